@@ -1,0 +1,95 @@
+"""Comments and docstrings."""
+
+import ast
+import re
+import tokenize
+
+from ..program import Program
+from ..registry import measure
+from ..syntax import DEFS, LOOPS
+
+
+def _comments(p: Program) -> list[tokenize.TokenInfo]:
+    return [token for token in p.tokens if token.type == tokenize.COMMENT]
+
+
+def _is_trailing(comment: tokenize.TokenInfo) -> bool:
+    return bool(comment.line[: comment.start[1]].strip())
+
+
+def _docstrings(p: Program) -> list[str]:
+    texts = [ast.get_docstring(p.tree), *map(ast.get_docstring, [*p.defs, *p.find(ast.ClassDef)])]
+    return [text for text in texts if text]
+
+
+def _entry_docstring(p: Program) -> str:
+    return (ast.get_docstring(p.entry) or "") if isinstance(p.entry, DEFS) else ""
+
+
+@measure
+def comments(p: Program) -> int:
+    """`#` comments."""
+    return len(_comments(p))
+
+
+@measure
+def function_comments(p: Program) -> int:
+    """`#` comments inside a function."""
+    rows = [comment.start[0] for comment in _comments(p)]
+    return sum(any(f.lineno <= row <= (f.end_lineno or 0) for f in p.defs) for row in rows)
+
+
+@measure
+def trailing_comments(p: Program) -> int:
+    """Comments that share a line with code."""
+    return sum(map(_is_trailing, _comments(p)))
+
+
+@measure
+def uncommented_loops(p: Program) -> int:
+    """Loop statements without a comment on a line of its own directly above."""
+    rows = {comment.start[0] for comment in _comments(p) if not _is_trailing(comment)}
+    return sum(loop.lineno - 1 not in rows for loop in p.find(*LOOPS))
+
+
+@measure
+def docstrings(p: Program) -> int:
+    """Docstrings of the module, classes and functions."""
+    return len(_docstrings(p))
+
+
+@measure
+def module_docstrings(p: Program) -> int:
+    """1 if the module has a docstring."""
+    return int(bool(ast.get_docstring(p.tree)))
+
+
+@measure
+def undocumented_functions(p: Program) -> int:
+    """`def`s without a docstring, nested functions and methods included."""
+    return sum(not ast.get_docstring(function) for function in p.defs)
+
+
+@measure
+def entry_docstring_lines(p: Program) -> int:
+    """Lines of text in the entry point's docstring."""
+    return sum(bool(line.strip()) for line in _entry_docstring(p).split("\n"))
+
+
+@measure
+def entry_docstring_sections(p: Program) -> int:
+    """How many of the headings `Args:` and `Returns:` the entry point's docstring has."""
+    return len(set(re.findall(r"^[ \t]*(Args|Returns):", _entry_docstring(p), re.MULTILINE)))
+
+
+@measure
+def doctest_examples(p: Program) -> int:
+    """`>>>` prompts in docstrings."""
+    return sum(len(re.findall(r"^[ \t]*>>>", text, re.MULTILINE)) for text in _docstrings(p))
+
+
+@measure
+def complexity_notes(p: Program) -> int:
+    """Comments and docstrings that use big-O notation."""
+    texts = [*_docstrings(p), *(comment.string for comment in _comments(p))]
+    return sum(bool(re.search(r"\bO ?\(", text)) for text in texts)

@@ -1,0 +1,123 @@
+"""A parsed program, with the views of it that measures share."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+from tokenize import TokenInfo
+from typing import TypeVar
+
+from .scopes import Scopes
+from .syntax import DEFS, Def, Function
+from .tokens import read_tokens
+
+Node = TypeVar("Node", bound=ast.AST)
+
+
+class Program:
+    """Source and syntax tree. Every other view is built on first use."""
+
+    def __init__(self, source: str, tree: ast.Module, entry_point: str) -> None:
+        self.source = source
+        # Not `splitlines`, which also breaks at characters that do not end a line of Python.
+        self.lines = source.split("\n")
+        self.tree = tree
+        self.entry_point = entry_point
+        self.measured: dict[str, int] = {}
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return list(ast.walk(self.tree))
+
+    @cached_property
+    def parents(self) -> dict[ast.AST, ast.AST]:
+        return {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
+
+    @cached_property
+    def tokens(self) -> list[TokenInfo]:
+        return read_tokens(self.source)
+
+    @cached_property
+    def scopes(self) -> Scopes:
+        return Scopes(self.tree)
+
+    @cached_property
+    def defs(self) -> list[Def]:
+        """Every `def`, nested functions and methods included."""
+        return [node for node in self.nodes if isinstance(node, DEFS)]
+
+    @cached_property
+    def references(self) -> dict[ast.expr, str]:
+        """Each use of a builtin or an import, with its full name: `len`, `math.sqrt`."""
+        uses = (node for node in self.find(ast.expr) if isinstance(node, ast.Name | ast.Attribute))
+        return {node: name for node in uses if (name := self.scopes.full_name(node))}
+
+    @property
+    def entry(self) -> Function | None:
+        """The entry point, if it is a `def` or a lambda."""
+        return self.scopes.functions.get((self.tree, self.entry_point))
+
+    @property
+    def defines_entry_point(self) -> bool:
+        return self.entry_point in self.scopes.bound[self.tree]
+
+    @property
+    def trimmed(self) -> str:
+        """The source without trailing whitespace or surrounding blank lines."""
+        return "\n".join(line.rstrip() for line in self.lines).strip("\n")
+
+    def find(self, *kinds: type[Node]) -> list[Node]:
+        return [node for node in self.nodes if isinstance(node, kinds)]
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.parents:
+            node = self.parents[node]
+            yield node
+
+    def inside(self, node: ast.AST, *kinds: type[ast.AST]) -> bool:
+        return any(isinstance(ancestor, kinds) for ancestor in self.ancestors(node))
+
+    def statement(self, node: ast.AST) -> ast.stmt:
+        """The innermost statement that is, or holds, a node."""
+        while not isinstance(node, ast.stmt):
+            node = self.parents[node]
+        return node
+
+    def following(self, statement: ast.stmt) -> list[ast.stmt]:
+        """The statements after this one in its block."""
+        for field in ("body", "orelse", "finalbody"):
+            block: list[ast.stmt] = getattr(self.parents[statement], field, [])
+            if statement in block:
+                return block[block.index(statement) + 1 :]
+        return []
+
+    def uses(self, *names: str) -> int:
+        """How often these builtins or imported names are used, under any alias."""
+        return sum(name in names for name in self.references.values())
+
+    def calls(self, *names: str) -> list[ast.Call]:
+        """Calls of these builtins or imported names, under any alias."""
+        return [call for call in self.find(ast.Call) if self.references.get(call.func) in names]
+
+    def method_calls(self, *names: str) -> list[ast.Call]:
+        """Calls of methods with these names: `text.split()`, but not `re.split()`."""
+        return [
+            call
+            for call in self.find(ast.Call)
+            if isinstance(call.func, ast.Attribute)
+            and call.func.attr in names
+            and self.references.get(call.func.value, "str") == "str"
+        ]
+
+
+def parse(source: str, entry_point: str) -> Program | None:
+    """The program, or None if it does not parse."""
+    source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        # A warning about the code, such as an invalid escape, must neither print nor raise.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return Program(source, ast.parse(source), entry_point)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        # The parser reports its own stack overflowing as a MemoryError.
+        return None

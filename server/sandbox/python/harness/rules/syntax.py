@@ -1,0 +1,83 @@
+"""Small questions about syntax trees."""
+
+import ast
+
+Def = ast.FunctionDef | ast.AsyncFunctionDef
+Function = Def | ast.Lambda
+
+DEFS = (ast.FunctionDef, ast.AsyncFunctionDef)
+FUNCTIONS = (*DEFS, ast.Lambda)
+LOOPS = (ast.For, ast.AsyncFor, ast.While)
+SIMPLE_STATEMENTS = (ast.Return, ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr)
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+def parameters_of(function: Function) -> list[ast.arg]:
+    args = function.args
+    every = [*args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg]
+    return [parameter for parameter in every if parameter]
+
+
+def names_in(*nodes: ast.AST) -> set[str]:
+    return {name.id for node in nodes for name in ast.walk(node) if isinstance(name, ast.Name)}
+
+
+def contains(node: ast.AST, *kinds: type[ast.AST]) -> bool:
+    return any(isinstance(part, kinds) for part in ast.walk(node))
+
+
+def is_constant(node: ast.AST | None, *types: type) -> bool:
+    """Whether a node is a literal of exactly one of these types, so `True` is not an `int`."""
+    return isinstance(node, ast.Constant) and type(node.value) in types
+
+
+def is_elif(node: ast.AST, parent: ast.AST) -> bool:
+    """Whether a node is an `elif`. Only its column tells it from an `if` under an `else`."""
+    return (
+        isinstance(node, ast.If)
+        and isinstance(parent, ast.If)
+        and parent.orelse == [node]
+        and node.col_offset == parent.col_offset
+    )
+
+
+def has_else(node: ast.If) -> bool:
+    """Whether an `if` goes straight on to an `else`, as opposed to an `elif` or nothing."""
+    return bool(node.orelse) and not is_elif(node.orelse[0], node)
+
+
+def same(a: object, b: object) -> bool:
+    """Whether two trees spell the same code, whether they read it or assign to it."""
+    if isinstance(a, ast.AST) and type(a) is type(b):
+        return all(same(getattr(a, f), getattr(b, f)) for f in a._fields if f != "ctx")
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(same, a, b))
+    return a == b
+
+
+def operation(node: ast.AST) -> tuple[ast.expr, ast.operator, ast.expr] | None:
+    """The operands and operator of `a + b` or `a += b`, for any binary operator."""
+    if isinstance(node, ast.BinOp):
+        return node.left, node.op, node.right
+    if isinstance(node, ast.AugAssign):
+        return node.target, node.op, node.value
+    return None
+
+
+def assignment(node: ast.AST) -> tuple[ast.expr, ast.expr] | None:
+    """The target and value of `a = b` or `a: T = b`."""
+    if isinstance(node, ast.Assign) and len(node.targets) == 1:
+        return node.targets[0], node.value
+    if isinstance(node, ast.AnnAssign) and node.value:
+        return node.target, node.value
+    return None
+
+
+def update(node: ast.AST) -> tuple[ast.expr, ast.operator, ast.expr] | None:
+    """The target, operator and operand of `a += b` or `a = a + b`, for any binary operator."""
+    if isinstance(node, ast.AugAssign):
+        return operation(node)
+    match assignment(node):
+        case (target, ast.BinOp(left, op, right)) if same(target, left):
+            return target, op, right
+    return None
