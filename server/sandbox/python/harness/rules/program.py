@@ -8,7 +8,7 @@ from tokenize import TokenInfo
 from typing import TypeVar
 
 from .scopes import Scopes
-from .syntax import DEFS, Def, Function
+from .syntax import DEFS, Def, Function, assignment, is_constant
 from .tokens import read_tokens
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -90,6 +90,15 @@ class Program:
             if statement in block:
                 return block[block.index(statement) + 1 :]
         return []
+
+    def starts_as(self, variable: ast.expr, *types: type) -> bool:
+        """Whether a variable is somewhere assigned a literal of one of these types."""
+        return isinstance(variable, ast.Name) and any(
+            isinstance(target, ast.Name)
+            and is_constant(value, *types)
+            and self.scopes.binding(target) == self.scopes.binding(variable)
+            for target, value in filter(None, map(assignment, self.find(ast.stmt)))
+        )
 
     def uses(self, *names: str) -> int:
         """How often these builtins or imported names are used, under any alias."""

@@ -1,6 +1,7 @@
 """Conditions and branching."""
 
 import ast
+from itertools import pairwise
 
 from ..program import Program
 from ..registry import measure
@@ -13,6 +14,14 @@ def _compared_with_literal(test: ast.expr) -> ast.expr | None:
     """The `x` of `x == literal`."""
     match test:
         case ast.Compare(left=subject, ops=[ast.Eq()], comparators=[ast.Constant()]):
+            return subject
+    return None
+
+
+def _sought_in_literal(test: ast.expr) -> ast.expr | None:
+    """The `x` of `x in (...)`."""
+    match test:
+        case ast.Compare(subject, [ast.In()], [ast.Tuple() | ast.List() | ast.Set()]):
             return subject
     return None
 
@@ -111,9 +120,10 @@ def membership_tests(p: Program) -> int:
 
 @measure
 def repeated_equalities(p: Program) -> int:
-    """Pairs of the form `x == literal or x == literal`."""
+    """Pairs of the form `x == literal or x == literal`, or `x == literal or x in (...)`."""
     choices = [node.values for node in p.find(ast.BoolOp) if type(node.op) is ast.Or]
-    return sum(sum(map(_share_a_subject, values, values[1:])) for values in choices)
+    subjects = [[_compared_with_literal(v) or _sought_in_literal(v) for v in c] for c in choices]
+    return sum(a is not None and same(a, b) for run in subjects for a, b in pairwise(run))
 
 
 @measure

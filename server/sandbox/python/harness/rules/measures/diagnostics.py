@@ -4,7 +4,7 @@ import ast
 
 from ..program import Program
 from ..registry import measure
-from ..syntax import FUNCTIONS, LOOPS, contains
+from ..syntax import DEFS, FUNCTIONS, LOOPS, contains, names_in
 
 _LEVELS = ("debug", "info", "warning", "error", "exception", "critical", "log")
 
@@ -12,6 +12,19 @@ _LEVELS = ("debug", "info", "warning", "error", "exception", "critical", "log")
 def _logging_calls(p: Program, *levels: str) -> list[ast.Call]:
     direct = p.calls(*(f"logging.{level}" for level in levels))
     return direct + (p.method_calls(*levels) if p.uses("logging.getLogger") else [])
+
+
+def _checks_a_result(p: Program, node: ast.Assert) -> bool:
+    scope = p.scopes.around[node]
+    if not isinstance(scope, DEFS):
+        return False
+    # A helper's parameter may well be the result, handed over to be checked.
+    if scope is not p.entry:
+        return True
+    names = [name for name in ast.walk(scope) if isinstance(name, ast.Name)]
+    computed = {name.id for name in names if type(name.ctx) is ast.Store}
+    returned = {r.value.id for r in p.find(ast.Return) if isinstance(r.value, ast.Name)}
+    return not names_in(node.test).isdisjoint(computed | returned)
 
 
 @measure
@@ -29,9 +42,9 @@ def debug_logging_calls(p: Program) -> int:
 
 
 @measure
-def assertions(p: Program) -> int:
-    """`assert` statements inside a function."""
-    return sum(p.inside(node, *FUNCTIONS) for node in p.find(ast.Assert))
+def postconditions(p: Program) -> int:
+    """`assert` statements in functions, except those that only check the entry point's input."""
+    return sum(_checks_a_result(p, node) for node in p.find(ast.Assert))
 
 
 @measure

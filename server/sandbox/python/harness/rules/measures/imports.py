@@ -26,6 +26,12 @@ def from_imports(p: Program) -> int:
 
 
 @measure
+def star_imports(p: Program) -> int:
+    """Imports of the form `from module import *`."""
+    return sum(alias.name == "*" for alias in p.find(ast.alias))
+
+
+@measure
 def imported_names(p: Program) -> int:
     """Names bound by imports of either kind."""
     return len(p.scopes.imported)

@@ -7,7 +7,6 @@ from ..registry import measure
 from ..syntax import (
     COMPREHENSIONS,
     LOOPS,
-    assignment,
     contains,
     is_constant,
     names_in,
@@ -36,16 +35,6 @@ def _folds(p: Program) -> list[tuple[ast.Name, ast.operator]]:
             case (ast.Name() as total, op, operand) if total.id not in read | names_in(operand):
                 found.append((total, op))
     return found
-
-
-def starts_as(p: Program, variable: ast.expr, *types: type) -> bool:
-    """Whether a variable is somewhere assigned a literal of one of these types."""
-    return isinstance(variable, ast.Name) and any(
-        isinstance(target, ast.Name)
-        and is_constant(value, *types)
-        and p.scopes.binding(target) == p.scopes.binding(variable)
-        for target, value in filter(None, map(assignment, p.find(ast.stmt)))
-    )
 
 
 @measure
@@ -140,7 +129,7 @@ def folding_loops(p: Program) -> int:
 @measure
 def summing_loops(p: Program) -> int:
     """Folding loops that add to a number."""
-    return sum(type(op) is ast.Add and starts_as(p, total, int, float) for total, op in _folds(p))
+    return sum(type(op) is ast.Add and p.starts_as(total, int, float) for total, op in _folds(p))
 
 
 @measure

@@ -6,7 +6,6 @@ import tokenize
 from ..program import Program
 from ..registry import measure
 from ..syntax import FUNCTIONS, LOOPS, is_constant, update
-from .loops import starts_as
 
 _PATTERN_FUNCTIONS = ("match", "fullmatch", "search", "findall", "finditer", "split", "sub", "subn")
 
@@ -53,7 +52,7 @@ def old_style_formats(p: Program) -> int:
 def string_appends_in_loops(p: Program) -> int:
     """Statements in loops that add to a variable which starts as a string literal."""
     return sum(
-        type(step[1]) is ast.Add and p.inside(node, *LOOPS) and starts_as(p, step[0], str)
+        type(step[1]) is ast.Add and p.inside(node, *LOOPS) and p.starts_as(step[0], str)
         for node in p.find(ast.stmt)
         if (step := update(node))
     )

@@ -5,7 +5,7 @@ import ast
 from ..program import Program
 from ..registry import measure, pair_measure
 from ..scopes import Binding
-from ..syntax import DEFS, FUNCTIONS, assignment, is_constant, parameters_of, update
+from ..syntax import FUNCTIONS, assignment, is_constant, parameters_of, update
 
 
 def _locals(p: Program) -> set[Binding]:
@@ -74,7 +74,7 @@ def magic_numbers(p: Program) -> int:
     return sum(
         is_constant(node, int, float)
         and node.value not in (0, 1, 2)
-        and isinstance(p.scopes.around[node], DEFS)
+        and isinstance(p.scopes.around[node], FUNCTIONS)
         for node in p.find(ast.Constant)
     )
 
