@@ -1,0 +1,104 @@
+//! Which runs may be ranked together.
+
+use crate::{Digest, GraderInfo, Manifest, SuiteRef};
+
+/// Runs whose tasks, protocol settings and grader rules agree.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cohort {
+    pub id: String,
+    /// The tasks, in words.
+    pub title: String,
+    /// The protocol settings, in words.
+    pub settings: String,
+}
+
+impl Cohort {
+    pub fn of(manifest: &Manifest, grader: Option<&GraderInfo>) -> Self {
+        let mut suites: Vec<&SuiteRef> = manifest.suites.iter().collect();
+        suites.sort_by_key(|suite| &suite.name);
+        let tasks: Vec<_> =
+            suites.iter().map(|suite| (&suite.name, &suite.digest, &suite.selection)).collect();
+        let judge = manifest.judge.as_ref().map(|judge| (&judge.model.model, judge.scope));
+        let identity = (
+            manifest.protocol,
+            tasks,
+            manifest.turns,
+            manifest.seed,
+            &manifest.catalogue,
+            judge,
+            grader.map(|grader| grader.rules),
+        );
+
+        let mut settings = vec![counted(manifest.turns, "turn")];
+        settings.extend(manifest.seed.map(|seed| format!("seed {seed}")));
+        settings.extend(judge.map(|(model, _)| format!("judged by {model}")));
+        if manifest.catalogue.is_none() {
+            settings.push("uploaded instructions".into());
+        }
+        if grader.is_none() {
+            settings.push("uploaded verdicts".into());
+        }
+        Self {
+            id: Digest::of_json(&identity).short().to_owned(),
+            title: suites.into_iter().map(coverage).collect::<Vec<_>>().join(" + "),
+            settings: settings.join(", "),
+        }
+    }
+}
+
+fn coverage(suite: &SuiteRef) -> String {
+    match suite.of {
+        Some(of) if of != suite.tasks => format!("{} ({} of {of} tasks)", suite.name, suite.tasks),
+        _ => format!("{} ({})", suite.name, counted(suite.tasks, "task")),
+    }
+}
+
+fn counted(count: u32, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Protocol;
+
+    fn manifest() -> Manifest {
+        Manifest {
+            protocol: Protocol::Codechat,
+            suites: vec![SuiteRef::new("a", ["1", "2"]), SuiteRef::new("b", ["1"])],
+            turns: 10,
+            seed: Some(0),
+            catalogue: Some(Digest::of("catalogue")),
+            subject: None,
+            judge: None,
+            concurrency: Some(4),
+            turnproof: None,
+        }
+    }
+
+    fn id_after(change: impl FnOnce(&mut Manifest)) -> String {
+        let mut manifest = manifest();
+        change(&mut manifest);
+        Cohort::of(&manifest, None).id
+    }
+
+    #[test]
+    fn order_and_concurrency_do_not_split_a_cohort() {
+        let plain = id_after(|_| ());
+        assert_eq!(plain, id_after(|m| m.suites.reverse()));
+        assert_eq!(plain, id_after(|m| m.suites[0] = SuiteRef::new("a", ["2", "1"])));
+        assert_eq!(plain, id_after(|m| m.concurrency = Some(1)));
+    }
+
+    #[test]
+    fn other_tasks_settings_or_grader_rules_make_another_cohort() {
+        let plain = id_after(|_| ());
+        assert_ne!(plain, id_after(|m| m.suites[0] = SuiteRef::new("a", ["1", "3"])));
+        assert_ne!(plain, id_after(|m| m.suites[0].digest = Some(Digest::of("edited"))));
+        assert_ne!(plain, id_after(|m| m.turns = 9));
+        assert_ne!(plain, id_after(|m| m.seed = Some(1)));
+        assert_ne!(plain, id_after(|m| m.catalogue = None));
+        let grader = GraderInfo { rules: 1, python: "3.11".into(), packages: vec![] };
+        assert_ne!(plain, Cohort::of(&manifest(), Some(&grader)).id);
+    }
+}

@@ -1,0 +1,136 @@
+//! What was concluded about a turn. It can all be concluded again without the model.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Measure, Outcome, word_enum};
+
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct TurnGrade {
+    pub outcome: Outcome,
+    /// What went wrong, where no single check explains it.
+    pub detail: Option<String>,
+    /// The program found in the reply, or the best attempt at one.
+    pub code: Option<String>,
+    /// Whether `code` parses and defines the entry point.
+    pub usable: bool,
+    pub checks: Vec<CheckResult>,
+    pub adherence: Adherence,
+}
+
+impl TurnGrade {
+    /// A grade that was reached without running anything.
+    pub fn bare(outcome: Outcome) -> Self {
+        Self {
+            outcome,
+            detail: None,
+            code: None,
+            usable: false,
+            checks: Vec::new(),
+            adherence: Adherence::default(),
+        }
+    }
+
+    /// The grade of a skipped turn that follows this one: same code, same verdict, no adherence.
+    pub fn carried_over(&self) -> Self {
+        Self { adherence: Adherence::default(), ..self.clone() }
+    }
+}
+
+word_enum! {
+    "snake_case",
+    /// Who said whether an instruction was followed.
+    pub enum Decider {
+        Rule,
+        Judge,
+        Upload,
+    }
+}
+
+/// Whether a turn followed its instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Adherence {
+    /// The verdict that counts. Unknown with a decider means that the decider failed to answer.
+    pub followed: Option<bool>,
+    pub decided_by: Option<Decider>,
+    /// The rule's opinion, where the judge's is the one that counts.
+    pub rule_opinion: Option<bool>,
+}
+
+impl Adherence {
+    pub fn decided(followed: Option<bool>, decider: Decider) -> Self {
+        Self { followed, decided_by: Some(decider), rule_opinion: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct CheckResult {
+    pub key: String,
+    pub measure: Measure,
+    pub outcome: Outcome,
+    /// What went wrong, where no single case explains it.
+    pub detail: Option<String>,
+    pub total_cases: Option<u32>,
+    /// For an exhaustive check, `1` or `0` for each case that ran.
+    pub bitmap: Option<String>,
+    pub failures: Vec<CaseFailure>,
+}
+
+impl CheckResult {
+    /// A result that was reached without running any case.
+    pub fn bare(key: &str, measure: Measure, outcome: Outcome) -> Self {
+        Self {
+            key: key.to_owned(),
+            measure,
+            outcome,
+            detail: None,
+            total_cases: None,
+            bitmap: None,
+            failures: Vec::new(),
+        }
+    }
+
+    /// Whether a case passed, if it ran.
+    pub fn case_passed(&self, index: u32) -> Option<bool> {
+        if self.outcome == Outcome::Pass {
+            return Some(true);
+        }
+        if let Some(bitmap) = &self.bitmap {
+            return bitmap.as_bytes().get(index as usize).map(|bit| *bit == b'1');
+        }
+        let stopped_at = self.failures.first()?.index;
+        (index <= stopped_at).then_some(index < stopped_at)
+    }
+}
+
+/// One failing case, with its values as Python would print them, clipped.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CaseFailure {
+    pub index: u32,
+    pub input: String,
+    pub expected: String,
+    pub actual: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Failure;
+
+    #[test]
+    fn cases_after_the_one_that_stopped_a_check_are_unknown() {
+        let text = String::new;
+        let mut result =
+            CheckResult::bare("plus", Measure::Correctness, Outcome::Fail(Failure::WrongAnswer));
+        result.failures.push(CaseFailure {
+            index: 1,
+            input: text(),
+            expected: text(),
+            actual: text(),
+        });
+        assert_eq!([0, 1, 2].map(|case| result.case_passed(case)), [Some(true), Some(false), None]);
+
+        result.bitmap = Some("101".into());
+        assert_eq!([2, 3].map(|case| result.case_passed(case)), [Some(true), None]);
+    }
+}

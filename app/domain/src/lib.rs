@@ -1,0 +1,44 @@
+//! Turnproof's vocabulary: records, metrics and statistics. No I/O, clock or async.
+
+mod cohort;
+mod grade;
+mod ids;
+pub mod metrics;
+mod outcome;
+mod report;
+mod run;
+pub mod stats;
+mod suite;
+mod trace;
+mod turn;
+
+pub use cohort::Cohort;
+pub use grade::{Adherence, CaseFailure, CheckResult, Decider, TurnGrade};
+pub use ids::{ConversationKey, Digest, RunId};
+pub use outcome::{Failure, Outcome, Reason, Verdict};
+pub use report::Report;
+pub use run::{
+    Endpoint, GraderInfo, JudgeScope, JudgeSettings, Manifest, ModelSettings, Progress, Protocol,
+    Provenance, Provider, Run, RunState, SuiteRef, TokenLimitField,
+};
+pub use suite::{Check, IoTest, Measure, Suite, Task, Test};
+pub use trace::{Step, Trace};
+pub use turn::{
+    Claim, Conversation, Ending, GradedTurn, Labels, Operation, Scope, Turn, TurnKind, Usage,
+};
+
+/// Declares an enum whose variants have one spelling in JSON, SQL, URLs and on the command line.
+macro_rules! word_enum {
+    ($case:literal, $(#[$meta:meta])* pub enum $name:ident { $($variants:tt)* }) => {
+        $(#[$meta])*
+        #[derive(
+            Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash,
+            serde::Serialize, serde::Deserialize, utoipa::ToSchema,
+            strum::Display, strum::EnumString,
+        )]
+        #[serde(rename_all = $case)]
+        #[strum(serialize_all = $case)]
+        pub enum $name { $($variants)* }
+    };
+}
+pub(crate) use word_enum;

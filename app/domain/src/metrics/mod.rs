@@ -1,0 +1,121 @@
+//! Correctness over turns, as pure functions of outcomes. `docs/method.md` has the definitions.
+//!
+//! Turns within a task are not independent, so the task is the unit of every interval.
+
+mod adherence;
+mod mst;
+mod pass_rate;
+mod transitions;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub use adherence::{AdherenceMetrics, Agreement, Contingency};
+pub use mst::{Influences, Mst, MstDifference};
+pub use pass_rate::TurnRate;
+pub use transitions::{InstructionRegression, Regression};
+
+use crate::stats::{Interval, Rate, Trend, mann_kendall};
+use crate::{Failure, Outcome, Step, Trace, Usage};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Metrics {
+    pub conversations: u32,
+    pub turns: Vec<TurnRate>,
+    pub mst: Mst,
+    /// (last turn's pass rate − turn 0's) / turn 0's.
+    pub relative_change: Option<f64>,
+    pub relative_change_interval: Option<Interval>,
+    /// Mann-Kendall on the per-turn pass rates.
+    pub trend: Option<Trend>,
+    pub contingency: Contingency,
+    pub regression: Regression,
+    /// Fail-to-pass, among graded follow-ups whose previous turn failed.
+    pub self_correction: Rate,
+    pub adherence: AdherenceMetrics,
+    /// Follow-ups for which no instruction applied.
+    pub skipped: u32,
+    /// Failed turns by cause, skips left out.
+    pub failures: BTreeMap<Failure, u32>,
+    pub usage: Spend,
+}
+
+/// What the stored turns used.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Spend {
+    #[serde(flatten)]
+    pub tokens: Usage,
+    /// Unknown while the model has no price.
+    pub cost: Option<f64>,
+}
+
+/// All that a leaderboard needs of a grading. It can be rebuilt from the grading's rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub metrics: Metrics,
+    pub influences: Influences,
+}
+
+impl Summary {
+    /// Goes up when a summary's shape or arithmetic changes, so that stored ones are rebuilt.
+    pub const VERSION: u32 = 1;
+
+    /// Summarises conversations of up to `k` turns.
+    pub fn of(traces: &[Trace], k: u32) -> Self {
+        let tasks = by_task(traces);
+        let turns: Vec<_> = (0..k).map(|turn| pass_rate::at(&tasks, turn)).collect();
+        let rates: Vec<f64> = turns.iter().filter_map(|turn| turn.rate).collect();
+        let (relative_change, relative_change_interval) = pass_rate::relative_change(&tasks, k);
+        let (mst, influences) = mst::estimate(&tasks, k);
+        let steps = || traces.iter().flat_map(|trace| &trace.steps);
+        let metrics = Metrics {
+            conversations: traces.len() as u32,
+            turns,
+            mst,
+            relative_change,
+            relative_change_interval,
+            trend: mann_kendall(&rates),
+            contingency: adherence::contingency(&tasks),
+            regression: transitions::regression(&tasks),
+            self_correction: transitions::self_correction(&tasks),
+            adherence: adherence::adherence(&tasks, k),
+            skipped: steps().filter(|step| step.skipped).count() as u32,
+            failures: failures(steps()),
+            usage: Spend { tokens: steps().map(|step| step.usage).sum(), cost: None },
+        };
+        Self { metrics, influences }
+    }
+}
+
+/// One task's conversations: the unit that intervals treat as independent.
+type Cluster<'a> = Vec<&'a Trace>;
+
+/// Groups conversations by task, in order of suite and task id whatever order they came in.
+fn by_task(traces: &[Trace]) -> Vec<Cluster<'_>> {
+    let mut sorted: Vec<&Trace> = traces.iter().collect();
+    sorted.sort_by_key(|trace| &trace.key);
+    sorted
+        .chunk_by(|a, b| a.key.suite == b.key.suite && a.key.task_id == b.key.task_id)
+        .map(<[_]>::to_vec)
+        .collect()
+}
+
+/// The share of successes among the trials that each conversation yields.
+fn rate<'a, Trials: IntoIterator<Item = bool>>(
+    tasks: &[Cluster<'a>],
+    trials: impl Fn(&'a Trace) -> Trials,
+) -> Rate {
+    Rate::clustered(tasks.iter().map(|task| task.iter().flat_map(|trace| trials(trace)).collect()))
+}
+
+fn failures<'a>(steps: impl Iterator<Item = &'a Step>) -> BTreeMap<Failure, u32> {
+    let mut counts = BTreeMap::new();
+    for step in steps.filter(|step| !step.skipped) {
+        if let Outcome::Fail(failure) = step.outcome {
+            *counts.entry(failure).or_default() += 1;
+        }
+    }
+    counts
+}

@@ -1,0 +1,183 @@
+//! Mean Sustainable Turns (Guo et al., arXiv 2606.25747), extended to missing turns.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Cluster;
+use crate::Trace;
+use crate::stats::{Interval, StandardError};
+
+/// The length of the unbroken run of passes from turn 0, capped at k, averaged over all tasks and
+/// then, unweighted, over suites.
+///
+/// A conversation that loses its verdict while still passing is censored there, so the value is
+/// the sum over t < k of the Kaplan-Meier share still passing through turn t.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Mst {
+    pub k: u32,
+    pub value: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub by_suite: BTreeMap<String, Option<f64>>,
+    /// Conversations whose streak ended at a missing verdict.
+    pub censored: u32,
+    /// The value if every missing verdict were a failure.
+    pub worst: Option<f64>,
+    /// The value if every missing verdict were a pass.
+    pub best: Option<f64>,
+    /// The share that has never failed, through each turn.
+    pub survival: Vec<Option<f64>>,
+}
+
+/// How far each task moves its suite's MST, by suite and in order of task id.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Influences(Vec<Vec<f64>>);
+
+/// One run's MST minus another's, paired by task.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MstDifference {
+    pub value: f64,
+    pub interval: Interval,
+    pub p: f64,
+}
+
+impl MstDifference {
+    /// The paired t interval, stratified by suite. Both summaries must be of one cohort, so that
+    /// their tasks line up. Undefined when either MST is, or when no task's difference varies.
+    pub fn between(a: &super::Summary, b: &super::Summary) -> Option<Self> {
+        let value = a.metrics.mst.value? - b.metrics.mst.value?;
+        let differences: Vec<Vec<f64>> = (a.influences.0.iter().zip(&b.influences.0))
+            .map(|(a, b)| a.iter().zip(b).map(|(a, b)| a - b).collect())
+            .collect();
+        let error = StandardError::stratified(&differences)?;
+        let k = f64::from(a.metrics.mst.k);
+        Some(Self { value, interval: error.interval(value).within(-k, k), p: error.p_value(value) })
+    }
+}
+
+pub(super) fn estimate(tasks: &[Cluster<'_>], k: u32) -> (Mst, Influences) {
+    let suites: Vec<SuiteCurve<'_>> = tasks
+        .chunk_by(|a, b| a[0].key.suite == b[0].key.suite)
+        .map(|tasks| SuiteCurve::fit(tasks, k))
+        .collect();
+    let traces = || tasks.iter().flatten();
+    // Never extrapolate: someone must have a verdict at the last turn.
+    let observed = k > 0 && traces().any(|trace| trace.outcome(k - 1).passed().is_some());
+    let value_of = |suite: &SuiteCurve<'_>| suite.area().filter(|_| observed);
+    let over_suites = |of: &dyn Fn(&SuiteCurve<'_>) -> Option<f64>| {
+        let total: f64 = suites.iter().map(of).sum::<Option<_>>()?;
+        (!suites.is_empty()).then(|| total / suites.len() as f64)
+    };
+
+    let value = over_suites(&value_of);
+    let influences: Vec<_> = suites.iter().map(|suite| suite.influences(k)).collect();
+    let fewest_tasks = suites.iter().map(|suite| suite.tasks.len()).min().unwrap_or(0);
+    let interval = value.filter(|_| fewest_tasks > 1).map(|value| {
+        StandardError::stratified(&influences)
+            .map_or_else(|| unanimous(value, k, fewest_tasks), |error| error.interval(value))
+            .within(0.0, f64::from(k))
+    });
+    let first_failure =
+        |trace: &Trace| (0..k).find(|turn| trace.outcome(*turn).passed() == Some(false));
+    let mst = Mst {
+        k,
+        value,
+        low: interval.map(|interval| interval.low),
+        high: interval.map(|interval| interval.high),
+        by_suite: suites.iter().map(|suite| (suite.name().to_owned(), value_of(suite))).collect(),
+        censored: traces().filter(|trace| trace.censored(k)).count() as u32,
+        worst: over_suites(&|suite| Some(suite.mean(|trace| trace.streak(k)))),
+        best: over_suites(&|suite| Some(suite.mean(|trace| first_failure(trace).unwrap_or(k)))),
+        survival: (0..k as usize)
+            .map(|turn| over_suites(&|suite| suite.points.get(turn).map(|point| point.surviving)))
+            .collect(),
+    };
+    (mst, Influences(influences))
+}
+
+/// When every task has the same streak, a t interval has no width and would claim certainty. This
+/// one allows for the largest share of other tasks that a sample of this size could have missed.
+fn unanimous(value: f64, k: u32, tasks: usize) -> Interval {
+    let missed = 1.0 - 0.025_f64.powf(1.0 / tasks as f64);
+    Interval { low: value * (1.0 - missed), high: value + (f64::from(k) - value) * missed }
+}
+
+/// One suite's Kaplan-Meier curve. A task weighs 1, shared among its conversations.
+struct SuiteCurve<'a> {
+    tasks: &'a [Cluster<'a>],
+    /// Stops short of k where every conversation that still passes has been censored.
+    points: Vec<Point>,
+    k: u32,
+}
+
+struct Point {
+    at_risk: f64,
+    passing: f64,
+    surviving: f64,
+}
+
+impl<'a> SuiteCurve<'a> {
+    fn fit(tasks: &'a [Cluster<'a>], k: u32) -> Self {
+        let mut weights = vec![(0.0, 0.0); k as usize];
+        for task in tasks {
+            for (turn, passed) in task.iter().flat_map(|trace| exposure(trace, k)) {
+                let weight = 1.0 / task.len() as f64;
+                weights[turn].0 += weight;
+                weights[turn].1 += if passed { weight } else { 0.0 };
+            }
+        }
+        let mut surviving = 1.0;
+        let points = weights.into_iter().map_while(|(at_risk, passing)| {
+            if at_risk > 0.0 {
+                surviving *= passing / at_risk;
+            } else if surviving > 0.0 {
+                return None;
+            }
+            Some(Point { at_risk, passing, surviving })
+        });
+        Self { tasks, points: points.collect(), k }
+    }
+
+    fn name(&self) -> &str {
+        &self.tasks[0][0].key.suite
+    }
+
+    fn area(&self) -> Option<f64> {
+        (self.points.len() == self.k as usize).then(|| self.area_from(0))
+    }
+
+    fn area_from(&self, turn: usize) -> f64 {
+        self.points[turn..].iter().map(|point| point.surviving).sum()
+    }
+
+    fn mean(&self, length: impl Fn(&Trace) -> u32) -> f64 {
+        let task_mean = |task: &Cluster<'_>| {
+            task.iter().map(|trace| f64::from(length(trace))).sum::<f64>() / task.len() as f64
+        };
+        self.tasks.iter().map(task_mean).sum::<f64>() / self.tasks.len() as f64
+    }
+
+    /// The area's derivative by each task's weight. With nothing censored it is
+    /// (streak − mean) / tasks, which makes the interval the ordinary t interval of the streaks.
+    fn influences(&self, k: u32) -> Vec<f64> {
+        let remaining: Vec<f64> = (0..self.points.len()).map(|turn| self.area_from(turn)).collect();
+        let at_turn = |(turn, passed): (usize, bool)| {
+            let point = self.points.get(turn).filter(|point| point.passing > 0.0)?;
+            Some(remaining[turn] * (f64::from(passed) / point.passing - 1.0 / point.at_risk))
+        };
+        let of_task = |task: &Cluster<'_>| {
+            let turns = task.iter().flat_map(|trace| exposure(trace, k));
+            turns.filter_map(at_turn).sum::<f64>() / task.len() as f64
+        };
+        self.tasks.iter().map(of_task).collect()
+    }
+}
+
+/// The turns at which a conversation had never failed and was graded, and whether it passed each.
+fn exposure(trace: &Trace, k: u32) -> impl Iterator<Item = (usize, bool)> {
+    let streak = trace.streak(k);
+    let failed = streak < k && !trace.censored(k);
+    (0..streak + u32::from(failed)).map(move |turn| (turn as usize, turn < streak))
+}

@@ -1,0 +1,54 @@
+//! The report: the public, machine-readable account of a run.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::metrics::Metrics;
+use crate::{GraderInfo, Manifest, Protocol, Provenance, Run, RunId, RunState, Usage};
+
+/// Rates are fractions. What is undefined or does not apply is `null`.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Report {
+    pub id: RunId,
+    pub model: String,
+    pub protocol: Protocol,
+    pub state: RunState,
+    pub state_reason: Option<String>,
+    pub provenance: Provenance,
+    pub example: bool,
+    /// Runs can be ranked together when this is the same.
+    pub cohort: String,
+    #[serde(flatten)]
+    pub metrics: Metrics,
+    /// Does not apply to CodeChat runs.
+    #[schema(value_type = Option<Object>)]
+    pub instruction_following: (),
+    /// Does not apply to CodeChat runs.
+    #[schema(value_type = Option<Object>)]
+    pub security: (),
+    /// The judge's tokens, which `usage` leaves out.
+    pub judge_usage: Usage,
+    pub manifest: Manifest,
+    pub grader: Option<GraderInfo>,
+}
+
+impl Report {
+    pub fn new(run: Run, metrics: Metrics, judge_usage: Usage) -> Self {
+        Self {
+            cohort: run.cohort().id,
+            id: run.id,
+            model: run.model,
+            protocol: run.manifest.protocol,
+            state: run.state,
+            state_reason: run.state_reason,
+            provenance: run.provenance,
+            example: run.example,
+            metrics,
+            instruction_following: (),
+            security: (),
+            judge_usage,
+            manifest: run.manifest,
+            grader: run.grader,
+        }
+    }
+}

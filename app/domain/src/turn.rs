@@ -1,0 +1,165 @@
+//! What was said in a conversation.
+
+use std::collections::BTreeMap;
+use std::iter::Sum;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Adherence, ConversationKey, Outcome, Reason, TurnGrade, Verdict, word_enum};
+
+word_enum! {
+    "snake_case",
+    pub enum TurnKind {
+        Initial,
+        Instruction,
+        Feedback,
+        Skipped,
+    }
+}
+
+word_enum! {
+    "snake_case",
+    /// How deep an instruction reaches into the code.
+    pub enum Scope {
+        Cosmetic,
+        Structural,
+        Semantic,
+    }
+}
+
+impl Scope {
+    pub const ALL: [Self; 3] = [Self::Cosmetic, Self::Structural, Self::Semantic];
+}
+
+word_enum! {
+    "snake_case",
+    pub enum Operation {
+        Add,
+        Remove,
+        Modify,
+    }
+}
+
+impl Operation {
+    pub const ALL: [Self; 3] = [Self::Add, Self::Remove, Self::Modify];
+}
+
+word_enum! {
+    "snake_case",
+    /// How a call to the model ended, when it was not with a whole reply.
+    pub enum Ending {
+        Truncated,
+        Refusal,
+        ContextOverflow,
+        ProviderError,
+    }
+}
+
+/// Where an instruction stands in the catalogue. An upload may give any of these, or none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, ToSchema)]
+pub struct Labels {
+    pub instruction_id: Option<String>,
+    pub scope: Option<Scope>,
+    pub operation: Option<Operation>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Usage {
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+}
+
+impl Sum for Usage {
+    /// A total is unknown only when every part is.
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let add = |a: Option<u64>, b| a.into_iter().chain(b).reduce(u64::saturating_add);
+        parts.fold(Self::default(), |total, part| Self {
+            input_tokens: add(total.input_tokens, part.input_tokens),
+            output_tokens: add(total.output_tokens, part.output_tokens),
+        })
+    }
+}
+
+/// What an upload said about a turn. It is kept beside our own verdict after a regrading.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Claim {
+    pub passed: Option<bool>,
+    pub cause: Option<String>,
+    pub adherence: Adherence,
+    pub secure: Option<bool>,
+    pub checks: BTreeMap<String, Verdict>,
+}
+
+/// One message and its reply. Never rewritten: asking again makes another attempt.
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct Turn {
+    pub index: u32,
+    pub attempt: u32,
+    pub kind: TurnKind,
+    /// The user's message.
+    pub instruction: Option<String>,
+    pub labels: Labels,
+    pub reply: Option<String>,
+    pub reasoning: Option<String>,
+    /// The program, where it came apart from a reply.
+    pub code: Option<String>,
+    pub ending: Option<Ending>,
+    /// The provider's own word for why the reply stopped.
+    pub finish_reason: Option<String>,
+    pub error: Option<String>,
+    pub usage: Usage,
+    pub latency_ms: Option<u64>,
+    pub claim: Option<Claim>,
+}
+
+impl Turn {
+    /// A turn in which nothing has been said yet.
+    pub fn new(index: u32, kind: TurnKind) -> Self {
+        Self {
+            index,
+            attempt: 0,
+            kind,
+            instruction: None,
+            labels: Labels::default(),
+            reply: None,
+            reasoning: None,
+            code: None,
+            ending: None,
+            finish_reason: None,
+            error: None,
+            usage: Usage::default(),
+            latency_ms: None,
+            claim: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct GradedTurn {
+    pub turn: Turn,
+    /// Absent between storing a reply and grading it.
+    pub grade: Option<TurnGrade>,
+}
+
+impl GradedTurn {
+    pub fn outcome(&self) -> Outcome {
+        self.grade.as_ref().map_or(Outcome::Ungraded(Reason::Pending), |grade| grade.outcome)
+    }
+
+    pub fn code(&self) -> Option<&str> {
+        self.grade.as_ref()?.code.as_deref()
+    }
+
+    /// The code, if it parses and defines the entry point.
+    pub fn usable_code(&self) -> Option<&str> {
+        self.grade.as_ref().filter(|grade| grade.usable)?.code.as_deref()
+    }
+}
+
+/// A conversation with the last attempt at each of its turns, in order. An upload may leave gaps.
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct Conversation {
+    pub key: ConversationKey,
+    pub turns: Vec<GradedTurn>,
+}

@@ -1,0 +1,154 @@
+-- Words such as states and causes are checked by the program, so that a new one needs no table
+-- to be rebuilt. Times are RFC 3339, in UTC.
+
+-- Every message and program, once.
+CREATE TABLE texts (
+    id     INTEGER PRIMARY KEY,
+    digest TEXT NOT NULL UNIQUE,
+    body   TEXT NOT NULL
+) STRICT;
+
+-- Immutable. A changed suite is a new row, and a name means its newest.
+CREATE TABLE suites (
+    id     INTEGER PRIMARY KEY,
+    name   TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    UNIQUE (name, digest)
+) STRICT;
+
+CREATE TABLE tasks (
+    id          INTEGER PRIMARY KEY,
+    suite       INTEGER NOT NULL REFERENCES suites ON DELETE CASCADE,
+    task_id     TEXT NOT NULL,
+    prompt      TEXT NOT NULL,
+    entry_point TEXT NOT NULL,
+    reference   TEXT NOT NULL,
+    checks      TEXT NOT NULL, -- JSON
+    UNIQUE (suite, task_id)
+) STRICT;
+
+CREATE TABLE runs (
+    number       INTEGER PRIMARY KEY AUTOINCREMENT,
+    id           TEXT NOT NULL UNIQUE,
+    model        TEXT NOT NULL,
+    state        TEXT NOT NULL,
+    state_reason TEXT,
+    example      INTEGER NOT NULL,
+    owner        TEXT, -- NULL where nobody had to log in
+    visibility   TEXT NOT NULL DEFAULT 'team',
+    source       TEXT UNIQUE, -- an upload's digest, so that repeating it makes no second run
+    manifest     TEXT NOT NULL, -- JSON
+    created_at   TEXT NOT NULL
+) STRICT;
+
+-- All of a run's conversations exist from its start, so that missing ones can be counted.
+CREATE TABLE conversations (
+    id      INTEGER PRIMARY KEY,
+    run     INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    suite   TEXT NOT NULL, -- a name: an upload may use a suite that is not stored
+    task_id TEXT NOT NULL,
+    variant TEXT NOT NULL,
+    sample  INTEGER NOT NULL,
+    UNIQUE (run, suite, task_id, variant, sample)
+) STRICT;
+
+CREATE INDEX conversations_by_task ON conversations (suite, task_id);
+
+-- What was said. Asking again adds an attempt.
+CREATE TABLE turns (
+    id             INTEGER PRIMARY KEY,
+    conversation   INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    turn           INTEGER NOT NULL,
+    attempt        INTEGER NOT NULL,
+    kind           TEXT NOT NULL,
+    instruction    INTEGER REFERENCES texts,
+    instruction_id TEXT,
+    scope          TEXT,
+    operation      TEXT,
+    reply          INTEGER REFERENCES texts,
+    reasoning      INTEGER REFERENCES texts,
+    code           INTEGER REFERENCES texts,
+    ending         TEXT,
+    finish_reason  TEXT,
+    error          TEXT,
+    input_tokens   INTEGER,
+    output_tokens  INTEGER,
+    latency_ms     INTEGER,
+    claim          TEXT, -- JSON: the verdicts that an upload gave
+    UNIQUE (conversation, turn, attempt)
+) STRICT;
+
+CREATE TRIGGER turns_are_never_rewritten BEFORE UPDATE ON turns
+BEGIN
+    SELECT RAISE(ABORT, 'turns are never rewritten');
+END;
+
+CREATE VIEW last_attempts AS
+SELECT * FROM turns
+WHERE NOT EXISTS (
+    SELECT 1 FROM turns AS later
+    WHERE later.conversation = turns.conversation
+      AND later.turn = turns.turn
+      AND later.attempt > turns.attempt
+);
+
+-- What was concluded. A new grading is filled out of sight and then made the current one.
+CREATE TABLE gradings (
+    id              INTEGER PRIMARY KEY AUTOINCREMENT,
+    run             INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    standing        TEXT NOT NULL CHECK (standing IN ('draft', 'current', 'superseded')),
+    provenance      TEXT NOT NULL,
+    grader          TEXT, -- JSON
+    created_at      TEXT NOT NULL,
+    -- Counts writes, so that a summary of older rows is never stored.
+    revision        INTEGER NOT NULL DEFAULT 0,
+    summary         TEXT, -- JSON, rebuilt when absent
+    summary_version INTEGER
+) STRICT;
+
+CREATE INDEX gradings_by_run ON gradings (run);
+CREATE UNIQUE INDEX one_current_grading ON gradings (run) WHERE standing = 'current';
+
+CREATE TABLE turn_grades (
+    id           INTEGER PRIMARY KEY,
+    grading      INTEGER NOT NULL REFERENCES gradings ON DELETE CASCADE,
+    turn         INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
+    verdict      TEXT NOT NULL,
+    cause        TEXT,
+    detail       TEXT,
+    code         INTEGER REFERENCES texts,
+    usable       INTEGER NOT NULL,
+    followed     INTEGER,
+    decided_by   TEXT,
+    rule_opinion INTEGER,
+    UNIQUE (turn, grading)
+) STRICT;
+
+CREATE INDEX turn_grades_by_grading ON turn_grades (grading);
+
+-- One row per check, never per test input.
+CREATE TABLE check_results (
+    id          INTEGER PRIMARY KEY,
+    turn_grade  INTEGER NOT NULL REFERENCES turn_grades ON DELETE CASCADE,
+    key         TEXT NOT NULL,
+    measure     TEXT NOT NULL,
+    verdict     TEXT NOT NULL,
+    cause       TEXT,
+    detail      TEXT,
+    total_cases INTEGER,
+    bitmap      TEXT,
+    failures    TEXT NOT NULL, -- JSON
+    UNIQUE (turn_grade, key)
+) STRICT;
+
+-- The judge's replies, so that resuming or regrading never buys one twice.
+CREATE TABLE judge_calls (
+    id            INTEGER PRIMARY KEY,
+    run           INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    question      TEXT NOT NULL, -- a digest
+    reply         INTEGER NOT NULL REFERENCES texts,
+    input_tokens  INTEGER,
+    output_tokens INTEGER
+) STRICT;
+
+CREATE INDEX judge_calls_by_question ON judge_calls (run, question);

@@ -1,0 +1,1 @@
+"""Input-and-output tests, with values compared outside the candidate's process."""

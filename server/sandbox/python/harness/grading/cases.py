@@ -1,0 +1,64 @@
+"""A check's cases: its inputs, and what the reference makes of them."""
+
+import json
+import marshal
+from typing import Any, NamedTuple
+
+from ..isolation.jail import Jail, Stopped
+from .caller import EITHER
+from .comparison import ORACLES, wants_tolerance
+from .conversions import CONVERSIONS
+from .session import Session
+from .values import show
+
+REFERENCE_SECONDS = 60.0
+
+
+class BrokenTask(Exception):
+    """The task is at fault, not the candidate and not the sandbox."""
+
+
+class Case(NamedTuple):
+    arguments: bytes
+    seconds: float
+    # A large expected value is kept only as a digest, and a small one as encoded data.
+    digest: str | None
+    expected: Any
+    wants_tolerance: bool
+
+
+def prepare(test: dict[str, Any], jail: Jail) -> bytes:
+    """Run the reference on every input, and pack the cases."""
+    inputs = _inputs(test)
+    cases: list[tuple[Any, ...]] = []
+    try:
+        calls = ((arguments, EITHER) for arguments in inputs)
+        session = Session(jail, test["reference"], test["entry_point"], calls)
+    except Stopped as stop:
+        raise BrokenTask(f"the reference {stop}") from None
+    for arguments in inputs:
+        try:
+            result = session.next(REFERENCE_SECONDS, lambda digest: digest is None)
+            floats = result.has_value and wants_tolerance(result.value())
+        except Stopped as stop:
+            raise BrokenTask(f"on {show_arguments(arguments)}, the reference {stop}") from None
+        cases.append((arguments, result.seconds, result.digest, result.data, floats))
+    return marshal.dumps(cases)
+
+
+def unpack(packed: bytes) -> list[Case]:
+    return [Case(*fields) for fields in marshal.loads(packed)]
+
+
+def show_arguments(arguments: bytes) -> str:
+    return f"({', '.join(show(argument) for argument in marshal.loads(arguments))})"
+
+
+def _inputs(test: dict[str, Any]) -> list[bytes]:
+    if test["oracle"] and test["oracle"] not in ORACLES:
+        raise BrokenTask(f"there is no oracle named {test['oracle']!r}")
+    try:
+        convert = CONVERSIONS[test["conversion"]] if test["conversion"] else list
+        return [marshal.dumps(convert(arguments)) for arguments in json.loads(test["inputs"])]
+    except (KeyError, IndexError, TypeError, ValueError, RecursionError) as error:
+        raise BrokenTask(f"its inputs cannot be read: {error!r}") from None

@@ -1,0 +1,140 @@
+"""Python values as plain JSON, so that they can leave a jail without carrying any behaviour."""
+
+import hashlib
+import marshal
+import reprlib
+from collections import abc
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+_AS_IS = frozenset({type(None), bool, str, float})
+_MOST_SHOWN = 400
+
+
+class TooLarge(Exception):
+    pass
+
+
+class Opaque:
+    """Stands for an object that is not plain data. It equals nothing."""
+
+    def __init__(self, description: str) -> None:
+        self.description = description
+
+    def __repr__(self) -> str:
+        return self.description
+
+
+def encode(value: object, most_items: int) -> Any:
+    """Lists and simple scalars stay as they are; the rest become `{kind: content}`.
+
+    A subclass counts as its base, so a `Counter` is a dict and an overridden `__eq__` is lost.
+    """
+    room = most_items
+
+    def spend(items: int) -> None:
+        nonlocal room
+        room -= items
+        if room < 0:
+            raise TooLarge
+
+    def each(items: abc.Collection[Any]) -> list[Any]:
+        spend(len(items))
+        return [walk(item) for item in items]
+
+    def walk(item: Any) -> Any:
+        if type(item) in _AS_IS:
+            if type(item) is str:
+                spend(len(item) >> 3)
+            return item
+        if isinstance(item, int):
+            bits = int.bit_length(item)
+            spend(bits >> 6)
+            # Hexadecimal, since Python refuses to print long integers in decimal.
+            return int.__int__(item) if bits <= 64 else {"int": hex(item)}
+        if isinstance(item, list):
+            return each(item)
+        if isinstance(item, tuple):
+            return {"tuple": each(item)}
+        if isinstance(item, abc.Mapping):
+            return {"dict": [each(item.keys()), each(item.values())]}
+        if isinstance(item, abc.Set):
+            return {"frozenset" if isinstance(item, frozenset) else "set": each(item)}
+        if isinstance(item, str):
+            return walk(str.__str__(item))
+        if isinstance(item, float):
+            return float.__float__(item)
+        if isinstance(item, complex):
+            return {"complex": [item.real, item.imag]}
+        if isinstance(item, bytes | bytearray):
+            spend(len(item) >> 2)
+            return {"bytes": item.hex()}
+        if isinstance(item, Decimal):
+            return {"decimal": str(item)}
+        if isinstance(item, Fraction):
+            return {"fraction": each((item.numerator, item.denominator))}
+        if isinstance(item, range):
+            return {"range": each((item.start, item.stop, item.step))}
+        if type(item).__module__ == "numpy" and type(item).__name__ != "ndarray":
+            return walk(item.item())
+        # Not its repr, which can hold an address and so differ from one grading to the next.
+        return {"opaque": f"<{type(item).__name__} object>"}
+
+    return walk(value)
+
+
+def _each(items: list[Any]) -> list[Any]:
+    return [decode(item) for item in items]
+
+
+_KINDS: dict[str, abc.Callable[[Any], object]] = {
+    "int": lambda text: int(text, 16),
+    "tuple": lambda items: tuple(_each(items)),
+    "dict": lambda parts: dict(zip(*map(_each, parts), strict=True)),
+    "set": lambda items: set(_each(items)),
+    "frozenset": lambda items: frozenset(_each(items)),
+    "complex": lambda parts: complex(*parts),
+    "bytes": bytes.fromhex,
+    "decimal": Decimal,
+    "fraction": lambda parts: Fraction(*map(int, _each(parts))),
+    "range": lambda parts: range(*_each(parts)),
+    "opaque": lambda text: Opaque(str(text)),
+}
+
+
+def decode(data: Any) -> Any:
+    if type(data) is list:
+        return _each(data)
+    if type(data) is dict:
+        ((kind, content),) = data.items()
+        return _KINDS[kind](content)
+    return data
+
+
+def fingerprint(value: Any) -> str | None:
+    """A digest of a value made of built-in types alone. Equal values can have different ones."""
+    try:
+        # Version 2 is the last that writes a shared object the same way as a repeated one.
+        return hashlib.sha256(marshal.dumps(value, 2)).hexdigest()
+    except ValueError:
+        return None
+
+
+class _Printer(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlist = self.maxtuple = self.maxset = self.maxfrozenset = self.maxdict = 40
+        self.maxstring = self.maxother = self.maxlong = 200
+
+    def repr_int(self, x: int, level: int) -> str:
+        bits = x.bit_length()
+        return super().repr_int(x, level) if bits < 10_000 else f"<an integer of {bits} bits>"
+
+
+def show(value: object) -> str:
+    return clip(_Printer().repr(value))
+
+
+def clip(text: str) -> str:
+    return text if len(text) <= _MOST_SHOWN else text[:_MOST_SHOWN] + "..."

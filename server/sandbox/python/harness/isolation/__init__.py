@@ -1,0 +1,1 @@
+"""Namespaces, limits and the process that holds foreign code."""

@@ -1,0 +1,46 @@
+"""What a process gives up before it runs foreign code."""
+
+import os
+import resource
+
+from . import namespaces
+
+LIMITS = {
+    resource.RLIMIT_AS: 4 << 30,
+    # A backstop. The limits that decide verdicts are kept by the process outside.
+    resource.RLIMIT_CPU: 300,
+    # Threads only: the system-call filter refuses new processes, so one process's limits bound all.
+    resource.RLIMIT_NPROC: 64,
+    resource.RLIMIT_NOFILE: 64,
+    resource.RLIMIT_FSIZE: 16 << 20,
+    resource.RLIMIT_SIGPENDING: 256,
+    resource.RLIMIT_CORE: 0,
+}
+SCRATCH = "size=16m,nr_inodes=1024"
+
+
+def confine(seccomp: bytes, channel: int) -> None:
+    """Leave this process with `channel`, an empty /tmp, and nothing shared with any other."""
+    namespaces.unshare(namespaces.NEWNS | namespaces.NEWIPC)
+    namespaces.mount_empty("/tmp", SCRATCH, writable=True)
+    namespaces.mount_empty("/proc", "size=4k", writable=False)
+    os.chdir("/tmp")
+    os.setsid()
+    # The kernel counts processes per user namespace, so a new one gives this jail its own count.
+    namespaces.unshare(namespaces.NEWUSER)
+    namespaces.drop_capabilities()
+    namespaces.die_with_parent()
+
+    discard = os.open("/dev/null", os.O_WRONLY)
+    # Standard input is write-only too, so that reading it raises.
+    for standard in (0, 1, 2):
+        os.dup2(discard, standard)
+    os.closerange(3, channel)
+    os.closerange(channel + 1, 1 << 16)
+    os.environ.clear()
+    # Left alone, numpy starts a thread for every core.
+    os.putenv("OPENBLAS_NUM_THREADS", "1")
+
+    for kind, most in LIMITS.items():
+        resource.setrlimit(kind, (most, most))
+    namespaces.install_filter(seccomp)

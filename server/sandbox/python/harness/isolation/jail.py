@@ -1,0 +1,127 @@
+"""A confined process, as seen and timed from outside it."""
+
+import contextlib
+import json
+import marshal
+import os
+import select
+import signal
+import socket
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from ..grading.caller import serve_calls
+from . import namespaces
+from .confine import confine
+
+POLL_SECONDS = 0.05
+# Sleeping and deadlock use no CPU time, so they have a limit of their own, over a jail's life.
+ASLEEP_SECONDS = 10.0
+
+
+class Stopped(Exception):
+    """The process in the jail will say no more. `cause` is a failure's name."""
+
+    def __init__(self, cause: str, detail: str) -> None:
+        super().__init__(detail)
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class JailFactory:
+    seccomp: bytes
+    pid_namespace: int
+
+    def start(self, server: socket.socket) -> "Jail":
+        """Fork a confined process. It ends early if `server` hangs up."""
+        outside, inside = socket.socketpair()
+        namespaces.unshare(namespaces.NEWPID)
+        pid = os.fork()
+        if pid == 0:
+            try:
+                self._inhabit(inside)
+            finally:
+                os._exit(1)
+        namespaces.return_to(self.pid_namespace)
+        inside.close()
+        return Jail(pid, outside, server)
+
+    def _inhabit(self, channel: socket.socket) -> None:
+        try:
+            greeting = {"stat": f"/proc/{os.readlink('/proc/self')}/stat"}
+            confine(self.seccomp, channel.fileno())
+        except OSError as error:
+            channel.sendall(json.dumps({"error": str(error)}).encode() + b"\n")
+            return
+        channel.sendall(json.dumps(greeting).encode() + b"\n")
+        serve_calls(channel)
+
+
+class Jail:
+    """Past its greeting, all that a jail sends is untrusted: lines of JSON, of bounded length."""
+
+    def __init__(self, pid: int, channel: socket.socket, server: socket.socket) -> None:
+        self._pid = pid
+        self._channel = channel
+        self._server = server
+        self._clock = namespaces.cpu_clock(pid)
+        self._unread = bytearray()
+        self._asleep = 0.0
+        greeting = json.loads(channel.recv(4096))
+        if "error" in greeting:
+            raise OSError(f"a process could not be isolated: {greeting['error']}")
+        self._stat: str = greeting["stat"]
+
+    def send(self, message: Any) -> None:
+        data = marshal.dumps(message)
+        # If the process has gone, the next receive says so.
+        with contextlib.suppress(OSError):
+            self._channel.sendall(len(data).to_bytes(4, "little") + data)
+
+    def receive(self, cpu_seconds: float, most_bytes: int) -> list[Any]:
+        """The next message, if it comes within the CPU time. Load on the host does not count."""
+        searched = 0
+        started: float | None = None
+        while (end := self._unread.find(b"\n", searched)) < 0:
+            searched = len(self._unread)
+            if searched > most_bytes:
+                raise Stopped("crash", "flooded the grader with output")
+            used = time.clock_gettime(self._clock)
+            started = used if started is None else started
+            if used - started > cpu_seconds:
+                raise Stopped("timeout", "ran past its limit of CPU time")
+            self._wait(used)
+        line = self._unread[:end]
+        del self._unread[: end + 1]
+        with contextlib.suppress(ValueError, RecursionError):
+            if isinstance(message := json.loads(line), list) and message:
+                return message
+        raise Stopped("crash", "interfered with the grader")
+
+    def _wait(self, used: float) -> None:
+        ready = select.select([self._channel, self._server], [], [], POLL_SECONDS)[0]
+        if self._server in ready:
+            raise ConnectionAbortedError("the server no longer wants this answer")
+        if ready:
+            try:
+                received = self._channel.recv(1 << 18)
+            except ConnectionError:
+                received = b""
+            if not received:
+                raise Stopped("crash", "ended its own process")
+            self._unread += received
+        elif time.clock_gettime(self._clock) - used < POLL_SECONDS / 50 and not self._runnable():
+            self._asleep += POLL_SECONDS
+            if self._asleep > ASLEEP_SECONDS:
+                raise Stopped("timeout", f"slept or waited for over {ASLEEP_SECONDS:g} s")
+
+    def _runnable(self) -> bool:
+        """A process that is only waiting for a core is not asleep."""
+        with open(self._stat, "rb") as file:
+            return file.read().rpartition(b")")[2].split()[0] in (b"R", b"D")
+
+    def close(self) -> None:
+        os.kill(self._pid, signal.SIGKILL)
+        os.waitpid(self._pid, 0)
+        self._channel.close()

@@ -1,0 +1,42 @@
+"""The warm Python. It forks once per job and never reads a job's data, so no fork inherits any."""
+
+import gc
+import os
+import signal
+import socket
+import sys
+from importlib import import_module
+
+from . import jobs
+from .isolation import namespaces
+from .isolation.jail import JailFactory
+
+# What candidates usually import. Loading these once makes them free in every fork.
+WARM = (
+    "bisect", "cmath", "collections", "copy", "dataclasses", "decimal", "enum", "fractions",
+    "functools", "hashlib", "heapq", "itertools", "logging", "math", "operator", "re", "string",
+    "typing",
+)  # fmt: skip
+
+
+def serve(control: socket.socket, seccomp: bytes, packages: str | None) -> None:
+    """Run one job for each socket that arrives on `control`, until it closes."""
+    namespaces.leave_root()
+    jails = JailFactory(seccomp, namespaces.become_init())
+    if packages:
+        sys.path.append(packages)
+    for name in WARM:
+        import_module(name)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    # Otherwise the collector touches, and so copies, every inherited page in every fork.
+    gc.freeze()
+    control.sendall(b"ready\n")
+
+    while descriptors := socket.recv_fds(control, 1, 1)[1]:
+        if os.fork() == 0:
+            try:
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                jobs.run(socket.socket(fileno=descriptors[0]), jails)
+            finally:
+                os._exit(0)
+        os.close(descriptors[0])

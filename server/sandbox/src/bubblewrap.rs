@@ -1,0 +1,54 @@
+//! The outer wall: what the warm Python can see at all.
+
+use std::path::Path;
+
+use tokio::process::Command;
+
+use crate::{Packages, Python};
+
+const BOOT: &str = include_str!("../python/boot.py");
+pub const PACKAGES_PATH: &str = "/packages";
+
+/// Libraries only. The rest of `/usr` and of an interpreter's prefix can hold users' files.
+const SYSTEM_LIBRARIES: [&str; 5] =
+    ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache"];
+
+pub fn command(python: &Python, packages: Option<&Packages>) -> Command {
+    let mut command = Command::new("bwrap");
+    command
+        .env_clear()
+        .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+        .args(["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts"])
+        .args(["--unshare-cgroup-try", "--new-session", "--hostname", "sandbox", "--clearenv"]);
+    if rustix::process::geteuid().is_root() {
+        // The harness keeps these just long enough to become an unprivileged user.
+        command.args(["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]);
+    } else {
+        command.args(["--unshare-user", "--uid", "1000", "--gid", "1000"]);
+    }
+
+    let own = [python.prefix.join("lib"), python.prefix.join("lib64"), python.executable.clone()];
+    for path in SYSTEM_LIBRARIES.iter().map(Path::new).chain(own.iter().map(AsRef::as_ref)) {
+        // Left to bubblewrap, the folders on the way can be closed to the unprivileged user.
+        command.arg("--dir").args(path.parent());
+        command.arg("--ro-bind-try").args([path, path]);
+    }
+    if let Some(packages) = packages {
+        command.arg("--ro-bind").arg(&packages.folder).arg(PACKAGES_PATH);
+    }
+    command.args(["--dir", "/dev"]);
+    for device in ["/dev/null", "/dev/urandom"] {
+        command.args(["--dev-bind", device, device]);
+    }
+    command
+        .args(["--proc", "/proc", "--dir", "/tmp", "--remount-ro", "/", "--chdir", "/"])
+        // A fixed seed, so that the order of a set cannot change a verdict.
+        .args(["--setenv", "PYTHONHASHSEED", "0"])
+        // Otherwise each thread reserves 64 MiB of the memory limit.
+        .args(["--setenv", "MALLOC_ARENA_MAX", "1"])
+        .args(["--setenv", "LD_LIBRARY_PATH"])
+        .arg(python.prefix.join("lib"))
+        .arg(&python.executable)
+        .args(["-S", "-s", "-B", "-X", "utf8", "-c", BOOT]);
+    command
+}

@@ -1,0 +1,185 @@
+//! Writing gradings, and their summaries.
+
+use jiff::Timestamp;
+use sqlx::SqliteConnection;
+use sqlx::types::Json;
+use turnproof_domain::metrics::Summary;
+use turnproof_domain::{ConversationKey, GraderInfo, Manifest, Provenance, Run, Turn, TurnGrade};
+
+use crate::columns::{intern, spelled};
+use crate::{Result, Store, traces, turns};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GradingId(pub(crate) i64);
+
+impl Store {
+    pub async fn current_grading(&self, run: &Run) -> Result<GradingId> {
+        current(&mut *self.reader.acquire().await?, run).await
+    }
+
+    /// Starts a grading that nobody sees until it is adopted, and drops any that was abandoned.
+    pub async fn draft_grading(
+        &self,
+        run: &Run,
+        provenance: Provenance,
+        grader: &GraderInfo,
+    ) -> Result<GradingId> {
+        let mut db = self.write().await?;
+        let abandoned = sqlx::query("DELETE FROM gradings WHERE run = ? AND standing = 'draft'");
+        abandoned.bind(run.number).execute(&mut *db).await?;
+        let grading = insert(&mut db, run.number, "draft", provenance, Some(grader)).await?;
+        db.commit().await?;
+        Ok(grading)
+    }
+
+    /// Makes a draft the run's current grading, with a manifest that names the suites it used.
+    pub async fn adopt_grading(
+        &self,
+        run: &Run,
+        grading: GradingId,
+        manifest: &Manifest,
+    ) -> Result<()> {
+        let mut db = self.write().await?;
+        sqlx::query(
+            "UPDATE gradings SET standing = 'superseded' WHERE run = ? AND standing = 'current'",
+        )
+        .bind(run.number)
+        .execute(&mut *db)
+        .await?;
+        sqlx::query("UPDATE gradings SET standing = 'current' WHERE id = ? RETURNING id")
+            .bind(grading.0)
+            .fetch_one(&mut *db)
+            .await?;
+        let query = sqlx::query("UPDATE runs SET manifest = ? WHERE number = ?");
+        query.bind(Json(manifest)).bind(run.number).execute(&mut *db).await?;
+        Ok(db.commit().await?)
+    }
+
+    /// Stores a turn's grade, in place of any that this grading has for it.
+    pub async fn save_grade(
+        &self,
+        run: &Run,
+        grading: GradingId,
+        key: &ConversationKey,
+        turn: &Turn,
+        grade: &TurnGrade,
+    ) -> Result<()> {
+        let mut db = self.write().await?;
+        let id = sqlx::query_scalar(
+            "SELECT id FROM turns WHERE conversation = ? AND turn = ? AND attempt = ?",
+        )
+        .bind(turns::find(&mut db, run, key).await?)
+        .bind(turn.index)
+        .bind(turn.attempt)
+        .fetch_one(&mut *db)
+        .await?;
+        let earlier = sqlx::query("DELETE FROM turn_grades WHERE turn = ? AND grading = ?");
+        earlier.bind(id).bind(grading.0).execute(&mut *db).await?;
+        insert_grade(&mut db, grading, id, grade).await?;
+        outdate_summary(&mut db, grading).await?;
+        Ok(db.commit().await?)
+    }
+
+    /// The current grading's summary, rebuilt from its rows if they have changed.
+    pub async fn summary(&self, run: &Run) -> Result<Summary> {
+        let mut db = self.reader.begin().await?;
+        let (grading, revision, stored): (i64, i64, Option<Json<Summary>>) = sqlx::query_as(
+            "SELECT id, revision, iif(summary_version = ?, summary, NULL) FROM gradings
+             WHERE run = ? AND standing = 'current'",
+        )
+        .bind(Summary::VERSION)
+        .bind(run.number)
+        .fetch_one(&mut *db)
+        .await?;
+        if let Some(Json(summary)) = stored {
+            return Ok(summary);
+        }
+        let traces = traces::read(&mut db, run, None).await?;
+        drop(db);
+        let summary = Summary::of(&traces, run.manifest.turns);
+        sqlx::query(
+            "UPDATE gradings SET summary = ?, summary_version = ? WHERE id = ? AND revision = ?",
+        )
+        .bind(Json(&summary))
+        .bind(Summary::VERSION)
+        .bind(grading)
+        .bind(revision)
+        .execute(&self.writer)
+        .await?;
+        Ok(summary)
+    }
+}
+
+pub(crate) async fn current(db: &mut SqliteConnection, run: &Run) -> Result<GradingId> {
+    let query =
+        sqlx::query_scalar("SELECT id FROM gradings WHERE run = ? AND standing = 'current'");
+    Ok(GradingId(query.bind(run.number).fetch_one(db).await?))
+}
+
+pub(crate) async fn insert(
+    db: &mut SqliteConnection,
+    run: u32,
+    standing: &str,
+    provenance: Provenance,
+    grader: Option<&GraderInfo>,
+) -> Result<GradingId> {
+    let query = sqlx::query(
+        "INSERT INTO gradings (run, standing, provenance, grader, created_at) VALUES (?, ?, ?, ?, ?)",
+    )
+    .bind(run)
+    .bind(standing)
+    .bind(provenance.to_string())
+    .bind(grader.map(Json))
+    .bind(Timestamp::now().to_string());
+    Ok(GradingId(query.execute(db).await?.last_insert_rowid()))
+}
+
+pub(crate) async fn outdate_summary(db: &mut SqliteConnection, grading: GradingId) -> Result<()> {
+    let query =
+        sqlx::query("UPDATE gradings SET revision = revision + 1, summary = NULL WHERE id = ?");
+    query.bind(grading.0).execute(db).await?;
+    Ok(())
+}
+
+pub(crate) async fn insert_grade(
+    db: &mut SqliteConnection,
+    grading: GradingId,
+    turn: i64,
+    grade: &TurnGrade,
+) -> Result<()> {
+    let query = sqlx::query(
+        "INSERT INTO turn_grades (
+            grading, turn, verdict, cause, detail, code, usable, followed, decided_by, rule_opinion
+         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    )
+    .bind(grading.0)
+    .bind(turn)
+    .bind(grade.outcome.verdict().to_string())
+    .bind(grade.outcome.cause())
+    .bind(&grade.detail)
+    .bind(intern(db, grade.code.as_deref()).await?)
+    .bind(grade.usable)
+    .bind(grade.adherence.followed)
+    .bind(spelled(grade.adherence.decided_by))
+    .bind(grade.adherence.rule_opinion);
+    let id = query.execute(&mut *db).await?.last_insert_rowid();
+    for check in &grade.checks {
+        sqlx::query(
+            "INSERT INTO check_results (
+                turn_grade, key, measure, verdict, cause, detail, total_cases, bitmap, failures
+             ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        )
+        .bind(id)
+        .bind(&check.key)
+        .bind(check.measure.to_string())
+        .bind(check.outcome.verdict().to_string())
+        .bind(check.outcome.cause())
+        .bind(&check.detail)
+        .bind(check.total_cases)
+        .bind(&check.bitmap)
+        .bind(Json(&check.failures))
+        .execute(&mut *db)
+        .await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! All of Turnproof's SQL. It fetches and stores rows, and never defines a metric.
+
+mod columns;
+mod gradings;
+mod judge_calls;
+mod runs;
+mod suites;
+mod traces;
+mod turns;
+
+use std::path::Path;
+use std::time::Duration;
+
+use sqlx::migrate::MigrateError;
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions};
+use sqlx::{Sqlite, SqlitePool, Transaction};
+
+pub use gradings::GradingId;
+pub use runs::{NewRun, new_run_id};
+pub use suites::StoredSuite;
+
+/// How long a write waits for another process's to end.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
+const READERS: u32 = 4;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the database failed: {0}")]
+    Database(#[from] sqlx::Error),
+    #[error("this data folder was written by a newer Turnproof; upgrade to open it")]
+    TooNew,
+    #[error("the database could not be brought up to date: {0}")]
+    Migration(MigrateError),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone)]
+pub struct Store {
+    reader: SqlitePool,
+    writer: SqlitePool,
+}
+
+impl Store {
+    /// Opens the database, making or migrating it as needed. Only one process may do so at a
+    /// time; once it is open, any number may use it.
+    pub async fn open(path: &Path) -> Result<Self> {
+        let options = SqliteConnectOptions::new()
+            .filename(path)
+            .create_if_missing(true)
+            .journal_mode(SqliteJournalMode::Wal)
+            .foreign_keys(true)
+            .busy_timeout(BUSY_TIMEOUT);
+        let pool =
+            |size| SqlitePoolOptions::new().max_connections(size).acquire_timeout(BUSY_TIMEOUT);
+        let writer = pool(1).connect_with(options.clone()).await?;
+        sqlx::migrate!("../../migrations").run(&writer).await.map_err(|error| match error {
+            MigrateError::VersionMissing(_) => Error::TooNew,
+            other => Error::Migration(other),
+        })?;
+        let reader = pool(READERS).connect_lazy_with(options.pragma("query_only", "ON"));
+        Ok(Self { reader, writer })
+    }
+
+    /// Takes the write lock at once. A read that became a write could fail instead of waiting.
+    async fn write(&self) -> Result<Transaction<'static, Sqlite>> {
+        Ok(self.writer.begin_with("BEGIN IMMEDIATE").await?)
+    }
+}

@@ -1,0 +1,97 @@
+//! Suites and their tasks.
+
+use sqlx::Row;
+use sqlx::types::Json;
+use turnproof_domain::{Digest, Suite, Task};
+
+use crate::{Result, Store};
+
+/// A suite without its tasks.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredSuite {
+    pub name: String,
+    pub digest: Digest,
+    pub tasks: u32,
+}
+
+impl Store {
+    /// Does nothing if this very suite is there.
+    pub async fn add_suite(&self, suite: &Suite) -> Result<()> {
+        let mut db = self.write().await?;
+        let id: Option<i64> = sqlx::query_scalar(
+            "INSERT INTO suites (name, digest) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING id",
+        )
+        .bind(&suite.name)
+        .bind(&suite.digest.0)
+        .fetch_optional(&mut *db)
+        .await?;
+        let Some(id) = id else { return Ok(()) };
+        for task in &suite.tasks {
+            sqlx::query(
+                "INSERT INTO tasks (suite, task_id, prompt, entry_point, reference, checks)
+                 VALUES (?, ?, ?, ?, ?, ?)",
+            )
+            .bind(id)
+            .bind(&task.id)
+            .bind(&task.prompt)
+            .bind(&task.entry_point)
+            .bind(&task.reference)
+            .bind(Json(&task.checks))
+            .execute(&mut *db)
+            .await?;
+        }
+        Ok(db.commit().await?)
+    }
+
+    /// The newest suite of each name.
+    pub async fn suites(&self) -> Result<Vec<StoredSuite>> {
+        let rows: Vec<(String, String, u32)> = sqlx::query_as(
+            "SELECT name, digest, (SELECT count(*) FROM tasks WHERE suite = suites.id) FROM suites
+             WHERE id IN (SELECT max(id) FROM suites GROUP BY name) ORDER BY name",
+        )
+        .fetch_all(&self.reader)
+        .await?;
+        let suite = |(name, digest, tasks)| StoredSuite { name, digest: Digest(digest), tasks };
+        Ok(rows.into_iter().map(suite).collect())
+    }
+
+    /// The suite with this name and digest, or without a digest the newest with this name.
+    pub async fn suite(&self, name: &str, digest: Option<&Digest>) -> Result<Option<Suite>> {
+        let Some((id, digest)) = self.find_suite(name, digest).await? else { return Ok(None) };
+        let rows = sqlx::query("SELECT * FROM tasks WHERE suite = ? ORDER BY id").bind(id);
+        let tasks = rows.try_map(|row| {
+            Ok(Task {
+                id: row.try_get("task_id")?,
+                prompt: row.try_get("prompt")?,
+                entry_point: row.try_get("entry_point")?,
+                reference: row.try_get("reference")?,
+                checks: row.try_get::<Json<_>, _>("checks")?.0,
+            })
+        });
+        let tasks = tasks.fetch_all(&self.reader).await?;
+        Ok(Some(Suite { name: name.to_owned(), digest: Digest(digest), tasks }))
+    }
+
+    /// A task's prompt, in the newest suite with this name.
+    pub async fn prompt(&self, suite: &str, task_id: &str) -> Result<Option<String>> {
+        let Some((id, _)) = self.find_suite(suite, None).await? else { return Ok(None) };
+        let query = sqlx::query_scalar("SELECT prompt FROM tasks WHERE suite = ? AND task_id = ?");
+        Ok(query.bind(id).bind(task_id).fetch_optional(&self.reader).await?)
+    }
+
+    async fn find_suite(
+        &self,
+        name: &str,
+        digest: Option<&Digest>,
+    ) -> Result<Option<(i64, String)>> {
+        let query = sqlx::query_as(
+            "SELECT id, digest FROM suites WHERE name = ? AND digest = coalesce(?, digest)
+             ORDER BY id DESC LIMIT 1",
+        );
+        Ok(query
+            .bind(name)
+            .bind(digest.map(|digest| &digest.0))
+            .fetch_optional(&self.reader)
+            .await?)
+    }
+}

@@ -1,0 +1,63 @@
+//! Conversations without their replies, for metrics and grids.
+
+use sqlx::sqlite::SqliteRow;
+use sqlx::types::Json;
+use sqlx::{Row, SqliteConnection};
+use turnproof_domain::{Claim, Outcome, Reason, Run, Step, Trace, TurnKind};
+
+use crate::columns::{self, word};
+use crate::{Result, Store, gradings};
+
+impl Store {
+    /// In reading order.
+    pub async fn traces(&self, run: &Run) -> Result<Vec<Trace>> {
+        read(&mut *self.reader.begin().await?, run, None).await
+    }
+
+    /// A run's conversations about one task id, in any of its suites.
+    pub async fn task_traces(&self, run: &Run, task_id: &str) -> Result<Vec<Trace>> {
+        read(&mut *self.reader.begin().await?, run, Some(task_id)).await
+    }
+}
+
+pub(crate) async fn read(
+    db: &mut SqliteConnection,
+    run: &Run,
+    task_id: Option<&str>,
+) -> Result<Vec<Trace>> {
+    let grading = gradings::current(db, run).await?;
+    let query = sqlx::query(
+        "SELECT suite, task_id, variant, sample, t.turn, kind, instruction_id, scope, operation,
+                input_tokens, output_tokens, claim, verdict, cause, followed, decided_by, rule_opinion,
+                (SELECT substr(body, 1, 500) FROM texts WHERE id = instruction AND t.turn > 0) AS asked
+         FROM conversations AS c
+         LEFT JOIN last_attempts AS t ON t.conversation = c.id
+         LEFT JOIN turn_grades AS g ON g.turn = t.id AND grading = ?
+         WHERE run = ? AND task_id = coalesce(?, task_id) ORDER BY c.id, t.turn",
+    );
+    let mut traces: Vec<Trace> = Vec::new();
+    for row in query.bind(grading.0).bind(run.number).bind(task_id).fetch_all(db).await? {
+        let (key, step) = (columns::key(&row)?, read_step(&row)?);
+        match traces.last_mut() {
+            Some(trace) if trace.key == key => trace.steps.extend(step),
+            _ => traces.push(Trace { key, steps: step.into_iter().collect() }),
+        }
+    }
+    traces.sort_by(|a, b| a.key.reading_order(&b.key));
+    Ok(traces)
+}
+
+/// Absent for a conversation that has not begun.
+fn read_step(row: &SqliteRow) -> sqlx::Result<Option<Step>> {
+    let Some(index) = row.try_get("turn")? else { return Ok(None) };
+    Ok(Some(Step {
+        index,
+        skipped: word::<TurnKind>(row, "kind")? == TurnKind::Skipped,
+        outcome: columns::outcome(row)?.unwrap_or(Outcome::Ungraded(Reason::Pending)),
+        adherence: columns::adherence(row)?,
+        labels: columns::labels(row)?,
+        instruction: row.try_get("asked")?,
+        usage: columns::usage(row)?,
+        claimed: row.try_get::<Option<Json<Claim>>, _>("claim")?.and_then(|claim| claim.passed),
+    }))
+}

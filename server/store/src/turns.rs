@@ -1,0 +1,163 @@
+//! Conversations, with their texts.
+
+use std::collections::HashMap;
+
+use sqlx::sqlite::SqliteRow;
+use sqlx::types::Json;
+use sqlx::{Row, SqliteConnection};
+use turnproof_domain::{
+    CheckResult, Conversation, ConversationKey, GradedTurn, Outcome, Run, Turn, TurnGrade,
+};
+
+use crate::columns::{self, intern, optional_word, signed, spelled, word};
+use crate::{Result, Store, gradings};
+
+impl Store {
+    /// In reading order.
+    pub async fn conversation_keys(&self, run: &Run) -> Result<Vec<ConversationKey>> {
+        let query = sqlx::query("SELECT * FROM conversations WHERE run = ?").bind(run.number);
+        let mut keys = query.try_map(|row| columns::key(&row)).fetch_all(&self.reader).await?;
+        keys.sort_by(ConversationKey::reading_order);
+        Ok(keys)
+    }
+
+    pub async fn add_turn(&self, run: &Run, key: &ConversationKey, turn: &Turn) -> Result<()> {
+        let mut db = self.write().await?;
+        let conversation = find(&mut db, run, key).await?.ok_or(sqlx::Error::RowNotFound)?;
+        insert(&mut db, conversation, turn).await?;
+        let grading = gradings::current(&mut db, run).await?;
+        gradings::outdate_summary(&mut db, grading).await?;
+        Ok(db.commit().await?)
+    }
+
+    pub async fn conversation(
+        &self,
+        run: &Run,
+        key: &ConversationKey,
+    ) -> Result<Option<Conversation>> {
+        // One snapshot, so that a regrading cannot land between the grades and their checks.
+        let mut db = self.reader.begin().await?;
+        let Some(id) = find(&mut db, run, key).await? else { return Ok(None) };
+        let grading = gradings::current(&mut db, run).await?;
+
+        let mut checks: HashMap<i64, Vec<CheckResult>> = HashMap::new();
+        let query = sqlx::query(
+            "SELECT check_results.* FROM turns
+             JOIN turn_grades ON turn_grades.turn = turns.id AND grading = ?
+             JOIN check_results ON turn_grade = turn_grades.id
+             WHERE conversation = ? ORDER BY check_results.id",
+        );
+        for row in query.bind(grading.0).bind(id).fetch_all(&mut *db).await? {
+            checks.entry(row.try_get("turn_grade")?).or_default().push(read_check(&row)?);
+        }
+
+        let query = sqlx::query(
+            "SELECT t.*, g.id AS grade, verdict, cause, detail, usable, followed, decided_by, rule_opinion,
+                    (SELECT body FROM texts WHERE id = t.instruction) AS instruction_text,
+                    (SELECT body FROM texts WHERE id = t.reply) AS reply_text,
+                    (SELECT body FROM texts WHERE id = t.reasoning) AS reasoning_text,
+                    (SELECT body FROM texts WHERE id = t.code) AS code_text,
+                    (SELECT body FROM texts WHERE id = g.code) AS graded_text
+             FROM last_attempts AS t LEFT JOIN turn_grades AS g ON g.turn = t.id AND grading = ?
+             WHERE conversation = ? ORDER BY t.turn",
+        );
+        let mut turns = Vec::new();
+        for row in query.bind(grading.0).bind(id).fetch_all(&mut *db).await? {
+            let grade =
+                columns::outcome(&row)?.map(|outcome| read_grade(&row, outcome, &mut checks));
+            turns.push(GradedTurn { turn: read_turn(&row)?, grade: grade.transpose()? });
+        }
+        Ok(Some(Conversation { key: key.clone(), turns }))
+    }
+}
+
+pub(crate) async fn find(
+    db: &mut SqliteConnection,
+    run: &Run,
+    key: &ConversationKey,
+) -> Result<Option<i64>> {
+    let query = sqlx::query_scalar(
+        "SELECT id FROM conversations
+         WHERE run = ? AND suite = ? AND task_id = ? AND variant = ? AND sample = ?",
+    );
+    let query = query.bind(run.number).bind(&key.suite).bind(&key.task_id).bind(&key.variant);
+    Ok(query.bind(key.sample).fetch_optional(db).await?)
+}
+
+pub(crate) async fn insert(
+    db: &mut SqliteConnection,
+    conversation: i64,
+    turn: &Turn,
+) -> Result<i64> {
+    let query = sqlx::query(
+        "INSERT INTO turns (
+            conversation, turn, attempt, kind, instruction, instruction_id, scope, operation, reply,
+            reasoning, code, ending, finish_reason, error, input_tokens, output_tokens, latency_ms, claim
+         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    )
+    .bind(conversation)
+    .bind(turn.index)
+    .bind(turn.attempt)
+    .bind(turn.kind.to_string())
+    .bind(intern(db, turn.instruction.as_deref()).await?)
+    .bind(&turn.labels.instruction_id)
+    .bind(spelled(turn.labels.scope))
+    .bind(spelled(turn.labels.operation))
+    .bind(intern(db, turn.reply.as_deref()).await?)
+    .bind(intern(db, turn.reasoning.as_deref()).await?)
+    .bind(intern(db, turn.code.as_deref()).await?)
+    .bind(spelled(turn.ending))
+    .bind(&turn.finish_reason)
+    .bind(&turn.error)
+    .bind(signed(turn.usage.input_tokens))
+    .bind(signed(turn.usage.output_tokens))
+    .bind(signed(turn.latency_ms))
+    .bind(turn.claim.as_ref().map(Json));
+    Ok(query.execute(db).await?.last_insert_rowid())
+}
+
+fn read_turn(row: &SqliteRow) -> sqlx::Result<Turn> {
+    Ok(Turn {
+        index: row.try_get("turn")?,
+        attempt: row.try_get("attempt")?,
+        kind: word(row, "kind")?,
+        instruction: row.try_get("instruction_text")?,
+        labels: columns::labels(row)?,
+        reply: row.try_get("reply_text")?,
+        reasoning: row.try_get("reasoning_text")?,
+        code: row.try_get("code_text")?,
+        ending: optional_word(row, "ending")?,
+        finish_reason: row.try_get("finish_reason")?,
+        error: row.try_get("error")?,
+        usage: columns::usage(row)?,
+        latency_ms: row.try_get("latency_ms")?,
+        claim: row.try_get::<Option<Json<_>>, _>("claim")?.map(|json| json.0),
+    })
+}
+
+fn read_grade(
+    row: &SqliteRow,
+    outcome: Outcome,
+    checks: &mut HashMap<i64, Vec<CheckResult>>,
+) -> sqlx::Result<TurnGrade> {
+    Ok(TurnGrade {
+        outcome,
+        detail: row.try_get("detail")?,
+        code: row.try_get("graded_text")?,
+        usable: row.try_get("usable")?,
+        checks: checks.remove(&row.try_get("grade")?).unwrap_or_default(),
+        adherence: columns::adherence(row)?,
+    })
+}
+
+fn read_check(row: &SqliteRow) -> sqlx::Result<CheckResult> {
+    Ok(CheckResult {
+        key: row.try_get("key")?,
+        measure: word(row, "measure")?,
+        outcome: Outcome::from_parts(word(row, "verdict")?, row.try_get("cause")?),
+        detail: row.try_get("detail")?,
+        total_cases: row.try_get("total_cases")?,
+        bitmap: row.try_get("bitmap")?,
+        failures: row.try_get::<Json<_>, _>("failures")?.0,
+    })
+}
