@@ -40,7 +40,7 @@ impl Digest {
 }
 
 /// What tells a conversation from the others in its run.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 pub struct ConversationKey {
     pub suite: String,
     pub task_id: String,
@@ -57,5 +57,20 @@ impl ConversationKey {
             (&key.suite, stem, key.task_id.len())
         }
         parts(self).cmp(&parts(other)).then_with(|| self.cmp(other))
+    }
+}
+
+/// Whether a model's, suite's or task's name is fit for a page, a terminal and a link.
+pub fn check_name(name: &str) -> Result<(), &'static str> {
+    if name.trim().is_empty() {
+        Err("is empty")
+    } else if name.chars().count() > 200 {
+        Err("is longer than 200 characters")
+    } else if name.contains(char::is_control) {
+        Err("holds a line break or another control character")
+    } else if matches!(name, "." | "..") {
+        Err("cannot be part of a link")
+    } else {
+        Ok(())
     }
 }

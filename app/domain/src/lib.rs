@@ -14,7 +14,7 @@ mod turn;
 
 pub use cohort::Cohort;
 pub use grade::{Adherence, CaseFailure, CheckResult, Decider, TurnGrade};
-pub use ids::{ConversationKey, Digest, RunId};
+pub use ids::{ConversationKey, Digest, RunId, check_name};
 pub use outcome::{Failure, Outcome, Reason, Verdict};
 pub use report::Report;
 pub use run::{

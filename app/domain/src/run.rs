@@ -152,6 +152,13 @@ pub struct Manifest {
     pub turnproof: Option<String>,
 }
 
+impl Manifest {
+    /// The manifest of an upload that says nothing of how it was made.
+    pub fn uploaded(protocol: Protocol, turns: u32) -> Self {
+        Self { protocol, suites: Vec::new(), turns, seed: None, catalogue: None, subject: None, judge: None, concurrency: None, turnproof: None }
+    }
+}
+
 /// What graded a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct GraderInfo {

@@ -21,6 +21,17 @@ impl Store {
         Ok(keys)
     }
 
+    /// Whether any turn of the run has text that could be graded.
+    pub async fn has_replies(&self, run: &Run) -> Result<bool> {
+        let query = sqlx::query_scalar(
+            "SELECT EXISTS (
+                SELECT 1 FROM conversations JOIN turns ON conversation = conversations.id
+                WHERE run = ? AND coalesce(reply, code) IS NOT NULL
+             )",
+        );
+        Ok(query.bind(run.number).fetch_one(&self.reader).await?)
+    }
+
     pub async fn add_turn(&self, run: &Run, key: &ConversationKey, turn: &Turn) -> Result<()> {
         let mut db = self.write().await?;
         let conversation = find(&mut db, run, key).await?.ok_or(sqlx::Error::RowNotFound)?;

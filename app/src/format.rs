@@ -1,0 +1,92 @@
+//! Figures as text, the same on pages and on the command line. What is undefined is a dash.
+
+use turnproof_domain::stats::Interval;
+
+pub const UNDEFINED: &str = "–";
+
+fn defined(value: Option<f64>, show: impl Fn(f64) -> String) -> String {
+    value.map_or_else(|| UNDEFINED.into(), show)
+}
+
+/// A share. Only all is 100% and only none is 0%, however near the rest come.
+pub fn percent(rate: Option<f64>) -> String {
+    defined(rate, |rate| match rate * 100.0 {
+        near if near > 0.0 && near < 0.05 => "<0.1%".into(),
+        near if (99.95..100.0).contains(&near) => ">99.9%".into(),
+        share => format!("{share:.1}%"),
+    })
+}
+
+/// A relative change, with its sign.
+pub fn change(change: Option<f64>) -> String {
+    defined(change, |change| format!("{}%", with_sign(change * 100.0, 1)))
+}
+
+/// A number of turns, such as an MST.
+pub fn turns(value: Option<f64>) -> String {
+    defined(value, |value| format!("{value:.2}"))
+}
+
+/// A coefficient or a difference, with its sign.
+pub fn signed(value: Option<f64>) -> String {
+    defined(value, |value| with_sign(value, 2))
+}
+
+fn with_sign(value: f64, decimals: usize) -> String {
+    let digits = format!("{:.decimals$}", value.abs());
+    let is_zero = digits.bytes().all(|digit| matches!(digit, b'0' | b'.'));
+    let sign = if is_zero { "" } else if value < 0.0 { "−" } else { "+" };
+    format!("{sign}{digits}")
+}
+
+pub fn range(low: Option<f64>, high: Option<f64>, show: fn(Option<f64>) -> String) -> String {
+    low.and(high).map_or_else(|| UNDEFINED.into(), |_| format!("{} to {}", show(low), show(high)))
+}
+
+pub fn interval(interval: Option<Interval>, show: fn(Option<f64>) -> String) -> String {
+    range(interval.map(|interval| interval.low), interval.map(|interval| interval.high), show)
+}
+
+pub fn p_value(p: f64) -> String {
+    if p < 0.001 { "p < 0.001".into() } else { format!("p = {p:.3}") }
+}
+
+/// A whole number, in groups of three digits.
+pub fn count(number: impl Into<u64>) -> String {
+    let mut digits = number.into().to_string();
+    for position in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(position, ',');
+    }
+    digits
+}
+
+pub fn count_of(part: u32, whole: u32) -> String {
+    format!("{} of {}", count(part), count(whole))
+}
+
+/// A count with its noun, which takes an s unless there is one.
+pub fn counted(number: u32, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_never_turns_some_into_all_or_none() {
+        let shown = [0.0, 0.0004, 0.5, 0.9996, 1.0].map(|rate| percent(Some(rate)));
+        assert_eq!(shown, ["0.0%", "<0.1%", "50.0%", ">99.9%", "100.0%"]);
+        assert_eq!(percent(None), UNDEFINED);
+    }
+
+    #[test]
+    fn a_change_that_rounds_to_nothing_has_no_sign() {
+        assert_eq!([-0.24, -0.0001, 0.5].map(|value| change(Some(value))), ["−24.0%", "0.0%", "+50.0%"]);
+    }
+
+    #[test]
+    fn digits_are_grouped_from_the_right() {
+        assert_eq!([0_u32, 999, 1000, 1_234_567].map(count), ["0", "999", "1,000", "1,234,567"]);
+    }
+}

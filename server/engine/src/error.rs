@@ -1,0 +1,59 @@
+use std::io;
+
+/// Each message names the cause and, where there is one, the way out.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// What was asked for, or the file that was given, is wrong.
+    #[error("{0}")]
+    Input(String),
+    #[error("{0}")]
+    NotFound(String),
+    /// The request is sound, and the run is not in a state for it.
+    #[error("{0}")]
+    Conflict(String),
+    /// Another machine did not deliver.
+    #[error("{0}")]
+    Remote(String),
+    #[error(transparent)]
+    Sandbox(#[from] turnproof_sandbox::Error),
+    #[error(transparent)]
+    Store(#[from] turnproof_store::Error),
+    #[error("{what} could not be used: {source}")]
+    Io { what: String, source: io::Error },
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    /// The word that scripts can test for.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Input(_) => "bad_input",
+            Self::NotFound(_) => "not_found",
+            Self::Conflict(_) => "conflict",
+            Self::Remote(_) => "remote",
+            Self::Sandbox(_) => "sandbox",
+            Self::Store(_) | Self::Io { .. } => "internal",
+        }
+    }
+
+    pub(crate) fn io(what: impl Into<String>, source: io::Error) -> Self {
+        Self::Io { what: what.into(), source }
+    }
+}
+
+/// The innermost cause, which is the one that tells a user anything about a network error.
+pub(crate) fn root_cause(mut error: &dyn std::error::Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    error.to_string()
+}
+
+/// The start of a text that came from outside, for a message.
+pub(crate) fn clip(text: &str, most_chars: usize) -> String {
+    match text.char_indices().nth(most_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,85 @@
+//! Reaching verdicts: on correctness in the sandbox, and on adherence by rules or a judge.
+
+mod cases;
+mod referee;
+mod regrade;
+mod task;
+
+use std::collections::BTreeSet;
+
+use tokio::sync::OnceCell;
+use turnproof_domain::{ConversationKey, GraderInfo, Suite, Task};
+use turnproof_sandbox::{Packages, Python, Sandbox};
+
+use crate::{Engine, Error, KnownSuite, Result};
+pub(crate) use referee::{Judge, Referee};
+pub(crate) use task::TaskGrader;
+
+/// Goes up whenever a change to extraction, limits or comparison could change a verdict.
+const RULES: u32 = 1;
+
+/// Sandboxes are started on first need, so that everything else works on a host without one.
+#[derive(Default)]
+pub(crate) struct Graders {
+    bare: OnceCell<Grader>,
+    with_packages: OnceCell<Grader>,
+}
+
+pub struct Grader {
+    sandbox: Sandbox,
+    /// Why candidates cannot import the packages that they are entitled to.
+    missing_packages: Option<String>,
+}
+
+impl Grader {
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
+    }
+
+    async fn start(wants_packages: bool) -> Result<Self> {
+        let python = Python::find().await?;
+        let (mut packages, mut missing_packages) = (None, None);
+        if wants_packages {
+            match Packages::ensure(&python).await {
+                Ok(installed) => packages = Some(installed),
+                Err(error) => {
+                    tracing::warn!("{error}. Replies that need numpy will be left ungraded");
+                    missing_packages = Some(error.to_string());
+                }
+            }
+        }
+        Ok(Self { sandbox: Sandbox::start(python, packages).await?, missing_packages })
+    }
+}
+
+impl Engine {
+    /// The built-in suite never sees the packages, so that its verdicts are the same on every host.
+    pub async fn grader(&self, suite: &str) -> Result<&Grader> {
+        let wants_packages = !KnownSuite::named(suite).is_some_and(KnownSuite::is_built_in);
+        let cell = if wants_packages { &self.graders.with_packages } else { &self.graders.bare };
+        cell.get_or_try_init(|| Grader::start(wants_packages)).await
+    }
+
+    /// Starts what these suites need, and describes it.
+    pub(crate) async fn grader_info(&self, suites: &[Suite]) -> Result<GraderInfo> {
+        let (mut python, mut packages) = (String::new(), BTreeSet::new());
+        for suite in suites {
+            let sandbox = &self.grader(&suite.name).await?.sandbox;
+            python.clone_from(&sandbox.python().version);
+            packages.extend(sandbox.packages().map_or(&[][..], |packages| &packages.names).iter().cloned());
+        }
+        Ok(GraderInfo { rules: RULES, python, packages: packages.into_iter().collect() })
+    }
+}
+
+/// How many gradings to have under way: enough that a core never waits for the database.
+pub(crate) fn width() -> usize {
+    2 * std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub(crate) fn task_of<'a>(suites: &'a [Suite], key: &ConversationKey) -> Result<&'a Task> {
+    let suite = suites.iter().find(|suite| suite.name == key.suite);
+    suite.and_then(|suite| suite.task(&key.task_id)).ok_or_else(|| {
+        Error::Input(format!("the suite {} has no task {:?}, so it cannot be graded", key.suite, key.task_id))
+    })
+}

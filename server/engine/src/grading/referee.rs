@@ -1,0 +1,107 @@
+//! Whether an instruction applies, and whether it was followed: by its rules, or by a judge model.
+
+use turnproof_domain::{Adherence, Decider, Digest, Ending, JudgeScope, Outcome, Reason, Run, TurnGrade};
+use turnproof_protocols::Message;
+use turnproof_protocols::codechat::{Instruction, judge};
+use turnproof_sandbox::Sandbox;
+use turnproof_store::Store;
+
+use crate::model::{Fault, Model};
+use crate::{Error, Result};
+
+pub struct Judge {
+    pub model: Model,
+    pub scope: JudgeScope,
+    pub store: Store,
+    pub run: Run,
+}
+
+enum Answer {
+    Said(bool),
+    Unreadable,
+    Unreachable,
+}
+
+impl Judge {
+    fn decides(&self, instruction: &Instruction) -> bool {
+        self.scope == JudgeScope::All || instruction.rules.is_none()
+    }
+
+    async fn ask(&self, question: &[Message]) -> Result<Answer> {
+        let read = |reply: &str| judge::answer(reply).map_or(Answer::Unreadable, Answer::Said);
+        let digest = Digest::of_json(&question);
+        if let Some(reply) = self.store.judge_reply(&self.run, &digest).await? {
+            return Ok(read(&reply));
+        }
+        let reply = match self.model.reply(question).await {
+            Ok(reply) => reply,
+            Err(Fault::Passing(_)) => return Ok(Answer::Unreachable),
+            Err(Fault::Lasting(why)) => return Err(Error::Remote(format!("the judge failed: {why}"))),
+        };
+        // A reply that was cut short has not reached its answer.
+        let text = if reply.ending == Some(Ending::Truncated) { "" } else { &reply.text };
+        self.store.add_judge_call(&self.run, &digest, text, reply.usage).await?;
+        Ok(read(text))
+    }
+}
+
+pub struct Referee<'a> {
+    pub sandbox: &'a Sandbox,
+    pub judge: Option<&'a Judge>,
+    pub entry_point: &'a str,
+}
+
+impl Referee<'_> {
+    /// The first candidate that applies. Where the judge gives no answer, a rule stands in.
+    pub async fn choose<'c>(&self, code: &str, candidates: &[&'c Instruction]) -> Result<Option<&'c Instruction>> {
+        let rules: Vec<(&str, &str)> =
+            candidates.iter().filter_map(|one| Some((&*one.id, &*one.rules.as_ref()?.applies))).collect();
+        let by_rule = self.sandbox.applicable(code, self.entry_point, &rules).await?;
+        let mut judge = self.judge;
+        for candidate in candidates {
+            let mut applies = by_rule.contains(&candidate.id);
+            if let Some(deciding) = judge.filter(|judge| judge.decides(candidate)) {
+                match deciding.ask(&judge::applies(&candidate.text, code)).await? {
+                    Answer::Said(answer) => applies = answer,
+                    Answer::Unreadable => {}
+                    Answer::Unreachable => judge = None,
+                }
+            }
+            if applies {
+                return Ok(Some(candidate));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Unknown when there was no code to change, or when nobody here can decide.
+    pub async fn adherence(
+        &self,
+        instruction: &Instruction,
+        before: Option<&str>,
+        grade: &TurnGrade,
+    ) -> Result<Adherence> {
+        let unanswered = matches!(
+            grade.outcome,
+            Outcome::Ungraded(Reason::ProviderError | Reason::NotReported)
+                | Outcome::Fail(turnproof_domain::Failure::ContextOverflow)
+        ) || (grade.outcome.passed().is_none() && !grade.usable);
+        let Some(before) = before.filter(|_| !unanswered) else { return Ok(Adherence::default()) };
+        let after = grade.code.as_deref().filter(|after| grade.usable && after.trim() != before.trim());
+        let Some(after) = after else { return Ok(Adherence::decided(Some(false), Decider::Rule)) };
+
+        let by_rule = match &instruction.rules {
+            Some(rules) => self.sandbox.followed(before, after, self.entry_point, &rules.followed).await.ok(),
+            None => None,
+        };
+        let Some(judge) = self.judge.filter(|judge| judge.decides(instruction)) else {
+            let ruled = instruction.rules.as_ref().map(|_| Adherence::decided(by_rule, Decider::Rule));
+            return Ok(ruled.unwrap_or_default());
+        };
+        let followed = match judge.ask(&judge::followed(&instruction.text, before, after)).await? {
+            Answer::Said(answer) => Some(answer),
+            Answer::Unreadable | Answer::Unreachable => None,
+        };
+        Ok(Adherence { rule_opinion: by_rule, ..Adherence::decided(followed, Decider::Judge) })
+    }
+}

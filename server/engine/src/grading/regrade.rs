@@ -1,0 +1,90 @@
+//! Grading stored replies again. It never calls a model: an upload's manifest could name any host.
+
+use turnproof_domain::{
+    Adherence, ConversationKey, Decider, GradedTurn, Provenance, Run, RunId, Suite, TurnKind,
+};
+use turnproof_protocols::codechat::{Catalogue, last_usable_code};
+use turnproof_store::GradingId;
+
+use super::{Referee, task_of, width};
+use crate::{Engine, Error, OnProgress, Result, run_all};
+
+impl Engine {
+    /// Makes a new grading. The old one stands until the new one is whole.
+    pub async fn regrade(&self, id: &RunId, on_progress: OnProgress<'_>) -> Result<Run> {
+        let run = self.run(id).await?;
+        let _lock = self.lock(id).await?;
+        let mut manifest = run.manifest.clone();
+        let mut suites = Vec::new();
+        for used in &mut manifest.suites {
+            let suite = self.suite_for(used).await?;
+            (used.digest, used.of) = (Some(suite.digest.clone()), Some(suite.tasks.len() as u32));
+            suites.push(suite);
+        }
+        let keys = self.store.conversation_keys(&run).await?;
+        keys.iter().try_for_each(|key| task_of(&suites, key).map(drop))?;
+        if !self.store.has_replies(&run).await? {
+            return Err(Error::Conflict(format!("run {id} holds no reply or code to grade")));
+        }
+
+        let provenance = match run.provenance {
+            Provenance::Executed => Provenance::Executed,
+            Provenance::Regraded | Provenance::SelfReported => Provenance::Regraded,
+        };
+        let grader = self.grader_info(&suites).await?;
+        let grading = self.store.draft_grading(&run, provenance, &grader).await?;
+        let jobs = keys.iter().map(|key| self.regrade_conversation(&run, grading, &suites, key));
+        run_all(jobs.collect(), width(), on_progress).await.into_iter().collect::<Result<()>>()?;
+        self.store.adopt_grading(&run, grading, &manifest).await?;
+        self.stored_run(id).await
+    }
+
+    async fn regrade_conversation(
+        &self,
+        run: &Run,
+        grading: GradingId,
+        suites: &[Suite],
+        key: &ConversationKey,
+    ) -> Result<()> {
+        let stored = self.store.conversation(run, key).await?.map(|one| one.turns).unwrap_or_default();
+        if stored.is_empty() {
+            return Ok(());
+        }
+        let (task, grader) = (task_of(suites, key)?, self.grader(&key.suite).await?);
+        let mut task_grader = grader.for_task(task).await?;
+        let referee = Referee { sandbox: &grader.sandbox, judge: None, entry_point: &task.entry_point };
+
+        // The turns since the last gap, which are all that is known of the code before this one.
+        let mut so_far: Vec<GradedTurn> = Vec::new();
+        for GradedTurn { turn, grade: earlier } in stored {
+            if so_far.last().is_some_and(|last| last.turn.index + 1 != turn.index) {
+                so_far.clear();
+            }
+            let mut grade = match so_far.last().and_then(|last| last.grade.as_ref()) {
+                Some(last) if turn.kind == TurnKind::Skipped => last.carried_over(),
+                _ => task_grader.grade(&turn).await,
+            };
+            if turn.kind != TurnKind::Skipped {
+                let ours = match Catalogue::built_in().given_in(&turn) {
+                    Some(given) => referee.adherence(given, last_usable_code(&so_far), &grade).await?,
+                    None => Adherence::default(),
+                };
+                grade.adherence = reconcile(ours, earlier.map(|grade| grade.adherence).unwrap_or_default());
+            }
+            self.store.save_grade(run, grading, key, &turn, &grade).await?;
+            so_far.push(GradedTurn { turn, grade: Some(grade) });
+        }
+        Ok(())
+    }
+}
+
+/// A judge's verdict cannot be redone without the judge, nor an upload's without a rule.
+fn reconcile(by_rule: Adherence, earlier: Adherence) -> Adherence {
+    match (earlier.decided_by, by_rule.decided_by) {
+        (Some(Decider::Judge), _) => Adherence { rule_opinion: by_rule.followed, ..earlier },
+        (_, Some(_)) => by_rule,
+        // Whatever an upload called its decider, no rule of ours stands behind the verdict.
+        (Some(_), None) => Adherence::decided(earlier.followed, Decider::Upload),
+        (None, None) => earlier,
+    }
+}

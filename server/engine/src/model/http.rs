@@ -1,0 +1,35 @@
+//! What all outgoing requests share.
+
+use std::time::Duration;
+
+use reqwest::{Client, ClientBuilder, Response};
+use url::Url;
+
+use crate::endpoints::is_loopback;
+use crate::error::root_cause;
+
+pub fn client(url: &str) -> Result<ClientBuilder, String> {
+    let url = Url::parse(url).map_err(|error| error.to_string())?;
+    let mut builder = Client::builder()
+        .user_agent(concat!("turnproof/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(Duration::from_secs(20));
+    if is_loopback(&url) {
+        builder = builder.no_proxy();
+    }
+    if url.scheme() == "http" {
+        // A local server must work on a machine that has no certificates.
+        builder = builder.tls_certs_only([]);
+    }
+    Ok(builder)
+}
+
+pub async fn body(mut response: Response, most_bytes: usize) -> Result<Vec<u8>, String> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(|error| root_cause(&error))? {
+        body.extend_from_slice(&chunk);
+        if body.len() > most_bytes {
+            return Err(format!("the answer is over {} MiB", most_bytes >> 20));
+        }
+    }
+    Ok(body)
+}

@@ -1,0 +1,130 @@
+//! One conversation. All its state is in its rows, so resuming is loading them and asking again.
+
+use turnproof_domain::{ConversationKey, Ending, GradedTurn, Turn, TurnGrade, TurnKind};
+use turnproof_protocols::codechat::{Catalogue, CodeChat, Next, history, last_usable_code};
+
+use super::Lease;
+use crate::grading::{Referee, TaskGrader, task_of};
+use crate::model::Fault;
+use crate::{Error, Result};
+
+pub enum End {
+    Finished,
+    Paused,
+    /// The provider or the sandbox failed it. Resuming goes on from that turn.
+    Stalled(String),
+}
+
+struct Dialogue<'a> {
+    lease: &'a Lease,
+    key: &'a ConversationKey,
+    grader: TaskGrader<'a>,
+    referee: Referee<'a>,
+    so_far: Vec<GradedTurn>,
+}
+
+impl Lease {
+    /// An error here is one that the whole run must pause for.
+    pub(super) async fn converse(&self, key: &ConversationKey) -> Result<End> {
+        if self.is_paused().await? {
+            return Ok(End::Paused);
+        }
+        let (task, grader) = (task_of(&self.suites, key)?, self.engine.grader(&key.suite).await?);
+        let broken = |error| Error::Conflict(format!("{} cannot be graded: {error}", task.id));
+        let mut dialogue = Dialogue {
+            lease: self,
+            key,
+            grader: grader.for_task(task).await.map_err(broken)?,
+            referee: Referee { sandbox: grader.sandbox(), judge: self.judge.as_ref(), entry_point: &task.entry_point },
+            so_far: Vec::new(),
+        };
+        let mut attempt = dialogue.catch_up().await?;
+        let protocol = CodeChat {
+            catalogue: Catalogue::built_in(),
+            seed: self.run.manifest.seed.unwrap_or_default(),
+            has_judge: self.judge.is_some(),
+        };
+        loop {
+            if let Some(why) = dialogue.stall() {
+                return Ok(End::Stalled(why));
+            }
+            let turn = match protocol.next(task, key, &dialogue.so_far) {
+                Next::Finish => return Ok(End::Finished),
+                _ if self.is_paused().await? => return Ok(End::Paused),
+                Next::Send(turn) => *turn,
+                Next::Choose { index, code, candidates } => match dialogue.referee.choose(code, &candidates).await {
+                    Ok(Some(instruction)) => instruction.turn(index),
+                    Ok(None) => Turn::new(index, TurnKind::Skipped),
+                    Err(Error::Sandbox(error)) => return Ok(End::Stalled(error.to_string())),
+                    Err(error) => return Err(error),
+                },
+            };
+            dialogue.take(Turn { attempt: std::mem::take(&mut attempt), ..turn }).await?;
+        }
+    }
+}
+
+impl Dialogue<'_> {
+    /// Loads the stored turns, finishing any grading that was left undone. Returns the number of
+    /// attempts that the next turn has had.
+    async fn catch_up(&mut self) -> Result<u32> {
+        let stored = self.lease.engine.store.conversation(&self.lease.run, self.key).await?;
+        let settled = |grade: &TurnGrade| {
+            let undecided = grade.adherence.decided_by.is_some() && grade.adherence.followed.is_none();
+            grade.outcome.passed().is_some() && !undecided
+        };
+        for graded in stored.into_iter().flat_map(|conversation| conversation.turns) {
+            if graded.turn.ending == Some(Ending::ProviderError) {
+                return Ok(graded.turn.attempt + 1);
+            } else if graded.grade.as_ref().is_some_and(settled) {
+                self.so_far.push(graded);
+            } else {
+                self.grade(graded.turn).await?;
+            }
+        }
+        Ok(0)
+    }
+
+    /// Why there is no going on: without a reply or its code, the next instruction would differ.
+    fn stall(&self) -> Option<String> {
+        let grade = self.so_far.last()?.grade.as_ref()?;
+        (grade.outcome.passed().is_none() && !grade.usable).then(|| grade.detail.clone().unwrap_or_default())
+    }
+
+    /// Asks, stores the reply and only then grades it, so that a crash loses nothing paid for.
+    async fn take(&mut self, mut turn: Turn) -> Result<()> {
+        let lease = self.lease;
+        if turn.kind != TurnKind::Skipped {
+            match lease.model.reply(&history(&self.so_far, &turn)).await {
+                Ok(reply) => {
+                    turn.reply = reply.error.is_none().then_some(reply.text);
+                    turn.reasoning = reply.reasoning;
+                    turn.ending = reply.ending;
+                    turn.finish_reason = reply.finish_reason;
+                    turn.error = reply.error;
+                    turn.usage = reply.usage;
+                    turn.latency_ms = Some(reply.latency.as_millis() as u64);
+                }
+                Err(Fault::Passing(why)) => (turn.ending, turn.error) = (Some(Ending::ProviderError), Some(why)),
+                Err(Fault::Lasting(why)) => return Err(Error::Remote(why)),
+            }
+        }
+        lease.engine.store.add_turn(&lease.run, self.key, &turn).await?;
+        self.grade(turn).await?;
+        lease.update_manifest().await
+    }
+
+    async fn grade(&mut self, turn: Turn) -> Result<()> {
+        let (store, run) = (&self.lease.engine.store, &self.lease.run);
+        let mut grade = match self.so_far.last().and_then(|last| last.grade.as_ref()) {
+            Some(last) if turn.kind == TurnKind::Skipped => last.carried_over(),
+            _ => self.grader.grade(&turn).await,
+        };
+        if let Some(given) = Catalogue::built_in().given_in(&turn) {
+            grade.adherence = self.referee.adherence(given, last_usable_code(&self.so_far), &grade).await?;
+        }
+        store.save_grade(run, store.current_grading(run).await?, self.key, &turn, &grade).await?;
+        self.so_far.push(GradedTurn { turn, grade: Some(grade) });
+        Ok(())
+    }
+}

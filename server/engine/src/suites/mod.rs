@@ -1,0 +1,135 @@
+//! The suites that Turnproof knows, added on first use.
+
+mod download;
+mod evalplus;
+mod starter;
+
+use turnproof_domain::{Check, CheckResult, IoTest, Measure, Outcome, Suite, SuiteRef, Test};
+
+use crate::{Engine, Error, OnProgress, Result, run_all};
+use download::Release;
+
+#[derive(Debug)]
+pub struct KnownSuite {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub tasks: u32,
+    /// How its task ids begin.
+    prefix: &'static str,
+    /// Absent for the suite that is built in.
+    release: Option<Release>,
+}
+
+pub static KNOWN_SUITES: [KnownSuite; 3] = [
+    KnownSuite {
+        name: "starter",
+        description: "Short tasks for a first try. Built in, and works offline",
+        tasks: 20,
+        prefix: "Starter/",
+        release: None,
+    },
+    KnownSuite {
+        name: "humaneval-plus",
+        description: "HumanEval with EvalPlus's tests. Downloaded on first use",
+        tasks: 164,
+        prefix: "HumanEval/",
+        release: Some(Release {
+            url: "https://github.com/evalplus/humanevalplus_release/releases/download/v0.1.10/HumanEvalPlus.jsonl.gz",
+            unpacked_digest: "42526ec0e7d5f3ee0b06d6ced98f8c8bae3d76519151bfb3d36f79010645bd7f",
+        }),
+    },
+    KnownSuite {
+        name: "mbpp-plus",
+        description: "MBPP with EvalPlus's tests. Downloaded on first use",
+        tasks: 378,
+        prefix: "Mbpp/",
+        release: Some(Release {
+            url: "https://github.com/evalplus/mbppplus_release/releases/download/v0.2.0/MbppPlus.jsonl.gz",
+            unpacked_digest: "b54e762755248ca411b523c917fa9f93c07b5ff2966bf60b3917b853926a3dad",
+        }),
+    },
+];
+
+impl KnownSuite {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        KNOWN_SUITES.iter().find(|known| known.name == name)
+    }
+
+    /// The suite whose ids look like this one.
+    pub fn of_task(task_id: &str) -> Option<&'static Self> {
+        KNOWN_SUITES.iter().find(|known| task_id.starts_with(known.prefix))
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.release.is_none()
+    }
+}
+
+/// How a task's reference fares against the task's own checks.
+#[derive(Debug)]
+pub struct ReferenceResult {
+    pub task_id: String,
+    /// Absent when it passes.
+    pub problem: Option<String>,
+}
+
+impl Engine {
+    /// The suite with this name, added if it is a known one and not there yet.
+    pub async fn suite(&self, name: &str) -> Result<Suite> {
+        let known = KnownSuite::named(name);
+        // The built-in suite is always this program's own, whatever an older one stored.
+        if !known.is_some_and(KnownSuite::is_built_in)
+            && let Some(suite) = self.store.suite(name, None).await?
+        {
+            return Ok(suite);
+        }
+        let Some(known) = known else {
+            let names = KNOWN_SUITES.each_ref().map(|known| known.name).join(", ");
+            return Err(Error::Input(format!("there is no suite named {name:?}; there are {names}")));
+        };
+        let tasks = match &known.release {
+            None => starter::tasks(),
+            Some(release) => evalplus::tasks(&release.fetch().await?)?,
+        };
+        let suite = Suite::new(name, tasks);
+        self.store.add_suite(&suite).await?;
+        Ok(suite)
+    }
+
+    /// The very suite that a run used if it is here, or else today's of that name.
+    pub(crate) async fn suite_for(&self, used: &SuiteRef) -> Result<Suite> {
+        if used.digest.is_some()
+            && let Some(suite) = self.store.suite(&used.name, used.digest.as_ref()).await?
+        {
+            return Ok(suite);
+        }
+        self.suite(&used.name).await
+    }
+
+    /// Grades each task's reference as if a model had written it.
+    pub async fn check_suite(&self, suite: &Suite, on_progress: OnProgress<'_>) -> Result<Vec<ReferenceResult>> {
+        let grader = self.grader(&suite.name).await?;
+        let jobs = suite.tasks.iter().map(|task| async {
+            let problem = match grader.for_task(task).await {
+                Ok(mut task_grader) => task_grader.run_checks(&task.reference).await.iter().find_map(problem),
+                Err(error) => Some(error.to_string()),
+            };
+            ReferenceResult { task_id: task.id.clone(), problem }
+        });
+        Ok(run_all(jobs.collect(), crate::grading::width(), on_progress).await)
+    }
+}
+
+fn problem(check: &CheckResult) -> Option<String> {
+    let case = check.failures.first();
+    let case = case.map(|case| format!("{} gave {}, not {}", case.input, case.actual, case.expected));
+    let why = case.or_else(|| check.detail.clone()).unwrap_or_default();
+    (check.outcome != Outcome::Pass).then(|| format!("{}: {why}", check.key))
+}
+
+/// The few `base` inputs all run. The many `plus` inputs stop at the first failure.
+fn base_and_plus(base: IoTest, plus_inputs: String) -> Vec<Check> {
+    let plus = IoTest { inputs: plus_inputs, exhaustive: false, ..base.clone() };
+    let check = |(key, test): (&str, _)| Check { key: key.into(), measure: Measure::Correctness, test: Test::Io(test) };
+    [("base", IoTest { exhaustive: true, ..base }), ("plus", plus)].map(check).into()
+}
