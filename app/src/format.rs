@@ -22,6 +22,11 @@ pub fn change(change: Option<f64>) -> String {
     defined(change, |change| format!("{}%", with_sign(change * 100.0, 1)))
 }
 
+/// A relative change to the nearest percent, where there is little room.
+pub fn whole_change(change: Option<f64>) -> String {
+    defined(change, |change| format!("{}%", with_sign(change * 100.0, 0)))
+}
+
 /// A number of turns, such as an MST.
 pub fn turns(value: Option<f64>) -> String {
     defined(value, |value| format!("{value:.2}"))
@@ -35,7 +40,13 @@ pub fn signed(value: Option<f64>) -> String {
 fn with_sign(value: f64, decimals: usize) -> String {
     let digits = format!("{:.decimals$}", value.abs());
     let is_zero = digits.bytes().all(|digit| matches!(digit, b'0' | b'.'));
-    let sign = if is_zero { "" } else if value < 0.0 { "−" } else { "+" };
+    let sign = if is_zero {
+        ""
+    } else if value < 0.0 {
+        "−"
+    } else {
+        "+"
+    };
     format!("{sign}{digits}")
 }
 
@@ -82,7 +93,10 @@ mod tests {
 
     #[test]
     fn a_change_that_rounds_to_nothing_has_no_sign() {
-        assert_eq!([-0.24, -0.0001, 0.5].map(|value| change(Some(value))), ["−24.0%", "0.0%", "+50.0%"]);
+        assert_eq!(
+            [-0.24, -0.0001, 0.5].map(|value| change(Some(value))),
+            ["−24.0%", "0.0%", "+50.0%"]
+        );
     }
 
     #[test]

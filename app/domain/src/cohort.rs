@@ -1,9 +1,12 @@
 //! Which runs may be ranked together.
 
+use serde::Serialize;
+use utoipa::ToSchema;
+
 use crate::{Digest, GraderInfo, Manifest, SuiteRef};
 
 /// Runs whose tasks, protocol settings and grader rules agree.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 pub struct Cohort {
     pub id: String,
     /// The tasks, in words.

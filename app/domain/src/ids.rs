@@ -40,7 +40,9 @@ impl Digest {
 }
 
 /// What tells a conversation from the others in its run.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
+)]
 pub struct ConversationKey {
     pub suite: String,
     pub task_id: String,

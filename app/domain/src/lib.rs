@@ -5,6 +5,7 @@ mod grade;
 mod ids;
 pub mod metrics;
 mod outcome;
+mod ranking;
 mod report;
 mod run;
 pub mod stats;
@@ -16,6 +17,7 @@ pub use cohort::Cohort;
 pub use grade::{Adherence, CaseFailure, CheckResult, Decider, TurnGrade};
 pub use ids::{ConversationKey, Digest, RunId, check_name};
 pub use outcome::{Failure, Outcome, Reason, Verdict};
+pub use ranking::{Rank, Ranking, Standing};
 pub use report::Report;
 pub use run::{
     Endpoint, GraderInfo, JudgeScope, JudgeSettings, Manifest, ModelSettings, Progress, Protocol,

@@ -155,7 +155,17 @@ pub struct Manifest {
 impl Manifest {
     /// The manifest of an upload that says nothing of how it was made.
     pub fn uploaded(protocol: Protocol, turns: u32) -> Self {
-        Self { protocol, suites: Vec::new(), turns, seed: None, catalogue: None, subject: None, judge: None, concurrency: None, turnproof: None }
+        Self {
+            protocol,
+            suites: Vec::new(),
+            turns,
+            seed: None,
+            catalogue: None,
+            subject: None,
+            judge: None,
+            concurrency: None,
+            turnproof: None,
+        }
     }
 }
 

@@ -216,9 +216,44 @@ fn the_difference_is_the_paired_t_test_of_scipy() {
     let mut shuffled = streaks("s", 4, &[3, 0, 1, 1, 1, 2]);
     shuffled.reverse();
     let difference = MstDifference::between(&a, &Summary::of(&shuffled, 4)).unwrap();
-    close(difference.interval.low, -0.149_599_145);
+    close(difference.interval.unwrap().low, -0.149_599_145);
     close(difference.p, 0.075_586_818);
-    assert_eq!(MstDifference::between(&a, &a), None);
+    assert_eq!(MstDifference::between(&a, &a).map(|same| same.p), Some(1.0));
+}
+
+fn ranks(runs: &[&[usize]]) -> Vec<(u32, u32)> {
+    let summaries: Vec<_> =
+        runs.iter().map(|lengths| Summary::of(&streaks("s", 10, lengths), 10)).collect();
+    Rank::among(&summaries.iter().collect::<Vec<_>>())
+        .iter()
+        .map(|rank| (rank.best, rank.worst))
+        .collect()
+}
+
+#[test]
+fn runs_that_cannot_be_told_apart_share_a_range_of_ranks() {
+    let found = ranks(&[&[10, 9, 8, 10, 9, 10], &[9, 10, 8, 9, 10, 9], &[1, 0, 2, 1, 0, 1]]);
+    assert_eq!(found, [(1, 2), (1, 2), (3, 3)]);
+}
+
+#[test]
+fn winning_every_task_by_the_same_margin_counts_once_there_are_six() {
+    assert_eq!(ranks(&[&[10; 5], &[4; 5]]), [(1, 2), (1, 2)]);
+    assert_eq!(ranks(&[&[10; 6], &[4; 6]]), [(1, 1), (2, 2)]);
+}
+
+#[test]
+fn among_five_equal_models_a_false_winner_is_rare() {
+    let mut random = ChaCha8Rng::seed_from_u64(11);
+    let mut separated = 0;
+    for _ in 0..300 {
+        let runs: Vec<Vec<usize>> =
+            (0..5).map(|_| (0..20).map(|_| random.random_range(0..=10)).collect()).collect();
+        let found = ranks(&runs.iter().map(Vec::as_slice).collect::<Vec<_>>());
+        separated += u32::from(found.iter().any(|rank| *rank != (1, 5)));
+    }
+    // Without the correction it is about 90.
+    assert!((1..=25).contains(&separated), "{separated}");
 }
 
 #[test]

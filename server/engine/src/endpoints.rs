@@ -28,7 +28,8 @@ pub struct NamedEndpoint {
 
 /// Checks an address. Without a variable named, OpenAI's key goes only to OpenAI or to this machine.
 pub fn endpoint(base_url: &str, key_env: Option<String>) -> Result<Endpoint> {
-    let refuse = |why| Error::Input(format!("the base URL {why}; it should look like {OPENAI_URL}"));
+    let refuse =
+        |why| Error::Input(format!("the base URL {why}; it should look like {OPENAI_URL}"));
     let url = Url::parse(base_url).map_err(|_| refuse("is not a URL"))?;
     if !matches!(url.scheme(), "http" | "https") {
         return Err(refuse("must begin with http:// or https://"));
@@ -56,7 +57,10 @@ fn is_set(variable: &str) -> bool {
 }
 
 /// The given endpoints, then those in the data folder's `turnproof.toml`, then the usual ones.
-pub fn configured_endpoints(data_dir: &Path, mut named: Vec<NamedEndpoint>) -> Result<Vec<NamedEndpoint>> {
+pub fn configured_endpoints(
+    data_dir: &Path,
+    mut named: Vec<NamedEndpoint>,
+) -> Result<Vec<NamedEndpoint>> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Config {
@@ -80,9 +84,11 @@ pub fn configured_endpoints(data_dir: &Path, mut named: Vec<NamedEndpoint>) -> R
     // The message alone: the quoted line could be a key that was put there by mistake.
     let config: Config = toml::from_str(&text).map_err(|error| wrong(error.message()))?;
     let usual = is_set(OPENAI_KEY).then_some(("openai", OPENAI_URL)).into_iter().chain(LOCAL);
-    let usual = usual.map(|(name, url)| Entry { name: name.into(), base_url: url.into(), key_env: None });
+    let usual =
+        usual.map(|(name, url)| Entry { name: name.into(), base_url: url.into(), key_env: None });
     for Entry { name, base_url, key_env } in config.endpoint.into_iter().chain(usual) {
-        let endpoint = endpoint(&base_url, key_env).map_err(|error| wrong(&format!("{name}: {error}")))?;
+        let endpoint =
+            endpoint(&base_url, key_env).map_err(|error| wrong(&format!("{name}: {error}")))?;
         if named.iter().all(|earlier| earlier.name != name) {
             named.push(NamedEndpoint { name, endpoint });
         }

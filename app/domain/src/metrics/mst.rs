@@ -39,21 +39,29 @@ pub struct Influences(Vec<Vec<f64>>);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MstDifference {
     pub value: f64,
-    pub interval: Interval,
+    /// Absent when every task differs by the same amount.
+    pub interval: Option<Interval>,
     pub p: f64,
 }
 
 impl MstDifference {
     /// The paired t interval, stratified by suite. Both summaries must be of one cohort, so that
-    /// their tasks line up. Undefined when either MST is, or when no task's difference varies.
+    /// their tasks line up. Undefined when either MST is, or when a suite has a single task.
+    ///
+    /// When no task's difference varies there is no t statistic, and `p` is the sign test's.
     pub fn between(a: &super::Summary, b: &super::Summary) -> Option<Self> {
         let value = a.metrics.mst.value? - b.metrics.mst.value?;
         let differences: Vec<Vec<f64>> = (a.influences.0.iter().zip(&b.influences.0))
             .map(|(a, b)| a.iter().zip(b).map(|(a, b)| a - b).collect())
             .collect();
-        let error = StandardError::stratified(&differences)?;
+        let fewest_tasks = differences.iter().map(Vec::len).min().filter(|tasks| *tasks > 1)?;
+        let Some(error) = StandardError::stratified(&differences) else {
+            let p = if value.abs() < 1e-9 { 1.0 } else { 2.0 * 0.5_f64.powi(fewest_tasks as i32) };
+            return Some(Self { value, interval: None, p });
+        };
         let k = f64::from(a.metrics.mst.k);
-        Some(Self { value, interval: error.interval(value).within(-k, k), p: error.p_value(value) })
+        let interval = Some(error.interval(value).within(-k, k));
+        Some(Self { value, interval, p: error.p_value(value) })
     }
 }
 

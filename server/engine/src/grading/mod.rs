@@ -66,7 +66,9 @@ impl Engine {
         for suite in suites {
             let sandbox = &self.grader(&suite.name).await?.sandbox;
             python.clone_from(&sandbox.python().version);
-            packages.extend(sandbox.packages().map_or(&[][..], |packages| &packages.names).iter().cloned());
+            packages.extend(
+                sandbox.packages().map_or(&[][..], |packages| &packages.names).iter().cloned(),
+            );
         }
         Ok(GraderInfo { rules: RULES, python, packages: packages.into_iter().collect() })
     }
@@ -80,6 +82,9 @@ pub(crate) fn width() -> usize {
 pub(crate) fn task_of<'a>(suites: &'a [Suite], key: &ConversationKey) -> Result<&'a Task> {
     let suite = suites.iter().find(|suite| suite.name == key.suite);
     suite.and_then(|suite| suite.task(&key.task_id)).ok_or_else(|| {
-        Error::Input(format!("the suite {} has no task {:?}, so it cannot be graded", key.suite, key.task_id))
+        Error::Input(format!(
+            "the suite {} has no task {:?}, so it cannot be graded",
+            key.suite, key.task_id
+        ))
     })
 }

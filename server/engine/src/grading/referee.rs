@@ -1,6 +1,8 @@
 //! Whether an instruction applies, and whether it was followed: by its rules, or by a judge model.
 
-use turnproof_domain::{Adherence, Decider, Digest, Ending, JudgeScope, Outcome, Reason, Run, TurnGrade};
+use turnproof_domain::{
+    Adherence, Decider, Digest, Ending, JudgeScope, Outcome, Reason, Run, TurnGrade,
+};
 use turnproof_protocols::Message;
 use turnproof_protocols::codechat::{Instruction, judge};
 use turnproof_sandbox::Sandbox;
@@ -36,7 +38,9 @@ impl Judge {
         let reply = match self.model.reply(question).await {
             Ok(reply) => reply,
             Err(Fault::Passing(_)) => return Ok(Answer::Unreachable),
-            Err(Fault::Lasting(why)) => return Err(Error::Remote(format!("the judge failed: {why}"))),
+            Err(Fault::Lasting(why)) => {
+                return Err(Error::Remote(format!("the judge failed: {why}")));
+            }
         };
         // A reply that was cut short has not reached its answer.
         let text = if reply.ending == Some(Ending::Truncated) { "" } else { &reply.text };
@@ -53,9 +57,15 @@ pub struct Referee<'a> {
 
 impl Referee<'_> {
     /// The first candidate that applies. Where the judge gives no answer, a rule stands in.
-    pub async fn choose<'c>(&self, code: &str, candidates: &[&'c Instruction]) -> Result<Option<&'c Instruction>> {
-        let rules: Vec<(&str, &str)> =
-            candidates.iter().filter_map(|one| Some((&*one.id, &*one.rules.as_ref()?.applies))).collect();
+    pub async fn choose<'c>(
+        &self,
+        code: &str,
+        candidates: &[&'c Instruction],
+    ) -> Result<Option<&'c Instruction>> {
+        let rules: Vec<(&str, &str)> = candidates
+            .iter()
+            .filter_map(|one| Some((&*one.id, &*one.rules.as_ref()?.applies)))
+            .collect();
         let by_rule = self.sandbox.applicable(code, self.entry_point, &rules).await?;
         let mut judge = self.judge;
         for candidate in candidates {
@@ -87,15 +97,19 @@ impl Referee<'_> {
                 | Outcome::Fail(turnproof_domain::Failure::ContextOverflow)
         ) || (grade.outcome.passed().is_none() && !grade.usable);
         let Some(before) = before.filter(|_| !unanswered) else { return Ok(Adherence::default()) };
-        let after = grade.code.as_deref().filter(|after| grade.usable && after.trim() != before.trim());
+        let after =
+            grade.code.as_deref().filter(|after| grade.usable && after.trim() != before.trim());
         let Some(after) = after else { return Ok(Adherence::decided(Some(false), Decider::Rule)) };
 
         let by_rule = match &instruction.rules {
-            Some(rules) => self.sandbox.followed(before, after, self.entry_point, &rules.followed).await.ok(),
+            Some(rules) => {
+                self.sandbox.followed(before, after, self.entry_point, &rules.followed).await.ok()
+            }
             None => None,
         };
         let Some(judge) = self.judge.filter(|judge| judge.decides(instruction)) else {
-            let ruled = instruction.rules.as_ref().map(|_| Adherence::decided(by_rule, Decider::Rule));
+            let ruled =
+                instruction.rules.as_ref().map(|_| Adherence::decided(by_rule, Decider::Rule));
             return Ok(ruled.unwrap_or_default());
         };
         let followed = match judge.ask(&judge::followed(&instruction.text, before, after)).await? {

@@ -46,13 +46,15 @@ impl Engine {
         suites: &[Suite],
         key: &ConversationKey,
     ) -> Result<()> {
-        let stored = self.store.conversation(run, key).await?.map(|one| one.turns).unwrap_or_default();
+        let stored =
+            self.store.conversation(run, key).await?.map(|one| one.turns).unwrap_or_default();
         if stored.is_empty() {
             return Ok(());
         }
         let (task, grader) = (task_of(suites, key)?, self.grader(&key.suite).await?);
         let mut task_grader = grader.for_task(task).await?;
-        let referee = Referee { sandbox: &grader.sandbox, judge: None, entry_point: &task.entry_point };
+        let referee =
+            Referee { sandbox: &grader.sandbox, judge: None, entry_point: &task.entry_point };
 
         // The turns since the last gap, which are all that is known of the code before this one.
         let mut so_far: Vec<GradedTurn> = Vec::new();
@@ -66,10 +68,13 @@ impl Engine {
             };
             if turn.kind != TurnKind::Skipped {
                 let ours = match Catalogue::built_in().given_in(&turn) {
-                    Some(given) => referee.adherence(given, last_usable_code(&so_far), &grade).await?,
+                    Some(given) => {
+                        referee.adherence(given, last_usable_code(&so_far), &grade).await?
+                    }
                     None => Adherence::default(),
                 };
-                grade.adherence = reconcile(ours, earlier.map(|grade| grade.adherence).unwrap_or_default());
+                grade.adherence =
+                    reconcile(ours, earlier.map(|grade| grade.adherence).unwrap_or_default());
             }
             self.store.save_grade(run, grading, key, &turn, &grade).await?;
             so_far.push(GradedTurn { turn, grade: Some(grade) });

@@ -1,7 +1,8 @@
 //! Whether a turn's program is correct.
 
 use turnproof_domain::{
-    CaseFailure, Check, CheckResult, Ending, Failure, Outcome, Reason, Task, Test, Turn, TurnGrade, Verdict,
+    CaseFailure, Check, CheckResult, Ending, Failure, Outcome, Reason, Task, Test, Turn, TurnGrade,
+    Verdict,
 };
 use turnproof_sandbox::{Error, Examination, ExtractionStatus, IoSpec};
 
@@ -39,7 +40,9 @@ impl TaskGrader<'_> {
             (Some(Ending::ContextOverflow), _) => Some(Outcome::Fail(Failure::ContextOverflow)),
             (Some(Ending::ProviderError), _) => Some(Outcome::Ungraded(Reason::ProviderError)),
             (None, None) if turn.error.is_some() => Some(Outcome::Ungraded(Reason::ProviderError)),
-            (None, None) if texts().next().is_none() => Some(Outcome::Ungraded(Reason::NotReported)),
+            (None, None) if texts().next().is_none() => {
+                Some(Outcome::Ungraded(Reason::NotReported))
+            }
             _ => None,
         };
         if let Some(outcome) = unanswered {
@@ -65,7 +68,12 @@ impl TaskGrader<'_> {
             (ExtractionStatus::Found, Some(code)) => {
                 let checks = self.run_checks(code).await;
                 let outcome = Outcome::all(checks.iter().map(|check| check.outcome));
-                return TurnGrade { code: found.code, usable: true, checks, ..TurnGrade::bare(outcome) };
+                return TurnGrade {
+                    code: found.code,
+                    usable: true,
+                    checks,
+                    ..TurnGrade::bare(outcome)
+                };
             }
             (ExtractionStatus::SyntaxError, _) => Failure::SyntaxError,
             (ExtractionStatus::MissingEntryPoint, _) => Failure::MissingEntryPoint,
@@ -77,7 +85,11 @@ impl TaskGrader<'_> {
     /// A grade that every check shares, because none could run.
     fn untested(&self, outcome: Outcome, detail: Option<String>) -> TurnGrade {
         let result = |check: &Check| CheckResult::bare(&check.key, check.measure, outcome);
-        TurnGrade { detail, checks: self.task.checks.iter().map(result).collect(), ..TurnGrade::bare(outcome) }
+        TurnGrade {
+            detail,
+            checks: self.task.checks.iter().map(result).collect(),
+            ..TurnGrade::bare(outcome)
+        }
     }
 
     pub async fn run_checks(&mut self, program: &str) -> Vec<CheckResult> {
@@ -120,7 +132,8 @@ fn spec<'a>(task: &'a Task, check: &'a Check) -> IoSpec<'a> {
 }
 
 fn wanted_numpy(examined: &Examination) -> bool {
-    let mut messages = examined.detail.iter().chain(examined.failures.iter().map(|case| &case.actual));
+    let mut messages =
+        examined.detail.iter().chain(examined.failures.iter().map(|case| &case.actual));
     messages.any(|message| message.contains("No module named 'numpy'"))
 }
 

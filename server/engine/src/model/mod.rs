@@ -62,7 +62,9 @@ impl Model {
         let read_key = |variable: &String| match std::env::var(variable) {
             Ok(key) if !key.trim().is_empty() => Ok(SecretString::from(key.trim())),
             // The name is not repeated: it may be the key itself, given by mistake.
-            _ => Err(Error::Input("the environment variable that should hold the API key is not set".into())),
+            _ => Err(Error::Input(
+                "the environment variable that should hold the API key is not set".into(),
+            )),
         };
         let key = settings.endpoint.key_env.as_ref().map(read_key).transpose()?;
         let client = (http::client(&settings.endpoint.base_url).map_err(Error::Input)?)
@@ -70,7 +72,12 @@ impl Model {
             .timeout(Duration::from_secs(settings.timeout_seconds.into()))
             .build()
             .map_err(|error| Error::Remote(root_cause(&error)))?;
-        Ok(Self { client, key, settings: Mutex::new(settings), failures_in_a_row: AtomicU32::new(0) })
+        Ok(Self {
+            client,
+            key,
+            settings: Mutex::new(settings),
+            failures_in_a_row: AtomicU32::new(0),
+        })
     }
 
     /// The settings that are really sent, and the names that were really served.
@@ -81,9 +88,12 @@ impl Model {
     pub async fn reply(&self, messages: &[Message]) -> std::result::Result<Reply, Fault> {
         match self.ask(messages, TRIES).await {
             Err(Fault::Passing(why))
-                if self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1 >= FAILURES_IN_A_ROW =>
+                if self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1
+                    >= FAILURES_IN_A_ROW =>
             {
-                Err(Fault::Lasting(format!("{FAILURES_IN_A_ROW} calls in a row failed; the last: {why}")))
+                Err(Fault::Lasting(format!(
+                    "{FAILURES_IN_A_ROW} calls in a row failed; the last: {why}"
+                )))
             }
             other => other.inspect(|_| self.failures_in_a_row.store(0, Ordering::Relaxed)),
         }
@@ -105,7 +115,8 @@ impl Model {
                     // Another call may have adapted them further in the meantime.
                     let mut settings = self.settings();
                     settings.temperature = settings.temperature.and(adapted.temperature);
-                    settings.token_limit_field = settings.token_limit_field.max(adapted.token_limit_field);
+                    settings.token_limit_field =
+                        settings.token_limit_field.max(adapted.token_limit_field);
                 }
                 Answer::Blocked(why) => return Err(Fault::Lasting(why)),
                 Answer::Rejected(why) => return Err(Fault::Passing(why)),
@@ -113,7 +124,10 @@ impl Model {
                     let wait = asked_wait.unwrap_or(FIRST_WAIT * 2_u32.pow(tried));
                     tried += 1;
                     if wait > LONGEST_WAIT {
-                        return Err(Fault::Lasting(format!("{why} (asked to wait {} s)", wait.as_secs())));
+                        return Err(Fault::Lasting(format!(
+                            "{why} (asked to wait {} s)",
+                            wait.as_secs()
+                        )));
                     } else if tried >= tries {
                         return Err(Fault::Passing(why));
                     }
@@ -136,7 +150,8 @@ impl Model {
         }
         let response = request.send().await.map_err(|error| root_cause(&error))?;
         let (status, wait) = (response.status().as_u16(), retry_after(response.headers()));
-        let mut body = String::from_utf8_lossy(&http::body(response, MOST_ANSWER_BYTES).await?).into_owned();
+        let mut body =
+            String::from_utf8_lossy(&http::body(response, MOST_ANSWER_BYTES).await?).into_owned();
         if let Some(key) = key.filter(|key| key.len() >= SHORTEST_SECRET) {
             body = body.replace(key, "[key]");
         }
@@ -146,7 +161,9 @@ impl Model {
     fn note_served(&self, name: Option<&str>) {
         let served = &mut self.settings().served;
         let name = name.map(|name| clip(name, 200));
-        if let Some(name) = name.filter(|name| !served.contains(name) && served.len() < MOST_SERVED_NAMES) {
+        if let Some(name) =
+            name.filter(|name| !served.contains(name) && served.len() < MOST_SERVED_NAMES)
+        {
             served.push(name);
         }
     }
@@ -154,7 +171,8 @@ impl Model {
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let number = |name| headers.get(name)?.to_str().ok()?.trim().parse::<f64>().ok();
-    let seconds = number("retry-after-ms").map(|ms| ms / 1000.0).or_else(|| number("retry-after"))?;
+    let seconds =
+        number("retry-after-ms").map(|ms| ms / 1000.0).or_else(|| number("retry-after"))?;
     Duration::try_from_secs_f64(seconds).ok()
 }
 

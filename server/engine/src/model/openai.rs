@@ -50,31 +50,46 @@ pub fn read(status: u16, body: &str, sent: &ModelSettings) -> Answer {
     {
         return Answer::Reply(reply);
     }
-    let said = [&json["error"]["message"], &json["error"], &json["message"]].into_iter().find_map(Value::as_str);
+    let said = [&json["error"]["message"], &json["error"], &json["message"]]
+        .into_iter()
+        .find_map(Value::as_str);
     let why = format!("status {status}: {}", clip(said.unwrap_or(body).trim(), 400));
     let lower = body.to_lowercase();
     match status {
-        300..=399 => Answer::Blocked(format!("status {status}: a redirect, which is never followed; check the base URL")),
+        300..=399 => Answer::Blocked(format!(
+            "status {status}: a redirect, which is never followed; check the base URL"
+        )),
         401 | 403 => Answer::Blocked(format!("{why} (check the API key)")),
-        404 | 405 => Answer::Blocked(format!("{why} (check the model's name, and that the base URL ends in /v1)")),
+        404 | 405 => Answer::Blocked(format!(
+            "{why} (check the model's name, and that the base URL ends in /v1)"
+        )),
         402 => Answer::Blocked(why),
         429 if lower.contains("insufficient_quota") => Answer::Blocked(why),
         408 | 409 | 429 => Answer::Retry(why),
         400.. if OVERFLOW_PHRASES.iter().any(|phrase| lower.contains(phrase)) => {
-            Answer::Reply(Reply { ending: Some(Ending::ContextOverflow), error: Some(why), ..Reply::default() })
+            Answer::Reply(Reply {
+                ending: Some(Ending::ContextOverflow),
+                error: Some(why),
+                ..Reply::default()
+            })
         }
-        400..=499 => adapted(sent, &lower).map_or(Answer::Rejected(why), |settings| Answer::Adapt(settings.into())),
+        400..=499 => adapted(sent, &lower)
+            .map_or(Answer::Rejected(why), |settings| Answer::Adapt(settings.into())),
         _ => Answer::Retry(why),
     }
 }
 
 /// The settings without what the server complains of. Each change can happen only once.
 fn adapted(sent: &ModelSettings, complaint: &str) -> Option<ModelSettings> {
-    let sent_max_tokens = sent.max_tokens.is_some() && sent.token_limit_field == TokenLimitField::MaxTokens;
+    let sent_max_tokens =
+        sent.max_tokens.is_some() && sent.token_limit_field == TokenLimitField::MaxTokens;
     if sent.temperature.is_some() && complaint.contains("temperature") {
         Some(ModelSettings { temperature: None, ..sent.clone() })
     } else if sent_max_tokens && complaint.contains("max_tokens") {
-        Some(ModelSettings { token_limit_field: TokenLimitField::MaxCompletionTokens, ..sent.clone() })
+        Some(ModelSettings {
+            token_limit_field: TokenLimitField::MaxCompletionTokens,
+            ..sent.clone()
+        })
     } else {
         None
     }
@@ -92,7 +107,9 @@ fn reply(json: &Value) -> Option<Reply> {
         _ => refusal.is_some().then_some(Ending::Refusal),
     };
     let content = match &message["content"] {
-        Value::Array(parts) => Some(parts.iter().filter_map(|part| part["text"].as_str()).collect()),
+        Value::Array(parts) => {
+            Some(parts.iter().filter_map(|part| part["text"].as_str()).collect())
+        }
         other => string(other),
     };
     Some(Reply {

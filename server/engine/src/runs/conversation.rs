@@ -35,7 +35,11 @@ impl Lease {
             lease: self,
             key,
             grader: grader.for_task(task).await.map_err(broken)?,
-            referee: Referee { sandbox: grader.sandbox(), judge: self.judge.as_ref(), entry_point: &task.entry_point },
+            referee: Referee {
+                sandbox: grader.sandbox(),
+                judge: self.judge.as_ref(),
+                entry_point: &task.entry_point,
+            },
             so_far: Vec::new(),
         };
         let mut attempt = dialogue.catch_up().await?;
@@ -52,12 +56,14 @@ impl Lease {
                 Next::Finish => return Ok(End::Finished),
                 _ if self.is_paused().await? => return Ok(End::Paused),
                 Next::Send(turn) => *turn,
-                Next::Choose { index, code, candidates } => match dialogue.referee.choose(code, &candidates).await {
-                    Ok(Some(instruction)) => instruction.turn(index),
-                    Ok(None) => Turn::new(index, TurnKind::Skipped),
-                    Err(Error::Sandbox(error)) => return Ok(End::Stalled(error.to_string())),
-                    Err(error) => return Err(error),
-                },
+                Next::Choose { index, code, candidates } => {
+                    match dialogue.referee.choose(code, &candidates).await {
+                        Ok(Some(instruction)) => instruction.turn(index),
+                        Ok(None) => Turn::new(index, TurnKind::Skipped),
+                        Err(Error::Sandbox(error)) => return Ok(End::Stalled(error.to_string())),
+                        Err(error) => return Err(error),
+                    }
+                }
             };
             dialogue.take(Turn { attempt: std::mem::take(&mut attempt), ..turn }).await?;
         }
@@ -70,7 +76,8 @@ impl Dialogue<'_> {
     async fn catch_up(&mut self) -> Result<u32> {
         let stored = self.lease.engine.store.conversation(&self.lease.run, self.key).await?;
         let settled = |grade: &TurnGrade| {
-            let undecided = grade.adherence.decided_by.is_some() && grade.adherence.followed.is_none();
+            let undecided =
+                grade.adherence.decided_by.is_some() && grade.adherence.followed.is_none();
             grade.outcome.passed().is_some() && !undecided
         };
         for graded in stored.into_iter().flat_map(|conversation| conversation.turns) {
@@ -88,7 +95,8 @@ impl Dialogue<'_> {
     /// Why there is no going on: without a reply or its code, the next instruction would differ.
     fn stall(&self) -> Option<String> {
         let grade = self.so_far.last()?.grade.as_ref()?;
-        (grade.outcome.passed().is_none() && !grade.usable).then(|| grade.detail.clone().unwrap_or_default())
+        (grade.outcome.passed().is_none() && !grade.usable)
+            .then(|| grade.detail.clone().unwrap_or_default())
     }
 
     /// Asks, stores the reply and only then grades it, so that a crash loses nothing paid for.
@@ -105,7 +113,9 @@ impl Dialogue<'_> {
                     turn.usage = reply.usage;
                     turn.latency_ms = Some(reply.latency.as_millis() as u64);
                 }
-                Err(Fault::Passing(why)) => (turn.ending, turn.error) = (Some(Ending::ProviderError), Some(why)),
+                Err(Fault::Passing(why)) => {
+                    (turn.ending, turn.error) = (Some(Ending::ProviderError), Some(why))
+                }
                 Err(Fault::Lasting(why)) => return Err(Error::Remote(why)),
             }
         }
@@ -121,7 +131,8 @@ impl Dialogue<'_> {
             _ => self.grader.grade(&turn).await,
         };
         if let Some(given) = Catalogue::built_in().given_in(&turn) {
-            grade.adherence = self.referee.adherence(given, last_usable_code(&self.so_far), &grade).await?;
+            grade.adherence =
+                self.referee.adherence(given, last_usable_code(&self.so_far), &grade).await?;
         }
         store.save_grade(run, store.current_grading(run).await?, self.key, &turn, &grade).await?;
         self.so_far.push(GradedTurn { turn, grade: Some(grade) });

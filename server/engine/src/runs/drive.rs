@@ -13,13 +13,18 @@ impl Lease {
         let keys = store.conversation_keys(&self.run).await?;
         let width = self.run.manifest.concurrency.unwrap_or(1) as usize;
         let jobs = keys.iter().map(|key| self.converse_or_pause(key)).collect();
-        let ends = run_all(jobs, width, &|_, _| ()).await.into_iter().collect::<Result<Vec<_>>>()?;
+        let ends =
+            run_all(jobs, width, &|_, _| ()).await.into_iter().collect::<Result<Vec<_>>>()?;
 
-        let stalls: Vec<&String> =
-            ends.iter().filter_map(|end| if let End::Stalled(why) = end { Some(why) } else { None }).collect();
+        let stalls: Vec<&String> = ends
+            .iter()
+            .filter_map(|end| if let End::Stalled(why) = end { Some(why) } else { None })
+            .collect();
         // A few lost conversations leave a result with gaps. All of them lost leave no result.
         match stalls.last().filter(|_| stalls.len() == ends.len()) {
-            Some(why) => store.change_state(id, RunState::Running, RunState::Paused, Some(why)).await?,
+            Some(why) => {
+                store.change_state(id, RunState::Running, RunState::Paused, Some(why)).await?
+            }
             None => store.change_state(id, RunState::Running, RunState::Complete, None).await?,
         };
         self.engine.stored_run(id).await
@@ -28,7 +33,9 @@ impl Lease {
     async fn converse_or_pause(&self, key: &ConversationKey) -> Result<End> {
         match self.converse(key).await {
             Ok(end) => Ok(end),
-            Err(error) => self.engine.pause(&self.run.id, &error.to_string()).await.map(|_| End::Paused),
+            Err(error) => {
+                self.engine.pause(&self.run.id, &error.to_string()).await.map(|_| End::Paused)
+            }
         }
     }
 

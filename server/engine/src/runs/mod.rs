@@ -73,7 +73,10 @@ impl Engine {
             manifest,
             provenance: Provenance::Executed,
             grader: Some(self.grader_info(&suites).await?),
-            conversations: keys.into_iter().map(|key| Conversation { key, turns: Vec::new() }).collect(),
+            conversations: keys
+                .into_iter()
+                .map(|key| Conversation { key, turns: Vec::new() })
+                .collect(),
         };
         let lock = self.lock(&new.id).await?;
         self.store.add_runs(std::slice::from_ref(&new)).await?;
@@ -83,7 +86,9 @@ impl Engine {
     /// Takes up a run where it stopped. A complete one asks again where the provider had failed.
     pub async fn resume(&self, id: &RunId) -> Result<Lease> {
         if self.stored_run(id).await?.provenance != Provenance::Executed {
-            return Err(Error::Conflict(format!("run {id} was imported, so it cannot be resumed here")));
+            return Err(Error::Conflict(format!(
+                "run {id} was imported, so it cannot be resumed here"
+            )));
         }
         let lock = self.lock(id).await?;
         let run = self.stored_run(id).await?;
@@ -97,9 +102,13 @@ impl Engine {
         for used in &run.manifest.suites {
             suites.push(self.suite_for(used).await?);
         }
-        if run.grader.as_ref().map(|grader| grader.rules) != Some(self.grader_info(&suites).await?.rules) {
+        if run.grader.as_ref().map(|grader| grader.rules)
+            != Some(self.grader_info(&suites).await?.rules)
+        {
             let way_out = format!("run `turnproof grade {id}` first");
-            return Err(Error::Conflict(format!("the grader has changed since run {id} began; {way_out}")));
+            return Err(Error::Conflict(format!(
+                "the grader has changed since run {id} began; {way_out}"
+            )));
         }
         let models = models(&run.manifest)?;
         self.store.change_state(id, run.state, RunState::Running, None).await?;
@@ -112,7 +121,13 @@ impl Engine {
         self.stored_run(id).await
     }
 
-    fn lease(&self, run: Run, suites: Vec<Suite>, (model, judge): (Model, Option<Model>), lock: File) -> Lease {
+    fn lease(
+        &self,
+        run: Run,
+        suites: Vec<Suite>,
+        (model, judge): (Model, Option<Model>),
+        lock: File,
+    ) -> Lease {
         let judge = judge.zip(run.manifest.judge.as_ref()).map(|(model, settings)| Judge {
             model,
             scope: settings.scope,
@@ -125,7 +140,8 @@ impl Engine {
 
 /// The subject and the judge.
 fn models(manifest: &Manifest) -> Result<(Model, Option<Model>)> {
-    let subject = manifest.subject.clone().ok_or_else(|| Error::Conflict("the run names no model".into()))?;
+    let subject =
+        manifest.subject.clone().ok_or_else(|| Error::Conflict("the run names no model".into()))?;
     let judge = manifest.judge.as_ref().map(|judge| Model::new(judge.model.clone()));
     Ok((Model::new(subject)?, judge.transpose()?))
 }

@@ -38,7 +38,9 @@ impl RunRequest {
         if !(1..=Self::MOST_CONCURRENCY).contains(&self.concurrency) {
             return refuse(&format!("concurrency must be from 1 to {}", Self::MOST_CONCURRENCY));
         }
-        for settings in [&self.subject].into_iter().chain(self.judge.as_ref().map(|judge| &judge.model)) {
+        for settings in
+            [&self.subject].into_iter().chain(self.judge.as_ref().map(|judge| &judge.model))
+        {
             turnproof_domain::check_name(&settings.model)
                 .map_err(|why| Error::Input(format!("the model's name {why}")))?;
             if settings.max_tokens == Some(0) || settings.timeout_seconds == 0 {
@@ -52,10 +54,14 @@ impl RunRequest {
 impl Selection {
     pub(super) fn keys(&self, suites: &[Suite]) -> Result<Vec<ConversationKey>> {
         if let Self::Tasks(ids) = self
-            && let Some(id) = ids.iter().find(|id| suites.iter().all(|suite| suite.task(id).is_none()))
+            && let Some(id) =
+                ids.iter().find(|id| suites.iter().all(|suite| suite.task(id).is_none()))
         {
-            let example = suites.iter().flat_map(|suite| &suite.tasks).next().map_or("", |task| &task.id);
-            return Err(Error::Input(format!("the chosen suites have no task {id:?}; ids look like {example}")));
+            let example =
+                suites.iter().flat_map(|suite| &suite.tasks).next().map_or("", |task| &task.id);
+            return Err(Error::Input(format!(
+                "the chosen suites have no task {id:?}; ids look like {example}"
+            )));
         }
         let chosen = |(position, task): &(usize, &Task)| match self {
             Self::All => true,
@@ -64,10 +70,12 @@ impl Selection {
         };
         let mut keys = Vec::new();
         for suite in suites {
-            keys.extend(suite.tasks.iter().enumerate().filter(chosen).map(|(_, task)| ConversationKey {
-                suite: suite.name.clone(),
-                task_id: task.id.clone(),
-                ..ConversationKey::default()
+            keys.extend(suite.tasks.iter().enumerate().filter(chosen).map(|(_, task)| {
+                ConversationKey {
+                    suite: suite.name.clone(),
+                    task_id: task.id.clone(),
+                    ..ConversationKey::default()
+                }
             }));
         }
         if keys.is_empty() {

@@ -24,10 +24,12 @@ impl Release {
     /// The file's text, from the folder `TURNPROOF_DATASETS` if it is there.
     pub async fn fetch(&self) -> Result<String> {
         let name = self.url.rsplit('/').next().unwrap_or_default();
-        let local = std::env::var_os("TURNPROOF_DATASETS").map(|folder| PathBuf::from(folder).join(name));
+        let local =
+            std::env::var_os("TURNPROOF_DATASETS").map(|folder| PathBuf::from(folder).join(name));
         if let Some(path) = local.filter(|path| path.exists()) {
             let place = path.display().to_string();
-            let packed = tokio::fs::read(&path).await.map_err(|source| Error::io(&place, source))?;
+            let packed =
+                tokio::fs::read(&path).await.map_err(|source| Error::io(&place, source))?;
             return self.verified(&packed, &place);
         }
         tracing::info!("downloading {}", self.url);
@@ -43,7 +45,8 @@ impl Release {
 
     fn verified(&self, packed: &[u8], place: &str) -> Result<String> {
         let mut text = String::new();
-        let unpacked = MultiGzDecoder::new(packed).take(MOST_BYTES as u64).read_to_string(&mut text);
+        let unpacked =
+            MultiGzDecoder::new(packed).take(MOST_BYTES as u64).read_to_string(&mut text);
         if unpacked.is_ok() && Digest::of(&text).0 == self.unpacked_digest {
             return Ok(text);
         }

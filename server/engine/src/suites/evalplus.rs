@@ -36,7 +36,8 @@ const ORACLES: [(&str, &[&str]); 5] = [
 
 pub fn tasks(text: &str) -> Result<Vec<Task>> {
     let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
-    let unreadable = |index: usize| Error::Input(format!("line {} of the task file is no task", index + 1));
+    let unreadable =
+        |index: usize| Error::Input(format!("line {} of the task file is no task", index + 1));
     lines.map(|(index, line)| task(line).ok_or_else(|| unreadable(index))).collect()
 }
 
@@ -93,6 +94,9 @@ mod tests {
         let task = super::task(&line).unwrap();
         let Test::Io(base) = &task.checks[0].test;
         assert_eq!((&*task.reference, &*base.inputs), ("NaN\nx", inputs));
-        assert_eq!((base.conversion.as_deref(), base.oracle.as_deref()), (Some("all_tuples"), Some("same_set")));
+        assert_eq!(
+            (base.conversion.as_deref(), base.oracle.as_deref()),
+            (Some("all_tuples"), Some("same_set"))
+        );
     }
 }

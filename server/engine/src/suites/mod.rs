@@ -85,7 +85,9 @@ impl Engine {
         }
         let Some(known) = known else {
             let names = KNOWN_SUITES.each_ref().map(|known| known.name).join(", ");
-            return Err(Error::Input(format!("there is no suite named {name:?}; there are {names}")));
+            return Err(Error::Input(format!(
+                "there is no suite named {name:?}; there are {names}"
+            )));
         };
         let tasks = match &known.release {
             None => starter::tasks(),
@@ -107,11 +109,17 @@ impl Engine {
     }
 
     /// Grades each task's reference as if a model had written it.
-    pub async fn check_suite(&self, suite: &Suite, on_progress: OnProgress<'_>) -> Result<Vec<ReferenceResult>> {
+    pub async fn check_suite(
+        &self,
+        suite: &Suite,
+        on_progress: OnProgress<'_>,
+    ) -> Result<Vec<ReferenceResult>> {
         let grader = self.grader(&suite.name).await?;
         let jobs = suite.tasks.iter().map(|task| async {
             let problem = match grader.for_task(task).await {
-                Ok(mut task_grader) => task_grader.run_checks(&task.reference).await.iter().find_map(problem),
+                Ok(mut task_grader) => {
+                    task_grader.run_checks(&task.reference).await.iter().find_map(problem)
+                }
                 Err(error) => Some(error.to_string()),
             };
             ReferenceResult { task_id: task.id.clone(), problem }
@@ -122,7 +130,8 @@ impl Engine {
 
 fn problem(check: &CheckResult) -> Option<String> {
     let case = check.failures.first();
-    let case = case.map(|case| format!("{} gave {}, not {}", case.input, case.actual, case.expected));
+    let case =
+        case.map(|case| format!("{} gave {}, not {}", case.input, case.actual, case.expected));
     let why = case.or_else(|| check.detail.clone()).unwrap_or_default();
     (check.outcome != Outcome::Pass).then(|| format!("{}: {why}", check.key))
 }
@@ -130,6 +139,10 @@ fn problem(check: &CheckResult) -> Option<String> {
 /// The few `base` inputs all run. The many `plus` inputs stop at the first failure.
 fn base_and_plus(base: IoTest, plus_inputs: String) -> Vec<Check> {
     let plus = IoTest { inputs: plus_inputs, exhaustive: false, ..base.clone() };
-    let check = |(key, test): (&str, _)| Check { key: key.into(), measure: Measure::Correctness, test: Test::Io(test) };
+    let check = |(key, test): (&str, _)| Check {
+        key: key.into(),
+        measure: Measure::Correctness,
+        test: Test::Io(test),
+    };
     [("base", IoTest { exhaustive: true, ..base }), ("plus", plus)].map(check).into()
 }

@@ -20,8 +20,15 @@ pub fn tasks() -> Vec<Task> {
     let mut files: Vec<_> = FILES.files().collect();
     files.sort_by_key(|file| file.path());
     let task = |file: &include_dir::File<'_>| {
-        let file: TaskFile = toml::from_slice(file.contents()).expect("the starter suite is tested");
-        let base = IoTest { inputs: file.base_input, conversion: None, oracle: None, atol: 0.0, exhaustive: true };
+        let file: TaskFile =
+            toml::from_slice(file.contents()).expect("the starter suite is tested");
+        let base = IoTest {
+            inputs: file.base_input,
+            conversion: None,
+            oracle: None,
+            atol: 0.0,
+            exhaustive: true,
+        };
         Task {
             id: file.task_id,
             prompt: file.prompt,

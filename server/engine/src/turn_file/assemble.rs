@@ -5,7 +5,8 @@ use std::fmt::Display;
 
 use turnproof_domain::{
     CheckResult, Conversation, ConversationKey, Digest, GradedTurn, Manifest, Measure, Outcome,
-    Protocol, Provenance, Reason, RunState, SuiteRef, Turn, TurnGrade, TurnKind, Verdict, check_name,
+    Protocol, Provenance, Reason, RunState, SuiteRef, Turn, TurnGrade, TurnKind, Verdict,
+    check_name,
 };
 use turnproof_store::{NewRun, new_run_id};
 
@@ -54,9 +55,12 @@ impl<'a> Assembly<'a> {
     pub fn begin_export(&mut self, header: Header, place: Place<'a>) -> Result<()> {
         check_name(&header.model).map_err(|why| place.error(format!("the model's name {why}")))?;
         if !(1..=MOST_TURNS).contains(&header.manifest.turns) {
-            return Err(place.error(format!("the manifest's \"turns\" must be from 1 to {MOST_TURNS}")));
+            return Err(
+                place.error(format!("the manifest's \"turns\" must be from 1 to {MOST_TURNS}"))
+            );
         }
-        let conversations = header.unstarted.iter().map(|key| (key.clone(), BTreeMap::new())).collect();
+        let conversations =
+            header.unstarted.iter().map(|key| (key.clone(), BTreeMap::new())).collect();
         let draft = Draft { model: header.model.clone(), header: Some(header), conversations };
         self.export = Some(self.open(draft, place)?);
         Ok(())
@@ -69,11 +73,19 @@ impl<'a> Assembly<'a> {
         });
         let draft = &mut self.drafts[position];
         let index = row.turn.index;
-        if let Some(header) = draft.header.as_ref().filter(|header| index >= header.manifest.turns) {
+        if let Some(header) = draft.header.as_ref().filter(|header| index >= header.manifest.turns)
+        {
             let turns = header.manifest.turns;
-            return Err(place.error(format!("\"turn\" is {index}, and the manifest has {turns} turns")));
+            return Err(
+                place.error(format!("\"turn\" is {index}, and the manifest has {turns} turns"))
+            );
         }
-        let key = ConversationKey { suite, task_id: row.task_id.clone(), variant: row.variant, sample: row.sample };
+        let key = ConversationKey {
+            suite,
+            task_id: row.task_id.clone(),
+            variant: row.variant,
+            sample: row.sample,
+        };
         let turns = draft.conversations.entry(key).or_default();
         match turns.get(&index) {
             None => drop(turns.insert(index, (row.turn, place))),
@@ -90,12 +102,15 @@ impl<'a> Assembly<'a> {
     }
 
     fn draft_for(&mut self, model: Option<String>, place: Place<'a>) -> Result<usize> {
-        let in_export = |position: &usize| model.as_ref().is_none_or(|model| *model == self.drafts[*position].model);
+        let in_export = |position: &usize| {
+            model.as_ref().is_none_or(|model| *model == self.drafts[*position].model)
+        };
         if let Some(position) = self.export.filter(in_export) {
             return Ok(position);
         }
-        let model = (model.or_else(|| self.options.model.clone()))
-            .ok_or_else(|| place.error("it names no model; add a \"model\" field, or give one with --model"))?;
+        let model = (model.or_else(|| self.options.model.clone())).ok_or_else(|| {
+            place.error("it names no model; add a \"model\" field, or give one with --model")
+        })?;
         match self.drafts.iter().position(|draft| draft.header.is_none() && draft.model == model) {
             Some(position) => Ok(position),
             None => self.open(Draft { model, header: None, conversations: BTreeMap::new() }, place),
@@ -130,24 +145,39 @@ impl<'a> Assembly<'a> {
 impl Draft<'_> {
     fn into_run(self, source: &Digest, example: bool, notices: &mut Vec<String>) -> NewRun {
         let Self { model, header, conversations } = self;
-        let indices: BTreeSet<u32> = conversations.values().flat_map(|turns| turns.keys().copied()).collect();
+        let indices: BTreeSet<u32> =
+            conversations.values().flat_map(|turns| turns.keys().copied()).collect();
         let shift = u32::from(header.is_none() && indices.first() == Some(&1));
         if shift > 0 {
-            notices.push(format!("the turns of {model} are counted from 1; its turn 1 is shown as turn 0"));
+            notices.push(format!(
+                "the turns of {model} are counted from 1; its turn 1 is shown as turn 0"
+            ));
         }
         let conversations: Vec<Conversation> = (conversations.into_iter())
-            .map(|(key, turns)| Conversation { key, turns: claimed(turns.into_values().map(|(turn, _)| turn), shift) })
+            .map(|(key, turns)| Conversation {
+                key,
+                turns: claimed(turns.into_values().map(|(turn, _)| turn), shift),
+            })
             .collect();
 
         let mut manifest = header.as_ref().map_or_else(
-            || Manifest::uploaded(Protocol::Codechat, indices.last().map_or(1, |last| last + 1 - shift)),
+            || {
+                Manifest::uploaded(
+                    Protocol::Codechat,
+                    indices.last().map_or(1, |last| last + 1 - shift),
+                )
+            },
             |header| header.manifest.clone(),
         );
         manifest.suites = coverage(&conversations, &manifest.suites);
         let unfinished = header.as_ref().is_some_and(|header| header.state != RunState::Complete);
         NewRun {
             id: new_run_id(),
-            source: Some(Digest::of_json(&(source, &model, header.as_ref().map(|header| &header.id)))),
+            source: Some(Digest::of_json(&(
+                source,
+                &model,
+                header.as_ref().map(|header| &header.id),
+            ))),
             model,
             state: if unfinished { RunState::Paused } else { RunState::Complete },
             state_reason: unfinished.then(|| "it was unfinished when it was exported".into()),
@@ -167,7 +197,9 @@ fn coverage(conversations: &[Conversation], stated: &[SuiteRef]) -> Vec<SuiteRef
         let stated = stated.iter().find(|used| used.name == *name);
         SuiteRef {
             digest: stated.and_then(|used| used.digest.clone()),
-            of: stated.and_then(|used| used.of).or(KnownSuite::named(name).map(|known| known.tasks)),
+            of: stated
+                .and_then(|used| used.of)
+                .or(KnownSuite::named(name).map(|known| known.tasks)),
             ..SuiteRef::new(name, same.iter().map(|one| &*one.key.task_id))
         }
     };
@@ -184,7 +216,9 @@ fn claimed(turns: impl Iterator<Item = Turn>, shift: u32) -> Vec<GradedTurn> {
         }
         let previous = graded.last().filter(|last| last.turn.index + 1 == turn.index);
         let grade = match previous.and_then(|last| last.grade.as_ref()) {
-            Some(last) if turn.kind == TurnKind::Skipped && last.outcome.passed().is_some() => last.carried_over(),
+            Some(last) if turn.kind == TurnKind::Skipped && last.outcome.passed().is_some() => {
+                last.carried_over()
+            }
             _ => claimed_grade(&turn),
         };
         graded.push(GradedTurn { turn, grade: Some(grade) });

@@ -11,7 +11,18 @@ use utoipa::ToSchema;
 use super::{FORMAT, Header, VERSION};
 use crate::{Engine, Error, Result};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema, strum::Display, strum::EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum ExportFormat {
@@ -21,12 +32,19 @@ pub enum ExportFormat {
 }
 
 impl Engine {
-    pub async fn export(&self, run: &Run, format: ExportFormat, out: &mut (impl Write + Send)) -> Result<()> {
+    pub async fn export(
+        &self,
+        run: &Run,
+        format: ExportFormat,
+        out: &mut (impl Write + Send),
+    ) -> Result<()> {
         let unwritable = |source| Error::io("the output", source);
         let (started, unstarted): (Vec<_>, Vec<_>) =
             self.store.traces(run).await?.into_iter().partition(|trace| !trace.steps.is_empty());
         match format {
-            ExportFormat::Jsonl => json_line(out, &header(run, unstarted.into_iter().map(|trace| trace.key).collect())),
+            ExportFormat::Jsonl => {
+                json_line(out, &header(run, unstarted.into_iter().map(|trace| trace.key).collect()))
+            }
             ExportFormat::Csv => {
                 let blank = GradedTurn { turn: Turn::new(0, TurnKind::Initial), grade: None };
                 let fields = row(run, &ConversationKey::default(), &blank);
@@ -35,7 +53,9 @@ impl Engine {
         }
         .map_err(unwritable)?;
         for trace in started {
-            for turn in self.store.conversation(run, &trace.key).await?.iter().flat_map(|one| &one.turns) {
+            for turn in
+                self.store.conversation(run, &trace.key).await?.iter().flat_map(|one| &one.turns)
+            {
                 let row = row(run, &trace.key, turn);
                 match format {
                     ExportFormat::Jsonl => json_line(out, &row),
@@ -67,8 +87,10 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
     let (turn, grade, outcome) = (&graded.turn, graded.grade.as_ref(), graded.outcome());
     let adherence = grade.map(|grade| grade.adherence).unwrap_or_default();
     let checks = grade.iter().flat_map(|grade| &grade.checks);
-    let checks: Map<_, _> = checks.map(|check| (check.key.clone(), json!(check.outcome.verdict()))).collect();
-    let why_ungraded = || grade.and_then(|grade| grade.detail.clone()).filter(|_| outcome.passed().is_none());
+    let checks: Map<_, _> =
+        checks.map(|check| (check.key.clone(), json!(check.outcome.verdict()))).collect();
+    let why_ungraded =
+        || grade.and_then(|grade| grade.detail.clone()).filter(|_| outcome.passed().is_none());
     let fields = [
         ("task_id", json!(key.task_id)),
         ("turn", json!(turn.index)),
@@ -116,7 +138,10 @@ fn csv_line<'a>(out: &mut impl Write, cells: impl Iterator<Item = Cow<'a, str>>)
 fn cell(value: &Value) -> Cow<'_, str> {
     match value {
         Value::Null => "".into(),
-        Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r', '\'']) => {
+        Value::String(text)
+            if text.trim_start().starts_with(['=', '+', '-', '@'])
+                || text.starts_with(['\t', '\r', '\'']) =>
+        {
             format!("'{text}").into()
         }
         Value::String(text) => text.into(),

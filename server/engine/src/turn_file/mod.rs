@@ -65,7 +65,8 @@ impl Engine {
         for (name, content) in files {
             json_lines::read(name, content, &mut assembly)?;
         }
-        let mut contents: Vec<String> = files.iter().map(|(_, content)| Digest::of(content).0).collect();
+        let mut contents: Vec<String> =
+            files.iter().map(|(_, content)| Digest::of(content).0).collect();
         contents.sort();
         let (new, mut notices) = assembly.finish(&Digest::of_json(&(contents, options)))?;
         if options.regrade {
@@ -93,7 +94,9 @@ impl Engine {
         let mut turns = run.conversations.iter().flat_map(|conversation| &conversation.turns);
         if !turns.any(|one| one.turn.reply.is_some() || one.turn.code.is_some()) {
             let model = &run.model;
-            return Err(Error::Input(format!("no row of {model} has a \"reply\" or \"code\" to regrade")));
+            return Err(Error::Input(format!(
+                "no row of {model} has a \"reply\" or \"code\" to regrade"
+            )));
         }
         let mut suites = Vec::new();
         for used in &run.manifest.suites {

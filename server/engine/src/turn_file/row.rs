@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use serde_json::{Map, Value};
-use turnproof_domain::{Adherence, Claim, Decider, Labels, Turn, TurnKind, Usage, Verdict, check_name};
+use turnproof_domain::{
+    Adherence, Claim, Decider, Labels, Turn, TurnKind, Usage, Verdict, check_name,
+};
 
 use crate::error::clip;
 
@@ -29,9 +31,12 @@ impl Row {
     pub fn parse(object: Map<String, Value>) -> Result<Self> {
         let mut fields = Fields::new(object)?;
         let task_id = fields.name("task_id")?.ok_or("\"task_id\" is missing")?;
-        let index = fields.count("turn", (MOST_TURNS - 1).into())?.ok_or("\"turn\" is missing")? as u32;
+        let index =
+            fields.count("turn", (MOST_TURNS - 1).into())?.ok_or("\"turn\" is missing")? as u32;
         let kind = match (fields.flag("skipped")?, index) {
-            (Some(true), 0) => return Err("turn 0 is the first generation, and cannot be skipped".into()),
+            (Some(true), 0) => {
+                return Err("turn 0 is the first generation, and cannot be skipped".into());
+            }
             (Some(true), _) => TurnKind::Skipped,
             (_, 0) => TurnKind::Initial,
             _ => TurnKind::Instruction,
@@ -59,7 +64,8 @@ impl Row {
             reply: fields.text("reply")?,
             reasoning: fields.text("reasoning")?,
             code: fields.text("code")?,
-            ending: fields.word("ending", "truncated, refusal, context_overflow or provider_error")?,
+            ending: fields
+                .word("ending", "truncated, refusal, context_overflow or provider_error")?,
             finish_reason: fields.note("finish_reason")?,
             error: fields.note("error")?,
             usage: Usage {
@@ -107,14 +113,21 @@ impl Fields {
     }
 
     /// Reads a plain value from its trimmed text. Empty means unknown.
-    fn scalar<T>(&mut self, field: &str, wanted: &str, read: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+    fn scalar<T>(
+        &mut self,
+        field: &str,
+        wanted: &str,
+        read: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
         let Some(value) = self.0.remove(field) else { return Ok(None) };
         let text = match &value {
             Value::String(text) => text.trim().to_owned(),
             Value::Number(_) | Value::Bool(_) => value.to_string(),
             _ => return Err(wrong(field, &value, wanted)),
         };
-        (!text.is_empty()).then(|| read(&text).ok_or_else(|| wrong(field, &value, wanted))).transpose()
+        (!text.is_empty())
+            .then(|| read(&text).ok_or_else(|| wrong(field, &value, wanted)))
+            .transpose()
     }
 
     fn note(&mut self, field: &str) -> Result<Option<String>> {
@@ -130,7 +143,9 @@ impl Fields {
     }
 
     fn word<T: FromStr>(&mut self, field: &str, choices: &str) -> Result<Option<T>> {
-        self.scalar(field, &format!("{choices}, or leave it empty"), |text| text.to_lowercase().parse().ok())
+        self.scalar(field, &format!("{choices}, or leave it empty"), |text| {
+            text.to_lowercase().parse().ok()
+        })
     }
 
     fn flag(&mut self, field: &str) -> Result<Option<bool>> {
@@ -144,7 +159,8 @@ impl Fields {
     fn count(&mut self, field: &str, most: u64) -> Result<Option<u64>> {
         self.scalar(field, &format!("a whole number from 0 to {most}"), |text| {
             let number: f64 = text.parse().ok()?;
-            (number.fract() == 0.0 && (0.0..=most as f64).contains(&number)).then_some(number as u64)
+            (number.fract() == 0.0 && (0.0..=most as f64).contains(&number))
+                .then_some(number as u64)
         })
     }
 

@@ -1,0 +1,76 @@
+//! One cohort's runs in order of MST, with ranks no sharper than the evidence.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::Run;
+use crate::metrics::{Metrics, MstDifference, Summary};
+
+const ALPHA: f64 = 0.05;
+
+/// The places that a run could hold, given the runs that it can be told apart from.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]
+pub struct Rank {
+    pub best: u32,
+    pub worst: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Standing {
+    pub run: Run,
+    pub metrics: Metrics,
+    /// Absent where MST is undefined.
+    pub rank: Option<Rank>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Ranking {
+    /// Highest MST first.
+    pub standings: Vec<Standing>,
+    /// The first run's MST minus the second's.
+    pub lead: Option<MstDifference>,
+}
+
+impl Ranking {
+    pub fn of(mut runs: Vec<(Run, Summary)>) -> Self {
+        let mst = |summary: &Summary| summary.metrics.mst.value.unwrap_or(-1.0);
+        runs.sort_by(|(_, a), (_, b)| mst(b).total_cmp(&mst(a)));
+        let ranked: Vec<&Summary> =
+            runs.iter().map(|(_, summary)| summary).filter(|one| mst(one) >= 0.0).collect();
+        let lead =
+            ranked.first().zip(ranked.get(1)).and_then(|(a, b)| MstDifference::between(a, b));
+        let mut ranks = Rank::among(&ranked).into_iter();
+        let standing = |(run, summary): (Run, Summary)| Standing {
+            run,
+            metrics: summary.metrics,
+            rank: ranks.next(),
+        };
+        Self { standings: runs.into_iter().map(standing).collect(), lead }
+    }
+}
+
+impl Rank {
+    /// Tests every pair, with Holm's correction for their number. Highest MST must come first.
+    pub fn among(summaries: &[&Summary]) -> Vec<Self> {
+        let mut pairs = Vec::new();
+        for (above, a) in summaries.iter().enumerate() {
+            for (below, b) in summaries.iter().enumerate().skip(above + 1) {
+                pairs.push((
+                    MstDifference::between(a, b).map_or(1.0, |difference| difference.p),
+                    above,
+                    below,
+                ));
+            }
+        }
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut ranks = vec![Self { best: 1, worst: summaries.len() as u32 }; summaries.len()];
+        for (position, (p, above, below)) in pairs.iter().enumerate() {
+            if *p > ALPHA / (pairs.len() - position) as f64 {
+                break;
+            }
+            ranks[*above].worst -= 1;
+            ranks[*below].best += 1;
+        }
+        ranks
+    }
+}

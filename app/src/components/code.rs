@@ -1,0 +1,143 @@
+//! Python, highlighted, alone or as a diff. It reaches the page as text nodes, never as markup.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use leptos::prelude::*;
+use similar::{ChangeTag, TextDiff};
+use syntect::easy::ScopeRegionIterator;
+use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
+
+use super::layout::nothing;
+use crate::words::clip;
+
+const MOST_CHARS: usize = 20_000;
+const MOST_LINES: usize = 600;
+/// Highlighting is by regular expressions, whose time on a long line has no bound.
+const LONGEST_HIGHLIGHTED_LINE: usize = 300;
+/// Enough context that a short program is shown whole.
+const CONTEXT_LINES: usize = 12;
+
+static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_newlines);
+static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
+    let classes = [
+        ("comment", "comment"),
+        ("string", "string"),
+        ("constant", "constant"),
+        ("keyword.control", "keyword"),
+        ("keyword.operator.logical", "keyword"),
+        ("storage", "keyword"),
+        ("entity.name", "name"),
+        ("support", "name"),
+    ];
+    classes
+        .into_iter()
+        .filter_map(|(scope, class)| Some((Scope::new(scope).ok()?, class)))
+        .collect()
+});
+
+/// Pieces of text, each with its class.
+type Line = Vec<(Option<&'static str>, String)>;
+
+/// The part that is shown, with every line ended alike, and whether any is left out.
+fn shown(code: &str) -> (String, bool) {
+    let (start, cut) = clip(code.trim_end(), MOST_CHARS);
+    let lines = start.lines().take(MOST_LINES).map(|line| format!("{}\n", line.replace('\r', " ")));
+    (lines.collect(), cut || start.lines().count() > MOST_LINES)
+}
+
+fn highlight(code: &str) -> Vec<Line> {
+    let mut parser = SYNTAXES.find_syntax_by_extension("py").map(ParseState::new);
+    let mut stack = ScopeStack::new();
+    let mut pieces = |line: &str| {
+        let parser = parser.as_mut().filter(|_| line.len() <= LONGEST_HIGHLIGHTED_LINE)?;
+        let mut pieces = Line::new();
+        for (text, change) in
+            ScopeRegionIterator::new(&parser.parse_line(line, &SYNTAXES).ok()?, line)
+        {
+            stack.apply(change).ok()?;
+            let within = |(wanted, _): &&(Scope, &str)| {
+                stack.scopes.iter().any(|scope| wanted.is_prefix_of(*scope))
+            };
+            let (class, text) =
+                (CLASSES.iter().find(within).map(|(_, class)| *class), text.trim_end_matches('\n'));
+            match pieces.last_mut() {
+                Some((last, so_far)) if *last == class => so_far.push_str(text),
+                _ if text.is_empty() => {}
+                _ => pieces.push((class, text.into())),
+            }
+        }
+        Some(pieces)
+    };
+    code.split_inclusive('\n')
+        .map(|line| pieces(line).unwrap_or_else(|| vec![(None, line.trim_end().into())]))
+        .collect()
+}
+
+fn row(number: Option<usize>, tag: ChangeTag, line: Line) -> AnyView {
+    let (class, sign) = match tag {
+        ChangeTag::Equal => ("line", " "),
+        ChangeTag::Delete => ("line removed", "−"),
+        ChangeTag::Insert => ("line added", "+"),
+    };
+    let pieces = line
+        .into_iter()
+        .map(|(class, text)| view! { <span class=class>{text}</span> })
+        .collect_view();
+    view! {
+        <div class=class>
+            <span class="number">{number.map(|index| index + 1)}</span>
+            <span class="sign">{sign}</span>
+            <code>{pieces}</code>
+        </div>
+    }
+    .into_any()
+}
+
+fn block(rows: Vec<AnyView>, cut: bool) -> AnyView {
+    let note = cut.then(|| {
+        nothing("Only the start of this program is shown. The reply's download has all of it.")
+    });
+    view! { <div class="code" tabindex="0" role="group" aria-label="Code"><div>{rows}</div></div> {note} }.into_any()
+}
+
+pub fn listing(code: &str) -> AnyView {
+    let (code, cut) = shown(code);
+    let lines = highlight(&code).into_iter().enumerate();
+    block(lines.map(|(index, line)| row(Some(index), ChangeTag::Equal, line)).collect(), cut)
+}
+
+pub fn diff(before: &str, after: &str) -> AnyView {
+    let ((before, cut_before), (after, cut_after)) = (shown(before), shown(after));
+    let (old, new) = (highlight(&before), highlight(&after));
+    let diff =
+        TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(&before, &after);
+    let mut rows = Vec::new();
+    for group in diff.grouped_ops(CONTEXT_LINES) {
+        if !rows.is_empty() {
+            rows.push(view! { <div class="line gap">"⋯"</div> }.into_any());
+        }
+        for change in group.iter().flat_map(|operation| diff.iter_changes(operation)) {
+            let line = change
+                .new_index()
+                .and_then(|index| new.get(index))
+                .or_else(|| old.get(change.old_index()?));
+            rows.push(row(change.new_index(), change.tag(), line.cloned().unwrap_or_default()));
+        }
+    }
+    block(rows, cut_before || cut_after)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn highlighting_classes_the_text_and_loses_none_of_it() {
+        let code = "def f(x):  # <b>\n\n    return 'é' + x\n";
+        let lines = super::highlight(code);
+        let text =
+            |line: &super::Line| line.iter().map(|(_, text)| &**text).collect::<String>() + "\n";
+        assert_eq!(lines.iter().map(text).collect::<String>(), code);
+        assert!(lines[0].contains(&(Some("comment"), "# <b>".into())));
+        assert!(lines[2].contains(&(Some("keyword"), "return".into())));
+    }
+}

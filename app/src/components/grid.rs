@@ -1,0 +1,77 @@
+//! Conversations as rows of turn verdicts.
+
+use leptos::prelude::*;
+use turnproof_domain::{Outcome, Run, Trace};
+
+use super::marks::verdict;
+use crate::{links, words};
+
+/// What happened in a conversation, in a few words.
+pub fn story(trace: &Trace, k: u32) -> String {
+    match (trace.streak(k), trace.censored(k)) {
+        (streak, _) if streak == k => "Never broke".into(),
+        (0, true) => "No verdict on the first draft".into(),
+        (0, false) if trace.transitions_from(false).any(|(_, recovered)| recovered) => {
+            "Wrong at first, passed later".into()
+        }
+        (0, false) => "Wrong from the first draft".into(),
+        (streak, true) => format!("No verdict at turn {streak}"),
+        (streak, false) => format!("Broke at turn {streak}"),
+    }
+}
+
+/// One link per turn. The `marked` turns stand out.
+pub fn cells(run: &Run, trace: &Trace, marked: &[u32]) -> AnyView {
+    let broke: Vec<u32> = trace
+        .transitions_from(true)
+        .filter(|(_, broke)| *broke)
+        .map(|(step, _)| step.index)
+        .collect();
+    let cell = |turn: u32| {
+        let (outcome, step) = (trace.outcome(turn), trace.step(turn));
+        let (class, sign) = verdict(outcome);
+        let asked =
+            step.and_then(|step| step.instruction.as_deref()).map(|text| words::clipped(text, 140));
+        let asked = asked.or_else(|| step.filter(|step| step.skipped).map(|_| "Skipped".into()));
+        let label = format!("Turn {turn}. {}", words::outcome(outcome));
+        let title = asked.map_or_else(|| label.clone(), |asked| format!("{label}\n{asked}"));
+        view! {
+            <a
+                class=format!("cell {class}")
+                class:broke=broke.contains(&turn)
+                class:marked=marked.contains(&turn)
+                href=step.map(|_| links::turn(&run.id, &trace.key, turn))
+                title=title
+                tabindex="-1"
+            >
+                <span aria-hidden="true">{sign}</span>
+                <span class="unseen">{label}</span>
+            </a>
+        }
+    };
+    view! { <td><div class="cells">{(0..run.manifest.turns).map(cell).collect_view()}</div></td> }
+        .into_any()
+}
+
+/// The heading above `cells`.
+pub fn turn_numbers(k: u32) -> AnyView {
+    let numbers = (0..k).map(|turn| view! { <span class="cell">{turn}</span> }).collect_view();
+    view! { <th scope="col"><span class="unseen">"Turns"</span><div class="cells" aria-hidden="true">{numbers}</div></th> }
+        .into_any()
+}
+
+pub fn key() -> AnyView {
+    use turnproof_domain::{Failure, Reason};
+    let failed = Outcome::Fail(Failure::Unspecified);
+    let entries = [
+        (Outcome::Pass, false, "Passed"),
+        (failed, true, "Broke passing code"),
+        (failed, false, "Failed"),
+        (Outcome::Ungraded(Reason::Pending), false, "No verdict"),
+    ];
+    let entry = |(outcome, broke, text): (Outcome, bool, &'static str)| {
+        let (class, sign) = verdict(outcome);
+        view! { <li><span class=format!("cell {class}") class:broke=broke aria-hidden="true">{sign}</span>{text}</li> }
+    };
+    view! { <ul class="legend">{entries.map(entry).collect_view()}</ul> }.into_any()
+}

@@ -1,0 +1,63 @@
+//! Small signs: verdicts, badges and bars. None relies on colour alone.
+
+use leptos::prelude::*;
+use turnproof_charts::Look;
+use turnproof_domain::{Outcome, Run, RunState};
+
+use crate::{links, words};
+
+/// The same on every page, since a run's number never changes.
+pub fn look(run: &Run) -> Look {
+    Look(run.number.saturating_sub(1))
+}
+
+pub fn swatch(look: Look) -> AnyView {
+    view! { <span class="swatch" aria-hidden="true" inner_html=turnproof_charts::swatch(look)></span> }.into_any()
+}
+
+/// A verdict's class and its sign.
+pub fn verdict(outcome: Outcome) -> (&'static str, &'static str) {
+    match outcome {
+        Outcome::Pass => ("pass", "✓"),
+        Outcome::Fail(_) => ("fail", "✕"),
+        Outcome::Ungraded(_) => ("ungraded", "·"),
+    }
+}
+
+pub fn badge(text: impl Into<String>, class: &'static str, meaning: &'static str) -> AnyView {
+    let meaning = Some(meaning).filter(|text| !text.is_empty());
+    view! { <span class=format!("badge {class}") title=meaning>{text.into()}</span> }.into_any()
+}
+
+/// How far a run can be trusted, and whether it is over.
+pub fn run_badges(run: &Run) -> AnyView {
+    let (label, meaning) = words::provenance(run.provenance);
+    let unchecked = run.provenance == turnproof_domain::Provenance::SelfReported;
+    let state =
+        (run.state != RunState::Complete).then(|| badge(words::capitalised(run.state), "busy", ""));
+    let example =
+        run.example.then(|| badge("Example", "", "A recorded run of a small open model."));
+    view! { <span class="badges">{state}{example}{badge(label, if unchecked { "caution" } else { "" }, meaning)}</span> }
+        .into_any()
+}
+
+pub fn run_link(run: &Run) -> AnyView {
+    view! { <a class="run-link" href=links::run(&run.id)>{swatch(look(run))}<span>{run.model.clone()}</span></a> }
+        .into_any()
+}
+
+/// A bar for a share from 0 to 1, with a whisker for its interval. The figures stand beside it.
+pub fn bar(share: Option<f64>, interval: Option<(f64, f64)>) -> AnyView {
+    let across = |share: f64| format!("{:.1}%", share * 100.0);
+    let whisker = interval.map(|(low, high)| {
+        view! { <rect class="whisker" x=across(low) width=across(high - low) y="5.25" height="1.5" /> }
+    });
+    view! {
+        <svg class="bar" height="12" aria-hidden="true">
+            <rect class="track" width="100%" height="12" rx="2" />
+            <rect class="value" width=across(share.unwrap_or(0.0)) height="12" rx="2" />
+            {whisker}
+        </svg>
+    }
+    .into_any()
+}

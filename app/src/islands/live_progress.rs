@@ -1,0 +1,59 @@
+//! A running run's progress. It loads the page again when the run stops.
+
+use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
+
+/// In turns, as the API gives them.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Counts {
+    pub planned: u32,
+    pub passed: u32,
+    pub failed: u32,
+}
+
+#[island]
+pub fn LiveProgress(source: String, initial: Counts) -> impl IntoView {
+    let counts = RwSignal::new(initial);
+    let reachable = RwSignal::new(true);
+    watch(source, counts, reachable);
+    let graded = move || counts.get().passed + counts.get().failed;
+    let status = move || {
+        let Counts { planned, passed, failed } = counts.get();
+        let trouble =
+            if reachable.get() { "" } else { " The server is not answering; trying again." };
+        format!(
+            "{} of {planned} turns graded: {passed} passed, {failed} failed.{trouble}",
+            graded()
+        )
+    };
+    view! {
+        <div class="live">
+            <progress max=initial.planned value=graded aria-label="Turns graded"></progress>
+            <p role="status">{status}</p>
+        </div>
+    }
+}
+
+#[cfg(not(feature = "hydrate"))]
+fn watch(_source: String, _counts: RwSignal<Counts>, _reachable: RwSignal<bool>) {}
+
+#[cfg(feature = "hydrate")]
+fn watch(source: String, counts: RwSignal<Counts>, reachable: RwSignal<bool>) {
+    #[derive(Deserialize)]
+    struct Run {
+        state: String,
+        progress: Counts,
+    }
+    let poll = async move {
+        let run =
+            async { gloo_net::http::Request::get(&source).send().await?.json::<Run>().await }.await;
+        reachable.set(run.is_ok());
+        match run {
+            Ok(run) if run.state != "running" => return drop(window().location().reload()),
+            Ok(run) => counts.set(run.progress),
+            Err(_) => {}
+        }
+        watch(source, counts, reachable);
+    };
+    set_timeout(|| leptos::task::spawn_local(poll), std::time::Duration::from_secs(1));
+}

@@ -1,0 +1,53 @@
+//! The addresses of pages. Every view is a link, so its filters live here too.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use turnproof_domain::{ConversationKey, RunId};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+pub(crate) fn encode(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// Leaves out the parameters that are absent.
+pub(crate) fn with_query(path: &str, parameters: &[(&str, Option<String>)]) -> String {
+    let pair = |(name, value): &(&str, Option<String>)| {
+        Some(format!("{name}={}", encode(value.as_ref()?)))
+    };
+    let query: Vec<String> = parameters.iter().filter_map(pair).collect();
+    if query.is_empty() { path.into() } else { format!("{path}?{}", query.join("&")) }
+}
+
+pub fn run(id: &RunId) -> String {
+    format!("/runs/{id}")
+}
+
+pub(crate) fn cohort(id: &str) -> String {
+    format!("/?cohort={id}")
+}
+
+pub(crate) fn task(key: &ConversationKey) -> String {
+    with_query(&format!("/tasks/{}", encode(&key.task_id)), &[("suite", Some(key.suite.clone()))])
+}
+
+fn within_conversation(id: &RunId, key: &ConversationKey, tail: &str, turn: Option<u32>) -> String {
+    let parameters = [
+        ("suite", Some(key.suite.clone())),
+        ("variant", (!key.variant.is_empty()).then(|| key.variant.clone())),
+        ("sample", (key.sample > 0).then(|| key.sample.to_string())),
+        ("turn", turn.map(|turn| turn.to_string())),
+    ];
+    with_query(&format!("/runs/{id}/tasks/{}{tail}", encode(&key.task_id)), &parameters)
+}
+
+pub(crate) fn conversation(id: &RunId, key: &ConversationKey) -> String {
+    within_conversation(id, key, "", None)
+}
+
+pub(crate) fn turn(id: &RunId, key: &ConversationKey, turn: u32) -> String {
+    format!("{}#turn-{turn}", within_conversation(id, key, "", Some(turn)))
+}
+
+pub(crate) fn reply(id: &RunId, key: &ConversationKey, turn: u32) -> String {
+    within_conversation(id, key, "/reply", Some(turn))
+}

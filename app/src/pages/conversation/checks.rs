@@ -1,0 +1,95 @@
+//! A turn's test results, with the cases that it newly fails first.
+
+use leptos::prelude::*;
+use turnproof_domain::{CaseFailure, CheckResult, GradedTurn, Outcome};
+
+use crate::components::layout::{Table, columns};
+use crate::components::marks::{badge, verdict};
+use crate::format::{count, count_of};
+use crate::words;
+
+const CASES_PER_CHECK: usize = 5;
+
+pub fn section(previous: Option<&GradedTurn>, graded: &GradedTurn) -> Option<AnyView> {
+    let grade = graded.grade.as_ref()?;
+    let mut details: Vec<&String> =
+        grade.detail.iter().chain(grade.checks.iter().flat_map(|check| &check.detail)).collect();
+    details.dedup();
+    let details = details
+        .into_iter()
+        .map(|text| view! { <p class="detail">{words::clipped(text, 2000)}</p> })
+        .collect_view();
+    let rows: Vec<AnyView> = grade.checks.iter().flat_map(|check| cases(check, previous)).collect();
+    let table = (!rows.is_empty()).then(|| {
+        view! { <Table label="Failing tests" head=columns(["Test", "Input", "Expected", "Actual"]) class="cases">{rows}</Table> }
+    });
+    (!grade.checks.is_empty() || grade.detail.is_some()).then(|| {
+        view! {
+            <section>
+                <h3>"The tests"</h3>
+                <ul class="checks">{grade.checks.iter().map(summary).collect_view()}</ul>
+                {details}
+                {table}
+            </section>
+        }
+        .into_any()
+    })
+}
+
+fn summary(check: &CheckResult) -> AnyView {
+    let (class, sign) = verdict(check.outcome);
+    let ran = check.bitmap.as_deref().unwrap_or_default();
+    let text = match (check.outcome, check.total_cases, check.failures.first()) {
+        (Outcome::Pass, Some(total), _) => format!("all {} pass", count(total)),
+        (_, Some(total), _) if ran.len() == total as usize => {
+            let failing = ran.matches('0').count();
+            let shown = if failing > CASES_PER_CHECK {
+                format!("; {CASES_PER_CHECK} are shown")
+            } else {
+                String::new()
+            };
+            format!("{} fail{shown}", count_of(failing as u32, total))
+        }
+        (_, Some(total), Some(first)) => {
+            format!("stopped at case {}", count_of((ran.len() as u32).max(first.index + 1), total))
+        }
+        (Outcome::Fail(turnproof_domain::Failure::Unspecified), ..) => "failed".into(),
+        (Outcome::Fail(_), ..) => "could not run".into(),
+        (outcome, ..) => words::outcome(outcome).to_lowercase(),
+    };
+    view! {
+        <li>
+            <span class=format!("cell {class}") aria-hidden="true">{sign}</span>
+            {format!("{} tests: {text}", words::capitalised(words::clipped(&check.key, 60)))}
+        </li>
+    }
+    .into_any()
+}
+
+fn cases(check: &CheckResult, previous: Option<&GradedTurn>) -> Vec<AnyView> {
+    let before = previous
+        .and_then(|one| one.grade.as_ref()?.checks.iter().find(|earlier| earlier.key == check.key));
+    let mut cases: Vec<(Option<bool>, &CaseFailure)> = check
+        .failures
+        .iter()
+        .map(|case| (before.and_then(|before| before.case_passed(case.index)), case))
+        .collect();
+    cases.sort_by_key(|(passed_before, _)| *passed_before != Some(true));
+    let row = |(passed_before, case): (Option<bool>, &CaseFailure)| {
+        let history = passed_before.map(|passed| match passed {
+            true => badge("Newly failing", "broke", "It passed at the turn before."),
+            false => badge("Still failing", "", "It failed at the turn before too."),
+        });
+        let value = |label: &'static str, text: &String| view! { <td data-label=label><code>{text.clone()}</code></td> };
+        view! {
+            <tr>
+                <th scope="row">{format!("{} {}", check.key, case.index + 1)}{history}</th>
+                {value("Input", &case.input)}
+                {value("Expected", &case.expected)}
+                {value("Actual", &case.actual)}
+            </tr>
+        }
+        .into_any()
+    };
+    cases.into_iter().take(CASES_PER_CHECK).map(row).collect()
+}

@@ -1,0 +1,128 @@
+//! Which turn broke it?
+
+mod checks;
+mod turn;
+
+use leptos::prelude::*;
+use turnproof_domain::{Conversation, Outcome, Run, Trace};
+
+use super::Page;
+use crate::components::layout::Heading;
+use crate::components::marks::{run_badges, run_link, verdict};
+use crate::format::counted;
+use crate::{links, words};
+
+/// An upload can have hundreds of turns. Those further from the focus are a click away.
+const TURNS_AROUND_FOCUS: u32 = 20;
+
+pub struct ConversationPage {
+    pub run: Run,
+    pub conversation: Conversation,
+    pub trace: Trace,
+    /// The turn to open, if the reader chose one.
+    pub turn: Option<u32>,
+}
+
+impl Page for ConversationPage {
+    fn title(&self) -> String {
+        format!("{} · {}", words::conversation(&self.trace.key), self.run.model)
+    }
+
+    fn body(self) -> AnyView {
+        let (run, turns) = (&self.run, &self.conversation.turns);
+        let focus = self.focus();
+        let near = (0..turns.len())
+            .filter(|position| turns[*position].turn.index.abs_diff(focus) <= TURNS_AROUND_FOCUS);
+        let cards = near
+            .map(|position| turn::card(&self, &turns[..position], &turns[position], focus))
+            .collect_view();
+        let trail = vec![
+            ("Runs".into(), "/runs".into()),
+            (run.model.clone(), format!("{}#conversations", links::run(&run.id))),
+        ];
+        let (whose, task) = ((run_link(run), run_badges(run)), links::task(&self.trace.key));
+        view! {
+            <Heading title=words::conversation(&self.trace.key) answer=self.answer() trail=trail>
+                {whose}
+                <span class="actions"><a class="button" href=task>"This task in every run"</a></span>
+            </Heading>
+            {self.strip(focus)}
+            <div class="turns">{cards}</div>
+        }
+        .into_any()
+    }
+}
+
+impl ConversationPage {
+    /// The chosen turn, or else the first regression, or else where the passes ended.
+    fn focus(&self) -> u32 {
+        let regression = self.trace.first_regression().map(|step| step.index);
+        let wanted = [self.turn, regression, Some(self.trace.streak(self.run.manifest.turns))];
+        let stored = wanted.into_iter().flatten().find(|turn| self.trace.step(*turn).is_some());
+        stored.or(self.trace.steps.last().map(|step| step.index)).unwrap_or(0)
+    }
+
+    fn answer(&self) -> String {
+        let (trace, k) = (&self.trace, self.run.manifest.turns);
+        let streak = trace.streak(k);
+        if let Some(step) = trace.first_regression() {
+            let before = match streak {
+                0 if trace.outcome(0).passed() == Some(false) => {
+                    "The first draft was wrong and a later turn repaired it.".into()
+                }
+                0 => String::new(),
+                _ => format!("The code passed for {}.", counted(streak, "turn")),
+            };
+            let manner = match step.adherence.followed {
+                Some(true) => ", while doing what was asked",
+                Some(false) => ", without doing what was asked",
+                None => "",
+            };
+            return format!("{before} Turn {} broke it{manner}.", step.index).trim_start().into();
+        }
+        let repaired = trace.transitions_from(false).find(|(_, repaired)| *repaired);
+        match (streak, trace.censored(k), repaired) {
+            _ if streak == k => format!("The code never broke, in {}.", counted(k, "turn")),
+            (0, true, _) => "The first draft has no verdict.".into(),
+            (0, false, Some((step, _))) => {
+                format!("The first draft was wrong, and turn {} repaired it.", step.index)
+            }
+            (0, false, None) => {
+                "The first draft was already wrong, so no follow-up is to blame.".into()
+            }
+            (_, true, _) => format!(
+                "The code passed for {}. Turn {streak} has no verdict.",
+                counted(streak, "turn")
+            ),
+            (_, false, _) => format!(
+                "The code passed for {}, and failed at turn {streak}.",
+                counted(streak, "turn")
+            ),
+        }
+    }
+
+    fn broke(&self, turn: u32) -> bool {
+        self.trace.transitions_from(true).any(|(step, broke)| broke && step.index == turn)
+    }
+
+    fn strip(&self, focus: u32) -> AnyView {
+        let stop = |turn: u32| {
+            let outcome: Outcome = self.trace.outcome(turn);
+            let (class, sign) = verdict(outcome);
+            view! {
+                <a
+                    class=format!("cell {class}")
+                    class:broke=self.broke(turn)
+                    href=self.trace.step(turn).map(|_| links::turn(&self.run.id, &self.trace.key, turn))
+                    aria-current=(turn == focus).then_some("step")
+                    title=words::outcome(outcome)
+                >
+                    <small>{turn}</small>
+                    <span aria-hidden="true">{sign}</span>
+                    <span class="unseen">{words::outcome(outcome)}</span>
+                </a>
+            }
+        };
+        view! { <nav class="strip" aria-label="Turns">{(0..self.run.manifest.turns).map(stop).collect_view()}</nav> }.into_any()
+    }
+}

@@ -1,0 +1,152 @@
+//! One turn: what was asked, what changed, and what that did.
+
+use leptos::prelude::*;
+use turnproof_domain::{Adherence, Decider, GradedTurn, TurnKind};
+
+use super::{ConversationPage, checks};
+use crate::components::code;
+use crate::components::layout::{nothing, notice};
+use crate::components::marks::verdict;
+use crate::format::count;
+use crate::{links, words};
+
+const MOST_CHARS: usize = 20_000;
+
+pub fn card(
+    page: &ConversationPage,
+    earlier: &[GradedTurn],
+    graded: &GradedTurn,
+    focus: u32,
+) -> AnyView {
+    let (turn, outcome) = (&graded.turn, graded.outcome());
+    let (class, sign) = verdict(outcome);
+    let gist = match (turn.kind, &turn.instruction) {
+        (TurnKind::Initial, _) => "First draft".into(),
+        (TurnKind::Skipped, _) => "Skipped".into(),
+        (_, Some(text)) => words::clipped(text, 160),
+        (_, None) => "Follow-up".into(),
+    };
+    let body = match turn.kind {
+        TurnKind::Skipped => nothing(
+            "No instruction applied, so nothing was asked. The code and its verdict carry over.",
+        ),
+        _ => {
+            let previous = earlier.last().filter(|last| last.turn.index + 1 == turn.index);
+            (
+                request(graded),
+                dispute(graded),
+                checks::section(previous, graded),
+                change(earlier, graded),
+                reply(page, graded),
+            )
+                .into_any()
+        }
+    };
+    view! {
+        <details class="turn" id=format!("turn-{}", turn.index) open=turn.index == focus>
+            <summary>
+                <span class=format!("cell {class}") class:broke=page.broke(turn.index) aria-hidden="true">{sign}</span>
+                <h2>{format!("Turn {}", turn.index)}</h2>
+                <span class="gist">{gist}</span>
+                <span class=format!("outcome {class}")>{words::outcome(outcome)}</span>
+            </summary>
+            <div class="turn-body">{body}</div>
+        </details>
+    }
+    .into_any()
+}
+
+fn request(graded: &GradedTurn) -> AnyView {
+    let turn = &graded.turn;
+    let labels = turn
+        .labels
+        .scope
+        .map(|scope| scope.to_string())
+        .into_iter()
+        .chain(turn.labels.operation.map(|one| one.to_string()));
+    let labels = labels.collect::<Vec<_>>().join(", ");
+    let text = match &turn.instruction {
+        Some(text) => view! { <blockquote class:task=turn.index == 0>{words::clipped(text, MOST_CHARS)}</blockquote> }.into_any(),
+        None => nothing("The upload does not say what was asked."),
+    };
+    let adherence =
+        graded.grade.as_ref().filter(|_| turn.index > 0).map(|grade| adherence(grade.adherence));
+    view! { <section><h3>"The request"<small>{labels}</small></h3>{text}{adherence}</section> }
+        .into_any()
+}
+
+fn adherence(adherence: Adherence) -> AnyView {
+    let (verdict, reason) = match (adherence.followed, adherence.decided_by) {
+        (None, Some(Decider::Judge)) => ("Not judged", ": the judge gave no readable answer."),
+        (None, _) => ("Not judged", ": nothing says whether this was followed."),
+        (Some(followed), decider) => (
+            if followed { "Followed" } else { "Not followed" },
+            match decider {
+                Some(Decider::Rule) => ", by a syntax rule on the code before and after.",
+                Some(Decider::Judge) => ", says the judge model.",
+                Some(Decider::Upload) | None => ", says the upload.",
+            },
+        ),
+    };
+    let second = adherence.rule_opinion.zip(adherence.followed);
+    let second = second.map(|(rule, judge)| {
+        if rule == judge { " The syntax rule agrees." } else { " The syntax rule disagrees." }
+    });
+    view! { <p class="adherence"><b>{verdict}</b>{format!("{reason}{}", second.unwrap_or_default())}</p> }.into_any()
+}
+
+fn dispute(graded: &GradedTurn) -> Option<AnyView> {
+    let (theirs, ours) = graded.turn.claim.as_ref()?.passed.zip(graded.outcome().passed())?;
+    let said = if theirs { "passed" } else { "failed" };
+    (theirs != ours).then(|| {
+        notice(
+            "caution",
+            format!("The upload claimed that this turn {said}. Our grader disagrees."),
+            (),
+        )
+    })
+}
+
+fn change(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
+    let after = graded.code()?;
+    let asked = earlier.iter().rev().filter(|one| one.turn.kind != TurnKind::Skipped);
+    let before = asked.filter_map(|one| Some((one.turn.index, one.usable_code()?))).next();
+    let (note, body) = match before {
+        None => (String::new(), code::listing(after)),
+        Some((turn, before)) if before.trim() == after.trim() => {
+            (format!("the same as at turn {turn}"), code::listing(after))
+        }
+        Some((turn, before)) => (format!("changes since turn {turn}"), code::diff(before, after)),
+    };
+    Some(view! { <section><h3>"The code"<small>{note}</small></h3>{body}</section> }.into_any())
+}
+
+fn reply(page: &ConversationPage, graded: &GradedTurn) -> Option<AnyView> {
+    let turn = &graded.turn;
+    let (text, cut) = words::clip(turn.reply.as_ref().or(turn.code.as_ref())?, MOST_CHARS);
+    let facts = [
+        turn.usage.input_tokens.map(|tokens| format!("{} tokens in", count(tokens))),
+        turn.usage.output_tokens.map(|tokens| format!("{} out", count(tokens))),
+        turn.latency_ms.map(|ms| format!("{:.1} s", ms as f64 / 1000.0)),
+        turn.finish_reason
+            .as_ref()
+            .map(|reason| format!("finish reason “{}”", words::clipped(reason, 40))),
+    ];
+    let reasoning = turn.reasoning.as_ref().map(|text| {
+        view! { <details><summary>"The reasoning"</summary><pre tabindex="0">{words::clipped(text, MOST_CHARS)}</pre></details> }
+    });
+    let download = if cut {
+        "Only the start is shown. Download the whole reply"
+    } else {
+        "Download the reply"
+    };
+    let view = view! {
+        <details open=graded.code().is_none()>
+            <summary>"The raw reply"<small>{facts.into_iter().flatten().collect::<Vec<_>>().join(", ")}</small></summary>
+            <pre tabindex="0">{text.to_owned()}</pre>
+            <a href=links::reply(&page.run.id, &page.trace.key, turn.index)>{download}</a>
+        </details>
+        {reasoning}
+    };
+    Some(view.into_any())
+}

@@ -1,0 +1,129 @@
+//! The ranking itself.
+
+use leptos::prelude::*;
+use turnproof_domain::metrics::Metrics;
+use turnproof_domain::{Progress, Rank, Standing};
+
+use super::LeaderboardPage;
+use crate::components::chart::Series;
+use crate::components::layout::{Panel, Table, columns, figure};
+use crate::components::marks::{bar, run_badges, run_link};
+use crate::format::{self, UNDEFINED, count, count_of, percent, range, turns};
+use crate::words;
+
+/// A column's name in the URL, its heading, and its value. The highest comes first.
+type Sortable = (&'static str, &'static str, fn(&Metrics) -> Option<f64>);
+
+const SORTABLE: [Sortable; 5] = [
+    ("mst", "Sustainable turns", |metrics| metrics.mst.value),
+    ("first", "First draft", |metrics| metrics.turns.first()?.rate),
+    ("last", "Last turn", |metrics| metrics.turns.last()?.rate),
+    ("change", "Change", |metrics| metrics.relative_change),
+    ("adherence", "Followed", |metrics| metrics.adherence.overall.rate),
+];
+
+const KEY: [(&str, &str); 5] = [
+    ("Rank", "A range where runs cannot be told apart: paired by task, with Holm's correction."),
+    ("First draft, last turn", "Tasks that pass all their tests, of those graded."),
+    ("Change", "The last turn's pass rate, relative to the first draft's."),
+    (
+        "Followed",
+        "Follow-ups in which the model made the change that was asked for, of those judged.",
+    ),
+    (
+        "Tokens",
+        "Read and written, as the server counted them. No price is known, so no cost is shown.",
+    ),
+];
+
+pub fn panel(page: &LeaderboardPage) -> AnyView {
+    let (sorted, _, value) = *SORTABLE
+        .iter()
+        .find(|(name, ..)| page.query.sort.as_deref() == Some(name))
+        .unwrap_or(&SORTABLE[0]);
+    let mut standings: Vec<&Standing> = page.ranking.standings.iter().collect();
+    let key = |one: &Standing| value(&one.metrics).unwrap_or(f64::MIN);
+    standings.sort_by(|a, b| key(b).total_cmp(&key(a)));
+
+    let heading = |(name, text, _): Sortable| {
+        view! {
+            <th scope="col" class:num=name != "mst" aria-sort=(name == sorted).then_some("descending")>
+                <a href=format!("{}#ranking", page.link(None, Some(name.into())))>{text}</a>
+            </th>
+        }
+    };
+    let head = (
+        columns(["Rank", "Model"]),
+        SORTABLE.map(heading).collect_view(),
+        columns([">Graded", ">Tokens", "Curve"]),
+    )
+        .into_any();
+    let rows = standings.into_iter().map(|one| row(page, one)).collect_view();
+    let key = KEY
+        .map(|(term, meaning)| view! { <div><dt>{term}</dt><dd>{meaning}</dd></div> })
+        .collect_view();
+    view! {
+        <Panel id="ranking" title="Ranking" about=words::MST>
+            <Table label="Ranking" head=head class="wide ranking">{rows}</Table>
+            <dl class="key">{key}</dl>
+        </Panel>
+    }
+    .into_any()
+}
+
+fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
+    let Standing { run, metrics, rank } = standing;
+    let rank = match rank {
+        Some(Rank { best, worst }) if best == worst => best.to_string(),
+        Some(Rank { best, worst }) => format!("{best}–{worst}"),
+        None => UNDEFINED.into(),
+    };
+    let (mst, progress, followed) =
+        (&metrics.mst, Progress::of(metrics), metrics.adherence.overall);
+    let share = |value: Option<f64>| value.map(|value| value / f64::from(mst.k));
+    let pass_rate = |turn: &turnproof_domain::metrics::TurnRate| {
+        figure(percent(turn.rate), count_of(turn.passed, turn.graded))
+    };
+    let tokens = |tokens: Option<u64>, way| {
+        tokens.map_or_else(|| UNDEFINED.into(), |tokens| format!("{} {way}", count(tokens)))
+    };
+    let missing = progress.planned - progress.graded();
+    view! {
+        <tr>
+            <td class="rank">{rank}</td>
+            <th scope="row">{run_link(run)}{run_badges(run)}</th>
+            <td class="mst">
+                <b>{turns(mst.value)}</b>
+                {bar(share(mst.value), share(mst.low).zip(share(mst.high)))}
+                <small>{format!("of {}; {}", mst.k, range(mst.low, mst.high, turns))}</small>
+            </td>
+            {metrics.turns.first().map(pass_rate)}
+            {metrics.turns.last().map(pass_rate)}
+            {figure(format::change(metrics.relative_change), format::interval(metrics.relative_change_interval, format::whole_change))}
+            {figure(percent(followed.rate), count_of(followed.count, followed.of))}
+            {figure(count(progress.graded()), if missing == 0 { "all turns".into() } else { format!("{} missing", count(missing)) })}
+            {figure(tokens(metrics.usage.tokens.input_tokens, "in"), tokens(metrics.usage.tokens.output_tokens, "out"))}
+            {curve(page, standing)}
+        </tr>
+    }
+    .into_any()
+}
+
+/// A small curve, and a link that puts it on the chart or takes it off.
+fn curve(page: &LeaderboardPage, standing: &Standing) -> AnyView {
+    let mut ids: Vec<&str> = page.shown().iter().map(|one| &*one.run.id.0).collect();
+    let position = ids.iter().position(|id| *id == standing.run.id.0);
+    match position {
+        Some(position) => drop(ids.remove(position)),
+        None => ids.push(&standing.run.id.0),
+    }
+    let sparkline =
+        turnproof_charts::sparkline(&Series::pass_rates(&standing.run, &standing.metrics).curve);
+    view! {
+        <td class="spark">
+            <span aria-hidden="true" inner_html=sparkline></span>
+            <small><a href=page.link(Some(ids.join(",")), None)>{if position.is_some() { "Hide on chart" } else { "Show on chart" }}</a></small>
+        </td>
+    }
+    .into_any()
+}

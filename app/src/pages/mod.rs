@@ -1,0 +1,19 @@
+//! One module per page. Each declares the data that it needs, and the server supplies it.
+
+mod conversation;
+mod leaderboard;
+mod new_run;
+mod problem;
+mod run;
+mod runs;
+mod shell;
+mod task;
+
+pub use conversation::ConversationPage;
+pub use leaderboard::{LeaderboardPage, LeaderboardQuery};
+pub use new_run::{NewRunPage, RunForm, SuiteChoice};
+pub use problem::ProblemPage;
+pub use run::{RunPage, RunQuery};
+pub use runs::RunsPage;
+pub use shell::{Page, render};
+pub use task::TaskPage;

@@ -1,0 +1,131 @@
+//! The turns behind a figure. Each figure on the page links to the grid with one of these.
+
+use turnproof_domain::{Failure, Operation, Outcome, Scope, Step, Trace};
+
+use crate::words;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Filter {
+    All,
+    Broke,
+    Recovered,
+    Unbroken,
+    Missing,
+    Disputed,
+    Followed,
+    FailingAt(u32),
+    Cause(Failure),
+    BrokeByScope(Scope),
+    BrokeByOperation(Operation),
+    BrokeByInstruction(String),
+    Cell { passed: bool, followed: bool },
+}
+
+const PLAIN: [(&str, Filter); 10] = [
+    ("broke", Filter::Broke),
+    ("recovered", Filter::Recovered),
+    ("unbroken", Filter::Unbroken),
+    ("missing", Filter::Missing),
+    ("disputed", Filter::Disputed),
+    ("followed", Filter::Followed),
+    ("pass-followed", Filter::Cell { passed: true, followed: true }),
+    ("pass-not-followed", Filter::Cell { passed: true, followed: false }),
+    ("fail-followed", Filter::Cell { passed: false, followed: true }),
+    ("fail-not-followed", Filter::Cell { passed: false, followed: false }),
+];
+
+impl Filter {
+    pub fn named(name: &str) -> Option<Self> {
+        match name.split_once(':') {
+            Some(("failing", turn)) => turn.parse().ok().map(Self::FailingAt),
+            Some(("cause", cause)) => cause.parse().ok().map(Self::Cause),
+            Some(("scope", scope)) => scope.parse().ok().map(Self::BrokeByScope),
+            Some(("operation", operation)) => operation.parse().ok().map(Self::BrokeByOperation),
+            Some(("instruction", key)) => Some(Self::BrokeByInstruction(key.into())),
+            _ => PLAIN.into_iter().find(|(known, _)| *known == name).map(|(_, filter)| filter),
+        }
+    }
+
+    /// Its spelling in a URL.
+    pub fn name(&self) -> Option<String> {
+        match self {
+            Self::FailingAt(turn) => Some(format!("failing:{turn}")),
+            Self::Cause(cause) => Some(format!("cause:{cause}")),
+            Self::BrokeByScope(scope) => Some(format!("scope:{scope}")),
+            Self::BrokeByOperation(operation) => Some(format!("operation:{operation}")),
+            Self::BrokeByInstruction(key) => Some(format!("instruction:{key}")),
+            plain => {
+                PLAIN.iter().find(|(_, filter)| filter == plain).map(|(name, _)| (*name).into())
+            }
+        }
+    }
+
+    pub fn label(&self) -> String {
+        match self {
+            Self::All => "All".into(),
+            Self::Broke => "Broke".into(),
+            Self::Recovered => "Recovered".into(),
+            Self::Unbroken => "Never broke".into(),
+            Self::Missing => "Missing a verdict".into(),
+            Self::Disputed => "Upload and grader disagree".into(),
+            Self::Followed => "Instruction followed".into(),
+            Self::FailingAt(turn) => format!("Failing at turn {turn}"),
+            Self::Cause(cause) => words::failure(*cause).into(),
+            Self::BrokeByScope(scope) => format!("Broken by a {scope} request"),
+            Self::BrokeByOperation(operation) => format!("Broken by a request to {operation}"),
+            Self::BrokeByInstruction(key) => format!("Broken by “{}”", words::clipped(key, 50)),
+            Self::Cell { passed, followed } => format!(
+                "{}, and tests {}",
+                if *followed { "Followed" } else { "Not followed" },
+                if *passed { "passed" } else { "failed" }
+            ),
+        }
+    }
+
+    /// The turns to point out, or nothing if the conversation is not one of those wanted.
+    pub fn turns(&self, trace: &Trace, k: u32) -> Option<Vec<u32>> {
+        let flips = |from_pass, wanted: &dyn Fn(&Step) -> bool| {
+            let flipped = trace
+                .transitions_from(from_pass)
+                .filter(|(step, flipped)| *flipped && wanted(step));
+            flipped.map(|(step, _)| step.index).collect()
+        };
+        let steps = |wanted: &dyn Fn(&Step) -> bool| {
+            trace.steps.iter().filter(|step| wanted(step)).map(|step| step.index).collect()
+        };
+        let follow_ups = |wanted: &dyn Fn(&Step) -> bool| {
+            steps(&|step| step.index > 0 && !step.skipped && wanted(step))
+        };
+        let turns: Vec<u32> = match self {
+            Self::All => return Some(Vec::new()),
+            Self::Unbroken => return (trace.streak(k) == k).then(Vec::new),
+            Self::Broke => flips(true, &|_| true),
+            Self::Recovered => flips(false, &|_| true),
+            Self::Missing => {
+                (0..k).filter(|turn| trace.outcome(*turn).passed().is_none()).collect()
+            }
+            Self::Disputed => steps(&|step| {
+                step.claimed.zip(step.outcome.passed()).is_some_and(|(theirs, ours)| theirs != ours)
+            }),
+            Self::Followed => follow_ups(&|step| step.adherence.followed == Some(true)),
+            Self::FailingAt(turn) => [*turn]
+                .into_iter()
+                .filter(|turn| trace.outcome(*turn).passed() == Some(false))
+                .collect(),
+            Self::Cause(cause) => {
+                steps(&|step| !step.skipped && step.outcome == Outcome::Fail(*cause))
+            }
+            Self::BrokeByScope(scope) => flips(true, &|step| step.labels.scope == Some(*scope)),
+            Self::BrokeByOperation(operation) => {
+                flips(true, &|step| step.labels.operation == Some(*operation))
+            }
+            Self::BrokeByInstruction(key) => {
+                flips(true, &|step| step.instruction_key() == Some(key))
+            }
+            Self::Cell { passed, followed } => follow_ups(&|step| {
+                (step.outcome.passed(), step.adherence.followed) == (Some(*passed), Some(*followed))
+            }),
+        };
+        (!turns.is_empty()).then_some(turns)
+    }
+}

@@ -1,0 +1,107 @@
+//! How the run was made.
+
+use leptos::prelude::*;
+use turnproof_domain::{JudgeScope, ModelSettings, SuiteRef, Usage};
+
+use super::RunPage;
+use crate::components::layout::Panel;
+use crate::format::{count, counted};
+use crate::words;
+
+pub fn panel(page: &RunPage) -> AnyView {
+    let (run, manifest) = (&page.run, &page.run.manifest);
+    let subject = manifest.subject.as_ref();
+    let judge = manifest.judge.as_ref().map(|judge| {
+        let scope = if judge.scope == JudgeScope::All {
+            "every instruction"
+        } else {
+            "instructions without a rule"
+        };
+        format!(
+            "{}, for {scope}; {}",
+            judge.model.model,
+            tokens(page.judge_usage).unwrap_or_else(|| "no tokens counted".into())
+        )
+    });
+    let grader = run.grader.as_ref().map(|grader| {
+        let packages: String =
+            grader.packages.iter().map(|package| format!(", {package}")).collect();
+        format!("Rules version {}, Python {}{packages}", grader.rules, grader.python)
+    });
+    let facts = [
+        (
+            "Run",
+            Some(format!(
+                "{}, added {}",
+                run.id,
+                run.created_at.strftime("%-d %B %Y at %H:%M UTC")
+            )),
+        ),
+        ("Provenance", Some(words::provenance(run.provenance).1.into())),
+        ("Protocol", Some(format!("{}, {}", manifest.protocol, counted(manifest.turns, "turn")))),
+        ("Suites", Some(manifest.suites.iter().map(suite).collect::<Vec<_>>().join("; "))),
+        (
+            "Instructions",
+            manifest.catalogue.as_ref().map(|digest| format!("Catalogue {}", digest.short())),
+        ),
+        ("Seed", manifest.seed.map(|seed| seed.to_string())),
+        (
+            "Skipped follow-ups",
+            Some(format!("{}, where no instruction applied", count(page.metrics.skipped))),
+        ),
+        ("Endpoint", subject.map(|subject| subject.endpoint.base_url.clone())),
+        ("Settings sent", subject.map(settings)),
+        (
+            "Model served",
+            subject.map(|subject| subject.served.join(", ")).filter(|names| !names.is_empty()),
+        ),
+        (
+            "Judge",
+            judge.or_else(|| {
+                manifest.catalogue.as_ref().map(|_| "None: syntax rules decide".into())
+            }),
+        ),
+        ("Tokens", tokens(page.metrics.usage.tokens)),
+        ("Grader", grader),
+        ("Turnproof", manifest.turnproof.clone()),
+    ];
+    let fact = |(name, value): (&'static str, Option<String>)| {
+        value.map(|value| view! { <div><dt>{name}</dt><dd>{value}</dd></div> })
+    };
+    view! {
+        <Panel id="manifest" title="How this run was made" about="What someone would need to repeat it.">
+            <dl class="facts">{facts.map(fact).collect_view()}</dl>
+        </Panel>
+    }
+    .into_any()
+}
+
+fn suite(suite: &SuiteRef) -> String {
+    let of = suite.of.map(|of| format!(" of {of}")).unwrap_or_default();
+    let digest = suite
+        .digest
+        .as_ref()
+        .map(|digest| format!(", digest {}", digest.short()))
+        .unwrap_or_default();
+    format!("{}: {}{of}{digest}", suite.name, counted(suite.tasks, "task"))
+}
+
+fn settings(sent: &ModelSettings) -> String {
+    let temperature = sent
+        .temperature
+        .map_or_else(|| "No temperature".into(), |value| format!("Temperature {value}"));
+    let limit = sent.max_tokens.map_or_else(
+        || "no token limit".into(),
+        |most| format!("{} {most}", sent.token_limit_field),
+    );
+    format!("{temperature}, {limit}")
+}
+
+fn tokens(usage: Usage) -> Option<String> {
+    let parts = [(usage.input_tokens, "tokens in"), (usage.output_tokens, "tokens out")];
+    let parts: Vec<_> = parts
+        .into_iter()
+        .filter_map(|(tokens, way)| Some(format!("{} {way}", count(tokens?))))
+        .collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}

@@ -1,0 +1,113 @@
+//! Where and why does this model break?
+
+mod breakdown;
+mod conversations;
+mod filter;
+mod manifest;
+mod overview;
+mod status;
+
+use leptos::prelude::*;
+use serde::Deserialize;
+use turnproof_domain::metrics::Metrics;
+use turnproof_domain::{Progress, Run, RunState, Trace, Usage};
+
+use super::Page;
+use crate::components::layout::Heading;
+use crate::components::marks::run_badges;
+use crate::format::{counted, percent, turns};
+use crate::links;
+use filter::Filter;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct RunQuery {
+    /// Which conversations the grid shows.
+    pub show: Option<String>,
+    pub sort: Option<String>,
+    /// From 1.
+    pub page: Option<usize>,
+}
+
+pub struct RunPage {
+    pub run: Run,
+    pub metrics: Metrics,
+    pub traces: Vec<Trace>,
+    pub judge_usage: Usage,
+    /// Whether there is anything to regrade.
+    pub has_replies: bool,
+    pub query: RunQuery,
+}
+
+impl Page for RunPage {
+    fn title(&self) -> String {
+        self.run.model.clone()
+    }
+
+    fn is_live(&self) -> bool {
+        self.run.state == RunState::Running
+    }
+
+    fn body(self) -> AnyView {
+        let (cohort, id) = (self.run.cohort(), self.run.id.clone());
+        let board = (self.run.state == RunState::Complete).then(|| links::cohort(&cohort.id));
+        let export = move |format| format!("/api/v1/runs/{id}/export?format={format}");
+        let badges = run_badges(&self.run);
+        let evidence = (Progress::of(&self.metrics).graded() > 0)
+            .then(|| (overview::all(&self), breakdown::all(&self)));
+        view! {
+            <Heading title=self.run.model.clone() answer=self.answer() trail=vec![("Runs".into(), "/runs".into())]>
+                {badges}
+                <a href=board>{format!("{} · {}", cohort.title, cohort.settings)}</a>
+                <span class="actions">
+                    <a class="button" href=export("csv")>"Export CSV"</a>
+                    <a class="button" href=export("jsonl")>"Export JSON Lines"</a>
+                </span>
+            </Heading>
+            {status::notices(&self)}
+            {evidence}
+            {conversations::panel(&self)}
+            {manifest::panel(&self)}
+        }
+        .into_any()
+    }
+}
+
+impl RunPage {
+    /// The conversations behind a figure.
+    fn link(&self, filter: &Filter) -> String {
+        self.grid_link(filter, None, None)
+    }
+
+    fn grid_link(&self, filter: &Filter, sort: Option<String>, page: Option<usize>) -> String {
+        let parameters =
+            [("show", filter.name()), ("sort", sort), ("page", page.map(|page| page.to_string()))];
+        format!("{}#conversations", links::with_query(&links::run(&self.run.id), &parameters))
+    }
+
+    fn answer(&self) -> String {
+        let (mst, rates) = (&self.metrics.mst, &self.metrics.turns);
+        let (first, last) =
+            (rates.first().and_then(|turn| turn.rate), rates.last().and_then(|turn| turn.rate));
+        match self.run.state {
+            RunState::Running => {
+                return "The conversations are under way. The figures below are partial.".into();
+            }
+            RunState::Paused => return "The run is paused. The figures below are partial.".into(),
+            RunState::Complete => {}
+        }
+        match (mst.value, first.zip(last)) {
+            (_, Some(_)) if mst.k == 1 => {
+                format!("{} of its first drafts pass. There are no follow-ups.", percent(first))
+            }
+            (Some(_), Some(_)) => format!(
+                "It keeps code working for {} of {} turns on average: {} of its first drafts pass, and {} of its programs after {}.",
+                turns(mst.value),
+                mst.k,
+                percent(first),
+                percent(last),
+                counted(mst.k - 1, "follow-up")
+            ),
+            _ => "Too many verdicts are missing to say how long it keeps code working.".into(),
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The headline figures and the three curves.
+
+use leptos::prelude::*;
+use turnproof_domain::stats::{Rate, Trend};
+
+use super::{Filter, RunPage};
+use crate::components::chart::{ChartFigure, Series};
+use crate::components::layout::{Panel, nothing};
+use crate::format::{self, count, count_of, counted, percent, range, turns};
+
+pub fn all(page: &RunPage) -> AnyView {
+    (
+        tiles(page),
+        pass_rate(page),
+        view! { <div class="pair">{survival(page)}{adherence(page)}</div> },
+    )
+        .into_any()
+}
+
+fn tile(
+    name: &'static str,
+    value: String,
+    interval: String,
+    basis: String,
+    href: String,
+) -> AnyView {
+    view! {
+        <a class="tile" href=href>
+            <span class="name">{name}</span>
+            <b>{value}</b>
+            <span class="interval">{interval}</span>
+            <span class="basis">{basis}</span>
+        </a>
+    }
+    .into_any()
+}
+
+fn tiles(page: &RunPage) -> AnyView {
+    let (metrics, mst) = (&page.metrics, &page.metrics.mst);
+    let rate = |name, rate: Rate, counts: &str, filter| {
+        let basis = format!("{} {counts}", count_of(rate.count, rate.of));
+        tile(
+            name,
+            percent(rate.rate),
+            range(rate.low, rate.high, percent),
+            basis,
+            page.link(&filter),
+        )
+    };
+    let suites: Vec<_> =
+        mst.by_suite.iter().map(|(suite, value)| format!("{} on {suite}", turns(*value))).collect();
+    let over = match suites.len() {
+        1 => format!("averaged over {}", counted(metrics.conversations, "conversation")),
+        _ => format!("the mean of {}", suites.join(" and ")),
+    };
+    let ends = [metrics.turns.first(), metrics.turns.last()];
+    let [first, last] =
+        ends.map(|turn| turn.map(|turn| count_of(turn.passed, turn.graded)).unwrap_or_default());
+    view! {
+        <section class="tiles" aria-label="Headline figures">
+            {tile(
+                "Mean Sustainable Turns",
+                turns(mst.value),
+                range(mst.low, mst.high, turns),
+                format!("Passes in a row from the first draft, at most {}, {over}", mst.k),
+                page.grid_link(&Filter::All, Some("streak".into()), None),
+            )}
+            {tile(
+                "Change in pass rate",
+                format::change(metrics.relative_change),
+                format::interval(metrics.relative_change_interval, format::change),
+                format!("From {first} passing at first to {last} at the end"),
+                page.link(&Filter::FailingAt(mst.k - 1)),
+            )}
+            {rate("Regression rate", metrics.regression.overall, "follow-ups to passing code broke it", Filter::Broke)}
+            {rate("Self-correction", metrics.self_correction, "follow-ups to failing code repaired it", Filter::Recovered)}
+            {rate("Instructions followed", metrics.adherence.overall, "judged follow-ups made the change asked for", Filter::Followed)}
+        </section>
+    }
+    .into_any()
+}
+
+fn trend(trend: Option<Trend>) -> String {
+    let Some(Trend { s, p }) = trend else { return String::new() };
+    let direction = match (p < 0.05, s < 0) {
+        (true, true) => "It falls over the turns",
+        (true, false) => "It rises over the turns",
+        (false, _) => "It has no clear trend",
+    };
+    format!(" {direction} (Mann-Kendall, {}).", format::p_value(p))
+}
+
+fn pass_rate(page: &RunPage) -> AnyView {
+    let about = format!(
+        "The share of tasks whose code passes all its tests after each request, with its 95% interval.{}",
+        trend(page.metrics.trend)
+    );
+    let (title, series) = (
+        format!("Pass rate by turn: {}", page.run.model),
+        vec![Series::pass_rates(&page.run, &page.metrics)],
+    );
+    view! {
+        <Panel id="pass-rate" title="Pass rate, turn by turn" about=about>
+            <ChartFigure title=title y_label="Pass rate" series=series />
+        </Panel>
+    }
+    .into_any()
+}
+
+fn survival(page: &RunPage) -> AnyView {
+    let mst = &page.metrics.mst;
+    let estimated = if mst.censored > 0 { ", estimated" } else { "" };
+    let basis = format!("of {}{estimated}", count(page.metrics.conversations));
+    let weights = if mst.by_suite.len() > 1 { " Each suite weighs the same." } else { "" };
+    let about = format!(
+        "The share of tasks that have passed at every turn so far. These shares add up to the Mean Sustainable Turns.{weights}"
+    );
+    let (title, series) = (
+        format!("Never broken: {}", page.run.model),
+        vec![Series::of_shares(&page.run, &mst.survival, &basis)],
+    );
+    view! {
+        <Panel id="survival" title="Never broken" about=about>
+            <ChartFigure title=title y_label="Never broken" series=series half_width=true />
+        </Panel>
+    }
+    .into_any()
+}
+
+fn adherence(page: &RunPage) -> AnyView {
+    let adherence = &page.metrics.adherence;
+    let about = format!(
+        "The share of requests that were carried out, whether or not the code works.{}",
+        trend(adherence.trend)
+    );
+    let title = format!("Instructions followed: {}", page.run.model);
+    let series = vec![Series::of_rates(&page.run, adherence.turns.iter().copied())];
+    let chart = match adherence.overall.of {
+        0 => nothing("No follow-up has a verdict on whether it was followed."),
+        _ => view! { <ChartFigure title=title y_label="Followed" series=series half_width=true /> }
+            .into_any(),
+    };
+    view! { <Panel id="adherence" title="Instructions followed" about=about>{chart}</Panel> }
+        .into_any()
+}

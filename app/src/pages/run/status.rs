@@ -1,0 +1,89 @@
+//! What the reader must know before trusting the figures.
+
+use leptos::prelude::*;
+use turnproof_domain::{Progress, Provenance, RunState};
+
+use super::{Filter, RunPage};
+use crate::components::layout::{notice, post_button};
+use crate::format::{count, count_of, counted, turns};
+use crate::islands::{Counts, LiveProgress};
+use crate::{links, words};
+
+pub fn notices(page: &RunPage) -> AnyView {
+    let example = page.run.example.then(|| {
+        notice(
+            "",
+            "This is an example: a real run of a small open model, recorded with Turnproof.",
+            (),
+        )
+    });
+    (state(page), example, provenance(page)).into_any()
+}
+
+fn state(page: &RunPage) -> Option<AnyView> {
+    let (run, mst, progress) = (&page.run, &page.metrics.mst, Progress::of(&page.metrics));
+    let action = |verb: &str, label| post_button(format!("{}/{verb}", links::run(&run.id)), label);
+    let resume = |label| (run.provenance == Provenance::Executed).then(|| action("resume", label));
+    let graded = count_of(progress.graded(), progress.planned);
+    match run.state {
+        RunState::Running => {
+            let initial = Counts {
+                planned: progress.planned,
+                passed: progress.passed,
+                failed: progress.failed,
+            };
+            let source = format!("/api/v1/runs/{}", run.id);
+            let live = view! {
+                <div class="notice">
+                    <LiveProgress source=source initial=initial />
+                    <a class="button" href=links::run(&run.id)>"Refresh figures"</a>
+                    {action("pause", "Pause")}
+                </div>
+            };
+            Some(live.into_any())
+        }
+        RunState::Paused => {
+            let why = run.state_reason.as_deref().unwrap_or_default();
+            Some(notice(
+                "caution",
+                format!("Paused with {graded} turns graded: {why}."),
+                resume("Resume"),
+            ))
+        }
+        RunState::Complete if progress.graded() < progress.planned => {
+            let text = format!(
+                "{graded} turns have a verdict, {} missing. A missing verdict never counts as a failure. Sustainable \
+                 turns would be {} if all of them failed, and {} if all of them passed.",
+                count(progress.planned - progress.graded()),
+                turns(mst.worst),
+                turns(mst.best),
+            );
+            let link = view! { <a href=page.link(&Filter::Missing)>"See which"</a> };
+            Some(notice("caution", text, (link, resume("Ask again"))))
+        }
+        RunState::Complete => None,
+    }
+}
+
+fn provenance(page: &RunPage) -> Option<AnyView> {
+    if page.run.provenance == Provenance::SelfReported {
+        let regrade = page
+            .has_replies
+            .then(|| post_button(format!("{}/grade", links::run(&page.run.id)), "Regrade here"));
+        return Some(notice("caution", words::provenance(Provenance::SelfReported).1, regrade));
+    }
+    let k = page.run.manifest.turns;
+    let disputed: usize = page
+        .traces
+        .iter()
+        .filter_map(|trace| Filter::Disputed.turns(trace, k))
+        .map(|turns| turns.len())
+        .sum();
+    (disputed > 0).then(|| {
+        let text = format!(
+            "The upload's verdict and our grader's disagree on {}. The figures use our grader's.",
+            counted(disputed as u32, "turn")
+        );
+        notice("caution", text, view! { <a href=page.link(&Filter::Disputed)>"See which"</a> })
+    })
+}

@@ -1,0 +1,97 @@
+//! Is this task hard for everyone?
+
+use leptos::prelude::*;
+use turnproof_domain::{Run, Trace};
+
+use super::Page;
+use crate::components::layout::{Heading, Panel, Table, columns};
+use crate::components::marks::{badge, run_badges, run_link};
+use crate::components::{code, grid};
+use crate::format::{count_of, counted};
+use crate::links;
+
+pub struct TaskPage {
+    pub suite: String,
+    pub task_id: String,
+    /// Unknown for a suite that was only named in an upload.
+    pub prompt: Option<String>,
+    pub conversations: Vec<(Run, Trace)>,
+}
+
+impl Page for TaskPage {
+    fn title(&self) -> String {
+        self.task_id.clone()
+    }
+
+    fn body(mut self) -> AnyView {
+        self.conversations
+            .sort_by_key(|(run, trace)| std::cmp::Reverse(trace.streak(run.manifest.turns)));
+        let k = self.conversations.iter().map(|(run, _)| run.manifest.turns).max().unwrap_or(0);
+        let head =
+            (columns(["Model"]), grid::turn_numbers(k), columns(["What happened"])).into_any();
+        let rows = self.conversations.iter().map(|(run, trace)| row(run, trace)).collect_view();
+        let answer = self.answer();
+        let prompt = self.prompt.map(|prompt| {
+            view! { <Panel id="prompt" title="The task" about="What every model was asked to write.">{code::listing(&prompt)}</Panel> }
+        });
+        view! {
+            <Heading title=self.task_id answer=answer>{badge(self.suite, "", "")}</Heading>
+            <Panel
+                id="runs"
+                title="Every run on this task"
+                about="Runs with the same seed get the same instruction whenever it applies to both programs, so their turns often match, but not always."
+            >
+                {grid::key()}
+                <Table label="Runs by turn" head=head class="grid">{rows}</Table>
+            </Panel>
+            {prompt}
+        }
+        .into_any()
+    }
+}
+
+impl TaskPage {
+    fn answer(&self) -> String {
+        let count = |wanted: &dyn Fn(&Trace, u32) -> bool| {
+            self.conversations
+                .iter()
+                .filter(|(run, trace)| wanted(trace, run.manifest.turns))
+                .count() as u32
+        };
+        let graded = count(&|trace, _| trace.outcome(0).passed().is_some());
+        let solved = count(&|trace, k| trace.streak(k) > 0);
+        let (held, open) = (
+            count(&|trace, k| trace.streak(k) == k),
+            count(&|trace, k| trace.streak(k) > 0 && trace.censored(k)),
+        );
+        match (graded, solved) {
+            (0, _) => "No first draft of this task has been graded yet.".into(),
+            (_, 0) => format!("No first draft passed, in {}.", counted(graded, "conversation")),
+            _ => {
+                let unfinished = if open > 0 {
+                    format!("; {open} had not broken when verdicts ran out")
+                } else {
+                    String::new()
+                };
+                format!(
+                    "{} first drafts passed, and {held} of those never broke{unfinished}.",
+                    count_of(solved, graded)
+                )
+            }
+        }
+    }
+}
+
+fn row(run: &Run, trace: &Trace) -> AnyView {
+    view! {
+        <tr>
+            <th scope="row">{run_link(run)}{run_badges(run)}</th>
+            {grid::cells(run, trace, &[])}
+            <td class="story">
+                <a href=links::conversation(&run.id, &trace.key)>{grid::story(trace, run.manifest.turns)}</a>
+                <small>{run.cohort().settings}</small>
+            </td>
+        </tr>
+    }
+    .into_any()
+}

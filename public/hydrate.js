@@ -1,0 +1,11 @@
+// Wakes the islands on a page. A page without any never loads the WebAssembly.
+const islands = document.querySelectorAll("leptos-island");
+if (islands.length > 0) {
+  const program = await import("./islands.js");
+  await program.default();
+  program.hydrate();
+  for (const island of islands) {
+    program[island.dataset.component](island);
+  }
+  document.documentElement.dataset.hydrated = "";
+}

@@ -1,0 +1,70 @@
+//! `doctor`: tries each thing that grading needs.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+use turnproof_engine::Engine;
+use turnproof_sandbox::{Packages, Python, Sandbox};
+
+use super::output::{Output, table};
+use crate::web;
+
+#[derive(Serialize)]
+struct Finding {
+    name: &'static str,
+    /// `ok`, `note` for something that Turnproof works without, or `missing`.
+    status: &'static str,
+    detail: String,
+}
+
+impl Finding {
+    fn needed(name: &'static str, tried: Result<String, impl ToString>) -> Self {
+        match tried {
+            Ok(detail) => Self { name, status: "ok", detail },
+            Err(error) => Self { name, status: "missing", detail: error.to_string() },
+        }
+    }
+
+    fn optional(name: &'static str, found: Option<String>, otherwise: &str) -> Self {
+        let status = if found.is_some() { "ok" } else { "note" };
+        Self { name, status, detail: found.unwrap_or_else(|| otherwise.into()) }
+    }
+}
+
+pub async fn examine(data_dir: &Path, install: bool, output: Output) -> Result<ExitCode> {
+    let opened = Engine::open(data_dir).await.map(|_| data_dir.display().to_string());
+    let python = Python::find().await;
+    let described =
+        python.as_ref().map(|found| format!("{} at {}", found.version, found.executable.display()));
+    let mut findings =
+        vec![Finding::needed("data folder", opened), Finding::needed("python", described)];
+    if let Ok(python) = python {
+        let names = |packages: Packages| packages.names.join(", ");
+        findings.push(if install {
+            Finding::needed("packages", Packages::ensure(&python).await.map(names))
+        } else {
+            let later =
+                "numpy is installed when a downloaded suite is first graded, or now with --install";
+            Finding::optional("packages", Packages::installed(&python).map(names), later)
+        });
+        let isolated = Sandbox::start(python, None)
+            .await
+            .map(|_| "bubblewrap, namespaces and seccomp work".into());
+        findings.push(Finding::needed("sandbox", isolated));
+    }
+    findings.push(Finding::optional(
+        "islands",
+        web::has_islands().then(|| "built in".into()),
+        "pages work without chart hover; for it, `rustup target add wasm32-unknown-unknown` and build again",
+    ));
+
+    let ok = findings.iter().all(|finding| finding.status != "missing");
+    let rows = findings.iter().map(|one| [one.name.into(), one.status.into(), one.detail.clone()]);
+    output.either(&json!({"ok": ok, "checks": findings}), || {
+        table(["Check", "Status", "Detail"], rows)
+    })?;
+    Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

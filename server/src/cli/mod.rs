@@ -1,0 +1,134 @@
+//! The command line. `docs/commands.md` is its manual.
+
+mod doctor;
+mod output;
+mod records;
+mod report;
+mod run;
+mod serve;
+mod suite;
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use serde_json::json;
+use turnproof_domain::RunId;
+use turnproof_engine::{Engine, Error, ExportFormat};
+
+use output::{Output, printable};
+
+const BAD_INPUT: u8 = 2;
+
+/// Measures how long coding assistants keep code working over follow-up requests.
+#[derive(Parser)]
+#[command(name = "turnproof", version)]
+pub struct Cli {
+    /// Where runs are kept [default: the platform's data folder]
+    #[arg(long, global = true, env = "TURNPROOF_DATA_DIR", value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// Print one JSON value on standard output
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the web app
+    Serve(serve::Args),
+    /// List, add or check suites of tasks
+    #[command(subcommand)]
+    Suite(suite::Command),
+    /// Hold conversations with a model, and grade every turn
+    Run(Box<run::Args>),
+    /// List the runs, newest first
+    Runs,
+    /// Go on with a paused run, or ask again where the provider failed
+    Resume { run: String },
+    /// Import turn files or exports, as one run per model
+    Import(records::ImportArgs),
+    /// Grade a run's stored replies again, without the model
+    Grade { run: String },
+    /// Show a run's figures
+    Report { run: String },
+    /// Write a run to standard output, one row per turn
+    Export {
+        run: String,
+        /// jsonl or csv
+        #[arg(long, default_value_t)]
+        format: ExportFormat,
+    },
+    /// Say what this host lacks, and how to get it
+    Doctor {
+        /// Install the pinned Python packages now, instead of on first need
+        #[arg(long)]
+        install: bool,
+    },
+}
+
+impl Cli {
+    pub async fn execute(self) -> ExitCode {
+        let output = Output { json: self.json };
+        let error = match self.dispatch(output).await {
+            Ok(status) => return status,
+            Err(error) => error,
+        };
+        let closed = |cause: &(dyn std::error::Error + 'static)| {
+            cause
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|io| io.kind() == ErrorKind::BrokenPipe)
+        };
+        // The reader has seen all that it wants, as with `| head`.
+        if error.chain().any(closed) {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("error: {}", printable(&error.to_string()));
+        let known = error.downcast_ref::<Error>();
+        if output.json {
+            let code = known.map_or("internal", Error::code);
+            drop(output.value(&json!({"error": {"code": code, "message": error.to_string()}})));
+        }
+        match known {
+            Some(Error::Input(_) | Error::NotFound(_)) => BAD_INPUT.into(),
+            _ => ExitCode::FAILURE,
+        }
+    }
+
+    async fn dispatch(self, output: Output) -> Result<ExitCode> {
+        let data_dir = self.data_dir.or_else(|| Some(dirs::data_dir()?.join("turnproof")));
+        let data_dir = data_dir
+            .ok_or_else(|| Error::Input("there is no home folder; give --data-dir".into()))?;
+        let open = || Engine::open(&data_dir);
+        match self.command {
+            Command::Serve(_) | Command::Export { .. } if output.json => {
+                Err(Error::Input("this command has no --json form".into()).into())
+            }
+            Command::Doctor { install } => doctor::examine(&data_dir, install, output).await,
+            Command::Serve(args) => serve::serve(open().await?, args).await,
+            Command::Suite(command) => suite::execute(&open().await?, command, output).await,
+            Command::Run(args) => run::start(&open().await?, *args, output).await,
+            Command::Runs => records::list(&open().await?, output).await,
+            Command::Resume { run } => run::resume(&open().await?, &RunId(run), output).await,
+            Command::Import(args) => records::import(&open().await?, args, output).await,
+            Command::Grade { run } => records::grade(&open().await?, &RunId(run), output).await,
+            Command::Report { run } => report::show(&open().await?, &RunId(run), output).await,
+            Command::Export { run, format } => {
+                records::export(&open().await?, &RunId(run), format).await
+            }
+        }
+    }
+}
+
+/// Waits for Ctrl-C or SIGTERM.
+async fn interruption() -> std::io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        interrupted = tokio::signal::ctrl_c() => interrupted,
+        _ = terminate.recv() => Ok(()),
+    }
+}

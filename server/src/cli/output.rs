@@ -1,0 +1,63 @@
+//! Results go to standard output, and progress to standard error.
+
+use std::io::{self, Write};
+
+use comfy_table::{CellAlignment, Table, presets};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    /// Prints the value with `--json`, and otherwise the text.
+    pub fn either(self, value: &impl Serialize, text: impl FnOnce() -> String) -> io::Result<()> {
+        if self.json { self.value(value) } else { writeln!(io::stdout(), "{}", printable(&text())) }
+    }
+
+    pub fn value(self, value: &impl Serialize) -> io::Result<()> {
+        writeln!(io::stdout(), "{}", serde_json::to_string_pretty(value)?)
+    }
+}
+
+/// A server's or an upload's words must not reach a terminal as escape sequences.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', " ")
+}
+
+/// A heading that begins with `>` is that of a column of figures, which is aligned to the right.
+pub fn table<const N: usize>(
+    headings: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let mut table = Table::new();
+    table
+        .load_preset(presets::NOTHING)
+        .set_header(headings.map(|text| text.trim_start_matches('>')))
+        .add_rows(rows);
+    for (column, heading) in table.column_iter_mut().zip(headings) {
+        column.set_padding((0, 2));
+        if heading.starts_with('>') {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.trim_fmt()
+}
+
+/// Drawn only on a terminal.
+pub struct Meter(pub ProgressBar);
+
+impl Meter {
+    pub fn new(unit: &str) -> Self {
+        let template = format!("{{wide_bar}} {{pos}}/{{len}} {unit} {{msg}} [{{elapsed}}]");
+        let style = ProgressStyle::with_template(&template).expect("the template is fixed");
+        Self(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
+    }
+
+    pub fn show(&self, done: usize, total: usize) {
+        self.0.set_length(total as u64);
+        self.0.set_position(done as u64);
+    }
+}

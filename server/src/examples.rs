@@ -1,0 +1,33 @@
+//! The recorded runs of small models that ship with Turnproof.
+
+use include_dir::{Dir, include_dir};
+use turnproof_engine::{Engine, Error, ImportOptions, OnProgress, Result};
+
+static EXPORTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/example_runs");
+
+/// Adds and grades the examples that are not there yet. On a host that cannot grade, they keep the
+/// verdicts that they were recorded with, and show as self-reported.
+pub async fn add(engine: &Engine, on_progress: OnProgress<'_>) -> Result<()> {
+    let options = ImportOptions { example: true, ..ImportOptions::default() };
+    let mut exports: Vec<_> =
+        EXPORTS.files().filter(|file| file.path().extension() == Some("jsonl".as_ref())).collect();
+    exports.sort_by_key(|file| file.path());
+    for file in exports {
+        let imported =
+            engine.import(&[("an example", file.contents())], &options, on_progress).await?;
+        for run in imported
+            .runs
+            .iter()
+            .filter(|run| run.provenance == turnproof_domain::Provenance::SelfReported)
+        {
+            tracing::info!("grading the example run of {}", run.model);
+            match engine.regrade(&run.id, on_progress).await {
+                Err(Error::Sandbox(error)) => {
+                    tracing::warn!("it keeps its recorded verdicts: {error}")
+                }
+                graded => drop(graded?),
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! Runs and suites in brief, as the command line and the API both give them.
+
+use serde::Serialize;
+use turnproof_domain::{Progress, Protocol, Provenance, Run, RunId, RunState};
+use turnproof_engine::{Engine, KNOWN_SUITES, KnownSuite, Result};
+use utoipa::ToSchema;
+
+#[derive(Serialize, ToSchema)]
+pub struct RunList {
+    pub runs: Vec<RunBrief>,
+    /// What an import understood in a way that is worth knowing.
+    pub notices: Vec<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct RunBrief {
+    pub id: RunId,
+    pub model: String,
+    pub state: RunState,
+    pub state_reason: Option<String>,
+    pub protocol: Protocol,
+    pub suites: Vec<String>,
+    pub provenance: Provenance,
+    pub example: bool,
+    /// Runs can be ranked together when this is the same.
+    pub cohort: String,
+    pub progress: Progress,
+    pub mst: Option<f64>,
+    /// RFC 3339.
+    pub created_at: String,
+}
+
+impl RunBrief {
+    pub async fn of(engine: &Engine, run: Run) -> Result<Self> {
+        let metrics = engine.store().summary(&run).await?.metrics;
+        Ok(Self {
+            cohort: run.cohort().id,
+            id: run.id,
+            model: run.model,
+            state: run.state,
+            state_reason: run.state_reason,
+            protocol: run.manifest.protocol,
+            suites: run.manifest.suites.into_iter().map(|suite| suite.name).collect(),
+            provenance: run.provenance,
+            example: run.example,
+            progress: Progress::of(&metrics),
+            mst: metrics.mst.value,
+            created_at: run.created_at.to_string(),
+        })
+    }
+}
+
+impl RunList {
+    pub async fn of(engine: &Engine, runs: Vec<Run>, notices: Vec<String>) -> Result<Self> {
+        let mut briefs = Vec::new();
+        for run in runs {
+            briefs.push(RunBrief::of(engine, run).await?);
+        }
+        Ok(Self { runs: briefs, notices })
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct SuiteList {
+    pub suites: Vec<SuiteBrief>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct SuiteBrief {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub tasks: u32,
+    /// Whether it can be used with no download.
+    pub ready: bool,
+}
+
+impl SuiteList {
+    pub async fn of(engine: &Engine) -> Result<Self> {
+        let stored = engine.store().suites().await?;
+        let brief = |known: &KnownSuite| SuiteBrief {
+            name: known.name,
+            description: known.description,
+            tasks: known.tasks,
+            ready: known.is_built_in() || stored.iter().any(|suite| suite.name == known.name),
+        };
+        Ok(Self { suites: KNOWN_SUITES.iter().map(brief).collect() })
+    }
+}

@@ -1,0 +1,125 @@
+//! Supplies each page with its data.
+
+use axum::Router;
+use axum::extract::{Path, Query, State};
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use serde::Deserialize;
+use turnproof_app::links;
+use turnproof_app::pages::{
+    ConversationPage, LeaderboardPage, LeaderboardQuery, Page, RunPage, RunQuery, RunsPage,
+    TaskPage, render,
+};
+use turnproof_domain::RunId;
+use turnproof_domain::metrics::Summary;
+
+use super::lookup::{self, Leaderboard, Which};
+use super::{App, Problem, Result, has_islands, new_run};
+
+pub fn router() -> Router<App> {
+    Router::new()
+        .route("/", get(leaderboard))
+        .route("/runs", get(runs))
+        .route("/runs/new", get(new_run::show).post(new_run::submit))
+        .route("/runs/{id}", get(run))
+        .route("/runs/{id}/pause", post(pause))
+        .route("/runs/{id}/resume", post(resume))
+        .route("/runs/{id}/grade", post(grade))
+        .route("/runs/{id}/tasks/{task}", get(conversation))
+        .route("/runs/{id}/tasks/{task}/reply", get(reply))
+        .route("/tasks/{task}", get(task))
+}
+
+pub fn html(page: impl Page) -> Html<String> {
+    Html(render(page, has_islands()))
+}
+
+async fn leaderboard(
+    State(app): State<App>,
+    Query(query): Query<LeaderboardQuery>,
+) -> Result<Html<String>> {
+    let Leaderboard { cohorts, ranking, unfinished } =
+        lookup::leaderboard(&app.engine, query.cohort.as_deref()).await?;
+    Ok(html(LeaderboardPage { query, cohorts, ranking, unfinished }))
+}
+
+async fn runs(State(app): State<App>) -> Result<Html<String>> {
+    let mut runs = Vec::new();
+    for run in app.engine.runs().await? {
+        let metrics = app.engine.store().summary(&run).await?.metrics;
+        runs.push((run, metrics));
+    }
+    Ok(html(RunsPage { runs }))
+}
+
+async fn run(
+    State(app): State<App>,
+    Path(id): Path<RunId>,
+    Query(query): Query<RunQuery>,
+) -> Result<Html<String>> {
+    let (store, run) = (app.engine.store(), app.engine.run(&id).await?);
+    let traces = store.traces(&run).await?;
+    // From the very rows in the grid, so that the two agree while a run is under way.
+    let metrics = Summary::of(&traces, run.manifest.turns).metrics;
+    let (judge_usage, has_replies) =
+        (store.judge_usage(&run).await?, store.has_replies(&run).await?);
+    Ok(html(RunPage { run, metrics, traces, judge_usage, has_replies, query }))
+}
+
+async fn pause(State(app): State<App>, Path(id): Path<RunId>) -> Result<Redirect> {
+    Ok(Redirect::to(&links::run(&app.pause(&id).await?.id)))
+}
+
+async fn resume(State(app): State<App>, Path(id): Path<RunId>) -> Result<Redirect> {
+    Ok(Redirect::to(&links::run(&app.drive(app.engine.resume(&id).await?).id)))
+}
+
+async fn grade(State(app): State<App>, Path(id): Path<RunId>) -> Result<Redirect> {
+    Ok(Redirect::to(&links::run(&app.regrade(id).await?.id)))
+}
+
+#[derive(Deserialize)]
+struct Focus {
+    turn: Option<u32>,
+}
+
+async fn conversation(
+    State(app): State<App>,
+    Path((id, task_id)): Path<(RunId, String)>,
+    Query(which): Query<Which>,
+    Query(Focus { turn }): Query<Focus>,
+) -> Result<Html<String>> {
+    let (run, trace, conversation) =
+        lookup::conversation(&app.engine, &id, &task_id, &which).await?;
+    let page = ConversationPage { run, conversation, trace, turn };
+    // Highlighting and diffing long programs would hold up other requests.
+    Ok(tokio::task::spawn_blocking(|| html(page)).await?)
+}
+
+async fn reply(
+    State(app): State<App>,
+    Path((id, task_id)): Path<(RunId, String)>,
+    Query(which): Query<Which>,
+    Query(Focus { turn }): Query<Focus>,
+) -> Result<Response> {
+    let (_, _, conversation) = lookup::conversation(&app.engine, &id, &task_id, &which).await?;
+    let index = turn.unwrap_or(0);
+    let turn = conversation.turns.into_iter().map(|one| one.turn).find(|turn| turn.index == index);
+    let text = turn
+        .and_then(|turn| turn.reply.or(turn.code))
+        .ok_or_else(|| Problem::not_found("that turn has no reply"))?;
+    let name = format!("attachment; filename=\"reply-turn-{index}.txt\"");
+    Ok(([(CONTENT_TYPE, "text/plain; charset=utf-8")], [(CONTENT_DISPOSITION, name)], text)
+        .into_response())
+}
+
+async fn task(
+    State(app): State<App>,
+    Path(task_id): Path<String>,
+    Query(which): Query<Which>,
+) -> Result<Html<String>> {
+    let (suite, conversations) = lookup::task(&app.engine, &task_id, which).await?;
+    let prompt = app.engine.store().prompt(&suite, &task_id).await?;
+    Ok(html(TaskPage { suite, task_id, prompt, conversations }))
+}

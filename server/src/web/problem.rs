@@ -1,0 +1,114 @@
+//! Errors, as JSON under `/api` and as a page anywhere else.
+
+use axum::Json;
+use axum::body::to_bytes;
+use axum::extract::Request;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use turnproof_app::pages::ProblemPage;
+use turnproof_engine::Error;
+use utoipa::ToSchema;
+
+use super::pages::html;
+
+pub type Result<T> = std::result::Result<T, Problem>;
+
+#[derive(Debug)]
+pub struct Problem {
+    pub status: StatusCode,
+    pub message: String,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ErrorBody {
+    error: ErrorDetail,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ErrorDetail {
+    code: &'static str,
+    message: String,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
+        Self { status, message: message.into() }
+    }
+
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::NOT_FOUND, message)
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let status = match error {
+            Error::Input(_) => StatusCode::BAD_REQUEST,
+            Error::NotFound(_) => StatusCode::NOT_FOUND,
+            Error::Conflict(_) => StatusCode::CONFLICT,
+            Error::Remote(_) => StatusCode::BAD_GATEWAY,
+            Error::Sandbox(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Error::Store(_) | Error::Io { .. } => {
+                tracing::error!("{error}");
+                StatusCode::INTERNAL_SERVER_ERROR
+            }
+        };
+        Self::new(status, error.to_string())
+    }
+}
+
+impl From<turnproof_store::Error> for Problem {
+    fn from(error: turnproof_store::Error) -> Self {
+        Error::from(error).into()
+    }
+}
+
+impl From<tokio::task::JoinError> for Problem {
+    fn from(error: tokio::task::JoinError) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
+    }
+}
+
+impl IntoResponse for Problem {
+    /// Plain text, like axum's own refusals, so that `present` gives them all one form.
+    fn into_response(self) -> Response {
+        (self.status, self.message).into_response()
+    }
+}
+
+pub async fn present(request: Request, next: Next) -> Response {
+    let wants_json = request.uri().path().starts_with("/api/");
+    let response = next.run(request).await;
+    let status = response.status();
+    let is_plain = response
+        .headers()
+        .get(CONTENT_TYPE)
+        .is_none_or(|kind| kind.as_bytes().starts_with(b"text/plain"));
+    if status.as_u16() < 400 || !is_plain {
+        return response;
+    }
+    let (code, title) = match status.as_u16() {
+        403 => ("forbidden", "Refused"),
+        404 => ("not_found", "Not found"),
+        405 => ("method_not_allowed", "Not possible here"),
+        409 => ("conflict", "Not possible now"),
+        413 => ("too_large", "Too large"),
+        502 => ("remote", "Another server failed"),
+        503 => ("sandbox", "Grading is not available"),
+        500.. => ("internal", "Something went wrong"),
+        _ => ("bad_input", "Not understood"),
+    };
+    let said = to_bytes(response.into_body(), 1 << 16).await.unwrap_or_default();
+    let message = if said.is_empty() {
+        status.to_string()
+    } else {
+        String::from_utf8_lossy(&said).into_owned()
+    };
+    match wants_json {
+        true => (status, Json(ErrorBody { error: ErrorDetail { code, message } })).into_response(),
+        false => (status, html(ProblemPage { title, message })).into_response(),
+    }
+}
