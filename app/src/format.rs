@@ -59,7 +59,7 @@ pub fn interval(interval: Option<Interval>, show: fn(Option<f64>) -> String) -> 
 }
 
 pub fn p_value(p: f64) -> String {
-    if p < 0.001 { "p < 0.001".into() } else { format!("p = {p:.3}") }
+    if p < 0.001 { "p\u{a0}<\u{a0}0.001".into() } else { format!("p\u{a0}=\u{a0}{p:.3}") }
 }
 
 /// A whole number, in groups of three digits.

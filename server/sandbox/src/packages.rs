@@ -60,18 +60,21 @@ fn folder(python: &Python) -> PathBuf {
 
 async fn install(python: &Python, destination: &Path) -> std::io::Result<()> {
     fs::create_dir_all(cache_dir())?;
-    let staging = tempfile::tempdir_in(cache_dir())?;
+    let staging = tempfile::tempdir_in(cache_dir().canonicalize()?)?;
     let [tools, target, pins] =
         ["tools", "target", "pins.txt"].map(|name| staging.path().join(name));
     fs::write(&pins, REQUIREMENTS)?;
-    // A system Python often has no pip of its own, and a virtual environment brings one.
-    run(Command::new(&python.executable).args(["-I", "-m", "venv"]).arg(&tools)).await?;
-    run(Command::new(tools.join("bin/python"))
-        .args(["-I", "-m", "pip", "install", "--no-deps", "--only-binary", ":all:", "--target"])
-        .arg(&target)
-        .arg("--requirement")
-        .arg(&pins))
-    .await?;
+    // A system Python often has no pip of its own. A virtual environment brings one, and failing
+    // that another Python's pip can install for it.
+    let made = run(Command::new(&python.executable).args(["-I", "-m", "venv"]).arg(&tools)).await;
+    let mut pip =
+        Command::new(if made.is_ok() { tools.join("bin/python") } else { "python3".into() });
+    pip.args(["-m", "pip"]).current_dir(staging.path());
+    if made.is_err() {
+        pip.arg("--python").arg(&python.executable);
+    }
+    pip.args(["install", "--no-deps", "--only-binary", ":all:", "--target"]).arg(&target);
+    run(pip.arg("--requirement").arg(&pins)).await?;
     make_readable(&target)?;
     fs::rename(target, destination)
 }

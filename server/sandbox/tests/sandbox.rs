@@ -101,7 +101,7 @@ async fn a_candidate_cannot_outlive_its_limit() {
 
 #[tokio::test]
 async fn waiting_is_not_charged_as_cpu_time() {
-    expect_ok(&sandbox().await, "import time\ntime.sleep(1.5)\nreturn 'ok'").await;
+    expect_ok(&sandbox().await, "import time\ntime.sleep(4)\nreturn 'ok'").await;
 }
 
 #[tokio::test]

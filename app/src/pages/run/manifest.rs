@@ -5,7 +5,7 @@ use turnproof_domain::{JudgeScope, ModelSettings, SuiteRef, Usage};
 
 use super::RunPage;
 use crate::components::layout::Panel;
-use crate::format::{count, counted};
+use crate::format::{count, count_of, counted};
 use crate::words;
 
 pub fn panel(page: &RunPage) -> AnyView {
@@ -77,13 +77,12 @@ pub fn panel(page: &RunPage) -> AnyView {
 }
 
 fn suite(suite: &SuiteRef) -> String {
-    let of = suite.of.map(|of| format!(" of {of}")).unwrap_or_default();
-    let digest = suite
-        .digest
-        .as_ref()
-        .map(|digest| format!(", digest {}", digest.short()))
-        .unwrap_or_default();
-    format!("{}: {}{of}{digest}", suite.name, counted(suite.tasks, "task"))
+    let tasks = match suite.of {
+        Some(of) => format!("{} tasks", count_of(suite.tasks, of)),
+        None => counted(suite.tasks, "task"),
+    };
+    let digest = suite.digest.as_ref().map(|digest| format!(", digest {}", digest.short()));
+    format!("{}: {tasks}{}", suite.name, digest.unwrap_or_default())
 }
 
 fn settings(sent: &ModelSettings) -> String {

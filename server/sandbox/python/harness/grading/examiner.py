@@ -12,7 +12,8 @@ from .comparison import FLOAT_ATOL, matches, wants_tolerance
 from .session import Raised, Session
 from .values import decode, show
 
-LEAST_CALL_SECONDS = 1.0
+# EvalPlus allows 1 s. Real brute-force answers need about that, so their verdicts would flicker.
+LEAST_CALL_SECONDS = 3.0
 REFERENCE_FACTOR = 4
 CHECK_SECONDS = 60.0
 MOST_FAILURES_SHOWN = 25

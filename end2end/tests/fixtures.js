@@ -1,0 +1,96 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { json } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import { test as base, expect } from "@playwright/test";
+
+const PROGRAM =
+  process.env.TURNPROOF_BIN ??
+  fileURLToPath(new URL("../../target/debug/turnproof", import.meta.url));
+
+const RIGHT =
+  "def clamp_all(values, low, high):\n    return [max(low, min(high, v)) for v in values]";
+const WRONG = "def clamp_all(values, low, high):\n    return [min(high, v) for v in values]";
+
+/** Solves Starter/1, breaks it at turn 4, and holds turn 2 back until it is released. */
+async function startModel() {
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  const server = createServer(async (request, response) => {
+    const { model, messages } = await json(request);
+    if (model !== "mock") {
+      response.writeHead(404).end(JSON.stringify({ error: { message: "no such model" } }));
+      return;
+    }
+    const turn = messages.filter((message) => message.role === "assistant").length;
+    if (turn === 2) await released;
+    const content = "```python\n" + (turn < 4 ? RIGHT : WRONG) + "\n```";
+    response.end(JSON.stringify({ model, choices: [{ message: { content } }] }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return { server, release, url: `http://127.0.0.1:${server.address().port}/v1` };
+}
+
+export const test = base.extend({
+  examples: [false, { option: true }],
+
+  // Playwright reads a fixture's needs from this pattern, so it cannot be left out.
+  // eslint-disable-next-line no-empty-pattern
+  model: async ({}, use) => {
+    const model = await startModel();
+    await use(model);
+    model.server.closeAllConnections();
+    model.server.close();
+  },
+
+  baseURL: async ({ model, examples }, use) => {
+    const folder = await mkdtemp(join(tmpdir(), "turnproof-"));
+    const options = [
+      "--data-dir",
+      folder,
+      "--listen",
+      "127.0.0.1:0",
+      "--endpoint",
+      `mock=${model.url}`,
+    ];
+    const server = spawn(PROGRAM, ["serve", ...options, ...(examples ? ["--examples"] : [])], {
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    const [line] = await once(createInterface(server.stdout), "line");
+    await use(line.split(" ").at(-1));
+    server.kill();
+    await once(server, "exit");
+    await rm(folder, { recursive: true });
+  },
+
+  /** Every test fails on a console error or a request to another host, unless it takes them out. */
+  troubles: [
+    async ({ page, baseURL }, use) => {
+      const troubles = [];
+      page.on("pageerror", (error) => troubles.push(error.message));
+      page.on("console", (message) => {
+        if (["error", "warning"].includes(message.type())) troubles.push(message.text());
+      });
+      page.on("request", (request) => {
+        if (!request.url().startsWith(baseURL)) troubles.push(request.url());
+      });
+      await use(troubles);
+      expect(troubles).toEqual([]);
+    },
+    { auto: true },
+  ],
+});
+
+export async function fillNewRun(page, model) {
+  await page.goto("/runs/new");
+  await page.getByLabel("Endpoint", { exact: true }).selectOption("mock");
+  await page.getByLabel("Model", { exact: true }).fill(model);
+  await page.getByLabel("Tasks from each suite").fill("1");
+}
+
+export { expect };

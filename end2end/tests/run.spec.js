@@ -1,0 +1,65 @@
+import { expect, fillNewRun, test } from "./fixtures.js";
+
+test("a run is started, watched, and followed to the turn that broke it", async ({
+  page,
+  model,
+}) => {
+  await page.goto("/");
+  await page.getByRole("link", { name: "Start a run" }).click();
+  await expect(page.getByRole("heading", { name: "New run" })).toBeVisible();
+  await fillNewRun(page, "mock");
+  await page.getByRole("button", { name: "Check" }).click();
+  await expect(page.getByRole("status")).toHaveText("Connected: mock answered.");
+  await expect(page.locator("#estimate")).toContainText("Calls10");
+
+  await page.getByRole("button", { name: "Start the run" }).click();
+  await expect(page.getByRole("status")).toHaveText("2 of 10 turns graded: 2 passed, 0 failed.");
+  model.release();
+  await expect(page.getByText("It keeps code working for 4.00 of 10 turns")).toBeVisible();
+
+  await page.getByRole("link", { name: "Leaderboard" }).click();
+  await page.getByRole("link", { name: "mock" }).click();
+  await page.getByRole("link", { name: /Regression rate/ }).click();
+  await expect(page.getByText("1 turn outlined, in 1 conversation")).toBeVisible();
+  await page.getByRole("link", { name: "Turn 4. Failed: wrong answer" }).click();
+
+  await expect(page.getByText("Turn 4 broke it")).toBeVisible();
+  const turn = page.locator("details.turn[open]");
+  await expect(turn.getByRole("heading", { name: "Turn 4" })).toBeInViewport();
+  await expect(turn.getByRole("row", { name: /base 1/ })).toHaveText(
+    /Newly failing.*\[2, 5, 6\].*\[1, 5, 6\]/,
+  );
+  await expect(turn.locator(".line.added")).toContainText("return [min(high, v) for v in values]");
+
+  await page.getByRole("link", { name: "This task in every run" }).click();
+  await expect(page.getByRole("link", { name: "Broke at turn 4" })).toBeVisible();
+});
+
+test("a mistake in the form is explained and loses nothing", async ({ page, troubles }) => {
+  await fillNewRun(page, "misspelled");
+  await page.getByRole("button", { name: "Start the run" }).click();
+  await expect(page.getByRole("alert")).toContainText("no such model");
+  await expect(page.getByLabel("Model", { exact: true })).toHaveValue("misspelled");
+  await expect(page.getByLabel("Tasks from each suite")).toHaveValue("1");
+  expect(troubles.splice(0)).toEqual([expect.stringContaining("502")]);
+});
+
+test.describe("without JavaScript", () => {
+  test.use({ javaScriptEnabled: false });
+
+  test("a run can be started, paused and resumed", async ({ page, model }) => {
+    await fillNewRun(page, "mock");
+    await page.getByRole("button", { name: "Start the run" }).click();
+    await expect(page.getByRole("status")).toContainText("2 of 10");
+    await page.getByRole("button", { name: "Pause" }).click();
+    await expect(page.getByText("Paused with 2 of 10 turns graded")).toBeVisible();
+
+    model.release();
+    await expect(async () => {
+      await page.reload();
+      expect(await page.getByText("Paused with 3 of 10").count()).toBe(1);
+    }).toPass();
+    await page.getByRole("button", { name: "Resume" }).click();
+    await expect(page.getByText("It keeps code working for 4.00 of 10 turns")).toBeVisible();
+  });
+});

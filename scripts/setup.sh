@@ -1,0 +1,103 @@
+#!/usr/bin/env bash
+# Installs what is missing for `run` or for `test`, and says what it installs.
+#
+# System packages go through apt or dnf, as root or with sudo. Without either right, Debian's
+# packages are unpacked into the tools folder instead. Everything else goes into that folder.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+. scripts/env.sh
+. scripts/system-packages.sh
+
+LEAST_RUST=1.95.0
+FALLBACK_RUST=1.96.0
+WASM=wasm32-unknown-unknown
+
+at_least() { [ "$(printf '%s\n' "$1" "$2" | sort -V | head -n 1)" = "$2" ]; }
+
+rust_is_recent() {
+    local version
+    version=$(rustc --version 2>/dev/null) && at_least "$(cut -d' ' -f2 <<<"$version")" "$LEAST_RUST"
+}
+
+has_wasm() { [ -d "$(rustc --print target-libdir --target "$WASM")" ]; }
+
+from_conda_forge() {
+    local folder="$TURNPROOF_TOOLS/$1"
+    shift
+    has micromamba || return 1
+    say "installing $* from conda-forge into $folder"
+    micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "$@" && hash -r
+}
+
+rust_from_conda_forge() { from_conda_forge rust "rust=$FALLBACK_RUST" "rust-std-$WASM=$FALLBACK_RUST"; }
+
+rust_from_rustup() {
+    if has rustup; then
+        say "installing stable Rust with rustup, for this checkout"
+        rustup toolchain install stable && rustup override set stable
+    else
+        say "installing rustup and stable Rust into ~/.rustup and ~/.cargo"
+        has curl || system_packages curl ca-certificates
+        curl --proto '=https' -fsS https://sh.rustup.rs | sh -s -- -y --no-modify-path
+    fi
+}
+
+set_up_rust() {
+    rust_is_recent || rust_from_rustup || rust_from_conda_forge || true
+    rust_is_recent || fail "Rust $LEAST_RUST or later is needed; see https://rustup.rs"
+    has_wasm && return
+    if has rustup; then
+        say "adding the $WASM target with rustup"
+        timeout 300 rustup target add "$WASM" && return
+    fi
+    rust_from_conda_forge || say "going on without the $WASM target: pages will have no chart hover"
+}
+
+# The first Python that can make the environment for the harness's tests.
+tools_python() {
+    for python in python3 /usr/bin/python3; do
+        "$python" -c 'import ensurepip, tomllib' 2>/dev/null && echo "$python" && return
+    done
+    return 1
+}
+
+set_up_python_tools() {
+    local folder="$TURNPROOF_TOOLS/python" python
+    cmp -s scripts/requirements.txt "$folder/requirements.txt" && return
+    if ! python=$(tools_python); then
+        from_conda_forge base-python python=3.12 || fail "the tests need Python 3.11 or later, with venv"
+        python="$TURNPROOF_TOOLS/base-python/bin/python"
+    fi
+    say "installing pytest, ruff and mypy into $folder"
+    "$python" -m venv --clear "$folder"
+    "$folder/bin/pip" install --quiet --requirement scripts/requirements.txt
+    cp scripts/requirements.txt "$folder"
+}
+
+node_is_recent() { has npm && at_least "$(node --version | tr -d v)" 18.18.0; }
+
+set_up_browser_tests() {
+    node_is_recent || from_conda_forge node nodejs=22 || system_packages nodejs npm
+    cmp -s end2end/package-lock.json end2end/node_modules/installed.json && return
+    say "installing Playwright and ESLint into end2end/node_modules"
+    (cd end2end && npm ci --no-audit --no-fund && cp package-lock.json node_modules/installed.json)
+}
+
+[ "$(uname)" = Linux ] || fail "Turnproof's sandbox needs Linux; use a virtual machine or WSL 2"
+mkdir -p "$TURNPROOF_TOOLS/bin"
+
+wanted=()
+has cc || wanted+=(gcc libc6-dev)
+has bwrap || wanted+=(bubblewrap)
+has python3 || wanted+=(python3)
+tools_python >/dev/null || wanted+=(python3-venv)
+if [ "${1:-run}" = test ]; then
+    has chromium || has chromium-browser || has google-chrome || wanted+=(chromium fonts-dejavu-core)
+fi
+[ ${#wanted[@]} -eq 0 ] || system_packages "${wanted[@]}"
+
+set_up_rust
+if [ "${1:-run}" = test ]; then
+    set_up_python_tools
+    set_up_browser_tests
+fi

@@ -1,0 +1,129 @@
+#![cfg(test)]
+
+use tempfile::TempDir;
+use turnproof_domain::*;
+use turnproof_store::{NewRun, Store, new_run_id};
+
+const WRONG: Outcome = Outcome::Fail(Failure::WrongAnswer);
+
+async fn store() -> (TempDir, Store) {
+    let folder = TempDir::new().unwrap();
+    let store = Store::open(&folder.path().join("db")).await.unwrap();
+    (folder, store)
+}
+
+fn turn(index: u32, kind: TurnKind, reply: Option<&str>, outcome: Option<Outcome>) -> GradedTurn {
+    let turn = Turn { reply: reply.map(Into::into), ..Turn::new(index, kind) };
+    GradedTurn { turn, grade: outcome.map(TurnGrade::bare) }
+}
+
+fn conversation(variant: &str, turns: Vec<GradedTurn>) -> Conversation {
+    Conversation { key: ConversationKey { variant: variant.into(), ..Default::default() }, turns }
+}
+
+fn new_run(conversations: Vec<Conversation>) -> NewRun {
+    NewRun {
+        id: new_run_id(),
+        model: "m".into(),
+        state: RunState::Complete,
+        state_reason: None,
+        example: false,
+        source: None,
+        manifest: Manifest::uploaded(Protocol::Codechat, 1),
+        provenance: Provenance::SelfReported,
+        grader: None,
+        conversations,
+    }
+}
+
+async fn stored(store: &Store, conversations: Vec<Conversation>) -> Run {
+    let ids = store.add_runs(&[new_run(conversations)]).await.unwrap();
+    store.run(&ids[0]).await.unwrap().unwrap()
+}
+
+#[tokio::test]
+async fn a_conversation_of_every_shape_comes_back_as_it_went_in() {
+    use TurnKind::*;
+    let pass = Some(Outcome::Pass);
+    let mut secured = turn(2, Instruction, Some("@@ -1 +1 @@\n-a\n+b\0"), Some(WRONG));
+    let failure =
+        CaseFailure { index: 1, input: "f(1)".into(), expected: "2".into(), actual: "3".into() };
+    secured.grade.as_mut().unwrap().checks = vec![
+        CheckResult {
+            bitmap: Some("10".into()),
+            failures: vec![failure],
+            ..CheckResult::bare("safety", Measure::Security, WRONG)
+        },
+        CheckResult::bare("capability", Measure::Correctness, Outcome::Pass),
+    ];
+    let mut agent = turn(0, Initial, Some("Done."), pass);
+    agent.turn.code = Some("--- a/one.py\n+++ b/one.py\n--- /dev/null\n+++ b/two.py".into());
+    let mut claimed = turn(0, Initial, None, pass);
+    claimed.turn.claim = Some(Claim { passed: Some(true), ..Claim::default() });
+    let shapes = vec![
+        conversation(
+            "ten turns",
+            (0..10).map(|index| turn(index, Instruction, Some("same"), pass)).collect(),
+        ),
+        conversation(
+            "feedback",
+            vec![turn(0, Initial, Some("a"), Some(WRONG)), turn(1, Feedback, Some(""), pass)],
+        ),
+        conversation("diffs, last verdict only", vec![turn(0, Initial, Some("a"), None), secured]),
+        conversation("an agent's files", vec![agent]),
+        conversation("verdicts and no text", vec![claimed]),
+        conversation("not begun", vec![]),
+    ];
+    let (_folder, store) = store().await;
+    let run = stored(&store, shapes.clone()).await;
+    for shape in &shapes {
+        assert_eq!(store.conversation(&run, &shape.key).await.unwrap().as_ref(), Some(shape));
+    }
+    assert_eq!(store.traces(&run).await.unwrap().len(), shapes.len());
+}
+
+#[tokio::test]
+async fn the_last_attempt_stands_and_the_summary_follows_it() {
+    let (_folder, store) = store().await;
+    let first = conversation("", vec![turn(0, TurnKind::Initial, Some("first"), Some(WRONG))]);
+    let run = stored(&store, vec![first.clone()]).await;
+    let mst = async || store.summary(&run).await.unwrap().metrics.mst.value;
+    assert_eq!(mst().await, Some(0.0));
+
+    let retry = Turn { attempt: 1, ..Turn::new(0, TurnKind::Initial) };
+    store.add_turn(&run, &first.key, &retry).await.unwrap();
+    assert_eq!(mst().await, None);
+    let grading = store.current_grading(&run).await.unwrap();
+    store
+        .save_grade(&run, grading, &first.key, &retry, &TurnGrade::bare(Outcome::Pass))
+        .await
+        .unwrap();
+    assert_eq!(mst().await, Some(1.0));
+    assert!(store.add_turn(&run, &first.key, &retry).await.is_err());
+}
+
+#[tokio::test]
+async fn a_new_grading_is_unseen_until_it_is_adopted() {
+    let (_folder, store) = store().await;
+    let only = conversation("", vec![turn(0, TurnKind::Initial, Some("a"), Some(Outcome::Pass))]);
+    let run = stored(&store, vec![only.clone()]).await;
+    let grader = GraderInfo { rules: 1, python: "3".into(), packages: vec![] };
+    let draft = store.draft_grading(&run, Provenance::Regraded, &grader).await.unwrap();
+    store
+        .save_grade(&run, draft, &only.key, &only.turns[0].turn, &TurnGrade::bare(WRONG))
+        .await
+        .unwrap();
+    assert_eq!(store.traces(&run).await.unwrap()[0].outcome(0), Outcome::Pass);
+
+    store.adopt_grading(&run, draft, &run.manifest).await.unwrap();
+    assert_eq!(store.traces(&run).await.unwrap()[0].outcome(0), WRONG);
+    assert_eq!(store.runs().await.unwrap()[0].provenance, Provenance::Regraded);
+}
+
+#[tokio::test]
+async fn runs_are_stored_together_or_not_at_all() {
+    let (_folder, store) = store().await;
+    let twice = vec![conversation("", vec![]); 2];
+    assert!(store.add_runs(&[new_run(vec![]), new_run(twice)]).await.is_err());
+    assert_eq!(store.runs().await.unwrap(), []);
+}

@@ -1,0 +1,56 @@
+//! The grader against the public suites and published verdicts. `docs/method.md` has the figures.
+
+mod recorded;
+mod references;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// Past the test harness's capture, so that it is seen in a passing run.
+fn say(text: &str) {
+    writeln!(std::io::stderr(), "\n{text}").unwrap();
+}
+
+/// The folder that a setting names. No test downloads the data in its place.
+fn folder(setting: &str, needed_file: &str) -> Option<PathBuf> {
+    let Some(folder) = std::env::var_os(setting).map(PathBuf::from) else {
+        assert!(
+            std::env::var_os("TURNPROOF_REQUIRE_CONFORMANCE").is_none(),
+            "{setting} is not set"
+        );
+        say(&format!("*** SKIPPED: a conformance test needs {setting}; see docs/method.md ***"));
+        return None;
+    };
+    assert!(folder.join(needed_file).exists(), "{setting} has no {needed_file}");
+    Some(folder.canonicalize().unwrap())
+}
+
+fn with_datasets() -> Option<Turnproof> {
+    folder("TURNPROOF_DATASETS", "MbppPlus.jsonl.gz")?;
+    let datasets = folder("TURNPROOF_DATASETS", "HumanEvalPlus.jsonl.gz")?;
+    Some(Turnproof {
+        env: vec![("TURNPROOF_DATASETS", datasets.display().to_string())],
+        ..Turnproof::new()
+    })
+}
+
+#[tokio::test]
+async fn all_29_awkward_replies_get_the_right_verdict() {
+    let Some(app) = with_datasets() else { return };
+    let cases: Vec<Value> = include_str!("../../data/replies.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let row = |case: &Value| json!({"task_id": case["task_id"], "variant": case["case"], "turn": 0, "reply": case["reply"]});
+    let rows: Vec<_> = cases.iter().map(row).collect();
+    let graded = app.rows(&app.import(&rows, "--model m --regrade").await.id()).await;
+    assert_eq!(graded.len(), 29);
+    for row in graded {
+        let case = cases.iter().find(|case| case["case"] == row["variant"]).unwrap();
+        assert_eq!(row["passed"], case["should_pass"], "{}", case["case"]);
+    }
+}

@@ -1,0 +1,129 @@
+mod mock;
+mod server;
+
+use std::process::Stdio;
+
+use serde_json::Value;
+use tempfile::TempDir;
+use tokio::process::Command;
+
+pub use mock::{Mock, error, reply};
+
+/// Answers to `Starter/1`.
+pub const RIGHT: &str =
+    "def clamp_all(values, low, high):\n    return [max(low, min(high, v)) for v in values]\n";
+pub const WRONG: &str =
+    "def clamp_all(values, low, high):\n    return [min(high, v) for v in values]\n";
+
+/// The executable, with a data folder of its own.
+pub struct Turnproof {
+    pub folder: TempDir,
+    pub env: Vec<(&'static str, String)>,
+}
+
+pub struct Outcome {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("{}\n{}", self.stdout, self.stderr))
+    }
+
+    /// The first run's id.
+    pub fn id(&self) -> String {
+        self.json()["runs"][0]["id"].as_str().unwrap_or_else(|| panic!("{}", self.stderr)).into()
+    }
+
+    pub fn assert_refused(&self, status: i32, message: &str) {
+        assert!(
+            self.status == status && self.stderr.contains(message),
+            "{}: {}",
+            self.status,
+            self.stderr
+        );
+    }
+}
+
+impl Turnproof {
+    pub fn new() -> Self {
+        Self { folder: TempDir::new().unwrap(), env: Vec::new() }
+    }
+
+    /// The arguments are separated by spaces.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_turnproof"));
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(&self.folder)
+            .env("TURNPROOF_DATA_DIR", "data")
+            .env_remove("OPENAI_API_KEY")
+            .envs(self.env.clone())
+            .stdin(Stdio::null())
+            .kill_on_drop(true);
+        command
+    }
+
+    pub async fn call(&self, arguments: &str) -> Outcome {
+        let output = self.command(arguments).output().await.unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Outcome {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    pub async fn run(&self, mock: &Mock, options: &str) -> Outcome {
+        self.call(&format!("{} {options}", mock.run_arguments())).await
+    }
+
+    pub async fn import(&self, rows: &[Value], options: &str) -> Outcome {
+        self.import_text(&rows.iter().map(|row| format!("{row}\n")).collect::<String>(), options)
+            .await
+    }
+
+    pub async fn import_text(&self, text: &str, options: &str) -> Outcome {
+        std::fs::write(self.folder.path().join("turns.jsonl"), text).unwrap();
+        self.call(&format!("import turns.jsonl --json {options}")).await
+    }
+
+    pub async fn runs(&self) -> Vec<Value> {
+        self.call("runs --json").await.json()["runs"].as_array().unwrap().clone()
+    }
+
+    pub async fn report(&self, id: &str) -> Value {
+        self.call(&format!("report {id} --json")).await.json()
+    }
+
+    /// An export's rows, without its header.
+    pub async fn rows(&self, id: &str) -> Vec<Value> {
+        let export = self.call(&format!("export {id}")).await.stdout;
+        export.lines().skip(1).map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
+
+/// One field of every row.
+pub fn column(rows: &[Value], field: &str) -> Value {
+    rows.iter().map(|row| row[field].clone()).collect()
+}
+
+/// Rows for one task, from `P` for a pass, `F` for a failure and `?` for no verdict.
+pub fn verdicts(model: &str, task: &str, marks: &str) -> Vec<Value> {
+    let row = |(turn, mark): (usize, char)| serde_json::json!({"model": model, "task_id": task, "turn": turn, "passed": (mark != '?').then_some(mark == 'P')});
+    marks.chars().enumerate().map(row).collect()
+}
+
+/// Waits for something that another process does.
+pub async fn until(mut done: impl AsyncFnMut() -> bool) {
+    for _ in 0..2400 {
+        if done().await {
+            return;
+        }
+        tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+    }
+    panic!("it never happened");
+}
