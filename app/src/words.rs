@@ -6,8 +6,8 @@ pub const MST: &str = "Mean Sustainable Turns: how many turns in a row the code 
     counted from the first draft and averaged over tasks. A wrong first draft counts 0, and a later \
     recovery adds nothing.";
 
-pub const EXAMPLES: &str = "These are examples: real conversations with small open models, recorded \
-    with Turnproof. They show how the pages work and say nothing about any vendor's assistant.";
+pub const EXAMPLES: &str = "Runs marked Example are real conversations with small open models, \
+    recorded with Turnproof to show how the pages work.";
 
 pub fn failure(failure: Failure) -> &'static str {
     match failure {

@@ -8,7 +8,7 @@ test("the examples' chart answers the pointer and the keyboard, and downloads", 
   page,
 }) => {
   await page.goto("/");
-  await expect(page.getByText("These are examples")).toBeVisible();
+  await expect(page.getByText("Runs marked Example")).toBeVisible();
   await expect(page.locator("html[data-hydrated]")).toBeAttached();
   await page.locator(".hover-turn").nth(3).hover();
   await expect(page.locator(".tip")).toHaveText(/Turn 3(SmolLM2.*% \(\d+ of 20\)){2}/);

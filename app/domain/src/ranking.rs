@@ -51,15 +51,14 @@ impl Ranking {
 
 impl Rank {
     /// Tests every pair, with Holm's correction for their number. Highest MST must come first.
+    /// A pair whose order the missing verdicts could reverse is never told apart.
     pub fn among(summaries: &[&Summary]) -> Vec<Self> {
         let mut pairs = Vec::new();
         for (above, a) in summaries.iter().enumerate() {
             for (below, b) in summaries.iter().enumerate().skip(above + 1) {
-                pairs.push((
-                    MstDifference::between(a, b).map_or(1.0, |difference| difference.p),
-                    above,
-                    below,
-                ));
+                let difference = MstDifference::between(a, b)
+                    .filter(|_| a.metrics.mst.surely_above(&b.metrics.mst));
+                pairs.push((difference.map_or(1.0, |difference| difference.p), above, below));
             }
         }
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));

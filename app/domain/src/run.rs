@@ -186,7 +186,7 @@ pub struct Run {
     pub number: u32,
     pub model: String,
     pub state: RunState,
-    /// Why the run is paused.
+    /// Why the run is paused, or why asking again for its missing turns failed.
     pub state_reason: Option<String>,
     /// Whether this is one of the small-model runs that ship with Turnproof.
     pub example: bool,

@@ -247,12 +247,14 @@ fn among_five_equal_models_a_false_winner_is_rare() {
     let mut random = ChaCha8Rng::seed_from_u64(11);
     let mut separated = 0;
     for _ in 0..300 {
-        let runs: Vec<Vec<usize>> =
+        let mut runs: Vec<Vec<usize>> =
             (0..5).map(|_| (0..20).map(|_| random.random_range(0..=10)).collect()).collect();
+
+        runs.sort_by_key(|lengths| std::cmp::Reverse(lengths.iter().sum::<usize>()));
         let found = ranks(&runs.iter().map(Vec::as_slice).collect::<Vec<_>>());
         separated += u32::from(found.iter().any(|rank| *rank != (1, 5)));
     }
-    // Without the correction it is about 90.
+    // 5% would be 15.
     assert!((1..=25).contains(&separated), "{separated}");
 }
 
@@ -276,4 +278,25 @@ fn the_interval_holds_the_true_mst_about_95_times_in_100_under_censoring() {
         held += u32::from((mst.low.unwrap()..=mst.high.unwrap()).contains(&truth));
     }
     assert!((930..=970).contains(&held), "{held} of 1000");
+}
+
+#[test]
+fn tasks_without_verdicts_narrow_no_interval_and_win_no_rank() {
+    let summary = |rows: &[&str]| {
+        Summary::of(
+            &rows.iter().enumerate().map(|(task, row)| trace("s", task, row)).collect::<Vec<_>>(),
+            2,
+        )
+    };
+    let full = summary(&[vec!["PP"; 30], vec!["FF"; 10]].concat());
+    for lost in ["??", "P?"] {
+        let sparse = summary(&[vec!["PP"], vec![lost; 39]].concat());
+        assert_eq!((sparse.metrics.mst.value, sparse.metrics.mst.low), (Some(2.0), None));
+        assert_eq!(Rank::among(&[&sparse, &full]), [Rank { best: 1, worst: 2 }; 2]);
+    }
+    let some = ["PP", "PF", "PP", "PP", "PF", "PP"];
+    assert_eq!(
+        summary(&[&some[..], &["??"; 30]].concat()).metrics.mst.low,
+        summary(&some).metrics.mst.low
+    );
 }

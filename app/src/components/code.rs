@@ -101,6 +101,19 @@ fn block(rows: Vec<AnyView>, cut: bool) -> AnyView {
     view! { <div class="code" tabindex="0" role="group" aria-label="Code"><div>{rows}</div></div> {note} }.into_any()
 }
 
+/// A sentence with its `quoted` parts set as code.
+pub fn prose(text: &str) -> AnyView {
+    if text.contains("``") {
+        return text.to_owned().into_any();
+    }
+    let parts = text.split('`').map(str::to_owned).enumerate().filter(|(_, part)| !part.is_empty());
+    let part = |(position, part): (usize, String)| match position % 2 {
+        0 => part.into_any(),
+        _ => view! { <code>{part}</code> }.into_any(),
+    };
+    parts.map(part).collect_view().into_any()
+}
+
 pub fn listing(code: &str) -> AnyView {
     let (code, cut) = shown(code);
     let lines = highlight(&code).into_iter().enumerate();

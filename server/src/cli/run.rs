@@ -142,6 +142,10 @@ async fn follow(engine: &Engine, lease: Lease, output: Output) -> Result<ExitCod
         eprintln!("Paused: {why}\nGo on with `turnproof resume {}`.", run.id);
         return Ok(ExitCode::FAILURE);
     }
+    if let Some(why) = &run.state_reason {
+        eprintln!("The missing turns could not be asked again: {}", printable(why));
+        return Ok(ExitCode::FAILURE);
+    }
     if progress.graded() < progress.planned {
         let missing = progress.planned - progress.graded();
         eprintln!(

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::Deserialize;
-use turnproof_domain::{Cohort, Conversation, Ranking, Run, RunId, RunState, Trace};
+use turnproof_domain::{Cohort, Conversation, Provenance, Ranking, Run, RunId, RunState, Trace};
 use turnproof_engine::Engine;
 use utoipa::IntoParams;
 
@@ -48,7 +48,9 @@ pub async fn leaderboard(engine: &Engine, wanted: Option<&str>) -> Result<Leader
     Ok(Leaderboard {
         cohorts: cohorts.into_iter().map(|(cohort, runs)| (cohort, runs.len() as u32)).collect(),
         ranking: Ranking::of(summaries),
-        unfinished: unfinished.len() as u32,
+        // An imported run cannot be finished here.
+        unfinished: unfinished.iter().filter(|run| run.provenance == Provenance::Executed).count()
+            as u32,
     })
 }
 

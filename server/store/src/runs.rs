@@ -89,6 +89,14 @@ impl Store {
         Ok(done.rows_affected() > 0)
     }
 
+    pub async fn forget_source(&self, id: &RunId) -> Result<()> {
+        sqlx::query("UPDATE runs SET source = NULL WHERE id = ?")
+            .bind(&id.0)
+            .execute(&self.writer)
+            .await?;
+        Ok(())
+    }
+
     pub async fn set_manifest(&self, id: &RunId, manifest: &Manifest) -> Result<()> {
         let query = sqlx::query("UPDATE runs SET manifest = ? WHERE id = ?");
         query.bind(Json(manifest)).bind(&id.0).execute(&self.writer).await?;

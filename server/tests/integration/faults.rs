@@ -123,3 +123,45 @@ async fn truncation_refusal_and_overflow_are_failures_with_their_own_causes() {
         ([&json!(0), &json!(1)], 5)
     );
 }
+
+#[tokio::test]
+async fn a_small_context_or_a_large_token_limit_is_not_blamed_on_the_model() {
+    for (from_turn, status, message) in [
+        (0, 400, "the request exceeds the available context size"),
+        (1, 400, "'max_tokens' is too large for the maximum context length"),
+        (1, 500, "Context size has been exceeded"),
+    ] {
+        let mock = Mock::start(move |call| {
+            if call.turn() < from_turn { reply(RIGHT) } else { error(status, message) }
+        })
+        .await;
+        let app = Turnproof::new();
+        let ran = app.run(&mock, "--limit 1 --max-tokens 8192").await;
+        ran.assert_refused(1, message);
+        assert_eq!(ran.json()["runs"][0]["progress"]["failed"], 0);
+    }
+}
+
+#[tokio::test]
+async fn an_outage_near_the_end_pauses_the_run() {
+    let mock =
+        Mock::start(|call| if call.number < 12 { reply(RIGHT) } else { error(503, "gone") }).await;
+    Turnproof::new()
+        .run(&mock, "--limit 2 --concurrency 1")
+        .await
+        .assert_refused(1, "Paused: status 503");
+}
+
+#[tokio::test]
+async fn a_complete_run_stays_complete_when_asking_again_fails() {
+    let mock = Mock::start(|call| match call.number {
+        0 => error(400, "rejected"),
+        1..=10 => reply(RIGHT),
+        _ => error(401, "revoked"),
+    })
+    .await;
+    let app = Turnproof::new();
+    let id = app.run(&mock, "--limit 2 --concurrency 1").await.id();
+    app.call(&format!("resume {id}")).await.assert_refused(1, "revoked");
+    assert_eq!(app.runs().await[0]["state"], "complete");
+}

@@ -109,3 +109,30 @@ async fn regrading_replaces_the_claims_and_the_page_says_where_they_differed() {
     assert!(app.serve("").await.page(&format!("/runs/{id}")).await.contains("disagree on 2 turns"));
     app.call(&format!("resume {id}")).await.assert_refused(1, "was imported");
 }
+
+#[tokio::test]
+async fn regrading_finds_code_beside_prose_and_never_counts_it_unchanged_as_followed() {
+    let mut rows = verdicts("m", "Starter/1", "PP");
+    rows[0]["code"] = json!(RIGHT);
+    for (field, value) in [
+        ("code", json!(RIGHT)),
+        ("reply", json!("Done.")),
+        ("followed", json!(true)),
+        ("decided_by", json!("judge")),
+    ] {
+        rows[1][field] = value;
+    }
+    let app = Turnproof::new();
+    let id = app.import(&rows, "").await.id();
+    app.call(&format!("grade {id}")).await;
+    let last = app.rows(&id).await.remove(1);
+    assert_eq!([&last["passed"], &last["followed"]], [true, false]);
+    assert_eq!(app.import(&rows, "").await.json()["runs"][0]["provenance"], "self-reported");
+}
+
+#[tokio::test]
+async fn one_models_missing_first_turn_is_not_taken_for_counting_from_one() {
+    let rows = [verdicts("a", "t", "PP"), verdicts("b", "t", "PP").split_off(1)].concat();
+    let runs = Turnproof::new().import(&rows, "").await.json();
+    assert_eq!(column(runs["runs"].as_array().unwrap(), "mst"), json!([2.0, null]));
+}

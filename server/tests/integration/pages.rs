@@ -27,10 +27,12 @@ async fn the_leaderboard_names_a_winner_only_when_the_tasks_can_tell() {
     )
     .await;
     assert!(server.page("/").await.contains(
-        "steady keeps code working longest: 2.75 of 3 turns on average, against 0.25 for shaky"
+        "steady (self-reported) keeps code working longest: 2.75 of 3 turns on average, against 0.25 for shaky"
     ));
     app.import(&model("close", &["PPP", "PPP", "PPF", "PPF"]), "").await;
     assert!(server.page("/").await.contains("too few to name a winner"));
+    app.import(&model("lost", &["PPP", "???", "???", "???"]), "").await;
+    assert!(server.page("/").await.contains("Missing verdicts leave it open"));
 }
 
 #[tokio::test]
@@ -42,7 +44,7 @@ async fn runs_on_other_tasks_are_ranked_apart() {
     assert_eq!(column(board["runs"].as_array().unwrap(), "model"), json!(["whole"]));
     let other =
         server.page(&format!("/?cohort={}", board["cohorts"][1]["id"].as_str().unwrap())).await;
-    assert!(other.contains("partial keeps code working for 2.00 of 2"));
+    assert!(other.contains("partial (self-reported) keeps code working for 2.00 of 2"));
     assert_eq!(server.get("/?cohort=gone").await.0, 404);
 }
 

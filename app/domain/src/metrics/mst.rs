@@ -31,6 +31,13 @@ pub struct Mst {
     pub survival: Vec<Option<f64>>,
 }
 
+impl Mst {
+    /// Whether this one is the higher whatever the missing verdicts of either would have been.
+    pub fn surely_above(&self, other: &Self) -> bool {
+        self.worst.zip(other.best).is_some_and(|(worst, best)| worst > best)
+    }
+}
+
 /// How far each task moves its suite's MST, by suite and in order of task id.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Influences(Vec<Vec<f64>>);
@@ -81,9 +88,28 @@ pub(super) fn estimate(tasks: &[Cluster<'_>], k: u32) -> (Mst, Influences) {
 
     let value = over_suites(&value_of);
     let influences: Vec<_> = suites.iter().map(|suite| suite.influences(k)).collect();
-    let fewest_tasks = suites.iter().map(|suite| suite.tasks.len()).min().unwrap_or(0);
+    // A task with no verdict says nothing, and one that was cut short cannot vouch for agreement.
+    let informative: Vec<Vec<f64>> = suites
+        .iter()
+        .zip(&influences)
+        .map(|(suite, all)| {
+            let has_verdict =
+                |task: &Cluster<'_>| task.iter().any(|trace| exposure(trace, k).next().is_some());
+            suite
+                .tasks
+                .iter()
+                .zip(all)
+                .filter(|(task, _)| has_verdict(task))
+                .map(|(_, influence)| *influence)
+                .collect()
+        })
+        .collect();
+    let settled = |suite: &SuiteCurve<'_>| {
+        suite.tasks.iter().filter(|task| task.iter().any(|trace| !trace.censored(k))).count()
+    };
+    let fewest_tasks = suites.iter().map(settled).min().unwrap_or(0);
     let interval = value.filter(|_| fewest_tasks > 1).map(|value| {
-        StandardError::stratified(&influences)
+        StandardError::stratified(&informative)
             .map_or_else(|| unanimous(value, k, fewest_tasks), |error| error.interval(value))
             .within(0.0, f64::from(k))
     });

@@ -47,7 +47,7 @@ pub fn card(
             <summary>
                 <span class=format!("cell {class}") class:broke=page.broke(turn.index) aria-hidden="true">{sign}</span>
                 <h2>{format!("Turn {}", turn.index)}</h2>
-                <span class="gist">{gist}</span>
+                <span class="gist">{code::prose(&gist)}</span>
                 <span class=format!("outcome {class}")>{words::outcome(outcome)}</span>
             </summary>
             <div class="turn-body">{body}</div>
@@ -66,7 +66,7 @@ fn request(graded: &GradedTurn) -> AnyView {
         .chain(turn.labels.operation.map(|one| one.to_string()));
     let labels = labels.collect::<Vec<_>>().join(", ");
     let text = match &turn.instruction {
-        Some(text) => view! { <blockquote class:task=turn.index == 0>{words::clipped(text, MOST_CHARS)}</blockquote> }.into_any(),
+        Some(text) => view! { <blockquote class:task=turn.index == 0>{code::prose(&words::clipped(text, MOST_CHARS))}</blockquote> }.into_any(),
         None => nothing("The upload does not say what was asked."),
     };
     let adherence =

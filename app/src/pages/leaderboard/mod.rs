@@ -5,7 +5,7 @@ mod table;
 
 use leptos::prelude::*;
 use serde::Deserialize;
-use turnproof_domain::{Cohort, Ranking, Standing};
+use turnproof_domain::{Cohort, Provenance, Ranking, Standing};
 
 use super::Page;
 use crate::components::chart::{ChartFigure, Series};
@@ -106,7 +106,7 @@ impl LeaderboardPage {
                 <summary class="button">{name}</summary>
                 <nav aria-label="Cohorts">{self.cohorts.iter().map(choice).collect_view()}</nav>
             </details>
-            <span>{format!("One of {} cohorts. Only runs with the same tasks and settings are ranked together.", self.cohorts.len())}</span>
+            <span>{format!("One of {} cohorts. Only runs with the same tasks and protocol are ranked together.", self.cohorts.len())}</span>
         }
         .into_any()
     }
@@ -116,7 +116,7 @@ impl LeaderboardPage {
             self.shown().iter().map(|one| Series::pass_rates(&one.run, &one.metrics)).collect();
         let bands = if series.len() <= 2 { " Bands are 95% intervals." } else { "" };
         let about = format!(
-            "The share of tasks whose code passes all its tests after each request.{bands}"
+            "The share of conversations whose code passes all its tests after each request.{bands}"
         );
         let title = format!("Pass rate by turn on {}", cohort.title);
         let chart = match series.is_empty() {
@@ -130,6 +130,11 @@ impl LeaderboardPage {
     }
 }
 
+fn name(standing: &Standing) -> String {
+    let unchecked = standing.run.provenance == Provenance::SelfReported;
+    format!("{}{}", standing.run.model, if unchecked { " (self-reported)" } else { "" })
+}
+
 fn answer(ranking: &Ranking) -> String {
     let ranked: Vec<&Standing> =
         ranking.standings.iter().filter(|one| one.rank.is_some()).collect();
@@ -137,7 +142,7 @@ fn answer(ranking: &Ranking) -> String {
     let (first, second) = match ranked[..] {
         [] => return "Too many verdicts are missing to rank these runs.".into(),
         [only] => {
-            let (model, k) = (&only.run.model, only.metrics.mst.k);
+            let (model, k) = (name(only), only.metrics.mst.k);
             return format!(
                 "{model} keeps code working for {} of {k} turns on average. No other run is ranked here yet.",
                 mst(only)
@@ -145,7 +150,16 @@ fn answer(ranking: &Ranking) -> String {
         }
         [first, second, ..] => (first, second),
     };
-    let (leader, rival, k) = (&first.run.model, &second.run.model, first.metrics.mst.k);
+    let (leader, rival, k) = (name(first), name(second), first.metrics.mst.k);
+    let gaps_matter = first.metrics.mst.censored + second.metrics.mst.censored > 0
+        && !first.metrics.mst.surely_above(&second.metrics.mst);
+    if gaps_matter {
+        return format!(
+            "Missing verdicts leave it open: on those there are, {leader} averages {} of {k} turns and {rival} {}.",
+            mst(first),
+            mst(second)
+        );
+    }
     let is_clear = first.rank.is_some_and(|rank| rank.worst == 1);
     let gap = ranking.lead.and_then(|lead| lead.interval).filter(|_| is_clear || ranked.len() == 2);
     let gap = gap.map(|gap| {

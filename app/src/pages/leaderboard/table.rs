@@ -24,7 +24,7 @@ const SORTABLE: [Sortable; 5] = [
 
 const KEY: [(&str, &str); 5] = [
     ("Rank", "A range where runs cannot be told apart: paired by task, with Holm's correction."),
-    ("First draft, last turn", "Tasks that pass all their tests, of those graded."),
+    ("First draft, last turn", "Conversations that pass all their tests, of those graded."),
     ("Change", "The last turn's pass rate, relative to the first draft's."),
     (
         "Followed",
@@ -87,11 +87,13 @@ fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
     let tokens = |tokens: Option<u64>, way| {
         tokens.map_or_else(|| UNDEFINED.into(), |tokens| format!("{} {way}", count(tokens)))
     };
+    let cap = run.manifest.subject.as_ref().and_then(|subject| subject.max_tokens);
+    let cap = cap.map(|most| view! { <small class="cap">{format!("Replies up to {} tokens", count(most))}</small> });
     let missing = progress.planned - progress.graded();
     view! {
         <tr>
             <td class="rank">{rank}</td>
-            <th scope="row">{run_link(run)}{run_badges(run)}</th>
+            <th scope="row">{run_link(run)}{run_badges(run)}{cap}</th>
             <td class="mst">
                 <b>{turns(mst.value)}</b>
                 {bar(share(mst.value), share(mst.low).zip(share(mst.high)))}

@@ -5,6 +5,7 @@ use turnproof_domain::metrics::InstructionRegression;
 use turnproof_domain::stats::Rate;
 
 use super::{Filter, RunPage};
+use crate::components::code::prose;
 use crate::components::layout::{Panel, Table, columns, figure, nothing};
 use crate::components::marks::bar;
 use crate::format::{self, count, count_of, counted, percent, range};
@@ -154,7 +155,7 @@ fn instructions(page: &RunPage) -> AnyView {
         view! {
             <tr>
                 <td>
-                    <a href=page.link(&Filter::BrokeByInstruction(one.key.clone()))>{words::clipped(&one.text, 120)}</a>
+                    <a href=page.link(&Filter::BrokeByInstruction(one.key.clone()))>{prose(&words::clipped(&one.text, 120))}</a>
                     <small>{labels.join(", ")}</small>
                 </td>
                 <td class="num">{count_of(one.rate.count, one.rate.of)}</td>

@@ -4,8 +4,8 @@ use leptos::prelude::*;
 use turnproof_domain::Trace;
 
 use super::{Filter, RunPage};
-use crate::components::grid;
 use crate::components::layout::{Panel, Table, columns, nothing};
+use crate::components::{code, grid};
 use crate::format::{count, counted};
 use crate::{links, words};
 
@@ -108,7 +108,7 @@ fn row(page: &RunPage, trace: &Trace, marked: &[u32]) -> AnyView {
             <td class="num story">{format!("{streak}{}", if trace.censored(k) { "+" } else { "" })}</td>
             <td class="story">
                 {grid::story(trace, k)}
-                {culprit.map(|text| view! { <q>{words::clipped(text, 60)}</q> })}
+                {culprit.map(|text| view! { <q>{code::prose(&words::clipped(text, 60))}</q> })}
             </td>
         </tr>
     }

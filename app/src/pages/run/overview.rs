@@ -17,6 +17,10 @@ pub fn all(page: &RunPage) -> AnyView {
         .into_any()
 }
 
+fn tasks(page: &RunPage) -> u32 {
+    page.run.manifest.suites.iter().map(|suite| suite.tasks).sum()
+}
+
 fn tile(
     name: &'static str,
     value: String,
@@ -50,7 +54,7 @@ fn tiles(page: &RunPage) -> AnyView {
     let suites: Vec<_> =
         mst.by_suite.iter().map(|(suite, value)| format!("{} on {suite}", turns(*value))).collect();
     let over = match suites.len() {
-        1 => format!("averaged over {}", counted(metrics.conversations, "conversation")),
+        1 => format!("averaged over {}", counted(tasks(page), "task")),
         _ => format!("the mean of {}", suites.join(" and ")),
     };
     let ends = [metrics.turns.first(), metrics.turns.last()];
@@ -92,7 +96,7 @@ fn trend(trend: Option<Trend>) -> String {
 
 fn pass_rate(page: &RunPage) -> AnyView {
     let about = format!(
-        "The share of tasks whose code passes all its tests after each request, with its 95% interval.{}",
+        "The share of conversations whose code passes all its tests after each request, with its 95% interval.{}",
         trend(page.metrics.trend)
     );
     let (title, series) = (
@@ -110,7 +114,7 @@ fn pass_rate(page: &RunPage) -> AnyView {
 fn survival(page: &RunPage) -> AnyView {
     let mst = &page.metrics.mst;
     let estimated = if mst.censored > 0 { ", estimated" } else { "" };
-    let basis = format!("of {}{estimated}", count(page.metrics.conversations));
+    let basis = format!("of {}{estimated}", count(tasks(page)));
     let weights = if mst.by_suite.len() > 1 { " Each suite weighs the same." } else { "" };
     let about = format!(
         "The share of tasks that have passed at every turn so far. These shares add up to the Mean Sustainable Turns.{weights}"

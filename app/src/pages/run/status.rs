@@ -1,7 +1,7 @@
 //! What the reader must know before trusting the figures.
 
 use leptos::prelude::*;
-use turnproof_domain::{Progress, Provenance, RunState};
+use turnproof_domain::{Decider, Outcome, Progress, Provenance, Reason, RunState};
 
 use super::{Filter, RunPage};
 use crate::components::layout::{notice, post_button};
@@ -17,7 +17,7 @@ pub fn notices(page: &RunPage) -> AnyView {
             (),
         )
     });
-    (state(page), example, provenance(page)).into_any()
+    (state(page), example, provenance(page), unverified(page)).into_any()
 }
 
 fn state(page: &RunPage) -> Option<AnyView> {
@@ -58,6 +58,10 @@ fn state(page: &RunPage) -> Option<AnyView> {
                 turns(mst.worst),
                 turns(mst.best),
             );
+            let text = match &run.state_reason {
+                Some(why) => format!("{text} Asking again failed: {why}."),
+                None => text,
+            };
             let link = view! { <a href=page.link(&Filter::Missing)>"See which"</a> };
             Some(notice("caution", text, (link, resume("Ask again"))))
         }
@@ -86,4 +90,26 @@ fn provenance(page: &RunPage) -> Option<AnyView> {
         );
         notice("caution", text, view! { <a href=page.link(&Filter::Disputed)>"See which"</a> })
     })
+}
+
+/// What regrading could not check.
+fn unverified(page: &RunPage) -> Option<AnyView> {
+    let steps = || page.traces.iter().flat_map(|trace| &trace.steps);
+    let textless = steps().filter(|step| {
+        step.claimed.is_some() && step.outcome == Outcome::Ungraded(Reason::NotReported)
+    });
+    let unruled = steps().filter(|step| step.adherence.decided_by == Some(Decider::Upload));
+    let sentences = [
+        (textless.count(), "came with a verdict and no code to check, and now count as missing"),
+        (
+            unruled.count(),
+            "count as followed or not on the upload's word, since no rule of ours covers the instruction",
+        ),
+    ];
+    let said = sentences.into_iter().filter(|(number, _)| *number > 0);
+    let text: Vec<_> = said
+        .map(|(number, what)| format!("Turns that {what}: {}.", count(number as u64)))
+        .collect();
+    (page.run.provenance == Provenance::Regraded && !text.is_empty())
+        .then(|| notice("caution", text.join(" "), ()))
 }

@@ -1,7 +1,8 @@
 //! Grading stored replies again. It never calls a model: an upload's manifest could name any host.
 
 use turnproof_domain::{
-    Adherence, ConversationKey, Decider, GradedTurn, Provenance, Run, RunId, Suite, TurnKind,
+    Adherence, ConversationKey, Decider, GradedTurn, Provenance, Run, RunId, Suite, TurnGrade,
+    TurnKind,
 };
 use turnproof_protocols::codechat::{Catalogue, last_usable_code};
 use turnproof_store::GradingId;
@@ -12,6 +13,20 @@ use crate::{Engine, Error, OnProgress, Result, run_all};
 impl Engine {
     /// Makes a new grading. The old one stands until the new one is whole.
     pub async fn regrade(&self, id: &RunId, on_progress: OnProgress<'_>) -> Result<Run> {
+        let before = self.run(id).await?;
+        let after = self.grade_stored(id, on_progress).await?;
+        if before.provenance == Provenance::SelfReported && !before.example {
+            // It is no longer what its file says, so importing that again must make a new run.
+            self.store.forget_source(id).await?;
+        }
+        Ok(after)
+    }
+
+    pub(crate) async fn grade_stored(
+        &self,
+        id: &RunId,
+        on_progress: OnProgress<'_>,
+    ) -> Result<Run> {
         let run = self.run(id).await?;
         let _lock = self.lock(id).await?;
         let mut manifest = run.manifest.clone();
@@ -67,14 +82,18 @@ impl Engine {
                 _ => task_grader.grade(&turn).await,
             };
             if turn.kind != TurnKind::Skipped {
+                let (before, earlier) = (
+                    last_usable_code(&so_far),
+                    earlier.map(|grade| grade.adherence).unwrap_or_default(),
+                );
                 let ours = match Catalogue::built_in().given_in(&turn) {
-                    Some(given) => {
-                        referee.adherence(given, last_usable_code(&so_far), &grade).await?
+                    Some(given) => referee.adherence(given, before, &grade).await?,
+                    None if earlier.followed == Some(true) && changed_nothing(before, &grade) => {
+                        Adherence::decided(Some(false), Decider::Rule)
                     }
                     None => Adherence::default(),
                 };
-                grade.adherence =
-                    reconcile(ours, earlier.map(|grade| grade.adherence).unwrap_or_default());
+                grade.adherence = reconcile(ours, earlier, run.manifest.judge.is_some());
             }
             self.store.save_grade(run, grading, key, &turn, &grade).await?;
             so_far.push(GradedTurn { turn, grade: Some(grade) });
@@ -83,10 +102,16 @@ impl Engine {
     }
 }
 
+fn changed_nothing(before: Option<&str>, grade: &TurnGrade) -> bool {
+    before.zip(grade.code.as_deref()).is_some_and(|(before, after)| before.trim() == after.trim())
+}
+
 /// A judge's verdict cannot be redone without the judge, nor an upload's without a rule.
-fn reconcile(by_rule: Adherence, earlier: Adherence) -> Adherence {
+fn reconcile(by_rule: Adherence, earlier: Adherence, had_judge: bool) -> Adherence {
     match (earlier.decided_by, by_rule.decided_by) {
-        (Some(Decider::Judge), _) => Adherence { rule_opinion: by_rule.followed, ..earlier },
+        (Some(Decider::Judge), _) if had_judge => {
+            Adherence { rule_opinion: by_rule.followed, ..earlier }
+        }
         (_, Some(_)) => by_rule,
         // Whatever an upload called its decider, no rule of ours stands behind the verdict.
         (Some(_), None) => Adherence::decided(earlier.followed, Decider::Upload),

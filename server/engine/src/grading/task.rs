@@ -49,6 +49,10 @@ impl TaskGrader<'_> {
             return self.untested(outcome, turn.error.clone());
         }
         let mut grade = self.grade_text(text.map_or("", String::as_str)).await;
+        // An agent's reply may only say what it did, with the program given apart.
+        if let Some(code) = turn.code.as_ref().filter(|code| !grade.usable && text != Some(code)) {
+            grade = Some(self.grade_text(code).await).filter(|apart| apart.usable).unwrap_or(grade);
+        }
         if let Outcome::Fail(failure) = &mut grade.outcome {
             match turn.ending {
                 Some(Ending::Truncated) => *failure = Failure::Truncated,

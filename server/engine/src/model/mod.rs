@@ -99,6 +99,13 @@ impl Model {
         }
     }
 
+    /// Whether the last call was given up, and a trivial one fails too.
+    pub async fn is_down(&self) -> bool {
+        let settings = self.settings().clone();
+        self.failures_in_a_row.load(Ordering::Relaxed) > 0
+            && test_connection(&settings).await.is_err()
+    }
+
     async fn ask(&self, messages: &[Message], tries: u32) -> std::result::Result<Reply, Fault> {
         let mut tried = 0;
         loop {
@@ -107,6 +114,12 @@ impl Model {
                 (Answer::Retry(format!("no answer from {}: {why}", sent.endpoint.base_url)), None)
             });
             match answer {
+                // With no earlier reply in it, the history's length is not the model's doing.
+                Answer::Reply(Reply { error: Some(why), .. })
+                    if messages.iter().all(|message| message.role != Role::Assistant) =>
+                {
+                    return Err(Fault::Passing(why));
+                }
                 Answer::Reply(reply) => {
                     self.note_served(reply.served.as_deref());
                     return Ok(Reply { latency: started.elapsed(), ..reply });
@@ -178,7 +191,11 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 
 /// Makes one short call, and returns the name of the model that answered.
 pub async fn test_connection(settings: &ModelSettings) -> Result<String> {
-    let brief = ModelSettings { max_tokens: Some(16), timeout_seconds: 120, ..settings.clone() };
+    let brief = ModelSettings {
+        max_tokens: Some(16),
+        timeout_seconds: settings.timeout_seconds.min(120),
+        ..settings.clone()
+    };
     match Model::new(brief)?.ask(&[Message::new(Role::User, "Say OK.")], 1).await {
         Ok(reply) => Ok(clip(reply.served.as_ref().unwrap_or(&settings.model), 200)),
         Err(Fault::Passing(why) | Fault::Lasting(why)) => Err(Error::Remote(why)),

@@ -55,6 +55,7 @@ pub fn read(status: u16, body: &str, sent: &ModelSettings) -> Answer {
         .find_map(Value::as_str);
     let why = format!("status {status}: {}", clip(said.unwrap_or(body).trim(), 400));
     let lower = body.to_lowercase();
+    let overflow = OVERFLOW_PHRASES.iter().any(|phrase| lower.contains(phrase));
     match status {
         300..=399 => Answer::Blocked(format!(
             "status {status}: a redirect, which is never followed; check the base URL"
@@ -66,13 +67,16 @@ pub fn read(status: u16, body: &str, sent: &ModelSettings) -> Answer {
         402 => Answer::Blocked(why),
         429 if lower.contains("insufficient_quota") => Answer::Blocked(why),
         408 | 409 | 429 => Answer::Retry(why),
-        400.. if OVERFLOW_PHRASES.iter().any(|phrase| lower.contains(phrase)) => {
-            Answer::Reply(Reply {
-                ending: Some(Ending::ContextOverflow),
-                error: Some(why),
-                ..Reply::default()
-            })
+        400..=499 if overflow && sent.max_tokens.is_some() && lower.contains("max_tokens") => {
+            Answer::Blocked(format!(
+                "{why} (the limit on a reply's tokens leaves the history no room)"
+            ))
         }
+        400..=499 if overflow => Answer::Reply(Reply {
+            ending: Some(Ending::ContextOverflow),
+            error: Some(why),
+            ..Reply::default()
+        }),
         400..=499 => adapted(sent, &lower)
             .map_or(Answer::Rejected(why), |settings| Answer::Adapt(settings.into())),
         _ => Answer::Retry(why),

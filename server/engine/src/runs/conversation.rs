@@ -13,6 +13,8 @@ pub enum End {
     Paused,
     /// The provider or the sandbox failed it. Resuming goes on from that turn.
     Stalled(String),
+    /// The whole run has had to pause.
+    Halted(String),
 }
 
 struct Dialogue<'a> {

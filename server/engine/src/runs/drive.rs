@@ -16,27 +16,46 @@ impl Lease {
         let ends =
             run_all(jobs, width, &|_, _| ()).await.into_iter().collect::<Result<Vec<_>>>()?;
 
-        let stalls: Vec<&String> = ends
-            .iter()
-            .filter_map(|end| if let End::Stalled(why) = end { Some(why) } else { None })
-            .collect();
-        // A few lost conversations leave a result with gaps. All of them lost leave no result.
-        match stalls.last().filter(|_| stalls.len() == ends.len()) {
-            Some(why) => {
-                store.change_state(id, RunState::Running, RunState::Paused, Some(why)).await?
-            }
-            None => store.change_state(id, RunState::Running, RunState::Complete, None).await?,
+        let failure = self.failure(&ends).await;
+        // Asking again for a complete run's gaps must not cost it its place on the leaderboard.
+        let state = if failure.is_some() && !self.was_complete {
+            RunState::Paused
+        } else {
+            RunState::Complete
         };
+        let halted = ends.iter().any(|end| matches!(end, End::Halted(_)));
+        store
+            .change_state(
+                id,
+                if halted { RunState::Paused } else { RunState::Running },
+                state,
+                failure,
+            )
+            .await?;
         self.engine.stored_run(id).await
     }
 
-    async fn converse_or_pause(&self, key: &ConversationKey) -> Result<End> {
-        match self.converse(key).await {
-            Ok(end) => Ok(end),
-            Err(error) => {
-                self.engine.pause(&self.run.id, &error.to_string()).await.map(|_| End::Paused)
+    /// A few lost conversations leave a result with gaps. An outage leaves none.
+    async fn failure<'a>(&self, ends: &'a [End]) -> Option<&'a str> {
+        let mut stalls = Vec::new();
+        for end in ends {
+            match end {
+                End::Halted(why) => return Some(why),
+                End::Stalled(why) => stalls.push(why.as_str()),
+                End::Finished | End::Paused => {}
             }
         }
+        let last = *stalls.last()?;
+        (stalls.len() == ends.len() || self.model.is_down().await).then_some(last)
+    }
+
+    async fn converse_or_pause(&self, key: &ConversationKey) -> Result<End> {
+        let why = match self.converse(key).await {
+            Ok(end) => return Ok(end),
+            Err(error) => error.to_string(),
+        };
+        self.engine.pause(&self.run.id, &why).await?;
+        Ok(End::Halted(why))
     }
 
     pub(super) async fn is_paused(&self) -> Result<bool> {

@@ -25,6 +25,7 @@ pub struct Lease {
     suites: Vec<Suite>,
     model: Model,
     judge: Option<Judge>,
+    was_complete: bool,
     _lock: File,
 }
 
@@ -112,7 +113,8 @@ impl Engine {
         }
         let models = models(&run.manifest)?;
         self.store.change_state(id, run.state, RunState::Running, None).await?;
-        Ok(self.lease(self.stored_run(id).await?, suites, models, lock))
+        let lease = self.lease(self.stored_run(id).await?, suites, models, lock);
+        Ok(Lease { was_complete: run.state == RunState::Complete, ..lease })
     }
 
     /// Whichever process drives the run sends nothing more, and stores the replies on their way.
@@ -134,7 +136,7 @@ impl Engine {
             store: self.store.clone(),
             run: run.clone(),
         });
-        Lease { engine: self.clone(), run, suites, model, judge, _lock: lock }
+        Lease { engine: self.clone(), run, suites, model, judge, was_complete: false, _lock: lock }
     }
 }
 

@@ -132,27 +132,31 @@ impl<'a> Assembly<'a> {
             checked.map_err(|why| Error::Input(format!("the {what}'s name {why}")))?;
         }
         let (mut runs, mut notices) = (Vec::new(), Vec::new());
+        let plain = self.drafts.iter().filter(|draft| draft.header.is_none());
+        let first = plain
+            .flat_map(|draft| draft.conversations.values())
+            .filter_map(|turns| turns.keys().next())
+            .min();
+        let from_one = first == Some(&1);
+        if from_one {
+            notices.push("turns are counted from 1 here; turn 1 is shown as turn 0".into());
+        }
         for draft in self.drafts {
             if draft.conversations.is_empty() {
                 return Err(Error::Input(format!("the export of {} has no rows", draft.model)));
             }
-            runs.push(draft.into_run(source, self.options.example, &mut notices));
+            runs.push(draft.into_run(source, self.options.example, from_one));
         }
         Ok((runs, notices))
     }
 }
 
 impl Draft<'_> {
-    fn into_run(self, source: &Digest, example: bool, notices: &mut Vec<String>) -> NewRun {
+    fn into_run(self, source: &Digest, example: bool, from_one: bool) -> NewRun {
         let Self { model, header, conversations } = self;
         let indices: BTreeSet<u32> =
             conversations.values().flat_map(|turns| turns.keys().copied()).collect();
-        let shift = u32::from(header.is_none() && indices.first() == Some(&1));
-        if shift > 0 {
-            notices.push(format!(
-                "the turns of {model} are counted from 1; its turn 1 is shown as turn 0"
-            ));
-        }
+        let shift = u32::from(header.is_none() && from_one);
         let conversations: Vec<Conversation> = (conversations.into_iter())
             .map(|(key, turns)| Conversation {
                 key,

@@ -82,7 +82,7 @@ impl Engine {
                 notices.push(format!("{} had been imported before, as run {id}", run.model));
             }
             if options.regrade && run.provenance == Provenance::SelfReported {
-                run = self.regrade(id, on_progress).await?;
+                run = self.grade_stored(id, on_progress).await?;
             }
             runs.push(run);
         }
