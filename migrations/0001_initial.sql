@@ -1,7 +1,8 @@
 -- Words such as states and causes are checked by the program, so that a new one needs no table
 -- to be rebuilt. Times are RFC 3339, in UTC.
 
--- Every message and program, once.
+-- Every message and program, once. Columns that hold a text's id are not foreign keys: without
+-- an index on each, deleting one text would read every turn.
 CREATE TABLE texts (
     id     INTEGER PRIMARY KEY,
     digest TEXT NOT NULL UNIQUE,
@@ -13,6 +14,7 @@ CREATE TABLE suites (
     id     INTEGER PRIMARY KEY,
     name   TEXT NOT NULL,
     digest TEXT NOT NULL,
+    added  INTEGER NOT NULL, -- counts up, also when an earlier version is added again
     UNIQUE (name, digest)
 ) STRICT;
 
@@ -27,6 +29,13 @@ CREATE TABLE tasks (
     UNIQUE (suite, task_id)
 ) STRICT;
 
+-- A team's additions to the catalogue. A run's manifest keeps its own copy of those it used.
+CREATE TABLE instruction_sets (
+    name         TEXT PRIMARY KEY,
+    instructions TEXT NOT NULL -- JSON
+) STRICT;
+
+-- A run that has no current grading is still being stored, and nobody sees it.
 CREATE TABLE runs (
     number       INTEGER PRIMARY KEY AUTOINCREMENT,
     id           TEXT NOT NULL UNIQUE,
@@ -34,6 +43,9 @@ CREATE TABLE runs (
     state        TEXT NOT NULL,
     state_reason TEXT,
     example      INTEGER NOT NULL,
+    label        TEXT,
+    notes        TEXT,
+    archived     INTEGER NOT NULL DEFAULT 0,
     owner        TEXT, -- NULL where nobody had to log in
     visibility   TEXT NOT NULL DEFAULT 'team',
     source       TEXT UNIQUE, -- an upload's digest, so that repeating it makes no second run
@@ -61,13 +73,13 @@ CREATE TABLE turns (
     turn           INTEGER NOT NULL,
     attempt        INTEGER NOT NULL,
     kind           TEXT NOT NULL,
-    instruction    INTEGER REFERENCES texts,
+    instruction    INTEGER,
     instruction_id TEXT,
     scope          TEXT,
     operation      TEXT,
-    reply          INTEGER REFERENCES texts,
-    reasoning      INTEGER REFERENCES texts,
-    code           INTEGER REFERENCES texts,
+    reply          INTEGER,
+    reasoning      INTEGER,
+    code           INTEGER,
     ending         TEXT,
     finish_reason  TEXT,
     error          TEXT,
@@ -116,7 +128,7 @@ CREATE TABLE turn_grades (
     verdict      TEXT NOT NULL,
     cause        TEXT,
     detail       TEXT,
-    code         INTEGER REFERENCES texts,
+    code         INTEGER,
     usable       INTEGER NOT NULL,
     followed     INTEGER,
     decided_by   TEXT,
@@ -146,7 +158,7 @@ CREATE TABLE judge_calls (
     id            INTEGER PRIMARY KEY,
     run           INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
     question      TEXT NOT NULL, -- a digest
-    reply         INTEGER NOT NULL REFERENCES texts,
+    reply         INTEGER NOT NULL,
     input_tokens  INTEGER,
     output_tokens INTEGER
 ) STRICT;

@@ -17,7 +17,9 @@ const RIGHT =
   "def clamp_all(values, low, high):\n    return [max(low, min(high, v)) for v in values]";
 const WRONG = "def clamp_all(values, low, high):\n    return [min(high, v) for v in values]";
 
-/** Solves Starter/1, breaks it at turn 4, and holds turn 2 back until it is released. */
+const SPLIT = "def split_cents(t, w):\n    return [(t + w - 1 - n) // w for n in range(w)]";
+
+/** Breaks Starter/1 at turn 4, never breaks split-cents, and holds turn 2 until it is released. */
 async function startModel() {
   let release;
   const released = new Promise((resolve) => (release = resolve));
@@ -29,7 +31,9 @@ async function startModel() {
     }
     const turn = messages.filter((message) => message.role === "assistant").length;
     if (turn === 2) await released;
-    const content = "```python\n" + (turn < 4 ? RIGHT : WRONG) + "\n```";
+    const clamp = turn < 4 ? RIGHT : WRONG;
+    const splits = messages.some((message) => message.content.includes("split_cents"));
+    const content = "```python\n" + (splits ? SPLIT : clamp) + "\n```";
     response.end(JSON.stringify({ model, choices: [{ message: { content } }] }));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -17,7 +17,7 @@ test("a run is started, watched, and followed to the turn that broke it", async 
   model.release();
   await expect(page.getByText("It keeps code working for 4.00 of 10 turns")).toBeVisible();
 
-  await page.getByRole("link", { name: "Leaderboard" }).click();
+  await page.getByRole("link", { name: "Leaderboard", exact: true }).click();
   await page.getByRole("link", { name: "mock" }).click();
   await page.getByRole("link", { name: /Regression rate/ }).click();
   await expect(page.getByText("1 turn outlined, in 1 conversation")).toBeVisible();

@@ -1,7 +1,7 @@
 //! The recorded runs of small models that ship with Turnproof.
 
 use include_dir::{Dir, include_dir};
-use turnproof_engine::{Engine, Error, ImportOptions, OnProgress, Result};
+use turnproof_engine::{Engine, Error, ImportOptions, OnProgress, Result, Upload};
 
 static EXPORTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/example_runs");
 
@@ -13,8 +13,9 @@ pub async fn add(engine: &Engine, on_progress: OnProgress<'_>) -> Result<()> {
         EXPORTS.files().filter(|file| file.path().extension() == Some("jsonl".as_ref())).collect();
     exports.sort_by_key(|file| file.path());
     for file in exports {
-        let imported =
-            engine.import(&[("an example", file.contents())], &options, on_progress).await?;
+        let imported = engine
+            .import(&[Upload::of_bytes("an example", file.contents())], &options, on_progress)
+            .await?;
         for run in imported
             .runs
             .iter()

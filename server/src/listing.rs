@@ -1,7 +1,7 @@
 //! Runs and suites in brief, as the command line and the API both give them.
 
 use serde::Serialize;
-use turnproof_domain::{Progress, Protocol, Provenance, Run, RunId, RunState};
+use turnproof_domain::{Instruction, Progress, Protocol, Provenance, Run, RunId, RunState};
 use turnproof_engine::{Engine, KNOWN_SUITES, KnownSuite, Result};
 use utoipa::ToSchema;
 
@@ -10,6 +10,8 @@ pub struct RunList {
     pub runs: Vec<RunBrief>,
     /// What an import understood in a way that is worth knowing.
     pub notices: Vec<String>,
+    /// How many there are over all pages.
+    pub total: usize,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -22,6 +24,11 @@ pub struct RunBrief {
     pub suites: Vec<String>,
     pub provenance: Provenance,
     pub example: bool,
+    pub label: Option<String>,
+    pub notes: Option<String>,
+    pub archived: bool,
+    /// Whether it leaves out some of a suite's tasks.
+    pub partial: bool,
     /// Runs can be ranked together when this is the same.
     pub cohort: String,
     pub progress: Progress,
@@ -35,6 +42,10 @@ impl RunBrief {
         let metrics = engine.store().summary(&run).await?.metrics;
         Ok(Self {
             cohort: run.cohort().id,
+            partial: run.manifest.is_partial(),
+            label: run.label,
+            notes: run.notes,
+            archived: run.archived,
             id: run.id,
             model: run.model,
             state: run.state,
@@ -56,7 +67,7 @@ impl RunList {
         for run in runs {
             briefs.push(RunBrief::of(engine, run).await?);
         }
-        Ok(Self { runs: briefs, notices })
+        Ok(Self { total: briefs.len(), runs: briefs, notices })
     }
 }
 
@@ -67,7 +78,7 @@ pub struct SuiteList {
 
 #[derive(Serialize, ToSchema)]
 pub struct SuiteBrief {
-    pub name: &'static str,
+    pub name: String,
     pub description: &'static str,
     pub tasks: u32,
     /// Whether it can be used with no download.
@@ -78,11 +89,38 @@ impl SuiteList {
     pub async fn of(engine: &Engine) -> Result<Self> {
         let stored = engine.store().suites().await?;
         let brief = |known: &KnownSuite| SuiteBrief {
-            name: known.name,
+            name: known.name.into(),
             description: known.description,
             tasks: known.tasks,
             ready: known.is_built_in() || stored.iter().any(|suite| suite.name == known.name),
         };
-        Ok(Self { suites: KNOWN_SUITES.iter().map(brief).collect() })
+        let own = stored.iter().filter(|suite| KnownSuite::named(&suite.name).is_none());
+        let own = own.map(|suite| SuiteBrief {
+            name: suite.name.clone(),
+            description: "Your team's own",
+            tasks: suite.tasks,
+            ready: true,
+        });
+        Ok(Self { suites: KNOWN_SUITES.iter().map(brief).chain(own).collect() })
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct InstructionSetList {
+    pub sets: Vec<InstructionSet>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct InstructionSet {
+    pub name: String,
+    pub instructions: Vec<Instruction>,
+}
+
+impl InstructionSetList {
+    pub async fn of(engine: &Engine) -> Result<Self> {
+        let sets = engine.store().instruction_sets().await?.into_iter();
+        Ok(Self {
+            sets: sets.map(|(name, instructions)| InstructionSet { name, instructions }).collect(),
+        })
     }
 }

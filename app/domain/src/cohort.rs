@@ -35,6 +35,9 @@ impl Cohort {
         let mut settings = vec![counted(manifest.turns, "turn")];
         settings.extend(manifest.seed.map(|seed| format!("seed {seed}")));
         settings.extend(judge.map(|(model, _)| format!("judged by {model}")));
+        if !manifest.instructions.is_empty() {
+            settings.push(counted(manifest.instructions.len() as u32, "added instruction"));
+        }
         if manifest.catalogue.is_none() {
             settings.push("uploaded instructions".into());
         }
@@ -72,6 +75,7 @@ mod tests {
             turns: 10,
             seed: Some(0),
             catalogue: Some(Digest::of("catalogue")),
+            instructions: vec![],
             subject: None,
             judge: None,
             concurrency: Some(4),

@@ -54,12 +54,21 @@ pub struct ConversationKey {
 impl ConversationKey {
     /// The order that people expect, in which `Task/2` comes before `Task/10`.
     pub fn reading_order(&self, other: &Self) -> Ordering {
-        fn parts(key: &ConversationKey) -> (&str, &str, usize) {
-            let stem = key.task_id.trim_end_matches(|c: char| c.is_ascii_digit());
-            (&key.suite, stem, key.task_id.len())
-        }
-        parts(self).cmp(&parts(other)).then_with(|| self.cmp(other))
+        let by_task = || natural_order(&self.task_id, &other.task_id);
+        self.suite.cmp(&other.suite).then_with(by_task).then_with(|| self.cmp(other))
     }
+}
+
+/// The order of text in which a run of digits counts as its number.
+pub fn natural_order(a: &str, b: &str) -> Ordering {
+    fn pieces(text: &str) -> impl Iterator<Item = (usize, &[u8])> {
+        let runs = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
+        runs.map(|run| {
+            let significant = &run[run.iter().take_while(|digit| **digit == b'0').count()..];
+            (if run[0].is_ascii_digit() { significant.len() } else { usize::MAX }, significant)
+        })
+    }
+    pieces(a).cmp(pieces(b)).then_with(|| a.cmp(b))
 }
 
 /// Whether a model's, suite's or task's name is fit for a page, a terminal and a link.
@@ -74,5 +83,15 @@ pub fn check_name(name: &str) -> Result<(), &'static str> {
         Err("cannot be part of a link")
     } else {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn numbers_sort_by_value_wherever_they_stand() {
+        let mut names = ["turn10.json", "turn2.json", "turn01.json", "turn0.json", "a"];
+        names.sort_by(|a, b| super::natural_order(a, b));
+        assert_eq!(names, ["a", "turn0.json", "turn01.json", "turn2.json", "turn10.json"]);
     }
 }

@@ -1,10 +1,13 @@
 //! Turnproof's vocabulary: records, metrics and statistics. No I/O, clock or async.
 
 mod cohort;
+mod filter;
 mod grade;
 mod ids;
+mod instruction;
 pub mod metrics;
 mod outcome;
+mod preview;
 mod ranking;
 mod report;
 mod run;
@@ -14,16 +17,19 @@ mod trace;
 mod turn;
 
 pub use cohort::Cohort;
+pub use filter::RunFilter;
 pub use grade::{Adherence, CaseFailure, CheckResult, Decider, TurnGrade};
-pub use ids::{ConversationKey, Digest, RunId, check_name};
+pub use ids::{ConversationKey, Digest, RunId, check_name, natural_order};
+pub use instruction::{Instruction, Rules};
 pub use outcome::{Failure, Outcome, Reason, Verdict};
+pub use preview::{ColumnPreview, FilePreview, Preview, Remark, RunPreview, Target};
 pub use ranking::{Rank, Ranking, Standing};
 pub use report::Report;
 pub use run::{
     Endpoint, GraderInfo, JudgeScope, JudgeSettings, Manifest, ModelSettings, Progress, Protocol,
     Provenance, Provider, Run, RunState, SuiteRef, TokenLimitField,
 };
-pub use suite::{Check, IoTest, Measure, Suite, Task, Test};
+pub use suite::{Check, IoTest, Measure, ScriptTest, Suite, Task, Test};
 pub use trace::{Step, Trace};
 pub use turn::{
     Claim, Conversation, Ending, GradedTurn, Labels, Operation, Scope, Turn, TurnKind, Usage,

@@ -16,6 +16,10 @@ pub struct Report {
     pub state_reason: Option<String>,
     pub provenance: Provenance,
     pub example: bool,
+    pub label: Option<String>,
+    pub notes: Option<String>,
+    /// Whether it leaves out some of a suite's tasks.
+    pub partial: bool,
     /// Runs can be ranked together when this is the same.
     pub cohort: String,
     #[serde(flatten)]
@@ -43,6 +47,9 @@ impl Report {
             state_reason: run.state_reason,
             provenance: run.provenance,
             example: run.example,
+            label: run.label,
+            notes: run.notes,
+            partial: run.manifest.is_partial(),
             metrics,
             instruction_following: (),
             security: (),

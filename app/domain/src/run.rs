@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::metrics::{Metrics, TurnRate};
-use crate::{Cohort, Digest, RunId, word_enum};
+use crate::{Cohort, Digest, Instruction, RunId, word_enum};
 
 word_enum! {
     "kebab-case",
@@ -145,6 +145,9 @@ pub struct Manifest {
     pub seed: Option<u32>,
     /// The digest of the instructions, their rules and the prompts.
     pub catalogue: Option<Digest>,
+    /// A team's own additions to the catalogue.
+    #[serde(default)]
+    pub instructions: Vec<Instruction>,
     pub subject: Option<ModelSettings>,
     pub judge: Option<JudgeSettings>,
     pub concurrency: Option<u32>,
@@ -153,6 +156,11 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    /// Whether the run is known to leave out some of a suite's tasks.
+    pub fn is_partial(&self) -> bool {
+        self.suites.iter().any(|suite| suite.of.is_some_and(|of| suite.tasks < of))
+    }
+
     /// The manifest of an upload that says nothing of how it was made.
     pub fn uploaded(protocol: Protocol, turns: u32) -> Self {
         Self {
@@ -161,6 +169,7 @@ impl Manifest {
             turns,
             seed: None,
             catalogue: None,
+            instructions: Vec::new(),
             subject: None,
             judge: None,
             concurrency: None,
@@ -190,6 +199,11 @@ pub struct Run {
     pub state_reason: Option<String>,
     /// Whether this is one of the small-model runs that ship with Turnproof.
     pub example: bool,
+    /// Tells this run from others of its model.
+    pub label: Option<String>,
+    pub notes: Option<String>,
+    /// Kept, and left out of lists and rankings.
+    pub archived: bool,
     pub created_at: Timestamp,
     pub manifest: Manifest,
     pub provenance: Provenance,
@@ -197,6 +211,13 @@ pub struct Run {
 }
 
 impl Run {
+    /// The model, with the label if there is one.
+    pub fn name(&self) -> String {
+        self.label
+            .as_ref()
+            .map_or_else(|| self.model.clone(), |label| format!("{} ({label})", self.model))
+    }
+
     pub fn cohort(&self) -> Cohort {
         Cohort::of(&self.manifest, self.grader.as_ref())
     }

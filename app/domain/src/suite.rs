@@ -26,7 +26,8 @@ pub struct Task {
     pub id: String,
     pub prompt: String,
     pub entry_point: String,
-    /// A whole program that solves the task. Expected values are whatever it returns.
+    /// A whole program that solves the task. Expected values are whatever it returns. It can be
+    /// empty where the checks are all test code.
     pub reference: String,
     pub checks: Vec<Check>,
 }
@@ -53,6 +54,13 @@ word_enum! {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Test {
     Io(IoTest),
+    Script(ScriptTest),
+}
+
+/// Python test code, which runs in the candidate's process.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ScriptTest {
+    pub source: String,
 }
 
 /// Calls the entry point on each input and compares the result with the reference's.

@@ -1,5 +1,7 @@
 //! A conversation without its text: all that the metrics and the grids need.
 
+use std::sync::Arc;
+
 use crate::{Adherence, ConversationKey, Failure, Labels, Outcome, Reason, Usage};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -9,8 +11,8 @@ pub struct Step {
     pub outcome: Outcome,
     pub adherence: Adherence,
     pub labels: Labels,
-    /// A follow-up's message, clipped.
-    pub instruction: Option<String>,
+    /// A follow-up's message, clipped. Steps that had the same one share it.
+    pub instruction: Option<Arc<str>>,
     pub usage: Usage,
     /// Whether an upload said that this turn passed.
     pub claimed: Option<bool>,

@@ -26,7 +26,7 @@ fn trace(suite: &str, task: usize, marks: &str) -> Trace {
             outcome,
             adherence: Adherence::decided(followed, Decider::Rule),
             labels: Labels { scope: Some(Scope::ALL[index % 3]), ..Labels::default() },
-            instruction: Some(format!("instruction {index}")),
+            instruction: Some(format!("instruction {index}").into()),
             usage: Usage::default(),
             claimed: None,
         });

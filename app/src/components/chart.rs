@@ -24,14 +24,14 @@ impl Series {
             |rate: &Rate| Some(Point { value: rate.rate?, interval: rate.low.zip(rate.high) });
         let (points, bases) =
             rates.map(|rate| (point(&rate), count_of(rate.count, rate.of))).unzip();
-        Self { curve: Curve { name: run.model.clone(), look: look(run), points }, bases }
+        Self { curve: Curve { name: run.name(), look: look(run), points }, bases }
     }
 
     pub fn of_shares(run: &Run, shares: &[Option<f64>], basis: &str) -> Self {
         let points =
             shares.iter().map(|share| share.map(|value| Point { value, interval: None })).collect();
         let bases = vec![basis.to_owned(); shares.len()];
-        Self { curve: Curve { name: run.model.clone(), look: look(run), points }, bases }
+        Self { curve: Curve { name: run.name(), look: look(run), points }, bases }
     }
 
     pub fn pass_rates(run: &Run, metrics: &Metrics) -> Self {

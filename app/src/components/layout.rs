@@ -32,6 +32,9 @@ pub fn Panel(
     id: &'static str,
     #[prop(into)] title: String,
     #[prop(into)] about: String,
+    /// The address of its table, as a file.
+    #[prop(optional)]
+    export: Option<String>,
     children: Children,
 ) -> impl IntoView {
     view! {
@@ -39,6 +42,7 @@ pub fn Panel(
             <h2>{title}</h2>
             <p class="about">{about}</p>
             {children()}
+            {export.map(|address| exports(&address))}
         </section>
     }
     .into_any()
@@ -87,6 +91,13 @@ pub fn notice(
     view! { <div class=format!("notice {tone}")><p>{text.into()}</p>{action}</div> }.into_any()
 }
 
+pub fn exports(address: &str) -> AnyView {
+    let with = |format| {
+        format!("{address}{}format={format}", if address.contains('?') { '&' } else { '?' })
+    };
+    view! { <div class="exports">"Export as"<a href=with("csv")>"CSV"</a><a href=with("jsonl")>"JSON Lines"</a></div> }.into_any()
+}
+
 pub fn post_button(action: String, label: &'static str) -> AnyView {
     view! { <form method="post" action=action><button class="button">{label}</button></form> }
         .into_any()
@@ -112,8 +123,8 @@ pub fn first_steps() -> AnyView {
             </div>
             <div>
                 <h2>"Bring your own results"</h2>
-                <p>"A JSON Lines file with one row per turn is enough."</p>
-                <code>"turnproof import turns.jsonl"</code>
+                <p>"A spreadsheet with one row per turn, or another harness's output."</p>
+                <a class="button" href="/upload">"Upload results"</a>
             </div>
         </section>
     }

@@ -35,14 +35,19 @@ pub fn run_badges(run: &Run) -> AnyView {
     let unchecked = run.provenance == turnproof_domain::Provenance::SelfReported;
     let state =
         (run.state != RunState::Complete).then(|| badge(words::capitalised(run.state), "busy", ""));
+    let archived =
+        run.archived.then(|| badge("Archived", "", "It is left out of lists and rankings."));
+    let partial = run.manifest.is_partial().then(|| {
+        badge("Partial", "", "It covers part of a suite, and is not ranked with full runs.")
+    });
     let example =
         run.example.then(|| badge("Example", "", "A recorded run of a small open model."));
-    view! { <span class="badges">{state}{example}{badge(label, if unchecked { "caution" } else { "" }, meaning)}</span> }
+    view! { <span class="badges">{state}{archived}{example}{partial}{badge(label, if unchecked { "caution" } else { "" }, meaning)}</span> }
         .into_any()
 }
 
 pub fn run_link(run: &Run) -> AnyView {
-    view! { <a class="run-link" href=links::run(&run.id)>{swatch(look(run))}<span>{run.model.clone()}</span></a> }
+    view! { <a class="run-link" href=links::run(&run.id)>{swatch(look(run))}<span>{run.name()}</span></a> }
         .into_any()
 }
 

@@ -7,7 +7,9 @@ mod problem;
 mod run;
 mod runs;
 mod shell;
+mod suites;
 mod task;
+mod upload;
 
 pub use conversation::ConversationPage;
 pub use leaderboard::{LeaderboardPage, LeaderboardQuery};
@@ -16,4 +18,6 @@ pub use problem::ProblemPage;
 pub use run::{RunPage, RunQuery};
 pub use runs::RunsPage;
 pub use shell::{Page, render};
+pub use suites::SuitesPage;
 pub use task::TaskPage;
+pub use upload::{ImportingPage, PreviewPage, UploadPage};

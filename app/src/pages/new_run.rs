@@ -13,7 +13,7 @@ const INSTRUCTION_TOKENS: u64 = 50;
 const REPLY_TOKENS: u64 = 250;
 
 pub struct SuiteChoice {
-    pub name: &'static str,
+    pub name: String,
     pub description: &'static str,
     pub tasks: u32,
 }
@@ -38,6 +38,7 @@ pub struct NewRunPage {
     /// Names and addresses.
     pub endpoints: Vec<(String, String)>,
     pub suites: Vec<SuiteChoice>,
+    pub instruction_sets: Vec<String>,
     pub turns: u32,
     pub default_concurrency: u32,
     pub form: RunForm,
@@ -160,12 +161,26 @@ impl NewRunPage {
         let choice = |suite: &SuiteChoice| {
             view! {
                 <label class="choice">
-                    <input type="checkbox" name="suite" value=suite.name checked=self.is_chosen(suite) />
-                    <span><b>{suite.name}</b><small>{format!("{}.", suite.description)}</small></span>
+                    <input type="checkbox" name="suite" value=suite.name.clone() checked=self.is_chosen(suite) />
+                    <span><b>{suite.name.clone()}</b><small>{format!("{}.", suite.description)}</small></span>
                     <span class="num">{counted(suite.tasks, "task")}</span>
                 </label>
             }
         };
+        let sets = self
+            .instruction_sets
+            .iter()
+            .map(|name| (name.clone(), format!("The built-in ones and {name}")));
+        let sets: Vec<_> =
+            [(String::new(), "The built-in ones".into())].into_iter().chain(sets).collect();
+        let instructions = (sets.len() > 1).then(|| {
+            self.select(
+                "instructions",
+                "Instructions",
+                sets,
+                "Runs are ranked together only with the same ones.",
+            )
+        });
         let protocol = vec![("codechat".into(), "CodeChat-Eval".into())];
         view! {
             <fieldset class="panel">
@@ -174,6 +189,7 @@ impl NewRunPage {
                 <div class="fields">
                     {self.field("limit", "Tasks from each suite", "All", "A run on part of a suite is ranked only with runs on the same part.")}
                     {self.select("protocol", "Protocol", protocol, "Refinements that must keep the behaviour, each followed by the task's tests.")}
+                    {instructions}
                 </div>
             </fieldset>
         }

@@ -2,16 +2,22 @@
 
 use leptos::prelude::*;
 use turnproof_domain::metrics::Metrics;
-use turnproof_domain::{Progress, Run, RunState};
+use turnproof_domain::{Progress, Provenance, Run, RunFilter, RunState};
 
 use super::Page;
-use crate::components::layout::{Heading, Table, columns, figure, first_steps};
+use crate::components::layout::{Heading, Table, columns, exports, figure, first_steps, nothing};
 use crate::components::marks::{run_badges, run_link};
 use crate::format::{count, counted, range, turns};
+use crate::{links, words};
 
 pub struct RunsPage {
-    /// Newest first.
+    pub filter: RunFilter,
+    /// This page's, newest first.
     pub runs: Vec<(Run, Metrics)>,
+    pub offset: usize,
+    /// How many pass the filter.
+    pub total: usize,
+    pub archived: usize,
 }
 
 impl Page for RunsPage {
@@ -20,28 +26,81 @@ impl Page for RunsPage {
     }
 
     fn body(self) -> AnyView {
-        if self.runs.is_empty() {
+        let unfiltered = self.filter == RunFilter::default();
+        if unfiltered && self.total + self.archived == 0 {
             return view! { <Heading title="Runs" answer="There are no runs yet." /> {first_steps()} }.into_any();
         }
-        let states = [RunState::Running, RunState::Paused, RunState::Complete]
-            .into_iter()
-            .filter_map(|state| {
-                let count = self.runs.iter().filter(|(run, _)| run.state == state).count();
-                (count > 0).then(|| format!("{count} {state}"))
-            });
-        let answer = format!(
-            "{}: {}.",
-            counted(self.runs.len() as u32, "run"),
-            states.collect::<Vec<_>>().join(", ")
-        );
+        let found =
+            counted(self.total as u32, if self.filter.archived { "archived run" } else { "run" });
+        let answer = match (unfiltered, self.archived) {
+            (false, _) => format!("The filter finds {found}."),
+            (true, 0) => format!("{found}, newest first."),
+            (true, archived) => format!("{found}, newest first, and {archived} in the archive."),
+        };
         let head =
             columns(["Model", "Tasks", ">Turns graded", ">Mean Sustainable Turns", ">Added (UTC)"]);
         let rows = self.runs.iter().map(|(run, metrics)| row(run, metrics)).collect_view();
+        let table = match self.runs.is_empty() {
+            true => nothing("No run matches. Try fewer words, or look in the archive."),
+            false => (
+                view! { <Table label="Runs" head=head class="wide">{rows}</Table> },
+                self.pager(),
+                exports(&self.link("/api/v1/runs/export", None)),
+            )
+                .into_any(),
+        };
         view! {
             <Heading title="Runs" answer=answer />
-            <section class="panel"><Table label="Runs" head=head class="wide">{rows}</Table></section>
+            <section class="panel">{self.search()}{table}</section>
         }
         .into_any()
+    }
+}
+
+impl RunsPage {
+    pub const SIZE: usize = 50;
+
+    fn link(&self, path: &str, offset: Option<usize>) -> String {
+        let parameters = [
+            ("search", self.filter.search.clone()),
+            ("state", self.filter.state.map(|state| state.to_string())),
+            ("provenance", self.filter.provenance.map(|provenance| provenance.to_string())),
+            ("archived", self.filter.archived.then(|| "true".into())),
+            ("offset", offset.map(|offset| offset.to_string())),
+        ];
+        links::with_query(path, &parameters)
+    }
+
+    fn search(&self) -> AnyView {
+        let states = [RunState::Running, RunState::Paused, RunState::Complete].map(|state| {
+            view! { <option value=state.to_string() selected=self.filter.state == Some(state)>{words::capitalised(state)}</option> }
+        });
+        let provenances = [Provenance::Executed, Provenance::Regraded, Provenance::SelfReported].map(|one| {
+            view! { <option value=one.to_string() selected=self.filter.provenance == Some(one)>{words::provenance(one).0}</option> }
+        });
+        view! {
+            <form class="search field" action="/runs" role="search">
+                <input type="search" name="search" value=self.filter.search.clone() aria-label="Search" placeholder="Model, label, notes or suite" />
+                <select name="state" aria-label="State"><option value="">"Any state"</option>{states.collect_view()}</select>
+                <select name="provenance" aria-label="Provenance"><option value="">"Any provenance"</option>{provenances.collect_view()}</select>
+                <label class="tick"><input type="checkbox" name="archived" value="true" checked=self.filter.archived />"Archived"</label>
+                <button class="button">"Filter"</button>
+            </form>
+        }
+        .into_any()
+    }
+
+    fn pager(&self) -> Option<AnyView> {
+        let end = self.offset + self.runs.len();
+        let to = |offset, text: &'static str| view! { <a class="button" href=self.link("/runs", Some(offset))>{text}</a> };
+        let pager = view! {
+            <nav class="pager" aria-label="Pages">
+                {(self.offset > 0).then(|| to(self.offset.saturating_sub(Self::SIZE), "Newer"))}
+                <span>{format!("{} to {end} of {}", self.offset + 1, self.total)}</span>
+                {(end < self.total).then(|| to(end, "Older"))}
+            </nav>
+        };
+        (self.total > self.runs.len()).then(|| pager.into_any())
     }
 }
 

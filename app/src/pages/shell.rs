@@ -10,6 +10,11 @@ pub trait Page {
 
     fn body(self) -> AnyView;
 
+    /// Whether it must be loaded again and again, even where islands work.
+    fn is_waiting(&self) -> bool {
+        false
+    }
+
     /// Whether it shows something that is changing.
     fn is_live(&self) -> bool {
         false
@@ -19,8 +24,8 @@ pub trait Page {
 /// `islands` says whether this build has them.
 pub fn render<P: Page>(page: P, islands: bool) -> String {
     let title = format!("{} · Turnproof", page.title());
-    let refresh = || view! { <meta http-equiv="refresh" content="3" /> };
-    let refresh = page.is_live().then(|| match islands {
+    let refresh = || view! { <meta http-equiv="refresh" content="2" /> };
+    let refresh = (page.is_live() || page.is_waiting()).then(|| match islands && page.is_live() {
         true => view! { <noscript>{refresh()}</noscript> }.into_any(),
         false => refresh().into_any(),
     });
@@ -47,7 +52,9 @@ pub fn render<P: Page>(page: P, islands: bool) -> String {
                             <a class="brand" href="/"><img src="/assets/icon.svg" alt="" /><span>"Turnproof"</span></a>
                             {tab("/", "Leaderboard")}
                             {tab("/runs", "Runs")}
-                            {tab("/runs/new", "New run")}
+                            {tab("/suites", "Suites")}
+{tab("/upload", "Upload")}
+{tab("/runs/new", "New run")}
                         </nav>
                     </header>
                     <main id="main">{page.body()}</main>

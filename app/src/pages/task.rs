@@ -31,6 +31,10 @@ impl Page for TaskPage {
             (columns(["Model"]), grid::turn_numbers(k), columns(["What happened"])).into_any();
         let rows = self.conversations.iter().map(|(run, trace)| row(run, trace)).collect_view();
         let answer = self.answer();
+        let export = links::with_query(
+            &format!("/api/v1/tasks/{}/export", links::encode(&self.task_id)),
+            &[("suite", Some(self.suite.clone()))],
+        );
         let prompt = self.prompt.map(|prompt| {
             view! { <Panel id="prompt" title="The task" about="What every model was asked to write.">{code::listing(&prompt)}</Panel> }
         });
@@ -38,6 +42,7 @@ impl Page for TaskPage {
             <Heading title=self.task_id answer=answer>{badge(self.suite, "", "")}</Heading>
             <Panel
                 id="runs"
+                export=export
                 title="Every run on this task"
                 about="Runs with the same seed get the same instruction whenever it applies to both programs, so their turns often match, but not always."
             >

@@ -83,6 +83,22 @@ impl Sandbox {
         Ok(self.job("examine", json!({"program": program, "test": spec}), cases).await?.0)
     }
 
+    /// Runs test code on a program. Unlike in [`Self::examine`], the two share a process.
+    pub async fn run_tests(
+        &self,
+        program: &str,
+        entry_point: &str,
+        tests: &str,
+    ) -> Result<Examination, Error> {
+        let request = json!({"program": program, "entry_point": entry_point, "tests": tests});
+        Ok(self.job("run_tests", request, &[]).await?.0)
+    }
+
+    /// Rejects test code that cannot run, or that a function which does nothing would pass.
+    pub async fn vet_tests(&self, entry_point: &str, tests: &str) -> Result<(), Error> {
+        Ok(self.job("vet_tests", json!({"entry_point": entry_point, "tests": tests}), &[]).await?.0)
+    }
+
     /// Finds the program in a reply.
     pub async fn extract(&self, reply: &str, entry_point: &str) -> Result<Extraction, Error> {
         let request = json!({"reply": reply, "entry_point": entry_point});

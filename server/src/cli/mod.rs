@@ -1,6 +1,8 @@
 //! The command line. `docs/commands.md` is its manual.
 
 mod doctor;
+mod import;
+mod instructions;
 mod output;
 mod records;
 mod report;
@@ -16,7 +18,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 use serde_json::json;
 use turnproof_domain::RunId;
-use turnproof_engine::{Engine, Error, ExportFormat};
+use turnproof_engine::{Engine, Error, ExportFormat, RunTable};
 
 use output::{Output, printable};
 
@@ -45,12 +47,19 @@ enum Command {
     Suite(suite::Command),
     /// Hold conversations with a model, and grade every turn
     Run(Box<run::Args>),
+    /// Add or list a team's own instructions
+    #[command(subcommand)]
+    Instructions(instructions::Command),
     /// List the runs, newest first
-    Runs,
+    Runs(records::ListArgs),
+    /// Label, annotate or archive a run
+    Edit(records::EditArgs),
+    /// Delete a run and its replies, for good
+    Delete { run: String },
     /// Go on with a paused run, or ask again where the provider failed
     Resume { run: String },
-    /// Import turn files or exports, as one run per model
-    Import(records::ImportArgs),
+    /// Import turn files, exports or other tools' results, as one run per model
+    Import(import::Args),
     /// Grade a run's stored replies again, without the model
     Grade { run: String },
     /// Show a run's figures
@@ -61,6 +70,9 @@ enum Command {
         /// jsonl or csv
         #[arg(long, default_value_t)]
         format: ExportFormat,
+        /// In place of the turns: curves, contingency, regression, instructions, failures or conversations
+        #[arg(long, value_name = "NAME")]
+        table: Option<RunTable>,
     },
     /// Say what this host lacks, and how to get it
     Doctor {
@@ -111,13 +123,18 @@ impl Cli {
             Command::Serve(args) => serve::serve(open().await?, args).await,
             Command::Suite(command) => suite::execute(&open().await?, command, output).await,
             Command::Run(args) => run::start(&open().await?, *args, output).await,
-            Command::Runs => records::list(&open().await?, output).await,
+            Command::Instructions(command) => {
+                instructions::execute(&open().await?, command, output).await
+            }
+            Command::Runs(args) => records::list(&open().await?, args, output).await,
+            Command::Edit(args) => records::edit(&open().await?, args, output).await,
+            Command::Delete { run } => records::delete(&open().await?, &RunId(run), output).await,
             Command::Resume { run } => run::resume(&open().await?, &RunId(run), output).await,
-            Command::Import(args) => records::import(&open().await?, args, output).await,
+            Command::Import(args) => import::execute(&open().await?, args, output).await,
             Command::Grade { run } => records::grade(&open().await?, &RunId(run), output).await,
             Command::Report { run } => report::show(&open().await?, &RunId(run), output).await,
-            Command::Export { run, format } => {
-                records::export(&open().await?, &RunId(run), format).await
+            Command::Export { run, format, table } => {
+                records::export(&open().await?, &RunId(run), format, table).await
             }
         }
     }

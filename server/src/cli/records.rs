@@ -1,62 +1,71 @@
-//! `runs`, `import`, `grade` and `export`.
+//! `runs`, `edit`, `delete`, `grade` and `export`.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Read};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufWriter};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use serde_json::json;
 use turnproof_app::format;
-use turnproof_domain::{Run, RunId};
-use turnproof_engine::{Engine, Error, ExportFormat, ImportOptions, MOST_FILE_BYTES};
+use turnproof_domain::{Provenance, Run, RunFilter, RunId, RunState};
+use turnproof_engine::{Annotation, Engine, ExportFormat, RunTable, write_table};
 
-use super::output::{Meter, Output, table};
+use super::output::{Meter, Output, printable, table};
 use crate::listing::{RunBrief, RunList};
 
 #[derive(clap::Args)]
-pub struct ImportArgs {
-    /// JSON Lines files, with one row per turn
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
-    /// The suite, for rows that name none
-    #[arg(long, value_name = "NAME")]
-    suite: Option<String>,
-    /// The model, for rows that name none
-    #[arg(long, value_name = "NAME")]
-    model: Option<String>,
-    /// Grade the replies here instead of trusting the file's verdicts
+pub struct ListArgs {
+    /// Words to find in a run's id, model, label, notes or suites
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+    /// running, paused or complete
     #[arg(long)]
-    regrade: bool,
+    state: Option<RunState>,
+    /// executed, regraded or self-reported
+    #[arg(long)]
+    provenance: Option<Provenance>,
+    /// List the archived runs instead
+    #[arg(long)]
+    archived: bool,
 }
 
-pub async fn list(engine: &Engine, output: Output) -> Result<ExitCode> {
-    show(engine, engine.runs().await?, Vec::new(), output).await
+#[derive(clap::Args)]
+pub struct EditArgs {
+    run: String,
+    /// Tells it from other runs of its model; "" removes it
+    #[arg(long, value_name = "TEXT")]
+    label: Option<String>,
+    /// Shown on its page; "" removes them
+    #[arg(long, value_name = "TEXT")]
+    notes: Option<String>,
+    /// Leave it out of lists and rankings
+    #[arg(long, conflicts_with = "restore")]
+    archive: bool,
+    /// Bring it back from the archive
+    #[arg(long)]
+    restore: bool,
 }
 
-pub async fn import(engine: &Engine, args: ImportArgs, output: Output) -> Result<ExitCode> {
-    let files: Vec<(String, Vec<u8>)> =
-        args.files.iter().map(|path| read(path)).collect::<Result<_, _>>()?;
-    let files: Vec<(&str, &[u8])> =
-        files.iter().map(|(name, content)| (&**name, &**content)).collect();
-    let options = ImportOptions {
-        suite: args.suite,
-        model: args.model,
-        regrade: args.regrade,
-        example: false,
+pub async fn list(engine: &Engine, args: ListArgs, output: Output) -> Result<ExitCode> {
+    let ListArgs { search, state, provenance, archived } = args;
+    let (filter, mut runs) =
+        (RunFilter { search, state, provenance, archived }, engine.runs().await?);
+    runs.retain(|run| filter.admits(run));
+    show(engine, runs, Vec::new(), output).await
+}
+
+pub async fn edit(engine: &Engine, args: EditArgs, output: Output) -> Result<ExitCode> {
+    let change = Annotation {
+        label: args.label,
+        notes: args.notes,
+        archived: (args.archive || args.restore).then_some(args.archive),
     };
-    let meter = Meter::new("conversations");
-    let imported = engine.import(&files, &options, &|done, total| meter.show(done, total)).await?;
-    drop(meter);
-    show(engine, imported.runs, imported.notices, output).await
+    show(engine, vec![engine.annotate(&RunId(args.run), change).await?], Vec::new(), output).await
 }
 
-/// Reads one byte past the limit, which is enough for the importer to refuse the file.
-fn read(path: &Path) -> Result<(String, Vec<u8>), Error> {
-    let (name, mut content) = (path.display().to_string(), Vec::new());
-    File::open(path)
-        .and_then(|file| file.take(MOST_FILE_BYTES as u64 + 1).read_to_end(&mut content))
-        .map_err(|error| Error::Input(format!("{name} could not be read: {error}")))?;
-    Ok((name, content))
+pub async fn delete(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCode> {
+    engine.delete(id).await?;
+    output.either(&json!({"deleted": id}), || format!("Run {id} is deleted."))?;
+    Ok(ExitCode::SUCCESS)
 }
 
 pub async fn grade(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCode> {
@@ -66,26 +75,37 @@ pub async fn grade(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCo
     show(engine, vec![run], Vec::new(), output).await
 }
 
-pub async fn export(engine: &Engine, id: &RunId, format: ExportFormat) -> Result<ExitCode> {
-    engine.export(&engine.run(id).await?, format, &mut BufWriter::new(io::stdout())).await?;
+pub async fn export(
+    engine: &Engine,
+    id: &RunId,
+    format: ExportFormat,
+    table: Option<RunTable>,
+) -> Result<ExitCode> {
+    let (run, mut out) = (engine.run(id).await?, BufWriter::new(io::stdout()));
+    match table {
+        Some(table) => write_table(&mut out, format, &engine.table(&run, table).await?)?,
+        None => engine.export(&run, format, &mut out).await?,
+    }
     Ok(ExitCode::SUCCESS)
 }
 
-async fn show(
+pub async fn show(
     engine: &Engine,
     runs: Vec<Run>,
     notices: Vec<String>,
     output: Output,
 ) -> Result<ExitCode> {
     for notice in &notices {
-        eprintln!("note: {notice}");
+        eprintln!("note: {}", printable(notice));
     }
     let list = RunList::of(engine, runs, notices).await?;
     let row = |run: &RunBrief| {
         [
             run.id.to_string(),
-            run.model.clone(),
-            run.suites.join(","),
+            run.label
+                .as_ref()
+                .map_or_else(|| run.model.clone(), |label| format!("{} ({label})", run.model)),
+            run.suites.join(",") + if run.partial { " (partial)" } else { "" },
             run.state.to_string(),
             if run.example { "example".into() } else { run.provenance.to_string() },
             format!("{} of {}", run.progress.graded(), run.progress.planned),
@@ -94,7 +114,7 @@ async fn show(
     };
     output.either(&list, || {
         if list.runs.is_empty() {
-            return "There are no runs yet. Start one with `turnproof run`.".into();
+            return "No runs were found. Start one with `turnproof run`.".into();
         }
         table(
             ["Run", "Model", "Suites", "State", "Provenance", ">Turns graded", ">MST"],

@@ -44,6 +44,9 @@ pub struct Args {
     /// Only the first N tasks of each suite
     #[arg(long, value_name = "N")]
     limit: Option<u32>,
+    /// Add a team's own instructions to the catalogue; see `turnproof instructions`
+    #[arg(long, value_name = "NAME")]
+    instructions: Option<String>,
     /// Fixes the instructions; runs are ranked together only with the same seed
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u32,
@@ -100,6 +103,7 @@ pub async fn start(engine: &Engine, args: Args, output: Output) -> Result<ExitCo
             scope: if args.judge_all { JudgeScope::All } else { JudgeScope::Rest },
         }),
         subject: ModelSettings { max_tokens: args.max_tokens, ..settings(own, args.model) },
+        instructions: args.instructions,
         seed: args.seed,
         concurrency: args.concurrency,
     };

@@ -1,10 +1,11 @@
 //! `suite list`, `suite add` and `suite check`.
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::json;
-use turnproof_engine::Engine;
+use turnproof_engine::{Engine, KnownSuite, Upload};
 
 use super::output::{Meter, Output, table};
 use crate::listing::SuiteList;
@@ -13,8 +14,14 @@ use crate::listing::SuiteList;
 pub enum Command {
     /// List the suites, and whether each is ready
     List,
-    /// Download and verify a suite now, instead of on first use
-    Add { name: String },
+    /// Check and add your own suite from a file, or download a known one now
+    Add {
+        #[arg(value_name = "NAME_OR_FILE")]
+        source: String,
+        /// What to call your own suite [default: the name in the file, or of the file]
+        #[arg(long)]
+        name: Option<String>,
+    },
     /// Run each task's reference against its own tests
     Check { name: String },
 }
@@ -25,13 +32,30 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
             let list = SuiteList::of(engine).await?;
             let rows = list.suites.iter().map(|suite| {
                 let ready = if suite.ready { "yes" } else { "no" };
-                [suite.name.into(), suite.tasks.to_string(), ready.into(), suite.description.into()]
+                [
+                    suite.name.clone(),
+                    suite.tasks.to_string(),
+                    ready.into(),
+                    suite.description.into(),
+                ]
             });
             output.either(&list, || table(["Suite", ">Tasks", "Ready", "About"], rows))?;
             Ok(ExitCode::SUCCESS)
         }
-        Command::Add { name } => {
-            let suite = engine.suite(&name).await?;
+        Command::Add { source, name } => {
+            let meter = Meter::new("tasks");
+            let suite = if KnownSuite::named(&source).is_some()
+                || !source.contains(['.', '/']) && !Path::new(&source).exists()
+            {
+                engine.suite(&source).await?
+            } else {
+                let file = Upload::of_file(&source, source.as_ref())?;
+                engine
+                    .add_own_suite(&file, name.as_deref(), &|done, total| meter.show(done, total))
+                    .await?
+            };
+            drop(meter);
+            let name = &suite.name;
             let added = json!({"name": name, "tasks": suite.tasks.len(), "digest": suite.digest});
             output
                 .either(&added, || format!("{name} is ready, with {} tasks.", suite.tasks.len()))?;
@@ -56,7 +80,7 @@ async fn check(engine: &Engine, name: &str, output: Output) -> Result<ExitCode> 
         || {
             let lines: String =
                 failed.iter().map(|(id, problem)| format!("{id}: {problem}\n")).collect();
-            format!("{lines}{passed} of {tasks} references in {name} pass.")
+            format!("{lines}{passed} of {tasks} tasks in {name} pass.")
         },
     )?;
     Ok(if failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

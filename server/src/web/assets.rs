@@ -19,6 +19,7 @@ const STYLE: &str = concat!(
     include_str!("../../../style/charts.css"),
     include_str!("../../../style/turns.css"),
     include_str!("../../../style/forms.css"),
+    include_str!("../../../style/upload.css"),
 );
 
 pub fn has_islands() -> bool {

@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 
 use serde::Deserialize;
-use turnproof_domain::{Cohort, Conversation, Provenance, Ranking, Run, RunId, RunState, Trace};
+use turnproof_domain::{
+    Cohort, Conversation, Provenance, Ranking, Run, RunFilter, RunId, RunState, Trace,
+};
 use turnproof_engine::Engine;
 use utoipa::IntoParams;
 
@@ -19,9 +21,16 @@ pub struct Leaderboard {
     pub unfinished: u32,
 }
 
+/// Newest first.
+pub async fn runs(engine: &Engine, filter: &RunFilter) -> Result<Vec<Run>> {
+    Ok(engine.runs().await?.into_iter().filter(|run| filter.admits(run)).collect())
+}
+
 pub async fn leaderboard(engine: &Engine, wanted: Option<&str>) -> Result<Leaderboard> {
-    let (complete, unfinished): (Vec<_>, Vec<_>) =
-        engine.runs().await?.into_iter().partition(|run| run.state == RunState::Complete);
+    let (complete, unfinished): (Vec<_>, Vec<_>) = runs(engine, &RunFilter::default())
+        .await?
+        .into_iter()
+        .partition(|run| run.state == RunState::Complete);
     let mut cohorts: Vec<(Cohort, Vec<Run>)> = Vec::new();
     for run in complete {
         let cohort = run.cohort();
@@ -93,7 +102,7 @@ pub async fn task(
     which: Which,
 ) -> Result<(String, Vec<(Run, Trace)>)> {
     let (mut which, mut found) = (which, Vec::new());
-    let mut runs = engine.runs().await?;
+    let mut runs = runs(engine, &RunFilter::default()).await?;
     runs.retain(|run| {
         run.manifest
             .suites

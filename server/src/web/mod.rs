@@ -2,11 +2,16 @@
 
 mod api;
 mod assets;
+mod definitions;
+mod download;
 mod guard;
 mod lookup;
 mod new_run;
 mod pages;
+mod parameters;
 mod problem;
+mod spool;
+mod upload;
 
 use std::sync::Arc;
 
@@ -27,6 +32,7 @@ use problem::{Problem, Result};
 struct App {
     engine: Engine,
     endpoints: Arc<[NamedEndpoint]>,
+    imports: upload::Imports,
 }
 
 impl App {
@@ -56,11 +62,13 @@ impl App {
 pub fn router(engine: Engine, endpoints: Vec<NamedEndpoint>) -> Router {
     Router::new()
         .merge(pages::router())
+        .merge(upload::router())
+        .merge(definitions::router())
         .nest("/api/v1", api::router())
         .route("/assets/{name}", get(assets::serve))
         .route("/healthz", get("ok"))
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is nothing at this address"))
-        .with_state(App { engine, endpoints: endpoints.into() })
+        .with_state(App { engine, endpoints: endpoints.into(), imports: Default::default() })
         .layer(CatchPanicLayer::new())
         .layer(from_fn(guard::admit_local_requests))
         .layer(from_fn(problem::present))

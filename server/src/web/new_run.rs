@@ -1,11 +1,12 @@
 //! Starting a run from the browser or the API. Both name an endpoint, and never an address.
 
 use axum::Form;
-use axum::extract::State;
+use axum::extract::{Query, State};
+use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use serde::Deserialize;
 use turnproof_app::links;
-use turnproof_app::pages::{NewRunPage, RunForm, SuiteChoice};
+use turnproof_app::pages::{NewRunPage, RunForm};
 use turnproof_domain::{JudgeScope, JudgeSettings, ModelSettings, Protocol, Run};
 use turnproof_engine::{Error, KNOWN_SUITES, RunRequest, Selection, TURNS, test_connection};
 use utoipa::ToSchema;
@@ -27,6 +28,8 @@ pub struct NewRun {
     limit: Option<u32>,
     /// Only these tasks.
     tasks: Option<Vec<String>>,
+    /// A name from `/api/v1/instructions`.
+    instructions: Option<String>,
     seed: Option<u32>,
     concurrency: Option<u32>,
     max_tokens: Option<u32>,
@@ -62,6 +65,7 @@ impl NewRun {
             protocol: protocol.transpose()?,
             limit: number("limit")?,
             tasks: None,
+            instructions: form.get("instructions").map(str::to_owned),
             seed: number("seed")?,
             concurrency: number("concurrency")?,
             max_tokens: number("max_tokens")?,
@@ -99,6 +103,7 @@ impl NewRun {
                 ..settings(&self.endpoint, self.model)?
             },
             judge: judge.transpose()?,
+            instructions: self.instructions,
             seed: self.seed.unwrap_or_default(),
             concurrency: self.concurrency.unwrap_or(RunRequest::DEFAULT_CONCURRENCY),
         };
@@ -116,46 +121,62 @@ impl NewRun {
     }
 }
 
-pub async fn show(State(app): State<App>) -> Html<String> {
-    page(&app, RunForm(vec![("suite".into(), KNOWN_SUITES[0].name.into())]), None)
+pub async fn show(
+    State(app): State<App>,
+    Query(mut chosen): Query<Vec<(String, String)>>,
+) -> super::Result<Html<String>> {
+    if chosen.iter().all(|(name, _)| name != "suite") {
+        chosen.push(("suite".into(), KNOWN_SUITES[0].name.into()));
+    }
+    page(&app, RunForm(chosen), None).await
 }
 
-pub async fn submit(State(app): State<App>, Form(fields): Form<Vec<(String, String)>>) -> Response {
+pub async fn submit(
+    State(app): State<App>,
+    Form(fields): Form<Vec<(String, String)>>,
+) -> super::Result<Response> {
     let form = RunForm(fields);
-    let attempt = async {
-        let new = NewRun::from_form(&form)?;
-        if form.get("action") == Some("check") {
-            let (_, served) = new.check(&app).await?;
-            return Ok(page(&app, form.clone(), Some(Ok(served))).into_response());
-        }
-        Result::Ok(Redirect::to(&links::run(&new.start(&app).await?.id)).into_response())
+    let (status, outcome) = match (NewRun::from_form(&form), form.get("action")) {
+        (Ok(new), Some("check")) => match new.check(&app).await {
+            Ok((_, served)) => (StatusCode::OK, Ok(served)),
+            Err(error) => refusal(error),
+        },
+        (Ok(new), _) => match new.start(&app).await {
+            Ok(run) => return Ok(Redirect::to(&links::run(&run.id)).into_response()),
+            Err(error) => refusal(error),
+        },
+        (Err(error), _) => refusal(error),
     };
-    attempt.await.unwrap_or_else(|error| {
-        let Problem { status, message } = error.into();
-        (status, page(&app, form, Some(Err(message)))).into_response()
-    })
+    Ok((status, page(&app, form, Some(outcome)).await?).into_response())
 }
 
-fn page(
-    app: &App,
-    form: RunForm,
-    outcome: Option<std::result::Result<String, String>>,
-) -> Html<String> {
-    let suites = KNOWN_SUITES.iter().map(|known| SuiteChoice {
-        name: known.name,
-        description: known.description,
-        tasks: known.tasks,
-    });
-    html(NewRunPage {
+/// The name of the model that answered, or what went wrong.
+type Outcome = std::result::Result<String, String>;
+
+fn refusal(error: Error) -> (StatusCode, Outcome) {
+    let Problem { status, message } = error.into();
+    (status, Err(message))
+}
+
+async fn page(app: &App, form: RunForm, outcome: Option<Outcome>) -> super::Result<Html<String>> {
+    Ok(html(NewRunPage {
         endpoints: app
             .endpoints
             .iter()
             .map(|one| (one.name.clone(), one.endpoint.base_url.clone()))
             .collect(),
-        suites: suites.collect(),
+        suites: super::definitions::suite_choices(app).await?,
+        instruction_sets: app
+            .engine
+            .store()
+            .instruction_sets()
+            .await?
+            .into_iter()
+            .map(|(name, _)| name)
+            .collect(),
         turns: TURNS,
         default_concurrency: RunRequest::DEFAULT_CONCURRENCY,
         form,
         outcome,
-    })
+    }))
 }

@@ -1,10 +1,10 @@
 //! Supplies each page with its data.
 
-use axum::Router;
 use axum::extract::{Path, Query, State};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
+use axum::{Form, Router};
 use serde::Deserialize;
 use turnproof_app::links;
 use turnproof_app::pages::{
@@ -14,7 +14,10 @@ use turnproof_app::pages::{
 use turnproof_domain::RunId;
 use turnproof_domain::metrics::Summary;
 
+use turnproof_engine::Annotation;
+
 use super::lookup::{self, Leaderboard, Which};
+use super::parameters::Parameters;
 use super::{App, Problem, Result, has_islands, new_run};
 
 pub fn router() -> Router<App> {
@@ -23,6 +26,8 @@ pub fn router() -> Router<App> {
         .route("/runs", get(runs))
         .route("/runs/new", get(new_run::show).post(new_run::submit))
         .route("/runs/{id}", get(run))
+        .route("/runs/{id}/edit", post(edit))
+        .route("/runs/{id}/delete", post(delete))
         .route("/runs/{id}/pause", post(pause))
         .route("/runs/{id}/resume", post(resume))
         .route("/runs/{id}/grade", post(grade))
@@ -44,13 +49,30 @@ async fn leaderboard(
     Ok(html(LeaderboardPage { query, cohorts, ranking, unfinished }))
 }
 
-async fn runs(State(app): State<App>) -> Result<Html<String>> {
+async fn runs(State(app): State<App>, Query(asked): Query<Parameters>) -> Result<Html<String>> {
+    let (filter, store) = (asked.run_filter()?, app.engine.store());
+    let found = lookup::runs(&app.engine, &filter).await?;
+    let (total, offset) = (found.len(), asked.parsed("offset")?.unwrap_or(0));
     let mut runs = Vec::new();
-    for run in app.engine.runs().await? {
-        let metrics = app.engine.store().summary(&run).await?.metrics;
+    for run in found.into_iter().skip(offset).take(RunsPage::SIZE) {
+        let metrics = store.summary(&run).await?.metrics;
         runs.push((run, metrics));
     }
-    Ok(html(RunsPage { runs }))
+    let archived = store.runs().await?.iter().filter(|run| run.archived).count();
+    Ok(html(RunsPage { filter, runs, offset, total, archived }))
+}
+
+async fn edit(
+    State(app): State<App>,
+    Path(id): Path<RunId>,
+    Form(change): Form<Annotation>,
+) -> Result<Redirect> {
+    Ok(Redirect::to(&links::run(&app.engine.annotate(&id, change).await?.id)))
+}
+
+async fn delete(State(app): State<App>, Path(id): Path<RunId>) -> Result<Redirect> {
+    app.engine.delete(&id).await?;
+    Ok(Redirect::to("/runs"))
 }
 
 async fn run(

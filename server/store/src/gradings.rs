@@ -27,7 +27,7 @@ impl Store {
         let mut db = self.write().await?;
         let abandoned = sqlx::query("DELETE FROM gradings WHERE run = ? AND standing = 'draft'");
         abandoned.bind(run.number).execute(&mut *db).await?;
-        let grading = insert(&mut db, run.number, "draft", provenance, Some(grader)).await?;
+        let grading = insert(&mut db, run.number, provenance, Some(grader)).await?;
         db.commit().await?;
         Ok(grading)
     }
@@ -119,15 +119,15 @@ pub(crate) async fn current(db: &mut SqliteConnection, run: &Run) -> Result<Grad
 pub(crate) async fn insert(
     db: &mut SqliteConnection,
     run: u32,
-    standing: &str,
+
     provenance: Provenance,
     grader: Option<&GraderInfo>,
 ) -> Result<GradingId> {
     let query = sqlx::query(
-        "INSERT INTO gradings (run, standing, provenance, grader, created_at) VALUES (?, ?, ?, ?, ?)",
+        "INSERT INTO gradings (run, standing, provenance, grader, created_at) VALUES (?, 'draft', ?, ?, ?)",
     )
     .bind(run)
-    .bind(standing)
+    
     .bind(provenance.to_string())
     .bind(grader.map(Json))
     .bind(Timestamp::now().to_string());

@@ -1,6 +1,7 @@
 //! All of Turnproof's SQL. It fetches and stores rows, and never defines a metric.
 
 mod columns;
+mod drafts;
 mod gradings;
 mod judge_calls;
 mod runs;
@@ -15,8 +16,8 @@ use sqlx::migrate::MigrateError;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions};
 use sqlx::{Sqlite, SqlitePool, Transaction};
 
+pub use drafts::{Draft, NewRun, new_run_id};
 pub use gradings::GradingId;
-pub use runs::{NewRun, new_run_id};
 pub use suites::StoredSuite;
 
 /// How long a write waits for another process's to end.

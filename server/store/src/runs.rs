@@ -1,58 +1,14 @@
 //! Runs, each as its current grading shows it.
 
-use jiff::Timestamp;
+use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 use sqlx::types::Json;
-use sqlx::{Row, SqliteConnection};
-use turnproof_domain::{
-    Conversation, Digest, GraderInfo, Manifest, Provenance, Run, RunId, RunState,
-};
+use turnproof_domain::{Digest, Manifest, Run, RunId, RunState};
 
 use crate::columns::word;
-use crate::{Result, Store, gradings, turns};
-
-pub fn new_run_id() -> RunId {
-    let mut id = uuid::Uuid::new_v4().simple().to_string();
-    // The digits before a UUID's version are all random.
-    id.truncate(12);
-    RunId(id)
-}
-
-#[derive(Clone, Debug)]
-pub struct NewRun {
-    pub id: RunId,
-    pub model: String,
-    pub state: RunState,
-    pub state_reason: Option<String>,
-    pub example: bool,
-    /// What it was imported from.
-    pub source: Option<Digest>,
-    pub manifest: Manifest,
-    pub provenance: Provenance,
-    pub grader: Option<GraderInfo>,
-    pub conversations: Vec<Conversation>,
-}
+use crate::{Result, Store};
 
 impl Store {
-    /// Stores all of the runs or none. One whose source is known is not stored again, and gives
-    /// the earlier run's id.
-    pub async fn add_runs(&self, runs: &[NewRun]) -> Result<Vec<RunId>> {
-        let mut db = self.write().await?;
-        let mut ids = Vec::new();
-        for run in runs {
-            let earlier = sqlx::query_scalar("SELECT id FROM runs WHERE source = ?")
-                .bind(run.source.as_ref().map(|source| &source.0))
-                .fetch_optional(&mut *db)
-                .await?;
-            if earlier.is_none() {
-                insert(&mut db, run).await?;
-            }
-            ids.push(earlier.map_or_else(|| run.id.clone(), RunId));
-        }
-        db.commit().await?;
-        Ok(ids)
-    }
-
     pub async fn run(&self, id: &RunId) -> Result<Option<Run>> {
         let query = sqlx::query(
             "SELECT runs.*, provenance, grader FROM runs
@@ -89,6 +45,44 @@ impl Store {
         Ok(done.rows_affected() > 0)
     }
 
+    /// The run that was imported from this.
+    pub async fn run_from(&self, source: &Digest) -> Result<Option<RunId>> {
+        let query = sqlx::query_scalar("SELECT id FROM runs WHERE source = ?").bind(&source.0);
+        Ok(query.fetch_optional(&self.reader).await?.map(RunId))
+    }
+
+    /// Stores a run's label, its notes and whether it is archived.
+    pub async fn annotate(&self, run: &Run) -> Result<()> {
+        let query = sqlx::query("UPDATE runs SET label = ?, notes = ?, archived = ? WHERE id = ?");
+        query
+            .bind(&run.label)
+            .bind(&run.notes)
+            .bind(run.archived)
+            .bind(&run.id.0)
+            .execute(&self.writer)
+            .await?;
+        Ok(())
+    }
+
+    /// Deletes runs, or drafts of them, and every text that nothing else uses.
+    pub async fn delete_runs(&self, ids: &[RunId]) -> Result<()> {
+        let mut db = self.write().await?;
+        for id in ids {
+            sqlx::query("DELETE FROM runs WHERE id = ?").bind(&id.0).execute(&mut *db).await?;
+        }
+        sqlx::query(
+            "DELETE FROM texts WHERE id IN (
+                SELECT id FROM texts
+                EXCEPT SELECT instruction FROM turns EXCEPT SELECT reply FROM turns
+                EXCEPT SELECT reasoning FROM turns EXCEPT SELECT code FROM turns
+                EXCEPT SELECT code FROM turn_grades EXCEPT SELECT reply FROM judge_calls
+             )",
+        )
+        .execute(&mut *db)
+        .await?;
+        Ok(db.commit().await?)
+    }
+
     pub async fn forget_source(&self, id: &RunId) -> Result<()> {
         sqlx::query("UPDATE runs SET source = NULL WHERE id = ?")
             .bind(&id.0)
@@ -104,45 +98,6 @@ impl Store {
     }
 }
 
-async fn insert(db: &mut SqliteConnection, run: &NewRun) -> Result<()> {
-    let number = sqlx::query_scalar(
-        "INSERT INTO runs (id, model, state, state_reason, example, source, manifest, created_at)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING number",
-    )
-    .bind(&run.id.0)
-    .bind(&run.model)
-    .bind(run.state.to_string())
-    .bind(&run.state_reason)
-    .bind(run.example)
-    .bind(run.source.as_ref().map(|source| &source.0))
-    .bind(Json(&run.manifest))
-    .bind(Timestamp::now().to_string())
-    .fetch_one(&mut *db)
-    .await?;
-    let grading =
-        gradings::insert(db, number, "current", run.provenance, run.grader.as_ref()).await?;
-    for Conversation { key, turns } in &run.conversations {
-        let conversation = sqlx::query_scalar(
-            "INSERT INTO conversations (run, suite, task_id, variant, sample)
-             VALUES (?, ?, ?, ?, ?) RETURNING id",
-        )
-        .bind(number)
-        .bind(&key.suite)
-        .bind(&key.task_id)
-        .bind(&key.variant)
-        .bind(key.sample)
-        .fetch_one(&mut *db)
-        .await?;
-        for graded in turns {
-            let turn = turns::insert(db, conversation, &graded.turn).await?;
-            if let Some(grade) = &graded.grade {
-                gradings::insert_grade(db, grading, turn, grade).await?;
-            }
-        }
-    }
-    Ok(())
-}
-
 fn read(row: SqliteRow) -> sqlx::Result<Run> {
     Ok(Run {
         id: RunId(row.try_get("id")?),
@@ -151,6 +106,9 @@ fn read(row: SqliteRow) -> sqlx::Result<Run> {
         state: word(&row, "state")?,
         state_reason: row.try_get("state_reason")?,
         example: row.try_get("example")?,
+        label: row.try_get("label")?,
+        notes: row.try_get("notes")?,
+        archived: row.try_get("archived")?,
         created_at: word(&row, "created_at")?,
         manifest: row.try_get::<Json<_>, _>("manifest")?.0,
         provenance: word(&row, "provenance")?,

@@ -1,8 +1,8 @@
-//! Suites and their tasks.
+//! What a run is made from: suites, and a team's own instructions.
 
 use sqlx::Row;
 use sqlx::types::Json;
-use turnproof_domain::{Digest, Suite, Task};
+use turnproof_domain::{Digest, Instruction, Suite, Task};
 
 use crate::{Result, Store};
 
@@ -15,18 +15,20 @@ pub struct StoredSuite {
 }
 
 impl Store {
-    /// Does nothing if this very suite is there.
+    /// Makes this suite the one that its name means.
     pub async fn add_suite(&self, suite: &Suite) -> Result<()> {
         let mut db = self.write().await?;
-        let id: Option<i64> = sqlx::query_scalar(
-            "INSERT INTO suites (name, digest) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING id",
+        let (id, has_tasks): (i64, bool) = sqlx::query_as(
+            "INSERT INTO suites (name, digest, added)
+             VALUES (?, ?, (SELECT coalesce(max(added), 0) + 1 FROM suites))
+             ON CONFLICT DO UPDATE SET added = excluded.added
+             RETURNING id, EXISTS (SELECT 1 FROM tasks WHERE tasks.suite = suites.id)",
         )
         .bind(&suite.name)
         .bind(&suite.digest.0)
-        .fetch_optional(&mut *db)
+        .fetch_one(&mut *db)
         .await?;
-        let Some(id) = id else { return Ok(()) };
-        for task in &suite.tasks {
+        for task in suite.tasks.iter().filter(|_| !has_tasks) {
             sqlx::query(
                 "INSERT INTO tasks (suite, task_id, prompt, entry_point, reference, checks)
                  VALUES (?, ?, ?, ?, ?, ?)",
@@ -47,7 +49,7 @@ impl Store {
     pub async fn suites(&self) -> Result<Vec<StoredSuite>> {
         let rows: Vec<(String, String, u32)> = sqlx::query_as(
             "SELECT name, digest, (SELECT count(*) FROM tasks WHERE suite = suites.id) FROM suites
-             WHERE id IN (SELECT max(id) FROM suites GROUP BY name) ORDER BY name",
+             WHERE added IN (SELECT max(added) FROM suites GROUP BY name) ORDER BY name",
         )
         .fetch_all(&self.reader)
         .await?;
@@ -79,6 +81,21 @@ impl Store {
         Ok(query.bind(id).bind(task_id).fetch_optional(&self.reader).await?)
     }
 
+    /// Replaces any set with this name.
+    pub async fn add_instructions(&self, name: &str, instructions: &[Instruction]) -> Result<()> {
+        let query = sqlx::query(
+            "INSERT OR REPLACE INTO instruction_sets (name, instructions) VALUES (?, ?)",
+        );
+        query.bind(name).bind(Json(instructions)).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    pub async fn instruction_sets(&self) -> Result<Vec<(String, Vec<Instruction>)>> {
+        let query = sqlx::query_as("SELECT name, instructions FROM instruction_sets ORDER BY name");
+        let sets: Vec<(String, Json<_>)> = query.fetch_all(&self.reader).await?;
+        Ok(sets.into_iter().map(|(name, Json(instructions))| (name, instructions)).collect())
+    }
+
     async fn find_suite(
         &self,
         name: &str,
@@ -86,7 +103,7 @@ impl Store {
     ) -> Result<Option<(i64, String)>> {
         let query = sqlx::query_as(
             "SELECT id, digest FROM suites WHERE name = ? AND digest = coalesce(?, digest)
-             ORDER BY id DESC LIMIT 1",
+             ORDER BY added DESC LIMIT 1",
         );
         Ok(query
             .bind(name)

@@ -1,5 +1,9 @@
 //! Conversations without their replies, for metrics and grids.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use futures_util::TryStreamExt;
 use sqlx::sqlite::SqliteRow;
 use sqlx::types::Json;
 use sqlx::{Row, SqliteConnection};
@@ -36,11 +40,17 @@ pub(crate) async fn read(
          WHERE run = ? AND task_id = coalesce(?, task_id) ORDER BY c.id, t.turn",
     );
     let mut traces: Vec<Trace> = Vec::new();
-    for row in query.bind(grading.0).bind(run.number).bind(task_id).fetch_all(db).await? {
-        let (key, step) = (columns::key(&row)?, read_step(&row)?);
+    let mut instructions = HashSet::new();
+    let mut rows = query.bind(grading.0).bind(run.number).bind(task_id).fetch(db);
+    while let Some(row) = rows.try_next().await? {
+        let (key, step) = (columns::key(&row)?, read_step(&row, &mut instructions)?);
         match traces.last_mut() {
             Some(trace) if trace.key == key => trace.steps.extend(step),
-            _ => traces.push(Trace { key, steps: step.into_iter().collect() }),
+            last => {
+                // A long run has many of these, and each has grown past its length.
+                last.into_iter().for_each(|whole| whole.steps.shrink_to_fit());
+                traces.push(Trace { key, steps: step.into_iter().collect() });
+            }
         }
     }
     traces.sort_by(|a, b| a.key.reading_order(&b.key));
@@ -48,15 +58,20 @@ pub(crate) async fn read(
 }
 
 /// Absent for a conversation that has not begun.
-fn read_step(row: &SqliteRow) -> sqlx::Result<Option<Step>> {
+fn read_step(row: &SqliteRow, instructions: &mut HashSet<Arc<str>>) -> sqlx::Result<Option<Step>> {
     let Some(index) = row.try_get("turn")? else { return Ok(None) };
+    let shared = |text: &str| {
+        let text = instructions.get(text).cloned().unwrap_or_else(|| text.into());
+        instructions.insert(text.clone());
+        text
+    };
     Ok(Some(Step {
         index,
         skipped: word::<TurnKind>(row, "kind")? == TurnKind::Skipped,
         outcome: columns::outcome(row)?.unwrap_or(Outcome::Ungraded(Reason::Pending)),
         adherence: columns::adherence(row)?,
         labels: columns::labels(row)?,
-        instruction: row.try_get("asked")?,
+        instruction: row.try_get::<Option<&str>, _>("asked")?.map(shared),
         usage: columns::usage(row)?,
         claimed: row.try_get::<Option<Json<Claim>>, _>("claim")?.and_then(|claim| claim.passed),
     }))

@@ -21,23 +21,27 @@ fn conversation(variant: &str, turns: Vec<GradedTurn>) -> Conversation {
     Conversation { key: ConversationKey { variant: variant.into(), ..Default::default() }, turns }
 }
 
-fn new_run(conversations: Vec<Conversation>) -> NewRun {
+fn new_run(conversations: &[Conversation]) -> NewRun {
     NewRun {
         id: new_run_id(),
         model: "m".into(),
         state: RunState::Complete,
         state_reason: None,
         example: false,
-        source: None,
+
         manifest: Manifest::uploaded(Protocol::Codechat, 1),
         provenance: Provenance::SelfReported,
         grader: None,
-        conversations,
+        conversations: conversations.iter().map(|one| one.key.clone()).collect(),
     }
 }
 
 async fn stored(store: &Store, conversations: Vec<Conversation>) -> Run {
-    let ids = store.add_runs(&[new_run(conversations)]).await.unwrap();
+    let draft = store.draft_run(&new_run(&conversations)).await.unwrap();
+    let turns =
+        conversations.iter().flat_map(|one| one.turns.iter().map(|turn| (&draft, &one.key, turn)));
+    store.fill_drafts(&turns.collect::<Vec<_>>()).await.unwrap();
+    let ids = store.publish(&[(&draft, None)]).await.unwrap();
     store.run(&ids[0]).await.unwrap().unwrap()
 }
 
@@ -121,9 +125,44 @@ async fn a_new_grading_is_unseen_until_it_is_adopted() {
 }
 
 #[tokio::test]
-async fn runs_are_stored_together_or_not_at_all() {
+async fn a_draft_is_unseen_and_a_source_is_published_once() {
     let (_folder, store) = store().await;
-    let twice = vec![conversation("", vec![]); 2];
-    assert!(store.add_runs(&[new_run(vec![]), new_run(twice)]).await.is_err());
+    let (first, second) = (new_run(&[]), new_run(&[]));
+    let drafts = [store.draft_run(&first).await.unwrap(), store.draft_run(&second).await.unwrap()];
     assert_eq!(store.runs().await.unwrap(), []);
+    for draft in &drafts {
+        assert_eq!(
+            store.publish(&[(draft, Some(&Digest::of("file")))]).await.unwrap()[0],
+            first.id
+        );
+    }
+    assert_eq!(store.unpublished().await.unwrap(), [second.id]);
+}
+
+#[tokio::test]
+async fn deleting_a_run_keeps_the_texts_that_another_shares() {
+    let (_folder, store) = store().await;
+    let only = conversation("", vec![turn(0, TurnKind::Initial, Some("shared"), None)]);
+    let (gone, kept) =
+        (stored(&store, vec![only.clone()]).await, stored(&store, vec![only.clone()]).await);
+    store.delete_runs(&[gone.id]).await.unwrap();
+    assert_eq!(store.conversation(&kept, &only.key).await.unwrap(), Some(only));
+    assert_eq!(store.runs().await.unwrap(), [kept]);
+}
+
+#[tokio::test]
+async fn a_name_means_the_suite_that_was_added_last() {
+    let (_folder, store) = store().await;
+    let task = |id: &str| Task {
+        id: id.into(),
+        prompt: "".into(),
+        entry_point: "f".into(),
+        reference: "".into(),
+        checks: vec![],
+    };
+    for id in ["a", "b", "a"] {
+        let suite = Suite::new("ours", vec![task(id)]);
+        store.add_suite(&suite).await.unwrap();
+        assert_eq!(store.suite("ours", None).await.unwrap(), Some(suite));
+    }
 }

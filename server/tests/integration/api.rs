@@ -60,7 +60,7 @@ async fn the_server_can_pause_a_run_that_the_command_line_drives() {
 async fn an_upload_answers_as_import_does() {
     let app = Turnproof::new();
     let server = app.serve("").await;
-    let path = "/api/v1/runs/import?filename=ours.jsonl&model=m&suite=s&regrade=false";
+    let path = "/api/v1/runs/import?filename=ours.jsonl&model=m&suite=s&regrade=0";
     let (status, answer) =
         server.post(path, &json!({"task_id": "t", "turn": 0, "passed": true})).await;
     assert_eq!((status, &answer["runs"]), (200, &json!(app.runs().await)));
@@ -69,7 +69,7 @@ async fn an_upload_answers_as_import_does() {
         (status, answer),
         (
             400,
-            json!({"error": {"code": "bad_input", "message": "ours.jsonl row 1: \"turn\" is missing"}})
+            json!({"error": {"code": "bad_input", "message": "ours.jsonl row 1: \"turn\" is missing; fill it in, or say which column holds it"}})
         )
     );
 }
@@ -83,7 +83,8 @@ async fn every_documented_route_exists_and_fails_in_json() {
         for method in methods.as_object().unwrap().keys() {
             let method = Method::from_bytes(method.to_uppercase().as_bytes()).unwrap();
             let response = server.request(method, &format!("/api/v1{path}")).send().await.unwrap();
-            let (status, body): (_, Value) = (response.status(), response.json().await.unwrap());
+            let (status, body): (_, Value) =
+                (response.status(), response.json().await.unwrap_or_default());
             let message = body["error"]["message"].as_str();
             assert_eq!(status.is_success(), message.is_none(), "{path}");
             assert!(status != 405 && message != Some("there is nothing at this address"), "{path}");
@@ -95,4 +96,50 @@ async fn every_documented_route_exists_and_fails_in_json() {
             "{reference:.60}"
         );
     }
+}
+
+#[tokio::test]
+async fn the_document_changes_only_on_purpose() {
+    let app = Turnproof::new();
+    let mut document = app.serve("").await.json("/api/v1/openapi.json").await;
+    document["info"]["version"].take();
+    insta::assert_snapshot!("openapi", serde_json::to_string_pretty(&document).unwrap());
+}
+
+#[tokio::test]
+async fn a_preview_stores_nothing_and_a_mapping_in_the_query_is_used() {
+    let app = Turnproof::new();
+    let (server, row) =
+        (app.serve("").await, json!({"model": "m", "task_id": "t", "turn": 0, "Came out": "yes"}));
+    let (_, preview) = server.post("/api/v1/runs/import/preview", &row).await;
+    assert_eq!(
+        [&preview["columns"][3]["target"], &preview["runs"][0]["ungraded"]],
+        [&json!("ignore"), &json!(1)]
+    );
+    assert_eq!(app.runs().await.len(), 0);
+    let (_, imported) = server.post("/api/v1/runs/import?map.Came+out=passed", &row).await;
+    assert_eq!(imported["runs"][0]["progress"]["passed"], 1);
+    assert_eq!(std::fs::read_dir(app.folder.path().join("data/uploads")).unwrap().count(), 0);
+}
+
+#[tokio::test]
+async fn lists_come_in_pages() {
+    let app = Turnproof::new();
+    let rows: Vec<_> = ["a", "b", "c"]
+        .iter()
+        .flat_map(|model| ["t1", "t2"].map(|task| verdicts(model, task, "P")).concat())
+        .collect();
+    let id = app.import(&rows, "").await.id();
+    let server = app.serve("").await;
+    let page = server.json("/api/v1/runs?offset=1&limit=1").await;
+    assert_eq!(
+        (column(page["runs"].as_array().unwrap(), "model"), &page["total"]),
+        (json!(["b"]), &json!(3))
+    );
+    let page = server.json(&format!("/api/v1/runs/{id}/tasks?offset=1")).await;
+    assert_eq!(
+        [&page["conversations"][0]["key"]["task_id"], &page["total"]],
+        [&json!("t2"), &json!(2)]
+    );
+    assert_eq!(server.get("/api/v1/runs?limit=5000").await.0, 400);
 }

@@ -73,7 +73,7 @@ async fn a_wrong_row_is_named_and_nothing_is_stored() {
         ),
         (good.replace(": 0", ": -1"), "row 2: \"turn\" is -1"),
         (good.replace(": 0", ": 4000000000"), "from 0 to 999"),
-        (good.replace("task_id", "task"), "row 2: \"task_id\" is missing"),
+        (good.replace("task_id", "name"), "row 2: \"task_id\" is missing"),
         (good.replace("\"m\"", "null"), "row 2: it names no model"),
         (good.replace("\"m\"", "\"\\u001b[2J\""), "control character"),
         (good.replace('}', ""), "row 2: EOF while parsing"),

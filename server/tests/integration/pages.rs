@@ -122,6 +122,15 @@ async fn text_from_users_and_models_stays_text() {
     let app = Turnproof::new();
     let id = app.import(&rows, "").await.id();
     let server = app.serve("").await;
+    let change = json!({"label": TEXT, "notes": format!("</textarea>{TEXT}")});
+    server
+        .request(Method::PATCH, &format!("/api/v1/runs/{id}"))
+        .json(&change)
+        .send()
+        .await
+        .unwrap()
+        .error_for_status()
+        .unwrap();
     let task: String = TEXT.bytes().map(|byte| format!("%{byte:02X}")).collect();
     let conversation = format!("/runs/{id}/tasks/{task}");
     for path in [

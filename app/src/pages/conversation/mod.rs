@@ -25,7 +25,7 @@ pub struct ConversationPage {
 
 impl Page for ConversationPage {
     fn title(&self) -> String {
-        format!("{} · {}", words::conversation(&self.trace.key), self.run.model)
+        format!("{} · {}", words::conversation(&self.trace.key), self.run.name())
     }
 
     fn body(self) -> AnyView {
@@ -38,7 +38,7 @@ impl Page for ConversationPage {
             .collect_view();
         let trail = vec![
             ("Runs".into(), "/runs".into()),
-            (run.model.clone(), format!("{}#conversations", links::run(&run.id))),
+            (run.name(), format!("{}#conversations", links::run(&run.id))),
         ];
         let (whose, task) = ((run_link(run), run_badges(run)), links::task(&self.trace.key));
         view! {

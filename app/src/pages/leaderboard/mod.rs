@@ -132,7 +132,7 @@ impl LeaderboardPage {
 
 fn name(standing: &Standing) -> String {
     let unchecked = standing.run.provenance == Provenance::SelfReported;
-    format!("{}{}", standing.run.model, if unchecked { " (self-reported)" } else { "" })
+    format!("{}{}", standing.run.name(), if unchecked { " (self-reported)" } else { "" })
 }
 
 fn answer(ranking: &Ranking) -> String {

@@ -59,11 +59,13 @@ pub fn panel(page: &LeaderboardPage) -> AnyView {
     )
         .into_any();
     let rows = standings.into_iter().map(|one| row(page, one)).collect_view();
+    let cohort =
+        page.ranking.standings.first().map(|first| first.run.cohort().id).unwrap_or_default();
     let key = KEY
         .map(|(term, meaning)| view! { <div><dt>{term}</dt><dd>{meaning}</dd></div> })
         .collect_view();
     view! {
-        <Panel id="ranking" title="Ranking" about=words::MST>
+        <Panel id="ranking" export=format!("/api/v1/leaderboard/export?cohort={cohort}") title="Ranking" about=words::MST>
             <Table label="Ranking" head=head class="wide ranking">{rows}</Table>
             <dl class="key">{key}</dl>
         </Panel>

@@ -86,7 +86,7 @@ fn contingency(page: &RunPage) -> AnyView {
         }
         .into_any(),
     };
-    view! { <Panel id="contingency" title="Doing as asked, against staying correct" about=about>{body}</Panel> }.into_any()
+    view! { <Panel id="contingency" export=page.table("contingency") title="Doing as asked, against staying correct" about=about>{body}</Panel> }.into_any()
 }
 
 fn rate_row(name: String, meaning: String, rate: Rate, href: String) -> AnyView {
@@ -141,7 +141,7 @@ fn regression(page: &RunPage) -> AnyView {
             .into_any(),
     };
     let about = "Of the follow-ups to passing code, the share that broke it. The thin line is the 95% interval.";
-    view! { <Panel id="regression" title="Regression by kind of request" about=about>{body}</Panel> }.into_any()
+    view! { <Panel id="regression" export=page.table("regression") title="Regression by kind of request" about=about>{body}</Panel> }.into_any()
 }
 
 fn instructions(page: &RunPage) -> AnyView {
@@ -169,7 +169,7 @@ fn instructions(page: &RunPage) -> AnyView {
         false => view! { <Table label="Instructions" head=columns(["Instruction", ">Broke it"])>{rows}</Table> }.into_any(),
     };
     let about = "How often each broke the code, of the times that it was given to passing code.";
-    view! { <Panel id="instructions" title="The instructions that break most" about=about>{body}</Panel> }.into_any()
+    view! { <Panel id="instructions" export=page.table("instructions") title="The instructions that break most" about=about>{body}</Panel> }.into_any()
 }
 
 fn causes(page: &RunPage) -> AnyView {
@@ -196,5 +196,5 @@ fn causes(page: &RunPage) -> AnyView {
         _ => view! { <table class="bars"><tbody>{rows.collect_view()}</tbody></table> }.into_any(),
     };
     let about = "Every turn that was asked and failed, by the first thing that went wrong.";
-    view! { <Panel id="causes" title="Failures by cause" about=about>{body}</Panel> }.into_any()
+    view! { <Panel id="causes" export=page.table("failures") title="Failures by cause" about=about>{body}</Panel> }.into_any()
 }

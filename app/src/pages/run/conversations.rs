@@ -70,7 +70,7 @@ pub fn panel(page: &RunPage) -> AnyView {
         }
     };
     let chips = chips(page, &filter, sort.as_ref());
-    view! { <Panel id="conversations" title="Every conversation" about=about>{chips}{grid::key()}{table}{pager}</Panel> }.into_any()
+    view! { <Panel id="conversations" export=page.table("conversations") title="Every conversation" about=about>{chips}{grid::key()}{table}{pager}</Panel> }.into_any()
 }
 
 fn chips(page: &RunPage, chosen: &Filter, sort: Option<&String>) -> AnyView {

@@ -2,7 +2,9 @@
 
 mod breakdown;
 mod conversations;
+mod disputes;
 mod filter;
+mod manage;
 mod manifest;
 mod overview;
 mod status;
@@ -40,7 +42,7 @@ pub struct RunPage {
 
 impl Page for RunPage {
     fn title(&self) -> String {
-        self.run.model.clone()
+        self.run.name()
     }
 
     fn is_live(&self) -> bool {
@@ -55,7 +57,7 @@ impl Page for RunPage {
         let evidence = (Progress::of(&self.metrics).graded() > 0)
             .then(|| (overview::all(&self), breakdown::all(&self)));
         view! {
-            <Heading title=self.run.model.clone() answer=self.answer() trail=vec![("Runs".into(), "/runs".into())]>
+            <Heading title=self.run.name() answer=self.answer() trail=vec![("Runs".into(), "/runs".into())]>
                 {badges}
                 <a href=board>{format!("{} · {}", cohort.title, cohort.settings)}</a>
                 <span class="actions">
@@ -63,10 +65,13 @@ impl Page for RunPage {
                     <a class="button" href=export("jsonl")>"Export JSON Lines"</a>
                 </span>
             </Heading>
+            {manage::notes(&self.run)}
             {status::notices(&self)}
             {evidence}
+            {disputes::panel(&self)}
             {conversations::panel(&self)}
             {manifest::panel(&self)}
+            {manage::panel(&self.run)}
         }
         .into_any()
     }
@@ -76,6 +81,10 @@ impl RunPage {
     /// The conversations behind a figure.
     fn link(&self, filter: &Filter) -> String {
         self.grid_link(filter, None, None)
+    }
+
+    fn table(&self, name: &str) -> String {
+        format!("/api/v1/runs/{}/tables/{name}", self.run.id)
     }
 
     fn grid_link(&self, filter: &Filter, sort: Option<String>, page: Option<usize>) -> String {

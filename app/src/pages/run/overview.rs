@@ -100,11 +100,11 @@ fn pass_rate(page: &RunPage) -> AnyView {
         trend(page.metrics.trend)
     );
     let (title, series) = (
-        format!("Pass rate by turn: {}", page.run.model),
+        format!("Pass rate by turn: {}", page.run.name()),
         vec![Series::pass_rates(&page.run, &page.metrics)],
     );
     view! {
-        <Panel id="pass-rate" title="Pass rate, turn by turn" about=about>
+        <Panel id="pass-rate" export=page.table("curves") title="Pass rate, turn by turn" about=about>
             <ChartFigure title=title y_label="Pass rate" series=series />
         </Panel>
     }
@@ -120,7 +120,7 @@ fn survival(page: &RunPage) -> AnyView {
         "The share of tasks that have passed at every turn so far. These shares add up to the Mean Sustainable Turns.{weights}"
     );
     let (title, series) = (
-        format!("Never broken: {}", page.run.model),
+        format!("Never broken: {}", page.run.name()),
         vec![Series::of_shares(&page.run, &mst.survival, &basis)],
     );
     view! {
@@ -137,7 +137,7 @@ fn adherence(page: &RunPage) -> AnyView {
         "The share of requests that were carried out, whether or not the code works.{}",
         trend(adherence.trend)
     );
-    let title = format!("Instructions followed: {}", page.run.model);
+    let title = format!("Instructions followed: {}", page.run.name());
     let series = vec![Series::of_rates(&page.run, adherence.turns.iter().copied())];
     let chart = match adherence.overall.of {
         0 => nothing("No follow-up has a verdict on whether it was followed."),

@@ -88,7 +88,7 @@ fn provenance(page: &RunPage) -> Option<AnyView> {
             "The upload's verdict and our grader's disagree on {}. The figures use our grader's.",
             counted(disputed as u32, "turn")
         );
-        notice("caution", text, view! { <a href=page.link(&Filter::Disputed)>"See which"</a> })
+        notice("caution", text, view! { <a href="#disputes">"See which"</a> })
     })
 }
 

@@ -1,10 +1,10 @@
 //! Whether an instruction applies, and whether it was followed: by its rules, or by a judge model.
 
 use turnproof_domain::{
-    Adherence, Decider, Digest, Ending, JudgeScope, Outcome, Reason, Run, TurnGrade,
+    Adherence, Decider, Digest, Ending, Instruction, JudgeScope, Outcome, Reason, Run, TurnGrade,
 };
 use turnproof_protocols::Message;
-use turnproof_protocols::codechat::{Instruction, judge};
+use turnproof_protocols::codechat::judge;
 use turnproof_sandbox::Sandbox;
 use turnproof_store::Store;
 

@@ -48,7 +48,10 @@ impl Engine {
         };
         let grader = self.grader_info(&suites).await?;
         let grading = self.store.draft_grading(&run, provenance, &grader).await?;
-        let jobs = keys.iter().map(|key| self.regrade_conversation(&run, grading, &suites, key));
+        let catalogue = Catalogue::extended(&manifest.instructions);
+        let jobs = keys
+            .iter()
+            .map(|key| self.regrade_conversation(&run, grading, &suites, &catalogue, key));
         run_all(jobs.collect(), width(), on_progress).await.into_iter().collect::<Result<()>>()?;
         self.store.adopt_grading(&run, grading, &manifest).await?;
         self.stored_run(id).await
@@ -59,6 +62,7 @@ impl Engine {
         run: &Run,
         grading: GradingId,
         suites: &[Suite],
+        catalogue: &Catalogue,
         key: &ConversationKey,
     ) -> Result<()> {
         let stored =
@@ -86,7 +90,7 @@ impl Engine {
                     last_usable_code(&so_far),
                     earlier.map(|grade| grade.adherence).unwrap_or_default(),
                 );
-                let ours = match Catalogue::built_in().given_in(&turn) {
+                let ours = match catalogue.given_in(&turn) {
                     Some(given) => referee.adherence(given, before, &grade).await?,
                     None if earlier.followed == Some(true) && changed_nothing(before, &grade) => {
                         Adherence::decided(Some(false), Decider::Rule)

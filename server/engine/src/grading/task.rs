@@ -1,8 +1,8 @@
 //! Whether a turn's program is correct.
 
 use turnproof_domain::{
-    CaseFailure, Check, CheckResult, Ending, Failure, Outcome, Reason, Task, Test, Turn, TurnGrade,
-    Verdict,
+    CaseFailure, Check, CheckResult, Ending, Failure, IoTest, Outcome, Reason, Task, Test, Turn,
+    TurnGrade, Verdict,
 };
 use turnproof_sandbox::{Error, Examination, ExtractionStatus, IoSpec};
 
@@ -25,7 +25,10 @@ impl Grader {
     pub(crate) async fn for_task<'a>(&'a self, task: &'a Task) -> Result<TaskGrader<'a>, Error> {
         let mut all = Vec::new();
         for check in &task.checks {
-            all.push(cases::load(&self.sandbox, spec(task, check)).await?);
+            all.push(match &check.test {
+                Test::Io(test) => cases::load(&self.sandbox, spec(task, test)).await?,
+                Test::Script(_) => Vec::new(),
+            });
         }
         Ok(TaskGrader { grader: self, task, cases: all, last: None })
     }
@@ -102,15 +105,22 @@ impl TaskGrader<'_> {
         }
         let mut results = Vec::new();
         for (check, cases) in self.task.checks.iter().zip(&self.cases) {
-            let spec = spec(self.task, check);
-            let examined = self.grader.sandbox.examine(program, spec, cases).await;
+            let sandbox = &self.grader.sandbox;
+            let (examined, exhaustive) = match &check.test {
+                Test::Io(test) => {
+                    (sandbox.examine(program, spec(self.task, test), cases).await, test.exhaustive)
+                }
+                Test::Script(test) => {
+                    (sandbox.run_tests(program, &self.task.entry_point, &test.source).await, true)
+                }
+            };
             let unchecked = |why: String| CheckResult {
                 detail: Some(why),
                 ..CheckResult::bare(&check.key, check.measure, SANDBOX_ERROR)
             };
             results.push(match (examined, &self.grader.missing_packages) {
                 (Ok(examined), Some(why)) if wanted_numpy(&examined) => unchecked(why.clone()),
-                (Ok(examined), _) => result(check, examined, spec.exhaustive),
+                (Ok(examined), _) => result(check, examined, exhaustive),
                 (Err(error), _) => unchecked(error.to_string()),
             });
         }
@@ -122,8 +132,7 @@ impl TaskGrader<'_> {
     }
 }
 
-fn spec<'a>(task: &'a Task, check: &'a Check) -> IoSpec<'a> {
-    let Test::Io(test) = &check.test;
+fn spec<'a>(task: &'a Task, test: &'a IoTest) -> IoSpec<'a> {
     IoSpec {
         reference: &task.reference,
         entry_point: &task.entry_point,

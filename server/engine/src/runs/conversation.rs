@@ -1,7 +1,7 @@
 //! One conversation. All its state is in its rows, so resuming is loading them and asking again.
 
 use turnproof_domain::{ConversationKey, Ending, GradedTurn, Turn, TurnGrade, TurnKind};
-use turnproof_protocols::codechat::{Catalogue, CodeChat, Next, history, last_usable_code};
+use turnproof_protocols::codechat::{CodeChat, Next, history, last_usable_code};
 
 use super::Lease;
 use crate::grading::{Referee, TaskGrader, task_of};
@@ -46,7 +46,7 @@ impl Lease {
         };
         let mut attempt = dialogue.catch_up().await?;
         let protocol = CodeChat {
-            catalogue: Catalogue::built_in(),
+            catalogue: &self.catalogue,
             seed: self.run.manifest.seed.unwrap_or_default(),
             has_judge: self.judge.is_some(),
         };
@@ -132,7 +132,7 @@ impl Dialogue<'_> {
             Some(last) if turn.kind == TurnKind::Skipped => last.carried_over(),
             _ => self.grader.grade(&turn).await,
         };
-        if let Some(given) = Catalogue::built_in().given_in(&turn) {
+        if let Some(given) = self.lease.catalogue.given_in(&turn) {
             grade.adherence =
                 self.referee.adherence(given, last_usable_code(&self.so_far), &grade).await?;
         }

@@ -36,7 +36,7 @@ impl Engine {
         Ok(run)
     }
 
-    fn try_lock(&self, id: &RunId) -> Result<Option<File>> {
+    pub(crate) fn try_lock(&self, id: &RunId) -> Result<Option<File>> {
         let path = self.data_dir.join("locks").join(&id.0);
         let unusable = |source| Error::io(path.display().to_string(), source);
         let file = File::create(&path).map_err(unusable)?;

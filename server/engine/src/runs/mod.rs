@@ -7,9 +7,7 @@ mod request;
 
 use std::fs::File;
 
-use turnproof_domain::{
-    Conversation, Manifest, Protocol, Provenance, Run, RunId, RunState, Suite, SuiteRef,
-};
+use turnproof_domain::{Manifest, Protocol, Provenance, Run, RunId, RunState, Suite, SuiteRef};
 use turnproof_protocols::codechat::{Catalogue, TURNS};
 use turnproof_store::{NewRun, new_run_id};
 
@@ -23,6 +21,7 @@ pub struct Lease {
     engine: Engine,
     run: Run,
     suites: Vec<Suite>,
+    catalogue: Catalogue,
     model: Model,
     judge: Option<Judge>,
     was_complete: bool,
@@ -52,12 +51,15 @@ impl Engine {
             let (digest, of) = (Some(suite.digest.clone()), Some(suite.tasks.len() as u32));
             SuiteRef { digest, of, ..SuiteRef::new(&suite.name, chosen) }
         };
+        let instructions =
+            self.own_instructions(request.instructions.as_deref(), request.judge.is_some()).await?;
         let manifest = Manifest {
             protocol: Protocol::Codechat,
             suites: suites.iter().map(used).collect(),
             turns: TURNS,
             seed: Some(request.seed),
-            catalogue: Some(Catalogue::built_in().digest.clone()),
+            catalogue: Some(Catalogue::extended(&instructions).digest),
+            instructions,
             subject: Some(request.subject.clone()),
             judge: request.judge,
             concurrency: Some(request.concurrency),
@@ -70,17 +72,14 @@ impl Engine {
             state: RunState::Running,
             state_reason: None,
             example: false,
-            source: None,
+
             manifest,
             provenance: Provenance::Executed,
             grader: Some(self.grader_info(&suites).await?),
-            conversations: keys
-                .into_iter()
-                .map(|key| Conversation { key, turns: Vec::new() })
-                .collect(),
+            conversations: keys,
         };
         let lock = self.lock(&new.id).await?;
-        self.store.add_runs(std::slice::from_ref(&new)).await?;
+        self.store.publish(&[(&self.store.draft_run(&new).await?, None)]).await?;
         Ok(self.lease(self.stored_run(&new.id).await?, suites, models, lock))
     }
 
@@ -93,7 +92,9 @@ impl Engine {
         }
         let lock = self.lock(id).await?;
         let run = self.stored_run(id).await?;
-        if run.manifest.catalogue.as_ref() != Some(&Catalogue::built_in().digest) {
+        if run.manifest.catalogue.as_ref()
+            != Some(&Catalogue::extended(&run.manifest.instructions).digest)
+        {
             return Err(Error::Conflict(format!(
                 "run {id} began with another version of the instructions; resume it with the \
                  Turnproof that started it, or start a new run"
@@ -136,7 +137,17 @@ impl Engine {
             store: self.store.clone(),
             run: run.clone(),
         });
-        Lease { engine: self.clone(), run, suites, model, judge, was_complete: false, _lock: lock }
+        let catalogue = Catalogue::extended(&run.manifest.instructions);
+        Lease {
+            engine: self.clone(),
+            run,
+            suites,
+            catalogue,
+            model,
+            judge,
+            was_complete: false,
+            _lock: lock,
+        }
     }
 }
 

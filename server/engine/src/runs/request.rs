@@ -10,6 +10,8 @@ pub struct RunRequest {
     pub selection: Selection,
     pub subject: ModelSettings,
     pub judge: Option<JudgeSettings>,
+    /// The name of a team's own instructions, to add to the catalogue.
+    pub instructions: Option<String>,
     pub seed: u32,
     /// How many conversations are held at once.
     pub concurrency: u32,

@@ -70,7 +70,7 @@ fn parsed<T: DeserializeOwned>(fields: &HashMap<String, &str>, name: &str) -> Op
 
 /// Each field's text, untouched. Python writes non-finite floats as bare words, which are not JSON,
 /// so the fields are found in a copy that has digits in their place.
-fn raw_fields(line: &str) -> Option<HashMap<String, &str>> {
+pub fn raw_fields(line: &str) -> Option<HashMap<String, &str>> {
     let masked = line.replace("Infinity", "11111111").replace("NaN", "111");
     let fields: HashMap<String, &RawValue> = serde_json::from_str(&masked).ok()?;
     let original = |raw: &RawValue| {
@@ -92,7 +92,7 @@ mod tests {
                 "canonical_solution": "x", "base_input": {inputs}, "plus_input": {{}}}}"#
         );
         let task = super::task(&line).unwrap();
-        let Test::Io(base) = &task.checks[0].test;
+        let Test::Io(base) = &task.checks[0].test else { panic!() };
         assert_eq!((&*task.reference, &*base.inputs), ("NaN\nx", inputs));
         assert_eq!(
             (base.conversion.as_deref(), base.oracle.as_deref()),

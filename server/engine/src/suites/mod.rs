@@ -2,12 +2,18 @@
 
 mod download;
 mod evalplus;
+mod own_instructions;
+mod own_suite;
+mod own_task;
 mod starter;
 
-use turnproof_domain::{Check, CheckResult, IoTest, Measure, Outcome, Suite, SuiteRef, Test};
+use turnproof_domain::{Check, CheckResult, IoTest, Measure, Outcome, Suite, SuiteRef, Task, Test};
 
-use crate::{Engine, Error, OnProgress, Result, run_all};
+use crate::{Engine, Error, Grader, OnProgress, Result, run_all};
 use download::Release;
+
+/// Of a team's own suite or instructions.
+pub const MOST_DEFINITION_BYTES: usize = 32 << 20;
 
 #[derive(Debug)]
 pub struct KnownSuite {
@@ -84,7 +90,19 @@ impl Engine {
             return Ok(suite);
         }
         let Some(known) = known else {
-            let names = KNOWN_SUITES.each_ref().map(|known| known.name).join(", ");
+            let own = self
+                .store
+                .suites()
+                .await?
+                .into_iter()
+                .map(|suite| suite.name)
+                .filter(|name| KnownSuite::named(name).is_none());
+            let names = KNOWN_SUITES
+                .iter()
+                .map(|known| known.name.to_owned())
+                .chain(own)
+                .collect::<Vec<_>>()
+                .join(", ");
             return Err(Error::Input(format!(
                 "there is no suite named {name:?}; there are {names}"
             )));
@@ -108,7 +126,7 @@ impl Engine {
         self.suite(&used.name).await
     }
 
-    /// Grades each task's reference as if a model had written it.
+    /// Grades each task's reference as if a model had written it, and tries out any test code.
     pub async fn check_suite(
         &self,
         suite: &Suite,
@@ -116,10 +134,9 @@ impl Engine {
     ) -> Result<Vec<ReferenceResult>> {
         let grader = self.grader(&suite.name).await?;
         let jobs = suite.tasks.iter().map(|task| async {
-            let problem = match grader.for_task(task).await {
-                Ok(mut task_grader) => {
-                    task_grader.run_checks(&task.reference).await.iter().find_map(problem)
-                }
+            let problem = match diagnose(grader, task).await {
+                Ok(problem) => problem,
+                Err(turnproof_sandbox::Error::Rejected(why)) => Some(why),
                 Err(error) => Some(error.to_string()),
             };
             ReferenceResult { task_id: task.id.clone(), problem }
@@ -128,12 +145,28 @@ impl Engine {
     }
 }
 
+async fn diagnose(
+    grader: &Grader,
+    task: &Task,
+) -> std::result::Result<Option<String>, turnproof_sandbox::Error> {
+    for check in &task.checks {
+        if let Test::Script(test) = &check.test {
+            grader.sandbox().vet_tests(&task.entry_point, &test.source).await?;
+        }
+    }
+    if task.reference.is_empty() {
+        return Ok(None);
+    }
+    Ok(grader.for_task(task).await?.run_checks(&task.reference).await.iter().find_map(problem))
+}
+
 fn problem(check: &CheckResult) -> Option<String> {
     let case = check.failures.first();
     let case =
-        case.map(|case| format!("{} gave {}, not {}", case.input, case.actual, case.expected));
+        case.map(|case| format!("{}: expected {}, got {}", case.input, case.expected, case.actual));
     let why = case.or_else(|| check.detail.clone()).unwrap_or_default();
-    (check.outcome != Outcome::Pass).then(|| format!("{}: {why}", check.key))
+    (check.outcome != Outcome::Pass)
+        .then(|| format!("the reference fails its {} check: {why}", check.key))
 }
 
 /// The few `base` inputs all run. The many `plus` inputs stop at the first failure.

@@ -6,9 +6,9 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 use sha2::{Digest, Sha256};
-use turnproof_domain::{ConversationKey, Scope};
+use turnproof_domain::{ConversationKey, Instruction, Scope};
 
-use super::{Catalogue, Instruction, TURNS};
+use super::{Catalogue, TURNS};
 
 /// The instructions of the scope that a follow-up's slot holds, in the order to try them.
 pub fn order<'a>(

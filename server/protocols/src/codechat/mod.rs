@@ -5,9 +5,11 @@ mod agenda;
 mod catalogue;
 pub mod judge;
 
-use turnproof_domain::{ConversationKey, Ending, GradedTurn, Operation, Task, Turn, TurnKind};
+use turnproof_domain::{
+    ConversationKey, Ending, GradedTurn, Instruction, Operation, Task, Turn, TurnKind,
+};
 
-pub use catalogue::{Catalogue, Instruction, Rules};
+pub use catalogue::Catalogue;
 
 use crate::message::fill;
 use crate::{Message, Role};

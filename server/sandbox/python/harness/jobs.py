@@ -12,6 +12,7 @@ from typing import Any
 
 from . import rules
 from .extraction import extract
+from .grading import scripts
 from .grading.cases import BrokenTask, prepare
 from .grading.examiner import examine
 from .isolation.jail import JailFactory
@@ -61,6 +62,10 @@ def _answer(server: socket.socket, jails: JailFactory) -> tuple[object, bytes]:
             return examine(program, test, cases, jail, lambda: jails.start(server)), b""
         if job == "prepare":
             return None, prepare(request["test"], jail)
+        if job == "run_tests":
+            return scripts.run_tests(jail, **request), b""
+        if job == "vet_tests":
+            scripts.vet_tests(jail, **request)
         return None, b""
 
 

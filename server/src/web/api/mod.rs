@@ -1,12 +1,14 @@
 //! `/api/v1`: everything that the pages can do.
 
+mod imports;
 mod overview;
 mod runs;
+mod tables;
 
 use axum::extract::DefaultBodyLimit;
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use turnproof_engine::{ExportFormat, MOST_FILE_BYTES};
+use turnproof_engine::{ExportFormat, RunTable};
 use utoipa::OpenApi;
 
 use super::App;
@@ -16,12 +18,12 @@ use super::problem::ErrorBody;
 #[openapi(
     info(title = "Turnproof", description = "Rates are fractions, and what is undefined is null. An error has the form of `ErrorBody`."),
     servers((url = "/api/v1")),
-    components(schemas(ErrorBody, ExportFormat)),
+    components(schemas(ErrorBody, ExportFormat, RunTable)),
     paths(
         runs::list,
         runs::start,
         runs::check,
-        runs::import,
+        imports::import, imports::preview, imports::add_suite, imports::add_instructions, runs::edit, runs::delete, runs::conversations, tables::runs, tables::run, tables::leaderboard, tables::task, overview::instructions,
         runs::show,
         runs::report,
         runs::export,
@@ -42,8 +44,21 @@ pub fn router() -> Router<App> {
         .route("/openapi.json", get(async || Json(Document::openapi())))
         .route("/runs", get(runs::list).post(runs::start))
         .route("/runs/check", post(runs::check))
-        .route("/runs/import", post(runs::import).layer(DefaultBodyLimit::max(MOST_FILE_BYTES)))
-        .route("/runs/{id}", get(runs::show))
+        // Spooling enforces the limit itself, so that it can name it.
+        .route("/runs/import", post(imports::import).layer(DefaultBodyLimit::disable()))
+        .route("/runs/import/preview", post(imports::preview).layer(DefaultBodyLimit::disable()))
+        .route("/runs/export", get(tables::runs))
+        .route("/runs/{id}/tasks", get(runs::conversations))
+        .route("/runs/{id}/tables/{table}", get(tables::run))
+        .route("/leaderboard/export", get(tables::leaderboard))
+        .route("/tasks/{task}/export", get(tables::task))
+        .route(
+            "/instructions",
+            get(overview::instructions)
+                .post(imports::add_instructions)
+                .layer(DefaultBodyLimit::disable()),
+        )
+        .route("/runs/{id}", get(runs::show).patch(runs::edit).delete(runs::delete))
         .route("/runs/{id}/report", get(runs::report))
         .route("/runs/{id}/export", get(runs::export))
         .route("/runs/{id}/tasks/{task}", get(runs::conversation))
@@ -52,6 +67,9 @@ pub fn router() -> Router<App> {
         .route("/runs/{id}/grade", post(runs::grade))
         .route("/leaderboard", get(overview::leaderboard))
         .route("/tasks/{task}", get(overview::task))
-        .route("/suites", get(overview::suites))
+        .route(
+            "/suites",
+            get(overview::suites).post(imports::add_suite).layer(DefaultBodyLimit::disable()),
+        )
         .route("/endpoints", get(overview::endpoints))
 }

@@ -9,7 +9,7 @@ use turnproof_domain::{
 };
 use utoipa::{IntoParams, ToSchema};
 
-use crate::listing::SuiteList;
+use crate::listing::{InstructionSetList, SuiteList};
 use crate::web::lookup::{self, Which};
 use crate::web::{App, Result};
 
@@ -17,7 +17,7 @@ use crate::web::{App, Result};
 #[into_params(parameter_in = Query)]
 pub struct Choice {
     /// The first of `cohorts` if left out.
-    cohort: Option<String>,
+    pub cohort: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -66,12 +66,25 @@ pub struct TaskHistory {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Outcomes {
+pub struct Outcomes {
     run: RunId,
     model: String,
     key: ConversationKey,
     /// By turn.
     outcomes: Vec<Outcome>,
+}
+
+impl Outcomes {
+    pub fn of(run: &Run, trace: Trace) -> Self {
+        let outcomes = (0..run.manifest.turns).map(|turn| trace.outcome(turn)).collect();
+        Self { run: run.id.clone(), model: run.model.clone(), key: trace.key, outcomes }
+    }
+}
+
+/// A team's own instructions.
+#[utoipa::path(get, path = "/instructions", responses((status = OK, body = InstructionSetList)))]
+pub async fn instructions(State(app): State<App>) -> Result<Json<InstructionSetList>> {
+    Ok(Json(InstructionSetList::of(&app.engine).await?))
 }
 
 /// One task across runs.
@@ -81,14 +94,10 @@ pub async fn task(
     Path(task): Path<String>,
     Query(which): Query<Which>,
 ) -> Result<Json<TaskHistory>> {
-    let outcomes = |(run, trace): (Run, Trace)| Outcomes {
-        outcomes: (0..run.manifest.turns).map(|turn| trace.outcome(turn)).collect(),
-        run: run.id,
-        model: run.model,
-        key: trace.key,
-    };
     let (_, found) = lookup::task(&app.engine, &task, which).await?;
-    Ok(Json(TaskHistory { conversations: found.into_iter().map(outcomes).collect() }))
+    Ok(Json(TaskHistory {
+        conversations: found.into_iter().map(|(run, trace)| Outcomes::of(&run, trace)).collect(),
+    }))
 }
 
 /// The suites that a run can use.

@@ -1,29 +1,85 @@
 //! Runs, one at a time.
 
 use axum::Json;
-use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::response::{IntoResponse, Response};
-use serde::{Deserialize, Serialize};
-use turnproof_domain::{Conversation, Report, Run, RunId};
-use turnproof_engine::{ExportFormat, ImportOptions};
-use utoipa::{IntoParams, ToSchema};
+use axum::response::Response;
+use serde::Serialize;
+use turnproof_domain::{Conversation, Provenance, Report, Run, RunId, RunState};
+use turnproof_engine::Annotation;
+use utoipa::ToSchema;
 
+use super::overview::Outcomes;
 use crate::listing::{RunBrief, RunList};
+use crate::web::download::Download;
 use crate::web::lookup::{self, Which};
 use crate::web::new_run::NewRun;
+use crate::web::parameters::{Paging, Parameters};
 use crate::web::{App, Result};
 
 async fn brief(app: &App, run: Run) -> Result<Json<RunBrief>> {
     Ok(Json(RunBrief::of(&app.engine, run).await?))
 }
 
-/// All runs, newest first.
-#[utoipa::path(get, path = "/runs", responses((status = OK, body = RunList)))]
-pub async fn list(State(app): State<App>) -> Result<Json<RunList>> {
-    Ok(Json(RunList::of(&app.engine, app.engine.runs().await?, Vec::new()).await?))
+/// A page of runs, newest first.
+#[utoipa::path(
+    get,
+    path = "/runs",
+    params(
+        ("search" = Option<String>, Query, description = "Words to find in the id, model, label, notes or suites"),
+        ("state" = Option<RunState>, Query),
+        ("provenance" = Option<Provenance>, Query),
+        ("archived" = Option<bool>, Query, description = "List the archived runs instead"),
+        Paging,
+    ),
+    responses((status = OK, body = RunList))
+)]
+pub async fn list(
+    State(app): State<App>,
+    Query(asked): Query<Parameters>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<RunList>> {
+    let (total, runs) = paging.cut(lookup::runs(&app.engine, &asked.run_filter()?).await?)?;
+    Ok(Json(RunList { total, ..RunList::of(&app.engine, runs, Vec::new()).await? }))
+}
+
+/// Labels, annotates or archives a run.
+#[utoipa::path(patch, path = "/runs/{id}", params(("id" = String, Path)), request_body = Annotation, responses((status = OK, body = RunBrief)))]
+pub async fn edit(
+    State(app): State<App>,
+    Path(id): Path<RunId>,
+    Json(change): Json<Annotation>,
+) -> Result<Json<RunBrief>> {
+    brief(&app, app.engine.annotate(&id, change).await?).await
+}
+
+/// Deletes a run and its replies, for good.
+#[utoipa::path(delete, path = "/runs/{id}", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
+pub async fn delete(State(app): State<App>, Path(id): Path<RunId>) -> Result<StatusCode> {
+    app.engine.delete(&id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ConversationList {
+    conversations: Vec<Outcomes>,
+    /// How many there are over all pages.
+    total: usize,
+}
+
+/// A page of a run's conversations, with their outcomes and without their text.
+#[utoipa::path(get, path = "/runs/{id}/tasks", params(("id" = String, Path), Paging), responses((status = OK, body = ConversationList)))]
+pub async fn conversations(
+    State(app): State<App>,
+    Path(id): Path<RunId>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<ConversationList>> {
+    let run = app.engine.run(&id).await?;
+    let (total, traces) = paging.cut(app.engine.store().traces(&run).await?)?;
+    Ok(Json(ConversationList {
+        conversations: traces.into_iter().map(|trace| Outcomes::of(&run, trace)).collect(),
+        total,
+    }))
 }
 
 /// Tests the connection, and starts a run in the background.
@@ -48,41 +104,6 @@ pub async fn check(State(app): State<App>, Json(new): Json<NewRun>) -> Result<Js
     Ok(Json(Connection { served: new.check(&app).await?.1 }))
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct Upload {
-    /// For messages about its rows.
-    filename: Option<String>,
-    /// For rows that name none.
-    model: Option<String>,
-    /// For rows that name none.
-    suite: Option<String>,
-    /// Whether to grade the replies here.
-    regrade: Option<bool>,
-}
-
-/// Imports a turn file, as one run per model.
-#[utoipa::path(
-    post,
-    path = "/runs/import",
-    params(Upload),
-    request_body(content = String, content_type = "application/jsonl"),
-    responses((status = OK, body = RunList))
-)]
-pub async fn import(
-    State(app): State<App>,
-    Query(upload): Query<Upload>,
-    body: Bytes,
-) -> Result<Json<RunList>> {
-    let given = |text: Option<String>| text.filter(|text| !text.is_empty());
-    let (suite, model, regrade) =
-        (given(upload.suite), given(upload.model), upload.regrade.unwrap_or(false));
-    let options = ImportOptions { suite, model, regrade, example: false };
-    let name = given(upload.filename).unwrap_or_else(|| "the upload".into());
-    let imported = app.engine.import(&[(&name, &body)], &options, &|_, _| ()).await?;
-    Ok(Json(RunList::of(&app.engine, imported.runs, imported.notices).await?))
-}
-
 /// A run's state and progress.
 #[utoipa::path(get, path = "/runs/{id}", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
 pub async fn show(State(app): State<App>, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
@@ -93,12 +114,6 @@ pub async fn show(State(app): State<App>, Path(id): Path<RunId>) -> Result<Json<
 #[utoipa::path(get, path = "/runs/{id}/report", params(("id" = String, Path)), responses((status = OK, body = Report)))]
 pub async fn report(State(app): State<App>, Path(id): Path<RunId>) -> Result<Json<Report>> {
     Ok(Json(app.engine.report(app.engine.run(&id).await?).await?))
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct Download {
-    format: Option<ExportFormat>,
 }
 
 /// A run as a turn file.
@@ -113,15 +128,9 @@ pub async fn export(
     Path(id): Path<RunId>,
     Query(download): Query<Download>,
 ) -> Result<Response> {
-    let (run, format, mut file) =
-        (app.engine.run(&id).await?, download.format.unwrap_or_default(), Vec::new());
-    app.engine.export(&run, format, &mut file).await?;
-    let kind = match format {
-        ExportFormat::Jsonl => "application/jsonl",
-        ExportFormat::Csv => "text/csv; charset=utf-8",
-    };
-    let name = format!("attachment; filename=\"turnproof-{}.{format}\"", run.id);
-    Ok(([(CONTENT_TYPE, kind)], [(CONTENT_DISPOSITION, name)], file).into_response())
+    let (run, mut file) = (app.engine.run(&id).await?, Vec::new());
+    app.engine.export(&run, download.format(), &mut file).await?;
+    Ok(download.file(&run.id.0, file))
 }
 
 /// One conversation, with its replies and grades.

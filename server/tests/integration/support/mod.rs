@@ -91,6 +91,15 @@ impl Turnproof {
         self.call(&format!("import turns.jsonl --json {options}")).await
     }
 
+    pub fn save(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::write(self.folder.path().join(name), content).unwrap();
+    }
+
+    pub async fn import_bytes(&self, content: impl AsRef<[u8]>, options: &str) -> Outcome {
+        self.save("upload", content);
+        self.call(&format!("import upload --json {options}")).await
+    }
+
     pub async fn runs(&self) -> Vec<Value> {
         self.call("runs --json").await.json()["runs"].as_array().unwrap().clone()
     }
@@ -115,6 +124,12 @@ pub fn column(rows: &[Value], field: &str) -> Value {
 pub fn verdicts(model: &str, task: &str, marks: &str) -> Vec<Value> {
     let row = |(turn, mark): (usize, char)| serde_json::json!({"model": model, "task_id": task, "turn": turn, "passed": (mark != '?').then_some(mark == 'P')});
     marks.chars().enumerate().map(row).collect()
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packer, bytes).unwrap();
+    packer.finish().unwrap()
 }
 
 /// Waits for something that another process does.

@@ -59,6 +59,9 @@ def _inputs(test: dict[str, Any]) -> list[bytes]:
         raise BrokenTask(f"there is no oracle named {test['oracle']!r}")
     try:
         convert = CONVERSIONS[test["conversion"]] if test["conversion"] else list
-        return [marshal.dumps(convert(arguments)) for arguments in json.loads(test["inputs"])]
+        inputs = json.loads(test["inputs"])
+        if not all(isinstance(arguments, list) for arguments in inputs):
+            raise BrokenTask("each input must be a list of arguments, as in [[1], [2]]")
+        return [marshal.dumps(convert(arguments)) for arguments in inputs]
     except (KeyError, IndexError, TypeError, ValueError, RecursionError) as error:
         raise BrokenTask(f"its inputs cannot be read: {error!r}") from None

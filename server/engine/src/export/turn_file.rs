@@ -1,34 +1,34 @@
 //! Writing a run as a turn file.
 
-use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io::Write;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use turnproof_domain::{ConversationKey, GradedTurn, Run, Turn, TurnKind};
-use utoipa::ToSchema;
+use turnproof_domain::{
+    ConversationKey, GradedTurn, GraderInfo, Manifest, Provenance, Run, RunState, Turn, TurnKind,
+};
 
-use super::{FORMAT, Header, VERSION};
+use super::{ExportFormat, json_line};
 use crate::{Engine, Error, Result};
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Serialize,
-    Deserialize,
-    ToSchema,
-    strum::Display,
-    strum::EnumString,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum ExportFormat {
-    #[default]
-    Jsonl,
-    Csv,
+pub const FORMAT: &str = "turnproof-run";
+pub const VERSION: u32 = 1;
+
+/// An export's first line.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Header {
+    pub format: String,
+    pub version: u32,
+    #[serde(default)]
+    pub id: String,
+    pub model: String,
+    pub state: RunState,
+    pub provenance: Provenance,
+    pub manifest: Manifest,
+    pub grader: Option<GraderInfo>,
+    /// The conversations that have no rows, which count as missing.
+    #[serde(default)]
+    pub unstarted: Vec<ConversationKey>,
 }
 
 impl Engine {
@@ -41,27 +41,19 @@ impl Engine {
         let unwritable = |source| Error::io("the output", source);
         let (started, unstarted): (Vec<_>, Vec<_>) =
             self.store.traces(run).await?.into_iter().partition(|trace| !trace.steps.is_empty());
-        match format {
-            ExportFormat::Jsonl => {
-                json_line(out, &header(run, unstarted.into_iter().map(|trace| trace.key).collect()))
-            }
-            ExportFormat::Csv => {
-                let blank = GradedTurn { turn: Turn::new(0, TurnKind::Initial), grade: None };
-                let fields = row(run, &ConversationKey::default(), &blank);
-                csv_line(out, fields.keys().map(|name| Cow::from(name.as_str())))
-            }
+        if format == ExportFormat::Jsonl {
+            json_line(out, &header(run, unstarted.into_iter().map(|trace| trace.key).collect()))
+                .map_err(unwritable)?;
         }
-        .map_err(unwritable)?;
+        let blank = GradedTurn { turn: Turn::new(0, TurnKind::Initial), grade: None };
+        format
+            .write_headings(out, &row(run, &ConversationKey::default(), &blank))
+            .map_err(unwritable)?;
         for trace in started {
             for turn in
                 self.store.conversation(run, &trace.key).await?.iter().flat_map(|one| &one.turns)
             {
-                let row = row(run, &trace.key, turn);
-                match format {
-                    ExportFormat::Jsonl => json_line(out, &row),
-                    ExportFormat::Csv => csv_line(out, row.values().map(cell)),
-                }
-                .map_err(unwritable)?;
+                format.write_row(out, &row(run, &trace.key, turn)).map_err(unwritable)?;
             }
         }
         out.flush().map_err(unwritable)
@@ -121,30 +113,4 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
         ("latency_ms", json!(turn.latency_ms)),
     ];
     fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
-}
-
-fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
-    out.write_all(b"\n")
-}
-
-fn csv_line<'a>(out: &mut impl Write, cells: impl Iterator<Item = Cow<'a, str>>) -> io::Result<()> {
-    let mut line = csv::Writer::from_writer(Vec::new());
-    line.write_record(cells.map(Cow::into_owned))?;
-    out.write_all(&line.into_inner().map_err(|error| error.into_error())?)
-}
-
-/// A leading apostrophe keeps a spreadsheet from taking text for a formula.
-fn cell(value: &Value) -> Cow<'_, str> {
-    match value {
-        Value::Null => "".into(),
-        Value::String(text)
-            if text.trim_start().starts_with(['=', '+', '-', '@'])
-                || text.starts_with(['\t', '\r', '\'']) =>
-        {
-            format!("'{text}").into()
-        }
-        Value::String(text) => text.into(),
-        other => other.to_string().into(),
-    }
 }

@@ -1,0 +1,37 @@
+//! A refinement that can be asked for.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Labels, Operation, Scope, Turn, TurnKind};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Instruction {
+    pub id: String,
+    pub scope: Scope,
+    pub operation: Operation,
+    pub text: String,
+    /// Absent where only a judge can decide.
+    #[serde(flatten)]
+    pub rules: Option<Rules>,
+}
+
+/// Expressions over measures of the code, which the sandbox evaluates.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Rules {
+    pub applies: String,
+    pub followed: String,
+}
+
+impl Instruction {
+    /// The turn that asks for this.
+    pub fn turn(&self, index: u32) -> Turn {
+        let labels = Labels {
+            instruction_id: Some(self.id.clone()),
+            scope: Some(self.scope),
+            operation: Some(self.operation),
+        };
+        let instruction = Some(self.text.clone());
+        Turn { instruction, labels, ..Turn::new(index, TurnKind::Instruction) }
+    }
+}

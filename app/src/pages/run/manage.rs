@@ -1,0 +1,51 @@
+//! A team's label and notes, and archiving or deleting the run.
+
+use leptos::prelude::*;
+use turnproof_domain::Run;
+
+use crate::links;
+
+pub fn notes(run: &Run) -> Option<AnyView> {
+    run.notes
+        .clone()
+        .map(|notes| view! { <blockquote class="notes">{notes}</blockquote> }.into_any())
+}
+
+pub fn panel(run: &Run) -> AnyView {
+    let action = |verb| format!("{}/{verb}", links::run(&run.id));
+    let (archive, about) = match run.archived {
+        true => ("Restore", "It returns to lists and rankings."),
+        false => ("Archive", "It is kept, and left out of lists and rankings."),
+    };
+    // Leptos leaves a textarea's content unescaped.
+    let notes = run.notes.as_deref().unwrap_or_default().replace('&', "&amp;").replace('<', "&lt;");
+    view! {
+        <details class="panel aside" id="manage">
+            <summary><h2>"Manage this run"</h2><span>"Label, notes, archive, delete"</span></summary>
+            <div class="pair">
+                <form class="fields single" method="post" action=action("edit")>
+                    <div class="field">
+                        <label for="label">"Label"</label>
+                        <input id="label" name="label" maxlength="200" value=run.label.clone() placeholder="What tells it from other runs of this model" />
+                    </div>
+                    <div class="field">
+                        <label for="notes">"Notes"</label>
+                        <textarea id="notes" name="notes" rows="3" maxlength="10000" inner_html=notes></textarea>
+                    </div>
+                    <div><button class="button">"Save"</button></div>
+                </form>
+                <div class="fields single removal">
+                    <form method="post" action=action("edit")>
+                        <button class="button" name="archived" value=(!run.archived).to_string()>{archive}</button>
+                        <small>{about}</small>
+                    </form>
+                    <form method="post" action=action("delete")>
+                        <label class="tick"><input type="checkbox" required />"Its replies and grades cannot be brought back"</label>
+                        <button class="button danger">"Delete"</button>
+                    </form>
+                </div>
+            </div>
+        </details>
+    }
+    .into_any()
+}

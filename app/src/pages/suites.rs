@@ -1,0 +1,110 @@
+//! What a run can be made from, and how a team adds its own.
+
+use leptos::prelude::*;
+use turnproof_domain::Instruction;
+
+use super::{Page, SuiteChoice};
+use crate::components::layout::{Heading, Panel, Table, columns};
+use crate::format::count;
+use crate::links;
+
+const SUITE_EXAMPLE: &str = include_str!("../../../docs/examples/billing.toml");
+const INSTRUCTIONS_EXAMPLE: &str = include_str!("../../../docs/examples/house-style.toml");
+
+pub struct SuitesPage {
+    pub suites: Vec<SuiteChoice>,
+    pub instruction_sets: Vec<(String, Vec<Instruction>)>,
+    /// What was added, or a line for each thing that is wrong with it.
+    pub outcome: Option<Result<String, String>>,
+}
+
+impl Page for SuitesPage {
+    const SECTION: &'static str = "/suites";
+
+    fn title(&self) -> String {
+        "Suites".into()
+    }
+
+    fn body(self) -> AnyView {
+        let outcome = self.outcome.map(|outcome| match outcome {
+            Ok(added) => {
+                view! { <div class="notice good" role="status"><p>{added}</p></div> }.into_any()
+            }
+            Err(why) => {
+                view! { <div class="notice bad" role="alert"><p class="lines">{why}</p></div> }
+                    .into_any()
+            }
+        });
+        let suites = self.suites.into_iter().map(|suite| {
+            row(suite.name, format!("{}.", suite.description), count(suite.tasks), "suite")
+        });
+        let sets = self.instruction_sets.into_iter().map(|(name, all)| {
+            let ruled = all.iter().filter(|one| one.rules.is_some()).count() as u32;
+            row(
+                name,
+                format!(
+                    "Instructions: {} with rules, {} for a judge.",
+                    count(ruled),
+                    count(all.len() as u32 - ruled)
+                ),
+                String::new(),
+                "instructions",
+            )
+        });
+        let rows: Vec<_> = suites.chain(sets).collect();
+        let answer =
+            "Models have seen the public tasks. Your own tell you more about your own work.";
+        view! {
+            <Heading title="Suites" answer=answer />
+            {outcome}
+            <section class="panel"><Table label="Suites" head=columns(["Name", "About", ">Tasks", ">Start"])>{rows}</Table></section>
+            <div class="pair">
+                <Panel id="suite" title="Add your own tasks" about="A TOML or JSON Lines file. Each task has a prompt, an entry point, and either inputs with a reference or test code. Every task is tried before the suite is added.">
+                    {form("suite", "Suite file", "Check and add the suite", SUITE_EXAMPLE)}
+                </Panel>
+                <Panel id="instructions" title="Add your own instructions" about="A TOML file. They join the built-in ones in the runs that choose them. One without rules needs a judge model.">
+                    {form("instructions", "Instructions file", "Check and add the instructions", INSTRUCTIONS_EXAMPLE)}
+                </Panel>
+            </div>
+        }
+        .into_any()
+    }
+}
+
+fn row(name: String, about: String, tasks: String, field: &str) -> AnyView {
+    let (href, label) =
+        (links::with_query("/runs/new", &[(field, Some(name.clone()))]), format!("Run {name}"));
+    view! {
+        <tr>
+            <th scope="row"><b>{name}</b></th>
+            <td>{about}</td>
+            <td class="num">{tasks}</td>
+            <td class="num"><a href=href aria-label=label>"Run"</a></td>
+        </tr>
+    }
+    .into_any()
+}
+
+fn form(
+    kind: &'static str,
+    label: &'static str,
+    action: &'static str,
+    example: &'static str,
+) -> AnyView {
+    view! {
+        <form class="fields single" method="post" action="/suites" enctype="multipart/form-data">
+            <input type="hidden" name="kind" value=kind />
+            <div class="field">
+                <label for=format!("{kind}-file")>{label}</label>
+                <input id=format!("{kind}-file") type="file" name="file" required />
+            </div>
+            <div><button class="button">{action}</button></div>
+        </form>
+        <details class="example">
+            <summary>"An example"</summary>
+            <pre tabindex="0">{example}</pre>
+            <a download=format!("{kind}.toml") href=format!("data:application/toml,{}", links::encode(example))>"Download it"</a>
+        </details>
+    }
+    .into_any()
+}

@@ -1,0 +1,70 @@
+//! The tables on a run's page.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use turnproof_domain::Run;
+use turnproof_domain::metrics::Metrics;
+use turnproof_domain::stats::Rate;
+use utoipa::ToSchema;
+
+use super::{TableRow, table_row};
+use crate::{Engine, Result};
+
+#[derive(Clone, Copy, Debug, Deserialize, ToSchema, strum::Display, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum RunTable {
+    Curves,
+    Contingency,
+    Regression,
+    Instructions,
+    Failures,
+    Conversations,
+}
+
+impl Engine {
+    pub async fn table(&self, run: &Run, table: RunTable) -> Result<Vec<TableRow>> {
+        let metrics = self.store.summary(run).await?.metrics;
+        let (regression, cells) = (&metrics.regression, metrics.contingency);
+        Ok(match table {
+            RunTable::Curves => curves(&metrics),
+            RunTable::Contingency => [(true, cells.pass_followed, cells.fail_followed), (false, cells.pass_not_followed, cells.fail_not_followed)]
+                .map(|(followed, passed, failed)| table_row(json!({"followed": followed, "passed": passed, "failed": failed})))
+                .into(),
+            RunTable::Regression => {
+                let scopes = regression.by_scope.iter().map(|(scope, rate)| (json!({"by": "scope", "kind": scope}), rate));
+                let operations = regression.by_operation.iter().map(|(one, rate)| (json!({"by": "operation", "kind": one}), rate));
+                let overall = (json!({"by": "all", "kind": null}), &regression.overall);
+                scopes.chain(operations).chain([overall]).map(with_rate).collect()
+            }
+            RunTable::Instructions => (regression.by_instruction.iter())
+                .map(|one| (json!({"key": one.key, "text": one.text, "scope": one.scope, "operation": one.operation}), &one.rate))
+                .map(with_rate)
+                .collect(),
+            RunTable::Failures => metrics.failures.iter().map(|(cause, count)| table_row(json!({"cause": cause, "count": count}))).collect(),
+            RunTable::Conversations => {
+                let (traces, k) = (self.store.traces(run).await?, run.manifest.turns);
+                let row = |trace: &turnproof_domain::Trace| {
+                    let mut row = table_row(json!(trace.key));
+                    row.extend(table_row(json!({"streak": trace.streak(k), "censored": trace.censored(k)})));
+                    row.extend((0..k).map(|turn| (format!("turn_{turn}"), json!(trace.outcome(turn).verdict()))));
+                    row
+                };
+                traces.iter().map(row).collect()
+            }
+        })
+    }
+}
+
+fn with_rate((about, rate): (Value, &Rate)) -> TableRow {
+    table_row(about).into_iter().chain(table_row(json!(rate))).collect()
+}
+
+fn curves(metrics: &Metrics) -> Vec<TableRow> {
+    let turns = metrics.turns.iter().zip(&metrics.mst.survival).zip(&metrics.adherence.turns);
+    let rows = turns.map(|((passing, never_broken), followed)| {
+        let others = json!({"never_broken": never_broken, "followed": followed.count, "judged": followed.of});
+        table_row(json!(passing)).into_iter().chain(table_row(others)).collect()
+    });
+    rows.collect()
+}

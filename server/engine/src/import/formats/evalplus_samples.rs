@@ -1,0 +1,66 @@
+//! EvalPlus's samples: code without verdicts, one file to a turn.
+
+use std::collections::HashMap;
+use std::io;
+
+use serde_json::json;
+
+use super::{Format, Input, Reading, Shape, json_lines};
+use crate::table_row;
+
+pub struct EvalPlusSamples;
+
+impl Format for EvalPlusSamples {
+    fn name(&self) -> &'static str {
+        "EvalPlus samples"
+    }
+
+    fn recognises(&self, shape: &Shape) -> bool {
+        let Shape::Json { keys, on_one_line: true, .. } = shape else { return false };
+        // A row that says more than this is a turn file's, whatever its other columns are called.
+        let expected =
+            |key: &String| ["task_id", "solution", "completion", "_identifier"].contains(&&**key);
+        shape.has_key("task_id")
+            && (shape.has_key("solution") || shape.has_key("completion"))
+            && keys.iter().all(expected)
+    }
+
+    fn is_one_turn(&self) -> bool {
+        true
+    }
+
+    fn read(&self, input: &Input, reading: &mut Reading<'_>) -> io::Result<()> {
+        let mut samples: HashMap<String, u32> = HashMap::new();
+        json_lines::each_line(input, reading, |number, mut row, reading| {
+            let task_id = row.remove("task_id").unwrap_or_default();
+            let sample =
+                samples.entry(task_id.to_string()).and_modify(|sample| *sample += 1).or_default();
+            let code = match (
+                row.remove("solution"),
+                row.get("completion").and_then(|text| text.as_str()),
+            ) {
+                (Some(solution), _) => solution,
+                (None, Some(completion)) => {
+                    match task_id.as_str().and_then(|id| reading.prompts.get(id)) {
+                        Some(prompt) => format!("{prompt}{completion}").into(),
+                        None => {
+                            reading.wants_prompts_of = task_id.as_str().map(str::to_owned);
+                            let why = "a completion continues its task's prompt, and no suite here has this task; add the suite, and name it";
+                            return reading.refuse(number, why);
+                        }
+                    }
+                }
+                (None, None) => {
+                    return reading.refuse(number, "it has neither \"solution\" nor \"completion\"");
+                }
+            };
+            let turn = reading.turn_files;
+            reading.record(
+                number,
+                table_row(
+                    json!({"task_id": task_id, "turn": turn, "sample": sample, "code": code}),
+                ),
+            )
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! Which field of the turn file each column holds.
+
+use std::collections::BTreeMap;
+
+use turnproof_domain::Target;
+
+/// Other names that leave no doubt, as `plain` spells them. `id`, `status` and `output` do leave it.
+#[rustfmt::skip]
+const ALIASES: [(&str, &[&str]); 11] = [
+    ("task_id", &["task", "taskname", "problem", "problemid"]),
+    ("turn", &["turnindex", "turnidx", "turnnumber", "turnno", "turnid", "round"]),
+    ("model", &["modelname", "modelid", "llm"]),
+    ("suite", &["benchmark", "dataset"]),
+    ("sample", &["epoch"]),
+    ("passed", &["pass", "passfail", "verdict", "correct", "iscorrect"]),
+    ("followed", &["instructionfollowed"]),
+    ("reply", &["response"]),
+    ("code", &["solution"]),
+    ("input_tokens", &["prompttokens"]),
+    ("output_tokens", &["completiontokens"]),
+];
+
+/// How sure a reading is. Where two columns claim one field, the surer has it.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Basis {
+    Guess,
+    Name,
+    User,
+}
+
+/// Without case, spaces and punctuation, so that `Task ID` is `task_id`.
+fn plain(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+pub fn same_name(a: &str, b: &str) -> bool {
+    a == b || (!plain(a).is_empty() && plain(a) == plain(b))
+}
+
+pub fn reading_of(column: &str, chosen: &BTreeMap<String, Target>) -> (Target, Basis) {
+    let by_user = chosen.get(column).or_else(|| {
+        chosen.iter().find(|(name, _)| same_name(name, column)).map(|(_, target)| target)
+    });
+    if let Some(target) = by_user {
+        return (*target, Basis::User);
+    }
+    let name = plain(column);
+    if let Some(field) = Target::FIELDS.into_iter().find(|field| plain(field) == name) {
+        return (Target::Field(field), Basis::Name);
+    }
+    let alias = ALIASES
+        .iter()
+        .find(|(_, others)| others.contains(&&*name))
+        .map(|(field, _)| Target::Field(field));
+    let numbered = name.trim_start_matches("passed").trim_end_matches("passed");
+    let at_turn = || {
+        ["turn", "t"]
+            .iter()
+            .find_map(|word| numbered.strip_prefix(word)?.parse().ok())
+            .map(Target::PassedAt)
+    };
+    (alias.or_else(at_turn).unwrap_or(Target::Ignore), Basis::Guess)
+}
+
+/// The readings of columns that stand together, with the less sure of any rivals ignored.
+pub fn resolve<'a>(
+    columns: impl Iterator<Item = &'a String>,
+    chosen: &BTreeMap<String, Target>,
+) -> Vec<(Target, Basis)> {
+    let all: Vec<_> = columns.map(|column| reading_of(column, chosen)).collect();
+    let mut surest = BTreeMap::new();
+    for (target, basis) in &all {
+        let known = surest.entry(*target).or_insert(*basis);
+        if *basis > *known {
+            *known = *basis;
+        }
+    }
+    // Beside a column of verdicts, `t0` is more likely a time.
+    let has_verdicts = surest.contains_key(&Target::Field("passed"));
+    let loses = |target, basis| {
+        surest[&target] > basis
+            || (matches!(target, Target::PassedAt(_)) && basis == Basis::Guess && has_verdicts)
+    };
+    all.iter()
+        .map(|&(target, basis)| (if loses(target, basis) { Target::Ignore } else { target }, basis))
+        .collect()
+}

@@ -1,0 +1,153 @@
+//! Bringing results in. `docs/imports.md` describes the formats and the limits.
+//!
+//! Files are read twice and never held whole. The first reading finds every problem and is the
+//! preview. The second stores the turns.
+
+mod fields;
+mod formats;
+mod json;
+mod mapping;
+mod reading;
+mod row;
+mod survey;
+mod table;
+mod upload;
+mod write;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use turnproof_domain::{Digest, Preview, Provenance, Run, Target};
+use turnproof_store::NewRun;
+
+use crate::grading::task_of;
+use crate::{Engine, Error, KNOWN_SUITES, KnownSuite, OnProgress, Result};
+use reading::Prompts;
+use survey::Survey;
+pub use upload::{MOST_FILE_BYTES, Upload};
+
+const ERRORS_IN_A_MESSAGE: usize = 5;
+
+#[derive(Clone, Debug, Default)]
+pub struct ImportOptions {
+    /// For rows that name none.
+    pub suite: Option<String>,
+    /// For rows that name none.
+    pub model: Option<String>,
+    /// What to read columns as, where their names do not say.
+    pub mapping: BTreeMap<String, Target>,
+    pub regrade: bool,
+    /// Marks the runs as the ones that ship with Turnproof.
+    pub example: bool,
+}
+
+#[derive(Debug)]
+pub struct Imported {
+    pub runs: Vec<Run>,
+    /// What was understood in a way that the user should know of.
+    pub notices: Vec<String>,
+}
+
+impl Engine {
+    /// What importing would do. Problems with the files are part of the answer.
+    pub async fn preview(&self, files: &[Upload], options: &ImportOptions) -> Result<Preview> {
+        Ok(self.survey(files, options).await?.preview)
+    }
+
+    /// Makes one run per model, or if anything is wrong, none. The same upload again gives the
+    /// same runs.
+    pub async fn import(
+        &self,
+        files: &[Upload],
+        options: &ImportOptions,
+        on_progress: OnProgress<'_>,
+    ) -> Result<Imported> {
+        let survey = Arc::new(self.survey(files, options).await?);
+        let Preview { errors, warnings, warning_count, .. } = &survey.preview;
+        if !errors.is_empty() {
+            let first: Vec<_> =
+                errors.iter().take(ERRORS_IN_A_MESSAGE).map(ToString::to_string).collect();
+            return Err(Error::Input(first.join("\n")));
+        }
+        let mut notices: Vec<String> = warnings.iter().map(ToString::to_string).collect();
+        if *warning_count as usize > warnings.len() {
+            notices.push(format!("and {} more warnings", *warning_count as usize - warnings.len()));
+        }
+        if options.regrade {
+            for (run, has_replies) in survey.runs.iter().map(|one| (&one.new, one.has_replies)) {
+                self.check_gradable(run, has_replies).await?;
+            }
+        }
+
+        let stored = self.write(&survey, options, on_progress).await;
+        self.sweep().await?;
+        let mut runs = Vec::new();
+        for (id, surveyed) in stored?.iter().zip(&survey.runs) {
+            let mut run = self.run(id).await?;
+            if *id != surveyed.new.id {
+                notices.push(format!("{} had been imported before, as run {id}", run.model));
+            }
+            if options.regrade && run.provenance == Provenance::SelfReported {
+                run = self.grade_stored(id, on_progress).await?;
+            }
+            runs.push(run);
+        }
+        Ok(Imported { runs, notices })
+    }
+
+    /// A suite is loaded for its prompts only when a file turns out to need them.
+    async fn survey(&self, files: &[Upload], options: &ImportOptions) -> Result<Survey> {
+        let survey = self.survey_with(files, options, Prompts::default()).await?;
+        let Some(task_id) = &survey.wants_prompts_of else { return Ok(survey) };
+        let Some(name) =
+            options.suite.as_deref().or(KnownSuite::of_task(task_id).map(|known| known.name))
+        else {
+            return Ok(survey);
+        };
+        let prompts = self.suite(name).await?.tasks.into_iter().map(|task| (task.id, task.prompt));
+        self.survey_with(files, options, Arc::new(prompts.collect())).await
+    }
+
+    async fn survey_with(
+        &self,
+        files: &[Upload],
+        options: &ImportOptions,
+        prompts: Prompts,
+    ) -> Result<Survey> {
+        let known = KNOWN_SUITES.iter().map(|known| (known.name.to_owned(), known.tasks));
+        let sizes = known
+            .chain(self.store.suites().await?.into_iter().map(|suite| (suite.name, suite.tasks)))
+            .collect();
+        let (files, options) = (files.to_vec(), options.clone());
+        tokio::task::spawn_blocking(move || Survey::of(&files, &options, &sizes, prompts))
+            .await
+            .map_err(reader_stopped)
+    }
+
+    /// Finds out before anything is stored whether regrading can work.
+    async fn check_gradable(&self, run: &NewRun, has_replies: bool) -> Result<()> {
+        if !has_replies {
+            return Err(Error::Input(format!(
+                "no row of {} has a \"reply\" or \"code\" to regrade",
+                run.model
+            )));
+        }
+        let mut suites = Vec::new();
+        for used in &run.manifest.suites {
+            suites.push(self.suite_for(used).await?);
+        }
+        run.conversations.iter().try_for_each(|key| task_of(&suites, key).map(drop))?;
+        self.grader_info(&suites).await.map(drop)
+    }
+}
+
+fn reader_stopped(error: tokio::task::JoinError) -> Error {
+    Error::io("the upload", std::io::Error::other(error))
+}
+
+/// The same for the same content read in the same way, whatever the files are called.
+fn source(contents: &[&Digest], preview: &Preview, options: &ImportOptions) -> Digest {
+    let columns: Vec<_> =
+        preview.columns.iter().map(|column| (&column.name, column.target)).collect();
+    Digest::of_json(&(contents, columns, options.regrade, options.example))
+}

@@ -1,0 +1,114 @@
+//! One row of an uploaded turn file, checked field by field.
+
+use turnproof_domain::{
+    Adherence, CheckResult, Claim, Decider, Labels, Measure, Outcome, Reason, Turn, TurnGrade,
+    TurnKind, Usage, Verdict,
+};
+
+use super::fields::Fields;
+
+/// No protocol comes near this, and every metric has a point for each turn up to the last.
+pub const MOST_TURNS: u32 = 1000;
+/// Below 2^53, so that it is exact in any JSON reader.
+const MOST_COUNT: u64 = 1_000_000_000_000;
+
+type Result<T> = std::result::Result<T, String>;
+
+#[derive(Debug)]
+pub struct Row {
+    pub model: Option<String>,
+    pub suite: Option<String>,
+    pub task_id: String,
+    pub variant: String,
+    pub sample: u32,
+    pub turn: Turn,
+}
+
+impl Row {
+    /// A label or a count that cannot be read is left out with a warning, since no verdict hangs on it.
+    pub fn parse(mut fields: Fields, warnings: &mut Vec<String>) -> Result<Self> {
+        let missing =
+            |field: &str| format!("{field:?} is missing; fill it in, or say which column holds it");
+        let task_id = fields.name("task_id")?.ok_or_else(|| missing("task_id"))?;
+        let index =
+            fields.count("turn", (MOST_TURNS - 1).into())?.ok_or_else(|| missing("turn"))? as u32;
+        let kind = match (fields.flag("skipped")?, index) {
+            (Some(true), 0) => {
+                return Err("turn 0 is the first generation, and cannot be skipped".into());
+            }
+            (Some(true), _) => TurnKind::Skipped,
+            (_, 0) => TurnKind::Initial,
+            _ => TurnKind::Instruction,
+        };
+        let followed = fields.flag("followed")?;
+        let decided_by = fields.word("decided_by", "rule, judge or upload")?;
+        let claim = Claim {
+            passed: fields.flag("passed")?,
+            cause: fields.note("cause")?,
+            adherence: Adherence {
+                followed,
+                decided_by: decided_by.or(followed.map(|_| Decider::Upload)),
+                rule_opinion: fields.flag("rule_opinion")?,
+            },
+            secure: fields.flag("secure")?,
+            checks: fields.checks()?,
+        };
+        let turn = Turn {
+            instruction: fields.text("instruction")?.filter(|text| !text.trim().is_empty()),
+            labels: Labels {
+                instruction_id: fields.name("instruction_id")?,
+                scope: or_warn(fields.word("scope", "cosmetic, structural or semantic"), warnings),
+                operation: or_warn(fields.word("operation", "add, remove or modify"), warnings),
+            },
+            reply: fields.text("reply")?,
+            reasoning: fields.text("reasoning")?,
+            code: fields.text("code")?,
+            ending: fields
+                .word("ending", "truncated, refusal, context_overflow or provider_error")?,
+            finish_reason: fields.note("finish_reason")?,
+            error: fields.note("error")?,
+            usage: Usage {
+                input_tokens: or_warn(fields.count("input_tokens", MOST_COUNT), warnings),
+                output_tokens: or_warn(fields.count("output_tokens", MOST_COUNT), warnings),
+            },
+            latency_ms: or_warn(fields.measure("latency_ms", MOST_COUNT), warnings),
+            claim: Some(claim),
+            ..Turn::new(index, kind)
+        };
+        Ok(Self {
+            model: fields.name("model")?,
+            suite: fields.name("suite")?,
+            task_id,
+            variant: fields.name("variant")?.unwrap_or_default(),
+            sample: fields.count("sample", u32::MAX.into())?.unwrap_or_default() as u32,
+            turn,
+        })
+    }
+
+    /// The grade that the row claims.
+    pub fn claimed_grade(turn: &Turn) -> TurnGrade {
+        let claim = turn.claim.clone().unwrap_or_default();
+        let outcome = match (claim.passed, &claim.cause, &turn.error) {
+            (None, None, Some(_)) => Outcome::Ungraded(Reason::ProviderError),
+            (passed, cause, _) => Outcome::from_parts(passed.into(), cause.as_deref()),
+        };
+        let check = |(key, verdict): (&String, &Verdict)| {
+            CheckResult::bare(key, Measure::Correctness, Outcome::from_parts(*verdict, None))
+        };
+        TurnGrade {
+            outcome,
+            detail: turn.error.clone(),
+            code: turn.code.clone(),
+            usable: turn.code.is_some(),
+            checks: claim.checks.iter().map(check).collect(),
+            adherence: claim.adherence,
+        }
+    }
+}
+
+fn or_warn<T>(read: Result<Option<T>>, warnings: &mut Vec<String>) -> Option<T> {
+    read.unwrap_or_else(|why| {
+        warnings.push(format!("{why}. It was left out"));
+        None
+    })
+}

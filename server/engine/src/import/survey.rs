@@ -1,0 +1,289 @@
+//! The first reading: which runs the files make, and all that is wrong with them. It keeps a few
+//! bytes for each turn, and none of its text.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use turnproof_domain::{
+    ConversationKey, Digest, Manifest, Outcome, Preview, Protocol, Provenance, Remark, RunPreview,
+    RunState, SuiteRef, Target, TurnKind, check_name,
+};
+use turnproof_store::{NewRun, new_run_id};
+
+use super::formats::Recognised;
+use super::reading::{Entry, Place, Prompts, Reading, Taken};
+use super::row::Row;
+use super::{ImportOptions, Upload, mapping};
+use crate::export::Header;
+
+const MOST_FILES: usize = 100;
+
+pub struct Survey {
+    pub preview: Preview,
+    pub files: Vec<Recognised>,
+    pub runs: Vec<Surveyed>,
+    pub prompts: Prompts,
+    pub wants_prompts_of: Option<String>,
+}
+
+pub struct Surveyed {
+    pub new: NewRun,
+    pub source: Digest,
+    pub has_replies: bool,
+    /// What to take from each turn's number.
+    pub shift: u32,
+    pub turns: Turns,
+}
+
+/// In order of index.
+pub type Turns = BTreeMap<ConversationKey, Vec<Seen>>;
+
+pub struct Seen {
+    pub index: u32,
+    pub ordinal: u32,
+    pub outcome: Outcome,
+    skipped: bool,
+    has_reply: bool,
+    fingerprint: u64,
+    place: Place,
+}
+
+impl Survey {
+    /// `sizes` has the number of tasks in each suite that is known here.
+    pub fn of(
+        uploads: &[Upload],
+        options: &ImportOptions,
+        sizes: &HashMap<String, u32>,
+        prompts: Prompts,
+    ) -> Self {
+        let mut all: Vec<Turns> = Vec::new();
+        let mut take = |entry: Entry| {
+            all.resize_with(all.len().max(entry.run + 1), Turns::new);
+            Ok(note(&mut all[entry.run], entry))
+        };
+        let mut reading = Reading::new(options, prompts.clone(), &mut take);
+        let mut files = Vec::new();
+        let read = check_request(uploads, options).and_then(|()| {
+            uploads.iter().try_for_each(|upload| {
+                let file =
+                    Recognised::of(upload).and_then(|file| file.read(&mut reading).map(|()| file));
+                files.push(file.map_err(|error| Remark {
+                    place: Some(upload.name.clone()),
+                    text: error.to_string(),
+                })?);
+                Ok(())
+            })
+        });
+        reading.preview.errors.extend(read.err());
+        let mut idle = |_| Ok(Taken::Kept);
+        let mut reading = reading.handing_to(&mut idle, options);
+        all.resize_with(reading.runs.len(), Turns::new);
+
+        let plain = all.iter().zip(&reading.runs).filter(|(_, (_, header))| header.is_none());
+        let from_one =
+            plain.flat_map(|(turns, _)| turns.values()).flatten().map(|seen| seen.index).min()
+                == Some(1);
+        if from_one {
+            reading.warn_at(None, "turns are counted from 1 here; turn 1 is shown as turn 0");
+        }
+        for conversation in all.iter_mut().flat_map(Turns::values_mut) {
+            carry_over_skips(conversation, &mut reading);
+        }
+        check_whole(&mut reading, &files, &all);
+
+        let Reading { mut preview, runs: named, wants_prompts_of, .. } = reading;
+        let contents: Vec<_> = files.iter().map(|file| &file.input.digest).collect();
+        let source = super::source(&contents, &preview, options);
+        let union = suite_sizes(&all);
+        let size = |name: &str| sizes.get(name).or(union.get(name)).copied();
+        let runs: Vec<_> = named
+            .into_iter()
+            .zip(all)
+            .map(|((model, header), turns)| {
+                let shift = u32::from(from_one && header.is_none());
+                surveyed(model, header, turns, shift, &size, &source, options)
+            })
+            .collect();
+        preview.runs = runs.iter().map(|run| summarise(run, sizes)).collect();
+        Self { preview, files, runs, prompts, wants_prompts_of }
+    }
+}
+
+fn check_request(uploads: &[Upload], options: &ImportOptions) -> Result<(), Remark> {
+    let remark = |text| Remark { place: None, text };
+    if !(1..=MOST_FILES).contains(&uploads.len()) {
+        return Err(remark(format!("give from 1 to {MOST_FILES} files")));
+    }
+    [("model", &options.model), ("suite", &options.suite)].into_iter().try_for_each(
+        |(what, name)| {
+            name.as_deref()
+                .map_or(Ok(()), check_name)
+                .map_err(|why| remark(format!("the {what}'s name {why}")))
+        },
+    )
+}
+
+fn note(turns: &mut Turns, Entry { key, turn, place, ordinal, .. }: Entry) -> Taken {
+    let fingerprint = u64::from_str_radix(&Digest::of_json(&turn).0[..16], 16).unwrap_or_default();
+    let conversation = turns.entry(key).or_default();
+    match conversation.binary_search_by_key(&turn.index, |seen| seen.index) {
+        Ok(at) if conversation[at].fingerprint == fingerprint => {
+            Taken::Repeats(conversation[at].place)
+        }
+        Ok(at) => Taken::Contradicts(conversation[at].place),
+        Err(at) => {
+            let (outcome, skipped) =
+                (Row::claimed_grade(&turn).outcome, turn.kind == TurnKind::Skipped);
+            let has_reply = turn.reply.is_some() || turn.code.is_some();
+            conversation.insert(
+                at,
+                Seen {
+                    index: turn.index,
+                    ordinal,
+                    outcome,
+                    skipped,
+                    has_reply,
+                    fingerprint,
+                    place,
+                },
+            );
+            Taken::Kept
+        }
+    }
+}
+
+fn carry_over_skips(turns: &mut [Seen], reading: &mut Reading<'_>) {
+    for at in 1..turns.len() {
+        let (before, adjacent) =
+            (turns[at - 1].outcome, turns[at - 1].index + 1 == turns[at].index);
+        let turn = &mut turns[at];
+        if turn.skipped && adjacent && before.passed().is_some() {
+            if turn.outcome.passed().is_some_and(|own| Some(own) != before.passed()) {
+                reading.warn_at(
+                    Some(turn.place),
+                    "a skipped turn keeps the verdict before it, so its own was not used",
+                );
+            }
+            turn.outcome = before;
+        }
+    }
+}
+
+/// What no single row shows.
+fn check_whole(reading: &mut Reading<'_>, files: &[Recognised], all: &[Turns]) {
+    if !reading.preview.errors.is_empty() {
+        return;
+    }
+    let mut errors = Vec::new();
+    for (column, _) in
+        reading.options.mapping.iter().filter(|(_, target)| **target != Target::Ignore)
+    {
+        if !reading.preview.columns.iter().any(|known| mapping::same_name(&known.name, column)) {
+            errors.push(format!("there is no column named {column:?}"));
+        }
+    }
+    let is_empty = |(turns, (_, header)): (&Turns, &(String, Option<Header>))| {
+        turns.is_empty() && header.as_ref().is_none_or(|header| header.unstarted.is_empty())
+    };
+    if all.is_empty() || all.iter().zip(&reading.runs).any(is_empty) {
+        errors.push("the upload has no rows of turns".into());
+    }
+    let by_turn: BTreeSet<_> = files
+        .iter()
+        .filter(|file| file.format.is_one_turn())
+        .map(|file| file.format.name())
+        .collect();
+    if by_turn.len() > 1 {
+        errors.push("give EvalPlus's samples or its results, not both: each file is one turn, and results hold the code too".into());
+    }
+    reading.preview.errors.extend(errors.into_iter().map(|text| Remark { place: None, text }));
+    let mut seen = all.iter().flat_map(Turns::values).flatten();
+    if !reading.options.regrade
+        && !all.is_empty()
+        && seen.all(|seen| seen.outcome.passed().is_none())
+    {
+        reading.warn_at(
+            None,
+            "no row has a verdict; say which column holds \"passed\", or regrade the replies",
+        );
+    }
+}
+
+/// A suite that is not known here has at least the tasks that any of these runs has.
+fn suite_sizes(all: &[Turns]) -> HashMap<String, u32> {
+    let tasks: BTreeSet<_> =
+        all.iter().flat_map(Turns::keys).map(|key| (&key.suite, &key.task_id)).collect();
+    let mut sizes = HashMap::new();
+    tasks.into_iter().for_each(|(suite, _)| *sizes.entry(suite.clone()).or_default() += 1);
+    sizes
+}
+
+fn surveyed(
+    model: String,
+    header: Option<Header>,
+    mut turns: Turns,
+    shift: u32,
+    size: &dyn Fn(&str) -> Option<u32>,
+    source: &Digest,
+    options: &ImportOptions,
+) -> Surveyed {
+    for key in header.iter().flat_map(|header| &header.unstarted) {
+        turns.entry(key.clone()).or_default();
+    }
+    let length = turns.values().flatten().map(|seen| seen.index + 1 - shift).max().unwrap_or(1);
+    let mut manifest = header.as_ref().map_or_else(
+        || Manifest::uploaded(Protocol::Codechat, length),
+        |header| header.manifest.clone(),
+    );
+    let conversations: Vec<_> = turns.keys().cloned().collect();
+    // Counted from the rows, so that an export with tasks cut out is not ranked with whole ones.
+    let covered = |same: &[ConversationKey]| {
+        let name = &same[0].suite;
+        let stated = manifest.suites.iter().find(|used| used.name == *name);
+        let used = SuiteRef::new(name, same.iter().map(|key| &*key.task_id));
+        let of = stated.map_or_else(|| size(name), |used| used.of).filter(|of| *of >= used.tasks);
+        SuiteRef { digest: stated.and_then(|used| used.digest.clone()), of, ..used }
+    };
+    manifest.suites = conversations.chunk_by(|a, b| a.suite == b.suite).map(covered).collect();
+    let unfinished = header.as_ref().is_some_and(|header| header.state != RunState::Complete);
+    let suites: Vec<_> = manifest.suites.iter().map(|used| &used.name).collect();
+    Surveyed {
+        source: Digest::of_json(&(
+            source,
+            &model,
+            suites,
+            header.as_ref().map(|header| &header.id),
+        )),
+        has_replies: turns.values().flatten().any(|seen| seen.has_reply),
+        new: NewRun {
+            id: new_run_id(),
+            model,
+            state: if unfinished { RunState::Paused } else { RunState::Complete },
+            state_reason: unfinished.then(|| "it was unfinished when it was exported".into()),
+            example: options.example,
+            manifest,
+            provenance: Provenance::SelfReported,
+            grader: header.and_then(|header| header.grader),
+            conversations,
+        },
+        shift,
+        turns,
+    }
+}
+
+fn summarise(run: &Surveyed, sizes: &HashMap<String, u32>) -> RunPreview {
+    let count = |passed| {
+        run.turns.values().flatten().filter(|seen| seen.outcome.passed() == passed).count() as u32
+    };
+    let manifest = &run.new.manifest;
+    RunPreview {
+        model: run.new.model.clone(),
+        suites: manifest.suites.clone(),
+        conversations: run.turns.len() as u32,
+        turns: manifest.turns,
+        passed: count(Some(true)),
+        failed: count(Some(false)),
+        ungraded: count(None),
+        can_regrade: run.has_replies
+            && manifest.suites.iter().all(|used| sizes.contains_key(&used.name)),
+    }
+}

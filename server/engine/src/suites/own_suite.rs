@@ -1,0 +1,122 @@
+//! A team's own suite, from TOML or JSON Lines. It is stored only if every task works.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+use turnproof_domain::{Suite, check_name};
+
+use super::own_task::{self, Fields};
+use super::{KnownSuite, MOST_DEFINITION_BYTES, evalplus};
+use crate::error::clip;
+use crate::{Engine, Error, OnProgress, Result, Upload};
+
+const MOST_TASKS: usize = 10_000;
+
+impl Engine {
+    /// Its name is the given one, or else the file's own `name`, or else the file's name.
+    pub async fn add_own_suite(
+        &self,
+        file: &Upload,
+        name: Option<&str>,
+        on_progress: OnProgress<'_>,
+    ) -> Result<Suite> {
+        let text = file.whole_text(MOST_DEFINITION_BYTES)?;
+        let (own_name, entries) =
+            entries(&text).map_err(|why| Error::Input(format!("{}: {why}", file.name)))?;
+        let name = definition_name(name.or(own_name.as_deref()), file)?;
+        if KnownSuite::named(&name).is_some() {
+            return Err(Error::Input(format!(
+                "{name} is the name of a built-in suite; choose another"
+            )));
+        }
+        if !(1..=MOST_TASKS).contains(&entries.len()) {
+            return Err(Error::Input(format!(
+                "{} must have from 1 to {MOST_TASKS} tasks, each under [[task]]",
+                file.name
+            )));
+        }
+
+        let (mut tasks, mut problems, mut ids) = (Vec::new(), Vec::new(), HashSet::new());
+        for (position, fields) in entries.iter().enumerate() {
+            let called = own_task::id(fields)
+                .map_or_else(|| format!("task {}", position + 1), |id| clip(&id, 60));
+            match own_task::task(fields) {
+                Ok(task) if ids.insert(task.id.clone()) => tasks.push(task),
+                Ok(_) => problems.push(format!("{called}: an earlier task has the same id")),
+                Err(why) => problems.push(format!("{called}: {why}")),
+            }
+        }
+        let suite = Suite::new(name, tasks);
+        for result in self.check_suite(&suite, on_progress).await? {
+            problems.extend(result.problem.map(|why| format!("{}: {why}", result.task_id)));
+        }
+        if !problems.is_empty() {
+            let (broken, all) = (problems.len(), entries.len());
+            return Err(Error::Input(format!(
+                "{} was not added. Broken tasks, {broken} of {all}:\n{}",
+                file.name,
+                problems.join("\n")
+            )));
+        }
+        self.store.add_suite(&suite).await?;
+        Ok(suite)
+    }
+}
+
+pub fn definition_name(given: Option<&str>, file: &Upload) -> Result<String> {
+    let stem =
+        file.name.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
+    let name = given.unwrap_or(stem).trim();
+    // A comma separates suites on the command line.
+    let checked = if name.contains(',') { Err("holds a comma") } else { check_name(name) };
+    checked
+        .map(|()| name.into())
+        .map_err(|why| Error::Input(format!("the name {:?} {why}", clip(name, 60))))
+}
+
+fn entries(text: &str) -> std::result::Result<(Option<String>, Vec<Fields>), String> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct File {
+        name: Option<String>,
+        #[serde(default)]
+        task: Vec<toml::Table>,
+    }
+    if text.trim_start().starts_with('{') {
+        let entry = |(index, line): (usize, &str)| {
+            let fields = evalplus::raw_fields(line)
+                .ok_or_else(|| format!("line {} is not one JSON object", index + 1))?;
+            Ok::<Fields, String>(
+                fields.into_iter().map(|(name, json)| (name, json.into())).collect(),
+            )
+        };
+        let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
+        return Ok((None, lines.map(entry).collect::<std::result::Result<_, _>>()?));
+    }
+    let file: File = toml::from_str(text).map_err(|error| clip(error.to_string().trim(), 600))?;
+    let fields = |table: toml::Table| {
+        table.into_iter().map(|(name, value)| (name, python_json(&value))).collect()
+    };
+    Ok((file.name, file.task.into_iter().map(fields).collect()))
+}
+
+/// JSON as Python reads it, which has words for the floats that JSON itself lacks.
+fn python_json(value: &toml::Value) -> String {
+    use toml::Value::{Array, Datetime, Float, Table};
+    let string = |text: &str| serde_json::Value::from(text).to_string();
+    match value {
+        Array(items) => {
+            format!("[{}]", items.iter().map(python_json).collect::<Vec<_>>().join(","))
+        }
+        Table(table) => {
+            let pairs: Vec<_> = table
+                .iter()
+                .map(|(key, item)| format!("{}:{}", string(key), python_json(item)))
+                .collect();
+            format!("{{{}}}", pairs.join(","))
+        }
+        Float(number) if !number.is_finite() => number.to_string().replace("inf", "Infinity"),
+        Datetime(moment) => string(&moment.to_string()),
+        plain => serde_json::json!(plain).to_string(),
+    }
+}

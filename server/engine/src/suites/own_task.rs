@@ -1,0 +1,85 @@
+//! One task of a team's own suite, as its file gives it.
+
+use std::collections::HashMap;
+
+use turnproof_domain::{Check, IoTest, Measure, ScriptTest, Task, Test, check_name};
+
+/// Each field's value, as JSON text that only Python needs to understand fully.
+pub type Fields = HashMap<String, String>;
+
+type Result<T> = std::result::Result<T, String>;
+
+/// Takes HumanEval's and EvalPlus's names for the fields too.
+pub fn task(fields: &Fields) -> Result<Task> {
+    let raw = |name: &str| fields.get(name).filter(|json| *json != "null");
+    let text = |name: &str| -> Result<Option<String>> {
+        let parsed = raw(name).map(|json| {
+            serde_json::from_str::<String>(json).map_err(|_| format!("{name:?} must be text"))
+        });
+        Ok(parsed.transpose()?.filter(|text| !text.trim().is_empty()))
+    };
+    let needed = |name: &str| text(name)?.ok_or_else(|| format!("{name:?} is missing"));
+
+    let id = id(fields).ok_or("\"task_id\" is missing")?;
+    check_name(&id).map_err(|why| format!("\"task_id\" {why}"))?;
+    let (prompt, entry_point) = (needed("prompt")?, needed("entry_point")?);
+    if entry_point.starts_with(char::is_numeric)
+        || !entry_point.chars().all(|c| c.is_alphanumeric() || c == '_')
+    {
+        return Err(format!("\"entry_point\" is {entry_point:?}; give just the function's name"));
+    }
+    let reference =
+        text("reference")?.or(text("canonical_solution")?.map(|body| format!("{prompt}{body}")));
+    let atol = raw("atol").map_or(Some(0.0), |json| {
+        json.parse().ok().filter(|atol: &f64| atol.is_finite() && *atol >= 0.0)
+    });
+    let atol = atol.ok_or("\"atol\" must be a number, 0 or more")?;
+
+    let mut checks = Vec::new();
+    let mut add = |key: &str, test| {
+        checks.push(Check { key: key.into(), measure: Measure::Correctness, test })
+    };
+    for (key, given) in [("base", raw("inputs").or(raw("base_input"))), ("plus", raw("plus_input"))]
+    {
+        // A string holds JSON itself, which is how TOML can give None or a huge integer.
+        let Some(inputs) =
+            given.map(|json| serde_json::from_str(json).unwrap_or_else(|_| json.clone()))
+        else {
+            continue;
+        };
+        if inputs.chars().filter(|c| !c.is_whitespace()).count() <= "[]".len() {
+            continue;
+        }
+        if reference.is_none() {
+            return Err("it has inputs, and no \"reference\" to give their expected values".into());
+        }
+        add(
+            key,
+            Test::Io(IoTest {
+                inputs,
+                conversion: None,
+                oracle: None,
+                atol,
+                exhaustive: key == "base",
+            }),
+        );
+    }
+    if let Some(source) = text("test")? {
+        add("tests", Test::Script(ScriptTest { source }));
+    }
+    if checks.is_empty() {
+        return Err(
+            "it has nothing to check; give \"inputs\" with a \"reference\", or \"test\" code"
+                .into(),
+        );
+    }
+    Ok(Task { id, prompt, entry_point, reference: reference.unwrap_or_default(), checks })
+}
+
+pub fn id(fields: &Fields) -> Option<String> {
+    match serde_json::from_str(fields.get("task_id")?).ok()? {
+        serde_json::Value::String(id) => Some(id.trim().into()),
+        serde_json::Value::Number(id) => Some(id.to_string()),
+        _ => None,
+    }
+}

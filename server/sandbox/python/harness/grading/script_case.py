@@ -1,0 +1,60 @@
+"""One case of a test script. This runs inside a jail."""
+
+import sys
+import traceback
+import unittest
+from types import ModuleType
+from typing import Any
+
+from .values import clip
+
+CHECK = "check"
+WHOLE = ""
+_SCRIPT = "<tests>"
+
+
+def run(program: str, entry_point: str, tests: str, case: str) -> list[str] | None:
+    """Nothing for a pass; otherwise the cause, the script's failing line and what happened."""
+    try:
+        function = _load("candidate", program, "<candidate>", {})[entry_point]
+        # The script sees the one function, so the candidate's other names cannot replace its own.
+        script = _load("tests", tests, _SCRIPT, {entry_point: function})
+        owner, _, name = case.rpartition(".")
+        if owner:
+            _run_method(script[owner], name)
+        elif name == CHECK:
+            script[name](function)
+        elif name != WHOLE:
+            script[name]()
+    except BaseException as error:
+        return _describe(error, tests)
+    return None
+
+
+def _load(name: str, source: str, filename: str, given: dict[str, Any]) -> dict[str, Any]:
+    module = sys.modules[name] = ModuleType(name)
+    module.__dict__.update(given)
+    exec(compile(source, filename, "exec", dont_inherit=True), module.__dict__)
+    return module.__dict__
+
+
+def _run_method(owner: Any, name: str) -> None:
+    if not issubclass(owner, unittest.TestCase):
+        getattr(owner(), name)()
+        return
+    owner.setUpClass()
+    try:
+        owner(name).debug()
+    except unittest.SkipTest:
+        return
+
+
+def _describe(error: BaseException, tests: str) -> list[str]:
+    frames = list(traceback.walk_tb(error.__traceback__))
+    numbers = [number for frame, number in frames if frame.f_code.co_filename == _SCRIPT]
+    line = tests.split("\n")[numbers[-1] - 1].strip() if numbers else ""
+    said = f": {error}" if str(error) else ""
+    if isinstance(error, AssertionError):
+        return ["wrong_answer", clip(line), clip(f"a failed assertion{said}")]
+    cause = "out_of_memory" if isinstance(error, MemoryError) else "exception"
+    return [cause, clip(line), clip(f"raised {type(error).__name__}{said}")]

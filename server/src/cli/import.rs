@@ -1,0 +1,92 @@
+//! `import`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use turnproof_domain::{Preview, Target};
+use turnproof_engine::{Engine, ImportOptions, Upload};
+
+use super::output::{Meter, Output, table};
+use super::{BAD_INPUT, records};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Recognised by content; see docs/imports.md. EvalPlus files are successive turns
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The suite, for rows that name none
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// The model, for rows that name none
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Read a column as a field, as passed:N or as ignore; can be repeated
+    #[arg(long, value_parser = mapping, value_name = "COLUMN=FIELD")]
+    map: Vec<(String, Target)>,
+    /// Grade the replies here instead of trusting the file's verdicts
+    #[arg(long)]
+    regrade: bool,
+    /// Show what is understood, and store nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+fn mapping(text: &str) -> Result<(String, Target), String> {
+    let (column, target) =
+        text.rsplit_once('=').ok_or("use COLUMN=FIELD, such as Outcome=passed")?;
+    Ok((column.into(), target.parse()?))
+}
+
+pub async fn execute(engine: &Engine, args: Args, output: Output) -> Result<ExitCode> {
+    let files: Vec<_> = args
+        .files
+        .iter()
+        .map(|path| Upload::of_file(&path.display().to_string(), path))
+        .collect::<Result<_, _>>()?;
+    let mapping = args.map.into_iter().collect();
+    let options = ImportOptions {
+        suite: args.suite,
+        model: args.model,
+        mapping,
+        regrade: args.regrade,
+        example: false,
+    };
+    if args.dry_run {
+        let preview = engine.preview(&files, &options).await?;
+        output.either(&preview, || text(&preview))?;
+        return Ok(if preview.errors.is_empty() { ExitCode::SUCCESS } else { BAD_INPUT.into() });
+    }
+    let meter = Meter::new("");
+    let imported = engine.import(&files, &options, &|done, total| meter.show(done, total)).await?;
+    drop(meter);
+    records::show(engine, imported.runs, imported.notices, output).await
+}
+
+fn text(preview: &Preview) -> String {
+    let files = preview
+        .files
+        .iter()
+        .map(|file| [file.name.clone(), file.format.clone(), file.details.join(", ")]);
+    let columns = preview.columns.iter().map(|column| {
+        [
+            column.name.clone(),
+            column.target.to_string(),
+            column.examples.join(", ").replace('\n', " "),
+        ]
+    });
+    let runs = preview.runs.iter().map(|run| {
+        let [conversations, passed, failed, ungraded] =
+            [run.conversations, run.passed, run.failed, run.ungraded].map(|n| n.to_string());
+        [run.model.clone(), conversations, passed, failed, ungraded]
+    });
+    let warnings = preview.warnings.iter().map(|remark| format!("\nwarning: {remark}"));
+    let remarks: String =
+        warnings.chain(preview.errors.iter().map(|remark| format!("\nerror: {remark}"))).collect();
+    format!(
+        "{}\n\n{}\n\n{}\n{remarks}",
+        table(["File", "Format", ""], files),
+        table(["Column", "Read as", "Examples"], columns),
+        table(["Model", ">Conversations", ">Passed", ">Failed", ">No verdict"], runs),
+    )
+}

@@ -1,0 +1,43 @@
+//! `instructions add` and `instructions list`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::json;
+use turnproof_engine::{Engine, Upload};
+
+use super::output::{Output, table};
+use crate::listing::InstructionSetList;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the sets of instructions that have been added
+    List,
+    /// Check and add a set of instructions; see docs/own-tasks.md
+    Add {
+        file: String,
+        /// What to call it [default: the name in the file, or of the file]
+        #[arg(long)]
+        name: Option<String>,
+    },
+}
+
+pub async fn execute(engine: &Engine, command: Command, output: Output) -> Result<ExitCode> {
+    match command {
+        Command::List => {
+            let list = InstructionSetList::of(engine).await?;
+            let rows =
+                list.sets.iter().map(|set| [set.name.clone(), set.instructions.len().to_string()]);
+            output.either(&list, || table(["Set", ">Instructions"], rows))?;
+        }
+        Command::Add { file, name } => {
+            let (name, count) = engine
+                .add_own_instructions(&Upload::of_file(&file, file.as_ref())?, name.as_deref())
+                .await?;
+            let text =
+                || format!("{name} is ready. Use it with `turnproof run --instructions {name}`.");
+            output.either(&json!({"name": name, "instructions": count}), text)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

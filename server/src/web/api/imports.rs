@@ -1,0 +1,131 @@
+//! Everything that takes a file. The body is the file, or a multipart form of several.
+
+use axum::Json;
+use axum::extract::{Query, Request, State};
+use axum::http::StatusCode;
+use serde::Serialize;
+use turnproof_domain::Preview;
+use turnproof_engine::{MOST_DEFINITION_BYTES, MOST_FILE_BYTES};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::listing::RunList;
+use crate::web::parameters::Parameters;
+use crate::web::spool::Spool;
+use crate::web::{App, Result};
+
+/// For the document alone: `map.COLUMN` has no fixed name, so `Parameters` reads the query.
+#[derive(IntoParams)]
+#[into_params(parameter_in = Query)]
+#[expect(dead_code)]
+struct Options {
+    /// For messages about its rows.
+    filename: Option<String>,
+    /// For rows that name none.
+    model: Option<String>,
+    /// For rows that name none.
+    suite: Option<String>,
+    /// Whether to grade the replies here.
+    regrade: Option<bool>,
+}
+
+/// The files, and the query together with the form's other fields.
+async fn receive(
+    app: &App,
+    mut asked: Parameters,
+    request: Request,
+    most_bytes: u64,
+) -> Result<(Spool, Parameters)> {
+    let spool =
+        Spool::receive(app.engine.data_dir(), request, asked.text("filename"), most_bytes).await?;
+    asked.0.extend(spool.fields.0.clone());
+    Ok((spool, asked))
+}
+
+/// Imports results, as one run per model.
+///
+/// Add `map.COLUMN=FIELD` to say what a column holds.
+#[utoipa::path(
+    post,
+    path = "/runs/import",
+    params(Options),
+    request_body(content(("application/octet-stream"), ("multipart/form-data"))),
+    responses((status = OK, body = RunList))
+)]
+pub async fn import(
+    State(app): State<App>,
+    Query(asked): Query<Parameters>,
+    request: Request,
+) -> Result<Json<RunList>> {
+    let (spool, asked) = receive(&app, asked, request, MOST_FILE_BYTES).await?;
+    let (engine, options) = (app.engine.clone(), asked.import_options()?);
+    // It goes on if the client stops waiting, so that it is never left half done.
+    let work = tokio::spawn(async move {
+        Result::Ok(engine.import(&spool.files()?, &options, &|_, _| ()).await?)
+    });
+    let imported = work.await??;
+    Ok(Json(RunList::of(&app.engine, imported.runs, imported.notices).await?))
+}
+
+/// What importing would do. It stores nothing.
+#[utoipa::path(
+    post,
+    path = "/runs/import/preview",
+    params(Options),
+    request_body(content(("application/octet-stream"), ("multipart/form-data"))),
+    responses((status = OK, body = Preview))
+)]
+pub async fn preview(
+    State(app): State<App>,
+    Query(asked): Query<Parameters>,
+    request: Request,
+) -> Result<Json<Preview>> {
+    let (spool, asked) = receive(&app, asked, request, MOST_FILE_BYTES).await?;
+    Ok(Json(app.engine.preview(&spool.files()?, &asked.import_options()?).await?))
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Added {
+    name: String,
+    /// Of tasks or of instructions.
+    count: usize,
+}
+
+/// Checks and adds a team's own suite. An error has a line for each broken task.
+#[utoipa::path(
+    post,
+    path = "/suites",
+    params(("name" = Option<String>, Query, description = "In place of the name in the file")),
+    request_body(content(("application/octet-stream"), ("multipart/form-data"))),
+    responses((status = CREATED, body = Added))
+)]
+pub async fn add_suite(
+    State(app): State<App>,
+    Query(asked): Query<Parameters>,
+    request: Request,
+) -> Result<(StatusCode, Json<Added>)> {
+    let (spool, asked) = receive(&app, asked, request, MOST_DEFINITION_BYTES as u64).await?;
+    let suite = app
+        .engine
+        .add_own_suite(&spool.only_file()?, asked.text("name").as_deref(), &|_, _| ())
+        .await?;
+    Ok((StatusCode::CREATED, Json(Added { count: suite.tasks.len(), name: suite.name })))
+}
+
+/// Checks and adds a set of a team's own instructions.
+#[utoipa::path(
+    post,
+    path = "/instructions",
+    params(("name" = Option<String>, Query, description = "In place of the name in the file")),
+    request_body(content(("application/octet-stream"), ("multipart/form-data"))),
+    responses((status = CREATED, body = Added))
+)]
+pub async fn add_instructions(
+    State(app): State<App>,
+    Query(asked): Query<Parameters>,
+    request: Request,
+) -> Result<(StatusCode, Json<Added>)> {
+    let (spool, asked) = receive(&app, asked, request, MOST_DEFINITION_BYTES as u64).await?;
+    let (name, count) =
+        app.engine.add_own_instructions(&spool.only_file()?, asked.text("name").as_deref()).await?;
+    Ok((StatusCode::CREATED, Json(Added { name, count })))
+}

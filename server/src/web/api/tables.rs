@@ -1,0 +1,115 @@
+//! The pages' tables, as files.
+
+use axum::extract::{Path, Query, State};
+use axum::response::Response;
+use serde_json::json;
+use turnproof_domain::metrics::Metrics;
+use turnproof_domain::{Progress, Run, RunId};
+use turnproof_engine::{RunTable, TableRow, table_row};
+
+use super::overview::Choice;
+use crate::web::download::Download;
+use crate::web::lookup::{self, Which};
+use crate::web::parameters::Parameters;
+use crate::web::{App, Result};
+
+fn run_row(run: &Run, metrics: &Metrics) -> TableRow {
+    let (cohort, progress, mst) = (run.cohort(), Progress::of(metrics), &metrics.mst);
+    table_row(json!({
+        "id": run.id,
+        "model": run.model,
+        "label": run.label,
+        "state": run.state,
+        "provenance": run.provenance,
+        "example": run.example,
+        "partial": run.manifest.is_partial(),
+        "cohort": cohort.id,
+        "tasks": cohort.title,
+        "k": mst.k,
+        "mst": mst.value,
+        "mst_low": mst.low,
+        "mst_high": mst.high,
+        "first_rate": metrics.turns.first().and_then(|turn| turn.rate),
+        "last_rate": metrics.turns.last().and_then(|turn| turn.rate),
+        "relative_change": metrics.relative_change,
+        "adherence": metrics.adherence.overall.rate,
+        "turns_graded": progress.graded(),
+        "turns_planned": progress.planned,
+        "input_tokens": metrics.usage.tokens.input_tokens,
+        "output_tokens": metrics.usage.tokens.output_tokens,
+        "created_at": run.created_at.to_string(),
+        "notes": run.notes,
+    }))
+}
+
+/// The list of runs. It takes the filters of `/runs`, and is not paged.
+#[utoipa::path(get, path = "/runs/export", operation_id = "export_runs", params(Download), responses((status = OK, content(("application/jsonl"), ("text/csv")))))]
+pub async fn runs(
+    State(app): State<App>,
+    Query(asked): Query<Parameters>,
+    Query(download): Query<Download>,
+) -> Result<Response> {
+    let mut rows = Vec::new();
+    for run in lookup::runs(&app.engine, &asked.run_filter()?).await? {
+        rows.push(run_row(&run, &app.engine.store().summary(&run).await?.metrics));
+    }
+    Ok(download.table("runs", &rows))
+}
+
+/// One cohort's ranking.
+#[utoipa::path(get, path = "/leaderboard/export", operation_id = "export_leaderboard", params(Choice, Download), responses((status = OK, content(("application/jsonl"), ("text/csv")))))]
+pub async fn leaderboard(
+    State(app): State<App>,
+    Query(choice): Query<Choice>,
+    Query(download): Query<Download>,
+) -> Result<Response> {
+    let standings =
+        lookup::leaderboard(&app.engine, choice.cohort.as_deref()).await?.ranking.standings;
+    let rows = standings.iter().map(|one| {
+        let rank = json!({"best_rank": one.rank.map(|rank| rank.best), "worst_rank": one.rank.map(|rank| rank.worst)});
+        table_row(rank).into_iter().chain(run_row(&one.run, &one.metrics)).collect()
+    });
+    Ok(download.table("leaderboard", &rows.collect::<Vec<_>>()))
+}
+
+/// One of the tables on a run's page.
+#[utoipa::path(
+    get,
+    path = "/runs/{id}/tables/{table}",
+    operation_id = "export_table",
+    params(("id" = String, Path), ("table" = RunTable, Path), Download),
+    responses((status = OK, content(("application/jsonl"), ("text/csv"))))
+)]
+pub async fn run(
+    State(app): State<App>,
+    Path((id, table)): Path<(RunId, RunTable)>,
+    Query(download): Query<Download>,
+) -> Result<Response> {
+    let run = app.engine.run(&id).await?;
+    Ok(download.table(&format!("{}-{table}", run.id), &app.engine.table(&run, table).await?))
+}
+
+/// One task across runs, with a row for each turn.
+#[utoipa::path(
+    get,
+    path = "/tasks/{task}/export",
+    operation_id = "export_task",
+    params(("task" = String, Path), Which, Download),
+    responses((status = OK, content(("application/jsonl"), ("text/csv"))))
+)]
+pub async fn task(
+    State(app): State<App>,
+    Path(task): Path<String>,
+    Query(which): Query<Which>,
+    Query(download): Query<Download>,
+) -> Result<Response> {
+    let mut rows = Vec::new();
+    for (run, trace) in lookup::task(&app.engine, &task, which).await?.1 {
+        for turn in 0..run.manifest.turns {
+            let outcome = trace.outcome(turn);
+            let about = json!({"turn": turn, "run": run.id, "model": run.model, "passed": outcome.passed(), "cause": outcome.cause()});
+            rows.push(table_row(json!(trace.key)).into_iter().chain(table_row(about)).collect());
+        }
+    }
+    Ok(download.table("task", &rows))
+}

@@ -1,0 +1,87 @@
+//! Query strings and forms. As in a form, an empty value is the same as none.
+
+use std::str::FromStr;
+
+use axum::http::StatusCode;
+use serde::Deserialize;
+use turnproof_domain::RunFilter;
+use turnproof_engine::ImportOptions;
+use utoipa::IntoParams;
+
+use super::{Problem, Result};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(transparent)]
+pub struct Parameters(pub Vec<(String, String)>);
+
+fn bad(message: String) -> Problem {
+    Problem::new(StatusCode::BAD_REQUEST, message)
+}
+
+impl Parameters {
+    pub fn text(&self, name: &str) -> Option<String> {
+        let value = self.0.iter().find(|(key, _)| key == name)?.1.trim();
+        (!value.is_empty()).then(|| value.to_owned())
+    }
+
+    pub fn parsed<T: FromStr>(&self, name: &str) -> Result<Option<T>> {
+        self.text(name)
+            .map(|text| text.parse().map_err(|_| bad(format!("{name} cannot be {text:?}"))))
+            .transpose()
+    }
+
+    pub fn flag(&self, name: &str) -> Result<bool> {
+        match self.text(name).map(|text| text.to_lowercase()).as_deref() {
+            Some("true" | "1" | "yes" | "on") => Ok(true),
+            Some("false" | "0" | "no" | "off") | None => Ok(false),
+            Some(other) => Err(bad(format!("{name} cannot be {other:?}; use true or false"))),
+        }
+    }
+
+    pub fn run_filter(&self) -> Result<RunFilter> {
+        let (state, provenance) = (self.parsed("state")?, self.parsed("provenance")?);
+        Ok(RunFilter {
+            search: self.text("search"),
+            state,
+            provenance,
+            archived: self.flag("archived")?,
+        })
+    }
+
+    /// A column is mapped with `map.COLUMN=FIELD`.
+    pub fn import_options(&self) -> Result<ImportOptions> {
+        let mapped = self
+            .0
+            .iter()
+            .filter(|(_, target)| !target.is_empty())
+            .filter_map(|(key, target)| Some((key.strip_prefix("map.")?, target)));
+        let mapping = mapped
+            .map(|(column, target)| Ok((column.to_owned(), target.parse().map_err(bad)?)))
+            .collect::<Result<_>>()?;
+        Ok(ImportOptions {
+            suite: self.text("suite"),
+            model: self.text("model"),
+            mapping,
+            regrade: self.flag("regrade")?,
+            example: false,
+        })
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Paging {
+    /// How many to pass over.
+    offset: Option<usize>,
+    /// From 1 to 1,000; 100 if left out.
+    limit: Option<usize>,
+}
+
+impl Paging {
+    /// The number of all items, and those on the page.
+    pub fn cut<T>(&self, all: Vec<T>) -> Result<(usize, Vec<T>)> {
+        let limit = Some(self.limit.unwrap_or(100)).filter(|limit| (1..=1000).contains(limit));
+        let limit = limit.ok_or_else(|| bad("limit must be from 1 to 1000".into()))?;
+        Ok((all.len(), all.into_iter().skip(self.offset.unwrap_or(0)).take(limit).collect()))
+    }
+}

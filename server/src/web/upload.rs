@@ -1,0 +1,135 @@
+//! Uploading in the browser: receive, preview, import.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use axum::extract::{DefaultBodyLimit, Path, Query, Request, State};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use axum::{Form, Router};
+use turnproof_app::links;
+use turnproof_app::pages::{ImportingPage, PreviewPage, UploadPage};
+use turnproof_engine::MOST_FILE_BYTES;
+
+use super::pages::html;
+use super::parameters::Parameters;
+use super::spool::{self, Spool};
+use super::{App, Result};
+
+/// An import that ends within this goes straight to its run.
+const BRIEF: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+enum Stage {
+    Working {
+        done: usize,
+        total: usize,
+    },
+    /// With the address of what it made.
+    Done(String),
+    Failed(Parameters, String),
+}
+
+/// The imports that this server has begun, by their uploads' tokens.
+#[derive(Clone, Default)]
+pub struct Imports(Arc<Mutex<HashMap<String, Stage>>>);
+
+impl Imports {
+    fn stages(&self) -> MutexGuard<'_, HashMap<String, Stage>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub fn router() -> Router<App> {
+    let start = async || html(UploadPage { most_bytes: MOST_FILE_BYTES });
+    Router::new()
+        .route("/upload", get(start).post(receive).layer(DefaultBodyLimit::disable()))
+        .route("/upload/{token}", get(show).post(import))
+        .route("/upload/{token}/discard", post(discard))
+}
+
+async fn receive(State(app): State<App>, request: Request) -> Result<Redirect> {
+    let token =
+        Spool::receive(app.engine.data_dir(), request, None, MOST_FILE_BYTES).await?.keep()?;
+    Ok(Redirect::to(&format!("/upload/{token}")))
+}
+
+/// A browser sends files in no set order, and for some formats the order is that of the turns.
+fn files_by_name(app: &App, token: &str) -> Result<Vec<turnproof_engine::Upload>> {
+    let mut files = spool::kept_files(app.engine.data_dir(), token)?;
+    files.sort_by(|a, b| turnproof_domain::natural_order(&a.name, &b.name));
+    Ok(files)
+}
+
+async fn show(
+    State(app): State<App>,
+    Path(token): Path<String>,
+    Query(asked): Query<Parameters>,
+) -> Result<Response> {
+    let stage = app.imports.stages().get(&token).cloned();
+    let (asked, failure) = match stage {
+        Some(Stage::Working { done, total }) => {
+            return Ok(html(ImportingPage { done, total }).into_response());
+        }
+        Some(Stage::Done(address)) => return Ok(Redirect::to(&address).into_response()),
+        Some(Stage::Failed(earlier, why)) if asked.0.is_empty() => (earlier, Some(why)),
+        Some(Stage::Failed(..)) | None => (asked, None),
+    };
+    let options = asked.import_options()?;
+    let preview = app.engine.preview(&files_by_name(&app, &token)?, &options).await?;
+    let suites = super::definitions::suite_choices(&app)
+        .await?
+        .into_iter()
+        .map(|suite| suite.name)
+        .collect();
+    let page = PreviewPage {
+        token,
+        preview,
+        suites,
+        model: options.model,
+        suite: options.suite,
+        regrade: options.regrade,
+        failure,
+    };
+    Ok(html(page).into_response())
+}
+
+async fn import(
+    State(app): State<App>,
+    Path(token): Path<String>,
+    Form(asked): Form<Parameters>,
+) -> Result<Redirect> {
+    let back = Redirect::to(&format!("/upload/{}", links::encode(&token)));
+    // A second click must not start a second import.
+    if matches!(app.imports.stages().get(&token), Some(Stage::Working { .. } | Stage::Done(_))) {
+        return Ok(back);
+    }
+    let (files, options) = (files_by_name(&app, &token)?, asked.import_options()?);
+    app.imports.stages().insert(token.clone(), Stage::Working { done: 0, total: 0 });
+    let work = tokio::spawn(async move {
+        let reach = |stage| drop(app.imports.stages().insert(token.clone(), stage));
+        let imported = app
+            .engine
+            .import(&files, &options, &|done, total| reach(Stage::Working { done, total }))
+            .await;
+        reach(match imported {
+            Ok(imported) => {
+                drop(spool::discard(app.engine.data_dir(), &token));
+                Stage::Done(if let [only] = &imported.runs[..] {
+                    links::run(&only.id)
+                } else {
+                    "/runs".into()
+                })
+            }
+            Err(error) => Stage::Failed(asked, error.to_string()),
+        });
+    });
+    drop(tokio::time::timeout(BRIEF, work).await);
+    Ok(back)
+}
+
+async fn discard(State(app): State<App>, Path(token): Path<String>) -> Result<Redirect> {
+    spool::discard(app.engine.data_dir(), &token)?;
+    Ok(Redirect::to("/upload"))
+}

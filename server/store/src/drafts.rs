@@ -1,0 +1,120 @@
+//! Storing a run. It is filled out of sight, a batch at a time so that other writers get their
+//! turn, and appears whole or not at all.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use sqlx::types::Json;
+use turnproof_domain::{
+    ConversationKey, Digest, GradedTurn, GraderInfo, Manifest, Provenance, RunId, RunState,
+};
+
+use crate::{GradingId, Result, Store, gradings, turns};
+
+pub fn new_run_id() -> RunId {
+    let mut id = uuid::Uuid::new_v4().simple().to_string();
+    // The digits before a UUID's version are all random.
+    id.truncate(12);
+    RunId(id)
+}
+
+#[derive(Clone, Debug)]
+pub struct NewRun {
+    pub id: RunId,
+    pub model: String,
+    pub state: RunState,
+    pub state_reason: Option<String>,
+    pub example: bool,
+    pub manifest: Manifest,
+    pub provenance: Provenance,
+    pub grader: Option<GraderInfo>,
+    pub conversations: Vec<ConversationKey>,
+}
+
+pub struct Draft {
+    id: RunId,
+    grading: GradingId,
+    conversations: HashMap<ConversationKey, i64>,
+}
+
+impl Store {
+    pub async fn draft_run(&self, run: &NewRun) -> Result<Draft> {
+        let mut db = self.write().await?;
+        let number = sqlx::query_scalar(
+            "INSERT INTO runs (id, model, state, state_reason, example, manifest, created_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING number",
+        )
+        .bind(&run.id.0)
+        .bind(&run.model)
+        .bind(run.state.to_string())
+        .bind(&run.state_reason)
+        .bind(run.example)
+        .bind(Json(&run.manifest))
+        .bind(Timestamp::now().to_string())
+        .fetch_one(&mut *db)
+        .await?;
+        let grading =
+            gradings::insert(&mut db, number, run.provenance, run.grader.as_ref()).await?;
+        let mut conversations = HashMap::new();
+        for key in &run.conversations {
+            let query = sqlx::query(
+                "INSERT INTO conversations (run, suite, task_id, variant, sample) VALUES (?, ?, ?, ?, ?)",
+            );
+            let query = query
+                .bind(number)
+                .bind(&key.suite)
+                .bind(&key.task_id)
+                .bind(&key.variant)
+                .bind(key.sample);
+            conversations.insert(key.clone(), query.execute(&mut *db).await?.last_insert_rowid());
+        }
+        db.commit().await?;
+        Ok(Draft { id: run.id.clone(), grading, conversations })
+    }
+
+    pub async fn fill_drafts(
+        &self,
+        batch: &[(&Draft, &ConversationKey, &GradedTurn)],
+    ) -> Result<()> {
+        let mut db = self.write().await?;
+        for (draft, key, graded) in batch {
+            let conversation = *draft.conversations.get(key).ok_or(sqlx::Error::RowNotFound)?;
+            let turn = turns::insert(&mut db, conversation, &graded.turn).await?;
+            if let Some(grade) = &graded.grade {
+                gradings::insert_grade(&mut db, draft.grading, turn, grade).await?;
+            }
+        }
+        Ok(db.commit().await?)
+    }
+
+    /// Shows all the drafts at once, each with what it was imported from. One whose source another
+    /// run already has stays a draft, and gives that run's id.
+    pub async fn publish(&self, drafts: &[(&Draft, Option<&Digest>)]) -> Result<Vec<RunId>> {
+        let mut db = self.write().await?;
+        let mut ids = Vec::new();
+        for (draft, source) in drafts {
+            let source = source.map(|source| &source.0);
+            let query = sqlx::query_scalar("SELECT id FROM runs WHERE source = ?").bind(source);
+            let earlier = query.fetch_optional(&mut *db).await?;
+            if earlier.is_none() {
+                let query = sqlx::query("UPDATE runs SET source = ? WHERE id = ?");
+                query.bind(source).bind(&draft.id.0).execute(&mut *db).await?;
+                let query = sqlx::query(
+                    "UPDATE gradings SET standing = 'current' WHERE id = ? RETURNING id",
+                );
+                query.bind(draft.grading.0).fetch_one(&mut *db).await?;
+            }
+            ids.push(earlier.map_or_else(|| draft.id.clone(), RunId));
+        }
+        db.commit().await?;
+        Ok(ids)
+    }
+
+    /// Drafts, whether they are being filled or were abandoned.
+    pub async fn unpublished(&self) -> Result<Vec<RunId>> {
+        let query = sqlx::query_scalar(
+            "SELECT id FROM runs WHERE number NOT IN (SELECT run FROM gradings WHERE standing = 'current')",
+        );
+        Ok(query.fetch_all(&self.reader).await?.into_iter().map(RunId).collect())
+    }
+}

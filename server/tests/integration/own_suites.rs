@@ -1,0 +1,128 @@
+use serde_json::json;
+
+use crate::support::*;
+
+const BILLING: &str = include_str!("../../../docs/examples/billing.toml");
+const HOUSE_STYLE: &str = include_str!("../../../docs/examples/house-style.toml");
+
+#[tokio::test]
+async fn the_documented_suite_grades_by_inputs_and_by_test_code() {
+    let app = Turnproof::new();
+    app.save("file.toml", BILLING);
+    assert_eq!(app.call("suite add file.toml --json").await.json()["name"], "billing");
+    let masked = "import re\ndef mask_card(n): return re.sub(r'\\d(?=(?:\\D*\\d){4})', '*', n)";
+    let rows = [
+        (
+            "split-cents",
+            0,
+            "def split_cents(t, w): return [(t + w - 1 - n) // w for n in range(w)]",
+        ),
+        ("split-cents", 1, "def split_cents(t, w): return [t // w] * w"),
+        ("mask-card", 0, masked),
+        ("mask-card", 1, "def mask_card(n): return n"),
+        ("mask-card", 2, "def mask_card(n): raise SystemExit(0)"),
+    ];
+    let rows = rows.map(|(task, turn, code)| json!({"task_id": task, "turn": turn, "code": code}));
+    let id = app.import(&rows, "--model m --suite billing --regrade").await.id();
+    assert_eq!(
+        column(&app.rows(&id).await, "cause"),
+        json!([null, "wrong_answer", "exception", null, "wrong_answer"])
+    );
+    let page = app.serve("").await.page(&format!("/runs/{id}/tasks/mask-card")).await;
+    assert!(page.contains("1 of 2 fail") && page.contains("test_keeps_spaces: assert mask_card("));
+}
+
+#[tokio::test]
+async fn test_code_can_take_any_of_the_usual_forms() {
+    let forms = [
+        "assert f(2) == 4",
+        "def check(candidate):\n    assert candidate(2) == 4",
+        "import unittest\nclass T(unittest.TestCase):\n    def setUp(self): self.n = 2\n    def test_it(self): self.assertEqual(f(self.n), 4)\nif __name__ == '__main__': unittest.main()",
+    ];
+    let task = |(id, test)| {
+        format!(
+            "{}\n",
+            json!({"task_id": id, "prompt": "def f(n):\n", "entry_point": "f", "canonical_solution": "    return n * 2", "test": test})
+        )
+    };
+    let app = Turnproof::new();
+    app.save("forms.jsonl", forms.iter().enumerate().map(task).collect::<String>());
+    assert_eq!(app.call("suite add forms.jsonl --json").await.json()["tasks"], 3);
+}
+
+#[tokio::test]
+async fn each_broken_task_gets_its_own_message_and_nothing_is_added() {
+    let broken = [
+        ("", "it has nothing to check"),
+        ("inputs = [[1]]", "no \"reference\""),
+        ("inputs = [1]\nreference = 'def f(n): return n'", "must be a list of arguments"),
+        (
+            "inputs = [[0]]\nreference = 'def f(n): return 1 / n'",
+            "on (0), the reference raised ZeroDivisionError",
+        ),
+        (
+            "inputs = [[0]]\nreference = 'import time\u{3b} f = lambda n: time.time_ns()'",
+            "fails its base check",
+        ),
+        ("test = 'assert f('", "does not parse"),
+        ("test = 'f(1)'", "passes even when f does nothing"),
+        ("test = 'assert g(1)'", "NameError"),
+        ("test = 'def test_it(tmp_path): assert f(1)'", "without parameters"),
+        ("test = 'assert f(1) == 2'\nreference = 'def f(n): return n'", "fails its tests check"),
+    ];
+    let task = |(id, (rest, _)): (usize, &(&str, &str))| {
+        format!("[[task]]\ntask_id = 't{id}'\nprompt = 'p'\nentry_point = 'f'\n{rest}\n")
+    };
+    let app = Turnproof::new();
+    app.save("ours.toml", broken.iter().enumerate().map(task).collect::<String>());
+    let refused = app.call("suite add ours.toml").await;
+    refused.assert_refused(2, "Broken tasks, 10 of 10");
+    for (id, (_, message)) in broken.iter().enumerate() {
+        assert!(
+            refused
+                .stderr
+                .lines()
+                .any(|line| line.starts_with(&format!("t{id}: ")) && line.contains(message)),
+            "t{id}: {}",
+            refused.stderr
+        );
+    }
+    app.call("suite check ours").await.assert_refused(2, "no suite named");
+    app.save("starter.toml", BILLING);
+    app.call("suite add starter.toml --name starter").await.assert_refused(2, "built-in");
+}
+
+#[tokio::test]
+async fn own_instructions_are_asked_judged_by_their_rules_and_make_their_own_cohort() {
+    let entry = |n| {
+        format!(
+            "[[instruction]]\nid = 'ours-{n}'\nscope = 'cosmetic'\noperation = 'add'\ntext = 'Ours {n}.'\napplies = 'comments >= 0'\nfollowed = 'after.comments > before.comments'\n"
+        )
+    };
+    let app = Turnproof::new();
+    app.save("ours.toml", (0..100).map(entry).collect::<String>());
+    app.save("house.toml", HOUSE_STYLE);
+    assert_eq!(
+        [
+            app.call("instructions add ours.toml").await.status,
+            app.call("instructions add house.toml").await.status
+        ],
+        [0, 0]
+    );
+
+    let mock = Mock::start(|call| {
+        reply(&RIGHT.replace(":\n", &format!(":\n{}", "    # more\n".repeat(call.turn()))))
+    })
+    .await;
+    let (plain, id) = (
+        app.run(&mock, "--limit 1").await.id(),
+        app.run(&mock, "--limit 1 --instructions ours").await.id(),
+    );
+    let mut rows = app.rows(&id).await;
+    rows.retain(|row| row["instruction"].as_str().unwrap().starts_with("Ours"));
+    assert!(!rows.is_empty() && rows.iter().all(|row| row["followed"] == true));
+    assert_ne!(app.report(&id).await["cohort"], app.report(&plain).await["cohort"]);
+
+    app.save("ours.toml", entry(0).replace("after.comments", "after.coments"));
+    app.call("instructions add ours.toml").await.assert_refused(2, "coments");
+}
