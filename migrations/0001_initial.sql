@@ -35,13 +35,13 @@ CREATE TABLE instruction_sets (
     instructions TEXT NOT NULL -- JSON
 ) STRICT;
 
--- A run that has no current grading is still being stored, and nobody sees it.
 CREATE TABLE runs (
     number       INTEGER PRIMARY KEY AUTOINCREMENT,
     id           TEXT NOT NULL UNIQUE,
     model        TEXT NOT NULL,
     state        TEXT NOT NULL,
     state_reason TEXT,
+    draft        INTEGER NOT NULL DEFAULT 1, -- still being stored, and in no list
     example      INTEGER NOT NULL,
     label        TEXT,
     notes        TEXT,

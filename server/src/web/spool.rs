@@ -74,7 +74,7 @@ impl Spool {
         let mut spool = Self { folder, names: Vec::new(), fields: Parameters::default() };
         if !is_form {
             spool.write(request.into_body().into_data_stream(), 0, most_bytes).await?;
-            spool.names.push(name.unwrap_or_else(|| "upload".into()));
+            spool.names.push(name.unwrap_or_else(|| Upload::UNNAMED.into()));
             return Ok(spool);
         }
 

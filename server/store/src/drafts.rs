@@ -55,6 +55,10 @@ impl Store {
         .await?;
         let grading =
             gradings::insert(&mut db, number, run.provenance, run.grader.as_ref()).await?;
+        sqlx::query("UPDATE gradings SET standing = 'current' WHERE id = ?")
+            .bind(grading.0)
+            .execute(&mut *db)
+            .await?;
         let mut conversations = HashMap::new();
         for key in &run.conversations {
             let query = sqlx::query(
@@ -97,12 +101,9 @@ impl Store {
             let query = sqlx::query_scalar("SELECT id FROM runs WHERE source = ?").bind(source);
             let earlier = query.fetch_optional(&mut *db).await?;
             if earlier.is_none() {
-                let query = sqlx::query("UPDATE runs SET source = ? WHERE id = ?");
-                query.bind(source).bind(&draft.id.0).execute(&mut *db).await?;
-                let query = sqlx::query(
-                    "UPDATE gradings SET standing = 'current' WHERE id = ? RETURNING id",
-                );
-                query.bind(draft.grading.0).fetch_one(&mut *db).await?;
+                let query =
+                    sqlx::query("UPDATE runs SET source = ?, draft = 0 WHERE id = ? RETURNING id");
+                query.bind(source).bind(&draft.id.0).fetch_one(&mut *db).await?;
             }
             ids.push(earlier.map_or_else(|| draft.id.clone(), RunId));
         }
@@ -112,9 +113,7 @@ impl Store {
 
     /// Drafts, whether they are being filled or were abandoned.
     pub async fn unpublished(&self) -> Result<Vec<RunId>> {
-        let query = sqlx::query_scalar(
-            "SELECT id FROM runs WHERE number NOT IN (SELECT run FROM gradings WHERE standing = 'current')",
-        );
+        let query = sqlx::query_scalar("SELECT id FROM runs WHERE draft");
         Ok(query.fetch_all(&self.reader).await?.into_iter().map(RunId).collect())
     }
 }

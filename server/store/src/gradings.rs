@@ -127,7 +127,7 @@ pub(crate) async fn insert(
         "INSERT INTO gradings (run, standing, provenance, grader, created_at) VALUES (?, 'draft', ?, ?, ?)",
     )
     .bind(run)
-    
+
     .bind(provenance.to_string())
     .bind(grader.map(Json))
     .bind(Timestamp::now().to_string());

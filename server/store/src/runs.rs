@@ -21,7 +21,8 @@ impl Store {
     pub async fn runs(&self) -> Result<Vec<Run>> {
         let query = sqlx::query(
             "SELECT runs.*, provenance, grader FROM runs
-             JOIN gradings ON gradings.run = number AND standing = 'current' ORDER BY number DESC",
+             JOIN gradings ON gradings.run = number AND standing = 'current'
+             WHERE NOT draft ORDER BY number DESC",
         );
         Ok(query.try_map(read).fetch_all(&self.reader).await?)
     }

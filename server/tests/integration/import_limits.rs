@@ -57,3 +57,23 @@ async fn an_import_that_is_killed_leaves_nothing_behind() {
     process.kill().await.unwrap();
     assert_eq!((app.runs().await.len(), store.unpublished().await.unwrap().len()), (0, 0));
 }
+
+#[tokio::test]
+async fn an_import_that_is_killed_while_it_is_graded_leaves_nothing_behind() {
+    let app = Turnproof::new();
+    let endless = "def clamp_all(*arguments):\n    import time\n    time.sleep(99)";
+    app.save(
+        "slow",
+        json!({"model": "m", "task_id": "Starter/1", "turn": 0, "code": endless}).to_string(),
+    );
+    app.runs().await;
+    let store = Store::open(&app.folder.path().join("data/turnproof.db")).await.unwrap();
+    let mut process = app.command("import slow --regrade").spawn().unwrap();
+    until(async || {
+        let Some(id) = store.unpublished().await.unwrap().pop() else { return false };
+        store.has_replies(&store.run(&id).await.unwrap().unwrap()).await.unwrap()
+    })
+    .await;
+    process.kill().await.unwrap();
+    assert_eq!((app.runs().await.len(), store.unpublished().await.unwrap().len()), (0, 0));
+}

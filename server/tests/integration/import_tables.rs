@@ -69,8 +69,12 @@ async fn every_way_of_saving_a_table_gives_the_same_turns() {
         objects.iter().map(|row| format!("{row}\r").replace("null", "NaN")).collect();
     let messy = "Vendor trial, March\n\n;;;\nModel;Task ID;Turn;Pass/Fail;Latency (ms);Notes\n modèle ;8.0;2;n/a;5;\"a;\nb\"\n\
                  modèle;7;1,0;PASS;1.200,4\n\nmodèle;7;2;No\nmodèle;8;1;1;90\nTotal;;;3\nChecked in March\n";
-    let variants: [(&str, Vec<u8>); 18] = [
-        ("a workbook from openpyxl", include_bytes!("../data/turns.xlsx").into()),
+    let variants: [(&str, Vec<u8>); 19] = [
+        (
+            "spaces before quotes, and a note",
+            (CLEAN.replace(",7,", ", \"7\",") + "Made by a script, today\n").into(),
+        ),
+        ("merged cells and a hidden sheet", include_bytes!("../data/turns.xlsx").into()),
         ("a byte-order mark", format!("\u{feff}{CLEAN}").into()),
         ("UTF-16", utf16(&format!("\u{feff}{}", CLEAN.replace(',', "\t")), u16::to_le_bytes)),
         ("UTF-16 without a mark", utf16(CLEAN, u16::to_be_bytes)),
@@ -108,7 +112,7 @@ async fn every_way_of_saving_a_table_gives_the_same_turns() {
 
 #[tokio::test]
 async fn a_column_for_each_turn_and_a_sheet_for_each_model_are_understood() {
-    let wide = "Task,Turn 1,Turn 2,Turn 3\na,pass,pass,fail\nb,pass,,pass\n";
+    let wide = "Task,Turn 1,Turn 2,Turn 3\na,pass,pass,fail\nb,pass,,pass\nAverage,1,0.5,0.5\nSource: a vendor\n";
     let app = Turnproof::new();
     let runs = app
         .import_bytes(workbook(&[("first", wide), ("second", &wide.replace("fail", "pass"))]), "")
@@ -142,7 +146,8 @@ async fn what_is_ambiguous_is_refused_by_file_row_and_cause() {
         ("\nm,a,0,false\n", "upload row 4: turn 0 of a differs from the one in upload row 2"),
         ("\"m\",a,1,\"true\n\"\nm,a,2,partly\n", "upload row 4: \"passed\" is \"partly\""),
         ("m,a,1,true,stray\n", "upload row 3: it has more cells"),
-        ("m,a,1,\"true\nm,a,2,true\n", "row 3 opens a quote that is never closed"),
+        ("m,a,1,\"true\nm,a,2,true\n", "line 3 opens a quote that is never closed"),
+        ("m,a,1,\"true\nm,a,2,\"true\"\n", "line 3 opens a quote that is never closed"),
         ("m,,1,true\n", "upload row 3: \"task_id\" is missing"),
     ] {
         app.import_bytes(format!("model,task_id,turn,passed\nm,a,0,true\n{rest}"), "")

@@ -105,3 +105,25 @@ async fn promptfoo_providers_are_runs_an_error_is_no_verdict_and_the_config_is_d
         assert!(file.contains("sk-planted") && !json!(rows).to_string().contains("sk-planted"));
     }
 }
+
+#[tokio::test]
+async fn inspect_scorers_that_are_named_for_turns_give_each_its_verdict() {
+    let mut log: Value =
+        serde_json::from_str(&include_str!("../data/tools/inspect.json").replace("NaN", "null"))
+            .unwrap();
+    log["samples"][0]["scores"] =
+        json!({"t0": {"value": 1}, "t1": {"value": 0}, "t2": {"value": "C"}});
+    let app = Turnproof::new();
+    let rows = app.rows(&app.import_bytes(log.to_string(), "").await.id()).await;
+    assert_eq!(column(&rows[..3], "passed"), json!([true, false, true]));
+}
+
+#[tokio::test]
+async fn promptfoo_providers_with_one_name_stay_apart() {
+    let file = include_str!("../data/tools/promptfoo.json").replace("mock-b", "mock-a");
+    let runs = Turnproof::new().import_bytes(file, "").await.json();
+    assert_eq!(
+        column(runs["runs"].as_array().unwrap(), "model"),
+        json!(["openai:chat:mock-a #1", "openai:chat:mock-a #2"])
+    );
+}

@@ -36,6 +36,8 @@ async fn the_documented_suite_grades_by_inputs_and_by_test_code() {
 async fn test_code_can_take_any_of_the_usual_forms() {
     let forms = [
         "assert f(2) == 4",
+        "if __name__ == '__main__':\n    assert f(2) == 4",
+        "import unittest\nclass TestIt:\n    def setup_method(self): self.n = 2\n    def test_it(self): assert f(self.n) == 4\nunittest.main()",
         "def check(candidate):\n    assert candidate(2) == 4",
         "import unittest\nclass T(unittest.TestCase):\n    def setUp(self): self.n = 2\n    def test_it(self): self.assertEqual(f(self.n), 4)\nif __name__ == '__main__': unittest.main()",
     ];
@@ -47,7 +49,7 @@ async fn test_code_can_take_any_of_the_usual_forms() {
     };
     let app = Turnproof::new();
     app.save("forms.jsonl", forms.iter().enumerate().map(task).collect::<String>());
-    assert_eq!(app.call("suite add forms.jsonl --json").await.json()["tasks"], 3);
+    assert_eq!(app.call("suite add forms.jsonl --json").await.json()["tasks"], 5);
 }
 
 #[tokio::test]
@@ -66,7 +68,8 @@ async fn each_broken_task_gets_its_own_message_and_nothing_is_added() {
         ),
         ("test = 'assert f('", "does not parse"),
         ("test = 'f(1)'", "passes even when f does nothing"),
-        ("test = 'assert g(1)'", "NameError"),
+        ("test = 'assert f(1) and math.pi'", "uses math"),
+        ("test = 'f = abs; assert f(0)'", "defines f"),
         ("test = 'def test_it(tmp_path): assert f(1)'", "without parameters"),
         ("test = 'assert f(1) == 2'\nreference = 'def f(n): return n'", "fails its tests check"),
     ];
@@ -76,7 +79,7 @@ async fn each_broken_task_gets_its_own_message_and_nothing_is_added() {
     let app = Turnproof::new();
     app.save("ours.toml", broken.iter().enumerate().map(task).collect::<String>());
     let refused = app.call("suite add ours.toml").await;
-    refused.assert_refused(2, "Broken tasks, 10 of 10");
+    refused.assert_refused(2, "Broken tasks, 11 of 11");
     for (id, (_, message)) in broken.iter().enumerate() {
         assert!(
             refused
@@ -88,6 +91,8 @@ async fn each_broken_task_gets_its_own_message_and_nothing_is_added() {
         );
     }
     app.call("suite check ours").await.assert_refused(2, "no suite named");
+    app.save("ours.toml", BILLING.replace("test =", "tests ="));
+    app.call("suite add ours.toml").await.assert_refused(2, "cannot have \"tests\"");
     app.save("starter.toml", BILLING);
     app.call("suite add starter.toml --name starter").await.assert_refused(2, "built-in");
 }

@@ -14,21 +14,17 @@ impl Engine {
     /// Makes a new grading. The old one stands until the new one is whole.
     pub async fn regrade(&self, id: &RunId, on_progress: OnProgress<'_>) -> Result<Run> {
         let before = self.run(id).await?;
-        let after = self.grade_stored(id, on_progress).await?;
+        let _lock = self.lock(id).await?;
+        self.grade_stored(self.stored_run(id).await?, on_progress).await?;
         if before.provenance == Provenance::SelfReported && !before.example {
             // It is no longer what its file says, so importing that again must make a new run.
             self.store.forget_source(id).await?;
         }
-        Ok(after)
+        self.stored_run(id).await
     }
 
-    pub(crate) async fn grade_stored(
-        &self,
-        id: &RunId,
-        on_progress: OnProgress<'_>,
-    ) -> Result<Run> {
-        let run = self.run(id).await?;
-        let _lock = self.lock(id).await?;
+    /// The caller holds the run's lock.
+    pub(crate) async fn grade_stored(&self, run: Run, on_progress: OnProgress<'_>) -> Result<()> {
         let mut manifest = run.manifest.clone();
         let mut suites = Vec::new();
         for used in &mut manifest.suites {
@@ -39,7 +35,7 @@ impl Engine {
         let keys = self.store.conversation_keys(&run).await?;
         keys.iter().try_for_each(|key| task_of(&suites, key).map(drop))?;
         if !self.store.has_replies(&run).await? {
-            return Err(Error::Conflict(format!("run {id} holds no reply or code to grade")));
+            return Err(Error::Conflict(format!("run {} holds no reply or code to grade", run.id)));
         }
 
         let provenance = match run.provenance {
@@ -53,8 +49,7 @@ impl Engine {
             .iter()
             .map(|key| self.regrade_conversation(&run, grading, &suites, &catalogue, key));
         run_all(jobs.collect(), width(), on_progress).await.into_iter().collect::<Result<()>>()?;
-        self.store.adopt_grading(&run, grading, &manifest).await?;
-        self.stored_run(id).await
+        Ok(self.store.adopt_grading(&run, grading, &manifest).await?)
     }
 
     async fn regrade_conversation(

@@ -115,6 +115,13 @@ impl Fields {
     pub fn name(&mut self, field: &str) -> Result<Option<String>> {
         // A spreadsheet or a data frame turns the id 7 into 7.0.
         let name = self.scalar(field, "text", |text, value| {
+            // A CSV parser leaves the quotes on a cell that begins with a space.
+            let padded = value.as_str().is_some_and(|raw| raw.starts_with(' '));
+            let text = text
+                .strip_prefix('"')
+                .and_then(|rest| rest.strip_suffix('"'))
+                .filter(|_| padded)
+                .unwrap_or(text);
             let whole = text
                 .strip_suffix(".0")
                 .filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
@@ -146,6 +153,7 @@ impl Fields {
 
     pub fn count(&mut self, field: &str, most: u64) -> Result<Option<u64>> {
         self.token(field, &format!("a whole number from 0 to {most}"), |text, value| {
+            let text = text.strip_prefix(field).unwrap_or(text).trim_start();
             let fits = |number: &f64| number.fract() == 0.0 && (0.0..=most as f64).contains(number);
             // A whole number has no fraction, so three digits after a mark are thousands if they can be.
             let readings = [value.as_f64(), grouped(text, '.'), grouped(text, ','), decimal(text)];

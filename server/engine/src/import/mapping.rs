@@ -30,7 +30,7 @@ pub enum Basis {
 
 /// Without case, spaces and punctuation, so that `Task ID` is `task_id`.
 fn plain(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    name.chars().filter(|c| c.is_alphanumeric() || *c == '%').flat_map(char::to_lowercase).collect()
 }
 
 pub fn same_name(a: &str, b: &str) -> bool {
@@ -59,7 +59,8 @@ pub fn reading_of(column: &str, chosen: &BTreeMap<String, Target>) -> (Target, B
             .find_map(|word| numbered.strip_prefix(word)?.parse().ok())
             .map(Target::PassedAt)
     };
-    (alias.or_else(at_turn).unwrap_or(Target::Ignore), Basis::Guess)
+    let first_draft = ["initial", "firstdraft"].contains(&numbered).then_some(Target::PassedAt(0));
+    (alias.or(first_draft).or_else(at_turn).unwrap_or(Target::Ignore), Basis::Guess)
 }
 
 /// The readings of columns that stand together, with the less sure of any rivals ignored.

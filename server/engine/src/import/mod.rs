@@ -7,6 +7,7 @@ mod fields;
 mod formats;
 mod json;
 mod mapping;
+mod quotes;
 mod reading;
 mod row;
 mod survey;
@@ -17,7 +18,7 @@ mod write;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use turnproof_domain::{Digest, Preview, Provenance, Run, Target};
+use turnproof_domain::{Digest, Preview, Run, Target};
 use turnproof_store::NewRun;
 
 use crate::grading::task_of;
@@ -83,12 +84,9 @@ impl Engine {
         self.sweep().await?;
         let mut runs = Vec::new();
         for (id, surveyed) in stored?.iter().zip(&survey.runs) {
-            let mut run = self.run(id).await?;
+            let run = self.run(id).await?;
             if *id != surveyed.new.id {
                 notices.push(format!("{} had been imported before, as run {id}", run.model));
-            }
-            if options.regrade && run.provenance == Provenance::SelfReported {
-                run = self.grade_stored(id, on_progress).await?;
             }
             runs.push(run);
         }

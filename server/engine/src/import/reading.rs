@@ -200,6 +200,16 @@ impl<'a> Reading<'a> {
         };
         let mut by_turn = BTreeMap::new();
         for ((column, value), (target, position)) in record.into_iter().zip(self.layout.1.clone()) {
+            let is_gap = value.is_null() && !self.preview.columns[position].examples.is_empty();
+            if is_gap && matches!(target, Target::Field("model" | "suite")) {
+                self.warn(
+                    row,
+                    format!(
+                        "{:?} is empty here and filled in above; it is not carried down",
+                        clip(&column, 60)
+                    ),
+                );
+            }
             note_example(&mut self.preview.columns[position].examples, &value);
             let rival = match target {
                 Target::Field(field) if !value.is_null() => {
@@ -230,7 +240,15 @@ impl<'a> Reading<'a> {
         if own_turn != Ok(None) {
             return self.add(row, fields);
         }
-        fields.values.retain(|field, _| IDENTITY.contains(field));
+        for (_, (column, _)) in fields.values.extract_if(.., |field, _| !IDENTITY.contains(field)) {
+            self.warn(
+                row,
+                format!(
+                    "{:?} was left out, since this row stands for several turns",
+                    clip(&column, 60)
+                ),
+            );
+        }
         for (turn, verdict) in by_turn {
             let mut one = fields.clone();
             one.values.insert("turn", ("turn".into(), turn.into()));

@@ -85,13 +85,21 @@ impl Survey {
         if from_one {
             reading.warn_at(None, "turns are counted from 1 here; turn 1 is shown as turn 0");
         }
+        for (turns, (model, _)) in all.iter().zip(reading.runs.clone()) {
+            if turns.values().flatten().map(|seen| seen.index).min() > Some(u32::from(from_one)) {
+                reading.warn_at(None, format!("{model} has no first drafts; if it counts its turns from 1, import it apart"));
+            }
+        }
         for conversation in all.iter_mut().flat_map(Turns::values_mut) {
             carry_over_skips(conversation, &mut reading);
         }
         check_whole(&mut reading, &files, &all);
 
         let Reading { mut preview, runs: named, wants_prompts_of, .. } = reading;
-        let contents: Vec<_> = files.iter().map(|file| &file.input.digest).collect();
+        let mut contents: Vec<_> = files.iter().map(|file| &file.input.digest).collect();
+        if !files.iter().any(|file| file.format.is_one_turn()) {
+            contents.sort_by_key(|digest| &digest.0);
+        }
         let source = super::source(&contents, &preview, options);
         let union = suite_sizes(&all);
         let size = |name: &str| sizes.get(name).or(union.get(name)).copied();
@@ -103,6 +111,18 @@ impl Survey {
                 surveyed(model, header, turns, shift, &size, &source, options)
             })
             .collect();
+        for (run, used) in
+            runs.iter().flat_map(|run| run.new.manifest.suites.iter().map(move |used| (run, used)))
+        {
+            if let Some(size) = sizes.get(&used.name).filter(|size| used.tasks > **size) {
+                let text = format!(
+                    "{} has {} tasks of {}, which has only {size}",
+                    run.new.model, used.tasks, used.name
+                );
+                preview.warnings.push(Remark { place: None, text });
+                preview.warning_count += 1;
+            }
+        }
         preview.runs = runs.iter().map(|run| summarise(run, sizes)).collect();
         Self { preview, files, runs, prompts, wants_prompts_of }
     }

@@ -31,6 +31,16 @@ pub fn header_score(cells: &[Value], chosen: &BTreeMap<String, Target>) -> (usiz
     )
 }
 
+/// Whether a row names what a table of turns cannot do without.
+pub fn heads_turns(cells: &[Value], chosen: &BTreeMap<String, Target>) -> bool {
+    let targets: Vec<_> =
+        cells.iter().filter_map(Value::as_str).map(|name| reading_of(name, chosen).0).collect();
+    targets.contains(&Target::Field("task_id"))
+        && targets
+            .iter()
+            .any(|target| matches!(target, Target::Field("turn") | Target::PassedAt(_)))
+}
+
 #[derive(Default)]
 pub struct Table {
     /// The first rows, until the header has been chosen among them.
@@ -111,25 +121,32 @@ fn data_row(
     reading: &mut Reading<'_>,
 ) -> io::Result<()> {
     let filled: Vec<_> = cells.iter().filter(|cell| !cell.is_null()).collect();
-    let opening = filled
-        .first()
-        .and_then(|cell| cell.as_str())
-        .unwrap_or_default()
-        .trim()
-        .trim_end_matches(':')
-        .to_lowercase();
+    let words = || {
+        filled
+            .iter()
+            .filter_map(|cell| cell.as_str())
+            .map(|text| text.trim().trim_end_matches(':').to_lowercase())
+    };
+    let has_summary_word = words().any(|word| SUMMARY_WORDS.contains(&&*word));
     let column_of = |field| {
         names
             .iter()
             .position(|name| reading_of(name, &reading.options.mapping).0 == Target::Field(field))
     };
     let lacks = |field| column_of(field).is_some_and(|at| cells.get(at).is_none_or(Value::is_null));
-    // A real task can be called "sum", so a summary must also lack what every turn has.
-    let is_summary = SUMMARY_WORDS.contains(&&*opening)
-        && (lacks("turn")
-            || lacks("task_id")
-            || (opening.contains("total") && column_of("turn").is_none()));
-    if (filled.len() == 1 && (lacks("turn") || lacks("task_id"))) || is_summary {
+    let is_prose = || filled.len() <= 2 && words().next().is_some_and(|text| text.contains(' '));
+    // A real task can be called "sum", so where turns are numbered a note must also lack its number.
+    let is_aside = match column_of("turn") {
+        Some(_) => {
+            (lacks("turn") || lacks("task_id"))
+                && (has_summary_word || filled.len() == 1 || is_prose())
+        }
+        None => {
+            column_of("task_id").is_some()
+                && (has_summary_word || (filled.len() == 1 && is_prose()))
+        }
+    };
+    if is_aside {
         reading.warn(number, "this looks like a note or a total, and was passed over");
         return Ok(());
     }

@@ -49,6 +49,9 @@ pub struct Input {
 }
 
 impl Upload {
+    /// What to call one that came without a name.
+    pub const UNNAMED: &str = "upload";
+
     pub fn of_bytes(name: &str, bytes: &[u8]) -> Self {
         Self { name: name.into(), content: Content::Memory(bytes.into()) }
     }

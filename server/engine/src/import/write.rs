@@ -40,7 +40,7 @@ impl Engine {
         }
 
         let (sender, mut receiver) = mpsc::channel(BATCH);
-        let (shared, options) = (survey.clone(), options.clone());
+        let (shared, regrade, options) = (survey.clone(), options.regrade, options.clone());
         let reader = tokio::task::spawn_blocking(move || read_again(&shared, &options, &sender));
         let total = survey.runs.iter().flat_map(|run| run.turns.values()).map(Vec::len).sum();
         let (mut batch, mut done): (Vec<Ready>, usize) = (Vec::new(), 0);
@@ -59,6 +59,9 @@ impl Engine {
             return Err(Error::Conflict(
                 "a file changed while it was being imported; try again".into(),
             ));
+        }
+        for run in survey.runs.iter().filter(|_| regrade) {
+            self.grade_stored(self.stored_run(&run.new.id).await?, on_progress).await?;
         }
         let whole: Vec<_> = drafts
             .iter()

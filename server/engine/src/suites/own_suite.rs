@@ -66,7 +66,9 @@ impl Engine {
 pub fn definition_name(given: Option<&str>, file: &Upload) -> Result<String> {
     let stem =
         file.name.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
-    let name = given.unwrap_or(stem).trim();
+    let name = given.or(Some(stem).filter(|stem| *stem != Upload::UNNAMED));
+    let name =
+        name.ok_or_else(|| Error::Input("give it a name, in the file or beside it".into()))?.trim();
     // A comma separates suites on the command line.
     let checked = if name.contains(',') { Err("holds a comma") } else { check_name(name) };
     checked
@@ -94,6 +96,19 @@ fn entries(text: &str) -> std::result::Result<(Option<String>, Vec<Fields>), Str
         return Ok((None, lines.map(entry).collect::<std::result::Result<_, _>>()?));
     }
     let file: File = toml::from_str(text).map_err(|error| clip(error.to_string().trim(), 600))?;
+    // A misspelt `test` would leave a task unchecked without a word.
+    if let Some(name) = file
+        .task
+        .iter()
+        .flat_map(toml::Table::keys)
+        .find(|name| !own_task::FIELDS.contains(&name.as_str()))
+    {
+        return Err(format!(
+            "a task cannot have {:?}; its fields are {}",
+            clip(name, 60),
+            own_task::FIELDS.join(", ")
+        ));
+    }
     let fields = |table: toml::Table| {
         table.into_iter().map(|(name, value)| (name, python_json(&value))).collect()
     };

@@ -7,6 +7,19 @@ use turnproof_domain::{Check, IoTest, Measure, ScriptTest, Task, Test, check_nam
 /// Each field's value, as JSON text that only Python needs to understand fully.
 pub type Fields = HashMap<String, String>;
 
+pub const FIELDS: [&str; 10] = [
+    "task_id",
+    "prompt",
+    "entry_point",
+    "reference",
+    "canonical_solution",
+    "inputs",
+    "base_input",
+    "plus_input",
+    "atol",
+    "test",
+];
+
 type Result<T> = std::result::Result<T, String>;
 
 /// Takes HumanEval's and EvalPlus's names for the fields too.

@@ -1,23 +1,18 @@
 //! The turn file as CSV or TSV, with any of the usual separators.
 
-use std::cell::Cell;
 use std::io::{self, Read};
 
 use csv::{ReaderBuilder, StringRecord};
 use serde_json::Value;
 
 use super::{Format, Input, Reading, Shape};
-use crate::import::json::MOST_LINE_BYTES;
+use crate::import::quotes::Guarded;
 use crate::import::reading::{MOST_COLUMNS, Part};
 use crate::import::table::{Cells, HEADER_DEPTH, Table, header_score};
-use crate::import::upload::too_large;
 
 /// The likeliest comes last, since it then wins a tie.
 const SEPARATORS: [(u8, &str); 4] =
     [(b'|', "bars"), (b'\t', "tabs"), (b';', "semicolons"), (b',', "commas")];
-/// Read after the file. If it does not come back as a row, a quote that was never closed took it,
-/// and with it every row from that quote on.
-const END: &str = "\u{0}end";
 
 pub struct Delimited;
 
@@ -44,24 +39,14 @@ impl Format for Delimited {
         reading.detail(format!("separated by {called}"));
         reading.begin_part(Part { decimal_comma: separator == b';', ..reading.part() });
 
-        let (unparsed, ending) = (Cell::new(0), format!("\n{END}\n"));
-        let mut rows = reader(
-            separator,
-            Bounded { text: input.text()?.chain(ending.as_bytes()), unparsed: &unparsed },
-        );
+        let mut rows = reader(separator, Guarded::new(input.text()?, separator));
         let (mut table, mut row, mut number, mut last_line) =
             (Table::default(), StringRecord::new(), 0, 1);
-        while rows.read_record(&mut row)? && &row[0] != END {
-            unparsed.set(0);
+        while rows.read_record(&mut row)? {
             // Rows are numbered as a spreadsheet shows them: blank lines count, and breaks in a cell do not.
             let lines =
                 rows.position().line() - std::mem::replace(&mut last_line, rows.position().line());
             number += (lines as usize).saturating_sub(row.as_slice().matches('\n').count()).max(1);
-            if row.as_slice().trim_end().ends_with(END) {
-                return Err(io::Error::other(format!(
-                    "row {number} opens a quote that is never closed"
-                )));
-            }
             table.row(number, cells(&row), reading)?;
         }
         table.flush(reading)
@@ -75,22 +60,4 @@ fn reader<R: Read>(separator: u8, text: R) -> csv::Reader<R> {
 fn cells(row: &StringRecord) -> Cells {
     let cell = |text: &str| if text.trim().is_empty() { Value::Null } else { text.into() };
     row.iter().take(MOST_COLUMNS + 1).map(cell).collect()
-}
-
-/// Refuses to go on once too much has been read without a row coming of it.
-struct Bounded<'a, R> {
-    text: R,
-    unparsed: &'a Cell<usize>,
-}
-
-impl<R: Read> Read for Bounded<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.unparsed.get() > MOST_LINE_BYTES {
-            return Err(too_large(
-                "a row, or a quote that is never closed, is",
-                MOST_LINE_BYTES as u64,
-            ));
-        }
-        self.text.read(buffer).inspect(|read| self.unparsed.set(self.unparsed.get() + read))
-    }
 }

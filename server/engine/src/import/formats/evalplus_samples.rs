@@ -4,8 +4,10 @@ use std::collections::HashMap;
 use std::io;
 
 use serde_json::json;
+use turnproof_domain::Target;
 
 use super::{Format, Input, Reading, Shape, json_lines};
+use crate::import::mapping::reading_of;
 use crate::table_row;
 
 pub struct EvalPlusSamples;
@@ -17,12 +19,16 @@ impl Format for EvalPlusSamples {
 
     fn recognises(&self, shape: &Shape) -> bool {
         let Shape::Json { keys, on_one_line: true, .. } = shape else { return false };
-        // A row that says more than this is a turn file's, whatever its other columns are called.
-        let expected =
-            |key: &String| ["task_id", "solution", "completion", "_identifier"].contains(&&**key);
+        // A row that says which turn it is, is a turn file's.
+        let names_a_turn = |key: &String| {
+            matches!(
+                reading_of(key, &Default::default()).0,
+                Target::Field("turn") | Target::PassedAt(_)
+            )
+        };
         shape.has_key("task_id")
             && (shape.has_key("solution") || shape.has_key("completion"))
-            && keys.iter().all(expected)
+            && !keys.iter().any(names_a_turn)
     }
 
     fn is_one_turn(&self) -> bool {
@@ -33,8 +39,17 @@ impl Format for EvalPlusSamples {
         let mut samples: HashMap<String, u32> = HashMap::new();
         json_lines::each_line(input, reading, |number, mut row, reading| {
             let task_id = row.remove("task_id").unwrap_or_default();
-            let sample =
-                samples.entry(task_id.to_string()).and_modify(|sample| *sample += 1).or_default();
+            let holds = |name: &String, field| {
+                reading_of(name, &reading.options.mapping).0 == Target::Field(field)
+            };
+            let given = |field| {
+                row.iter().find(|(name, _)| holds(name, field)).map(|(_, value)| value.clone())
+            };
+            let (turn, own_sample) = (given("turn"), given("sample"));
+            let sample = samples
+                .entry(json!([task_id, turn, given("model")]).to_string())
+                .and_modify(|sample| *sample += 1)
+                .or_default();
             let code = match (
                 row.remove("solution"),
                 row.get("completion").and_then(|text| text.as_str()),
@@ -51,16 +66,16 @@ impl Format for EvalPlusSamples {
                     }
                 }
                 (None, None) => {
-                    return reading.refuse(number, "it has neither \"solution\" nor \"completion\"");
+                    return reading
+                        .refuse(number, "it has neither \"solution\" nor \"completion\"");
                 }
             };
-            let turn = reading.turn_files;
-            reading.record(
-                number,
-                table_row(
-                    json!({"task_id": task_id, "turn": turn, "sample": sample, "code": code}),
-                ),
-            )
+            row.remove("completion");
+            let mut record = table_row(json!({"task_id": task_id, "code": code}));
+            record.extend(turn.is_none().then(|| ("turn".into(), reading.turn_files.into())));
+            record.extend(own_sample.is_none().then(|| ("sample".into(), (*sample).into())));
+            record.extend(row);
+            reading.record(number, record)
         })
     }
 }

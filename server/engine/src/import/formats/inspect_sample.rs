@@ -8,6 +8,7 @@ use turnproof_domain::Target;
 use super::{Reading, items};
 use crate::import::mapping::reading_of;
 use crate::import::reading::Record;
+use crate::import::row::MOST_TURNS;
 use crate::table_row;
 
 pub fn read(
@@ -100,11 +101,23 @@ fn content(sample: &Value, message: &Value, kind: &str) -> Option<String> {
 
 /// A lone scorer's value is taken as the verdict: a list's by position, a map's by keys such as `t0`,
 /// and a single one for the last turn. Other scores are columns for the user to map.
-fn add_scores(number: usize, sample: &Value, turns: &mut [Record], reading: &mut Reading<'_>) {
-    let Some(scores) = sample["scores"].as_object() else { return };
+fn add_scores(number: usize, sample: &Value, turns: &mut Vec<Record>, reading: &mut Reading<'_>) {
+    let mut scores: Record = (sample["scores"].as_object().into_iter().flatten())
+        .map(|(scorer, score)| (scorer.clone(), score["value"].clone()))
+        .collect();
+    // Scorers that are named for turns are one scorer's map.
+    if !scores.is_empty()
+        && scores
+            .keys()
+            .all(|scorer| matches!(reading_of(scorer, &Default::default()).0, Target::PassedAt(_)))
+    {
+        scores = table_row(json!({"by turn": scores}));
+    }
+    // A solver that keeps its turns out of the messages can still score each of them.
+    let scored = scores.values().map(|value| items(value).len()).max().unwrap_or(0);
+    turns.resize(turns.len().max(scored.min(MOST_TURNS as usize + 1)), Record::new());
     let last = turns.len() - 1;
-    for (scorer, score) in scores {
-        let value = &score["value"];
+    for (scorer, value) in &scores {
         let keys = value.as_object().into_iter().flatten();
         let numbered: Vec<(usize, &Value)> = (keys.clone())
             .filter_map(|(key, value)| match reading_of(key, &Default::default()).0 {
@@ -116,6 +129,12 @@ fn add_scores(number: usize, sample: &Value, turns: &mut [Record], reading: &mut
             numbered.iter().all(|(turn, _)| *turn > 0)
                 && numbered.iter().any(|(turn, _)| *turn == turns.len()),
         );
+        if numbered.iter().any(|(turn, _)| *turn > last + from_one) {
+            reading.warn(
+                number,
+                "it has scores for turns that are not in its messages, and they were left out",
+            );
+        }
         for (index, turn) in turns.iter_mut().enumerate() {
             let own = match value {
                 Value::Object(_) => {

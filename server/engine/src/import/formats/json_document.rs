@@ -40,7 +40,7 @@ impl Format for JsonDocument {
     }
 }
 
-fn rows(value: Value) -> Vec<Value> {
+pub fn rows(value: Value) -> Vec<Value> {
     let wrapper = WRAPPERS.into_iter().find(|key| value[key].is_array());
     match (value, wrapper) {
         (Value::Array(rows), _) => rows,

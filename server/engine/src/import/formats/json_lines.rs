@@ -2,10 +2,12 @@
 
 use std::io;
 
+use super::json_document::rows;
 use super::{Format, Input, Reading, Shape};
 use crate::export::{FORMAT, VERSION};
 use crate::import::json::{self, Lines, MOST_LINE_BYTES};
 use crate::import::reading::Record;
+use crate::table_row;
 
 pub struct JsonLines;
 
@@ -21,7 +23,15 @@ impl Format for JsonLines {
     }
 
     fn read(&self, input: &Input, reading: &mut Reading<'_>) -> io::Result<()> {
-        each_line(input, reading, row)
+        each_line(input, reading, |number, record, reading| {
+            if !record.get("turns").is_some_and(|turns| turns[0].is_object()) {
+                return row(number, record, reading);
+            }
+            // One conversation to a line.
+            rows(record.into())
+                .into_iter()
+                .try_for_each(|turn| row(number, table_row(turn), reading))
+        })
     }
 }
 

@@ -36,6 +36,14 @@ impl Format for Promptfoo {
         let results = items(&file["results"]["results"]);
         let prompts: BTreeSet<_> =
             results.iter().filter_map(|result| result["promptId"].as_str()).collect();
+        let column_key = |result: &Value| {
+            json!([result["provider"]["id"], result["provider"]["label"], result["promptId"]])
+                .to_string()
+        };
+        let mut columns: HashMap<String, BTreeSet<Option<u64>>> = HashMap::new();
+        for result in results {
+            columns.entry(column_key(result)).or_default().insert(result["promptIdx"].as_u64());
+        }
         let mut repeats: HashMap<String, u32> = HashMap::new();
         let mut ordered: Vec<_> = results.iter().enumerate().collect();
         ordered
@@ -46,6 +54,15 @@ impl Format for Promptfoo {
                 .as_str()
                 .filter(|label| !label.is_empty())
                 .or(provider["id"].as_str());
+            // Two providers can share a name, as one model at two temperatures does.
+            let twins = &columns[&column_key(result)];
+            let twin = twins
+                .iter()
+                .position(|column| *column == result["promptIdx"].as_u64())
+                .filter(|_| twins.len() > 1);
+            let model = model.map(|name| {
+                twin.map_or_else(|| name.to_owned(), |position| format!("{name} #{}", position + 1))
+            });
             let prompt = prompts
                 .iter()
                 .position(|id| result["promptId"] == *id)

@@ -1,14 +1,15 @@
 //! The turn file as an Excel workbook. Every sheet that looks like one is read.
 
+use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::ops::ControlFlow;
 
-use calamine::{DataRef, Reader, Xlsx};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use serde_json::Value;
 
 use super::{Format, Input, Reading, Shape};
 use crate::import::reading::{MOST_COLUMNS, Part};
-use crate::import::table::{Cells, HEADER_DEPTH, Table, header_score};
+use crate::import::table::{Cells, HEADER_DEPTH, Table, header_score, heads_turns};
 use crate::import::upload::Seekable;
 
 type Book = Xlsx<Box<dyn Seekable>>;
@@ -26,27 +27,35 @@ impl Format for Workbook {
 
     fn read(&self, input: &Input, reading: &mut Reading<'_>) -> io::Result<()> {
         let mut book: Book = Xlsx::new(input.seekable()?).map_err(damaged)?;
-        let mut scored = Vec::new();
-        for sheet in book.sheet_names() {
-            let mut scores = Vec::new();
-            // A chart has a sheet too, which holds no cells.
-            let _ = each_row(&mut book, &sheet, |_, cells| {
-                scores.push(header_score(&cells, &reading.options.mapping));
+        let mut sheets = Vec::new();
+        for sheet in book
+            .sheets_metadata()
+            .to_vec()
+            .into_iter()
+            .filter(|sheet| sheet.typ == SheetType::WorkSheet)
+        {
+            let (mut scores, chosen) = (Vec::new(), &reading.options.mapping);
+            each_row(&mut book, &sheet.name, |_, cells| {
+                scores.push((heads_turns(&cells, chosen), header_score(&cells, chosen)));
                 Ok(if scores.len() < HEADER_DEPTH {
                     ControlFlow::Continue(())
                 } else {
                     ControlFlow::Break(())
                 })
-            });
-            scored.push((sheet, scores.into_iter().max().unwrap_or_default()));
+            })?;
+            match scores.into_iter().max().filter(|(_, (_, width))| *width > 0) {
+                Some(_) if sheet.visible != SheetVisible::Visible => {
+                    reading.warn(0, format!("the hidden sheet {:?} was passed over", sheet.name))
+                }
+                score => sheets.extend(score.map(|score| (sheet.name, score))),
+            }
         }
-        // A sheet that names fewer fields than the best is a summary or a note.
-        let best = scored.iter().map(|(_, score)| *score).max().unwrap_or_default();
-        let (chosen, others): (Vec<_>, Vec<_>) = scored
-            .into_iter()
-            .partition(|(_, score)| *score == best || (score.0 > 0 && score.0 == best.0));
-        for (sheet, _) in others.iter().filter(|(_, score)| score.1 > 0) {
-            reading.warn(0, format!("the sheet {sheet:?} was passed over, since its header names fewer of the turn file's fields"));
+        // Where no sheet is plainly one of turns, the likeliest is read, for the user to map.
+        let best = sheets.iter().map(|(_, score)| *score).max();
+        let (chosen, others): (Vec<_>, Vec<_>) =
+            sheets.into_iter().partition(|(_, score)| score.0 || Some(*score) == best);
+        for (sheet, _) in others {
+            reading.warn(0, format!("the sheet {sheet:?} was passed over, since it has no columns for tasks and turns"));
         }
 
         let file = reading.part();
@@ -72,23 +81,32 @@ fn each_row(
     sheet: &str,
     mut take: impl FnMut(usize, Cells) -> io::Result<ControlFlow<()>>,
 ) -> io::Result<()> {
+    let ranges = book.merge_cells_by_sheet_name(sheet).map_err(damaged)?;
+    let last_rows: HashMap<_, _> = ranges.iter().map(|range| (range.start, range.end.0)).collect();
     let mut reader = book.worksheet_cells_reader(sheet).map_err(damaged)?;
+    // By column: a value that is merged downwards, and the last row that it holds for.
+    let mut merged: BTreeMap<usize, (Value, u32)> = BTreeMap::new();
     let (mut current, mut cells) = (0, Cells::new());
+    let put = |cells: &mut Cells, column: usize, value| {
+        cells.resize(cells.len().max(column + 1), Value::Null);
+        cells[column] = value;
+    };
     while let Some(cell) = reader.next_cell().map_err(damaged)? {
         let ((row, column), value) = (cell.get_position(), value(cell.get_value()));
         if value.is_null() {
             continue;
         }
-        if row != current
-            && !cells.is_empty()
-            && take(current as usize + 1, std::mem::take(&mut cells))?.is_break()
-        {
-            return Ok(());
+        if row != current {
+            if take(current as usize + 1, std::mem::take(&mut cells))?.is_break() {
+                return Ok(());
+            }
+            current = row;
+            merged.retain(|_, (_, last)| *last >= row);
+            merged.iter().for_each(|(column, (value, _))| put(&mut cells, *column, value.clone()));
         }
-        current = row;
-        let column = MOST_COLUMNS.min(column as usize);
-        cells.resize(cells.len().max(column + 1), Value::Null);
-        cells[column] = value;
+        let at = MOST_COLUMNS.min(column as usize);
+        merged.extend(last_rows.get(&(row, column)).map(|last| (at, (value.clone(), *last))));
+        put(&mut cells, at, value);
     }
     take(current as usize + 1, cells).map(drop)
 }

@@ -15,10 +15,14 @@ _SCRIPT = "<tests>"
 
 def run(program: str, entry_point: str, tests: str, case: str) -> list[str] | None:
     """Nothing for a pass; otherwise the cause, the script's failing line and what happened."""
+    # The cases are run one by one, so a script's own call to run them all has nothing to do.
+    vars(unittest)["main"] = lambda *_arguments, **_options: None
     try:
         function = _load("candidate", program, "<candidate>", {})[entry_point]
         # The script sees the one function, so the candidate's other names cannot replace its own.
-        script = _load("tests", tests, _SCRIPT, {entry_point: function})
+        script = _load(
+            "__main__" if case == WHOLE else "tests", tests, _SCRIPT, {entry_point: function}
+        )
         owner, _, name = case.rpartition(".")
         if owner:
             _run_method(script[owner], name)
@@ -40,7 +44,10 @@ def _load(name: str, source: str, filename: str, given: dict[str, Any]) -> dict[
 
 def _run_method(owner: Any, name: str) -> None:
     if not issubclass(owner, unittest.TestCase):
-        getattr(owner(), name)()
+        instance = owner()
+        if set_up := getattr(instance, "setup_method", None):
+            set_up(*[getattr(instance, name)][: set_up.__code__.co_argcount - 1])
+        getattr(instance, name)()
         return
     owner.setUpClass()
     try:

@@ -5,7 +5,9 @@ program that sets out to cheat.
 """
 
 import ast
+import builtins
 import marshal
+import symtable
 from typing import Any
 
 from ..isolation.jail import Jail, Stopped
@@ -40,7 +42,11 @@ def case_names(tests: str) -> list[str]:
                 names.append(owner + member.name)
             elif (owner, member.name, parameters) == ("", script_case.CHECK, 1):
                 names.append(member.name)
-    return list(dict.fromkeys(names)) or [script_case.WHOLE]
+    # Most often this is the block under `if __name__ == "__main__"`.
+    conditional = (inner for node in body if isinstance(node, ast.If) for inner in ast.walk(node))
+    if not names or any(isinstance(node, ast.Assert) for node in conditional):
+        names.append(script_case.WHOLE)
+    return list(dict.fromkeys(names))
 
 
 def run_tests(jail: Jail, program: str, entry_point: str, tests: str) -> dict[str, Any]:
@@ -76,6 +82,7 @@ def run_tests(jail: Jail, program: str, entry_point: str, tests: str) -> dict[st
 
 
 def vet_tests(jail: Jail, entry_point: str, tests: str) -> None:
+    _vet_names(entry_point, tests)
     idle = f"def {entry_point}(*arguments, **options): pass"
     failures = run_tests(jail, idle, entry_point, tests)["failures"]
     if not failures:
@@ -83,3 +90,23 @@ def vet_tests(jail: Jail, entry_point: str, tests: str) -> None:
     for failure in failures:
         if failure["actual"].startswith(tuple(f"raised {name}" for name in OWN_FAULTS)):
             raise BrokenTask(f"its test code {failure['actual']}")
+
+
+def _vet_names(entry_point: str, tests: str) -> None:
+    """Finds what a failed assertion would hide: a missing import, or a stub left in the script."""
+    try:
+        module = symtable.symtable(tests, "tests", "exec")
+    except (SyntaxError, ValueError, RecursionError) as error:
+        raise BrokenTask(f"its test code does not parse: {error}") from None
+    own = {s.get_name() for s in module.get_symbols() if s.is_assigned() or s.is_imported()}
+    if entry_point in own:
+        raise BrokenTask(f"its test code defines {entry_point}, so no candidate would be tested")
+    if "import *" in tests:
+        return
+    scopes, used = [module], set[str]()
+    for scope in scopes:
+        scopes += scope.get_children()
+        used |= {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_referenced()}
+        own |= {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_assigned()}
+    if unknown := sorted(used - own - {entry_point, *dir(builtins)}):
+        raise BrokenTask(f"its test code uses {unknown[0]}, and neither imports nor defines it")
