@@ -1,5 +1,6 @@
 //! Answers that a browser saves as files.
 
+use axum::body::Body;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
@@ -18,7 +19,7 @@ impl Download {
     }
 
     /// `name` goes into a header, so it must be ours and never a user's.
-    pub fn file(&self, name: &str, content: Vec<u8>) -> Response {
+    pub fn file(&self, name: &str, content: Body) -> Response {
         let kind = match self.format() {
             ExportFormat::Jsonl => "application/jsonl",
             ExportFormat::Csv => "text/csv; charset=utf-8",
@@ -30,6 +31,6 @@ impl Download {
     pub fn table(&self, name: &str, rows: &[TableRow]) -> Response {
         let mut content = Vec::new();
         write_table(&mut content, self.format(), rows).expect("writing to memory cannot fail");
-        self.file(name, content)
+        self.file(name, content.into())
     }
 }

@@ -1,12 +1,16 @@
 //! Runs, one at a time.
 
+use std::io::{BufWriter, Seek};
+
 use axum::Json;
+use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::response::Response;
 use serde::Serialize;
+use tokio::io::AsyncReadExt;
 use turnproof_domain::{Conversation, Provenance, Report, Run, RunId, RunState};
-use turnproof_engine::Annotation;
+use turnproof_engine::{Annotation, Error};
 use utoipa::ToSchema;
 
 use super::overview::Outcomes;
@@ -128,9 +132,18 @@ pub async fn export(
     Path(id): Path<RunId>,
     Query(download): Query<Download>,
 ) -> Result<Response> {
-    let (run, mut file) = (app.engine.run(&id).await?, Vec::new());
-    app.engine.export(&run, download.format(), &mut file).await?;
-    Ok(download.file(&run.id.0, file))
+    let run = app.engine.run(&id).await?;
+    // A large run would not fit in memory.
+    let disk = |source| Error::Io { what: "a temporary file".into(), source };
+    let mut file = tempfile::tempfile_in(app.engine.data_dir()).map_err(disk)?;
+    app.engine.export(&run, download.format(), &mut BufWriter::new(&mut file)).await?;
+    file.rewind().map_err(disk)?;
+    let chunks =
+        futures_util::stream::try_unfold(tokio::fs::File::from_std(file), async |mut file| {
+            let mut chunk = Vec::with_capacity(1 << 16);
+            std::io::Result::Ok((file.read_buf(&mut chunk).await? > 0).then_some((chunk, file)))
+        });
+    Ok(download.file(&run.id.0, Body::from_stream(chunks)))
 }
 
 /// One conversation, with its replies and grades.
