@@ -14,12 +14,13 @@ pub fn DropZone() -> impl IntoView {
     };
     view! {
         <form class="drop" method="post" action="/upload" enctype="multipart/form-data" node_ref=form>
-            <label class:hovering=hovering>
+            <label for="files" class:hovering=hovering>
                 <b>"Drop files here"</b>
                 <span role="status">{status}</span>
                 <progress max="1" value=move || sent.get().unwrap_or(0.0) hidden=move || sent.get().is_none()></progress>
                 // It lies over the whole zone, so the browser itself takes the drop.
                 <input
+                    id="files"
                     type="file"
                     name="file"
                     multiple

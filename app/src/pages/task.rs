@@ -44,7 +44,7 @@ impl Page for TaskPage {
                 id="runs"
                 export=export
                 title="Every run on this task"
-                about="Runs with the same seed get the same instruction whenever it applies to both programs, so their turns often match, but not always."
+                about="Runs with the same seed get the same instruction whenever it applies to both programs."
             >
                 {grid::key()}
                 <Table label="Runs by turn" head=head class="grid">{rows}</Table>
@@ -79,7 +79,7 @@ impl TaskPage {
                     String::new()
                 };
                 format!(
-                    "{} first drafts passed, and {held} of those never broke{unfinished}.",
+                    "{} first drafts passed. Of those, {held} kept passing to the end{unfinished}.",
                     count_of(solved, graded)
                 )
             }

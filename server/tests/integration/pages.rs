@@ -94,7 +94,7 @@ async fn a_conversation_opens_at_its_first_regression_with_the_newly_failing_tes
         server
             .page("/tasks/Starter%2F1")
             .await
-            .contains("1 of 1 first drafts passed, and 0 of those never broke")
+            .contains("1 of 1 first drafts passed. Of those, 0 kept passing")
     );
     assert_eq!(server.get(&format!("/runs/{id}/tasks/Starter%2F2")).await.0, 404);
 }

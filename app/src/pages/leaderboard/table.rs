@@ -99,7 +99,7 @@ fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
             <td class="mst">
                 <b>{turns(mst.value)}</b>
                 {bar(share(mst.value), share(mst.low).zip(share(mst.high)))}
-                <small>{format!("of {}; {}", mst.k, range(mst.low, mst.high, turns))}</small>
+                <small>{format!("of {}{}", mst.k, mst.low.map(|_| format!(" ({})", range(mst.low, mst.high, turns))).unwrap_or_default())}</small>
             </td>
             {metrics.turns.first().map(pass_rate)}
             {metrics.turns.last().map(pass_rate)}

@@ -39,7 +39,7 @@ impl Page for UploadPage {
             .map(|(name, about)| view! { <div><dt>{name}</dt><dd>{about}</dd></div> })
             .collect_view();
         let about = format!(
-            "Recognised by content, whatever the files are called. Up to {} MiB at a time.",
+            "Recognised by content, whatever the files are called. Up to {} MiB.",
             count(self.most_bytes >> 20)
         );
         view! {

@@ -53,7 +53,9 @@ impl TaskGrader<'_> {
         }
         let mut grade = self.grade_text(text.map_or("", String::as_str)).await;
         // An agent's reply may only say what it did, with the program given apart.
-        if let Some(code) = turn.code.as_ref().filter(|code| !grade.usable && text != Some(code)) {
+        let holds_none =
+            matches!(grade.outcome, Outcome::Fail(Failure::NoCode | Failure::MissingEntryPoint));
+        if let Some(code) = turn.code.as_ref().filter(|code| holds_none && text != Some(code)) {
             grade = Some(self.grade_text(code).await).filter(|apart| apart.usable).unwrap_or(grade);
         }
         if let Outcome::Fail(failure) = &mut grade.outcome {
