@@ -56,7 +56,7 @@ pub enum ExtractionStatus {
 
 impl Sandbox {
     pub(crate) async fn probe(&self) -> Result<(), Error> {
-        Ok(self.job("probe", json!({}), &[]).await?.0)
+        self.job::<()>("probe", json!({}), &[]).await.map(drop)
     }
 
     /// Runs the reference on every input, and returns the packed cases for [`Self::examine`].
@@ -96,7 +96,8 @@ impl Sandbox {
 
     /// Rejects test code that cannot run, or that a function which does nothing would pass.
     pub async fn vet_tests(&self, entry_point: &str, tests: &str) -> Result<(), Error> {
-        Ok(self.job("vet_tests", json!({"entry_point": entry_point, "tests": tests}), &[]).await?.0)
+        let request = json!({"entry_point": entry_point, "tests": tests});
+        self.job::<()>("vet_tests", request, &[]).await.map(drop)
     }
 
     /// Finds the program in a reply.
