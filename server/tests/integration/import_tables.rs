@@ -69,7 +69,8 @@ async fn every_way_of_saving_a_table_gives_the_same_turns() {
         objects.iter().map(|row| format!("{row}\r").replace("null", "NaN")).collect();
     let messy = "Vendor trial, March\n\n;;;\nModel;Task ID;Turn;Pass/Fail;Latency (ms);Notes\n modèle ;8.0;2;n/a;5;\"a;\nb\"\n\
                  modèle;7;1,0;PASS;1.200,4\n\nmodèle;7;2;No\nmodèle;8;1;1;90\nTotal;;;3\nChecked in March\n";
-    let variants: [(&str, Vec<u8>); 19] = [
+    let variants: [(&str, Vec<u8>); 20] = [
+        ("a row of units", CLEAN.replacen('\n', "\nname,,,,ms\n", 1).into()),
         (
             "spaces before quotes, and a note",
             (CLEAN.replace(",7,", ", \"7\",") + "Made by a script, today\n").into(),

@@ -136,7 +136,12 @@ fn data_row(
     let lacks = |field| column_of(field).is_some_and(|at| cells.get(at).is_none_or(Value::is_null));
     let is_prose = || filled.len() <= 2 && words().next().is_some_and(|text| text.contains(' '));
     // A real task can be called "sum", so where turns are numbered a note must also lack its number.
+    let says_nothing = ["passed", "reply", "code"]
+        .into_iter()
+        .all(|field| column_of(field).is_none() || lacks(field));
     let is_aside = match column_of("turn") {
+        // Such as a row of units under the header.
+        Some(_) if lacks("turn") && lacks("task_id") && says_nothing => true,
         Some(_) => {
             (lacks("turn") || lacks("task_id"))
                 && (has_summary_word || filled.len() == 1 || is_prose())
