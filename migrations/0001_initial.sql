@@ -50,6 +50,8 @@ CREATE TABLE runs (
     visibility   TEXT NOT NULL DEFAULT 'team',
     source       TEXT UNIQUE, -- an upload's digest, so that repeating it makes no second run
     manifest     TEXT NOT NULL, -- JSON
+    budget       REAL, -- US dollars
+    keep_going   INTEGER NOT NULL DEFAULT 0, -- a server drove it, and resumes it on starting
     created_at   TEXT NOT NULL
 ) STRICT;
 
@@ -68,25 +70,28 @@ CREATE INDEX conversations_by_task ON conversations (suite, task_id);
 
 -- What was said. Asking again adds an attempt.
 CREATE TABLE turns (
-    id             INTEGER PRIMARY KEY,
-    conversation   INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
-    turn           INTEGER NOT NULL,
-    attempt        INTEGER NOT NULL,
-    kind           TEXT NOT NULL,
-    instruction    INTEGER,
-    instruction_id TEXT,
-    scope          TEXT,
-    operation      TEXT,
-    reply          INTEGER,
-    reasoning      INTEGER,
-    code           INTEGER,
-    ending         TEXT,
-    finish_reason  TEXT,
-    error          TEXT,
-    input_tokens   INTEGER,
-    output_tokens  INTEGER,
-    latency_ms     INTEGER,
-    claim          TEXT, -- JSON: the verdicts that an upload gave
+    id                 INTEGER PRIMARY KEY,
+    conversation       INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    turn               INTEGER NOT NULL,
+    attempt            INTEGER NOT NULL,
+    kind               TEXT NOT NULL,
+    instruction        INTEGER,
+    instruction_id     TEXT,
+    scope              TEXT,
+    operation          TEXT,
+    reply              INTEGER,
+    reasoning          INTEGER,
+    code               INTEGER,
+    ending             TEXT,
+    finish_reason      TEXT,
+    error              TEXT,
+    input_tokens       INTEGER,
+    output_tokens      INTEGER,
+    cached_tokens      INTEGER,
+    cache_write_tokens INTEGER,
+    reasoning_tokens   INTEGER,
+    latency_ms         INTEGER,
+    claim              TEXT, -- JSON: the verdicts that an upload gave
     UNIQUE (conversation, turn, attempt)
 ) STRICT;
 
@@ -155,12 +160,27 @@ CREATE TABLE check_results (
 
 -- The judge's replies, so that resuming or regrading never buys one twice.
 CREATE TABLE judge_calls (
-    id            INTEGER PRIMARY KEY,
-    run           INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
-    question      TEXT NOT NULL, -- a digest
-    reply         INTEGER NOT NULL,
-    input_tokens  INTEGER,
-    output_tokens INTEGER
+    id                 INTEGER PRIMARY KEY,
+    run                INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    question           TEXT NOT NULL, -- a digest
+    reply              INTEGER NOT NULL,
+    input_tokens       INTEGER,
+    output_tokens      INTEGER,
+    cached_tokens      INTEGER,
+    cache_write_tokens INTEGER,
+    reasoning_tokens   INTEGER
 ) STRICT;
 
 CREATE INDEX judge_calls_by_question ON judge_calls (run, question);
+
+-- The team's own, in US dollars for a million tokens.
+CREATE TABLE prices (
+    model        TEXT NOT NULL,
+    host         TEXT NOT NULL, -- empty where the price holds at any
+    date         TEXT NOT NULL,
+    input        REAL NOT NULL,
+    cached_input REAL,
+    cache_write  REAL,
+    output       REAL NOT NULL,
+    PRIMARY KEY (model, host, date)
+) STRICT;

@@ -62,6 +62,34 @@ pub fn p_value(p: f64) -> String {
     if p < 0.001 { "p\u{a0}<\u{a0}0.001".into() } else { format!("p\u{a0}=\u{a0}{p:.3}") }
 }
 
+/// Cents, or three significant digits where that is finer. An unknown cost must not look like none.
+pub fn dollars(amount: Option<f64>) -> String {
+    let Some(amount) = amount else { return "Unknown".into() };
+    let decimals = if amount > 0.0 { (2.0 - amount.log10().floor()).clamp(2.0, 12.0) } else { 2.0 };
+    money(amount, decimals as usize)
+}
+
+/// A price as it was given.
+pub fn price(amount: Option<f64>) -> String {
+    defined(amount, |amount| money(amount, 6))
+}
+
+fn money(amount: f64, decimals: usize) -> String {
+    let digits = format!("{:.decimals$}", amount.abs());
+    let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
+    format!("${}.{:0<2}", count(whole.parse().unwrap_or(u64::MAX)), fraction.trim_end_matches('0'))
+}
+
+pub fn seconds(milliseconds: Option<f64>) -> String {
+    defined(milliseconds, |ms| {
+        if ms < 999.5 { format!("{ms:.0}\u{a0}ms") } else { format!("{:.1}\u{a0}s", ms / 1000.0) }
+    })
+}
+
+pub fn tokens(tokens: Option<u64>) -> String {
+    tokens.map_or_else(|| UNDEFINED.into(), count)
+}
+
 /// A whole number, in groups of three digits.
 pub fn count(number: impl Into<u64>) -> String {
     let mut digits = number.into().to_string();
@@ -97,6 +125,13 @@ mod tests {
             [-0.24, -0.0001, 0.5].map(|value| change(Some(value))),
             ["−24.0%", "0.0%", "+50.0%"]
         );
+    }
+
+    #[test]
+    fn a_small_cost_never_rounds_to_nothing() {
+        let shown = [0.0, 0.0008, 0.012_345, 0.5, 1234.567].map(|amount| dollars(Some(amount)));
+        assert_eq!(shown, ["$0.00", "$0.0008", "$0.0123", "$0.50", "$1,234.57"]);
+        assert_eq!([dollars(None), price(Some(3.125))], ["Unknown", "$3.125"]);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! The addresses of pages. Every view is a link, so its filters live here too.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use turnproof_domain::{ConversationKey, RunId};
+use turnproof_domain::{ConversationKey, Price, RunId};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
@@ -20,6 +20,22 @@ pub(crate) fn with_query(path: &str, parameters: &[(&str, Option<String>)]) -> S
 
 pub fn run(id: &RunId) -> String {
     format!("/runs/{id}")
+}
+
+/// The form for a model's price, filled in with the one that it has.
+pub(crate) fn price(model: &str, price: Option<&Price>) -> String {
+    let amount =
+        |of: fn(&Price) -> Option<f64>| price.and_then(of).map(|amount| amount.to_string());
+    let parameters = [
+        ("model", Some(model.into())),
+        ("host", price.and_then(|price| price.host.clone())),
+        ("date", price.map(|price| price.date.to_string())),
+        ("input", amount(|price| Some(price.input))),
+        ("cached_input", amount(|price| price.cached_input)),
+        ("cache_write", amount(|price| price.cache_write)),
+        ("output", amount(|price| Some(price.output))),
+    ];
+    with_query("/prices", &parameters)
 }
 
 pub(crate) fn cohort(id: &str) -> String {

@@ -1,6 +1,12 @@
 //! The domain's words, as a reader who has not seen the papers would say them.
 
-use turnproof_domain::{ConversationKey, Failure, Outcome, Provenance, Reason};
+use turnproof_domain::metrics::{Spend, Spending};
+use turnproof_domain::{
+    ConversationKey, Estimate, Failure, Forecast, Manifest, ModelSettings, Outcome, Price,
+    Provenance, Reason, Usage,
+};
+
+use crate::format::{self, count, counted};
 
 pub const MST: &str = "Mean Sustainable Turns: how many turns in a row the code passes all its tests, \
     counted from the first draft and averaged over tasks. A wrong first draft counts 0, and a later \
@@ -58,6 +64,100 @@ pub fn conversation(key: &ConversationKey) -> String {
     let variant = (!key.variant.is_empty()).then(|| format!(", {}", key.variant));
     let sample = (key.sample > 0).then(|| format!(", sample {}", key.sample));
     format!("{}{}{}", key.task_id, variant.unwrap_or_default(), sample.unwrap_or_default())
+}
+
+pub fn settings(sent: &ModelSettings) -> String {
+    let mut parts = vec![
+        sent.temperature
+            .map_or_else(|| "No temperature".into(), |value| format!("Temperature {value}")),
+        sent.max_tokens.map_or_else(
+            || "no token limit".into(),
+            |most| format!("{} {most}", sent.token_limit_field),
+        ),
+    ];
+    parts.extend(sent.asks_for_caching.then(|| "prompt caching".into()));
+    parts.extend(
+        sent.endpoint
+            .parameters
+            .iter()
+            .map(|(name, value)| clipped(&format!("{name} {value}"), 200)),
+    );
+    parts.join(", ")
+}
+
+pub fn tokens(usage: Usage) -> String {
+    let way = |all: Option<u64>, way, part: Option<u64>, kind| {
+        let part = part.filter(|part| *part > 0).map(|part| format!(" ({} {kind})", count(part)));
+        Some(format!("{} tokens {way}{}", count(all?), part.unwrap_or_default()))
+    };
+    let ways = [
+        way(usage.input_tokens, "in", usage.cached_tokens, "cached"),
+        way(usage.output_tokens, "out", usage.reasoning_tokens, "reasoning"),
+    ];
+    ways.into_iter()
+        .flatten()
+        .reduce(|a, b| format!("{a}, {b}"))
+        .unwrap_or_else(|| "no tokens counted".into())
+}
+
+pub fn spend(spend: &Spend) -> String {
+    format!(
+        "{}, {}; cost {}",
+        counted(spend.calls, "call"),
+        tokens(spend.tokens),
+        format::dollars(spend.cost).to_lowercase()
+    )
+}
+
+pub fn price(price: &Price) -> String {
+    let parts = [
+        (Some(price.input), "in"),
+        (price.cached_input, "cached"),
+        (price.cache_write, "written to the cache"),
+        (Some(price.output), "out"),
+    ];
+    let parts: Vec<_> = parts
+        .into_iter()
+        .filter_map(|(amount, kind)| Some(format!("{} {kind}", format::price(Some(amount?)))))
+        .collect();
+    format!("{} for a million tokens, as of {}", parts.join(", "), price.date.strftime("%-d %B %Y"))
+}
+
+/// What a test call found and what a run is expected to use, as names and values.
+pub fn estimate(one: &Estimate, is_judge: bool) -> Vec<(&'static str, String)> {
+    let basis = match &one.measured_on {
+        Some(id) => format!("As many tokens a call as in run {id}"),
+        None if is_judge => "A rough guess at its calls and their length".into(),
+        None => format!("{} tokens a reply, and nothing cached", Forecast::REPLY_TOKENS),
+    };
+    let reasons = if one.reasons && one.measured_on.is_none() {
+        ". It reasons, which can cost several times more: set a budget"
+    } else {
+        ""
+    };
+    let cost = one.cost.map_or_else(
+        || "Unknown: it has no price".into(),
+        |cost| format!("About {}", format::dollars(Some(cost))),
+    );
+    let served = Some(one.settings.served.join(", ")).filter(|names| !names.is_empty());
+    vec![
+        ("Served", served.unwrap_or_else(|| "The server names no model".into())),
+        ("Sent", settings(&one.settings)),
+        ("Expected", format!("{} calls, {}", count(one.calls), tokens(one.tokens))),
+        ("Assuming", format!("{basis}{reasons}")),
+        ("Cost", cost),
+    ]
+}
+
+/// Only for runs that are known to have sent the whole history each turn.
+pub fn cut_histories(manifest: &Manifest, spending: &Spending) -> Option<String> {
+    (spending.cut_histories > 0 && manifest.subject.is_some()).then(|| {
+        format!(
+            "In {}, the server counted no more input at a turn than at the one before. It may be cutting long \
+             histories, which would look like the model's fault. Check its context size.",
+            counted(spending.cut_histories, "conversation")
+        )
+    })
 }
 
 pub fn capitalised(word: impl ToString) -> String {

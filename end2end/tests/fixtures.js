@@ -25,7 +25,7 @@ async function startModel() {
   const released = new Promise((resolve) => (release = resolve));
   const server = createServer(async (request, response) => {
     const { model, messages } = await json(request);
-    if (model !== "mock") {
+    if (!model.startsWith("mock")) {
       response.writeHead(404).end(JSON.stringify({ error: { message: "no such model" } }));
       return;
     }
@@ -34,7 +34,8 @@ async function startModel() {
     const clamp = turn < 4 ? RIGHT : WRONG;
     const splits = messages.some((message) => message.content.includes("split_cents"));
     const content = "```python\n" + (splits ? SPLIT : clamp) + "\n```";
-    response.end(JSON.stringify({ model, choices: [{ message: { content } }] }));
+    const usage = { prompt_tokens: 100, completion_tokens: 10 };
+    response.end(JSON.stringify({ model, usage, choices: [{ message: { content } }] }));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return { server, release, url: `http://127.0.0.1:${server.address().port}/v1` };

@@ -60,7 +60,7 @@ test("a team's suite is added and run", async ({ page, model }) => {
   await page.getByRole("link", { name: "Run billing" }).click();
   await page.getByLabel("Endpoint", { exact: true }).selectOption("mock");
   await page.getByLabel("Model", { exact: true }).fill("mock");
-  await page.getByRole("button", { name: "Start the run" }).click();
+  await page.getByRole("button", { name: "Start" }).click();
   await expect(page.getByText("5.00 of 10 turns on average")).toBeVisible();
   await expect(page.getByRole("row", { name: /split-cents/ })).toContainText("Never broke");
 });

@@ -1,8 +1,10 @@
-//! Runs and suites in brief, as the command line and the API both give them.
+//! Runs, suites, endpoints and prices in brief, as the command line and the API both give them.
 
 use serde::Serialize;
-use turnproof_domain::{Instruction, Progress, Protocol, Provenance, Run, RunId, RunState};
-use turnproof_engine::{Engine, KNOWN_SUITES, KnownSuite, Result};
+use turnproof_domain::{
+    Instruction, Price, Progress, Protocol, Provenance, Provider, Run, RunId, RunState,
+};
+use turnproof_engine::{Endpoints, Engine, KNOWN_SUITES, KnownSuite, LIST_PRICES, Result};
 use utoipa::ToSchema;
 
 #[derive(Serialize, ToSchema)]
@@ -33,6 +35,9 @@ pub struct RunBrief {
     pub cohort: String,
     pub progress: Progress,
     pub mst: Option<f64>,
+    /// So far, in US dollars, without the judge.
+    pub cost: Option<f64>,
+    pub budget: Option<f64>,
     /// RFC 3339.
     pub created_at: String,
 }
@@ -56,6 +61,8 @@ impl RunBrief {
             example: run.example,
             progress: Progress::of(&metrics),
             mst: metrics.mst.value,
+            cost: metrics.spending.usage.cost,
+            budget: run.budget,
             created_at: run.created_at.to_string(),
         })
     }
@@ -122,5 +129,42 @@ impl InstructionSetList {
         Ok(Self {
             sets: sets.map(|(name, instructions)| InstructionSet { name, instructions }).collect(),
         })
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct EndpointList {
+    pub endpoints: Vec<EndpointBrief>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct EndpointBrief {
+    pub name: String,
+    pub provider: Provider,
+    pub base_url: String,
+}
+
+impl EndpointList {
+    pub fn of(endpoints: &Endpoints) -> Self {
+        let briefs = endpoints.iter().map(|(name, one)| EndpointBrief {
+            name: name.clone(),
+            provider: one.provider,
+            base_url: one.base_url.clone(),
+        });
+        Self { endpoints: briefs.collect() }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct PriceList {
+    /// The team's own, which come first.
+    pub own: Vec<Price>,
+    /// The vendors' list prices that ship with Turnproof.
+    pub listed: Vec<Price>,
+}
+
+impl PriceList {
+    pub async fn of(engine: &Engine) -> Result<Self> {
+        Ok(Self { own: engine.store().prices().await?, listed: LIST_PRICES.clone() })
     }
 }

@@ -32,7 +32,15 @@ impl Cohort {
             grader.map(|grader| grader.rules),
         );
 
+        // Each sample has instructions of its own.
+        let samples = manifest.samples.filter(|samples| *samples > 1);
+        let id = samples.map_or_else(
+            || Digest::of_json(&identity),
+            |samples| Digest::of_json(&(&identity, samples)),
+        );
+
         let mut settings = vec![counted(manifest.turns, "turn")];
+        settings.extend(samples.map(|samples| counted(samples, "sample")));
         settings.extend(manifest.seed.map(|seed| format!("seed {seed}")));
         settings.extend(judge.map(|(model, _)| format!("judged by {model}")));
         if !manifest.instructions.is_empty() {
@@ -45,7 +53,7 @@ impl Cohort {
             settings.push("uploaded verdicts".into());
         }
         Self {
-            id: Digest::of_json(&identity).short().to_owned(),
+            id: id.short().to_owned(),
             title: suites.into_iter().map(coverage).collect::<Vec<_>>().join(" + "),
             settings: settings.join(", "),
         }
@@ -70,16 +78,11 @@ mod tests {
 
     fn manifest() -> Manifest {
         Manifest {
-            protocol: Protocol::Codechat,
             suites: vec![SuiteRef::new("a", ["1", "2"]), SuiteRef::new("b", ["1"])],
-            turns: 10,
             seed: Some(0),
             catalogue: Some(Digest::of("catalogue")),
-            instructions: vec![],
-            subject: None,
-            judge: None,
             concurrency: Some(4),
-            turnproof: None,
+            ..Manifest::uploaded(Protocol::Codechat, 10)
         }
     }
 
@@ -104,6 +107,7 @@ mod tests {
         assert_ne!(plain, id_after(|m| m.suites[0].digest = Some(Digest::of("edited"))));
         assert_ne!(plain, id_after(|m| m.turns = 9));
         assert_ne!(plain, id_after(|m| m.seed = Some(1)));
+        assert_ne!(plain, id_after(|m| m.samples = Some(2)));
         assert_ne!(plain, id_after(|m| m.catalogue = None));
         let grader = GraderInfo { rules: 1, python: "3.11".into(), packages: vec![] };
         assert_ne!(plain, Cohort::of(&manifest(), Some(&grader)).id);

@@ -2,12 +2,15 @@
 
 mod cohort;
 mod filter;
+mod forecast;
 mod grade;
 mod ids;
 mod instruction;
 pub mod metrics;
+mod model;
 mod outcome;
 mod preview;
+mod price;
 mod ranking;
 mod report;
 mod run;
@@ -15,25 +18,25 @@ pub mod stats;
 mod suite;
 mod trace;
 mod turn;
+mod usage;
 
 pub use cohort::Cohort;
 pub use filter::RunFilter;
+pub use forecast::{Estimate, Forecast};
 pub use grade::{Adherence, CaseFailure, CheckResult, Decider, TurnGrade};
 pub use ids::{ConversationKey, Digest, RunId, check_name, natural_order};
 pub use instruction::{Instruction, Rules};
+pub use model::{Endpoint, JudgeScope, JudgeSettings, ModelSettings, Provider, TokenLimitField};
 pub use outcome::{Failure, Outcome, Reason, Verdict};
 pub use preview::{ColumnPreview, FilePreview, Preview, Remark, RunPreview, Target};
+pub use price::Price;
 pub use ranking::{Rank, Ranking, Standing};
 pub use report::Report;
-pub use run::{
-    Endpoint, GraderInfo, JudgeScope, JudgeSettings, Manifest, ModelSettings, Progress, Protocol,
-    Provenance, Provider, Run, RunState, SuiteRef, TokenLimitField,
-};
+pub use run::{GraderInfo, Manifest, Progress, Protocol, Provenance, Run, RunState, SuiteRef};
 pub use suite::{Check, IoTest, Measure, ScriptTest, Suite, Task, Test};
 pub use trace::{Step, Trace};
-pub use turn::{
-    Claim, Conversation, Ending, GradedTurn, Labels, Operation, Scope, Turn, TurnKind, Usage,
-};
+pub use turn::{Claim, Conversation, Ending, GradedTurn, Labels, Operation, Scope, Turn, TurnKind};
+pub use usage::Usage;
 
 /// Declares an enum whose variants have one spelling in JSON, SQL, URLs and on the command line.
 macro_rules! word_enum {

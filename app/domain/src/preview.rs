@@ -78,7 +78,7 @@ pub enum Target {
 
 impl Target {
     /// The turn file's fields. The last eight come from exports.
-    pub const FIELDS: [&str; 27] = [
+    pub const FIELDS: [&str; 30] = [
         "task_id",
         "turn",
         "model",
@@ -97,6 +97,9 @@ impl Target {
         "code",
         "input_tokens",
         "output_tokens",
+        "cached_tokens",
+        "cache_write_tokens",
+        "reasoning_tokens",
         "latency_ms",
         "checks",
         "cause",

@@ -3,8 +3,8 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::metrics::Metrics;
-use crate::{GraderInfo, Manifest, Protocol, Provenance, Run, RunId, RunState, Usage};
+use crate::metrics::{Metrics, Spend};
+use crate::{GraderInfo, Manifest, Price, Protocol, Provenance, Run, RunId, RunState};
 
 /// Rates are fractions. What is undefined or does not apply is `null`.
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -30,16 +30,24 @@ pub struct Report {
     /// Does not apply to CodeChat runs.
     #[schema(value_type = Option<Object>)]
     pub security: (),
-    /// The judge's tokens, which `usage` leaves out.
-    pub judge_usage: Usage,
+    /// What the judge used, which `usage` leaves out.
+    pub judge_usage: Spend,
+    /// In US dollars, the judge included.
+    pub total_cost: Option<f64>,
+    /// The prices behind the costs.
+    pub price: Option<Price>,
+    pub judge_price: Option<Price>,
+    /// In US dollars, the judge included.
+    pub budget: Option<f64>,
     pub manifest: Manifest,
     pub grader: Option<GraderInfo>,
 }
 
 impl Report {
-    pub fn new(run: Run, metrics: Metrics, judge_usage: Usage) -> Self {
+    pub fn new(run: Run, metrics: Metrics, judge_usage: Spend) -> Self {
         Self {
             cohort: run.cohort().id,
+            total_cost: metrics.spending.usage.cost_with(&judge_usage),
             id: run.id,
             model: run.model,
             protocol: run.manifest.protocol,
@@ -54,6 +62,9 @@ impl Report {
             instruction_following: (),
             security: (),
             judge_usage,
+            price: run.price,
+            judge_price: run.judge_price,
+            budget: run.budget,
             manifest: run.manifest,
             grader: run.grader,
         }

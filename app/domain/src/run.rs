@@ -1,11 +1,14 @@
 //! A run and the manifest that says how it was made.
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::metrics::{Metrics, TurnRate};
-use crate::{Cohort, Digest, Instruction, RunId, word_enum};
+use crate::{
+    Cohort, Digest, Instruction, JudgeSettings, ModelSettings, Price, RunId, Usage, word_enum,
+};
 
 word_enum! {
     "kebab-case",
@@ -19,8 +22,10 @@ word_enum! {
     pub enum RunState {
         Running,
         Paused,
-        Complete,
-    }
+Complete,
+/// Stopped for good. What it had stored is kept.
+Cancelled,
+}
 }
 
 word_enum! {
@@ -34,79 +39,6 @@ word_enum! {
         /// Uploaded verdicts.
         SelfReported,
     }
-}
-
-word_enum! {
-    "kebab-case",
-    /// A wire format.
-    pub enum Provider {
-        Openai,
-    }
-}
-
-word_enum! {
-    "kebab-case",
-    /// Which instructions a judge model decides.
-    pub enum JudgeScope {
-        /// Those without rules.
-        Rest,
-        /// All of them, as in the paper.
-        All,
-    }
-}
-
-word_enum! {
-    "snake_case",
-    /// The request field that carries the output limit. Servers disagree on its name.
-    pub enum TokenLimitField {
-        MaxTokens,
-        MaxCompletionTokens,
-    }
-}
-
-/// Where a model is served. It names a credential and never holds one.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Endpoint {
-    pub provider: Provider,
-    pub base_url: String,
-    /// The environment variable that holds the key.
-    pub key_env: Option<String>,
-}
-
-/// A model and the settings that are really sent to it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct ModelSettings {
-    pub endpoint: Endpoint,
-    pub model: String,
-    pub temperature: Option<f64>,
-    pub max_tokens: Option<u32>,
-    pub token_limit_field: TokenLimitField,
-    /// How long one call may take.
-    pub timeout_seconds: u32,
-    /// The model names that the server reported.
-    pub served: Vec<String>,
-}
-
-impl ModelSettings {
-    pub const TIMEOUT_SECONDS: u32 = 600;
-
-    pub fn new(endpoint: Endpoint, model: String) -> Self {
-        Self {
-            endpoint,
-            model,
-            temperature: Some(0.0),
-            max_tokens: None,
-            token_limit_field: TokenLimitField::MaxTokens,
-            timeout_seconds: Self::TIMEOUT_SECONDS,
-            served: Vec::new(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct JudgeSettings {
-    pub model: ModelSettings,
-    pub scope: JudgeScope,
 }
 
 /// The part of a suite that a run covers.
@@ -143,6 +75,8 @@ pub struct Manifest {
     /// The protocol's length, or an upload's longest conversation: the k of MST@k.
     pub turns: u32,
     pub seed: Option<u32>,
+    /// Conversations per task.
+    pub samples: Option<u32>,
     /// The digest of the instructions, their rules and the prompts.
     pub catalogue: Option<Digest>,
     /// A team's own additions to the catalogue.
@@ -151,6 +85,11 @@ pub struct Manifest {
     pub subject: Option<ModelSettings>,
     pub judge: Option<JudgeSettings>,
     pub concurrency: Option<u32>,
+    /// The vendor's list price when the run began, or the price that an export stated.
+    pub price: Option<Price>,
+    pub judge_price: Option<Price>,
+    /// What the calls that tested the connection used.
+    pub test_usage: Option<Usage>,
     /// The version of Turnproof that held the conversations.
     pub turnproof: Option<String>,
 }
@@ -168,11 +107,15 @@ impl Manifest {
             suites: Vec::new(),
             turns,
             seed: None,
+            samples: None,
             catalogue: None,
             instructions: Vec::new(),
             subject: None,
             judge: None,
             concurrency: None,
+            price: None,
+            judge_price: None,
+            test_usage: None,
             turnproof: None,
         }
     }
@@ -208,9 +151,31 @@ pub struct Run {
     pub manifest: Manifest,
     pub provenance: Provenance,
     pub grader: Option<GraderInfo>,
+    /// In US dollars, the judge included.
+    pub budget: Option<f64>,
+    /// The team's price for the day that the run began, or else the manifest's.
+    pub price: Option<Price>,
+    pub judge_price: Option<Price>,
 }
 
 impl Run {
+    /// Finds the prices of the model and the judge, given the team's own.
+    pub fn priced(self, own: &[Price]) -> Self {
+        let (manifest, day) = (&self.manifest, self.created_at.to_zoned(TimeZone::UTC).date());
+        let host = manifest.subject.as_ref().map(|subject| subject.endpoint.host());
+        let price = Price::choose(own, &self.model, host, day, manifest.price.as_ref());
+        let judge_price =
+            manifest.judge.as_ref().and_then(|JudgeSettings { model: judge, .. }| {
+                Price::choose(
+                    own,
+                    &judge.model,
+                    Some(judge.endpoint.host()),
+                    day,
+                    manifest.judge_price.as_ref(),
+                )
+            });
+        Self { price, judge_price, ..self }
+    }
     /// The model, with the label if there is one.
     pub fn name(&self) -> String {
         self.label

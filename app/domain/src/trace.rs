@@ -14,6 +14,7 @@ pub struct Step {
     /// A follow-up's message, clipped. Steps that had the same one share it.
     pub instruction: Option<Arc<str>>,
     pub usage: Usage,
+    pub latency_ms: Option<u64>,
     /// Whether an upload said that this turn passed.
     pub claimed: Option<bool>,
 }

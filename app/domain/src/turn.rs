@@ -1,12 +1,11 @@
 //! What was said in a conversation.
 
 use std::collections::BTreeMap;
-use std::iter::Sum;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Adherence, ConversationKey, Outcome, Reason, TurnGrade, Verdict, word_enum};
+use crate::{Adherence, ConversationKey, Outcome, Reason, TurnGrade, Usage, Verdict, word_enum};
 
 word_enum! {
     "snake_case",
@@ -62,23 +61,6 @@ pub struct Labels {
     pub instruction_id: Option<String>,
     pub scope: Option<Scope>,
     pub operation: Option<Operation>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Usage {
-    pub input_tokens: Option<u64>,
-    pub output_tokens: Option<u64>,
-}
-
-impl Sum for Usage {
-    /// A total is unknown only when every part is.
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        let add = |a: Option<u64>, b| a.into_iter().chain(b).reduce(u64::saturating_add);
-        parts.fold(Self::default(), |total, part| Self {
-            input_tokens: add(total.input_tokens, part.input_tokens),
-            output_tokens: add(total.output_tokens, part.output_tokens),
-        })
-    }
 }
 
 /// What an upload said about a turn. It is kept beside our own verdict after a regrading.

@@ -29,6 +29,7 @@ fn trace(suite: &str, task: usize, marks: &str) -> Trace {
             instruction: Some(format!("instruction {index}").into()),
             usage: Usage::default(),
             claimed: None,
+            latency_ms: None,
         });
     }
     let key =
@@ -206,7 +207,7 @@ fn what_is_undefined_is_absent() {
     let metrics = metrics(2, &["FF", "FP"]);
     assert_eq!(metrics.relative_change, None);
     assert_eq!(metrics.regression.overall.rate, None);
-    assert_eq!(metrics.usage.tokens.input_tokens, None);
+    assert_eq!(metrics.spending.usage.tokens.input_tokens, None);
     assert_eq!(Summary::of(&[], 10).metrics.mst.value, None);
 }
 

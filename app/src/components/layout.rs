@@ -113,7 +113,7 @@ pub fn first_steps() -> AnyView {
         <section class="panel steps">
             <div>
                 <h2>"Run a model"</h2>
-                <p>"Any OpenAI-compatible server will do. The starter suite needs no download."</p>
+                <p>"OpenAI, Anthropic, Gemini or any compatible server. The starter suite needs no download."</p>
                 <a class="button primary" href="/runs/new">"Start a run"</a>
             </div>
             <div>

@@ -2,8 +2,9 @@
 
 use leptos::prelude::*;
 use turnproof_charts::Look;
-use turnproof_domain::{Outcome, Run, RunState};
+use turnproof_domain::{Outcome, Progress, Run, RunState};
 
+use crate::islands::{Counts, LiveProgress};
 use crate::{links, words};
 
 /// The same on every page, since a run's number never changes.
@@ -49,6 +50,10 @@ pub fn run_badges(run: &Run) -> AnyView {
 pub fn run_link(run: &Run) -> AnyView {
     view! { <a class="run-link" href=links::run(&run.id)>{swatch(look(run))}<span>{run.name()}</span></a> }
         .into_any()
+}
+
+pub fn live_progress(run: &Run, Progress { planned, passed, failed }: Progress) -> AnyView {
+    view! { <LiveProgress source=format!("/api/v1/runs/{}", run.id) initial=Counts { planned, passed, failed } /> }.into_any()
 }
 
 /// A bar for a share from 0 to 1, with a whisker for its interval. The figures stand beside it.

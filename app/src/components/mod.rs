@@ -2,6 +2,7 @@
 
 pub mod chart;
 pub mod code;
+pub mod form;
 pub mod grid;
 pub mod layout;
 pub mod marks;

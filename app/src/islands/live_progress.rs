@@ -19,8 +19,11 @@ pub fn LiveProgress(source: String, initial: Counts) -> impl IntoView {
     let graded = move || counts.get().passed + counts.get().failed;
     let status = move || {
         let Counts { planned, passed, failed } = counts.get();
-        let trouble =
-            if reachable.get() { "" } else { " The server is not answering; trying again." };
+        let trouble = match (reachable.get(), graded()) {
+            (false, _) => " The server is not answering; trying again.",
+            (true, 0) => " Each task's reference is checked before the first call.",
+            (true, _) => "",
+        };
         format!(
             "{} of {planned} turns graded: {passed} passed, {failed} failed.{trouble}",
             graded()

@@ -3,6 +3,7 @@
 mod conversation;
 mod leaderboard;
 mod new_run;
+mod prices;
 mod problem;
 mod run;
 mod runs;
@@ -11,9 +12,11 @@ mod suites;
 mod task;
 mod upload;
 
+pub use crate::components::form::Typed;
 pub use conversation::ConversationPage;
 pub use leaderboard::{LeaderboardPage, LeaderboardQuery};
-pub use new_run::{NewRunPage, RunForm, SuiteChoice};
+pub use new_run::{FormState, NewRunPage, SuiteChoice};
+pub use prices::PricesPage;
 pub use problem::ProblemPage;
 pub use run::{RunPage, RunQuery};
 pub use runs::RunsPage;

@@ -6,8 +6,8 @@ use turnproof_domain::{Progress, Provenance, Run, RunFilter, RunState};
 
 use super::Page;
 use crate::components::layout::{Heading, Table, columns, exports, figure, first_steps, nothing};
-use crate::components::marks::{run_badges, run_link};
-use crate::format::{count, counted, range, turns};
+use crate::components::marks::{live_progress, run_badges, run_link};
+use crate::format::{count, counted, dollars, range, turns};
 use crate::{links, words};
 
 pub struct RunsPage {
@@ -37,8 +37,14 @@ impl Page for RunsPage {
             (true, 0) => format!("{found}, newest first."),
             (true, archived) => format!("{found}, newest first, and {archived} in the archive."),
         };
-        let head =
-            columns(["Model", "Tasks", ">Turns graded", ">Mean Sustainable Turns", ">Added (UTC)"]);
+        let head = columns([
+            "Model",
+            "Tasks",
+            ">Turns graded",
+            ">Mean Sustainable Turns",
+            ">Cost",
+            ">Added (UTC)",
+        ]);
         let rows = self.runs.iter().map(|(run, metrics)| row(run, metrics)).collect_view();
         let table = match self.runs.is_empty() {
             true => nothing("No run matches. Try fewer words, or look in the archive."),
@@ -72,7 +78,7 @@ impl RunsPage {
     }
 
     fn search(&self) -> AnyView {
-        let states = [RunState::Running, RunState::Paused, RunState::Complete].map(|state| {
+        let states = [RunState::Running, RunState::Paused, RunState::Complete, RunState::Cancelled].map(|state| {
             view! { <option value=state.to_string() selected=self.filter.state == Some(state)>{words::capitalised(state)}</option> }
         });
         let provenances = [Provenance::Executed, Provenance::Regraded, Provenance::SelfReported].map(|one| {
@@ -110,9 +116,10 @@ fn row(run: &Run, metrics: &Metrics) -> AnyView {
     view! {
         <tr>
             <th scope="row">{run_link(run)}{run_badges(run)}</th>
-            <td>{cohort.title}<small>{cohort.settings}</small></td>
+            <td>{cohort.title}<small>{cohort.settings}</small>{(run.state == RunState::Running).then(|| live_progress(run, progress))}</td>
             {figure(count(progress.graded()), format!("of {}", count(progress.planned)))}
             {figure(turns(mst.value), range(mst.low, mst.high, turns))}
+            {figure(dollars(metrics.spending.usage.cost), run.budget.map(|cap| format!("budget {}", dollars(Some(cap)))).unwrap_or_default())}
             {figure(when("%-d %b %Y"), when("%H:%M"))}
         </tr>
     }

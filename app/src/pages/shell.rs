@@ -53,14 +53,15 @@ pub fn render<P: Page>(page: P, islands: bool) -> String {
                             {tab("/", "Leaderboard")}
                             {tab("/runs", "Runs")}
                             {tab("/suites", "Suites")}
-{tab("/upload", "Upload")}
-{tab("/runs/new", "New run")}
+                            {tab("/upload", "Upload")}
+                            {tab("/runs/new", "New run")}
                         </nav>
                     </header>
                     <main id="main">{page.body()}</main>
                     <footer class="bottom">
                         <span>{concat!("Turnproof ", env!("CARGO_PKG_VERSION"))}</span>
                         <span>"Every interval is a 95% one, with the task as its unit."</span>
+                        <a href="/prices">"Prices"</a>
                         <a href="/api/v1/openapi.json">"API"</a>
                     </footer>
                 </body>

@@ -2,16 +2,39 @@
 //! and can never supply an address.
 
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use turnproof_domain::{Endpoint, Provider};
+use serde_json::{Map, Value};
+use turnproof_domain::{Endpoint, Provider, check_name};
 use url::{Host, Url};
 
 use crate::{Error, Result};
 
-const OPENAI_KEY: &str = "OPENAI_API_KEY";
-const OPENAI_URL: &str = "https://api.openai.com/v1";
+struct Vendor {
+    provider: Provider,
+    base_url: &'static str,
+    /// In the order that the vendor's own SDK tries them.
+    key_variables: &'static [&'static str],
+}
+
+const VENDORS: [Vendor; 3] = [
+    Vendor {
+        provider: Provider::Openai,
+        base_url: "https://api.openai.com/v1",
+        key_variables: &["OPENAI_API_KEY"],
+    },
+    Vendor {
+        provider: Provider::Anthropic,
+        base_url: "https://api.anthropic.com/v1",
+        key_variables: &["ANTHROPIC_API_KEY"],
+    },
+    Vendor {
+        provider: Provider::Gemini,
+        base_url: "https://generativelanguage.googleapis.com/v1beta",
+        key_variables: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
+    },
+];
 
 /// Local servers at their makers' default ports. None is contacted until a user chooses it.
 const LOCAL: [(&str, &str); 3] = [
@@ -20,27 +43,126 @@ const LOCAL: [(&str, &str); 3] = [
     ("vllm", "http://127.0.0.1:8000/v1"),
 ];
 
-#[derive(Clone, Debug)]
-pub struct NamedEndpoint {
+/// Request fields that have a setting of their own, or that would change what is measured.
+const RESERVED: [&str; 12] = [
+    "model",
+    "messages",
+    "contents",
+    "system",
+    "systemInstruction",
+    "stream",
+    "n",
+    "temperature",
+    "max_tokens",
+    "max_completion_tokens",
+    "maxOutputTokens",
+    "candidateCount",
+];
+
+/// An endpoint as the operator writes it.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EndpointSpec {
+    #[serde(default)]
     pub name: String,
-    pub endpoint: Endpoint,
+    pub provider: Option<Provider>,
+    /// The vendor's own, if left out.
+    pub base_url: Option<String>,
+    pub key_env: Option<String>,
+    pub key_file: Option<PathBuf>,
+    #[serde(default)]
+    pub parameters: Map<String, Value>,
 }
 
-/// Checks an address. Without a variable named, OpenAI's key goes only to OpenAI or to this machine.
-pub fn endpoint(base_url: &str, key_env: Option<String>) -> Result<Endpoint> {
-    let refuse =
-        |why| Error::Input(format!("the base URL {why}; it should look like {OPENAI_URL}"));
+impl EndpointSpec {
+    /// Unless a key is named, a vendor's usual one goes only to that vendor or to this machine.
+    pub fn checked(self) -> Result<Endpoint> {
+        let vendor = |provider| VENDORS.iter().find(|vendor| vendor.provider == provider);
+        let base_url = self.base_url.as_deref().or_else(|| Some(vendor(self.provider?)?.base_url));
+        let base_url =
+            base_url.ok_or_else(|| Error::Input("the endpoint needs a base URL".into()))?;
+        let provider = self.provider.unwrap_or(Provider::Openai);
+        let url = address(base_url)?;
+        if self.key_env.is_some() && self.key_file.is_some() {
+            return Err(Error::Input("name either a variable or a file for the key".into()));
+        }
+        check_parameters(&self.parameters)?;
+        let trusted = |vendor: &&Vendor| {
+            is_loopback(&url)
+                || address(vendor.base_url).is_ok_and(|own| own.origin() == url.origin())
+        };
+        let usual = vendor(provider)
+            .filter(|_| self.key_file.is_none())
+            .filter(trusted)
+            .and_then(Vendor::key_variable);
+        let key_file = self
+            .key_file
+            .map(std::path::absolute)
+            .transpose()
+            .map_err(|source| Error::io("the key's file", source))?;
+        Ok(Endpoint {
+            provider,
+            base_url: versioned(provider, &url),
+            key_env: self.key_env.or(usual.map(Into::into)),
+            key_file: key_file.map(|path| path.to_string_lossy().into_owned()),
+            parameters: self.parameters,
+        })
+    }
+}
+
+impl Vendor {
+    fn key_variable(&self) -> Option<&'static str> {
+        let is_set = |name: &&str| std::env::var(name).is_ok_and(|value| !value.trim().is_empty());
+        self.key_variables.iter().copied().find(is_set)
+    }
+}
+
+fn address(base_url: &str) -> Result<Url> {
+    let refuse = |why| {
+        Error::Input(format!("the base URL {why}; it should look like {}", VENDORS[0].base_url))
+    };
     let url = Url::parse(base_url).map_err(|_| refuse("is not a URL"))?;
     if !matches!(url.scheme(), "http" | "https") {
         return Err(refuse("must begin with http:// or https://"));
     }
-    if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
+    if !url.username().is_empty()
+        || url.password().is_some()
+        || url.query().or(url.fragment()).is_some()
+    {
         return Err(refuse("is stored with the run, so it may hold no password or query"));
     }
-    let trusted = url.host_str() == Some("api.openai.com") || is_loopback(&url);
-    let key_env = key_env.or_else(|| (trusted && is_set(OPENAI_KEY)).then(|| OPENAI_KEY.into()));
-    let base_url = url.as_str().trim_end_matches('/').trim_end_matches("/chat/completions").into();
-    Ok(Endpoint { provider: Provider::Openai, base_url, key_env })
+    Ok(url)
+}
+
+/// Vendors' documents give the address with or without the API's version and the route.
+fn versioned(provider: Provider, url: &Url) -> String {
+    let base = url
+        .as_str()
+        .trim_end_matches('/')
+        .trim_end_matches("/chat/completions")
+        .trim_end_matches("/messages");
+    let has_version = base
+        .splitn(4, '/')
+        .nth(3)
+        .and_then(|path| path.rsplit('/').next())
+        .is_some_and(|last| last.starts_with("v1"));
+    match provider {
+        Provider::Anthropic if !has_version => format!("{base}/v1"),
+        Provider::Gemini if !has_version => format!("{base}/v1beta"),
+        Provider::Azure if url.path() == "/" => format!("{base}/openai/v1"),
+        _ => base.into(),
+    }
+}
+
+fn check_parameters(parameters: &Map<String, Value>) -> Result<()> {
+    let nested =
+        parameters.get("generationConfig").and_then(Value::as_object).into_iter().flatten();
+    match parameters.iter().chain(nested).find(|(name, _)| RESERVED.contains(&name.as_str())) {
+        Some((name, _)) => Err(Error::Input(format!(
+            "{name:?} is set by the run, and cannot be one of the endpoint's parameters"
+        ))),
+        None => Ok(()),
+    }
 }
 
 pub(crate) fn is_loopback(url: &Url) -> bool {
@@ -52,46 +174,113 @@ pub(crate) fn is_loopback(url: &Url) -> bool {
     }
 }
 
-fn is_set(variable: &str) -> bool {
-    std::env::var(variable).is_ok_and(|value| !value.trim().is_empty())
+/// Whether it is on this machine, where calls cost nothing.
+pub fn is_local(endpoint: &Endpoint) -> bool {
+    Url::parse(&endpoint.base_url).is_ok_and(|url| is_loopback(&url))
 }
 
-/// The given endpoints, then those in the data folder's `turnproof.toml`, then the usual ones.
-pub fn configured_endpoints(
-    data_dir: &Path,
-    mut named: Vec<NamedEndpoint>,
-) -> Result<Vec<NamedEndpoint>> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Config {
-        #[serde(default)]
-        endpoint: Vec<Entry>,
-    }
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Entry {
-        name: String,
-        base_url: String,
-        key_env: Option<String>,
+/// By name, in the order to offer them.
+#[derive(Clone, Debug)]
+pub struct Endpoints(Vec<(String, Endpoint)>);
+
+impl Endpoints {
+    /// The given ones, then those in the data folder's `turnproof.toml`, then the usual ones.
+    pub fn load(data_dir: &Path, given: Vec<EndpointSpec>) -> Result<Self> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Config {
+            #[serde(default)]
+            endpoint: Vec<EndpointSpec>,
+        }
+
+        let path = data_dir.join("turnproof.toml");
+        let text = match std::fs::read_to_string(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+            read => read.map_err(|source| Error::io(path.display().to_string(), source))?,
+        };
+        // Never the quoted line, which could be a key that was put there by mistake.
+        let config: Config = toml::from_str(&text).map_err(|error| {
+            let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+            Error::Input(format!("{} line {line}: {}", path.display(), error.message()))
+        })?;
+        let written = config.endpoint.into_iter().map(|spec| EndpointSpec {
+            key_file: spec.key_file.map(|file| data_dir.join(file)),
+            ..spec
+        });
+        let vendors =
+            VENDORS.iter().filter(|vendor| vendor.key_variable().is_some()).map(|vendor| {
+                EndpointSpec {
+                    name: vendor.provider.to_string(),
+                    provider: Some(vendor.provider),
+                    ..Default::default()
+                }
+            });
+        let local = LOCAL.map(|(name, url)| EndpointSpec {
+            name: name.into(),
+            base_url: Some(url.into()),
+            ..Default::default()
+        });
+        let mut named: Vec<(String, Endpoint)> = Vec::new();
+        for spec in given.into_iter().chain(written).chain(vendors).chain(local) {
+            let name = spec.name.clone();
+            check_name(&name).map_err(|why| Error::Input(format!("an endpoint's name {why}")))?;
+            let endpoint = spec
+                .checked()
+                .map_err(|error| Error::Input(format!("the endpoint {name}: {error}")))?;
+            if named.iter().all(|(earlier, _)| *earlier != name) {
+                named.push((name, endpoint));
+            }
+        }
+        Ok(Self(named))
     }
 
-    let path = data_dir.join("turnproof.toml");
-    let text = match std::fs::read_to_string(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-        read => read.map_err(|source| Error::io(path.display().to_string(), source))?,
-    };
-    let wrong = |why: &str| Error::Input(format!("{}: {why}", path.display()));
-    // The message alone: the quoted line could be a key that was put there by mistake.
-    let config: Config = toml::from_str(&text).map_err(|error| wrong(error.message()))?;
-    let usual = is_set(OPENAI_KEY).then_some(("openai", OPENAI_URL)).into_iter().chain(LOCAL);
-    let usual =
-        usual.map(|(name, url)| Entry { name: name.into(), base_url: url.into(), key_env: None });
-    for Entry { name, base_url, key_env } in config.endpoint.into_iter().chain(usual) {
-        let endpoint =
-            endpoint(&base_url, key_env).map_err(|error| wrong(&format!("{name}: {error}")))?;
-        if named.iter().all(|earlier| earlier.name != name) {
-            named.push(NamedEndpoint { name, endpoint });
+    pub fn iter(&self) -> impl Iterator<Item = &(String, Endpoint)> {
+        self.0.iter()
+    }
+
+    pub fn named(&self, wanted: &str) -> Result<Endpoint> {
+        if let Some((_, endpoint)) = self.iter().find(|(name, _)| name == wanted) {
+            return Ok(endpoint.clone());
+        }
+        let names: Vec<_> = self.iter().map(|(name, _)| &**name).collect();
+        Err(Error::Input(
+            match VENDORS.iter().find(|vendor| vendor.provider.to_string() == wanted) {
+                Some(vendor) => format!(
+                    "set {} to use the endpoint {wanted}",
+                    vendor.key_variables.join(" or ")
+                ),
+                None => {
+                    format!("there is no endpoint named {wanted:?}; there are {}", names.join(", "))
+                }
+            },
+        ))
+    }
+
+    /// The name of the endpoint that a manifest describes, if the operator allows it.
+    pub fn name_of(&self, used: &Endpoint) -> Option<&str> {
+        let same = |one: &Endpoint| {
+            (one.provider, &one.base_url, &one.parameters)
+                == (used.provider, &used.base_url, &used.parameters)
+        };
+        self.iter().find(|(_, one)| same(one)).map(|(name, _)| &**name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_may_leave_out_the_version_or_include_the_route() {
+        for (provider, given, meant) in [
+            (Provider::Anthropic, "https://v1.example", "https://v1.example/v1"),
+            (Provider::Anthropic, "https://a.example/v1/messages", "https://a.example/v1"),
+            (Provider::Gemini, "https://g.example/", "https://g.example/v1beta"),
+            (Provider::Gemini, "https://g.example/v1", "https://g.example/v1"),
+            (Provider::Azure, "https://z.example", "https://z.example/openai/v1"),
+            (Provider::Openai, "https://o.example/api/chat/completions", "https://o.example/api"),
+        ] {
+            assert_eq!(versioned(provider, &address(given).unwrap()), meant);
         }
     }
-    Ok(named)
 }

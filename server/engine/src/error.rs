@@ -11,6 +11,8 @@ pub enum Error {
     /// The request is sound, and the run is not in a state for it.
     #[error("{0}")]
     Conflict(String),
+    #[error("the run was paused or cancelled")]
+    Stopped,
     /// Another machine did not deliver.
     #[error("{0}")]
     Remote(String),
@@ -30,7 +32,7 @@ impl Error {
         match self {
             Self::Input(_) => "bad_input",
             Self::NotFound(_) => "not_found",
-            Self::Conflict(_) => "conflict",
+            Self::Conflict(_) | Self::Stopped => "conflict",
             Self::Remote(_) => "remote",
             Self::Sandbox(_) => "sandbox",
             Self::Store(_) | Self::Io { .. } => "internal",

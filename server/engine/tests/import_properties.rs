@@ -177,7 +177,7 @@ fn no_value_of_the_wrong_kind_makes_an_importer_panic() {
             places.retain(|place| place.matches('/').count() <= 5);
             for (place, value) in changes {
                 document
-                    .pointer_mut(place.get(&places))
+                    .pointer_mut(place.get::<String>(&places))
                     .into_iter()
                     .for_each(|old| *old = value.clone());
             }

@@ -1,13 +1,17 @@
 //! The command line. `docs/commands.md` is its manual.
 
 mod doctor;
+mod follow;
 mod import;
 mod instructions;
+mod models;
 mod output;
+mod price;
 mod records;
 mod report;
 mod run;
 mod serve;
+mod signals;
 mod suite;
 
 use std::io::ErrorKind;
@@ -47,6 +51,13 @@ enum Command {
     Suite(suite::Command),
     /// Hold conversations with a model, and grade every turn
     Run(Box<run::Args>),
+    /// Hold a run's conversations again, with its model or with others
+    Repeat(Box<run::RepeatArgs>),
+    /// List the model servers that can be chosen by name
+    Endpoints,
+    /// List or edit what tokens cost
+    #[command(subcommand)]
+    Price(price::Command),
     /// Add or list a team's own instructions
     #[command(subcommand)]
     Instructions(instructions::Command),
@@ -57,7 +68,11 @@ enum Command {
     /// Delete a run and its replies, for good
     Delete { run: String },
     /// Go on with a paused run, or ask again where the provider failed
-    Resume { run: String },
+    Resume(run::ResumeArgs),
+    /// Stop sending for a run, whichever process drives it
+    Pause { run: String },
+    /// Stop a run for good, and keep what it has stored
+    Cancel { run: String },
     /// Import turn files, exports or other tools' results, as one run per model
     Import(import::Args),
     /// Grade a run's stored replies again, without the model
@@ -70,7 +85,7 @@ enum Command {
         /// jsonl or csv
         #[arg(long, default_value_t)]
         format: ExportFormat,
-        /// In place of the turns: curves, contingency, regression, instructions, failures or conversations
+        /// In place of the turns: curves, contingency, regression, instructions, failures, conversations or usage
         #[arg(long, value_name = "NAME")]
         table: Option<RunTable>,
     },
@@ -129,7 +144,12 @@ impl Cli {
             Command::Runs(args) => records::list(&open().await?, args, output).await,
             Command::Edit(args) => records::edit(&open().await?, args, output).await,
             Command::Delete { run } => records::delete(&open().await?, &RunId(run), output).await,
-            Command::Resume { run } => run::resume(&open().await?, &RunId(run), output).await,
+            Command::Repeat(args) => run::repeat(&open().await?, *args, output).await,
+            Command::Resume(args) => run::resume(&open().await?, args, output).await,
+            Command::Pause { run } => records::pause(&open().await?, &RunId(run), output).await,
+            Command::Cancel { run } => records::cancel(&open().await?, &RunId(run), output).await,
+            Command::Endpoints => price::endpoints(&open().await?, output),
+            Command::Price(command) => price::execute(&open().await?, command, output).await,
             Command::Import(args) => import::execute(&open().await?, args, output).await,
             Command::Grade { run } => records::grade(&open().await?, &RunId(run), output).await,
             Command::Report { run } => report::show(&open().await?, &RunId(run), output).await,
@@ -137,15 +157,5 @@ impl Cli {
                 records::export(&open().await?, &RunId(run), format, table).await
             }
         }
-    }
-}
-
-/// Waits for Ctrl-C or SIGTERM.
-async fn interruption() -> std::io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut terminate = signal(SignalKind::terminate())?;
-    tokio::select! {
-        interrupted = tokio::signal::ctrl_c() => interrupted,
-        _ = terminate.recv() => Ok(()),
     }
 }

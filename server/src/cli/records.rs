@@ -1,4 +1,4 @@
-//! `runs`, `edit`, `delete`, `grade` and `export`.
+//! `runs`, `edit`, `delete`, `pause`, `cancel`, `grade` and `export`.
 
 use std::io::{self, BufWriter};
 use std::process::ExitCode;
@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 use turnproof_app::format;
 use turnproof_domain::{Provenance, Run, RunFilter, RunId, RunState};
-use turnproof_engine::{Annotation, Engine, ExportFormat, RunTable, write_table};
+use turnproof_engine::{ASKED_FOR, Annotation, Engine, ExportFormat, RunTable, write_table};
 
 use super::output::{Meter, Output, printable, table};
 use crate::listing::{RunBrief, RunList};
@@ -17,7 +17,7 @@ pub struct ListArgs {
     /// Words to find in a run's id, model, label, notes or suites
     #[arg(long, value_name = "TEXT")]
     search: Option<String>,
-    /// running, paused or complete
+    /// running, paused, complete or cancelled
     #[arg(long)]
     state: Option<RunState>,
     /// executed, regraded or self-reported
@@ -68,6 +68,14 @@ pub async fn delete(engine: &Engine, id: &RunId, output: Output) -> Result<ExitC
     Ok(ExitCode::SUCCESS)
 }
 
+pub async fn pause(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCode> {
+    show(engine, vec![engine.pause(id, ASKED_FOR).await?], Vec::new(), output).await
+}
+
+pub async fn cancel(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCode> {
+    show(engine, vec![engine.cancel(id).await?], Vec::new(), output).await
+}
+
 pub async fn grade(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCode> {
     let meter = Meter::new("conversations");
     let run = engine.regrade(id, &|done, total| meter.show(done, total)).await?;
@@ -110,6 +118,7 @@ pub async fn show(
             if run.example { "example".into() } else { run.provenance.to_string() },
             format!("{} of {}", run.progress.graded(), run.progress.planned),
             format::turns(run.mst),
+            format::dollars(run.cost),
         ]
     };
     output.either(&list, || {
@@ -117,7 +126,7 @@ pub async fn show(
             return "No runs were found. Start one with `turnproof run`.".into();
         }
         table(
-            ["Run", "Model", "Suites", "State", "Provenance", ">Turns graded", ">MST"],
+            ["Run", "Model", "Suites", "State", "Provenance", ">Turns graded", ">MST", ">Cost"],
             list.runs.iter().map(row),
         )
     })?;

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use turnproof_app::format::{self, count_of, percent, range, turns};
+use turnproof_app::words;
 use turnproof_domain::metrics::TurnRate;
 use turnproof_domain::stats::Rate;
 use turnproof_domain::{Report, RunId};
@@ -57,7 +58,7 @@ pub fn text(report: &Report) -> String {
         ],
     ];
     format!(
-        "{}, run {}: {}, {}\n\n{}\n\n{}",
+        "{}, run {}: {}, {}\n\n{}\n\n{}\n\n{}",
         report.model,
         report.id,
         report.state,
@@ -67,5 +68,27 @@ pub fn text(report: &Report) -> String {
             metrics.turns.iter().map(turn)
         ),
         table(["Figure", ">Value", ">95% interval", "Counts"], figures),
+        spending(report),
     )
+}
+
+fn spending(report: &Report) -> String {
+    let spending = &report.metrics.spending;
+    let mut lines = vec![format!("Model: {}", words::spend(&spending.usage))];
+    lines.extend(
+        (report.judge_usage.calls > 0)
+            .then(|| format!("Judge: {}", words::spend(&report.judge_usage))),
+    );
+    lines.extend(
+        spending
+            .cost_per_sustained_turn
+            .map(|cost| format!("Cost per sustained turn: {}", format::dollars(Some(cost)))),
+    );
+    lines.extend(
+        spending
+            .latency
+            .map(|time| format!("Median reply time: {}", format::seconds(Some(time.median_ms)))),
+    );
+    lines.extend(words::cut_histories(&report.manifest, spending));
+    lines.join("\n")
 }

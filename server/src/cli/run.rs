@@ -1,40 +1,22 @@
-//! `run` and `resume`.
+//! `run`, `repeat` and `resume`.
 
-use std::convert::Infallible;
+use std::io::{IsTerminal, stderr, stdin};
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::Result;
-use turnproof_domain::{
-    JudgeScope, JudgeSettings, ModelSettings, Progress, Protocol, Provider, Run, RunId, RunState,
-};
-use turnproof_engine::{Engine, Lease, RunRequest, Selection, endpoint};
+use turnproof_app::{format, words};
+use turnproof_domain::{Forecast, Protocol, Provenance, RunId};
+use turnproof_engine::{Design, Endpoints, Engine, NewBudget, RunRequest, Selection, is_local};
 
-use super::output::{Meter, Output, printable};
-use super::{interruption, report};
-use crate::listing::RunList;
-
-/// How long an interrupted run waits for the replies that it has already paid for.
-const GRACE: Duration = Duration::from_secs(10);
-const REFRESH: Duration = Duration::from_secs(1);
+use super::follow::follow;
+use super::models::{JudgeArgs, ModelArgs, NumberOrNone, number_or_none};
+use super::output::{Output, printable};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Suites, separated by commas; see `turnproof suite list`
     #[arg(long, required = true, value_delimiter = ',', value_name = "NAME")]
     suite: Vec<String>,
-    /// The model's name, as its server knows it
-    #[arg(long, value_name = "NAME")]
-    model: String,
-    /// The server's address, ending in /v1
-    #[arg(long, value_name = "URL")]
-    base_url: String,
-    /// The wire format; openai means any compatible server
-    #[arg(long, default_value = "openai", value_parser = provider, value_name = "NAME")]
-    provider: Provider,
-    /// The environment variable that holds the key [default: OPENAI_API_KEY, for OpenAI and this machine]
-    #[arg(long, value_name = "VARIABLE")]
-    api_key_env: Option<String>,
     /// How the conversations are held
     #[arg(long, default_value = "codechat", value_parser = protocol, value_name = "NAME")]
     protocol: Protocol,
@@ -44,37 +26,56 @@ pub struct Args {
     /// Only the first N tasks of each suite
     #[arg(long, value_name = "N")]
     limit: Option<u32>,
+    /// Conversations per task, each with instructions of its own
+    #[arg(long, default_value_t = 1, value_name = "N")]
+    samples: u32,
     /// Add a team's own instructions to the catalogue; see `turnproof instructions`
     #[arg(long, value_name = "NAME")]
     instructions: Option<String>,
     /// Fixes the instructions; runs are ranked together only with the same seed
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u32,
-    /// Conversations held at once
-    #[arg(long, default_value_t = RunRequest::DEFAULT_CONCURRENCY, value_name = "N")]
-    concurrency: u32,
-    /// The longest reply, in tokens [default: the server's own limit]
-    #[arg(long, value_name = "N")]
-    max_tokens: Option<u32>,
-    /// How long one call may take
-    #[arg(long, default_value_t = ModelSettings::TIMEOUT_SECONDS, value_name = "SECONDS")]
-    timeout: u32,
-    /// A model that decides the instructions that have no syntax rule
-    #[arg(long, value_name = "NAME", help_heading = "Judge")]
-    judge_model: Option<String>,
-    /// The judge's server [default: --base-url]
-    #[arg(long, requires = "judge_model", value_name = "URL", help_heading = "Judge")]
-    judge_base_url: Option<String>,
-    /// The environment variable that holds the key for --judge-base-url
-    #[arg(long, requires = "judge_base_url", value_name = "VARIABLE", help_heading = "Judge")]
-    judge_api_key_env: Option<String>,
-    /// Let the judge decide every instruction, as in the paper
-    #[arg(long, requires = "judge_model", help_heading = "Judge")]
-    judge_all: bool,
+    #[command(flatten)]
+    models: ModelArgs,
+    #[command(flatten)]
+    judge: JudgeArgs,
+    #[command(flatten)]
+    spending: SpendingArgs,
 }
 
-fn provider(name: &str) -> Result<Provider, &'static str> {
-    name.parse().map_err(|_| "this version speaks only the openai format")
+#[derive(clap::Args)]
+pub struct RepeatArgs {
+    run: String,
+    #[command(flatten)]
+    models: ModelArgs,
+    #[command(flatten)]
+    spending: SpendingArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Spending")]
+struct SpendingArgs {
+    /// Pause each run before it costs more than this, in US dollars
+    #[arg(long, value_parser = number_or_none, value_name = "DOLLARS")]
+    budget: Option<NumberOrNone>,
+    /// The most conversations that each run holds at once [default: 4]
+    #[arg(long, value_name = "N")]
+    concurrency: Option<u32>,
+    /// Make the checks and the test call, show the estimate, and start nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// On a terminal, start without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
+#[derive(clap::Args)]
+pub struct ResumeArgs {
+    #[arg(required = true, value_name = "RUN")]
+    runs: Vec<String>,
+    /// A new budget for the whole run in US dollars, or none
+    #[arg(long, value_parser = number_or_none, value_name = "DOLLARS")]
+    budget: Option<NumberOrNone>,
 }
 
 fn protocol(name: &str) -> Result<Protocol, &'static str> {
@@ -82,92 +83,105 @@ fn protocol(name: &str) -> Result<Protocol, &'static str> {
 }
 
 pub async fn start(engine: &Engine, args: Args, output: Output) -> Result<ExitCode> {
-    let (Provider::Openai, Protocol::Codechat) = (args.provider, args.protocol);
-    let own = endpoint(&args.base_url, args.api_key_env)?;
-    let judges =
-        args.judge_base_url.map(|url| endpoint(&url, args.judge_api_key_env)).transpose()?;
-    let settings = |endpoint, model| ModelSettings {
-        timeout_seconds: args.timeout,
-        ..ModelSettings::new(endpoint, model)
-    };
+    let Protocol::Codechat = args.protocol;
+    let endpoints = Endpoints::load(engine.data_dir(), Vec::new())?;
     let trimmed = |list: Vec<String>| list.iter().map(|item| item.trim().to_owned()).collect();
+    let subjects = args.models.subjects(&endpoints, None)?;
     let request = RunRequest {
-        suites: trimmed(args.suite),
-        selection: match args.limit {
-            Some(count) => Selection::First(count),
-            None if args.tasks.is_empty() => Selection::All,
-            None => Selection::Tasks(trimmed(args.tasks)),
+        design: Design::New {
+            suites: trimmed(args.suite),
+            selection: match args.limit {
+                Some(count) => Selection::First(count),
+                None if args.tasks.is_empty() => Selection::All,
+                None => Selection::Tasks(trimmed(args.tasks)),
+            },
+            samples: args.samples,
+            instructions: args.instructions,
+            seed: args.seed,
         },
-        judge: args.judge_model.map(|model| JudgeSettings {
-            model: settings(judges.unwrap_or_else(|| own.clone()), model),
-            scope: if args.judge_all { JudgeScope::All } else { JudgeScope::Rest },
-        }),
-        subject: ModelSettings { max_tokens: args.max_tokens, ..settings(own, args.model) },
-        instructions: args.instructions,
-        seed: args.seed,
-        concurrency: args.concurrency,
+        judge: args.judge.settings(&endpoints, &subjects[0])?,
+        subjects,
+        concurrency: RunRequest::DEFAULT_CONCURRENCY,
+        budget: None,
     };
-    follow(engine, engine.start(request).await?, output).await
+    launch(engine, request, args.spending, output).await
 }
 
-pub async fn resume(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCode> {
-    follow(engine, engine.resume(id).await?, output).await
+pub async fn repeat(engine: &Engine, args: RepeatArgs, output: Output) -> Result<ExitCode> {
+    let endpoints = Endpoints::load(engine.data_dir(), Vec::new())?;
+    let run = engine.run(&RunId(args.run)).await?;
+    let mut request = RunRequest::repeating(&run)?;
+    let earlier = request.subjects[0].clone();
+    if run.provenance != Provenance::Executed {
+        if args.models.common_endpoint(&endpoints)?.is_some() {
+            request.subjects.clear();
+        }
+        request = request.confined_to(&endpoints)?;
+    }
+    request.subjects =
+        args.models.subjects(&endpoints, Some(request.subjects.first().unwrap_or(&earlier)))?;
+    launch(engine, request, args.spending, output).await
 }
 
-async fn follow(engine: &Engine, lease: Lease, output: Output) -> Result<ExitCode> {
-    let run = lease.run().clone();
-    eprintln!("Run {}: {} on {}", run.id, run.model, run.cohort().title);
-    let meter = Meter::new("turns");
-    let mut driving = tokio::spawn(lease.drive());
-    tokio::select! {
-        driven = &mut driving => drop(driven??),
-        Err(error) = show_progress(engine, &run, &meter) => return Err(error),
-        interrupted = interruption() => {
-            interrupted?;
-            engine.pause(&run.id, "it was interrupted").await?;
-            meter.0.suspend(|| eprintln!("Pausing. Interrupt again to drop the replies on their way."));
-            tokio::select! {
-                _ = tokio::time::timeout(GRACE, &mut driving) => {}
-                _ = interruption() => {}
-            }
-            driving.abort();
+pub async fn resume(engine: &Engine, args: ResumeArgs, output: Output) -> Result<ExitCode> {
+    let budget = args
+        .budget
+        .map_or(NewBudget::Keep, |given| given.0.map_or(NewBudget::Remove, NewBudget::Dollars));
+    let mut leases = Vec::new();
+    for id in args.runs {
+        leases.push(engine.resume(&RunId(id), budget).await?);
+    }
+    follow(engine, leases, output).await
+}
+
+async fn launch(
+    engine: &Engine,
+    mut request: RunRequest,
+    args: SpendingArgs,
+    output: Output,
+) -> Result<ExitCode> {
+    request.budget = args.budget.map_or(request.budget, |given| given.0);
+    request.concurrency = args.concurrency.unwrap_or(request.concurrency);
+    let is_paid = !request.models().all(|settings| is_local(&settings.endpoint));
+    let plan = engine.plan(request).await?;
+    if args.dry_run {
+        output.either(&plan.forecast, || expectation(&plan.forecast))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    eprintln!("{}", printable(&expectation(&plan.forecast)));
+    if is_paid && !args.yes && stdin().is_terminal() && stderr().is_terminal() {
+        eprint!("Start? [y/N] ");
+        let mut answer = String::new();
+        stdin().read_line(&mut answer)?;
+        if !matches!(&*answer.trim().to_lowercase(), "y" | "yes") {
+            eprintln!("Nothing was started.");
+            return Ok(ExitCode::FAILURE);
         }
     }
-    drop(meter);
-
-    let run = engine.run(&run.id).await?;
-    let report = engine.report(run.clone()).await?;
-    output.either(&RunList::of(engine, vec![run.clone()], Vec::new()).await?, || {
-        report::text(&report)
-    })?;
-    let progress = Progress::of(&report.metrics);
-    if run.state != RunState::Complete {
-        let why = printable(run.state_reason.as_deref().unwrap_or_default());
-        eprintln!("Paused: {why}\nGo on with `turnproof resume {}`.", run.id);
-        return Ok(ExitCode::FAILURE);
-    }
-    if let Some(why) = &run.state_reason {
-        eprintln!("The missing turns could not be asked again: {}", printable(why));
-        return Ok(ExitCode::FAILURE);
-    }
-    if progress.graded() < progress.planned {
-        let missing = progress.planned - progress.graded();
-        eprintln!(
-            "{missing} turns have no verdict. Ask for them again with `turnproof resume {}`.",
-            run.id
-        );
-    }
-    Ok(ExitCode::SUCCESS)
+    follow(engine, engine.start(plan).await?, output).await
 }
 
-async fn show_progress(engine: &Engine, run: &Run, meter: &Meter) -> Result<Infallible> {
-    if meter.0.is_hidden() {
-        return std::future::pending().await;
+fn expectation(forecast: &Forecast) -> String {
+    let models = forecast
+        .models
+        .iter()
+        .map(|one| (one, false))
+        .chain(forecast.judge.iter().map(|one| (one, true)));
+    let mut lines = Vec::new();
+    for (one, is_judge) in models {
+        lines.push(format!(
+            "{}{}",
+            one.settings.model,
+            if is_judge { ", as the judge" } else { "" }
+        ));
+        lines.extend(
+            words::estimate(one, is_judge)
+                .into_iter()
+                .map(|(name, value)| format!("  {name:<9}{value}")),
+        );
     }
-    loop {
-        let progress = Progress::of(&engine.store().summary(run).await?.metrics);
-        meter.0.set_message(format!("({} passed, {} failed)", progress.passed, progress.failed));
-        meter.show(progress.graded() as usize, progress.planned as usize);
-        tokio::time::sleep(REFRESH).await;
+    if forecast.models.len() > 1 || forecast.judge.is_some() {
+        lines.push(format!("Expected cost in all: {}", format::dollars(forecast.cost)));
     }
+    lines.join("\n")
 }

@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use tokio::net::TcpListener;
-use turnproof_engine::{Engine, Error, NamedEndpoint, configured_endpoints, endpoint};
+use turnproof_engine::{EndpointSpec, Endpoints, Engine, Error};
 
-use super::interruption;
 use super::output::Meter;
+use super::signals::Signals;
 use crate::{examples, web};
 
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Args {
     examples: bool,
     /// A model server that the browser may use; can be repeated
     #[arg(long, value_parser = named_endpoint, value_name = "NAME=URL")]
-    endpoint: Vec<NamedEndpoint>,
+    endpoint: Vec<EndpointSpec>,
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -31,13 +31,10 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
         .ok_or("use HOST:PORT, such as 127.0.0.1:3000")
 }
 
-fn named_endpoint(text: &str) -> Result<NamedEndpoint, String> {
+fn named_endpoint(text: &str) -> Result<EndpointSpec, &'static str> {
     let (name, url) =
         text.split_once('=').ok_or("use NAME=URL, such as local=http://127.0.0.1:8080/v1")?;
-    Ok(NamedEndpoint {
-        name: name.into(),
-        endpoint: endpoint(url, None).map_err(|error| error.to_string())?,
-    })
+    Ok(EndpointSpec { name: name.into(), base_url: Some(url.into()), ..EndpointSpec::default() })
 }
 
 pub async fn serve(engine: Engine, args: Args) -> Result<ExitCode> {
@@ -49,7 +46,7 @@ pub async fn serve(engine: Engine, args: Args) -> Result<ExitCode> {
         ))
         .into());
     }
-    let endpoints = configured_endpoints(engine.data_dir(), args.endpoint)?;
+    let endpoints = Endpoints::load(engine.data_dir(), args.endpoint)?;
     let listener = (TcpListener::bind(args.listen).await).map_err(|error| {
         anyhow!("cannot listen on {}: {error}; choose another address with --listen", args.listen)
     })?;
@@ -57,11 +54,12 @@ pub async fn serve(engine: Engine, args: Args) -> Result<ExitCode> {
         let meter = Meter::new("conversations");
         examples::add(&engine, &|done, total| meter.show(done, total)).await?;
     }
+    let (mut signals, driver) = (Signals::listen()?, web::Driver::new(engine.clone()));
+    driver.resume_interrupted().await?;
     println!("Turnproof is at http://{}", listener.local_addr()?);
-    // Runs that were under way are found paused, and lose only the replies on their way.
     tokio::select! {
-        served = axum::serve(listener, web::router(engine, endpoints)) => served?,
-        interrupted = interruption() => interrupted?,
+        served = axum::serve(listener, web::router(engine, endpoints, driver.clone())) => served?,
+        () = signals.next() => signals.allow(driver.shut_down()).await,
     }
     Ok(ExitCode::SUCCESS)
 }

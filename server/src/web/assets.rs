@@ -15,6 +15,8 @@ static ISLANDS: Dir<'_> = include_dir!("$OUT_DIR/pkg");
 
 const STYLE: &str = concat!(
     include_str!("../../../style/main.css"),
+    include_str!("../../../style/components.css"),
+    include_str!("../../../style/adapt.css"),
     include_str!("../../../style/tables.css"),
     include_str!("../../../style/charts.css"),
     include_str!("../../../style/turns.css"),

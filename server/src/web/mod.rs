@@ -4,12 +4,15 @@ mod api;
 mod assets;
 mod definitions;
 mod download;
+mod driver;
 mod guard;
 mod lookup;
 mod new_run;
 mod pages;
 mod parameters;
+mod prices;
 mod problem;
+mod run_form;
 mod spool;
 mod upload;
 
@@ -23,35 +26,21 @@ use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
 use tower_http::trace::TraceLayer;
 use turnproof_domain::{Run, RunId};
-use turnproof_engine::{Engine, Lease, NamedEndpoint};
+use turnproof_engine::{Endpoints, Engine};
 
 pub use assets::has_islands;
+pub use driver::Driver;
 use problem::{Problem, Result};
 
 #[derive(Clone)]
 struct App {
     engine: Engine,
-    endpoints: Arc<[NamedEndpoint]>,
+    endpoints: Arc<Endpoints>,
+    driver: Driver,
     imports: upload::Imports,
 }
 
 impl App {
-    /// Holds a run's conversations in the background.
-    fn drive(&self, lease: Lease) -> Run {
-        let run = lease.run().clone();
-        tokio::spawn(async move {
-            let id = lease.run().id.clone();
-            if let Err(error) = lease.drive().await {
-                tracing::error!("run {id} stopped: {error}");
-            }
-        });
-        run
-    }
-
-    async fn pause(&self, id: &RunId) -> Result<Run> {
-        Ok(self.engine.pause(id, "a user asked for it").await?)
-    }
-
     /// Goes on if the reader stops waiting.
     async fn regrade(&self, id: RunId) -> Result<Run> {
         let engine = self.engine.clone();
@@ -59,16 +48,22 @@ impl App {
     }
 }
 
-pub fn router(engine: Engine, endpoints: Vec<NamedEndpoint>) -> Router {
+pub fn router(engine: Engine, endpoints: Endpoints, driver: Driver) -> Router {
     Router::new()
         .merge(pages::router())
         .merge(upload::router())
         .merge(definitions::router())
+        .merge(prices::router())
         .nest("/api/v1", api::router())
         .route("/assets/{name}", get(assets::serve))
         .route("/healthz", get("ok"))
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is nothing at this address"))
-        .with_state(App { engine, endpoints: endpoints.into(), imports: Default::default() })
+        .with_state(App {
+            engine,
+            endpoints: endpoints.into(),
+            driver,
+            imports: Default::default(),
+        })
         .layer(CatchPanicLayer::new())
         .layer(from_fn(guard::admit_local_requests))
         .layer(from_fn(problem::present))

@@ -1,182 +1,145 @@
-//! Starting a run from the browser or the API. Both name an endpoint, and never an address.
+//! Starting runs from the browser or the API. Both name an endpoint, and never an address.
 
-use axum::Form;
-use axum::extract::{Query, State};
-use axum::http::StatusCode;
-use axum::response::{Html, IntoResponse, Redirect, Response};
-use serde::Deserialize;
-use turnproof_app::links;
-use turnproof_app::pages::{NewRunPage, RunForm};
-use turnproof_domain::{JudgeScope, JudgeSettings, ModelSettings, Protocol, Run};
-use turnproof_engine::{Error, KNOWN_SUITES, RunRequest, Selection, TURNS, test_connection};
+use serde::{Deserialize, Deserializer};
+use turnproof_domain::{JudgeScope, JudgeSettings, ModelSettings, Protocol, Run, RunId};
+use turnproof_engine::{Design, Error, Plan, Result, RunRequest, Selection};
 use utoipa::ToSchema;
 
-use super::pages::html;
-use super::{App, Problem};
+use super::App;
 
-type Result<T> = std::result::Result<T, Error>;
-
-#[derive(Deserialize, ToSchema)]
+#[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewRun {
-    /// A name from `/api/v1/endpoints`.
-    endpoint: String,
-    model: String,
-    suites: Vec<String>,
-    protocol: Option<Protocol>,
+    /// A name from `/api/v1/endpoints`, for `model`.
+    pub endpoint: Option<String>,
+    pub model: Option<String>,
+    /// More models, each of which makes a run with the same tasks and seed.
+    #[serde(default)]
+    pub models: Vec<NewModel>,
+    /// A run whose conversations to hold again. It stands for all from `suites` to `judge`, and for
+    /// the model and its settings where none are given.
+    pub repeat: Option<RunId>,
+    #[serde(default)]
+    pub suites: Vec<String>,
+    pub protocol: Option<Protocol>,
     /// Only the first tasks of each suite.
-    limit: Option<u32>,
+    pub limit: Option<u32>,
     /// Only these tasks.
-    tasks: Option<Vec<String>>,
+    pub tasks: Option<Vec<String>>,
+    /// Conversations per task.
+    pub samples: Option<u32>,
     /// A name from `/api/v1/instructions`.
-    instructions: Option<String>,
-    seed: Option<u32>,
-    concurrency: Option<u32>,
-    max_tokens: Option<u32>,
-    judge: Option<NewJudge>,
+    pub instructions: Option<String>,
+    pub seed: Option<u32>,
+    pub judge: Option<NewJudge>,
+    pub concurrency: Option<u32>,
+    pub max_tokens: Option<u32>,
+    /// 0 if left out. Null sends none.
+    #[serde(default, deserialize_with = "given")]
+    #[schema(value_type = Option<f64>)]
+    pub temperature: Option<Option<f64>>,
+    /// For each run, in US dollars. Null sets none.
+    #[serde(default, deserialize_with = "given")]
+    #[schema(value_type = Option<f64>)]
+    pub budget: Option<Option<f64>>,
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct NewJudge {
-    endpoint: String,
-    model: String,
-    scope: JudgeScope,
+pub struct NewModel {
+    pub endpoint: String,
+    pub model: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewJudge {
+    pub endpoint: String,
+    pub model: String,
+    pub scope: JudgeScope,
+}
+
+/// Tells a null from a field that was left out.
+fn given<'de, D: Deserializer<'de>>(
+    field: D,
+) -> std::result::Result<Option<Option<f64>>, D::Error> {
+    Option::deserialize(field).map(Some)
 }
 
 impl NewRun {
-    fn from_form(form: &RunForm) -> Result<Self> {
-        let text = |name| form.get(name).unwrap_or_default().to_owned();
-        let wrong = |name: &str, wanted| {
-            Error::Input(format!("the {} must be {wanted}", name.replace('_', " ")))
+    pub async fn request(mut self, app: &App) -> Result<RunRequest> {
+        let settings =
+            |endpoint: &str, model| Ok(ModelSettings::new(app.endpoints.named(endpoint)?, model));
+        let first = match (self.endpoint.take(), self.model.take()) {
+            (Some(endpoint), Some(model)) => Some(NewModel { endpoint, model }),
+            (None, None) => None,
+            _ => return Err(Error::Input("give both a model and its endpoint".into())),
         };
-        let number = |name| {
-            form.get(name)
-                .map(|text| text.parse().map_err(|_| wrong(name, "a whole number")))
-                .transpose()
+        let named = first.into_iter().chain(std::mem::take(&mut self.models));
+        let mut subjects =
+            named.map(|one| settings(&one.endpoint, one.model)).collect::<Result<Vec<_>>>()?;
+        let mut request = match &self.repeat {
+            Some(id) => {
+                let limits = [self.limit, self.samples, self.seed];
+                if !self.suites.is_empty()
+                    || limits != [None; 3]
+                    || self.tasks.is_some()
+                    || self.instructions.is_some()
+                    || self.judge.is_some()
+                {
+                    return Err(Error::Input("a repeat takes its tasks, seed, instructions and judge from the earlier run".into()));
+                }
+                let mut request = RunRequest::repeating(&app.engine.run(id).await?)?;
+                if !subjects.is_empty() {
+                    let earlier = request.subjects.remove(0);
+                    subjects.iter_mut().for_each(|subject| subject.follow(&earlier));
+                }
+                request.confined_to(&app.endpoints)?
+            }
+            None => RunRequest {
+                design: self.design()?,
+                subjects: Vec::new(),
+                judge: (self.judge.map(|one| {
+                    settings(&one.endpoint, one.model)
+                        .map(|model| JudgeSettings { model, scope: one.scope })
+                }))
+                .transpose()?,
+                concurrency: RunRequest::DEFAULT_CONCURRENCY,
+                budget: None,
+            },
         };
-        let protocol = form
-            .get("protocol")
-            .map(|name| name.parse().map_err(|_| wrong("protocol", "codechat")));
-        Ok(Self {
-            endpoint: text("endpoint"),
-            model: text("model"),
-            suites: form.all("suite").map(str::to_owned).collect(),
-            protocol: protocol.transpose()?,
-            limit: number("limit")?,
-            tasks: None,
-            instructions: form.get("instructions").map(str::to_owned),
-            seed: number("seed")?,
-            concurrency: number("concurrency")?,
-            max_tokens: number("max_tokens")?,
-            judge: form.get("judge_model").map(|model| NewJudge {
-                endpoint: text("judge_endpoint"),
-                model: model.into(),
-                scope: text("judge_scope").parse().unwrap_or(JudgeScope::Rest),
-            }),
-        })
+        request.subjects.extend(subjects);
+        for subject in &mut request.subjects {
+            subject.max_tokens = self.max_tokens.or(subject.max_tokens);
+            subject.temperature = self.temperature.unwrap_or(subject.temperature);
+        }
+        request.concurrency = self.concurrency.unwrap_or(request.concurrency);
+        request.budget = self.budget.unwrap_or(request.budget);
+        Ok(request)
     }
 
-    /// Makes one short call to each model, and returns the name that the subject answered with.
-    pub async fn check(self, app: &App) -> Result<(RunRequest, String)> {
-        let settings =
-            |name: &str, model| match app.endpoints.iter().find(|known| known.name == name) {
-                Some(known) => Ok(ModelSettings::new(known.endpoint.clone(), model)),
-                None => Err(Error::Input(format!("there is no endpoint named {name:?}"))),
-            };
+    fn design(&self) -> Result<Design> {
         let (None | Some(Protocol::Codechat)) = self.protocol;
-        let judge = self.judge.map(|one| {
-            settings(&one.endpoint, one.model)
-                .map(|model| JudgeSettings { model, scope: one.scope })
-        });
-        let request = RunRequest {
-            suites: self.suites,
-            selection: match (self.tasks, self.limit) {
+        Ok(Design::New {
+            suites: self.suites.clone(),
+            selection: match (&self.tasks, self.limit) {
                 (Some(_), Some(_)) => {
                     return Err(Error::Input("give either tasks or a limit".into()));
                 }
-                (Some(tasks), None) => Selection::Tasks(tasks),
+                (Some(tasks), None) => Selection::Tasks(tasks.clone()),
                 (None, limit) => limit.map_or(Selection::All, Selection::First),
             },
-            subject: ModelSettings {
-                max_tokens: self.max_tokens,
-                ..settings(&self.endpoint, self.model)?
-            },
-            judge: judge.transpose()?,
-            instructions: self.instructions,
+            samples: self.samples.unwrap_or(1),
+            instructions: self.instructions.clone(),
             seed: self.seed.unwrap_or_default(),
-            concurrency: self.concurrency.unwrap_or(RunRequest::DEFAULT_CONCURRENCY),
-        };
-        request.validate()?;
-        let served = test_connection(&request.subject).await?;
-        if let Some(judge) = &request.judge {
-            test_connection(&judge.model).await?;
-        }
-        Ok((request, served))
-    }
-
-    pub async fn start(self, app: &App) -> Result<Run> {
-        let (request, _) = self.check(app).await?;
-        Ok(app.drive(app.engine.start(request).await?))
+        })
     }
 }
 
-pub async fn show(
-    State(app): State<App>,
-    Query(mut chosen): Query<Vec<(String, String)>>,
-) -> super::Result<Html<String>> {
-    if chosen.iter().all(|(name, _)| name != "suite") {
-        chosen.push(("suite".into(), KNOWN_SUITES[0].name.into()));
+pub async fn start(app: &App, plan: Plan) -> Result<Vec<Run>> {
+    let mut runs = Vec::new();
+    for lease in app.engine.start(plan).await? {
+        runs.push(app.driver.drive(lease).await?);
     }
-    page(&app, RunForm(chosen), None).await
-}
-
-pub async fn submit(
-    State(app): State<App>,
-    Form(fields): Form<Vec<(String, String)>>,
-) -> super::Result<Response> {
-    let form = RunForm(fields);
-    let (status, outcome) = match (NewRun::from_form(&form), form.get("action")) {
-        (Ok(new), Some("check")) => match new.check(&app).await {
-            Ok((_, served)) => (StatusCode::OK, Ok(served)),
-            Err(error) => refusal(error),
-        },
-        (Ok(new), _) => match new.start(&app).await {
-            Ok(run) => return Ok(Redirect::to(&links::run(&run.id)).into_response()),
-            Err(error) => refusal(error),
-        },
-        (Err(error), _) => refusal(error),
-    };
-    Ok((status, page(&app, form, Some(outcome)).await?).into_response())
-}
-
-/// The name of the model that answered, or what went wrong.
-type Outcome = std::result::Result<String, String>;
-
-fn refusal(error: Error) -> (StatusCode, Outcome) {
-    let Problem { status, message } = error.into();
-    (status, Err(message))
-}
-
-async fn page(app: &App, form: RunForm, outcome: Option<Outcome>) -> super::Result<Html<String>> {
-    Ok(html(NewRunPage {
-        endpoints: app
-            .endpoints
-            .iter()
-            .map(|one| (one.name.clone(), one.endpoint.base_url.clone()))
-            .collect(),
-        suites: super::definitions::suite_choices(app).await?,
-        instruction_sets: app
-            .engine
-            .store()
-            .instruction_sets()
-            .await?
-            .into_iter()
-            .map(|(name, _)| name)
-            .collect(),
-        turns: TURNS,
-        default_concurrency: RunRequest::DEFAULT_CONCURRENCY,
-        form,
-        outcome,
-    }))
+    Ok(runs)
 }

@@ -13,23 +13,23 @@ use turnproof_app::pages::{
 };
 use turnproof_domain::RunId;
 use turnproof_domain::metrics::Summary;
-
-use turnproof_engine::Annotation;
+use turnproof_engine::{ASKED_FOR, Annotation};
 
 use super::lookup::{self, Leaderboard, Which};
 use super::parameters::Parameters;
-use super::{App, Problem, Result, has_islands, new_run};
+use super::{App, Problem, Result, has_islands, run_form};
 
 pub fn router() -> Router<App> {
     Router::new()
         .route("/", get(leaderboard))
         .route("/runs", get(runs))
-        .route("/runs/new", get(new_run::show).post(new_run::submit))
+        .route("/runs/new", get(run_form::show).post(run_form::submit))
         .route("/runs/{id}", get(run))
         .route("/runs/{id}/edit", post(edit))
         .route("/runs/{id}/delete", post(delete))
         .route("/runs/{id}/pause", post(pause))
         .route("/runs/{id}/resume", post(resume))
+        .route("/runs/{id}/cancel", post(cancel))
         .route("/runs/{id}/grade", post(grade))
         .route("/runs/{id}/tasks/{task}", get(conversation))
         .route("/runs/{id}/tasks/{task}/reply", get(reply))
@@ -83,18 +83,26 @@ async fn run(
     let (store, run) = (app.engine.store(), app.engine.run(&id).await?);
     let traces = store.traces(&run).await?;
     // From the very rows in the grid, so that the two agree while a run is under way.
-    let metrics = Summary::of(&traces, run.manifest.turns).metrics;
+    let metrics = Summary::of(&traces, run.manifest.turns).priced(run.price.as_ref()).metrics;
     let (judge_usage, has_replies) =
         (store.judge_usage(&run).await?, store.has_replies(&run).await?);
     Ok(html(RunPage { run, metrics, traces, judge_usage, has_replies, query }))
 }
 
 async fn pause(State(app): State<App>, Path(id): Path<RunId>) -> Result<Redirect> {
-    Ok(Redirect::to(&links::run(&app.pause(&id).await?.id)))
+    Ok(Redirect::to(&links::run(&app.engine.pause(&id, ASKED_FOR).await?.id)))
 }
 
-async fn resume(State(app): State<App>, Path(id): Path<RunId>) -> Result<Redirect> {
-    Ok(Redirect::to(&links::run(&app.drive(app.engine.resume(&id).await?).id)))
+async fn resume(
+    State(app): State<App>,
+    Path(id): Path<RunId>,
+    Form(typed): Form<Parameters>,
+) -> Result<Redirect> {
+    Ok(Redirect::to(&links::run(&app.driver.resume(&id, typed.new_budget()?).await?.id)))
+}
+
+async fn cancel(State(app): State<App>, Path(id): Path<RunId>) -> Result<Redirect> {
+    Ok(Redirect::to(&links::run(&app.engine.cancel(&id).await?.id)))
 }
 
 async fn grade(State(app): State<App>, Path(id): Path<RunId>) -> Result<Redirect> {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use axum::http::StatusCode;
 use serde::Deserialize;
 use turnproof_domain::RunFilter;
-use turnproof_engine::ImportOptions;
+use turnproof_engine::{ImportOptions, NewBudget};
 use utoipa::IntoParams;
 
 use super::{Problem, Result};
@@ -28,6 +28,19 @@ impl Parameters {
         self.text(name)
             .map(|text| text.parse().map_err(|_| bad(format!("{name} cannot be {text:?}"))))
             .transpose()
+    }
+
+    pub fn required<T: FromStr>(&self, name: &str) -> Result<T> {
+        self.parsed(name)?.ok_or_else(|| bad(format!("{name} is missing")))
+    }
+
+    /// A number of dollars or `none`. Left out, it keeps the run's own.
+    pub fn new_budget(&self) -> Result<NewBudget> {
+        Ok(match self.text("budget").as_deref() {
+            None => NewBudget::Keep,
+            Some("none") => NewBudget::Remove,
+            Some(_) => NewBudget::Dollars(self.required("budget")?),
+        })
     }
 
     pub fn flag(&self, name: &str) -> Result<bool> {

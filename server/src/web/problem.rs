@@ -48,7 +48,7 @@ impl From<Error> for Problem {
         let status = match error {
             Error::Input(_) => StatusCode::BAD_REQUEST,
             Error::NotFound(_) => StatusCode::NOT_FOUND,
-            Error::Conflict(_) => StatusCode::CONFLICT,
+            Error::Conflict(_) | Error::Stopped => StatusCode::CONFLICT,
             Error::Remote(_) => StatusCode::BAD_GATEWAY,
             Error::Sandbox(_) => StatusCode::SERVICE_UNAVAILABLE,
             Error::Store(_) | Error::Io { .. } => {

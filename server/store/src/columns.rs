@@ -2,8 +2,9 @@
 
 use std::str::FromStr;
 
-use sqlx::sqlite::SqliteRow;
-use sqlx::{Result, Row, SqliteConnection};
+use sqlx::query::Query;
+use sqlx::sqlite::{SqliteArguments, SqliteRow};
+use sqlx::{Result, Row, Sqlite, SqliteConnection};
 use turnproof_domain::{Adherence, ConversationKey, Digest, Labels, Outcome, Usage};
 
 /// Stores a text unless it is there, and returns its id.
@@ -54,9 +55,24 @@ pub fn labels(row: &SqliteRow) -> Result<Labels> {
 }
 
 pub fn usage(row: &SqliteRow) -> Result<Usage> {
-    let (input_tokens, output_tokens) =
-        (row.try_get("input_tokens")?, row.try_get("output_tokens")?);
-    Ok(Usage { input_tokens, output_tokens })
+    Ok(Usage {
+        input_tokens: row.try_get("input_tokens")?,
+        output_tokens: row.try_get("output_tokens")?,
+        cached_tokens: row.try_get("cached_tokens")?,
+        cache_write_tokens: row.try_get("cache_write_tokens")?,
+        reasoning_tokens: row.try_get("reasoning_tokens")?,
+    })
+}
+
+/// Binds the five counts, in the order above.
+pub fn bind_usage(
+    query: Query<'_, Sqlite, SqliteArguments>,
+    usage: Usage,
+) -> Query<'_, Sqlite, SqliteArguments> {
+    let Usage { input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens } =
+        usage;
+    let counts = [input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens];
+    counts.into_iter().fold(query, |query, count| query.bind(signed(count)))
 }
 
 /// Absent where a join found no grade.

@@ -92,7 +92,7 @@ impl Store {
         .fetch_one(&mut *db)
         .await?;
         if let Some(Json(summary)) = stored {
-            return Ok(summary);
+            return Ok(summary.priced(run.price.as_ref()));
         }
         let traces = traces::read(&mut db, run, None).await?;
         drop(db);
@@ -106,7 +106,7 @@ impl Store {
         .bind(revision)
         .execute(&self.writer)
         .await?;
-        Ok(summary)
+        Ok(summary.priced(run.price.as_ref()))
     }
 }
 
@@ -119,7 +119,6 @@ pub(crate) async fn current(db: &mut SqliteConnection, run: &Run) -> Result<Grad
 pub(crate) async fn insert(
     db: &mut SqliteConnection,
     run: u32,
-
     provenance: Provenance,
     grader: Option<&GraderInfo>,
 ) -> Result<GradingId> {
@@ -127,7 +126,6 @@ pub(crate) async fn insert(
         "INSERT INTO gradings (run, standing, provenance, grader, created_at) VALUES (?, 'draft', ?, ?, ?)",
     )
     .bind(run)
-
     .bind(provenance.to_string())
     .bind(grader.map(Json))
     .bind(Timestamp::now().to_string());

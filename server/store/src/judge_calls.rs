@@ -1,8 +1,9 @@
 //! What a run's judge has answered, and what that used.
 
+use turnproof_domain::metrics::Spend;
 use turnproof_domain::{Digest, Run, Usage};
 
-use crate::columns::{self, intern, signed};
+use crate::columns::{self, intern};
 use crate::{Result, Store};
 
 impl Store {
@@ -23,24 +24,21 @@ impl Store {
         usage: Usage,
     ) -> Result<()> {
         let mut db = self.write().await?;
-        sqlx::query(
-            "INSERT INTO judge_calls (run, question, reply, input_tokens, output_tokens)
-             VALUES (?, ?, ?, ?, ?)",
-        )
-        .bind(run.number)
-        .bind(&question.0)
-        .bind(intern(&mut db, Some(reply)).await?)
-        .bind(signed(usage.input_tokens))
-        .bind(signed(usage.output_tokens))
-        .execute(&mut *db)
-        .await?;
+        let query = sqlx::query(
+            "INSERT INTO judge_calls (
+                run, question, reply,
+                input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens
+             ) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        );
+        let query =
+            query.bind(run.number).bind(&question.0).bind(intern(&mut db, Some(reply)).await?);
+        columns::bind_usage(query, usage).execute(&mut *db).await?;
         Ok(db.commit().await?)
     }
 
-    pub async fn judge_usage(&self, run: &Run) -> Result<Usage> {
-        let query =
-            sqlx::query("SELECT input_tokens, output_tokens FROM judge_calls WHERE run = ?");
+    pub async fn judge_usage(&self, run: &Run) -> Result<Spend> {
+        let query = sqlx::query("SELECT * FROM judge_calls WHERE run = ?");
         let calls = query.bind(run.number).try_map(|row| columns::usage(&row));
-        Ok(calls.fetch_all(&self.reader).await?.into_iter().sum())
+        Ok(Spend::of(calls.fetch_all(&self.reader).await?).priced(run.judge_price.as_ref()))
     }
 }

@@ -3,7 +3,7 @@
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 use sqlx::types::Json;
-use turnproof_domain::{Digest, Manifest, Run, RunId, RunState};
+use turnproof_domain::{Digest, Manifest, Run, RunId};
 
 use crate::columns::word;
 use crate::{Result, Store};
@@ -14,7 +14,9 @@ impl Store {
             "SELECT runs.*, provenance, grader FROM runs
              JOIN gradings ON gradings.run = number AND standing = 'current' WHERE runs.id = ?",
         );
-        Ok(query.bind(&id.0).try_map(read).fetch_optional(&self.reader).await?)
+        let run = query.bind(&id.0).try_map(read).fetch_optional(&self.reader).await?;
+        let prices = self.prices().await?;
+        Ok(run.map(|run| run.priced(&prices)))
     }
 
     /// Newest first.
@@ -24,26 +26,9 @@ impl Store {
              JOIN gradings ON gradings.run = number AND standing = 'current'
              WHERE NOT draft ORDER BY number DESC",
         );
-        Ok(query.try_map(read).fetch_all(&self.reader).await?)
-    }
-
-    /// Changes a run's state if it is still `from`, and says whether it was.
-    pub async fn change_state(
-        &self,
-        id: &RunId,
-        from: RunState,
-        to: RunState,
-        reason: Option<&str>,
-    ) -> Result<bool> {
-        let done =
-            sqlx::query("UPDATE runs SET state = ?, state_reason = ? WHERE id = ? AND state = ?")
-                .bind(to.to_string())
-                .bind(reason)
-                .bind(&id.0)
-                .bind(from.to_string())
-                .execute(&self.writer)
-                .await?;
-        Ok(done.rows_affected() > 0)
+        let runs = query.try_map(read).fetch_all(&self.reader).await?;
+        let prices = self.prices().await?;
+        Ok(runs.into_iter().map(|run| run.priced(&prices)).collect())
     }
 
     /// The run that was imported from this.
@@ -114,5 +99,8 @@ fn read(row: SqliteRow) -> sqlx::Result<Run> {
         manifest: row.try_get::<Json<_>, _>("manifest")?.0,
         provenance: word(&row, "provenance")?,
         grader: row.try_get::<Option<Json<_>>, _>("grader")?.map(|json| json.0),
+        budget: row.try_get("budget")?,
+        price: None,
+        judge_price: None,
     })
 }

@@ -32,7 +32,8 @@ pub(crate) async fn read(
     let grading = gradings::current(db, run).await?;
     let query = sqlx::query(
         "SELECT suite, task_id, variant, sample, t.turn, kind, instruction_id, scope, operation,
-                input_tokens, output_tokens, claim, verdict, cause, followed, decided_by, rule_opinion,
+                input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens,
+                latency_ms, claim, verdict, cause, followed, decided_by, rule_opinion,
                 (SELECT substr(body, 1, 500) FROM texts WHERE id = instruction AND t.turn > 0) AS asked
          FROM conversations AS c
          LEFT JOIN last_attempts AS t ON t.conversation = c.id
@@ -73,6 +74,7 @@ fn read_step(row: &SqliteRow, instructions: &mut HashSet<Arc<str>>) -> sqlx::Res
         labels: columns::labels(row)?,
         instruction: row.try_get::<Option<&str>, _>("asked")?.map(shared),
         usage: columns::usage(row)?,
+        latency_ms: row.try_get("latency_ms")?,
         claimed: row.try_get::<Option<Json<Claim>>, _>("claim")?.and_then(|claim| claim.passed),
     }))
 }

@@ -103,8 +103,9 @@ pub(crate) async fn insert(
     let query = sqlx::query(
         "INSERT INTO turns (
             conversation, turn, attempt, kind, instruction, instruction_id, scope, operation, reply,
-            reasoning, code, ending, finish_reason, error, input_tokens, output_tokens, latency_ms, claim
-         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            reasoning, code, ending, finish_reason, error, latency_ms, claim,
+            input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens
+         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )
     .bind(conversation)
     .bind(turn.index)
@@ -120,11 +121,9 @@ pub(crate) async fn insert(
     .bind(spelled(turn.ending))
     .bind(&turn.finish_reason)
     .bind(&turn.error)
-    .bind(signed(turn.usage.input_tokens))
-    .bind(signed(turn.usage.output_tokens))
     .bind(signed(turn.latency_ms))
     .bind(turn.claim.as_ref().map(Json));
-    Ok(query.execute(db).await?.last_insert_rowid())
+    Ok(columns::bind_usage(query, turn.usage).execute(db).await?.last_insert_rowid())
 }
 
 fn read_turn(row: &SqliteRow) -> sqlx::Result<Turn> {

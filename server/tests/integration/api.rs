@@ -6,19 +6,15 @@ use crate::support::*;
 #[tokio::test]
 async fn a_run_started_through_the_api_reports_as_the_command_line_does() {
     let (mock, app) = (Mock::start(|_| reply(RIGHT)).await, Turnproof::new());
-    std::fs::create_dir(app.folder.path().join("data")).unwrap();
-    let config = format!("[[endpoint]]\nname = \"mock\"\nbase_url = \"{}\"", mock.url);
-    std::fs::write(app.folder.path().join("data/turnproof.toml"), config).unwrap();
+    app.configure(&format!("[[endpoint]]\nname = 'mock'\nbase_url = '{}'", mock.url));
     let server = app.serve("").await;
 
     let new = json!({"endpoint": "mock", "model": "m", "suites": ["starter"], "limit": 1});
-    assert_eq!(
-        server.post("/api/v1/runs/check", &new).await,
-        (200, json!({"served": "mock-served"}))
-    );
+    let (_, forecast) = server.post("/api/v1/runs/check", &new).await;
+    assert_eq!(pick(&forecast["models"][0], "settings/served calls"), json!([["mock-served"], 10]));
     let (status, started) = server.post("/api/v1/runs", &new).await;
     let id = started["runs"][0]["id"].as_str().unwrap();
-    until(async || server.json(&format!("/api/v1/runs/{id}")).await["state"] == "complete").await;
+    server.until_state(id, "complete").await;
     let report = server.json(&format!("/api/v1/runs/{id}/report")).await;
     assert_eq!((status, &report["usage"]["input_tokens"]), (201, &json!(1000)));
     assert_eq!(report, app.report(id).await);
@@ -53,7 +49,7 @@ async fn the_server_can_pause_a_run_that_the_command_line_drives() {
     };
     let (ran, _) = tokio::join!(app.run(&mock, "--limit 1 --timeout 5"), pause);
     ran.assert_refused(1, "a user asked for it");
-    assert_eq!(app.rows(&ran.id()).await.len(), 3);
+    assert_eq!(app.rows(&ran.id()).await.len(), 2);
 }
 
 #[tokio::test]

@@ -3,6 +3,7 @@
 
 mod api;
 mod conformance;
+mod cost;
 mod export;
 mod faults;
 mod housekeeping;
@@ -10,9 +11,13 @@ mod import;
 mod import_limits;
 mod import_tables;
 mod import_tools;
+mod interruptions;
 mod judge;
+mod keys;
 mod own_suites;
 mod pages;
+mod providers;
 mod run;
 mod set_up;
 mod support;
+mod trials;

@@ -2,8 +2,6 @@ use serde_json::json;
 
 use crate::support::*;
 
-const ONE_TASK: &str = "--tasks Starter/1";
-
 #[tokio::test]
 async fn a_recovery_shows_in_the_curve_and_does_not_extend_mst() {
     let mock =
@@ -20,7 +18,7 @@ async fn a_recovery_shows_in_the_curve_and_does_not_extend_mst() {
     assert_eq!(report["mst"]["value"], 3.0);
     assert_eq!([&report["regression"]["count"], &report["regression"]["of"]], [1, 7]);
     assert_eq!([&report["self_correction"]["count"], &report["self_correction"]["of"]], [1, 2]);
-    assert_eq!(report["usage"], json!({"input_tokens": 1000, "output_tokens": 100, "cost": null}));
+    assert_eq!(pick(&report["usage"], "input_tokens output_tokens cost"), json!([1000, 100, null]));
     assert_eq!(report["manifest"]["subject"]["served"], json!(["mock-served"]));
     assert!(app.call(&format!("report {}", ran.id())).await.stdout.contains("1 of 7 follow-ups"));
 }
@@ -33,7 +31,7 @@ async fn the_model_sees_its_whole_history_and_no_verdict() {
     let last = mock.calls().pop().unwrap();
     assert_eq!(json!(last.messages("user")), column(&rows, "instruction"));
     assert_eq!(json!(last.messages("assistant")), column(&rows[..9], "reply"));
-    assert_eq!((&last.body["temperature"], last.authorization), (&json!(0.0), None));
+    assert_eq!((&last.body["temperature"], last.header("authorization")), (&json!(0.0), None));
     assert_eq!(mock.calls().len(), 10);
 }
 
@@ -75,31 +73,14 @@ async fn grading_again_needs_no_model_and_gives_the_same_report() {
 }
 
 #[tokio::test]
-async fn a_killed_run_resumes_and_repeats_only_the_call_on_its_way() {
-    let mock = Mock::start(|call| (call.number != 6).then(|| reply(RIGHT))).await;
-    let app = Turnproof::new();
-    let mut command = app.command(&format!("{} {ONE_TASK}", mock.run_arguments()));
-    let mut process = command.stderr(std::process::Stdio::null()).spawn().unwrap();
-    until(async || mock.calls().len() == 7).await;
-    let id = app.runs().await[0]["id"].as_str().unwrap().to_owned();
-    app.call(&format!("resume {id}")).await.assert_refused(1, "is busy");
-
-    process.kill().await.unwrap();
-    let stopped = &app.runs().await[0];
-    assert_eq!([&stopped["state"], &stopped["progress"]["passed"]], [&json!("paused"), &json!(6)]);
-    assert_eq!(app.call(&format!("resume {id}")).await.status, 0);
-    assert_eq!(app.report(&id).await["mst"]["value"], 10.0);
-    let calls = mock.calls();
-    assert_eq!((calls.len(), &calls[6].body), (11, &calls[7].body));
-}
-
-#[tokio::test]
 async fn a_bad_request_spends_nothing_and_leaves_no_run() {
-    let (mock, app) = (Mock::start(|_| reply(RIGHT)).await, Turnproof::new());
+    let (mock, app) = (Mock::seeing_tests(|_| reply(RIGHT)).await, Turnproof::new());
     for (options, message) in [
         ("--suite nothing", "no suite named \"nothing\""),
         ("--tasks Starter/1,Starter/99", "no task \"Starter/99\""),
         ("--limit 0", "at least 1"),
+        ("--samples 0", "from 1 to 100"),
+        ("--temperature 3", "from 0 to 2"),
         ("--concurrency 0", "from 1 to 256"),
         ("--api-key-env TURNPROOF_TEST_UNSET", "is not set"),
         ("--judge-model j --judge-base-url ftp://localhost", "must begin with http"),

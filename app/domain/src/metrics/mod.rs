@@ -5,6 +5,7 @@
 mod adherence;
 mod mst;
 mod pass_rate;
+mod spending;
 mod transitions;
 
 use std::collections::BTreeMap;
@@ -15,10 +16,11 @@ use utoipa::ToSchema;
 pub use adherence::{AdherenceMetrics, Agreement, Contingency};
 pub use mst::{Influences, Mst, MstDifference};
 pub use pass_rate::TurnRate;
+pub use spending::{Latency, Spend, Spending, TurnSpend};
 pub use transitions::{InstructionRegression, Regression};
 
 use crate::stats::{Interval, Rate, Trend, mann_kendall};
-use crate::{Failure, Outcome, Step, Trace, Usage};
+use crate::{Failure, Outcome, Price, Step, Trace};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Metrics {
@@ -39,16 +41,8 @@ pub struct Metrics {
     pub skipped: u32,
     /// Failed turns by cause, skips left out.
     pub failures: BTreeMap<Failure, u32>,
-    pub usage: Spend,
-}
-
-/// What the stored turns used.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Spend {
     #[serde(flatten)]
-    pub tokens: Usage,
-    /// Unknown while the model has no price.
-    pub cost: Option<f64>,
+    pub spending: Spending,
 }
 
 /// All that a leaderboard needs of a grading. It can be rebuilt from the grading's rows.
@@ -60,7 +54,7 @@ pub struct Summary {
 
 impl Summary {
     /// Goes up when a summary's shape or arithmetic changes, so that stored ones are rebuilt.
-    pub const VERSION: u32 = 1;
+    pub const VERSION: u32 = 2;
 
     /// Summarises conversations of up to `k` turns.
     pub fn of(traces: &[Trace], k: u32) -> Self {
@@ -83,9 +77,15 @@ impl Summary {
             adherence: adherence::adherence(&tasks, k),
             skipped: steps().filter(|step| step.skipped).count() as u32,
             failures: failures(steps()),
-            usage: Spend { tokens: steps().map(|step| step.usage).sum(), cost: None },
+            spending: Spending::of(traces, k),
         };
         Self { metrics, influences }
+    }
+
+    /// Costs are worked out last, so that a changed price makes no stored summary stale.
+    pub fn priced(mut self, price: Option<&Price>) -> Self {
+        self.metrics.spending.set_price(price);
+        self
     }
 }
 

@@ -7,7 +7,7 @@ use super::{ConversationPage, checks};
 use crate::components::code;
 use crate::components::layout::{nothing, notice};
 use crate::components::marks::verdict;
-use crate::format::count;
+use crate::format::seconds;
 use crate::{links, words};
 
 const MOST_CHARS: usize = 20_000;
@@ -125,9 +125,8 @@ fn reply(page: &ConversationPage, graded: &GradedTurn) -> Option<AnyView> {
     let turn = &graded.turn;
     let (text, cut) = words::clip(turn.reply.as_ref().or(turn.code.as_ref())?, MOST_CHARS);
     let facts = [
-        turn.usage.input_tokens.map(|tokens| format!("{} tokens in", count(tokens))),
-        turn.usage.output_tokens.map(|tokens| format!("{} out", count(tokens))),
-        turn.latency_ms.map(|ms| format!("{:.1} s", ms as f64 / 1000.0)),
+        (turn.usage != Default::default()).then(|| words::tokens(turn.usage)),
+        turn.latency_ms.map(|ms| seconds(Some(ms as f64))),
         turn.finish_reason
             .as_ref()
             .map(|reason| format!("finish reason “{}”", words::clipped(reason, 40))),

@@ -9,17 +9,18 @@ use crate::components::chart::Series;
 use crate::components::layout::{Panel, Table, columns, figure};
 use crate::components::marks::{bar, run_badges, run_link};
 use crate::format::{self, UNDEFINED, count, count_of, percent, range, turns};
-use crate::words;
+use crate::{links, words};
 
-/// A column's name in the URL, its heading, and its value. The highest comes first.
+/// A column's name in the URL, its heading, and its value. The highest comes first, so cost is negated.
 type Sortable = (&'static str, &'static str, fn(&Metrics) -> Option<f64>);
 
-const SORTABLE: [Sortable; 5] = [
+const SORTABLE: [Sortable; 6] = [
     ("mst", "Sustainable turns", |metrics| metrics.mst.value),
     ("first", "First draft", |metrics| metrics.turns.first()?.rate),
     ("last", "Last turn", |metrics| metrics.turns.last()?.rate),
     ("change", "Change", |metrics| metrics.relative_change),
     ("adherence", "Followed", |metrics| metrics.adherence.overall.rate),
+    ("cost", "Cost", |metrics| metrics.spending.cost_per_sustained_turn.map(|cost| -cost)),
 ];
 
 const KEY: [(&str, &str); 5] = [
@@ -31,8 +32,8 @@ const KEY: [(&str, &str); 5] = [
         "Follow-ups in which the model made the change that was asked for, of those judged.",
     ),
     (
-        "Tokens",
-        "Read and written, as the server counted them. No price is known, so no cost is shown.",
+        "Cost",
+        "What the model's calls cost for each sustained turn, and in all. It is unknown without a price or token counts.",
     ),
 ];
 
@@ -47,7 +48,7 @@ pub fn panel(page: &LeaderboardPage) -> AnyView {
 
     let heading = |(name, text, _): Sortable| {
         view! {
-            <th scope="col" class:num=name != "mst" aria-sort=(name == sorted).then_some("descending")>
+            <th scope="col" class:num=name != "mst" aria-sort=(name == sorted).then_some(if name == "cost" { "ascending" } else { "descending" })>
                 <a href=format!("{}#ranking", page.link(None, Some(name.into())))>{text}</a>
             </th>
         }
@@ -55,7 +56,7 @@ pub fn panel(page: &LeaderboardPage) -> AnyView {
     let head = (
         columns(["Rank", "Model"]),
         SORTABLE.map(heading).collect_view(),
-        columns([">Graded", ">Tokens", "Curve"]),
+        columns([">Graded", "Curve"]),
     )
         .into_any();
     let rows = standings.into_iter().map(|one| row(page, one)).collect_view();
@@ -86,9 +87,6 @@ fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
     let pass_rate = |turn: &turnproof_domain::metrics::TurnRate| {
         figure(percent(turn.rate), count_of(turn.passed, turn.graded))
     };
-    let tokens = |tokens: Option<u64>, way| {
-        tokens.map_or_else(|| UNDEFINED.into(), |tokens| format!("{} {way}", count(tokens)))
-    };
     let cap = run.manifest.subject.as_ref().and_then(|subject| subject.max_tokens);
     let cap = cap.map(|most| view! { <small class="cap">{format!("Replies up to {} tokens", count(most))}</small> });
     let missing = progress.planned - progress.graded();
@@ -105,12 +103,25 @@ fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
             {metrics.turns.last().map(pass_rate)}
             {figure(format::change(metrics.relative_change), format::interval(metrics.relative_change_interval, format::whole_change))}
             {figure(percent(followed.rate), count_of(followed.count, followed.of))}
+            {cost(standing)}
             {figure(count(progress.graded()), if missing == 0 { "all turns".into() } else { format!("{} missing", count(missing)) })}
-            {figure(tokens(metrics.usage.tokens.input_tokens, "in"), tokens(metrics.usage.tokens.output_tokens, "out"))}
             {curve(page, standing)}
         </tr>
     }
     .into_any()
+}
+
+fn cost(Standing { run, metrics, .. }: &Standing) -> AnyView {
+    let (usage, each) = (metrics.spending.usage, metrics.spending.cost_per_sustained_turn);
+    if usage.cost.is_some() {
+        let each = each.map_or_else(|| UNDEFINED.into(), |each| format::dollars(Some(each)));
+        return figure(each, format!("{} in all", format::dollars(usage.cost)));
+    }
+    let why = match usage.uncounted {
+        0 => view! { <a href=links::price(&run.model, None)>"Add a price"</a> }.into_any(),
+        _ => "tokens missing".into_any(),
+    };
+    view! { <td class="num">"Unknown"<small>{why}</small></td> }.into_any()
 }
 
 /// A small curve, and a link that puts it on the chart or takes it off.

@@ -1,7 +1,7 @@
 //! How the run was made.
 
 use leptos::prelude::*;
-use turnproof_domain::{JudgeScope, ModelSettings, SuiteRef, Usage};
+use turnproof_domain::{JudgeScope, SuiteRef};
 
 use super::RunPage;
 use crate::components::layout::Panel;
@@ -17,11 +17,7 @@ pub fn panel(page: &RunPage) -> AnyView {
         } else {
             "instructions without a rule"
         };
-        format!(
-            "{}, for {scope}; {}",
-            judge.model.model,
-            tokens(page.judge_usage).unwrap_or_else(|| "no tokens counted".into())
-        )
+        format!("{} at {}, for {scope}", judge.model.model, judge.model.endpoint.host())
     });
     let grader = run.grader.as_ref().map(|grader| {
         let packages: String =
@@ -49,8 +45,16 @@ pub fn panel(page: &RunPage) -> AnyView {
             "Skipped follow-ups",
             Some(format!("{}, where no instruction applied", count(page.metrics.skipped))),
         ),
-        ("Endpoint", subject.map(|subject| subject.endpoint.base_url.clone())),
-        ("Settings sent", subject.map(settings)),
+        (
+            "Endpoint",
+            subject.map(|subject| {
+                format!(
+                    "{}, in the {} format",
+                    subject.endpoint.base_url, subject.endpoint.provider
+                )
+            }),
+        ),
+        ("Settings sent", subject.map(words::settings)),
         (
             "Model served",
             subject.map(|subject| subject.served.join(", ")).filter(|names| !names.is_empty()),
@@ -61,7 +65,7 @@ pub fn panel(page: &RunPage) -> AnyView {
                 manifest.catalogue.as_ref().map(|_| "None: syntax rules decide".into())
             }),
         ),
-        ("Tokens", tokens(page.metrics.usage.tokens)),
+        ("Samples per task", manifest.samples.map(|samples| samples.to_string())),
         ("Grader", grader),
         ("Turnproof", manifest.turnproof.clone()),
     ];
@@ -83,24 +87,4 @@ fn suite(suite: &SuiteRef) -> String {
     };
     let digest = suite.digest.as_ref().map(|digest| format!(", digest {}", digest.short()));
     format!("{}: {tasks}{}", suite.name, digest.unwrap_or_default())
-}
-
-fn settings(sent: &ModelSettings) -> String {
-    let temperature = sent
-        .temperature
-        .map_or_else(|| "No temperature".into(), |value| format!("Temperature {value}"));
-    let limit = sent.max_tokens.map_or_else(
-        || "no token limit".into(),
-        |most| format!("{} {most}", sent.token_limit_field),
-    );
-    format!("{temperature}, {limit}")
-}
-
-fn tokens(usage: Usage) -> Option<String> {
-    let parts = [(usage.input_tokens, "tokens in"), (usage.output_tokens, "tokens out")];
-    let parts: Vec<_> = parts
-        .into_iter()
-        .filter_map(|(tokens, way)| Some(format!("{} {way}", count(tokens?))))
-        .collect();
-    (!parts.is_empty()).then(|| parts.join(", "))
 }

@@ -7,12 +7,13 @@ mod filter;
 mod manage;
 mod manifest;
 mod overview;
+mod spending;
 mod status;
 
 use leptos::prelude::*;
 use serde::Deserialize;
-use turnproof_domain::metrics::Metrics;
-use turnproof_domain::{Progress, Run, RunState, Trace, Usage};
+use turnproof_domain::metrics::{Metrics, Spend};
+use turnproof_domain::{Progress, Run, RunState, Trace};
 
 use super::Page;
 use crate::components::layout::Heading;
@@ -34,7 +35,7 @@ pub struct RunPage {
     pub run: Run,
     pub metrics: Metrics,
     pub traces: Vec<Trace>,
-    pub judge_usage: Usage,
+    pub judge_usage: Spend,
     /// Whether there is anything to regrade.
     pub has_replies: bool,
     pub query: RunQuery,
@@ -54,6 +55,9 @@ impl Page for RunPage {
         let board = (self.run.state == RunState::Complete).then(|| links::cohort(&cohort.id));
         let export = move |format| format!("/api/v1/runs/{id}/export?format={format}");
         let badges = run_badges(&self.run);
+        let repeat =
+            self.run.manifest.subject.as_ref().map(|_| format!("/runs/new?repeat={}", self.run.id));
+        let repeat = repeat.map(|href| view! { <a class="button" href=href>"Repeat"</a> });
         let evidence = (Progress::of(&self.metrics).graded() > 0)
             .then(|| (overview::all(&self), breakdown::all(&self)));
         view! {
@@ -61,6 +65,7 @@ impl Page for RunPage {
                 {badges}
                 <a href=board>{format!("{} · {}", cohort.title, cohort.settings)}</a>
                 <span class="actions">
+                    {repeat}
                     <a class="button" href=export("csv")>"Export CSV"</a>
                     <a class="button" href=export("jsonl")>"Export JSON Lines"</a>
                 </span>
@@ -70,6 +75,7 @@ impl Page for RunPage {
             {evidence}
             {disputes::panel(&self)}
             {conversations::panel(&self)}
+            {spending::panel(&self)}
             {manifest::panel(&self)}
             {manage::panel(&self.run)}
         }
@@ -102,6 +108,9 @@ impl RunPage {
                 return "The conversations are under way. The figures below are partial.".into();
             }
             RunState::Paused => return "The run is paused. The figures below are partial.".into(),
+            RunState::Cancelled => {
+                return "The run was cancelled. The figures below are partial.".into();
+            }
             RunState::Complete => {}
         }
         match (mst.value, first.zip(last)) {

@@ -1,12 +1,12 @@
 //! What the reader must know before trusting the figures.
 
 use leptos::prelude::*;
-use turnproof_domain::{Decider, Outcome, Progress, Provenance, Reason, RunState};
+use turnproof_domain::{Decider, Outcome, Progress, Provenance, Reason, Run, RunState};
 
 use super::{Filter, RunPage};
 use crate::components::layout::{notice, post_button};
+use crate::components::marks::live_progress;
 use crate::format::{count, count_of, counted, turns};
-use crate::islands::{Counts, LiveProgress};
 use crate::{links, words};
 
 pub fn notices(page: &RunPage) -> AnyView {
@@ -17,27 +17,30 @@ pub fn notices(page: &RunPage) -> AnyView {
             (),
         )
     });
-    (state(page), example, provenance(page), unverified(page)).into_any()
+    let cut = words::cut_histories(&page.run.manifest, &page.metrics.spending)
+        .map(|text| notice("caution", text, ()));
+    (state(page), cut, example, provenance(page), unverified(page)).into_any()
 }
 
 fn state(page: &RunPage) -> Option<AnyView> {
     let (run, mst, progress) = (&page.run, &page.metrics.mst, Progress::of(&page.metrics));
     let action = |verb: &str, label| post_button(format!("{}/{verb}", links::run(&run.id)), label);
-    let resume = |label| (run.provenance == Provenance::Executed).then(|| action("resume", label));
+    let resume = |label: &'static str| {
+        let budget = run.budget.map(|cap| {
+        view! { <label for="budget">"Budget, $"</label><input id="budget" name="budget" inputmode="decimal" value=cap.to_string() title="A number of dollars, or none" required /> }
+    });
+        let form = view! { <form class="field inline" method="post" action=format!("{}/resume", links::run(&run.id))>{budget}<button class="button">{label}</button></form> };
+        (run.provenance == Provenance::Executed).then_some(form)
+    };
     let graded = count_of(progress.graded(), progress.planned);
     match run.state {
         RunState::Running => {
-            let initial = Counts {
-                planned: progress.planned,
-                passed: progress.passed,
-                failed: progress.failed,
-            };
-            let source = format!("/api/v1/runs/{}", run.id);
             let live = view! {
                 <div class="notice">
-                    <LiveProgress source=source initial=initial />
+                    {live_progress(run, progress)}
                     <a class="button" href=links::run(&run.id)>"Refresh figures"</a>
                     {action("pause", "Pause")}
+                    {cancel(run)}
                 </div>
             };
             Some(live.into_any())
@@ -47,7 +50,7 @@ fn state(page: &RunPage) -> Option<AnyView> {
             Some(notice(
                 "caution",
                 format!("Paused with {graded} turns graded: {why}."),
-                resume("Resume"),
+                (resume("Resume"), cancel(run)),
             ))
         }
         RunState::Complete if progress.graded() < progress.planned => {
@@ -65,8 +68,24 @@ fn state(page: &RunPage) -> Option<AnyView> {
             let link = view! { <a href=page.link(&Filter::Missing)>"See which"</a> };
             Some(notice("caution", text, (link, resume("Ask again"))))
         }
+        RunState::Cancelled => Some(notice(
+            "caution",
+            format!("Cancelled with {graded} turns graded. It is not ranked."),
+            (),
+        )),
         RunState::Complete => None,
     }
+}
+
+/// Takes a second click, since it cannot be undone.
+fn cancel(run: &Run) -> AnyView {
+    view! {
+        <details class="confirm">
+            <summary class="button">"Cancel…"</summary>
+            <form method="post" action=format!("{}/cancel", links::run(&run.id))><button class="button danger">"Stop for good"</button></form>
+        </details>
+    }
+    .into_any()
 }
 
 fn provenance(page: &RunPage) -> Option<AnyView> {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use turnproof_domain::Run;
-use turnproof_domain::metrics::Metrics;
+use turnproof_domain::metrics::{Metrics, TurnSpend};
 use turnproof_domain::stats::Rate;
 use utoipa::ToSchema;
 
@@ -20,6 +20,7 @@ pub enum RunTable {
     Instructions,
     Failures,
     Conversations,
+    Usage,
 }
 
 impl Engine {
@@ -42,6 +43,7 @@ impl Engine {
                 .map(with_rate)
                 .collect(),
             RunTable::Failures => metrics.failures.iter().map(|(cause, count)| table_row(json!({"cause": cause, "count": count}))).collect(),
+            RunTable::Usage => metrics.spending.usage_by_turn.iter().map(usage).collect(),
             RunTable::Conversations => {
                 let (traces, k) = (self.store.traces(run).await?, run.manifest.turns);
                 let row = |trace: &turnproof_domain::Trace| {
@@ -67,4 +69,9 @@ fn curves(metrics: &Metrics) -> Vec<TableRow> {
         table_row(json!(passing)).into_iter().chain(table_row(others)).collect()
     });
     rows.collect()
+}
+
+fn usage(one: &TurnSpend) -> TableRow {
+    let times = json!({"median_ms": one.latency.map(|time| time.median_ms), "p95_ms": one.latency.map(|time| time.p95_ms)});
+    [json!({"turn": one.turn}), json!(one.spend), times].into_iter().flat_map(table_row).collect()
 }

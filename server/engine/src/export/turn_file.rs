@@ -68,7 +68,12 @@ fn header(run: &Run, unstarted: Vec<ConversationKey>) -> Header {
         model: run.model.clone(),
         state: run.state,
         provenance: run.provenance,
-        manifest: run.manifest.clone(),
+        // With the prices in use, so that the run costs the same where it is imported.
+        manifest: Manifest {
+            price: run.price.clone(),
+            judge_price: run.judge_price.clone(),
+            ..run.manifest.clone()
+        },
         grader: run.grader.clone(),
         unstarted,
     }
@@ -110,6 +115,9 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
         ("error", json!(turn.error.clone().or_else(why_ungraded))),
         ("input_tokens", json!(turn.usage.input_tokens)),
         ("output_tokens", json!(turn.usage.output_tokens)),
+        ("cached_tokens", json!(turn.usage.cached_tokens)),
+        ("cache_write_tokens", json!(turn.usage.cache_write_tokens)),
+        ("reasoning_tokens", json!(turn.usage.reasoning_tokens)),
         ("latency_ms", json!(turn.latency_ms)),
     ];
     fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()

@@ -2,17 +2,19 @@
 
 mod cases;
 mod referee;
+mod references;
 mod regrade;
 mod task;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-use tokio::sync::OnceCell;
-use turnproof_domain::{ConversationKey, GraderInfo, Suite, Task};
+use tokio::sync::{Mutex, OnceCell};
+use turnproof_domain::{ConversationKey, Digest, GraderInfo, Suite, Task};
 use turnproof_sandbox::{Packages, Python, Sandbox};
 
 use crate::{Engine, Error, KnownSuite, Result};
-pub(crate) use referee::{Judge, Referee};
+pub(crate) use referee::{Choice, Judge, Referee};
+pub use references::ReferenceResult;
 pub(crate) use task::TaskGrader;
 
 /// Goes up whenever a change to extraction, limits or comparison could change a verdict.
@@ -23,6 +25,8 @@ const RULES: u32 = 1;
 pub(crate) struct Graders {
     bare: OnceCell<Grader>,
     with_packages: OnceCell<Grader>,
+    /// The tasks, by their suite's digest and their id, whose references have passed here.
+    sound: Mutex<HashSet<(Digest, String)>>,
 }
 
 pub struct Grader {

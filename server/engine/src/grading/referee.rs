@@ -21,7 +21,14 @@ pub struct Judge {
 enum Answer {
     Said(bool),
     Unreadable,
-    Unreachable,
+    Unreachable(String),
+}
+
+pub enum Choice<'c> {
+    Send(&'c Instruction),
+    Skip,
+    /// Going on without the judge would let an outage change the instruction.
+    Unanswered(String),
 }
 
 impl Judge {
@@ -35,11 +42,14 @@ impl Judge {
         if let Some(reply) = self.store.judge_reply(&self.run, &digest).await? {
             return Ok(read(&reply));
         }
-        let reply = match self.model.reply(question).await {
+        let reply = match self.model.reply(question.to_vec()).await {
             Ok(reply) => reply,
-            Err(Fault::Passing(_)) => return Ok(Answer::Unreachable),
+            Err(Fault::Passing(why)) => {
+                return Ok(Answer::Unreachable(format!("the judge failed: {why}")));
+            }
+            Err(Fault::Stopped) => return Err(Error::Stopped),
             Err(Fault::Lasting(why)) => {
-                return Err(Error::Remote(format!("the judge failed: {why}")));
+                return Err(Error::Remote(format!("asking the judge: {why}")));
             }
         };
         // A reply that was cut short has not reached its answer.
@@ -56,32 +66,32 @@ pub struct Referee<'a> {
 }
 
 impl Referee<'_> {
-    /// The first candidate that applies. Where the judge gives no answer, a rule stands in.
+    /// The first candidate that applies. Where the judge's answer is unreadable, a rule stands in.
     pub async fn choose<'c>(
         &self,
         code: &str,
         candidates: &[&'c Instruction],
-    ) -> Result<Option<&'c Instruction>> {
+    ) -> Result<Choice<'c>> {
         let rules: Vec<(&str, &str)> = candidates
             .iter()
             .filter_map(|one| Some((&*one.id, &*one.rules.as_ref()?.applies)))
             .collect();
         let by_rule = self.sandbox.applicable(code, self.entry_point, &rules).await?;
-        let mut judge = self.judge;
+
         for candidate in candidates {
             let mut applies = by_rule.contains(&candidate.id);
-            if let Some(deciding) = judge.filter(|judge| judge.decides(candidate)) {
+            if let Some(deciding) = self.judge.filter(|judge| judge.decides(candidate)) {
                 match deciding.ask(&judge::applies(&candidate.text, code)).await? {
                     Answer::Said(answer) => applies = answer,
                     Answer::Unreadable => {}
-                    Answer::Unreachable => judge = None,
+                    Answer::Unreachable(why) => return Ok(Choice::Unanswered(why)),
                 }
             }
             if applies {
-                return Ok(Some(candidate));
+                return Ok(Choice::Send(candidate));
             }
         }
-        Ok(None)
+        Ok(Choice::Skip)
     }
 
     /// Unknown when there was no code to change, or when nobody here can decide.
@@ -114,7 +124,7 @@ impl Referee<'_> {
         };
         let followed = match judge.ask(&judge::followed(&instruction.text, before, after)).await? {
             Answer::Said(answer) => Some(answer),
-            Answer::Unreadable | Answer::Unreachable => None,
+            Answer::Unreadable | Answer::Unreachable(_) => None,
         };
         Ok(Adherence { rule_opinion: by_rule, ..Adherence::decided(followed, Decider::Judge) })
     }

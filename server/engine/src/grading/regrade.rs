@@ -26,11 +26,9 @@ impl Engine {
     /// The caller holds the run's lock.
     pub(crate) async fn grade_stored(&self, run: Run, on_progress: OnProgress<'_>) -> Result<()> {
         let mut manifest = run.manifest.clone();
-        let mut suites = Vec::new();
-        for used in &mut manifest.suites {
-            let suite = self.suite_for(used).await?;
+        let suites = self.suites_for(&manifest.suites).await?;
+        for (used, suite) in manifest.suites.iter_mut().zip(&suites) {
             (used.digest, used.of) = (Some(suite.digest.clone()), Some(suite.tasks.len() as u32));
-            suites.push(suite);
         }
         let keys = self.store.conversation_keys(&run).await?;
         keys.iter().try_for_each(|key| task_of(&suites, key).map(drop))?;

@@ -130,10 +130,7 @@ impl Engine {
                 run.model
             )));
         }
-        let mut suites = Vec::new();
-        for used in &run.manifest.suites {
-            suites.push(self.suite_for(used).await?);
-        }
+        let suites = self.suites_for(&run.manifest.suites).await?;
         run.conversations.iter().try_for_each(|key| task_of(&suites, key).map(drop))?;
         self.grader_info(&suites).await.map(drop)
     }

@@ -67,10 +67,7 @@ impl Row {
                 .word("ending", "truncated, refusal, context_overflow or provider_error")?,
             finish_reason: fields.note("finish_reason")?,
             error: fields.note("error")?,
-            usage: Usage {
-                input_tokens: or_warn(fields.count("input_tokens", MOST_COUNT), warnings),
-                output_tokens: or_warn(fields.count("output_tokens", MOST_COUNT), warnings),
-            },
+            usage: usage(&mut fields, warnings),
             latency_ms: or_warn(fields.measure("latency_ms", MOST_COUNT), warnings),
             claim: Some(claim),
             ..Turn::new(index, kind)
@@ -103,6 +100,23 @@ impl Row {
             checks: claim.checks.iter().map(check).collect(),
             adherence: claim.adherence,
         }
+    }
+}
+
+fn usage(fields: &mut Fields, warnings: &mut Vec<String>) -> Usage {
+    // A part cannot be more than its whole.
+    let mut count = |field, whole: Option<u64>| {
+        or_warn(fields.count(field, whole.unwrap_or(MOST_COUNT)), warnings)
+    };
+    let (input_tokens, output_tokens) = (count("input_tokens", None), count("output_tokens", None));
+    let cached_tokens = count("cached_tokens", input_tokens);
+    let uncached = input_tokens.map(|input| input - cached_tokens.unwrap_or(0));
+    Usage {
+        input_tokens,
+        output_tokens,
+        cached_tokens,
+        cache_write_tokens: count("cache_write_tokens", uncached),
+        reasoning_tokens: count("reasoning_tokens", output_tokens),
     }
 }
 

@@ -265,14 +265,10 @@ fn surveyed(
     };
     manifest.suites = conversations.chunk_by(|a, b| a.suite == b.suite).map(covered).collect();
     let unfinished = header.as_ref().is_some_and(|header| header.state != RunState::Complete);
-    let suites: Vec<_> = manifest.suites.iter().map(|used| &used.name).collect();
+    // The turns tell apart two readings of one file, in which other rows were given a model or a suite.
+    let held: Vec<_> = turns.iter().map(|(key, turns)| (key, turns.len())).collect();
     Surveyed {
-        source: Digest::of_json(&(
-            source,
-            &model,
-            suites,
-            header.as_ref().map(|header| &header.id),
-        )),
+        source: Digest::of_json(&(source, &model, held, header.as_ref().map(|header| &header.id))),
         has_replies: turns.values().flatten().any(|seen| seen.has_reply),
         new: NewRun {
             id: new_run_id(),

@@ -1,32 +1,37 @@
 //! A model behind an endpoint: history in, reply out.
 
+mod answer;
+mod budget;
 pub mod http;
-mod openai;
+mod key;
+mod patience;
+mod throttle;
+mod wire;
 
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use reqwest::header::HeaderMap;
 use reqwest::redirect::Policy;
-use secrecy::{ExposeSecret, SecretString};
-use turnproof_domain::{Ending, ModelSettings, Usage};
+use tokio::sync::watch;
+use turnproof_domain::{Ending, ModelSettings, Price, Usage};
 use turnproof_protocols::{Message, Role};
 
 use crate::error::{clip, root_cause};
 use crate::{Error, Result};
-use openai::Answer;
+use answer::{Answer, Cause};
+pub use budget::Budget;
+use key::Key;
+use patience::{LONGEST_HINT, Patience};
+use throttle::Throttle;
 
-const TRIES: u32 = 6;
-const FIRST_WAIT: Duration = Duration::from_millis(250);
-/// Asked to wait longer than this, a run pauses instead.
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
 /// After this many calls in a row have been given up, the endpoint counts as down.
 const FAILURES_IN_A_ROW: u32 = 5;
 const MOST_ANSWER_BYTES: usize = 64 << 20;
 const MOST_SERVED_NAMES: usize = 10;
-/// A shorter key is a placeholder, and blanking it out would damage replies.
-const SHORTEST_SECRET: usize = 12;
+const LONGEST_TEST_SECONDS: u32 = 120;
+/// Stands for an empty reply in a history, which Anthropic and Gemini would refuse.
+const NO_REPLY: &str = "(no reply)";
 
 #[derive(Debug, Default)]
 pub struct Reply {
@@ -34,7 +39,7 @@ pub struct Reply {
     pub reasoning: Option<String>,
     pub ending: Option<Ending>,
     pub finish_reason: Option<String>,
-    /// The server's words for a context overflow.
+    /// The server's words, where it turned the request away.
     pub error: Option<String>,
     pub served: Option<String>,
     pub usage: Usage,
@@ -48,34 +53,57 @@ pub enum Fault {
     Passing(String),
     /// No call will work until someone acts.
     Lasting(String),
+    /// The run was paused or cancelled before the call was sent.
+    Stopped,
+}
+
+/// What the models of one run share.
+#[derive(Clone)]
+pub struct Terms {
+    pub concurrency: u32,
+    pub budget: Option<Arc<Budget>>,
+    /// Once true, nothing more is sent.
+    pub stop: watch::Sender<bool>,
 }
 
 pub struct Model {
     client: reqwest::Client,
-    key: Option<SecretString>,
+    key: Option<Key>,
     settings: Mutex<ModelSettings>,
+    price: Option<Price>,
+    terms: Terms,
+    throttle: Throttle,
     failures_in_a_row: AtomicU32,
 }
 
+impl Terms {
+    pub fn new(concurrency: u32, budget: Option<Budget>) -> Self {
+        Self { concurrency, budget: budget.map(Arc::new), stop: watch::Sender::new(false) }
+    }
+
+    pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let mut stop = self.stop.subscribe();
+        tokio::select! {
+            biased;
+            () = async { drop(stop.wait_for(|stopped| *stopped).await) } => None,
+            done = work => Some(done),
+        }
+    }
+}
+
 impl Model {
-    pub fn new(settings: ModelSettings) -> Result<Self> {
-        let read_key = |variable: &String| match std::env::var(variable) {
-            Ok(key) if !key.trim().is_empty() => Ok(SecretString::from(key.trim())),
-            // The name is not repeated: it may be the key itself, given by mistake.
-            _ => Err(Error::Input(
-                "the environment variable that should hold the API key is not set".into(),
-            )),
-        };
-        let key = settings.endpoint.key_env.as_ref().map(read_key).transpose()?;
+    pub fn new(settings: ModelSettings, price: Option<Price>, terms: Terms) -> Result<Self> {
         let client = (http::client(&settings.endpoint.base_url).map_err(Error::Input)?)
             .redirect(Policy::none())
-            .timeout(Duration::from_secs(settings.timeout_seconds.into()))
             .build()
             .map_err(|error| Error::Remote(root_cause(&error)))?;
         Ok(Self {
             client,
-            key,
+            key: Key::of(&settings.endpoint)?,
             settings: Mutex::new(settings),
+            price,
+            throttle: Throttle::new(terms.concurrency),
+            terms,
             failures_in_a_row: AtomicU32::new(0),
         })
     }
@@ -85,90 +113,133 @@ impl Model {
         self.settings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub async fn reply(&self, messages: &[Message]) -> std::result::Result<Reply, Fault> {
-        match self.ask(messages, TRIES).await {
+    pub async fn reply(&self, mut messages: Vec<Message>) -> std::result::Result<Reply, Fault> {
+        for message in messages.iter_mut().filter(|message| message.content.trim().is_empty()) {
+            message.content = NO_REPLY.into();
+        }
+        let reservation = match &self.terms.budget {
+            Some(budget) => Some(self.wait(budget.reserve()).await?.map_err(Fault::Lasting)?),
+            None => None,
+        };
+        let reply = match self.ask(&messages, false).await {
             Err(Fault::Passing(why))
                 if self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1
                     >= FAILURES_IN_A_ROW =>
             {
-                Err(Fault::Lasting(format!(
+                return Err(Fault::Lasting(format!(
                     "{FAILURES_IN_A_ROW} calls in a row failed; the last: {why}"
-                )))
+                )));
             }
-            other => other.inspect(|_| self.failures_in_a_row.store(0, Ordering::Relaxed)),
+            other => other?,
+        };
+        self.failures_in_a_row.store(0, Ordering::Relaxed);
+        if let Some(reservation) = reservation.filter(|_| reply.error.is_none()) {
+            reservation.settle(self.price.as_ref().and_then(|price| price.cost(reply.usage)));
+        }
+        Ok(reply)
+    }
+
+    /// Makes one short call with the run's own settings, which it adapts where they are refused.
+    pub async fn test(&self) -> Result<Usage> {
+        let messages = [
+            Message::new(Role::System, "Answer in one word."),
+            Message::new(Role::User, "Say OK."),
+        ];
+        match self.ask(&messages, true).await {
+            Ok(reply) => Ok(reply.usage),
+            Err(Fault::Passing(why) | Fault::Lasting(why)) => Err(Error::Remote(format!(
+                "the test call to {} failed: {why}",
+                self.settings().model
+            ))),
+            Err(Fault::Stopped) => Err(Error::Stopped),
         }
     }
 
     /// Whether the last call was given up, and a trivial one fails too.
     pub async fn is_down(&self) -> bool {
-        let settings = self.settings().clone();
-        self.failures_in_a_row.load(Ordering::Relaxed) > 0
-            && test_connection(&settings).await.is_err()
+        self.failures_in_a_row.load(Ordering::Relaxed) > 0 && self.test().await.is_err()
     }
 
-    async fn ask(&self, messages: &[Message], tries: u32) -> std::result::Result<Reply, Fault> {
-        let mut tried = 0;
+    async fn wait<T>(&self, work: impl Future<Output = T>) -> std::result::Result<T, Fault> {
+        self.terms.unless_stopped(work).await.ok_or(Fault::Stopped)
+    }
+
+    async fn ask(&self, messages: &[Message], is_test: bool) -> std::result::Result<Reply, Fault> {
+        let mut patience = Patience::new(is_test);
         loop {
-            let (sent, started) = (self.settings().clone(), Instant::now());
-            let (answer, asked_wait) = self.call(&sent, messages).await.unwrap_or_else(|why| {
-                (Answer::Retry(format!("no answer from {}: {why}", sent.endpoint.base_url)), None)
-            });
-            match answer {
+            let slot = self.wait(self.throttle.enter()).await?;
+            let started = Instant::now();
+            match self.call(messages, is_test).await {
                 // With no earlier reply in it, the history's length is not the model's doing.
-                Answer::Reply(Reply { error: Some(why), .. })
-                    if messages.iter().all(|message| message.role != Role::Assistant) =>
-                {
+                Answer::Reply(Reply {
+                    error: Some(why),
+                    ending: Some(Ending::ContextOverflow),
+                    ..
+                }) if messages.iter().all(|message| message.role != Role::Assistant) => {
                     return Err(Fault::Passing(why));
                 }
                 Answer::Reply(reply) => {
+                    slot.succeeded();
                     self.note_served(reply.served.as_deref());
                     return Ok(Reply { latency: started.elapsed(), ..reply });
                 }
-                Answer::Adapt(adapted) => {
-                    // Another call may have adapted them further in the meantime.
-                    let mut settings = self.settings();
-                    settings.temperature = settings.temperature.and(adapted.temperature);
-                    settings.token_limit_field =
-                        settings.token_limit_field.max(adapted.token_limit_field);
-                }
+                Answer::Adapt(change) => change.apply(&mut self.settings()),
                 Answer::Blocked(why) => return Err(Fault::Lasting(why)),
                 Answer::Rejected(why) => return Err(Fault::Passing(why)),
-                Answer::Retry(why) => {
-                    let wait = asked_wait.unwrap_or(FIRST_WAIT * 2_u32.pow(tried));
-                    tried += 1;
-                    if wait > LONGEST_WAIT {
-                        return Err(Fault::Lasting(format!(
-                            "{why} (asked to wait {} s)",
-                            wait.as_secs()
-                        )));
-                    } else if tried >= tries {
-                        return Err(Fault::Passing(why));
+                Answer::Retry { why, hint: Some(hint), .. } if hint > LONGEST_HINT => {
+                    return Err(Fault::Lasting(format!(
+                        "{why} (asked to wait {} s)",
+                        hint.as_secs()
+                    )));
+                }
+                Answer::Retry { why, cause, hint } => {
+                    match cause {
+                        Cause::Throttled | Cause::Overloaded => slot.throttled(hint),
+                        _ => drop(slot),
                     }
-                    tokio::time::sleep(wait).await;
+                    match patience.after(cause, hint) {
+                        Some(wait) => self.wait(tokio::time::sleep(wait)).await?,
+                        // A limit that outlasts every try is a spent quota by another name.
+                        None if cause == Cause::Throttled => {
+                            return Err(Fault::Lasting(format!(
+                                "{why} (the limit has not lifted)"
+                            )));
+                        }
+                        None => return Err(Fault::Passing(why)),
+                    }
                 }
             }
         }
     }
 
-    async fn call(
-        &self,
-        settings: &ModelSettings,
-        messages: &[Message],
-    ) -> std::result::Result<(Answer, Option<Duration>), String> {
-        let url = format!("{}/chat/completions", settings.endpoint.base_url);
-        let mut request = self.client.post(url).json(&openai::request(settings, messages));
-        let key = self.key.as_ref().map(ExposeSecret::expose_secret);
-        if let Some(key) = key {
-            request = request.bearer_auth(key);
-        }
-        let response = request.send().await.map_err(|error| root_cause(&error))?;
-        let (status, wait) = (response.status().as_u16(), retry_after(response.headers()));
-        let mut body =
-            String::from_utf8_lossy(&http::body(response, MOST_ANSWER_BYTES).await?).into_owned();
-        if let Some(key) = key.filter(|key| key.len() >= SHORTEST_SECRET) {
-            body = body.replace(key, "[key]");
-        }
-        Ok((openai::read(status, &body, settings), wait))
+    async fn call(&self, messages: &[Message], is_test: bool) -> Answer {
+        let (sent, key) = (self.settings().clone(), self.key.as_ref());
+        let seconds =
+            sent.timeout_seconds.min(if is_test { LONGEST_TEST_SECONDS } else { u32::MAX });
+        let unanswered = |cause, why: String| Answer::Retry {
+            why: format!("no answer from {}: {why}", sent.endpoint.base_url),
+            cause,
+            hint: None,
+        };
+        let exchange = async {
+            let response = match wire::request(&self.client, &sent, key, messages).send().await {
+                Ok(response) => response,
+                Err(error) if error.is_connect() => {
+                    return unanswered(Cause::Unreachable, root_cause(&error));
+                }
+                Err(error) => return unanswered(Cause::Failed, root_cause(&error)),
+            };
+            let (status, headers) = (response.status().as_u16(), response.headers().clone());
+            match http::body(response, MOST_ANSWER_BYTES).await {
+                Ok(body) => {
+                    answer::read(status, &headers, &String::from_utf8_lossy(&body), &sent, key)
+                }
+                Err(why) => unanswered(Cause::Failed, why),
+            }
+        };
+        let answer = tokio::time::timeout(Duration::from_secs(seconds.into()), exchange).await;
+        answer
+            .unwrap_or_else(|_| unanswered(Cause::TimedOut, format!("timed out after {seconds} s")))
     }
 
     fn note_served(&self, name: Option<&str>) {
@@ -179,25 +250,5 @@ impl Model {
         {
             served.push(name);
         }
-    }
-}
-
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let number = |name| headers.get(name)?.to_str().ok()?.trim().parse::<f64>().ok();
-    let seconds =
-        number("retry-after-ms").map(|ms| ms / 1000.0).or_else(|| number("retry-after"))?;
-    Duration::try_from_secs_f64(seconds).ok()
-}
-
-/// Makes one short call, and returns the name of the model that answered.
-pub async fn test_connection(settings: &ModelSettings) -> Result<String> {
-    let brief = ModelSettings {
-        max_tokens: Some(16),
-        timeout_seconds: settings.timeout_seconds.min(120),
-        ..settings.clone()
-    };
-    match Model::new(brief)?.ask(&[Message::new(Role::User, "Say OK.")], 1).await {
-        Ok(reply) => Ok(clip(reply.served.as_ref().unwrap_or(&settings.model), 200)),
-        Err(Fault::Passing(why) | Fault::Lasting(why)) => Err(Error::Remote(why)),
     }
 }

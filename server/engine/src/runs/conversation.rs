@@ -4,17 +4,14 @@ use turnproof_domain::{ConversationKey, Ending, GradedTurn, Turn, TurnGrade, Tur
 use turnproof_protocols::codechat::{CodeChat, Next, history, last_usable_code};
 
 use super::Lease;
-use crate::grading::{Referee, TaskGrader, task_of};
+use crate::grading::{Choice, Referee, TaskGrader, task_of};
 use crate::model::Fault;
 use crate::{Error, Result};
 
 pub enum End {
     Finished,
-    Paused,
     /// The provider or the sandbox failed it. Resuming goes on from that turn.
     Stalled(String),
-    /// The whole run has had to pause.
-    Halted(String),
 }
 
 struct Dialogue<'a> {
@@ -28,9 +25,7 @@ struct Dialogue<'a> {
 impl Lease {
     /// An error here is one that the whole run must pause for.
     pub(super) async fn converse(&self, key: &ConversationKey) -> Result<End> {
-        if self.is_paused().await? {
-            return Ok(End::Paused);
-        }
+        self.check_running().await?;
         let (task, grader) = (task_of(&self.suites, key)?, self.engine.grader(&key.suite).await?);
         let broken = |error| Error::Conflict(format!("{} cannot be graded: {error}", task.id));
         let mut dialogue = Dialogue {
@@ -56,17 +51,19 @@ impl Lease {
             }
             let turn = match protocol.next(task, key, &dialogue.so_far) {
                 Next::Finish => return Ok(End::Finished),
-                _ if self.is_paused().await? => return Ok(End::Paused),
+
                 Next::Send(turn) => *turn,
                 Next::Choose { index, code, candidates } => {
                     match dialogue.referee.choose(code, &candidates).await {
-                        Ok(Some(instruction)) => instruction.turn(index),
-                        Ok(None) => Turn::new(index, TurnKind::Skipped),
+                        Ok(Choice::Send(instruction)) => instruction.turn(index),
+                        Ok(Choice::Skip) => Turn::new(index, TurnKind::Skipped),
+                        Ok(Choice::Unanswered(why)) => return Ok(End::Stalled(why)),
                         Err(Error::Sandbox(error)) => return Ok(End::Stalled(error.to_string())),
                         Err(error) => return Err(error),
                     }
                 }
             };
+            self.check_running().await?;
             dialogue.take(Turn { attempt: std::mem::take(&mut attempt), ..turn }).await?;
         }
     }
@@ -105,7 +102,7 @@ impl Dialogue<'_> {
     async fn take(&mut self, mut turn: Turn) -> Result<()> {
         let lease = self.lease;
         if turn.kind != TurnKind::Skipped {
-            match lease.model.reply(&history(&self.so_far, &turn)).await {
+            match lease.model.reply(history(&self.so_far, &turn)).await {
                 Ok(reply) => {
                     turn.reply = reply.error.is_none().then_some(reply.text);
                     turn.reasoning = reply.reasoning;
@@ -119,11 +116,12 @@ impl Dialogue<'_> {
                     (turn.ending, turn.error) = (Some(Ending::ProviderError), Some(why))
                 }
                 Err(Fault::Lasting(why)) => return Err(Error::Remote(why)),
+                Err(Fault::Stopped) => return Err(Error::Stopped),
             }
         }
         lease.engine.store.add_turn(&lease.run, self.key, &turn).await?;
-        self.grade(turn).await?;
-        lease.update_manifest().await
+        lease.update_manifest().await?;
+        self.grade(turn).await
     }
 
     async fn grade(&mut self, turn: Turn) -> Result<()> {

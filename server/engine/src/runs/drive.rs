@@ -1,78 +1,87 @@
-//! Holding a run's conversations, several at a time, until it is complete or paused.
+//! Holding a run's conversations, several at a time, until it is complete or stopped.
+
+use std::convert::Infallible;
+use std::time::Duration;
 
 use turnproof_domain::{ConversationKey, Run, RunState};
 
 use super::Lease;
 use super::conversation::End;
-use crate::{Result, run_all};
+use crate::{Error, Result, run_all};
+
+/// How soon a call that is waiting to be sent learns that another process has paused the run.
+const WATCH: Duration = Duration::from_millis(200);
 
 impl Lease {
     /// Returns the run as it then stands. What went wrong on the way is its reason for pausing.
     pub async fn drive(self) -> Result<Run> {
         let (store, id) = (&self.engine.store, &self.run.id);
-        let keys = store.conversation_keys(&self.run).await?;
-        let width = self.run.manifest.concurrency.unwrap_or(1) as usize;
-        let jobs = keys.iter().map(|key| self.converse_or_pause(key)).collect();
-        let ends =
-            run_all(jobs, width, &|_, _| ()).await.into_iter().collect::<Result<Vec<_>>>()?;
-
-        let failure = self.failure(&ends).await;
-        // Asking again for a complete run's gaps must not cost it its place on the leaderboard.
-        let state = if failure.is_some() && !self.was_complete {
-            RunState::Paused
-        } else {
-            RunState::Complete
+        let failure = tokio::select! {
+            held = self.hold_all() => held.unwrap_or_else(|error| Some(error.to_string())),
+            never = self.watch() => match never {},
         };
-        let halted = ends.iter().any(|end| matches!(end, End::Halted(_)));
-        store
-            .change_state(
-                id,
-                if halted { RunState::Paused } else { RunState::Running },
-                state,
-                failure,
-            )
-            .await?;
+        let state = if failure.is_some() { RunState::Paused } else { RunState::Complete };
+        store.change_state(id, RunState::Running, state, failure.as_deref()).await?;
+        let run = self.engine.stored_run(id).await?;
+        if !self.was_complete {
+            return Ok(run);
+        }
+        // Asking again for a complete run's gaps must not cost it its place on the leaderboard.
+        store.change_state(id, run.state, RunState::Complete, run.state_reason.as_deref()).await?;
         self.engine.stored_run(id).await
     }
 
-    /// A few lost conversations leave a result with gaps. An outage leaves none.
-    async fn failure<'a>(&self, ends: &'a [End]) -> Option<&'a str> {
+    /// Gives the reason why the run is not complete, if there is one.
+    async fn hold_all(&self) -> Result<Option<String>> {
+        let keys = self.engine.store.conversation_keys(&self.run).await?;
+        if !self.engine.store.has_replies(&self.run).await? {
+            let check = self.engine.check_references(&self.suites, &keys, usize::MAX);
+            self.terms.unless_stopped(check).await.ok_or(Error::Stopped)??;
+        }
+        let jobs = keys.iter().map(|key| self.converse_or_pause(key)).collect();
+        let ends = run_all(jobs, self.terms.concurrency as usize, &|_, _| ()).await;
         let mut stalls = Vec::new();
         for end in ends {
-            match end {
-                End::Halted(why) => return Some(why),
-                End::Stalled(why) => stalls.push(why.as_str()),
-                End::Finished | End::Paused => {}
+            if let End::Stalled(why) = end? {
+                stalls.push(why);
             }
         }
-        let last = *stalls.last()?;
-        (stalls.len() == ends.len() || self.model.is_down().await).then_some(last)
+        // A few lost conversations leave a result with gaps. An outage leaves none.
+        let judge_is_down = async || match &self.judge {
+            Some(judge) => judge.model.is_down().await,
+            None => false,
+        };
+        let is_outage = !stalls.is_empty()
+            && (stalls.len() == keys.len() || self.model.is_down().await || judge_is_down().await);
+        Ok(stalls.pop().filter(|_| is_outage))
     }
 
     async fn converse_or_pause(&self, key: &ConversationKey) -> Result<End> {
-        let why = match self.converse(key).await {
+        let error = match self.converse(key).await {
             Ok(end) => return Ok(end),
-            Err(error) => error.to_string(),
+            Err(error) => error,
         };
-        self.engine.pause(&self.run.id, &why).await?;
-        Ok(End::Halted(why))
-    }
-
-    pub(super) async fn is_paused(&self) -> Result<bool> {
-        Ok(self.engine.stored_run(&self.run.id).await?.state != RunState::Running)
-    }
-
-    /// Keeps the manifest true to what is really sent and served.
-    pub(super) async fn update_manifest(&self) -> Result<()> {
-        let stored = self.engine.stored_run(&self.run.id).await?.manifest;
-        let mut manifest = stored.clone();
-        manifest.subject = Some(self.model.settings().clone());
-        if let (Some(settings), Some(judge)) = (&mut manifest.judge, &self.judge) {
-            settings.model = judge.model.settings().clone();
+        if !matches!(error, Error::Stopped) {
+            self.engine.pause(&self.run.id, &error.to_string()).await?;
         }
-        if manifest != stored {
-            self.engine.store.set_manifest(&self.run.id, &manifest).await?;
+        self.terms.stop.send_replace(true);
+        Err(error)
+    }
+
+    pub(super) async fn check_running(&self) -> Result<()> {
+        let is_stopped = *self.terms.stop.borrow();
+        if is_stopped || self.engine.store.state(&self.run.id).await? != RunState::Running {
+            return Err(Error::Stopped);
         }
         Ok(())
+    }
+
+    async fn watch(&self) -> Infallible {
+        loop {
+            tokio::time::sleep(WATCH).await;
+            if let Err(Error::Stopped) = self.check_running().await {
+                self.terms.stop.send_replace(true);
+            }
+        }
     }
 }

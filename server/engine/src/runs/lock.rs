@@ -31,7 +31,8 @@ impl Engine {
         if run.state == RunState::Running
             && let Some(_lock) = self.try_lock(&run.id)?
         {
-            return self.pause(&run.id, "the process that was running it ended").await;
+            self.store.interrupt(&run.id, "the process that was running it ended").await?;
+            return self.stored_run(&run.id).await;
         }
         Ok(run)
     }

@@ -1,121 +1,114 @@
-//! Starting, pausing and resuming runs.
+//! Starting, pausing, resuming and cancelling runs.
 
 mod conversation;
 mod drive;
+mod forecast;
+mod lease;
 mod lock;
+mod plan;
+mod repeat;
 mod request;
 
-use std::fs::File;
+use std::sync::Arc;
 
-use turnproof_domain::{Manifest, Protocol, Provenance, Run, RunId, RunState, Suite, SuiteRef};
-use turnproof_protocols::codechat::{Catalogue, TURNS};
+use turnproof_domain::{Manifest, Provenance, Run, RunId, RunState};
+use turnproof_protocols::codechat::Catalogue;
 use turnproof_store::{NewRun, new_run_id};
 
-use crate::grading::Judge;
-use crate::model::Model;
+use crate::prices::listed;
 use crate::{Engine, Error, Result};
-pub use request::{RunRequest, Selection};
+pub use lease::Lease;
+pub use plan::Plan;
+pub use request::{Design, RunRequest, Selection};
 
-/// The sole right to drive a run, and what is needed to do so. It ends with its process.
-pub struct Lease {
-    engine: Engine,
-    run: Run,
-    suites: Vec<Suite>,
-    catalogue: Catalogue,
-    model: Model,
-    judge: Option<Judge>,
-    was_complete: bool,
-    _lock: File,
-}
+/// The reason for a pause that a user chose.
+pub const ASKED_FOR: &str = "a user asked for it";
 
-impl Lease {
-    pub fn run(&self) -> &Run {
-        &self.run
-    }
+/// What resuming does to a run's budget.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NewBudget {
+    Keep,
+    Remove,
+    Dollars(f64),
 }
 
 impl Engine {
-    /// Stores a new run, once all that it needs is in place. Nothing is sent until it is driven.
-    pub async fn start(&self, request: RunRequest) -> Result<Lease> {
-        request.validate()?;
-        let mut suites: Vec<Suite> = Vec::new();
-        for name in &request.suites {
-            if suites.iter().all(|suite| suite.name != *name) {
-                suites.push(self.suite(name).await?);
-            }
+    /// Stores a plan's runs, all or none. Nothing more is sent until they are driven.
+    pub async fn start(&self, Plan { layout, request, tests, .. }: Plan) -> Result<Vec<Lease>> {
+        let grader = self.grader_info(&layout.suites).await?;
+        let suites: Arc<[_]> = layout.suites.into();
+        let (mut drafts, mut leases) = (Vec::new(), Vec::new());
+        let judge_test = tests.last().filter(|_| request.judge.is_some());
+        for (subject, test) in request.subjects.iter().zip(&tests) {
+            let manifest = Manifest {
+                subject: Some(subject.clone()),
+                judge: request.judge.clone(),
+                concurrency: Some(request.concurrency),
+                price: listed(subject),
+                judge_price: request.judge.as_ref().and_then(|judge| listed(&judge.model)),
+                test_usage: Some([test].into_iter().chain(judge_test).copied().sum()),
+                turnproof: Some(env!("CARGO_PKG_VERSION").into()),
+                ..layout.manifest.clone()
+            };
+            let new = NewRun {
+                id: new_run_id(),
+                model: subject.model.clone(),
+                state: RunState::Running,
+                state_reason: None,
+                example: false,
+                manifest,
+                provenance: Provenance::Executed,
+                grader: Some(grader.clone()),
+                conversations: layout.keys.clone(),
+            };
+            let lock = self.lock(&new.id).await?;
+            drafts.push(self.store.draft_run(&new).await?);
+            self.store.set_budget(&new.id, request.budget).await?;
+            leases.push(
+                Lease::new(self, self.stored_run(&new.id).await?, suites.clone(), lock).await?,
+            );
         }
-        let keys = request.selection.keys(&suites)?;
-        suites.retain(|suite| keys.iter().any(|key| key.suite == suite.name));
-        let used = |suite: &Suite| {
-            let chosen = keys.iter().filter(|key| key.suite == suite.name).map(|key| &*key.task_id);
-            let (digest, of) = (Some(suite.digest.clone()), Some(suite.tasks.len() as u32));
-            SuiteRef { digest, of, ..SuiteRef::new(&suite.name, chosen) }
-        };
-        let instructions =
-            self.own_instructions(request.instructions.as_deref(), request.judge.is_some()).await?;
-        let manifest = Manifest {
-            protocol: Protocol::Codechat,
-            suites: suites.iter().map(used).collect(),
-            turns: TURNS,
-            seed: Some(request.seed),
-            catalogue: Some(Catalogue::extended(&instructions).digest),
-            instructions,
-            subject: Some(request.subject.clone()),
-            judge: request.judge,
-            concurrency: Some(request.concurrency),
-            turnproof: Some(env!("CARGO_PKG_VERSION").into()),
-        };
-        let models = models(&manifest)?;
-        let new = NewRun {
-            id: new_run_id(),
-            model: request.subject.model,
-            state: RunState::Running,
-            state_reason: None,
-            example: false,
-
-            manifest,
-            provenance: Provenance::Executed,
-            grader: Some(self.grader_info(&suites).await?),
-            conversations: keys,
-        };
-        let lock = self.lock(&new.id).await?;
-        self.store.publish(&[(&self.store.draft_run(&new).await?, None)]).await?;
-        Ok(self.lease(self.stored_run(&new.id).await?, suites, models, lock))
+        self.store.publish(&drafts.iter().map(|draft| (draft, None)).collect::<Vec<_>>()).await?;
+        Ok(leases)
     }
 
     /// Takes up a run where it stopped. A complete one asks again where the provider had failed.
-    pub async fn resume(&self, id: &RunId) -> Result<Lease> {
+    pub async fn resume(&self, id: &RunId, budget: NewBudget) -> Result<Lease> {
+        let refuse = |why: &str| Err(Error::Conflict(format!("run {id} {why}")));
         if self.stored_run(id).await?.provenance != Provenance::Executed {
-            return Err(Error::Conflict(format!(
-                "run {id} was imported, so it cannot be resumed here"
-            )));
+            return refuse("was imported, so it cannot be resumed here");
         }
         let lock = self.lock(id).await?;
         let run = self.stored_run(id).await?;
-        if run.manifest.catalogue.as_ref()
-            != Some(&Catalogue::extended(&run.manifest.instructions).digest)
-        {
-            return Err(Error::Conflict(format!(
-                "run {id} began with another version of the instructions; resume it with the \
-                 Turnproof that started it, or start a new run"
-            )));
+        if run.state == RunState::Cancelled {
+            return refuse("was cancelled; repeat it to start afresh");
         }
-        let mut suites = Vec::new();
-        for used in &run.manifest.suites {
-            suites.push(self.suite_for(used).await?);
+        if run.manifest.catalogue != Some(Catalogue::extended(&run.manifest.instructions).digest) {
+            return refuse(
+                "began with another version of the instructions; resume it with the Turnproof that started it, or start a new run",
+            );
         }
+        let suites = self.suites_for(&run.manifest.suites).await?;
         if run.grader.as_ref().map(|grader| grader.rules)
             != Some(self.grader_info(&suites).await?.rules)
         {
-            let way_out = format!("run `turnproof grade {id}` first");
-            return Err(Error::Conflict(format!(
-                "the grader has changed since run {id} began; {way_out}"
-            )));
+            return refuse(&format!("began with another grader; run `turnproof grade {id}` first"));
         }
-        let models = models(&run.manifest)?;
-        self.store.change_state(id, run.state, RunState::Running, None).await?;
-        let lease = self.lease(self.stored_run(id).await?, suites, models, lock);
-        Ok(Lease { was_complete: run.state == RunState::Complete, ..lease })
+        let budget = match budget {
+            NewBudget::Keep => run.budget,
+            NewBudget::Remove => None,
+            NewBudget::Dollars(dollars) => Some(dollars),
+        };
+        request::check_budget(budget)?;
+        let was = run.state;
+        let resumed = Run { budget, state: RunState::Running, state_reason: None, ..run };
+        let mut lease = Lease::new(self, resumed, suites.into(), lock).await?;
+        lease.was_complete = was == RunState::Complete;
+        self.store.set_budget(id, budget).await?;
+        if !self.store.change_state(id, was, RunState::Running, None).await? {
+            return refuse("was changed by someone else just now");
+        }
+        Ok(lease)
     }
 
     /// Whichever process drives the run sends nothing more, and stores the replies on their way.
@@ -124,37 +117,17 @@ impl Engine {
         self.stored_run(id).await
     }
 
-    fn lease(
-        &self,
-        run: Run,
-        suites: Vec<Suite>,
-        (model, judge): (Model, Option<Model>),
-        lock: File,
-    ) -> Lease {
-        let judge = judge.zip(run.manifest.judge.as_ref()).map(|(model, settings)| Judge {
-            model,
-            scope: settings.scope,
-            store: self.store.clone(),
-            run: run.clone(),
-        });
-        let catalogue = Catalogue::extended(&run.manifest.instructions);
-        Lease {
-            engine: self.clone(),
-            run,
-            suites,
-            catalogue,
-            model,
-            judge,
-            was_complete: false,
-            _lock: lock,
+    /// Like pausing, for good. What has been stored is kept.
+    pub async fn cancel(&self, id: &RunId) -> Result<Run> {
+        for from in [RunState::Running, RunState::Paused] {
+            self.store.change_state(id, from, RunState::Cancelled, None).await?;
+        }
+        let run = self.stored_run(id).await?;
+        match run.state {
+            RunState::Complete => {
+                Err(Error::Conflict(format!("run {id} is complete, so there is nothing to cancel")))
+            }
+            _ => Ok(run),
         }
     }
-}
-
-/// The subject and the judge.
-fn models(manifest: &Manifest) -> Result<(Model, Option<Model>)> {
-    let subject =
-        manifest.subject.clone().ok_or_else(|| Error::Conflict("the run names no model".into()))?;
-    let judge = manifest.judge.as_ref().map(|judge| Model::new(judge.model.clone()));
-    Ok((Model::new(subject)?, judge.transpose()?))
 }

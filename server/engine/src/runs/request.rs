@@ -1,20 +1,33 @@
-//! What a user asks for when starting a run.
+//! What a user asks for when starting runs.
 
-use turnproof_domain::{ConversationKey, JudgeSettings, ModelSettings, Suite, Task};
+use turnproof_domain::{ConversationKey, JudgeSettings, ModelSettings, RunId, Suite, Task};
 
 use crate::{Error, Result};
 
+/// One run for each subject, all with the same conversations to hold.
 #[derive(Clone, Debug)]
 pub struct RunRequest {
-    pub suites: Vec<String>,
-    pub selection: Selection,
-    pub subject: ModelSettings,
+    pub design: Design,
+    pub subjects: Vec<ModelSettings>,
     pub judge: Option<JudgeSettings>,
-    /// The name of a team's own instructions, to add to the catalogue.
-    pub instructions: Option<String>,
-    pub seed: u32,
-    /// How many conversations are held at once.
+    /// How many conversations each run holds at once.
     pub concurrency: u32,
+    /// For each run, in US dollars.
+    pub budget: Option<f64>,
+}
+
+/// Which conversations are held.
+#[derive(Clone, Debug)]
+pub enum Design {
+    New {
+        suites: Vec<String>,
+        selection: Selection,
+        samples: u32,
+        /// The name of a team's own instructions, to add to the catalogue.
+        instructions: Option<String>,
+        seed: u32,
+    },
+    SameAs(RunId),
 }
 
 #[derive(Clone, Debug)]
@@ -28,33 +41,67 @@ pub enum Selection {
 impl RunRequest {
     pub const DEFAULT_CONCURRENCY: u32 = 4;
     pub const MOST_CONCURRENCY: u32 = 256;
+    pub const MOST_MODELS: usize = 8;
+    pub const MOST_SAMPLES: u32 = 100;
 
-    pub fn validate(&self) -> Result<()> {
+    pub(super) fn validate(&self) -> Result<()> {
         let refuse = |why: &str| Err(Error::Input(why.into()));
-        if self.suites.is_empty() {
-            return refuse("choose at least one suite");
+        if let Design::New { suites, selection, samples, .. } = &self.design {
+            if suites.is_empty() {
+                return refuse("choose at least one suite");
+            }
+            if matches!(selection, Selection::First(0)) {
+                return refuse("the number of tasks must be at least 1");
+            }
+            if !(1..=Self::MOST_SAMPLES).contains(samples) {
+                return refuse(&format!(
+                    "the samples per task must be from 1 to {}",
+                    Self::MOST_SAMPLES
+                ));
+            }
         }
-        if matches!(self.selection, Selection::First(0)) {
-            return refuse("the number of tasks must be at least 1");
+        if !(1..=Self::MOST_MODELS).contains(&self.subjects.len()) {
+            return refuse(&format!("give from 1 to {} models", Self::MOST_MODELS));
         }
         if !(1..=Self::MOST_CONCURRENCY).contains(&self.concurrency) {
             return refuse(&format!("concurrency must be from 1 to {}", Self::MOST_CONCURRENCY));
         }
-        for settings in
-            [&self.subject].into_iter().chain(self.judge.as_ref().map(|judge| &judge.model))
-        {
+        for (position, settings) in self.subjects.iter().enumerate() {
+            if self.subjects[..position].contains(settings) {
+                return refuse(&format!(
+                    "{} is named twice; for more conversations, take more samples",
+                    settings.model
+                ));
+            }
+        }
+        for settings in self.models() {
             turnproof_domain::check_name(&settings.model)
                 .map_err(|why| Error::Input(format!("the model's name {why}")))?;
             if settings.max_tokens == Some(0) || settings.timeout_seconds == 0 {
                 return refuse("the limits on tokens and on time must be at least 1");
             }
+            if settings.temperature.is_some_and(|value| !(0.0..=2.0).contains(&value)) {
+                return refuse("the temperature must be from 0 to 2");
+            }
         }
-        Ok(())
+        check_budget(self.budget)
+    }
+
+    /// The subjects, and then the judge.
+    pub fn models(&self) -> impl Iterator<Item = &ModelSettings> {
+        self.subjects.iter().chain(self.judge.as_ref().map(|judge| &judge.model))
+    }
+}
+
+pub(super) fn check_budget(budget: Option<f64>) -> Result<()> {
+    match budget.is_none_or(|dollars| dollars.is_finite() && dollars > 0.0) {
+        true => Ok(()),
+        false => Err(Error::Input("the budget must be a number of dollars above 0".into())),
     }
 }
 
 impl Selection {
-    pub(super) fn keys(&self, suites: &[Suite]) -> Result<Vec<ConversationKey>> {
+    pub(super) fn keys(&self, suites: &[Suite], samples: u32) -> Result<Vec<ConversationKey>> {
         if let Self::Tasks(ids) = self
             && let Some(id) =
                 ids.iter().find(|id| suites.iter().all(|suite| suite.task(id).is_none()))
@@ -72,13 +119,14 @@ impl Selection {
         };
         let mut keys = Vec::new();
         for suite in suites {
-            keys.extend(suite.tasks.iter().enumerate().filter(chosen).map(|(_, task)| {
-                ConversationKey {
+            for (_, task) in suite.tasks.iter().enumerate().filter(chosen) {
+                keys.extend((0..samples).map(|sample| ConversationKey {
                     suite: suite.name.clone(),
                     task_id: task.id.clone(),
-                    ..ConversationKey::default()
-                }
-            }));
+                    variant: String::new(),
+                    sample,
+                }));
+            }
         }
         if keys.is_empty() {
             return Err(Error::Input("no task was chosen".into()));

@@ -7,9 +7,9 @@ mod own_suite;
 mod own_task;
 mod starter;
 
-use turnproof_domain::{Check, CheckResult, IoTest, Measure, Outcome, Suite, SuiteRef, Task, Test};
+use turnproof_domain::{Check, IoTest, Measure, Suite, SuiteRef, Test};
 
-use crate::{Engine, Error, Grader, OnProgress, Result, run_all};
+use crate::{Engine, Error, Result};
 use download::Release;
 
 /// Of a team's own suite or instructions.
@@ -71,14 +71,6 @@ impl KnownSuite {
     }
 }
 
-/// How a task's reference fares against the task's own checks.
-#[derive(Debug)]
-pub struct ReferenceResult {
-    pub task_id: String,
-    /// Absent when it passes.
-    pub problem: Option<String>,
-}
-
 impl Engine {
     /// The suite with this name, added if it is a known one and not there yet.
     pub async fn suite(&self, name: &str) -> Result<Suite> {
@@ -116,57 +108,21 @@ impl Engine {
         Ok(suite)
     }
 
-    /// The very suite that a run used if it is here, or else today's of that name.
-    pub(crate) async fn suite_for(&self, used: &SuiteRef) -> Result<Suite> {
-        if used.digest.is_some()
-            && let Some(suite) = self.store.suite(&used.name, used.digest.as_ref()).await?
-        {
-            return Ok(suite);
-        }
-        self.suite(&used.name).await
-    }
-
-    /// Grades each task's reference as if a model had written it, and tries out any test code.
-    pub async fn check_suite(
-        &self,
-        suite: &Suite,
-        on_progress: OnProgress<'_>,
-    ) -> Result<Vec<ReferenceResult>> {
-        let grader = self.grader(&suite.name).await?;
-        let jobs = suite.tasks.iter().map(|task| async {
-            let problem = match diagnose(grader, task).await {
-                Ok(problem) => problem,
-                Err(turnproof_sandbox::Error::Rejected(why)) => Some(why),
-                Err(error) => Some(error.to_string()),
+    /// The very suites that a run used where they are here, or else today's of those names.
+    pub(crate) async fn suites_for(&self, used: &[SuiteRef]) -> Result<Vec<Suite>> {
+        let mut suites = Vec::new();
+        for SuiteRef { name, digest, .. } in used {
+            let stored = match digest {
+                Some(digest) => self.store.suite(name, Some(digest)).await?,
+                None => None,
             };
-            ReferenceResult { task_id: task.id.clone(), problem }
-        });
-        Ok(run_all(jobs.collect(), crate::grading::width(), on_progress).await)
-    }
-}
-
-async fn diagnose(
-    grader: &Grader,
-    task: &Task,
-) -> std::result::Result<Option<String>, turnproof_sandbox::Error> {
-    for check in &task.checks {
-        if let Test::Script(test) = &check.test {
-            grader.sandbox().vet_tests(&task.entry_point, &test.source).await?;
+            suites.push(match stored {
+                Some(suite) => suite,
+                None => self.suite(name).await?,
+            });
         }
+        Ok(suites)
     }
-    if task.reference.is_empty() {
-        return Ok(None);
-    }
-    Ok(grader.for_task(task).await?.run_checks(&task.reference).await.iter().find_map(problem))
-}
-
-fn problem(check: &CheckResult) -> Option<String> {
-    let case = check.failures.first();
-    let case =
-        case.map(|case| format!("{}: expected {}, got {}", case.input, case.expected, case.actual));
-    let why = case.or_else(|| check.detail.clone()).unwrap_or_default();
-    (check.outcome != Outcome::Pass)
-        .then(|| format!("the reference fails its {} check: {why}", check.key))
 }
 
 /// The few `base` inputs all run. The many `plus` inputs stop at the first failure.

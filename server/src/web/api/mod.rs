@@ -2,6 +2,7 @@
 
 mod imports;
 mod overview;
+mod prices;
 mod runs;
 mod tables;
 
@@ -23,7 +24,22 @@ use super::problem::ErrorBody;
         runs::list,
         runs::start,
         runs::check,
-        imports::import, imports::preview, imports::add_suite, imports::add_instructions, runs::edit, runs::delete, runs::conversations, tables::runs, tables::run, tables::leaderboard, tables::task, overview::instructions,
+        imports::import,
+        imports::preview,
+        imports::add_suite,
+        imports::add_instructions,
+        runs::edit,
+        runs::delete,
+        runs::conversations,
+        tables::runs,
+        tables::run,
+        tables::leaderboard,
+        tables::task,
+        overview::instructions,
+        prices::list,
+        prices::set,
+        prices::remove,
+        runs::cancel,
         runs::show,
         runs::report,
         runs::export,
@@ -64,6 +80,8 @@ pub fn router() -> Router<App> {
         .route("/runs/{id}/tasks/{task}", get(runs::conversation))
         .route("/runs/{id}/pause", post(runs::pause))
         .route("/runs/{id}/resume", post(runs::resume))
+        .route("/runs/{id}/cancel", post(runs::cancel))
+        .route("/prices", get(prices::list).put(prices::set).delete(prices::remove))
         .route("/runs/{id}/grade", post(runs::grade))
         .route("/leaderboard", get(overview::leaderboard))
         .route("/tasks/{task}", get(overview::task))

@@ -9,7 +9,7 @@ use turnproof_domain::{
 };
 use utoipa::{IntoParams, ToSchema};
 
-use crate::listing::{InstructionSetList, SuiteList};
+use crate::listing::{EndpointList, InstructionSetList, SuiteList};
 use crate::web::lookup::{self, Which};
 use crate::web::{App, Result};
 
@@ -36,6 +36,9 @@ struct Entry {
     rank: Option<Rank>,
     mst: Mst,
     turns: Vec<TurnRate>,
+    /// In US dollars, without the judge.
+    cost: Option<f64>,
+    cost_per_sustained_turn: Option<f64>,
 }
 
 /// One cohort's ranking.
@@ -53,6 +56,8 @@ pub async fn leaderboard(
         rank,
         mst: metrics.mst,
         turns: metrics.turns,
+        cost: metrics.spending.usage.cost,
+        cost_per_sustained_turn: metrics.spending.cost_per_sustained_turn,
     };
     Ok(Json(Leaderboard {
         cohorts: board.cohorts.into_iter().map(|(cohort, _)| cohort).collect(),
@@ -106,23 +111,8 @@ pub async fn suites(State(app): State<App>) -> Result<Json<SuiteList>> {
     Ok(Json(SuiteList::of(&app.engine).await?))
 }
 
-#[derive(Serialize, ToSchema)]
-pub struct EndpointList {
-    endpoints: Vec<EndpointBrief>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct EndpointBrief {
-    name: String,
-    base_url: String,
-}
-
 /// The model servers that a run can use.
 #[utoipa::path(get, path = "/endpoints", responses((status = OK, body = EndpointList)))]
 pub async fn endpoints(State(app): State<App>) -> Json<EndpointList> {
-    let all = app.endpoints.iter().map(|one| EndpointBrief {
-        name: one.name.clone(),
-        base_url: one.endpoint.base_url.clone(),
-    });
-    Json(EndpointList { endpoints: all.collect() })
+    Json(EndpointList::of(&app.endpoints))
 }

@@ -9,15 +9,15 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use serde::Serialize;
 use tokio::io::AsyncReadExt;
-use turnproof_domain::{Conversation, Provenance, Report, Run, RunId, RunState};
-use turnproof_engine::{Annotation, Error};
+use turnproof_domain::{Conversation, Forecast, Provenance, Report, Run, RunId, RunState};
+use turnproof_engine::{ASKED_FOR, Annotation, Error};
 use utoipa::ToSchema;
 
 use super::overview::Outcomes;
 use crate::listing::{RunBrief, RunList};
 use crate::web::download::Download;
 use crate::web::lookup::{self, Which};
-use crate::web::new_run::NewRun;
+use crate::web::new_run::{self, NewRun};
 use crate::web::parameters::{Paging, Parameters};
 use crate::web::{App, Result};
 
@@ -86,26 +86,21 @@ pub async fn conversations(
     }))
 }
 
-/// Tests the connection, and starts a run in the background.
+/// Makes the checks, and starts one run for each model in the background.
 #[utoipa::path(post, path = "/runs", request_body = NewRun, responses((status = CREATED, body = RunList)))]
 pub async fn start(
     State(app): State<App>,
     Json(new): Json<NewRun>,
 ) -> Result<(StatusCode, Json<RunList>)> {
-    let run = new.start(&app).await?;
-    Ok((StatusCode::CREATED, Json(RunList::of(&app.engine, vec![run], Vec::new()).await?)))
+    let plan = app.engine.plan(new.request(&app).await?).await?;
+    let runs = new_run::start(&app, plan).await?;
+    Ok((StatusCode::CREATED, Json(RunList::of(&app.engine, runs, Vec::new()).await?)))
 }
 
-#[derive(Serialize, ToSchema)]
-pub struct Connection {
-    /// The name of the model that answered.
-    served: String,
-}
-
-/// Tests the connection with one short call, and starts nothing.
-#[utoipa::path(post, path = "/runs/check", request_body = NewRun, responses((status = OK, body = Connection)))]
-pub async fn check(State(app): State<App>, Json(new): Json<NewRun>) -> Result<Json<Connection>> {
-    Ok(Json(Connection { served: new.check(&app).await?.1 }))
+/// Makes the checks and one short call to each model, gives the estimate, and starts nothing.
+#[utoipa::path(post, path = "/runs/check", request_body = NewRun, responses((status = OK, body = Forecast)))]
+pub async fn check(State(app): State<App>, Json(new): Json<NewRun>) -> Result<Json<Forecast>> {
+    Ok(Json(app.engine.plan(new.request(&app).await?).await?.forecast))
 }
 
 /// A run's state and progress.
@@ -164,13 +159,28 @@ pub async fn conversation(
 /// Sends nothing more. Replies on their way are still stored.
 #[utoipa::path(post, path = "/runs/{id}/pause", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
 pub async fn pause(State(app): State<App>, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
-    brief(&app, app.pause(&id).await?).await
+    brief(&app, app.engine.pause(&id, ASKED_FOR).await?).await
 }
 
 /// Goes on with a paused run, or asks again where the provider failed.
-#[utoipa::path(post, path = "/runs/{id}/resume", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
-pub async fn resume(State(app): State<App>, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
-    brief(&app, app.drive(app.engine.resume(&id).await?)).await
+#[utoipa::path(
+    post,
+    path = "/runs/{id}/resume",
+    params(("id" = String, Path), ("budget" = Option<String>, Query, description = "A new budget for the whole run in US dollars, or `none`")),
+    responses((status = OK, body = RunBrief))
+)]
+pub async fn resume(
+    State(app): State<App>,
+    Path(id): Path<RunId>,
+    Query(asked): Query<Parameters>,
+) -> Result<Json<RunBrief>> {
+    brief(&app, app.driver.resume(&id, asked.new_budget()?).await?).await
+}
+
+/// Stops a run for good, and keeps what it has stored.
+#[utoipa::path(post, path = "/runs/{id}/cancel", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
+pub async fn cancel(State(app): State<App>, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
+    brief(&app, app.engine.cancel(&id).await?).await
 }
 
 /// Grades the stored replies again, and answers when that is done.

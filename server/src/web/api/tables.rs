@@ -35,8 +35,11 @@ fn run_row(run: &Run, metrics: &Metrics) -> TableRow {
         "adherence": metrics.adherence.overall.rate,
         "turns_graded": progress.graded(),
         "turns_planned": progress.planned,
-        "input_tokens": metrics.usage.tokens.input_tokens,
-        "output_tokens": metrics.usage.tokens.output_tokens,
+        "input_tokens": metrics.spending.usage.tokens.input_tokens,
+        "output_tokens": metrics.spending.usage.tokens.output_tokens,
+        "cost": metrics.spending.usage.cost,
+        "cost_per_sustained_turn": metrics.spending.cost_per_sustained_turn,
+        "median_latency_ms": metrics.spending.latency.map(|time| time.median_ms),
         "created_at": run.created_at.to_string(),
         "notes": run.notes,
     }))

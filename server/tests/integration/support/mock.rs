@@ -1,49 +1,93 @@
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
+use super::wire::{Said, Wire};
+
 #[derive(Clone, Debug)]
 pub struct Call {
+    pub wire: Wire,
+    pub path: String,
+    pub headers: HeaderMap,
     pub body: Value,
-    pub authorization: Option<String>,
     /// How many calls came before it.
     pub number: usize,
+    pub at: SystemTime,
 }
 
 impl Call {
     pub fn messages(&self, role: &str) -> Vec<&str> {
-        let all = self.body["messages"].as_array().unwrap().iter();
-        all.filter(|message| message["role"] == role)
-            .map(|message| message["content"].as_str().unwrap())
-            .collect()
+        self.wire.messages(&self.body, role)
     }
 
     pub fn turn(&self) -> usize {
         self.messages("assistant").len()
     }
+
+    pub fn is_test(&self) -> bool {
+        self.messages("user") == ["Say OK."]
+    }
+
+    pub fn is_about(&self, function: &str) -> bool {
+        self.messages("user")[0].contains(function)
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name).map(|value| value.to_str().unwrap())
+    }
+
+    /// A whole reply in the caller's own format.
+    pub fn say(&self, text: &str) -> Response {
+        self.wire.answer(Said::whole(text))
+    }
 }
 
-/// An OpenAI-compatible server. It never answers a call for which its script gives nothing.
+/// A server for all three formats. It never answers a call for which its script gives nothing.
 pub struct Mock {
+    /// For the OpenAI format.
     pub url: String,
     calls: Arc<Mutex<Vec<Call>>>,
 }
 
 impl Mock {
+    /// Answers the calls that test the connection itself, and leaves them out of its record.
     pub async fn start<R: Into<Option<Response>>>(
+        script: impl Fn(&Call) -> R + Send + Sync + 'static,
+    ) -> Self {
+        Self::serve(false, script).await
+    }
+
+    pub async fn seeing_tests<R: Into<Option<Response>>>(
+        script: impl Fn(&Call) -> R + Send + Sync + 'static,
+    ) -> Self {
+        Self::serve(true, script).await
+    }
+
+    async fn serve<R: Into<Option<Response>>>(
+        sees_tests: bool,
         script: impl Fn(&Call) -> R + Send + Sync + 'static,
     ) -> Self {
         let calls: Arc<Mutex<Vec<Call>>> = Arc::default();
         let (seen, script) = (calls.clone(), Arc::new(script));
-        let answer = move |headers: HeaderMap, Json(body): Json<Value>| async move {
+        let answer = move |uri: Uri, headers: HeaderMap, Json(body): Json<Value>| async move {
             let response = {
                 let mut seen = seen.lock().unwrap();
-                let authorization =
-                    headers.get("authorization").map(|value| value.to_str().unwrap().into());
-                let call = Call { body, authorization, number: seen.len() };
+                let path = uri.to_string();
+                let call = Call {
+                    wire: Wire::at(&path),
+                    path,
+                    headers,
+                    body,
+                    number: seen.len(),
+                    at: SystemTime::now(),
+                };
+                if call.is_test() && !sees_tests {
+                    return call.say("OK");
+                }
                 seen.push(call.clone());
                 script(&call).into()
             };
@@ -54,7 +98,9 @@ impl Mock {
         };
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
-        let router = Router::new().route("/v1/chat/completions", axum::routing::post(answer));
+        let router = Router::new()
+            .fallback(axum::routing::post(answer))
+            .layer(axum::extract::DefaultBodyLimit::disable());
         tokio::spawn(async { axum::serve(listener, router).await });
         Self { url, calls }
     }
@@ -69,16 +115,18 @@ impl Mock {
 }
 
 pub fn reply(text: &str) -> Response {
-    Json(json!({
-        "model": "mock-served",
-        "choices": [{"message": {"content": text}, "finish_reason": "stop"}],
-        "usage": {"prompt_tokens": 100, "completion_tokens": 10},
-    }))
-    .into_response()
+    Wire::Openai.answer(Said::whole(text))
 }
 
-/// It asks for no wait, so that retries cost a test no time.
+/// It asks for no wait, so that retries cost a test no time. Every format puts its message here.
 pub fn error(status: u16, message: &str) -> Response {
-    let body = Json(json!({"error": {"message": message}}));
-    (StatusCode::from_u16(status).unwrap(), [("retry-after", "0")], body).into_response()
+    answer(status, &[("retry-after", "0")], json!({"error": {"message": message}}))
+}
+
+pub fn answer(status: u16, headers: &[(&'static str, &str)], body: Value) -> Response {
+    let mut response = (StatusCode::from_u16(status).unwrap(), Json(body)).into_response();
+    for (name, value) in headers {
+        response.headers_mut().insert(*name, value.parse().unwrap());
+    }
+    response
 }

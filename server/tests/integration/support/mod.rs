@@ -1,19 +1,23 @@
 mod mock;
 mod server;
+mod wire;
 
 use std::process::Stdio;
 
 use serde_json::Value;
 use tempfile::TempDir;
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 
-pub use mock::{Mock, error, reply};
+pub use mock::{Call, Mock, answer, error, reply};
+pub use wire::{Said, WIRES, Wire};
 
 /// Answers to `Starter/1`.
 pub const RIGHT: &str =
     "def clamp_all(values, low, high):\n    return [max(low, min(high, v)) for v in values]\n";
 pub const WRONG: &str =
     "def clamp_all(values, low, high):\n    return [min(high, v) for v in values]\n";
+
+pub const ONE_TASK: &str = "--tasks Starter/1";
 
 /// The executable, with a data folder of its own.
 pub struct Turnproof {
@@ -61,10 +65,28 @@ impl Turnproof {
             .current_dir(&self.folder)
             .env("TURNPROOF_DATA_DIR", "data")
             .env_remove("OPENAI_API_KEY")
+            .env_remove("ANTHROPIC_API_KEY")
+            .env_remove("GEMINI_API_KEY")
+            .env_remove("GOOGLE_API_KEY")
             .envs(self.env.clone())
             .stdin(Stdio::null())
             .kill_on_drop(true);
         command
+    }
+
+    /// Leaves it running, until it is dropped.
+    pub fn spawn(&self, arguments: &str) -> Child {
+        self.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    }
+
+    pub async fn newest_run(&self) -> String {
+        self.runs().await[0]["id"].as_str().unwrap().into()
+    }
+
+    /// Writes `turnproof.toml`.
+    pub fn configure(&self, text: &str) {
+        std::fs::create_dir_all(self.folder.path().join("data")).unwrap();
+        self.save("data/turnproof.toml", text);
     }
 
     pub async fn call(&self, arguments: &str) -> Outcome {
@@ -113,6 +135,24 @@ impl Turnproof {
         let export = self.call(&format!("export {id}")).await.stdout;
         export.lines().skip(1).map(|line| serde_json::from_str(line).unwrap()).collect()
     }
+}
+
+/// The values at some paths, which are separated by spaces.
+pub fn pick(value: &Value, paths: &str) -> Value {
+    paths
+        .split(' ')
+        .map(|path| {
+            value
+                .pointer(&format!("/{path}"))
+                .unwrap_or_else(|| panic!("no {path} in {value}"))
+                .clone()
+        })
+        .collect()
+}
+
+pub fn signal(process: &Child, name: &str) {
+    let command = format!("kill -{name} {}", process.id().unwrap());
+    assert!(std::process::Command::new("sh").args(["-c", &command]).status().unwrap().success());
 }
 
 /// One field of every row.

@@ -10,20 +10,21 @@ use super::Turnproof;
 /// `turnproof serve`, until it is dropped.
 pub struct Server {
     pub url: String,
-    _process: Child,
+    pub process: Child,
 }
 
 impl Turnproof {
     pub async fn serve(&self, options: &str) -> Server {
         let mut command = self.command(&format!("serve --listen 127.0.0.1:0 {options}"));
-        let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let log = std::fs::File::create(self.folder.path().join("server.log")).unwrap();
+        let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let line = BufReader::new(process.stdout.take().unwrap())
             .lines()
             .next_line()
             .await
             .unwrap()
             .unwrap();
-        Server { url: line.rsplit(' ').next().unwrap().into(), _process: process }
+        Server { url: line.rsplit(' ').next().unwrap().into(), process }
     }
 }
 
@@ -46,6 +47,11 @@ impl Server {
 
     pub async fn json(&self, path: &str) -> Value {
         serde_json::from_str(&self.page(path).await).unwrap()
+    }
+
+    pub async fn until_state(&self, id: &str, state: &str) {
+        super::until(async || self.json(&format!("/api/v1/runs/{id}")).await["state"] == state)
+            .await;
     }
 
     pub async fn post(&self, path: &str, body: &Value) -> (u16, Value) {

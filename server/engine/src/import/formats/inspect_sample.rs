@@ -72,11 +72,24 @@ fn turns(sample: &Value) -> Vec<Record> {
         let total = |pointer| {
             calls.iter().filter_map(|output| output.pointer(pointer)?.as_f64()).reduce(|a, b| a + b)
         };
+        let (read, written) =
+            (total("/usage/input_tokens_cache_read"), total("/usage/input_tokens_cache_write"));
+        // Whether its input count leaves out the cache depends on the version, and the total tells.
+        let input = total("/usage/input_tokens").map(|input| {
+            let whole = total("/usage/total_tokens")
+                .zip(total("/usage/output_tokens"))
+                .map(|(all, output)| all - output);
+            (input + read.unwrap_or(0.0) + written.unwrap_or(0.0))
+                .min(whole.unwrap_or(f64::MAX))
+                .max(input)
+        });
         table_row(json!({
             "instruction": asked.join("\n\n"),
             "reply": replies.last().map(|reply| content(sample, reply, "text").unwrap_or_default()),
             "reasoning": replies.last().and_then(|reply| content(sample, reply, "reasoning")),
-            "input_tokens": total("/usage/input_tokens"),
+            "input_tokens": input,
+            "cached_tokens": read,
+            "cache_write_tokens": written,
             "output_tokens": total("/usage/output_tokens"),
             "latency_ms": total("/time").map(|seconds| seconds * 1000.0),
         }))

@@ -1,0 +1,75 @@
+//! What a run is expected to use, before it starts.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::metrics::Spend;
+use crate::{ModelSettings, Price, RunId, Usage};
+
+/// The tokens assumed where nothing has been measured.
+const CHARS_PER_TOKEN: u64 = 4;
+const SYSTEM_TOKENS: u64 = 100;
+const INSTRUCTION_TOKENS: u64 = 50;
+const JUDGE_TOKENS: (u64, u64) = (600, 100);
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Forecast {
+    /// In each run.
+    pub conversations: u32,
+    /// One for each run.
+    pub models: Vec<Estimate>,
+    /// Over all the runs.
+    pub judge: Option<Estimate>,
+    /// In US dollars. Unknown if any price is.
+    pub cost: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Estimate {
+    /// As the test call left them.
+    pub settings: ModelSettings,
+    pub calls: u64,
+    pub tokens: Usage,
+    pub price: Option<Price>,
+    pub cost: Option<f64>,
+    /// The earlier run of this model whose tokens per call were used. Without one they are assumed.
+    pub measured_on: Option<RunId>,
+    /// Whether the model reasoned in the test call, which assumed tokens do not allow for.
+    pub reasons: bool,
+}
+
+impl Forecast {
+    pub const REPLY_TOKENS: u64 = 250;
+
+    pub fn new(conversations: u32, models: Vec<Estimate>, judge: Option<Estimate>) -> Self {
+        let cost = models.iter().chain(&judge).map(|one| one.cost).sum();
+        Self { conversations, models, judge, cost }
+    }
+
+    /// One conversation's tokens, with the whole history sent each turn and none of it cached.
+    pub fn assumed(prompt: &str, turns: u32) -> Usage {
+        let (opening, turns) =
+            (SYSTEM_TOKENS + prompt.len() as u64 / CHARS_PER_TOKEN, u64::from(turns));
+        let read =
+            (0..turns).map(|turn| opening + turn * (INSTRUCTION_TOKENS + Self::REPLY_TOKENS));
+        Usage::of(read.sum(), turns * Self::REPLY_TOKENS)
+    }
+
+    pub fn assumed_for_judge(calls: u64) -> Usage {
+        Usage::of(calls * JUDGE_TOKENS.0, calls * JUDGE_TOKENS.1)
+    }
+
+    /// The tokens of so many calls, if they are like the earlier ones.
+    pub fn scaled(earlier: &Spend, calls: u64) -> Usage {
+        let factor = calls as f64 / f64::from(earlier.calls);
+        let scale =
+            |tokens: Option<u64>| tokens.map(|tokens| (tokens as f64 * factor).round() as u64);
+        Usage {
+            input_tokens: scale(earlier.tokens.input_tokens),
+            output_tokens: scale(earlier.tokens.output_tokens),
+            cached_tokens: scale(earlier.tokens.cached_tokens),
+            cache_write_tokens: scale(earlier.tokens.cache_write_tokens),
+            reasoning_tokens: scale(earlier.tokens.reasoning_tokens),
+        }
+    }
+}

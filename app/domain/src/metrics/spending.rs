@@ -1,0 +1,131 @@
+//! Tokens, cost and time.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Failure, Outcome, Price, Reason, Step, Trace, Usage};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Spending {
+    /// Of the stored turns alone.
+    pub usage: Spend,
+    pub usage_by_turn: Vec<TurnSpend>,
+    pub latency: Option<Latency>,
+    /// The conversations' unbroken runs of passes from turn 0, added up.
+    pub sustained_turns: u32,
+    /// The cost of all turns, passing or not, over the sustained turns.
+    pub cost_per_sustained_turn: Option<f64>,
+    /// Conversations whose input stopped growing, as when a server cuts a long history silently.
+    pub cut_histories: u32,
+}
+
+/// What some calls used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Spend {
+    #[serde(flatten)]
+    pub tokens: Usage,
+    /// Those that were answered.
+    pub calls: u32,
+    /// The calls that came without token counts.
+    pub uncounted: u32,
+    /// In US dollars. Unknown without a price, or if any call is uncounted.
+    pub cost: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct TurnSpend {
+    pub turn: u32,
+    #[serde(flatten)]
+    pub spend: Spend,
+    pub latency: Option<Latency>,
+}
+
+/// Of the tries that succeeded, with no wait for a retry. Percentiles are interpolated linearly.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Latency {
+    pub median_ms: f64,
+    pub p95_ms: f64,
+}
+
+impl Spend {
+    pub fn of(calls: impl IntoIterator<Item = Usage>) -> Self {
+        calls.into_iter().fold(Self::default(), |so_far, usage| Self {
+            tokens: [so_far.tokens, usage].into_iter().sum(),
+            calls: so_far.calls + 1,
+            uncounted: so_far.uncounted + u32::from(!usage.is_counted()),
+            cost: None,
+        })
+    }
+
+    /// The cost of both. No calls cost nothing, whatever their price.
+    pub fn cost_with(&self, other: &Self) -> Option<f64> {
+        Some(self.cost? + if other.calls == 0 { 0.0 } else { other.cost? })
+    }
+
+    pub fn priced(self, price: Option<&Price>) -> Self {
+        let tokens = if self.calls == 0 { Usage::of(0, 0) } else { self.tokens };
+        Self {
+            cost: price.filter(|_| self.uncounted == 0).and_then(|price| price.cost(tokens)),
+            ..self
+        }
+    }
+}
+
+impl Latency {
+    fn of(steps: &[&Step]) -> Option<Self> {
+        let mut times: Vec<u64> = steps.iter().filter_map(|step| step.latency_ms).collect();
+        times.sort_unstable();
+        let last = times.len().checked_sub(1)?;
+        let percentile = |share: f64| {
+            let position = share * last as f64;
+            let (below, above) =
+                (times[position.floor() as usize], times[position.ceil() as usize]);
+            below as f64 + (above - below) as f64 * position.fract()
+        };
+        Some(Self { median_ms: percentile(0.5), p95_ms: percentile(0.95) })
+    }
+}
+
+impl Spending {
+    pub(super) fn of(traces: &[Trace], k: u32) -> Self {
+        let spend = |steps: &[&Step]| Spend::of(steps.iter().map(|step| step.usage));
+        let all: Vec<&Step> = traces.iter().flat_map(answered).collect();
+        let at = |turn| {
+            let steps: Vec<_> =
+                traces.iter().filter_map(|trace| trace.step(turn)).filter(is_answered).collect();
+            TurnSpend { turn, spend: spend(&steps), latency: Latency::of(&steps) }
+        };
+        let is_cut = |trace: &&Trace| {
+            !answered(trace).filter_map(|step| step.usage.input_tokens).is_sorted_by(|a, b| a < b)
+        };
+        Self {
+            usage: spend(&all),
+            usage_by_turn: (0..k).map(at).collect(),
+            latency: Latency::of(&all),
+            sustained_turns: traces.iter().map(|trace| trace.streak(k)).sum(),
+            cost_per_sustained_turn: None,
+            cut_histories: traces.iter().filter(is_cut).count() as u32,
+        }
+    }
+
+    pub(super) fn set_price(&mut self, price: Option<&Price>) {
+        self.usage = self.usage.priced(price);
+        self.usage_by_turn.iter_mut().for_each(|turn| turn.spend = turn.spend.priced(price));
+        let cost = self.usage.cost.filter(|_| self.sustained_turns > 0);
+        self.cost_per_sustained_turn = cost.map(|cost| cost / f64::from(self.sustained_turns));
+    }
+}
+
+fn answered(trace: &Trace) -> impl Iterator<Item = &Step> {
+    trace.steps.iter().filter(is_answered)
+}
+
+/// A call that the provider turned away is not billed, unless it came with counts.
+fn is_answered(step: &&Step) -> bool {
+    let turned_away = matches!(
+        step.outcome,
+        Outcome::Ungraded(Reason::ProviderError)
+            | Outcome::Fail(Failure::ContextOverflow | Failure::Refusal)
+    );
+    step.usage != Usage::default() || !(step.skipped || turned_away)
+}

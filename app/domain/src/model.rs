@@ -1,0 +1,116 @@
+//! Where a model is served, and what is sent to it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use utoipa::ToSchema;
+
+use crate::word_enum;
+
+word_enum! {
+    "kebab-case",
+    /// A wire format.
+    pub enum Provider {
+        /// Chat Completions, from OpenAI or any compatible server.
+        Openai,
+        /// Chat Completions, with the key in Azure's own header.
+        Azure,
+        Anthropic,
+        Gemini,
+    }
+}
+
+word_enum! {
+    "kebab-case",
+    /// Which instructions a judge model decides.
+    pub enum JudgeScope {
+        /// Those without rules.
+        Rest,
+        /// All of them, as in the paper.
+        All,
+    }
+}
+
+word_enum! {
+    "snake_case",
+    /// The request field that carries the output limit. Servers disagree on its name.
+    pub enum TokenLimitField {
+        MaxTokens,
+        MaxCompletionTokens,
+        MaxOutputTokens,
+    }
+}
+
+/// Where a model is served. It names a credential and never holds one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Endpoint {
+    pub provider: Provider,
+    pub base_url: String,
+    /// The environment variable that holds the key.
+    pub key_env: Option<String>,
+    /// The file that holds the key.
+    pub key_file: Option<String>,
+    /// Further fields of every request, such as a reasoning effort.
+    #[serde(default)]
+    #[schema(value_type = Object)]
+    pub parameters: Map<String, Value>,
+}
+
+impl Endpoint {
+    /// With the port, if the address has one.
+    pub fn host(&self) -> &str {
+        self.base_url.split('/').nth(2).unwrap_or_default()
+    }
+}
+
+/// A model and the settings that are really sent to it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ModelSettings {
+    pub endpoint: Endpoint,
+    pub model: String,
+    pub temperature: Option<f64>,
+    pub max_tokens: Option<u32>,
+    pub token_limit_field: TokenLimitField,
+    /// Whether requests ask for the history to be cached. Most providers need no asking.
+    #[serde(default)]
+    pub asks_for_caching: bool,
+    /// How long one call may take.
+    pub timeout_seconds: u32,
+    /// The model names that the server reported.
+    pub served: Vec<String>,
+}
+
+impl ModelSettings {
+    pub const TIMEOUT_SECONDS: u32 = 600;
+    /// Anthropic requires a limit. This one leaves room for reasoning, and needs no streaming.
+    pub const ANTHROPIC_MAX_TOKENS: u32 = 16_384;
+
+    pub fn new(endpoint: Endpoint, model: String) -> Self {
+        let is_anthropic = endpoint.provider == Provider::Anthropic;
+        Self {
+            model,
+            temperature: Some(0.0),
+            max_tokens: is_anthropic.then_some(Self::ANTHROPIC_MAX_TOKENS),
+            token_limit_field: match endpoint.provider {
+                Provider::Gemini => TokenLimitField::MaxOutputTokens,
+                _ => TokenLimitField::MaxTokens,
+            },
+            asks_for_caching: is_anthropic,
+            timeout_seconds: Self::TIMEOUT_SECONDS,
+            served: Vec::new(),
+            endpoint,
+        }
+    }
+
+    /// Takes over what an earlier run chose, apart from the model and its endpoint.
+    pub fn follow(&mut self, earlier: &Self) {
+        self.temperature = earlier.temperature;
+        self.max_tokens = earlier.max_tokens.or(self.max_tokens);
+        self.timeout_seconds = earlier.timeout_seconds;
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct JudgeSettings {
+    pub model: ModelSettings,
+    pub scope: JudgeScope,
+}

@@ -1,0 +1,123 @@
+//! What tokens cost.
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Usage, check_name};
+
+const MOST_DOLLARS: f64 = 1e6;
+
+/// US dollars for a million tokens.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    pub model: String,
+    /// The endpoint's host, if the price holds only there.
+    pub host: Option<String>,
+    /// The day from which it holds.
+    #[schema(value_type = String, format = Date)]
+    pub date: Date,
+    pub input: f64,
+    /// Input read from the provider's cache. If absent, it costs as much as other input.
+    pub cached_input: Option<f64>,
+    /// Input written to the provider's cache. If absent, it costs as much as other input.
+    pub cache_write: Option<f64>,
+    pub output: f64,
+}
+
+impl Price {
+    /// Unknown unless both the input and the output were counted.
+    pub fn cost(&self, usage: Usage) -> Option<f64> {
+        let (input, output) = usage.input_tokens.zip(usage.output_tokens)?;
+        let cached = usage.cached_tokens.unwrap_or(0).min(input);
+        let written = usage.cache_write_tokens.unwrap_or(0).min(input - cached);
+        let parts = [
+            (input - cached - written, self.input),
+            (cached, self.cached_input.unwrap_or(self.input)),
+            (written, self.cache_write.unwrap_or(self.input)),
+            (output, self.output),
+        ];
+        Some(parts.into_iter().map(|(tokens, price)| tokens as f64 * price).sum::<f64>() / 1e6)
+    }
+
+    pub fn check(&self) -> Result<(), String> {
+        check_name(&self.model).map_err(|why| format!("the model's name {why}"))?;
+        if let Some(host) = &self.host {
+            check_name(host).map_err(|why| format!("the host {why}"))?;
+            if host.contains(['/', ' ']) {
+                return Err("give the host alone, such as api.openai.com".into());
+            }
+        }
+        let amounts = [Some(self.input), self.cached_input, self.cache_write, Some(self.output)];
+        match amounts.into_iter().flatten().all(|amount| (0.0..=MOST_DOLLARS).contains(&amount)) {
+            true => Ok(()),
+            false => Err(format!("a price must be from 0 to {MOST_DOLLARS} dollars")),
+        }
+    }
+
+    /// The team's price that held on the day, or else the listed one, or else the team's next.
+    /// So a new price changes no earlier run that had one.
+    pub fn choose(
+        own: &[Self],
+        model: &str,
+        host: Option<&str>,
+        day: Date,
+        listed: Option<&Self>,
+    ) -> Option<Self> {
+        let (held, later): (Vec<_>, Vec<_>) = own
+            .iter()
+            .filter(|price| price.model == model)
+            .filter(|price| price.host.is_none() || price.host.as_deref() == host)
+            .partition(|price| price.date <= day);
+        let held = held.into_iter().max_by_key(|price| (price.host.is_some(), price.date));
+        let next = later.into_iter().min_by_key(|price| (price.host.is_none(), price.date));
+        // A listed price can come from an upload.
+        held.or(listed.filter(|price| price.check().is_ok())).or(next).cloned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::civil::date;
+
+    use super::*;
+
+    fn price(month: i8, host: Option<&str>, input: f64) -> Price {
+        Price {
+            model: "m".into(),
+            host: host.map(Into::into),
+            date: date(2026, month, 1),
+            input,
+            cached_input: Some(0.5),
+            cache_write: Some(2.5),
+            output: 8.0,
+        }
+    }
+
+    #[test]
+    fn each_kind_of_input_is_paid_for_once() {
+        let price = price(1, None, 2.0);
+        let usage = Usage { cached_tokens: Some(800), ..Usage::of(1000, 0) };
+        assert_eq!(price.cost(usage), Some(0.0008));
+        assert_eq!(price.cost(Usage { cache_write_tokens: Some(200), ..usage }), Some(0.0009));
+        assert_eq!(Price { cached_input: None, ..price.clone() }.cost(usage), Some(0.002));
+        assert_eq!(price.cost(Usage { output_tokens: None, ..usage }), None);
+    }
+
+    #[test]
+    fn a_run_keeps_the_price_of_its_day() {
+        let own = [price(3, None, 3.0), price(6, None, 6.0), price(4, Some("a"), 4.0)];
+        let input = |month, host, listed| {
+            Price::choose(&own, "m", host, date(2026, month, 1), listed).map(|price| price.input)
+        };
+        let listed = price(1, None, 1.0);
+        assert_eq!(
+            [5, 6].map(|month| input(month, Some("b"), Some(&listed))),
+            [Some(3.0), Some(6.0)]
+        );
+        assert_eq!([input(2, None, Some(&listed)), input(2, None, None)], [Some(1.0), Some(3.0)]);
+        assert_eq!(input(7, Some("a"), None), Some(4.0));
+        assert_eq!(Price::choose(&own, "other", None, date(2026, 7, 1), None), None);
+    }
+}

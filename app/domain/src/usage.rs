@@ -1,0 +1,48 @@
+//! Token counts, which mean the same whichever provider gave them.
+
+use std::iter::Sum;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Usage {
+    /// All that the model read, cached or not.
+    pub input_tokens: Option<u64>,
+    /// All that the model wrote, reasoning included.
+    pub output_tokens: Option<u64>,
+    /// The part of the input that was read from the provider's cache.
+    pub cached_tokens: Option<u64>,
+    /// The part of the input that was written to the provider's cache.
+    pub cache_write_tokens: Option<u64>,
+    /// The part of the output that was reasoning.
+    pub reasoning_tokens: Option<u64>,
+}
+
+impl Usage {
+    pub fn of(input: u64, output: u64) -> Self {
+        Self { input_tokens: Some(input), output_tokens: Some(output), ..Self::default() }
+    }
+
+    /// Whether it has both of the counts that a cost needs.
+    pub fn is_counted(&self) -> bool {
+        self.input_tokens.and(self.output_tokens).is_some()
+    }
+
+    /// A total is unknown only when every part is.
+    pub fn total(parts: impl IntoIterator<Item = Option<u64>>) -> Option<u64> {
+        parts.into_iter().flatten().reduce(u64::saturating_add)
+    }
+}
+
+impl Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |a, b| Self {
+            input_tokens: Self::total([a.input_tokens, b.input_tokens]),
+            output_tokens: Self::total([a.output_tokens, b.output_tokens]),
+            cached_tokens: Self::total([a.cached_tokens, b.cached_tokens]),
+            cache_write_tokens: Self::total([a.cache_write_tokens, b.cache_write_tokens]),
+            reasoning_tokens: Self::total([a.reasoning_tokens, b.reasoning_tokens]),
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! Forms that come back as they were typed, so that a mistake loses nothing.
+
+use leptos::prelude::*;
+
+#[derive(Clone, Debug, Default)]
+pub struct Typed(pub Vec<(String, String)>);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Text,
+    /// From this number up.
+    Whole(u32),
+    Amount,
+    Date,
+}
+
+pub struct Field<'a> {
+    pub name: &'a str,
+    pub label: &'a str,
+    pub kind: Kind,
+    /// What leaving it empty means. Without one, it must be filled in.
+    pub default: Option<&'a str>,
+    pub hint: &'a str,
+}
+
+impl Typed {
+    pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {
+        let values =
+            self.0.iter().filter(move |(key, _)| key == name).map(|(_, value)| value.trim());
+        values.filter(|value| !value.is_empty())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.all(name).next()
+    }
+
+    pub(crate) fn input(&self, Field { name, label, kind, default, hint }: Field<'_>) -> AnyView {
+        let (input_type, min) = match kind {
+            Kind::Text => ("text", None),
+            Kind::Whole(least) => ("number", Some(least)),
+            Kind::Amount => ("number", Some(0)),
+            Kind::Date => ("date", None),
+        };
+        let control = view! {
+            <input
+                id=name.to_owned()
+                name=name.to_owned()
+                type=input_type
+                min=min
+                step=(kind == Kind::Amount).then_some("any")
+                value=self.get(name).map(str::to_owned)
+                placeholder=default.map(str::to_owned)
+                required=default.is_none()
+                spellcheck="false"
+                aria-describedby=hint_id(name, hint)
+            />
+        };
+        labelled(name, label, hint, control.into_any())
+    }
+
+    /// Each choice is a value and its text.
+    pub(crate) fn select(
+        &self,
+        name: &str,
+        label: &str,
+        choices: Vec<(String, String)>,
+        hint: &str,
+    ) -> AnyView {
+        let option = |(value, text): (String, String)| {
+            let selected = self.get(name) == Some(&value);
+            view! { <option value=value selected=selected>{text}</option> }
+        };
+        let options = choices.into_iter().map(option).collect_view();
+        let control = view! { <select id=name.to_owned() name=name.to_owned() aria-describedby=hint_id(name, hint)>{options}</select> };
+        labelled(name, label, hint, control.into_any())
+    }
+}
+
+fn hint_id(name: &str, hint: &str) -> Option<String> {
+    (!hint.is_empty()).then(|| format!("{name}-hint"))
+}
+
+fn labelled(name: &str, label: &str, hint: &str, control: AnyView) -> AnyView {
+    let hint = hint_id(name, hint).map(|id| view! { <small id=id>{hint.to_owned()}</small> });
+    view! { <div class="field"><label for=name.to_owned()>{label.to_owned()}</label>{control}{hint}</div> }.into_any()
+}
+
+pub fn hidden(name: &'static str, value: impl ToString) -> AnyView {
+    view! { <input type="hidden" name=name value=value.to_string() /> }.into_any()
+}
+
+/// Why what was sent was refused.
+pub fn refusal(why: &str) -> AnyView {
+    view! { <div class="notice bad" role="alert"><p>{format!("{}.", crate::words::capitalised(why))}</p></div> }.into_any()
+}

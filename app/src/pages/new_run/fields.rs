@@ -1,0 +1,193 @@
+//! The choices that make a run.
+
+use leptos::prelude::*;
+use turnproof_domain::Run;
+
+use super::{NewRunPage, SuiteChoice};
+use crate::components::form::{Field, Kind, hidden};
+use crate::format::counted;
+use crate::links;
+
+pub fn all(page: &NewRunPage) -> AnyView {
+    (models(page), page.repeated.as_ref().map_or_else(|| tasks(page), repeated), options(page))
+        .into_any()
+}
+
+fn endpoint(page: &NewRunPage, name: &str, label: &str, hint: &str) -> AnyView {
+    let choices =
+        page.endpoints.iter().map(|(name, host)| (name.clone(), format!("{name} ({host})")));
+    page.form.select(name, label, choices.collect(), hint)
+}
+
+fn models(page: &NewRunPage) -> AnyView {
+    let is_filled = |row: &usize| page.form.get(&NewRunPage::model_fields(*row).1).is_some();
+    let filled = (0..page.most_models).rfind(is_filled).map_or(1, |last| last + 1);
+    let rows = (filled + usize::from(page.form.get("action") == Some("add"))).min(page.most_models);
+    let row = |row: usize| {
+        let (endpoint_name, name) = NewRunPage::model_fields(row);
+        let (number, hints) = match row {
+            0 => (
+                String::new(),
+                [
+                    "A vendor appears when its key is set. List others in turnproof.toml.",
+                    "Its name, as that server knows it.",
+                ],
+            ),
+            _ => (format!(" {}", row + 1), ["", ""]),
+        };
+        let model = Field {
+            name: &name,
+            label: &format!("Model{number}"),
+            kind: Kind::Text,
+            default: (row > 0).then_some("None"),
+            hint: hints[1],
+        };
+        (
+            endpoint(page, &endpoint_name, &format!("Endpoint{number}"), hints[0]),
+            page.form.input(model),
+        )
+    };
+    let add = (rows < page.most_models).then(|| {
+        view! { <button class="button more" name="action" value="add" formnovalidate>"Add a model to compare"</button> }
+    });
+    view! { <fieldset class="panel"><legend>"The models"</legend><div class="fields two">{(0..rows).map(row).collect_view()}</div>{add}</fieldset> }.into_any()
+}
+
+fn repeated(run: &Run) -> AnyView {
+    let cohort = run.cohort();
+    view! {
+        <fieldset class="panel">
+            <legend>"The tasks"</legend>
+            <p>"The same as in "<a href=links::run(&run.id)>{format!("the run of {}", run.name())}</a>{format!(": {}; {}.", cohort.title, cohort.settings)}</p>
+            {hidden("repeat", &run.id)}
+        </fieldset>
+    }
+    .into_any()
+}
+
+fn whole(page: &NewRunPage, name: &str, label: &str, default: &str, hint: &str) -> AnyView {
+    page.form.input(Field {
+        name,
+        label,
+        kind: Kind::Whole((name != "seed").into()),
+        default: Some(default),
+        hint,
+    })
+}
+
+fn tasks(page: &NewRunPage) -> AnyView {
+    let choice = |suite: &SuiteChoice| {
+        view! {
+            <label class="choice">
+                <input type="checkbox" name="suite" value=suite.name.clone() checked=page.form.all("suite").any(|name| name == suite.name) />
+                <span><b>{suite.name.clone()}</b><small>{format!("{}.", suite.description)}</small></span>
+                <span class="num">{counted(suite.tasks, "task")}</span>
+            </label>
+        }
+    };
+    let sets = page
+        .instruction_sets
+        .iter()
+        .map(|name| (name.clone(), format!("The built-in ones and {name}")));
+    let sets: Vec<_> =
+        [(String::new(), "The built-in ones".into())].into_iter().chain(sets).collect();
+    let instructions = (sets.len() > 1).then(|| {
+        page.form.select(
+            "instructions",
+            "Instructions",
+            sets,
+            "Runs are ranked together only with the same ones.",
+        )
+    });
+    let protocol = vec![("codechat".into(), "CodeChat-Eval".into())];
+    let fields = (
+        whole(
+            page,
+            "limit",
+            "Tasks from each suite",
+            "All",
+            "A run on part of a suite is ranked only with runs on the same part.",
+        ),
+        whole(
+            page,
+            "samples",
+            "Samples per task",
+            "1",
+            "Each is a conversation with instructions of its own.",
+        ),
+        page.form.select(
+            "protocol",
+            "Protocol",
+            protocol,
+            "Refinements that must keep the behaviour, each followed by the task's tests.",
+        ),
+        instructions,
+    );
+    view! { <fieldset class="panel"><legend>"The tasks"</legend>{page.suites.iter().map(choice).collect_view()}<div class="fields two">{fields}</div></fieldset> }.into_any()
+}
+
+fn options(page: &NewRunPage) -> AnyView {
+    let in_use = ["seed", "concurrency", "max_tokens", "temperature", "judge_model"]
+        .iter()
+        .any(|name| page.form.get(name).is_some());
+    let text = |name, label, default, hint| {
+        page.form.input(Field { name, label, kind: Kind::Text, default: Some(default), hint })
+    };
+    let scopes = vec![
+        ("rest".into(), "Instructions without a rule".into()),
+        ("all".into(), "Every instruction".into()),
+    ];
+    let settings = (
+        whole(
+            page,
+            "concurrency",
+            "Conversations at once",
+            &page.default_concurrency.to_string(),
+            "At most. It falls while the server limits your rate.",
+        ),
+        whole(
+            page,
+            "max_tokens",
+            "Longest reply, in tokens",
+            "The server's own limit",
+            "A reply that is cut off usually fails its turn.",
+        ),
+        text(
+            "temperature",
+            "Temperature",
+            "0",
+            "From 0 to 2, or none. It is left out for a model that refuses it.",
+        ),
+    );
+    let design = page.repeated.is_none().then(|| {
+        (
+            whole(
+                page,
+                "seed",
+                "Seed",
+                "0",
+                "Fixes the instructions. Use the same one for runs that you will compare.",
+            ),
+            endpoint(page, "judge_endpoint", "Judge's endpoint", "Used only with a judge model."),
+            text(
+                "judge_model",
+                "Judge model",
+                "None",
+                "Adds the instructions that syntax rules cannot decide.",
+            ),
+            page.form.select(
+                "judge_scope",
+                "The judge decides",
+                scopes,
+                "The paper's judge decides every instruction.",
+            ),
+        )
+    });
+    view! {
+        <details class="panel aside" open=in_use>
+            <summary><h2>"More options"</h2><span>"Speed, reply length, seed, a judge"</span></summary>
+            <div class="fields two">{settings}{design}</div>
+        </details>
+    }
+    .into_any()
+}

@@ -1,0 +1,92 @@
+//! What will this cost?
+
+mod estimate;
+mod fields;
+
+use leptos::prelude::*;
+use turnproof_domain::{Digest, Forecast, Run};
+
+use super::Page;
+use crate::components::form::{Typed, refusal};
+use crate::components::layout::Heading;
+
+pub struct SuiteChoice {
+    pub name: String,
+    pub description: &'static str,
+    pub tasks: u32,
+}
+
+pub enum FormState {
+    Unchecked,
+    Checked(Forecast),
+    Refused(String),
+}
+
+pub struct NewRunPage {
+    /// Names and hosts.
+    pub endpoints: Vec<(String, String)>,
+    pub suites: Vec<SuiteChoice>,
+    pub instruction_sets: Vec<String>,
+    /// The run whose conversations are to be held again.
+    pub repeated: Option<Run>,
+    pub turns: u32,
+    pub default_concurrency: u32,
+    pub most_models: usize,
+    pub form: Typed,
+    pub state: FormState,
+}
+
+impl NewRunPage {
+    /// The names of the fields for a model's endpoint and for the model, counting from 0.
+    pub fn model_fields(row: usize) -> (String, String) {
+        let suffix = if row == 0 { String::new() } else { format!("_{}", row + 1) };
+        (format!("endpoint{suffix}"), format!("model{suffix}"))
+    }
+
+    /// Changes with any choice that could change the estimate.
+    pub fn fingerprint(form: &Typed) -> String {
+        let is_idle = |name: &str| {
+            let model = name.replace("endpoint", "model");
+            matches!(name, "action" | "checked" | "budget") || form.get(&model).is_none()
+        };
+        Digest::of_json(&form.0.iter().filter(|(name, _)| !is_idle(name)).collect::<Vec<_>>()).0
+    }
+}
+
+impl Page for NewRunPage {
+    const SECTION: &'static str = "/runs/new";
+
+    fn title(&self) -> String {
+        "New run".into()
+    }
+
+    fn body(self) -> AnyView {
+        let outcome = match &self.state {
+            FormState::Unchecked => None,
+            FormState::Checked(_) => {
+                let text = "The checks passed and each model answered. Nothing has started: see the estimate, and start when you are ready.";
+                Some(
+                    view! { <div class="notice good" role="status"><p>{text}</p></div> }.into_any(),
+                )
+            }
+            FormState::Refused(why) => Some(refusal(why)),
+        };
+        let answer = format!(
+            "Each task takes {} calls: a first draft, then {} requests to refine it.",
+            self.turns,
+            self.turns - 1
+        );
+        let (fields, estimate) = (fields::all(&self), estimate::panel(&self));
+        view! {
+            <Heading title="New run" answer=answer />
+            {outcome}
+            <form class="new-run" method="post" action="/runs/new">
+                // Enter presses the first button, so that is one that starts nothing.
+                <button name="action" value="check" hidden></button>
+                <div>{fields}</div>
+                {estimate}
+            </form>
+        }
+        .into_any()
+    }
+}

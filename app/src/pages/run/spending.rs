@@ -1,0 +1,103 @@
+//! What it cost, and how long it took.
+
+use leptos::prelude::*;
+use turnproof_domain::metrics::{Latency, Spend};
+
+use super::RunPage;
+use crate::components::layout::{Panel, Table, columns, figure};
+use crate::format::{UNDEFINED, count, counted, dollars, seconds, tokens};
+use crate::{links, words};
+
+/// An upload can have hundreds of turns. The export has them all.
+const MOST_ROWS: usize = 30;
+
+pub fn panel(page: &RunPage) -> Option<AnyView> {
+    let (run, spending) = (&page.run, &page.metrics.spending);
+    if spending.usage.tokens == Default::default() && spending.latency.is_none() {
+        return None;
+    }
+    let turns = spending.usage_by_turn.iter().filter(|one| one.spend.calls > 0).take(MOST_ROWS);
+    let rows = turns.map(|one| row(format!("Turn {}", one.turn), &one.spend, one.latency, false));
+    let judge = (page.judge_usage.calls > 0)
+        .then(|| row("The judge, apart".into(), &page.judge_usage, None, false));
+    let rows = (
+        rows.collect_view(),
+        row("All turns".into(), &spending.usage, spending.latency, true),
+        judge,
+    );
+    let head = columns([
+        "Calls for",
+        ">Calls",
+        ">Tokens in",
+        ">Cached",
+        ">Tokens out",
+        ">Reasoning",
+        ">Cost",
+        ">Median time",
+        ">95th percentile",
+    ]);
+    let priced = |name: &str, price: Option<&turnproof_domain::Price>| {
+        let text = price.map_or_else(
+            || format!("{name} has no price. "),
+            |price| format!("{name}: {}. ", words::price(price)),
+        );
+        let link = links::price(name, price);
+        view! { <p>{text}<a href=link>{if price.is_some() { "Change it" } else { "Add one" }}</a></p> }
+    };
+    let judge = run
+        .manifest
+        .judge
+        .as_ref()
+        .map(|judge| priced(&judge.model.model, run.judge_price.as_ref()));
+    let prices = (priced(&run.model, run.price.as_ref()), judge);
+    let view = view! {
+        <Panel id="spending" export=page.table("usage") title="Cost and time" about=answer(page)>
+            <Table label="Cost and time by turn" head=head class="wide dense">{rows}</Table>
+            <div class="about after">{prices}</div>
+        </Panel>
+    };
+    Some(view.into_any())
+}
+
+fn answer(page: &RunPage) -> String {
+    let spending = &page.metrics.spending;
+    let cost = match (spending.usage.cost, spending.cost_per_sustained_turn) {
+        (Some(_), Some(each)) => format!(
+            "The model's calls cost {}: {} for each of its {}.",
+            dollars(spending.usage.cost),
+            dollars(Some(each)),
+            counted(spending.sustained_turns, "sustained turn")
+        ),
+        (Some(cost), None) => format!("The model's calls cost {}.", dollars(Some(cost))),
+        (None, _) if spending.usage.uncounted > 0 => {
+            format!(
+                "The cost is unknown, since {} came without token counts.",
+                counted(spending.usage.uncounted, "call")
+            )
+        }
+        (None, _) => "The cost is unknown, since the model has no price.".into(),
+    };
+    let budget = page
+        .run
+        .budget
+        .map(|cap| format!(" The budget is {}, any judge included.", dollars(Some(cap))));
+    format!(
+        "{cost}{} Times leave out failed tries and the waits between them.",
+        budget.unwrap_or_default()
+    )
+}
+
+fn row(name: String, spend: &Spend, latency: Option<Latency>, is_total: bool) -> AnyView {
+    let used = spend.tokens;
+    let cells = [
+        count(spend.calls),
+        tokens(used.input_tokens),
+        tokens(used.cached_tokens),
+        tokens(used.output_tokens),
+        tokens(used.reasoning_tokens),
+        spend.cost.map_or_else(|| UNDEFINED.into(), |cost| dollars(Some(cost))),
+        seconds(latency.map(|time| time.median_ms)),
+        seconds(latency.map(|time| time.p95_ms)),
+    ];
+    view! { <tr class:total=is_total><th scope="row">{name}</th>{cells.map(|cell| figure(cell, String::new())).collect_view()}</tr> }.into_any()
+}

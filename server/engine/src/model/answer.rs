@@ -1,0 +1,231 @@
+//! What to make of a server's answer. No vendor's words for a fault mean another at a second one,
+//! and gateways pass them all on, so one reading serves every wire format.
+
+use std::time::{Duration, SystemTime};
+
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+use turnproof_domain::{Ending, ModelSettings, Provider, TokenLimitField};
+
+use super::key::Key;
+use super::{Reply, wire};
+use crate::error::clip;
+
+/// How servers word a history that no longer fits.
+const OVERFLOW: [&str; 10] = [
+    "context_length_exceeded",
+    "context length",
+    "context size",
+    "context window",
+    "context limit",
+    "exceed_context_size",
+    "maximum model length",
+    "prompt is too long",
+    "input is too long",
+    "exceeds the maximum number of tokens",
+];
+
+/// How they word a quota that waiting will not bring back. "Exceeded your current quota" is not
+/// among them: Gemini says that of its limit per minute.
+const SPENT: [&str; 12] = [
+    "insufficient_quota",
+    "credit_balance",
+    "credit balance",
+    "spend_limit",
+    "spend limit",
+    "spend cap",
+    "spending cap",
+    "usage_limit",
+    "usage limit",
+    "organization_on_hold",
+    "perday",
+    "pup_limited_disabled",
+];
+
+const BAD_KEY: [&str; 3] = ["api_key_invalid", "api key not valid", "api key expired"];
+
+pub enum Answer {
+    Reply(Reply),
+    /// The same request may work later.
+    Retry {
+        why: String,
+        cause: Cause,
+        hint: Option<Duration>,
+    },
+    /// It would work with this change.
+    Adapt(Change),
+    /// This request will never work.
+    Rejected(String),
+    /// No request will work until someone acts.
+    Blocked(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    /// We have reached a rate limit.
+    Throttled,
+    /// The server is too busy for anyone.
+    Overloaded,
+    Unreachable,
+    TimedOut,
+    Failed,
+}
+
+/// After any of these, the complaint that led to it cannot lead to it again.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Change {
+    DropTemperature,
+    DropCaching,
+    RenameTokenLimit,
+    LowerTokenLimit(u32),
+}
+
+impl Change {
+    fn for_complaint(sent: &ModelSettings, complaint: &str) -> Option<Self> {
+        let limit = sent.max_tokens.filter(|_| complaint.contains("max_tokens"));
+        if sent.temperature.is_some() && complaint.contains("temperature") {
+            Some(Self::DropTemperature)
+        } else if sent.asks_for_caching && complaint.contains("cache_control") {
+            Some(Self::DropCaching)
+        } else if sent.endpoint.provider == Provider::Anthropic {
+            // As in "max_tokens: 16384 > 8192".
+            let (_, rest) = complaint.split_once(&format!("{} > ", limit?))?;
+            let most = rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
+            (1..limit?).contains(&most).then_some(Self::LowerTokenLimit(most))
+        } else {
+            limit
+                .filter(|_| sent.token_limit_field == TokenLimitField::MaxTokens)
+                .map(|_| Self::RenameTokenLimit)
+        }
+    }
+
+    pub fn apply(self, settings: &mut ModelSettings) {
+        match self {
+            Self::DropTemperature => settings.temperature = None,
+            Self::DropCaching => settings.asks_for_caching = false,
+            Self::RenameTokenLimit => {
+                settings.token_limit_field = TokenLimitField::MaxCompletionTokens
+            }
+            Self::LowerTokenLimit(most) => {
+                settings.max_tokens = settings.max_tokens.min(Some(most))
+            }
+        }
+    }
+}
+
+pub fn read(
+    status: u16,
+    headers: &HeaderMap,
+    body: &str,
+    sent: &ModelSettings,
+    key: Option<&Key>,
+) -> Answer {
+    let mut json = wire::parse(sent.endpoint.provider, body);
+    key.inspect(|key| key.blank_answer(&mut json));
+    if status == 200
+        && json["error"].is_null()
+        && let Some(reply) = wire::reply(sent.endpoint.provider, &json)
+    {
+        return Answer::Reply(reply);
+    }
+    let whole = if json.is_null() { body.to_owned() } else { json.to_string() };
+    let said = [&json["error"]["message"], &json["error"], &json["message"]]
+        .into_iter()
+        .find_map(Value::as_str);
+    let said = said.unwrap_or(&whole).trim();
+    let why = format!(
+        "status {status}: {}",
+        clip(&key.map_or_else(|| said.into(), |key| key.blank_error(said)), 400)
+    );
+    let lower = whole.to_lowercase();
+    let has = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
+    let should_retry = headers.get("x-should-retry").map(|value| value == "true");
+    let retry = |why, cause| Answer::Retry { why, cause, hint: hint(headers, &json) };
+    let ended =
+        |ending, error| Answer::Reply(Reply { ending: Some(ending), error, ..Reply::default() });
+    // OpenRouter gives the real status in the body, having already sent 200.
+    let within = json["error"]["code"].as_u64().filter(|code| {
+        status == 200 && (matches!(code, 401 | 402 | 429) || *code == 400 && has(&OVERFLOW))
+    });
+    match within.unwrap_or(status.into()) {
+        300..=399 => Answer::Blocked(format!(
+            "status {status}: a redirect, which is never followed; check the base URL"
+        )),
+        402 => Answer::Blocked(format!("{why} (the credit is spent)")),
+        ..500 if has(&SPENT) => Answer::Blocked(format!("{why} (the quota is spent)")),
+        401 | 403 => Answer::Blocked(format!("{why} (check the API key)")),
+        400 if has(&BAD_KEY) => Answer::Blocked(format!("{why} (check the API key)")),
+        404 | 405 => Answer::Blocked(format!("{why} (check the model's name and the base URL)")),
+        429 if should_retry == Some(false) => Answer::Blocked(why),
+        429 => retry(why, Cause::Throttled),
+        408 | 409 | 500.. | ..300 if should_retry == Some(false) => Answer::Rejected(why),
+        503 | 529 => retry(why, Cause::Overloaded),
+        408 | 409 | 500.. | ..300 => retry(why, Cause::Failed),
+        _ if has(&OVERFLOW)
+            && sent.max_tokens.is_some()
+            && has(&["max_tokens", "max_completion_tokens"]) =>
+        {
+            Answer::Blocked(format!(
+                "{why} (the limit on a reply's tokens leaves the history no room)"
+            ))
+        }
+        _ if has(&OVERFLOW) => ended(Ending::ContextOverflow, Some(why)),
+        // Azure's filter, which other providers report as a finish reason.
+        _ if json["error"]["code"] == "content_filter" => ended(Ending::Refusal, Some(why)),
+        _ => match Change::for_complaint(sent, &lower) {
+            Some(change) => Answer::Adapt(change),
+            None if should_retry == Some(true) => retry(why, Cause::Failed),
+            None => Answer::Rejected(why),
+        },
+    }
+}
+
+/// How long the server asks us to wait.
+fn hint(headers: &HeaderMap, json: &Value) -> Option<Duration> {
+    let header = |name| Some(headers.get(name)?.to_str().ok()?.trim());
+    let seconds = |text: &str| text.parse::<f64>().ok().filter(|number| *number >= 0.0);
+    let until = |text| {
+        Some(
+            httpdate::parse_http_date(text)
+                .ok()?
+                .duration_since(SystemTime::now())
+                .ok()?
+                .as_secs_f64(),
+        )
+    };
+    let mut details = json["error"]["details"].as_array().into_iter().flatten();
+    let wait = (header("retry-after-ms").and_then(seconds).map(|ms| ms / 1000.0))
+        .or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| until(text))))
+        .or_else(|| {
+            details.find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?))
+        })?;
+    Some(Duration::try_from_secs_f64(wait).unwrap_or(Duration::MAX))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_wait_is_read_in_each_form_that_servers_give_it() {
+        let seconds = |name: &'static str, value: &str, body| {
+            let headers = HeaderMap::from_iter([(name.parse().unwrap(), value.parse().unwrap())]);
+            hint(&headers, &body).map(|wait| wait.as_secs_f64())
+        };
+        assert_eq!(seconds("retry-after", "2", json!(null)), Some(2.0));
+        assert_eq!(seconds("retry-after-ms", "1500", json!(null)), Some(1.5));
+        assert_eq!(
+            seconds(
+                "retry-after",
+                "soon",
+                json!({"error": {"details": [{}, {"retryDelay": "36s"}]}})
+            ),
+            Some(36.0)
+        );
+        assert!(seconds("retry-after", "Fri, 31 Dec 9999 23:59:59 GMT", json!(null)) > Some(1e9));
+        assert!(seconds("retry-after", "1e99", json!(null)) > Some(1e9));
+        assert_eq!(seconds("retry-after", "-1", json!(null)), None);
+    }
+}

@@ -1,0 +1,67 @@
+//! An API key. It is read when a run starts, and taken out of all that a server says.
+
+use reqwest::header::HeaderValue;
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
+use turnproof_domain::Endpoint;
+
+use crate::{Error, Result};
+
+/// A shorter key may be a placeholder such as "ollama", and blanking it out would damage replies.
+const SHORTEST_SECRET: usize = 12;
+const BLANK: &str = "[key]";
+
+pub struct Key(SecretString);
+
+impl Key {
+    /// No message repeats the variable's or the file's name: it may be the key, given by mistake.
+    pub fn of(endpoint: &Endpoint) -> Result<Option<Self>> {
+        let refuse = |why: &str| Error::Input(format!("{why} (for {})", endpoint.host()));
+        let text = match (&endpoint.key_env, &endpoint.key_file) {
+            (Some(variable), _) => {
+                std::env::var(variable).ok().filter(|text| !text.trim().is_empty()).ok_or_else(
+                    || refuse("the environment variable that should hold the API key is not set"),
+                )?
+            }
+            (None, Some(file)) => std::fs::read_to_string(file).map_err(|error| {
+                refuse(&format!("the file that should hold the API key cannot be read: {error}"))
+            })?,
+            (None, None) => return Ok(None),
+        };
+        let key = text.trim_start_matches('\u{feff}').trim();
+        if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(refuse(
+                "the API key must be one word of plain characters, with nothing beside it",
+            ));
+        }
+        Ok(Some(Self(key.into())))
+    }
+
+    pub fn header(&self, prefix: &str) -> HeaderValue {
+        let mut value = HeaderValue::from_str(&format!("{prefix}{}", self.0.expose_secret()))
+            .expect("a key is plain ASCII");
+        value.set_sensitive(true);
+        value
+    }
+
+    /// For an error's text, where a blank too many does no harm.
+    pub fn blank_error(&self, text: &str) -> String {
+        let key = self.0.expose_secret();
+        let in_a_link: String = url::form_urlencoded::byte_serialize(key.as_bytes()).collect();
+        let in_json = key.replace('/', "\\/");
+        [key, &in_a_link, &in_json]
+            .into_iter()
+            .fold(text.into(), |text, form| text.replace(form, BLANK))
+    }
+
+    /// Works on parsed JSON, so that no way of escaping the key hides it.
+    pub fn blank_answer(&self, answer: &mut Value) {
+        match answer {
+            _ if self.0.expose_secret().len() < SHORTEST_SECRET => {}
+            Value::String(text) => *text = self.blank_error(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.blank_answer(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.blank_answer(field)),
+            _ => {}
+        }
+    }
+}

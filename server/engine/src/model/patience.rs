@@ -1,0 +1,74 @@
+//! How often a call is tried, and how long it waits in between.
+
+use std::time::Duration;
+
+use super::answer::Cause;
+
+const FIRST_WAIT: Duration = Duration::from_millis(250);
+/// Asked to wait longer than this, a run pauses instead.
+pub const LONGEST_HINT: Duration = Duration::from_secs(120);
+
+/// Counts one call's failed tries.
+pub struct Patience {
+    tried: u32,
+    timeouts: u32,
+    /// A test has a person waiting, and a wrong address is its likeliest fault.
+    is_test: bool,
+}
+
+impl Patience {
+    pub fn new(is_test: bool) -> Self {
+        Self { tried: 0, timeouts: 0, is_test }
+    }
+
+    /// The wait before the next try, if there is to be one. It is never less than the server's
+    /// hint, and is spread at random so that calls which failed together do not return together.
+    pub fn after(&mut self, cause: Cause, hint: Option<Duration>) -> Option<Duration> {
+        self.tried += 1;
+        self.timeouts += u32::from(cause == Cause::TimedOut);
+        let (tries, longest) = match cause {
+            // Long enough to outlast a limit per minute.
+            Cause::Throttled => (11, 30),
+            Cause::Unreachable if self.is_test => (2, 1),
+            _ => (8, 4),
+        };
+        // A try that timed out may have been billed.
+        if self.tried >= tries || self.timeouts >= 3 {
+            return None;
+        }
+        let doubled = (FIRST_WAIT * 2_u32.pow(self.tried - 1)).min(Duration::from_secs(longest));
+        Some(match hint {
+            Some(hint) => hint.mul_f64(1.0 + fastrand::f64() / 4.0),
+            None => doubled.mul_f64(0.5 + fastrand::f64() / 2.0),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn waits(cause: Cause, hint: Option<Duration>) -> Vec<Duration> {
+        fastrand::seed(1);
+        let mut patience = Patience::new(false);
+        std::iter::from_fn(|| patience.after(cause, hint)).collect()
+    }
+
+    #[test]
+    fn tries_are_bounded_and_throttling_gets_over_a_minute() {
+        assert_eq!(
+            [Cause::Failed, Cause::TimedOut, Cause::Throttled]
+                .map(|cause| waits(cause, None).len()),
+            [7, 2, 10]
+        );
+        assert!(waits(Cause::Throttled, None).iter().sum::<Duration>() > Duration::from_secs(60));
+    }
+
+    #[test]
+    fn a_wait_is_spread_and_never_below_the_hint() {
+        let hint = Duration::from_secs(2);
+        let waits = waits(Cause::Throttled, Some(hint));
+        assert!(waits.iter().all(|wait| (hint..=hint * 5 / 4).contains(wait)));
+        assert_ne!(waits[0], waits[1]);
+    }
+}

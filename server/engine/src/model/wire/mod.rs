@@ -1,0 +1,120 @@
+//! The wire formats. Each is read leniently, since many servers speak one loosely.
+
+mod anthropic;
+mod gemini;
+mod openai;
+
+use reqwest::{Client, RequestBuilder};
+use serde_json::Value;
+use turnproof_domain::{ModelSettings, Provider};
+use turnproof_protocols::Message;
+
+use super::Reply;
+use super::key::Key;
+
+pub fn request(
+    client: &Client,
+    settings: &ModelSettings,
+    key: Option<&Key>,
+    messages: &[Message],
+) -> RequestBuilder {
+    let base = &settings.endpoint.base_url;
+    let chat =
+        || (client.post(format!("{base}/chat/completions")), openai::request(settings, messages));
+    let ((mut request, mut body), (header, prefix)) = match settings.endpoint.provider {
+        Provider::Openai => (chat(), ("authorization", "Bearer ")),
+        Provider::Azure => (chat(), ("api-key", "")),
+        Provider::Anthropic => {
+            let request = client
+                .post(format!("{base}/messages"))
+                .header("anthropic-version", anthropic::VERSION);
+            ((request, anthropic::request(settings, messages)), ("x-api-key", ""))
+        }
+        Provider::Gemini => (
+            (client.post(gemini::url(settings)), gemini::request(settings, messages)),
+            ("x-goog-api-key", ""),
+        ),
+    };
+    if let Some(key) = key {
+        request = request.header(header, key.header(prefix));
+    }
+    merge(&mut body, &Value::Object(settings.endpoint.parameters.clone()));
+    request.json(&body)
+}
+
+/// An answer as JSON. It is null where the body is something else, such as a proxy's page.
+pub fn parse(provider: Provider, body: &str) -> Value {
+    let streamed = || (provider == Provider::Anthropic).then(|| anthropic::assemble(body));
+    serde_json::from_str(body).ok().or_else(streamed).unwrap_or_default()
+}
+
+/// Absent where the answer holds no reply.
+pub fn reply(provider: Provider, answer: &Value) -> Option<Reply> {
+    let reply = match provider {
+        Provider::Openai | Provider::Azure => openai::reply(answer),
+        Provider::Anthropic => anthropic::reply(answer),
+        Provider::Gemini => gemini::reply(answer),
+    };
+    reply.map(without_inline_reasoning)
+}
+
+/// Servers with no parser for a model's reasoning leave it before the answer, in think tags. Some
+/// chat templates write the opening tag themselves.
+fn without_inline_reasoning(reply: Reply) -> Reply {
+    let (thought, text) = match reply.text.trim_start().strip_prefix("<think>") {
+        Some(rest) => rest.split_once("</think>").unwrap_or((rest, "")),
+        None => match reply
+            .text
+            .split_once("\n</think>\n")
+            .filter(|(before, _)| !before.contains("<think>"))
+        {
+            Some(parts) => parts,
+            None => return reply,
+        },
+    };
+    let reasoning = joined([reply.reasoning.as_deref().unwrap_or_default(), thought.trim()]);
+    Reply { text: text.trim_start_matches('\n').into(), reasoning, ..reply }
+}
+
+fn merge(into: &mut Value, from: &Value) {
+    match (into, from) {
+        (Value::Object(into), Value::Object(from)) => {
+            from.iter()
+                .for_each(|(name, value)| merge(into.entry(name).or_insert(Value::Null), value));
+        }
+        (into, from) => *into = from.clone(),
+    }
+}
+
+fn string(value: &Value) -> Option<String> {
+    joined(value.as_str())
+}
+
+/// Absent if it would be empty.
+fn joined<'a>(texts: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    Some(texts.into_iter().collect::<String>()).filter(|text| !text.is_empty())
+}
+
+fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reasoning_in_think_tags_is_kept_apart_and_tags_in_code_are_not() {
+        let code = "s = \"\"\"<think>\n</think>\n\"\"\"";
+        for (sent, reasoning, text) in [
+            ("<think>a</think>\n\nb", Some("a"), "b"),
+            ("a\n</think>\nb", Some("a"), "b"),
+            ("<think>cut sho", Some("cut sho"), ""),
+            ("<think>\n</think>b", None, "b"),
+            (code, None, code),
+        ] {
+            let reply = without_inline_reasoning(Reply { text: sent.into(), ..Reply::default() });
+            assert_eq!((reply.reasoning.as_deref(), &*reply.text), (reasoning, text));
+        }
+    }
+}

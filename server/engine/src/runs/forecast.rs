@@ -1,0 +1,77 @@
+//! The tokens and cost to expect.
+
+use turnproof_domain::{Estimate, Forecast, JudgeScope, ModelSettings, RunState, Usage};
+
+use super::RunRequest;
+use super::plan::Layout;
+use crate::grading::task_of;
+use crate::{Engine, Result};
+
+impl Engine {
+    /// `tests` has what each model's test call used.
+    pub(super) async fn forecast(
+        &self,
+        request: &RunRequest,
+        layout: &Layout,
+        tests: &[Usage],
+    ) -> Result<Forecast> {
+        let (conversations, turns) = (layout.keys.len() as u64, layout.manifest.turns);
+        let tasks = layout.keys.iter().map(|key| task_of(&layout.suites, key));
+        let assumed: Usage =
+            tasks.map(|task| Ok(Forecast::assumed(&task?.prompt, turns))).sum::<Result<_>>()?;
+        let runs = self.store.runs().await?;
+        let mut models = Vec::new();
+        for (settings, test) in request.subjects.iter().zip(tests) {
+            let calls = conversations * u64::from(turns);
+            let alike = |earlier: &ModelSettings| {
+                (&earlier.endpoint, &earlier.model, earlier.max_tokens)
+                    == (&settings.endpoint, &settings.model, settings.max_tokens)
+            };
+            let earlier = runs.iter().find(|run| {
+                (run.state, run.manifest.protocol) == (RunState::Complete, layout.manifest.protocol)
+                    && run.manifest.subject.as_ref().is_some_and(alike)
+            });
+            let mut measured = None;
+            if let Some(run) = earlier {
+                let spend = self.store.summary(run).await?.metrics.spending.usage;
+                measured = (spend.calls > 0 && spend.uncounted == 0)
+                    .then(|| (run.id.clone(), Forecast::scaled(&spend, calls)));
+            }
+            let (measured_on, tokens) = measured.unzip();
+            models.push(Estimate {
+                measured_on,
+                ..self.estimate(settings, calls, tokens.unwrap_or(assumed), test).await?
+            });
+        }
+        let mut judge = None;
+        if let Some((settings, test)) = request.judge.as_ref().zip(tests.last()) {
+            // It is asked whether an instruction applies until one does, and then whether it was followed.
+            let per_follow_up = if settings.scope == JudgeScope::All { 3 } else { 1 };
+            let calls = models.len() as u64 * conversations * u64::from(turns - 1) * per_follow_up;
+            judge = Some(
+                self.estimate(&settings.model, calls, Forecast::assumed_for_judge(calls), test)
+                    .await?,
+            );
+        }
+        Ok(Forecast::new(conversations as u32, models, judge))
+    }
+
+    async fn estimate(
+        &self,
+        settings: &ModelSettings,
+        calls: u64,
+        tokens: Usage,
+        test: &Usage,
+    ) -> Result<Estimate> {
+        let price = self.price_today(settings).await?;
+        Ok(Estimate {
+            settings: settings.clone(),
+            calls,
+            tokens,
+            cost: price.as_ref().and_then(|price| price.cost(tokens)),
+            price,
+            measured_on: None,
+            reasons: test.reasoning_tokens > Some(0),
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! Holding a run's conversations again, from its manifest.
+
+use turnproof_domain::{JudgeSettings, Manifest, ModelSettings, Run};
+use turnproof_protocols::codechat::{Catalogue, TURNS};
+
+use super::plan::Layout;
+use super::{Design, RunRequest};
+use crate::{Endpoints, Engine, Error, Result};
+
+impl RunRequest {
+    /// The request that repeats a run. It still names the manifest's endpoints, and an upload's
+    /// manifest can name any address and any key: see [`Self::confined_to`].
+    pub fn repeating(run: &Run) -> Result<Self> {
+        let subject = run
+            .manifest
+            .subject
+            .clone()
+            .ok_or_else(|| unrepeatable(run, "its upload does not say how it was made"))?;
+        Ok(Self {
+            design: Design::SameAs(run.id.clone()),
+            subjects: vec![subject],
+            judge: run.manifest.judge.clone(),
+            concurrency: run.manifest.concurrency.unwrap_or(Self::DEFAULT_CONCURRENCY),
+            budget: run.budget,
+        })
+    }
+
+    /// Puts the operator's own endpoints in place of those with the same address, and refuses others.
+    pub fn confined_to(mut self, endpoints: &Endpoints) -> Result<Self> {
+        let judge = self.judge.as_mut().map(|JudgeSettings { model, .. }| model);
+        for ModelSettings { endpoint, .. } in self.subjects.iter_mut().chain(judge) {
+            let name = endpoints.name_of(endpoint).ok_or_else(|| {
+                Error::Input(format!("the run used {}, which is not set up here in the same way; add it to turnproof.toml", endpoint.base_url))
+            })?;
+            *endpoint = endpoints.named(name)?;
+        }
+        Ok(self)
+    }
+}
+
+impl Engine {
+    pub(super) async fn layout_of(&self, run: &Run) -> Result<Layout> {
+        let Manifest {
+            protocol, suites: used, turns, seed, samples, catalogue, instructions, ..
+        } = run.manifest.clone();
+        if seed.is_none()
+            || turns != TURNS
+            || catalogue != Some(Catalogue::extended(&instructions).digest)
+        {
+            return Err(unrepeatable(run, "it did not use this Turnproof's instructions"));
+        }
+        let suites = self.suites_for(&used).await?;
+        if let Some((_, suite)) = used
+            .iter()
+            .zip(&suites)
+            .find(|(used, suite)| used.digest.as_ref() != Some(&suite.digest))
+        {
+            return Err(unrepeatable(
+                run,
+                &format!("its version of the suite {} is not here", suite.name),
+            ));
+        }
+        let manifest = Manifest {
+            suites: used,
+            seed,
+            samples,
+            catalogue,
+            instructions,
+            ..Manifest::uploaded(protocol, turns)
+        };
+        Ok(Layout { suites, keys: self.store.conversation_keys(run).await?, manifest })
+    }
+}
+
+fn unrepeatable(run: &Run, why: &str) -> Error {
+    Error::Input(format!("run {} cannot be repeated: {why}", run.id))
+}

@@ -1,0 +1,65 @@
+//! The runs that this server holds conversations for.
+
+use std::sync::Arc;
+
+use tokio::sync::Mutex;
+use tokio::task::JoinHandle;
+use turnproof_domain::{Run, RunId};
+use turnproof_engine::{Engine, Lease, NewBudget, Result};
+
+#[derive(Clone)]
+pub struct Driver {
+    engine: Engine,
+    driving: Arc<Mutex<Vec<(RunId, JoinHandle<()>)>>>,
+}
+
+impl Driver {
+    pub fn new(engine: Engine) -> Self {
+        Self { engine, driving: Arc::default() }
+    }
+
+    /// Holds a run's conversations in the background.
+    pub async fn drive(&self, lease: Lease) -> Result<Run> {
+        let run = lease.run().clone();
+        self.engine.store().keep_going(&run.id).await?;
+        let mut driving = self.driving.lock().await;
+        driving.retain(|(_, task)| !task.is_finished());
+        let id = run.id.clone();
+        let task = tokio::spawn(async move {
+            if let Err(error) = lease.drive().await {
+                tracing::error!("run {id} stopped: {error}");
+            }
+        });
+        driving.push((run.id.clone(), task));
+        Ok(run)
+    }
+
+    pub async fn resume(&self, id: &RunId, budget: NewBudget) -> Result<Run> {
+        self.drive(self.engine.resume(id, budget).await?).await
+    }
+
+    /// Goes on with the runs that a server was driving when it stopped. One that a user paused, or
+    /// ran from a terminal, must never start spending again by itself.
+    pub async fn resume_interrupted(&self) -> Result<()> {
+        for id in self.engine.store().runs_to_keep_going().await? {
+            match self.resume(&id, NewBudget::Keep).await {
+                Ok(run) => tracing::info!("going on with run {id} of {}", run.model),
+                Err(error) => tracing::warn!("not going on with run {id}: {error}"),
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends nothing more, and waits for the replies on their way.
+    pub async fn shut_down(&self) {
+        let driving = std::mem::take(&mut *self.driving.lock().await);
+        let driving: Vec<_> = driving.into_iter().filter(|(_, task)| !task.is_finished()).collect();
+        for (id, _) in &driving {
+            tracing::info!("waiting for the replies to run {id}; interrupt again to drop them");
+            if let Err(error) = self.engine.store().interrupt(id, "the server was stopped").await {
+                tracing::error!("run {id} could not be paused: {error}");
+            }
+        }
+        futures_util::future::join_all(driving.into_iter().map(|(_, task)| task)).await;
+    }
+}

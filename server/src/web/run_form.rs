@@ -1,0 +1,156 @@
+//! The New run page.
+
+use std::str::FromStr;
+
+use axum::Form;
+use axum::extract::{Query, State};
+use axum::http::StatusCode;
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use turnproof_app::links;
+use turnproof_app::pages::{FormState, NewRunPage, Typed};
+use turnproof_domain::{JudgeScope, Run, RunId};
+use turnproof_engine::{Error, KNOWN_SUITES, RunRequest, TURNS, is_local};
+
+use super::new_run::{self, NewJudge, NewModel, NewRun};
+use super::pages::html;
+use super::{App, Problem, Result};
+
+pub async fn show(
+    State(app): State<App>,
+    Query(chosen): Query<Vec<(String, String)>>,
+) -> Result<Html<String>> {
+    let (mut form, mut state) = (Typed(chosen), FormState::Unchecked);
+    if let Some(run) = repeated(&app, &form).await? {
+        let earlier = RunRequest::repeating(&run)?;
+        let (subject, text) = (&earlier.subjects[0], |name: &str, value: Option<String>| {
+            Some((name.to_owned(), value?))
+        });
+        let fields = [
+            text("endpoint", app.endpoints.name_of(&subject.endpoint).map(Into::into)),
+            text("model", Some(subject.model.clone())),
+            text(
+                "temperature",
+                Some(subject.temperature.map_or("none".into(), |value| value.to_string())),
+            ),
+            text("max_tokens", subject.max_tokens.map(|most| most.to_string())),
+            text("concurrency", Some(earlier.concurrency.to_string())),
+            text("budget", earlier.budget.map(|dollars| dollars.to_string())),
+        ];
+        form.0.extend(fields.into_iter().flatten());
+        if let Err(error) = earlier.confined_to(&app.endpoints) {
+            state = FormState::Refused(error.to_string());
+        }
+    } else if form.get("suite").is_none() {
+        form.0.push(("suite".into(), KNOWN_SUITES[0].name.into()));
+    }
+    page(&app, form, state).await
+}
+
+pub async fn submit(
+    State(app): State<App>,
+    Form(fields): Form<Vec<(String, String)>>,
+) -> Result<Response> {
+    let form = Typed(fields);
+    let (status, state) = match act(&app, &form).await {
+        Ok(Acted::Started(runs)) => {
+            let address =
+                if let [only] = &runs[..] { links::run(&only.id) } else { "/runs".into() };
+            return Ok(Redirect::to(&address).into_response());
+        }
+        Ok(Acted::Stayed(state)) => (StatusCode::OK, state),
+        Err(error) => {
+            let Problem { status, message } = error.into();
+            (status, FormState::Refused(message))
+        }
+    };
+    Ok((status, page(&app, form, state).await?).into_response())
+}
+
+enum Acted {
+    Started(Vec<Run>),
+    Stayed(FormState),
+}
+
+async fn act(app: &App, form: &Typed) -> turnproof_engine::Result<Acted> {
+    if form.get("action") == Some("add") {
+        return Ok(Acted::Stayed(FormState::Unchecked));
+    }
+    let request = read(form)?.request(app).await?;
+    // Money is spent only on a form whose estimate has been shown.
+    let may_start = request.models().all(|settings| is_local(&settings.endpoint))
+        || form.get("checked") == Some(&NewRunPage::fingerprint(form));
+    let plan = app.engine.plan(request).await?;
+    Ok(match form.get("action") {
+        Some("start") if may_start => Acted::Started(new_run::start(app, plan).await?),
+        _ => Acted::Stayed(FormState::Checked(plan.forecast)),
+    })
+}
+
+fn parsed<T: FromStr>(
+    form: &Typed,
+    name: &str,
+    wanted: &str,
+) -> turnproof_engine::Result<Option<T>> {
+    let wrong = |_| Error::Input(format!("the {} must be {wanted}", name.replace('_', " ")));
+    form.get(name).map(|text| text.parse().map_err(wrong)).transpose()
+}
+
+fn read(form: &Typed) -> turnproof_engine::Result<NewRun> {
+    let text = |name: &str| form.get(name).unwrap_or_default().to_owned();
+    let number = |name| parsed(form, name, "a whole number");
+    let model = |(endpoint, model): (String, String)| {
+        Some(NewModel { endpoint: text(&endpoint), model: form.get(&model)?.into() })
+    };
+    Ok(NewRun {
+        models: (0..RunRequest::MOST_MODELS)
+            .map(NewRunPage::model_fields)
+            .filter_map(model)
+            .collect(),
+        repeat: form.get("repeat").map(|id| RunId(id.into())),
+        suites: form.all("suite").map(str::to_owned).collect(),
+        protocol: parsed(form, "protocol", "codechat")?,
+        limit: number("limit")?,
+        samples: number("samples")?,
+        instructions: form.get("instructions").map(str::to_owned),
+        seed: number("seed")?,
+        judge: form.get("judge_model").map(|model| NewJudge {
+            endpoint: text("judge_endpoint"),
+            model: model.into(),
+            scope: text("judge_scope").parse().unwrap_or(JudgeScope::Rest),
+        }),
+        concurrency: number("concurrency")?,
+        max_tokens: number("max_tokens")?,
+        temperature: match form.get("temperature") {
+            Some("none") => Some(None),
+            _ => parsed(form, "temperature", "a number or none")?.map(Some),
+        },
+        budget: Some(parsed(form, "budget", "a number of dollars")?),
+        ..NewRun::default()
+    })
+}
+
+async fn repeated(app: &App, form: &Typed) -> Result<Option<Run>> {
+    match form.get("repeat") {
+        Some(id) => Ok(Some(app.engine.run(&RunId(id.into())).await?)),
+        None => Ok(None),
+    }
+}
+
+async fn page(app: &App, form: Typed, state: FormState) -> Result<Html<String>> {
+    let sets = app.engine.store().instruction_sets().await?;
+    Ok(html(NewRunPage {
+        endpoints: app
+            .endpoints
+            .iter()
+            .map(|(name, one)| (name.clone(), one.host().into()))
+            .collect(),
+        suites: super::definitions::suite_choices(app).await?,
+        instruction_sets: sets.into_iter().map(|(name, _)| name).collect(),
+        repeated: repeated(app, &form).await?,
+        turns: TURNS,
+        default_concurrency: RunRequest::DEFAULT_CONCURRENCY,
+        most_models: RunRequest::MOST_MODELS,
+        form,
+        state,
+    }))
+}

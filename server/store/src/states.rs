@@ -1,0 +1,61 @@
+//! Whether a run is under way, and on what terms it goes on.
+
+use turnproof_domain::{RunId, RunState};
+
+use crate::columns::word;
+use crate::{Result, Store};
+
+impl Store {
+    pub async fn state(&self, id: &RunId) -> Result<RunState> {
+        let query = sqlx::query("SELECT state FROM runs WHERE id = ?").bind(&id.0);
+        Ok(query.try_map(|row| word(&row, "state")).fetch_one(&self.reader).await?)
+    }
+
+    /// Changes a run's state if it is still `from`, and says whether it was.
+    pub async fn change_state(
+        &self,
+        id: &RunId,
+        from: RunState,
+        to: RunState,
+        reason: Option<&str>,
+    ) -> Result<bool> {
+        let done = sqlx::query(
+            "UPDATE runs SET state = ?, state_reason = ?, keep_going = 0 WHERE id = ? AND state = ?",
+        )
+        .bind(to.to_string())
+        .bind(reason)
+        .bind(&id.0)
+        .bind(from.to_string())
+        .execute(&self.writer)
+        .await?;
+        Ok(done.rows_affected() > 0)
+    }
+
+    /// Pauses a running run whose process is going or gone, and leaves it marked to keep going.
+    pub async fn interrupt(&self, id: &RunId, reason: &str) -> Result<()> {
+        let query = sqlx::query(
+            "UPDATE runs SET state = 'paused', state_reason = ? WHERE id = ? AND state = 'running'",
+        );
+        query.bind(reason).bind(&id.0).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    /// Marks a running run as one that a server resumes on starting, until its state is changed.
+    pub async fn keep_going(&self, id: &RunId) -> Result<()> {
+        let query =
+            sqlx::query("UPDATE runs SET keep_going = 1 WHERE id = ? AND state = 'running'");
+        query.bind(&id.0).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    pub async fn runs_to_keep_going(&self) -> Result<Vec<RunId>> {
+        let query = sqlx::query_scalar("SELECT id FROM runs WHERE keep_going AND NOT archived");
+        Ok(query.fetch_all(&self.reader).await?.into_iter().map(RunId).collect())
+    }
+
+    pub async fn set_budget(&self, id: &RunId, budget: Option<f64>) -> Result<()> {
+        let query = sqlx::query("UPDATE runs SET budget = ? WHERE id = ?");
+        query.bind(budget).bind(&id.0).execute(&self.writer).await?;
+        Ok(())
+    }
+}
