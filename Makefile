@@ -7,6 +7,8 @@ SHELL := bash
 # Puts what the set-up installed on the path.
 WITH_TOOLS := . scripts/env.sh &&
 HARNESS := server/sandbox/python
+# From the harness, whose settings it shares.
+BUNDLE := ../../engine/bundle
 
 # Pass more options with ARGS, as in: make run ARGS="--listen 127.0.0.1:4000"
 run:
@@ -26,6 +28,6 @@ lint:
 	$(WITH_TOOLS) cargo fmt --check
 	$(WITH_TOOLS) cargo clippy --locked --all-targets -- -D warnings
 	$(WITH_TOOLS) cargo clippy --locked -p turnproof-app --features hydrate --target wasm32-unknown-unknown -- -D warnings
-	$(WITH_TOOLS) cd $(HARNESS) && PATH="$$TURNPROOF_TOOLS/python/bin:$$PATH" && ruff format --check && ruff check && mypy
+	$(WITH_TOOLS) cd $(HARNESS) && PATH="$$TURNPROOF_TOOLS/python/bin:$$PATH" && ruff format --check --config pyproject.toml . $(BUNDLE) && ruff check --config pyproject.toml . $(BUNDLE) && mypy
 	$(WITH_TOOLS) end2end/node_modules/.bin/eslint --config end2end/eslint.config.js --max-warnings 0 end2end public
 	$(WITH_TOOLS) cd end2end && npx prettier --check '**/*.js' '../public/*.js' '../style/*.css'

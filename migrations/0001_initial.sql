@@ -51,6 +51,7 @@ CREATE TABLE runs (
     source       TEXT UNIQUE, -- an upload's digest, so that repeating it makes no second run
     manifest     TEXT NOT NULL, -- JSON
     budget       REAL, -- US dollars
+    completed    INTEGER NOT NULL DEFAULT 0, -- it was driven to its end once
     keep_going   INTEGER NOT NULL DEFAULT 0, -- a server drove it, and resumes it on starting
     created_at   TEXT NOT NULL
 ) STRICT;
@@ -111,20 +112,28 @@ WHERE NOT EXISTS (
 
 -- What was concluded. A new grading is filled out of sight and then made the current one.
 CREATE TABLE gradings (
-    id              INTEGER PRIMARY KEY AUTOINCREMENT,
-    run             INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
-    standing        TEXT NOT NULL CHECK (standing IN ('draft', 'current', 'superseded')),
-    provenance      TEXT NOT NULL,
-    grader          TEXT, -- JSON
-    created_at      TEXT NOT NULL,
-    -- Counts writes, so that a summary of older rows is never stored.
-    revision        INTEGER NOT NULL DEFAULT 0,
-    summary         TEXT, -- JSON, rebuilt when absent
-    summary_version INTEGER
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    run        INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    standing   TEXT NOT NULL CHECK (standing IN ('draft', 'current', 'superseded')),
+    provenance TEXT NOT NULL,
+    grader     TEXT, -- JSON
+    created_at TEXT NOT NULL,
+    -- Counts writes, so that a summary of older rows is never used.
+    revision   INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 CREATE INDEX gradings_by_run ON gradings (run);
 CREATE UNIQUE INDEX one_current_grading ON gradings (run) WHERE standing = 'current';
+
+-- Of a grading's first k turns. Rebuilt when absent, or of another revision or version.
+CREATE TABLE summaries (
+    grading  INTEGER NOT NULL REFERENCES gradings ON DELETE CASCADE,
+    k        INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    version  INTEGER NOT NULL,
+    summary  TEXT NOT NULL, -- JSON
+    PRIMARY KEY (grading, k)
+) STRICT;
 
 CREATE TABLE turn_grades (
     id           INTEGER PRIMARY KEY,
@@ -183,4 +192,69 @@ CREATE TABLE prices (
     cache_write  REAL,
     output       REAL NOT NULL,
     PRIMARY KEY (model, host, date)
+) STRICT;
+
+-- So that deleting a model's bad runs does not hide that it had them.
+CREATE TABLE deleted_runs (
+    model  TEXT NOT NULL,
+    cohort TEXT NOT NULL
+) STRICT;
+
+-- A record holds its own copy of all that it shows, so nothing done to its runs can change it.
+CREATE TABLE shares (
+    id          TEXT PRIMARY KEY,
+    token       TEXT NOT NULL UNIQUE,
+    kind        TEXT NOT NULL,
+    title       TEXT NOT NULL,
+    transcripts INTEGER NOT NULL,
+    created_by  TEXT NOT NULL,
+    created_at  TEXT NOT NULL,
+    expires_at  TEXT,
+    revoked     INTEGER NOT NULL DEFAULT 0,
+    draft       INTEGER NOT NULL DEFAULT 1
+) STRICT;
+
+CREATE TABLE share_files (
+    share   TEXT NOT NULL REFERENCES shares ON DELETE CASCADE,
+    name    TEXT NOT NULL,
+    content BLOB NOT NULL,
+    PRIMARY KEY (share, name)
+) STRICT;
+
+CREATE TABLE share_transcripts (
+    id           INTEGER PRIMARY KEY,
+    share        TEXT NOT NULL REFERENCES shares ON DELETE CASCADE,
+    task_id      TEXT NOT NULL,
+    run_name     TEXT NOT NULL,
+    run_number   INTEGER NOT NULL, -- for its colour: the run may be gone
+    turns        INTEGER NOT NULL,
+    conversation TEXT NOT NULL -- JSON
+) STRICT;
+
+CREATE INDEX share_transcripts_by_task ON share_transcripts (share, task_id);
+
+CREATE TABLE users (
+    name     TEXT PRIMARY KEY COLLATE NOCASE,
+    role     TEXT NOT NULL,
+    password TEXT -- an Argon2id hash
+) STRICT;
+
+-- API tokens, and the cookies of those who have signed in.
+CREATE TABLE credentials (
+    id         TEXT PRIMARY KEY,
+    digest     TEXT NOT NULL UNIQUE, -- of the secret, which is not kept
+    kind       TEXT NOT NULL,
+    user       TEXT NOT NULL COLLATE NOCASE REFERENCES users ON DELETE CASCADE,
+    label      TEXT NOT NULL,
+    role       TEXT NOT NULL, -- the most that it may do
+    created_at TEXT NOT NULL,
+    expires_at TEXT
+) STRICT;
+
+CREATE TABLE events (
+    id      INTEGER PRIMARY KEY,
+    at      TEXT NOT NULL,
+    actor   TEXT NOT NULL,
+    action  TEXT NOT NULL,
+    subject TEXT NOT NULL
 ) STRICT;

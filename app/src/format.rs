@@ -86,6 +86,19 @@ pub fn seconds(milliseconds: Option<f64>) -> String {
     })
 }
 
+pub fn time(at: jiff::Timestamp) -> String {
+    at.strftime("%-d %B %Y at %H:%M UTC").to_string()
+}
+
+pub fn day(at: jiff::Timestamp) -> String {
+    at.strftime("%-d %b %Y").to_string()
+}
+
+/// A difference of two shares, in percentage points.
+pub fn points(difference: Option<f64>) -> String {
+    defined(difference, |difference| with_sign(difference * 100.0, 1))
+}
+
 pub fn tokens(tokens: Option<u64>) -> String {
     tokens.map_or_else(|| UNDEFINED.into(), count)
 }

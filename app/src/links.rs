@@ -1,7 +1,7 @@
 //! The addresses of pages. Every view is a link, so its filters live here too.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use turnproof_domain::{ConversationKey, Price, RunId};
+use turnproof_domain::{BoardChoice, ConversationKey, Price, RunId};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
@@ -46,14 +46,52 @@ pub(crate) fn task(key: &ConversationKey) -> String {
     with_query(&format!("/tasks/{}", encode(&key.task_id)), &[("suite", Some(key.suite.clone()))])
 }
 
-fn within_conversation(id: &RunId, key: &ConversationKey, tail: &str, turn: Option<u32>) -> String {
-    let parameters = [
+/// The query that picks a conversation out from others about its task. It is never empty.
+fn which(key: &ConversationKey, turn: Option<u32>) -> [(&'static str, Option<String>); 4] {
+    [
         ("suite", Some(key.suite.clone())),
         ("variant", (!key.variant.is_empty()).then(|| key.variant.clone())),
         ("sample", (key.sample > 0).then(|| key.sample.to_string())),
         ("turn", turn.map(|turn| turn.to_string())),
+    ]
+}
+
+fn within_conversation(id: &RunId, key: &ConversationKey, tail: &str, turn: Option<u32>) -> String {
+    with_query(&format!("/runs/{id}/tasks/{}{tail}", encode(&key.task_id)), &which(key, turn))
+}
+
+pub fn comparison(a: &RunId, b: &RunId) -> String {
+    format!("/compare?a={a}&b={b}")
+}
+
+pub fn side_by_side(a: &RunId, b: &RunId, key: &ConversationKey, turn: Option<u32>) -> String {
+    format!(
+        "{}&a={a}&b={b}",
+        with_query(&format!("/compare/tasks/{}", encode(&key.task_id)), &which(key, turn))
+    )
+}
+
+pub fn shared(token: &str) -> String {
+    format!("/s/{token}")
+}
+
+pub fn shared_conversation(token: &str, key: &ConversationKey, turn: Option<u32>) -> String {
+    with_query(&format!("{}/tasks/{}", shared(token), encode(&key.task_id)), &which(key, turn))
+}
+
+pub(crate) fn board(
+    path: &str,
+    choice: &BoardChoice,
+    more: &[(&'static str, Option<String>)],
+) -> String {
+    let own = [
+        ("cohort", choice.cohort.clone()),
+        ("k", choice.k.map(|k| k.to_string())),
+        ("search", choice.search.clone()),
+        ("checked", choice.checked.then(|| "true".into())),
+        ("latest", choice.latest.then(|| "true".into())),
     ];
-    with_query(&format!("/runs/{id}/tasks/{}{tail}", encode(&key.task_id)), &parameters)
+    with_query(path, &[&own, more].concat())
 }
 
 pub(crate) fn conversation(id: &RunId, key: &ConversationKey) -> String {
@@ -64,6 +102,6 @@ pub(crate) fn turn(id: &RunId, key: &ConversationKey, turn: u32) -> String {
     format!("{}#turn-{turn}", within_conversation(id, key, "", Some(turn)))
 }
 
-pub(crate) fn reply(id: &RunId, key: &ConversationKey, turn: u32) -> String {
-    within_conversation(id, key, "/reply", Some(turn))
+pub fn reply(id: &RunId, key: &ConversationKey, turn: Option<u32>) -> String {
+    within_conversation(id, key, "/reply", turn)
 }

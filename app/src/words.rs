@@ -1,9 +1,9 @@
 //! The domain's words, as a reader who has not seen the papers would say them.
 
-use turnproof_domain::metrics::{Spend, Spending};
+use turnproof_domain::metrics::{Metrics, Spend, Spending};
 use turnproof_domain::{
-    ConversationKey, Estimate, Failure, Forecast, Manifest, ModelSettings, Outcome, Price,
-    Provenance, Reason, Usage,
+    Attempts, ConversationKey, Estimate, Failure, Forecast, Manifest, Outcome, Provenance, Reason,
+    Usage,
 };
 
 use crate::format::{self, count, counted};
@@ -29,6 +29,19 @@ pub fn failure(failure: Failure) -> &'static str {
         Failure::ContextOverflow => "History too long for the model",
         Failure::Refusal => "Refused",
         Failure::Unspecified => "Cause not given",
+    }
+}
+
+/// What a scope or an operation means.
+pub fn kind(name: &str) -> &'static str {
+    match name {
+        "cosmetic" => "Names, comments, layout",
+        "structural" => "How the code is organised",
+        "semantic" => "Another way to compute it",
+        "add" => "Put something in",
+        "remove" => "Take something out",
+        "modify" => "Swap one thing for another",
+        _ => "",
     }
 }
 
@@ -66,25 +79,6 @@ pub fn conversation(key: &ConversationKey) -> String {
     format!("{}{}{}", key.task_id, variant.unwrap_or_default(), sample.unwrap_or_default())
 }
 
-pub fn settings(sent: &ModelSettings) -> String {
-    let mut parts = vec![
-        sent.temperature
-            .map_or_else(|| "No temperature".into(), |value| format!("Temperature {value}")),
-        sent.max_tokens.map_or_else(
-            || "no token limit".into(),
-            |most| format!("{} {most}", sent.token_limit_field),
-        ),
-    ];
-    parts.extend(sent.asks_for_caching.then(|| "prompt caching".into()));
-    parts.extend(
-        sent.endpoint
-            .parameters
-            .iter()
-            .map(|(name, value)| clipped(&format!("{name} {value}"), 200)),
-    );
-    parts.join(", ")
-}
-
 pub fn tokens(usage: Usage) -> String {
     let way = |all: Option<u64>, way, part: Option<u64>, kind| {
         let part = part.filter(|part| *part > 0).map(|part| format!(" ({} {kind})", count(part)));
@@ -109,20 +103,6 @@ pub fn spend(spend: &Spend) -> String {
     )
 }
 
-pub fn price(price: &Price) -> String {
-    let parts = [
-        (Some(price.input), "in"),
-        (price.cached_input, "cached"),
-        (price.cache_write, "written to the cache"),
-        (Some(price.output), "out"),
-    ];
-    let parts: Vec<_> = parts
-        .into_iter()
-        .filter_map(|(amount, kind)| Some(format!("{} {kind}", format::price(Some(amount?)))))
-        .collect();
-    format!("{} for a million tokens, as of {}", parts.join(", "), price.date.strftime("%-d %B %Y"))
-}
-
 /// What a test call found and what a run is expected to use, as names and values.
 pub fn estimate(one: &Estimate, is_judge: bool) -> Vec<(&'static str, String)> {
     let basis = match &one.measured_on {
@@ -141,12 +121,39 @@ pub fn estimate(one: &Estimate, is_judge: bool) -> Vec<(&'static str, String)> {
     );
     let served = Some(one.settings.served.join(", ")).filter(|names| !names.is_empty());
     vec![
-        ("Served", served.unwrap_or_else(|| "The server names no model".into())),
-        ("Sent", settings(&one.settings)),
+        (
+            "Served",
+            format!(
+                "{}, by {}",
+                served.as_deref().unwrap_or("An unnamed model"),
+                one.settings.endpoint.host()
+            ),
+        ),
+        ("Sent", one.settings.in_words()),
         ("Expected", format!("{} calls, {}", count(one.calls), tokens(one.tokens))),
         ("Assuming", format!("{basis}{reasons}")),
         ("Cost", cost),
     ]
+}
+
+pub fn attempts(Attempts { here, unranked, elsewhere }: Attempts) -> String {
+    let mut parts = vec![if here + elsewhere == 1 {
+        "Its only run".into()
+    } else {
+        format!("{} in this cohort", counted(here, "run"))
+    }];
+    parts.extend(
+        (unranked > 0).then(|| format!("{unranked} of them unfinished, archived or deleted")),
+    );
+    parts.extend((elsewhere > 0).then(|| format!("{elsewhere} in others")));
+    parts.join(", ")
+}
+
+pub fn unjudged(manifest: &Manifest, metrics: &Metrics) -> Option<String> {
+    let unjudged = metrics.adherence.unjudged;
+    (manifest.judge.is_some() && unjudged > 0).then(|| {
+        format!("The judge gave no readable verdict on {}.", counted(unjudged, "follow-up"))
+    })
 }
 
 /// Only for runs that are known to have sent the whole history each turn.

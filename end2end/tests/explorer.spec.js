@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
-import AxeBuilder from "@axe-core/playwright";
-import { expect, test } from "./fixtures.js";
+
+import { expect, expectAccessible, test } from "./fixtures.js";
 
 test.use({ examples: true });
 
@@ -30,20 +30,21 @@ test("every page is accessible, light and dark, and fits a phone", async ({ page
     addresses.push(await page.locator(link).first().getAttribute("href"));
     await page.goto(addresses.at(-1));
   }
-  for (const [colorScheme, width] of [
-    ["light", 1280],
-    ["dark", 375],
-  ]) {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height: 800 });
-    for (const address of addresses) {
-      await page.goto(address);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth), address).toBe(width);
-      const { violations } = await new AxeBuilder({ page }).options({ preload: false }).analyze();
-      expect(
-        violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-        address,
-      ).toEqual([]);
-    }
+  const { runs } = await (await page.request.get("/api/v1/runs")).json();
+  const [a, b] = runs.map((run) => run.id);
+  await page.request.put("/api/v1/prices", {
+    data: { model: runs[0].model, date: "2026-01-01", input: 1, output: 2 },
+  });
+  addresses.push(
+    "/compare",
+    `/compare?a=${a}&b=${b}`,
+    `/compare/tasks/Starter%2F2?a=${a}&b=${b}`,
+    `/shares/new?runs=${a}`,
+    "/shares",
+  );
+  for (const subject of [{ runs: [a] }, { leaderboard: {} }, { runs: [a, b] }]) {
+    const data = { title: "A record", notes: "Some notes", transcripts: true, ...subject };
+    addresses.push((await (await page.request.post("/api/v1/shares", { data })).json()).url);
   }
+  await expectAccessible(page, [...addresses, `${addresses.at(-1)}/tasks/Starter%2F2`]);
 });

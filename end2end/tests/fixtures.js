@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
+import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect } from "@playwright/test";
 
 const PROGRAM =
@@ -96,6 +97,30 @@ export async function fillNewRun(page, model) {
   await page.getByLabel("Endpoint", { exact: true }).selectOption("mock");
   await page.getByLabel("Model", { exact: true }).fill(model);
   await page.getByLabel("Tasks from each suite").fill("1");
+}
+
+/** Light on a desktop and dark on a phone, with nothing wider than the screen. */
+export async function expectAccessible(page, addresses) {
+  for (const [colorScheme, width] of [
+    ["light", 1280],
+    ["dark", 375],
+  ]) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 800 });
+    for (const address of addresses) {
+      await page.goto(address);
+      expect
+        .soft(await page.evaluate(() => document.documentElement.scrollWidth), address)
+        .toBe(width);
+      const { violations } = await new AxeBuilder({ page }).options({ preload: false }).analyze();
+      expect
+        .soft(
+          violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+          address,
+        )
+        .toEqual([]);
+    }
+  }
 }
 
 export { expect };

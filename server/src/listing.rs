@@ -1,8 +1,9 @@
-//! Runs, suites, endpoints and prices in brief, as the command line and the API both give them.
+//! Lists, as the command line and the API both give them.
 
 use serde::Serialize;
 use turnproof_domain::{
-    Instruction, Price, Progress, Protocol, Provenance, Provider, Run, RunId, RunState,
+    Event, Instruction, Price, Progress, Protocol, Provenance, Provider, Run, RunId, RunState,
+    Token, User,
 };
 use turnproof_engine::{Endpoints, Engine, KNOWN_SUITES, KnownSuite, LIST_PRICES, Result};
 use utoipa::ToSchema;
@@ -167,4 +168,21 @@ impl PriceList {
     pub async fn of(engine: &Engine) -> Result<Self> {
         Ok(Self { own: engine.store().prices().await?, listed: LIST_PRICES.clone() })
     }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct UserList {
+    pub users: Vec<User>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct TokenList {
+    pub tokens: Vec<Token>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct EventList {
+    pub events: Vec<Event>,
+    /// How many there are over all pages.
+    pub total: u32,
 }

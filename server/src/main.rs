@@ -3,6 +3,7 @@
 mod cli;
 mod examples;
 mod listing;
+mod records;
 mod web;
 
 use std::io::{IsTerminal, stderr};

@@ -3,24 +3,35 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use crate::{Area, Curve, Drawn, TEXT};
+use crate::{Area, Drawn, Look, TEXT, render};
 
 const TITLE_HEIGHT: u32 = 46;
 const ROW_HEIGHT: u32 = 20;
 
-pub fn height(curves: &[Curve]) -> u32 {
-    TITLE_HEIGHT + ROW_HEIGHT * curves.len() as u32
+pub fn standalone(
+    title: &str,
+    entries: &[(Look, &str)],
+    plot: impl FnOnce(&Area<'_>) -> Drawn,
+) -> String {
+    let (width, plot_height) = (900, 400);
+    let heading = TITLE_HEIGHT + ROW_HEIGHT * entries.len() as u32;
+    render((width, heading + plot_height), |area| {
+        area.fill(&WHITE)?;
+        let (above, below) = area.split_vertically(heading);
+        draw(&above, title, entries)?;
+        plot(&below.margin(0, 10, 10, 10))
+    })
 }
 
-pub fn draw(area: &Area<'_>, title: &str, curves: &[Curve]) -> Drawn {
+fn draw(area: &Area<'_>, title: &str, entries: &[(Look, &str)]) -> Drawn {
     let text = |size, colour| {
         ("sans-serif", size).into_font().color(colour).pos(Pos::new(HPos::Left, VPos::Center))
     };
     area.draw_text(title, &text(20, &BLACK), (14, 22))?;
-    for (row, curve) in curves.iter().enumerate() {
+    for (row, (look, name)) in entries.iter().enumerate() {
         let y = (TITLE_HEIGHT + ROW_HEIGHT * row as u32) as i32 + 4;
-        curve.look.sample(area, (24, y))?;
-        area.draw_text(&curve.name, &text(15, &TEXT), (42, y))?;
+        look.sample(area, (24, y))?;
+        area.draw_text(name, &text(15, &TEXT), (42, y))?;
     }
     Ok(())
 }

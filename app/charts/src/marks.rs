@@ -23,11 +23,11 @@ pub type Place<'a> = &'a dyn Fn(f64, f64) -> (i32, i32);
 pub struct Look(pub u32);
 
 impl Look {
-    fn colour(self) -> RGBColor {
+    pub(crate) fn colour(self) -> RGBColor {
         PALETTE[self.0 as usize % PALETTE.len()]
     }
 
-    fn marker(self, area: &Area<'_>, (x, y): (i32, i32)) -> Drawn {
+    pub(crate) fn marker(self, area: &Area<'_>, (x, y): (i32, i32)) -> Drawn {
         let corners: &[(i32, i32)] = match self.0 % 4 {
             0 => return area.draw(&Circle::new((x, y), 4, self.colour().filled())),
             1 => &[(-4, -4), (4, -4), (4, 4), (-4, 4)],

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::{Measure, Outcome, word_enum};
 
-#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct TurnGrade {
     pub outcome: Outcome,
     /// What went wrong, where no single check explains it.
@@ -63,7 +63,7 @@ impl Adherence {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct CheckResult {
     pub key: String,
     pub measure: Measure,

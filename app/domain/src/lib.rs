@@ -1,6 +1,9 @@
 //! Turnproof's vocabulary: records, metrics and statistics. No I/O, clock or async.
 
+mod access;
+mod board;
 mod cohort;
+mod comparison;
 mod filter;
 mod forecast;
 mod grade;
@@ -14,13 +17,18 @@ mod price;
 mod ranking;
 mod report;
 mod run;
+mod setup;
+mod share;
 pub mod stats;
 mod suite;
 mod trace;
 mod turn;
 mod usage;
 
+pub use access::{Event, Role, Token, User};
+pub use board::{Board, BoardChoice};
 pub use cohort::Cohort;
+pub use comparison::{Comparison, Missing, Parting, Side, SolvedByBoth, Split, Winner};
 pub use filter::RunFilter;
 pub use forecast::{Estimate, Forecast};
 pub use grade::{Adherence, CaseFailure, CheckResult, Decider, TurnGrade};
@@ -30,9 +38,11 @@ pub use model::{Endpoint, JudgeScope, JudgeSettings, ModelSettings, Provider, To
 pub use outcome::{Failure, Outcome, Reason, Verdict};
 pub use preview::{ColumnPreview, FilePreview, Preview, Remark, RunPreview, Target};
 pub use price::Price;
-pub use ranking::{Rank, Ranking, Standing};
+pub use ranking::{Attempt, Attempts, Rank, Ranking, Standing};
 pub use report::Report;
 pub use run::{GraderInfo, Manifest, Progress, Protocol, Provenance, Run, RunState, SuiteRef};
+pub use setup::{Setting, SetupDifference};
+pub use share::{Findings, Frozen, Share, ShareKind, ShareState, Subject, Transcript};
 pub use suite::{Check, IoTest, Measure, ScriptTest, Suite, Task, Test};
 pub use trace::{Step, Trace};
 pub use turn::{Claim, Conversation, Ending, GradedTurn, Labels, Operation, Scope, Turn, TurnKind};

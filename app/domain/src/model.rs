@@ -30,6 +30,15 @@ word_enum! {
     }
 }
 
+impl JudgeScope {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Rest => "instructions without a rule",
+            Self::All => "every instruction",
+        }
+    }
+}
+
 word_enum! {
     "snake_case",
     /// The request field that carries the output limit. Servers disagree on its name.
@@ -99,6 +108,21 @@ impl ModelSettings {
             served: Vec::new(),
             endpoint,
         }
+    }
+
+    pub fn in_words(&self) -> String {
+        let mut parts = vec![
+            self.temperature
+                .map_or_else(|| "No temperature".into(), |value| format!("Temperature {value}")),
+            self.max_tokens.map_or_else(
+                || "no token limit".into(),
+                |most| format!("{} {most}", self.token_limit_field),
+            ),
+        ];
+        parts.extend(self.asks_for_caching.then(|| "prompt caching".into()));
+        parts
+            .extend(self.endpoint.parameters.iter().map(|(name, value)| format!("{name} {value}")));
+        parts.join(", ")
     }
 
     /// Takes over what an earlier run chose, apart from the model and its endpoint.

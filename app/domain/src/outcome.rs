@@ -1,6 +1,6 @@
 //! Pass, fail or ungraded, and why.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::word_enum;
@@ -48,7 +48,7 @@ word_enum! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "verdict", content = "cause", rename_all = "snake_case")]
 pub enum Outcome {
     Pass,

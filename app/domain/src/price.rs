@@ -41,6 +41,31 @@ impl Price {
         Some(parts.into_iter().map(|(tokens, price)| tokens as f64 * price).sum::<f64>() / 1e6)
     }
 
+    pub fn in_words(&self) -> String {
+        let parts = [
+            (Some(self.input), "in"),
+            (self.cached_input, "cached"),
+            (self.cache_write, "written to the cache"),
+            (Some(self.output), "out"),
+        ];
+        let parts: Vec<_> = parts
+            .into_iter()
+            .filter_map(|(amount, kind)| {
+                let amount = amount?;
+                let cents = format!("{amount:.2}");
+                Some(format!(
+                    "${} {kind}",
+                    if cents.parse() == Ok(amount) { cents } else { amount.to_string() }
+                ))
+            })
+            .collect();
+        format!(
+            "{} for a million tokens, as of {}",
+            parts.join(", "),
+            self.date.strftime("%-d %B %Y")
+        )
+    }
+
     pub fn check(&self) -> Result<(), String> {
         check_name(&self.model).map_err(|why| format!("the model's name {why}"))?;
         if let Some(host) = &self.host {

@@ -15,12 +15,44 @@ pub struct Rank {
     pub worst: u32,
 }
 
+/// How many runs a model has had, so that one picked from many shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, ToSchema)]
+pub struct Attempts {
+    /// In this cohort, whether unfinished, archived or deleted.
+    pub here: u32,
+    /// Of those, the ones that no leaderboard shows.
+    pub unranked: u32,
+    /// In other cohorts, such as with another seed.
+    pub elsewhere: u32,
+}
+
+/// A run that was ever stored.
+pub struct Attempt {
+    pub model: String,
+    pub cohort: String,
+    pub is_ranked: bool,
+}
+
+impl Attempts {
+    pub fn of(run: &Run, all: &[Attempt]) -> Self {
+        let cohort = run.cohort().id;
+        let (here, elsewhere): (Vec<_>, Vec<_>) =
+            all.iter().filter(|one| one.model == run.model).partition(|one| one.cohort == cohort);
+        Self {
+            here: here.len() as u32,
+            unranked: here.iter().filter(|one| !one.is_ranked).count() as u32,
+            elsewhere: elsewhere.len() as u32,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Standing {
     pub run: Run,
     pub metrics: Metrics,
     /// Absent where MST is undefined.
     pub rank: Option<Rank>,
+    pub attempts: Attempts,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -32,7 +64,7 @@ pub struct Ranking {
 }
 
 impl Ranking {
-    pub fn of(mut runs: Vec<(Run, Summary)>) -> Self {
+    pub fn of(mut runs: Vec<(Run, Summary)>, all: &[Attempt]) -> Self {
         let mst = |summary: &Summary| summary.metrics.mst.value.unwrap_or(-1.0);
         runs.sort_by(|(_, a), (_, b)| mst(b).total_cmp(&mst(a)));
         let ranked: Vec<&Summary> =
@@ -41,6 +73,7 @@ impl Ranking {
             ranked.first().zip(ranked.get(1)).and_then(|(a, b)| MstDifference::between(a, b));
         let mut ranks = Rank::among(&ranked).into_iter();
         let standing = |(run, summary): (Run, Summary)| Standing {
+            attempts: Attempts::of(&run, all),
             run,
             metrics: summary.metrics,
             rank: ranks.next(),
@@ -58,7 +91,11 @@ impl Rank {
             for (below, b) in summaries.iter().enumerate().skip(above + 1) {
                 let difference = MstDifference::between(a, b)
                     .filter(|_| a.metrics.mst.surely_above(&b.metrics.mst));
-                pairs.push((difference.map_or(1.0, |difference| difference.p), above, below));
+                pairs.push((
+                    difference.and_then(|difference| difference.p).unwrap_or(1.0),
+                    above,
+                    below,
+                ));
             }
         }
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -147,6 +147,8 @@ pub struct Run {
     pub notes: Option<String>,
     /// Kept, and left out of lists and rankings.
     pub archived: bool,
+    /// The account that started or uploaded it.
+    pub owner: Option<String>,
     pub created_at: Timestamp,
     pub manifest: Manifest,
     pub provenance: Provenance,
@@ -181,6 +183,22 @@ impl Run {
         self.label
             .as_ref()
             .map_or_else(|| self.model.clone(), |label| format!("{} ({label})", self.model))
+    }
+
+    /// Without what is the team's own business: notes, owner, budget, the names of keys, the paths of
+    /// endpoints, and unless `with_text` the wording of its own instructions.
+    pub fn for_outsiders(mut self, with_text: bool) -> Self {
+        let Manifest { subject, judge, instructions, .. } = &mut self.manifest;
+        for ModelSettings { endpoint, .. } in
+            subject.iter_mut().chain(judge.as_mut().map(|judge| &mut judge.model))
+        {
+            endpoint.base_url = endpoint.base_url.split('/').take(3).collect::<Vec<_>>().join("/");
+            (endpoint.key_env, endpoint.key_file) = (None, None);
+        }
+        for instruction in instructions.iter_mut().filter(|_| !with_text) {
+            (instruction.text, instruction.rules) = (String::new(), None);
+        }
+        Self { notes: None, owner: None, budget: None, state_reason: None, ..self }
     }
 
     pub fn cohort(&self) -> Cohort {

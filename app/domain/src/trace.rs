@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::{Adherence, ConversationKey, Failure, Labels, Outcome, Reason, Usage};
+use crate::{
+    Adherence, Conversation, ConversationKey, Failure, GradedTurn, Labels, Outcome, Reason,
+    TurnKind, Usage,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
@@ -19,6 +22,22 @@ pub struct Step {
     pub claimed: Option<bool>,
 }
 
+impl Step {
+    pub fn bare(index: u32, outcome: Outcome) -> Self {
+        Self {
+            index,
+            skipped: false,
+            outcome,
+            adherence: Adherence::default(),
+            labels: Labels::default(),
+            instruction: None,
+            usage: Usage::default(),
+            latency_ms: None,
+            claimed: None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trace {
     pub key: ConversationKey,
@@ -27,6 +46,14 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// The verdicts alone.
+    pub fn of(conversation: &Conversation) -> Self {
+        let step = |one: &GradedTurn| Step {
+            skipped: one.turn.kind == TurnKind::Skipped,
+            ..Step::bare(one.turn.index, one.outcome())
+        };
+        Self { key: conversation.key.clone(), steps: conversation.turns.iter().map(step).collect() }
+    }
     pub fn step(&self, turn: u32) -> Option<&Step> {
         let position = self.steps.binary_search_by_key(&turn, |step| step.index).ok()?;
         Some(&self.steps[position])
@@ -43,6 +70,26 @@ impl Trace {
             (None, Some(last)) if last.outcome == OVERFLOW && last.index < turn => OVERFLOW,
             (None, _) => Outcome::Ungraded(Reason::Pending),
         }
+    }
+
+    /// As if the conversation had stopped after `k` turns.
+    pub fn cut_to(mut self, k: u32) -> Self {
+        self.steps.retain(|step| step.index < k);
+        self
+    }
+
+    /// The verdicts alone, with each missing one taken as a pass or as a failure.
+    pub fn filled(&self, k: u32, passes: bool) -> Self {
+        let assumed = if passes { Outcome::Pass } else { Outcome::Fail(Failure::Unspecified) };
+        let step = |index| {
+            Step::bare(
+                index,
+                Some(self.outcome(index))
+                    .filter(|known| known.passed().is_some())
+                    .unwrap_or(assumed),
+            )
+        };
+        Self { key: self.key.clone(), steps: (0..k).map(step).collect() }
     }
 
     /// How many turns passed in a row from turn 0, at most `k`.
@@ -66,6 +113,10 @@ impl Trace {
         self.follow_ups()
             .filter(move |step| self.outcome(step.index - 1).passed() == Some(passed))
             .filter_map(move |step| Some((step, step.outcome.passed()? != passed)))
+    }
+
+    pub fn broke_at(&self, turn: u32) -> bool {
+        self.transitions_from(true).any(|(step, broke)| broke && step.index == turn)
     }
 
     /// The first turn that broke passing code.

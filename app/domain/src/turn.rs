@@ -56,7 +56,7 @@ word_enum! {
 }
 
 /// Where an instruction stands in the catalogue. An upload may give any of these, or none.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Labels {
     pub instruction_id: Option<String>,
     pub scope: Option<Scope>,
@@ -74,7 +74,7 @@ pub struct Claim {
 }
 
 /// One message and its reply. Never rewritten: asking again makes another attempt.
-#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Turn {
     pub index: u32,
     pub attempt: u32,
@@ -117,7 +117,7 @@ impl Turn {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct GradedTurn {
     pub turn: Turn,
     /// Absent between storing a reply and grading it.
@@ -140,7 +140,9 @@ impl GradedTurn {
 }
 
 /// A conversation with the last attempt at each of its turns, in order. An upload may leave gaps.
-#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+///
+/// Shared records keep these as JSON, so a field that is added to any part needs a default.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Conversation {
     pub key: ConversationKey,
     pub turns: Vec<GradedTurn>,

@@ -1,56 +1,18 @@
 //! Expected values come from SciPy, statsmodels and lifelines, or from the paper, as each test says.
 #![cfg(test)]
 
+mod support;
+
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use support::*;
 use turnproof_domain::metrics::{Metrics, MstDifference, Summary};
 use turnproof_domain::stats::{Rate, Tally, kappa, mann_kendall, phi};
 use turnproof_domain::*;
 
-/// `P` passed and followed, `p` passed and not followed, `F` and `f` likewise for a failure,
-/// `?` ungraded, `O` context overflow, `-` skipped.
-fn trace(suite: &str, task: usize, marks: &str) -> Trace {
-    let mut steps: Vec<Step> = Vec::new();
-    for (index, mark) in marks.chars().enumerate() {
-        let outcome = match mark {
-            'P' | 'p' => Outcome::Pass,
-            'F' | 'f' => Outcome::Fail(Failure::WrongAnswer),
-            'O' => Outcome::Fail(Failure::ContextOverflow),
-            '-' => steps[index - 1].outcome,
-            _ => Outcome::Ungraded(Reason::ProviderError),
-        };
-        let followed = "PpFf".contains(mark).then_some(mark.is_uppercase());
-        steps.push(Step {
-            index: index as u32,
-            skipped: mark == '-',
-            outcome,
-            adherence: Adherence::decided(followed, Decider::Rule),
-            labels: Labels { scope: Some(Scope::ALL[index % 3]), ..Labels::default() },
-            instruction: Some(format!("instruction {index}").into()),
-            usage: Usage::default(),
-            claimed: None,
-            latency_ms: None,
-        });
-    }
-    let key =
-        ConversationKey { suite: suite.into(), task_id: task.to_string(), ..Default::default() };
-    Trace { key, steps }
-}
-
 fn metrics(k: u32, rows: &[&str]) -> Metrics {
     let traces: Vec<_> = rows.iter().enumerate().map(|(task, row)| trace("s", task, row)).collect();
     Summary::of(&traces, k).metrics
-}
-
-fn streaks(suite: &str, k: usize, lengths: &[usize]) -> Vec<Trace> {
-    let marks = |length: usize| "P".repeat(length) + &"F".repeat(k - length);
-    lengths.iter().enumerate().map(|(task, length)| trace(suite, task, &marks(*length))).collect()
-}
-
-#[track_caller]
-fn close(actual: impl Into<Option<f64>>, expected: f64) {
-    let actual = actual.into().unwrap();
-    assert!((actual - expected).abs() < 1e-6, "{actual} is not {expected}");
 }
 
 #[test]
@@ -217,9 +179,9 @@ fn the_difference_is_the_paired_t_test_of_scipy() {
     let mut shuffled = streaks("s", 4, &[3, 0, 1, 1, 1, 2]);
     shuffled.reverse();
     let difference = MstDifference::between(&a, &Summary::of(&shuffled, 4)).unwrap();
-    close(difference.interval.unwrap().low, -0.149_599_145);
+    close(difference.low, -0.149_599_145);
     close(difference.p, 0.075_586_818);
-    assert_eq!(MstDifference::between(&a, &a).map(|same| same.p), Some(1.0));
+    assert_eq!(MstDifference::between(&a, &a).and_then(|same| same.p), Some(1.0));
 }
 
 fn ranks(runs: &[&[usize]]) -> Vec<(u32, u32)> {

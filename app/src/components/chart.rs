@@ -11,6 +11,7 @@ use super::marks::{look, swatch};
 use crate::format::{count_of, percent, range};
 use crate::islands::{ChartHover, Readout};
 use crate::links;
+use crate::reader::is_frozen;
 
 /// A curve, and what each of its points counts.
 pub struct Series {
@@ -49,6 +50,11 @@ impl Series {
             *basis = format!("{basis}, {} missing", turn.ungraded);
         }
         series
+    }
+
+    pub fn named(mut self, name: &str) -> Self {
+        self.curve.name = name.into();
+        self
     }
 
     fn value(&self, turn: usize) -> String {
@@ -103,7 +109,7 @@ pub fn ChartFigure(
             <div class="plot">
                 <div class="roomy" role="img" aria-label=title.clone() inner_html=roomy></div>
                 <div class="narrow" role="img" aria-label=title inner_html=chart.svg(340, 250)></div>
-                <ChartHover readouts=readouts />
+                {(!is_frozen()).then(|| view! { <ChartHover readouts=readouts /> })}
             </div>
             <div class="chart-foot">
                 <a download=format!("{}.svg", y_label.to_lowercase().replace(' ', "-")) href=download>"Download SVG"</a>

@@ -12,6 +12,8 @@ pub enum Kind {
     Whole(u32),
     Amount,
     Date,
+    /// Never sent back. The text is its `autocomplete`.
+    Password(&'static str),
 }
 
 pub struct Field<'a> {
@@ -40,6 +42,7 @@ impl Typed {
             Kind::Whole(least) => ("number", Some(least)),
             Kind::Amount => ("number", Some(0)),
             Kind::Date => ("date", None),
+            Kind::Password(_) => ("password", None),
         };
         let control = view! {
             <input
@@ -48,7 +51,8 @@ impl Typed {
                 type=input_type
                 min=min
                 step=(kind == Kind::Amount).then_some("any")
-                value=self.get(name).map(str::to_owned)
+                value=self.get(name).filter(|_| input_type != "password").map(str::to_owned)
+                autocomplete=if let Kind::Password(kind) = kind { Some(kind) } else { None }
                 placeholder=default.map(str::to_owned)
                 required=default.is_none()
                 spellcheck="false"
@@ -56,6 +60,10 @@ impl Typed {
             />
         };
         labelled(name, label, hint, control.into_any())
+    }
+
+    pub(crate) fn tick(&self, name: &'static str, label: &'static str) -> AnyView {
+        view! { <label class="tick"><input type="checkbox" name=name value="true" checked=self.get(name).is_some() />{label}</label> }.into_any()
     }
 
     /// Each choice is a value and its text.
@@ -92,4 +100,20 @@ pub fn hidden(name: &'static str, value: impl ToString) -> AnyView {
 /// Why what was sent was refused.
 pub fn refusal(why: &str) -> AnyView {
     view! { <div class="notice bad" role="alert"><p>{format!("{}.", crate::words::capitalised(why))}</p></div> }.into_any()
+}
+
+pub fn notes(text: Option<&str>) -> AnyView {
+    // Leptos leaves a textarea's content unescaped.
+    let text = text.unwrap_or_default().replace('&', "&amp;").replace('<', "&lt;");
+    labelled("notes", "Notes", "", view! { <textarea id="notes" name="notes" rows="4" maxlength="10000" inner_html=text></textarea> }.into_any())
+}
+
+/// A secret or a link to copy.
+pub fn copyable(label: &'static str, value: String) -> AnyView {
+    labelled(
+        "copy",
+        label,
+        "",
+        view! { <input id="copy" readonly autofocus value=value /> }.into_any(),
+    )
 }

@@ -1,6 +1,9 @@
 //! The parts that give every page the same shape.
 
 use leptos::prelude::*;
+use turnproof_domain::Role;
+
+use crate::reader::may;
 
 /// What a page is about, and then its answer in one plain sentence.
 #[component]
@@ -42,7 +45,7 @@ pub fn Panel(
             <h2>{title}</h2>
             <p class="about">{about}</p>
             {children()}
-            {export.map(|address| exports(&address))}
+            {export.filter(|_| may(Role::Viewer)).map(|address| exports(&address))}
         </section>
     }
     .into_any()
@@ -98,9 +101,40 @@ pub fn exports(address: &str) -> AnyView {
     view! { <div class="exports">"Export as"<a href=with("csv")>"CSV"</a><a href=with("jsonl")>"JSON Lines"</a></div> }.into_any()
 }
 
+/// Shown to those who may change things.
 pub fn post_button(action: String, label: &'static str) -> AnyView {
-    view! { <form method="post" action=action><button class="button">{label}</button></form> }
-        .into_any()
+    may(Role::Member).then(|| view! { <form method="post" action=action><button class="button">{label}</button></form> }).into_any()
+}
+
+pub fn link_button(least: Role, href: String, label: &'static str) -> AnyView {
+    may(least).then(|| view! { <a class="button" href=href>{label}</a> }).into_any()
+}
+
+/// For what cannot be undone: it takes a second click.
+pub fn confirmed_button(
+    action: String,
+    label: &'static str,
+    confirmation: &'static str,
+) -> AnyView {
+    let button = view! {
+        <details class="confirm">
+            <summary class="button">{label}</summary>
+            <form method="post" action=action><button class="button danger">{confirmation}</button></form>
+        </details>
+    };
+    may(Role::Member).then_some(button).into_any()
+}
+
+/// Names and their values.
+pub fn facts(
+    class: &'static str,
+    facts: impl IntoIterator<Item = (&'static str, String)>,
+) -> AnyView {
+    let facts: Vec<_> = facts
+        .into_iter()
+        .map(|(name, value)| view! { <div><dt>{name}</dt><dd>{value}</dd></div> })
+        .collect();
+    view! { <dl class=class>{facts}</dl> }.into_any()
 }
 
 pub fn nothing(text: impl Into<String>) -> AnyView {
@@ -109,6 +143,9 @@ pub fn nothing(text: impl Into<String>) -> AnyView {
 
 /// The ways to get a first run.
 pub fn first_steps() -> AnyView {
+    if !may(Role::Member) {
+        return ().into_any();
+    }
     view! {
         <section class="panel steps">
             <div>

@@ -2,14 +2,19 @@
 
 use leptos::prelude::*;
 use turnproof_charts::Look;
-use turnproof_domain::{Outcome, Progress, Run, RunState};
+use turnproof_domain::{Outcome, Progress, Role, Run, RunState};
 
 use crate::islands::{Counts, LiveProgress};
+use crate::reader::link_for;
 use crate::{links, words};
 
 /// The same on every page, since a run's number never changes.
 pub fn look(run: &Run) -> Look {
-    Look(run.number.saturating_sub(1))
+    look_of(run.number)
+}
+
+pub fn look_of(run_number: u32) -> Look {
+    Look(run_number.saturating_sub(1))
 }
 
 pub fn swatch(look: Look) -> AnyView {
@@ -48,7 +53,7 @@ pub fn run_badges(run: &Run) -> AnyView {
 }
 
 pub fn run_link(run: &Run) -> AnyView {
-    view! { <a class="run-link" href=links::run(&run.id)>{swatch(look(run))}<span>{run.name()}</span></a> }
+    view! { <a class="run-link" href=link_for(Role::Viewer, links::run(&run.id))>{swatch(look(run))}<span>{run.name()}</span></a> }
         .into_any()
 }
 
@@ -70,4 +75,12 @@ pub fn bar(share: Option<f64>, interval: Option<(f64, f64)>) -> AnyView {
         </svg>
     }
     .into_any()
+}
+
+/// A difference and its interval, about a line at zero. `scale` is the distance to either end.
+pub fn gap_bar(value: Option<f64>, interval: Option<(f64, f64)>, scale: f64) -> AnyView {
+    let across = |value: f64| format!("{:.1}%", 50.0 + 47.0 * value / scale);
+    let whisker = interval.map(|(low, high)| view! { <line class="span" x1=across(low) x2=across(high) y1="50%" y2="50%" /> });
+    let dot = value.map(|value| view! { <circle cx=across(value) cy="50%" r="4" /> });
+    view! { <svg class="gap-bar" height="22" aria-hidden="true"><line class="zero" x1="50%" x2="50%" y1="0" y2="100%" />{whisker}{dot}</svg> }.into_any()
 }

@@ -1,25 +1,33 @@
 //! One module per page. Each declares the data that it needs, and the server supplies it.
 
+mod accounts;
+mod compare;
 mod conversation;
 mod leaderboard;
 mod new_run;
 mod prices;
 mod problem;
+mod record;
 mod run;
 mod runs;
+mod shares;
 mod shell;
 mod suites;
 mod task;
 mod upload;
 
 pub use crate::components::form::Typed;
-pub use conversation::ConversationPage;
-pub use leaderboard::{LeaderboardPage, LeaderboardQuery};
+pub use accounts::{AccountPage, AuditPage, PeoplePage, SignInPage};
+pub use compare::ComparePage;
+pub use conversation::{ConversationPage, SideBySidePage};
+pub use leaderboard::LeaderboardPage;
 pub use new_run::{FormState, NewRunPage, SuiteChoice};
 pub use prices::PricesPage;
 pub use problem::ProblemPage;
+pub use record::{Record, render_shared};
 pub use run::{RunPage, RunQuery};
 pub use runs::RunsPage;
+pub use shares::{NewSharePage, SharesPage};
 pub use shell::{Page, render};
 pub use suites::SuitesPage;
 pub use task::TaskPage;

@@ -1,9 +1,10 @@
 //! Something could not be shown or done.
 
 use leptos::prelude::*;
+use turnproof_domain::Role;
 
 use super::Page;
-use crate::components::layout::Heading;
+use crate::components::layout::{Heading, link_button};
 use crate::words::capitalised;
 
 pub struct ProblemPage {
@@ -21,8 +22,8 @@ impl Page for ProblemPage {
     fn body(self) -> AnyView {
         view! {
             <Heading title=self.title answer=format!("{}.", capitalised(self.message.trim_end_matches('.')))>
-                <a class="button" href="/runs">"See all runs"</a>
-                <a class="button" href="/">"Go to the leaderboard"</a>
+                {link_button(Role::Viewer, "/runs".into(), "See all runs")}
+                {link_button(Role::Viewer, "/".into(), "Go to the leaderboard")}
             </Heading>
         }
         .into_any()

@@ -1,6 +1,9 @@
 //! The document around every page.
 
 use leptos::prelude::*;
+use turnproof_domain::Role;
+
+use crate::reader::Reader;
 
 pub trait Page {
     /// The address of the part of the site that it belongs to.
@@ -22,18 +25,16 @@ pub trait Page {
 }
 
 /// `islands` says whether this build has them.
-pub fn render<P: Page>(page: P, islands: bool) -> String {
+pub fn render<P: Page>(page: P, reader: Reader, islands: bool) -> String {
     let title = format!("{} · Turnproof", page.title());
     let refresh = || view! { <meta http-equiv="refresh" content="2" /> };
     let refresh = (page.is_live() || page.is_waiting()).then(|| match islands && page.is_live() {
         true => view! { <noscript>{refresh()}</noscript> }.into_any(),
         false => refresh().into_any(),
     });
-    let tab = |href: &'static str, text: &'static str| {
-        view! { <a href=href aria-current=(P::SECTION == href).then_some("page")>{text}</a> }
-    };
     let owner = Owner::new();
     let html = owner.with(|| {
+provide_context(reader.clone());
         view! {
             <html lang="en">
                 <head>
@@ -50,19 +51,14 @@ pub fn render<P: Page>(page: P, islands: bool) -> String {
                     <header class="top">
                         <nav aria-label="Main">
                             <a class="brand" href="/"><img src="/assets/icon.svg" alt="" /><span>"Turnproof"</span></a>
-                            {tab("/", "Leaderboard")}
-                            {tab("/runs", "Runs")}
-                            {tab("/suites", "Suites")}
-                            {tab("/upload", "Upload")}
-                            {tab("/runs/new", "New run")}
+                            {navigation(&reader, P::SECTION)}
                         </nav>
                     </header>
                     <main id="main">{page.body()}</main>
                     <footer class="bottom">
                         <span>{concat!("Turnproof ", env!("CARGO_PKG_VERSION"))}</span>
                         <span>"Every interval is a 95% one, with the task as its unit."</span>
-                        <a href="/prices">"Prices"</a>
-                        <a href="/api/v1/openapi.json">"API"</a>
+                        {reader.role().map(|_| view! { <a href="/api/v1/openapi.json">"API"</a> })}
                     </footer>
                 </body>
             </html>
@@ -70,4 +66,45 @@ pub fn render<P: Page>(page: P, islands: bool) -> String {
         .to_html()
     });
     format!("<!DOCTYPE html>{html}")
+}
+
+const TABS: [(&str, &str, Role); 5] = [
+    ("/", "Leaderboard", Role::Viewer),
+    ("/compare", "Compare", Role::Viewer),
+    ("/runs", "Runs", Role::Viewer),
+    ("/upload", "Upload", Role::Member),
+    ("/runs/new", "New run", Role::Member),
+];
+
+const MENU: [(&str, &str, Role); 5] = [
+    ("/shares", "Shared records", Role::Member),
+    ("/suites", "Suites", Role::Viewer),
+    ("/prices", "Prices", Role::Viewer),
+    ("/people", "People", Role::Admin),
+    ("/audit", "Audit log", Role::Admin),
+];
+
+fn navigation(reader: &Reader, section: &'static str) -> AnyView {
+    let link = |href: &'static str, text: &'static str| view! { <a href=href aria-current=(section == href).then_some("page")>{text}</a> };
+    let links = |all: &[(&'static str, &'static str, Role)]| {
+        all.iter()
+            .filter(|(.., least)| reader.role() >= Some(*least))
+            .map(|(href, text, _)| link(href, text))
+            .collect::<Vec<_>>()
+    };
+    let account = match reader {
+        Reader::Stranger | Reader::OfRecord => {
+            return view! { <span class="end">{link("/login", "Sign in")}</span> }.into_any();
+        }
+        Reader::Local => None,
+        Reader::SignedIn(user) => Some(view! {
+            <a href="/account">"Your account"<small>{format!("{}, {}", user.name, user.role)}</small></a>
+            <form method="post" action="/logout"><button class="link">"Sign out"</button></form>
+        }),
+    };
+    view! {
+        <div class="tabs">{links(&TABS)}</div>
+        <details class="end menu"><summary>"More"</summary><div>{links(&MENU)}{account}</div></details>
+    }
+    .into_any()
 }

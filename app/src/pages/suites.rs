@@ -1,12 +1,13 @@
 //! What a run can be made from, and how a team adds its own.
 
 use leptos::prelude::*;
-use turnproof_domain::Instruction;
+use turnproof_domain::{Instruction, Role};
 
 use super::{Page, SuiteChoice};
 use crate::components::layout::{Heading, Panel, Table, columns};
 use crate::format::count;
 use crate::links;
+use crate::reader::may;
 
 const SUITE_EXAMPLE: &str = include_str!("../../../docs/examples/billing.toml");
 const INSTRUCTIONS_EXAMPLE: &str = include_str!("../../../docs/examples/house-style.toml");
@@ -52,12 +53,7 @@ impl Page for SuitesPage {
             )
         });
         let rows: Vec<_> = suites.chain(sets).collect();
-        let answer =
-            "Models have seen the public tasks. Your own tell you more about your own work.";
-        view! {
-            <Heading title="Suites" answer=answer />
-            {outcome}
-            <section class="panel"><Table label="Suites" head=columns(["Name", "About", ">Tasks", ">Start"])>{rows}</Table></section>
+        let forms = may(Role::Member).then(|| view! {
             <div class="pair">
                 <Panel id="suite" title="Add your own tasks" about="A TOML or JSON Lines file. Each task has a prompt, an entry point, and either inputs with a reference or test code. Every task is tried before the suite is added.">
                     {form("suite", "Suite file", "Check and add the suite", SUITE_EXAMPLE)}
@@ -66,6 +62,14 @@ impl Page for SuitesPage {
                     {form("instructions", "Instructions file", "Check and add the instructions", INSTRUCTIONS_EXAMPLE)}
                 </Panel>
             </div>
+        });
+        let answer =
+            "Models have seen the public tasks. Your own tell you more about your own work.";
+        view! {
+            <Heading title="Suites" answer=answer />
+            {outcome}
+            <section class="panel"><Table label="Suites" head=columns(["Name", "About", ">Tasks", ">Start"])>{rows}</Table></section>
+            {forms}
         }
         .into_any()
     }
@@ -79,7 +83,7 @@ fn row(name: String, about: String, tasks: String, field: &str) -> AnyView {
             <th scope="row"><b>{name}</b></th>
             <td>{about}</td>
             <td class="num">{tasks}</td>
-            <td class="num"><a href=href aria-label=label>"Run"</a></td>
+            <td class="num">{may(Role::Member).then(|| view! { <a href=href aria-label=label>"Run"</a> })}</td>
         </tr>
     }
     .into_any()

@@ -262,7 +262,11 @@ impl Endpoints {
             (one.provider, &one.base_url, &one.parameters)
                 == (used.provider, &used.base_url, &used.parameters)
         };
-        self.iter().find(|(_, one)| same(one)).map(|(name, _)| &**name)
+        // Two can differ in their keys alone, and so in who pays.
+        self.iter()
+            .find(|(_, one)| one == used)
+            .or_else(|| self.iter().find(|(_, one)| same(one)))
+            .map(|(name, _)| &**name)
     }
 }
 

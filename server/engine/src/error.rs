@@ -8,6 +8,8 @@ pub enum Error {
     Input(String),
     #[error("{0}")]
     NotFound(String),
+    #[error("{0}")]
+    Forbidden(String),
     /// The request is sound, and the run is not in a state for it.
     #[error("{0}")]
     Conflict(String),
@@ -33,6 +35,7 @@ impl Error {
             Self::Input(_) => "bad_input",
             Self::NotFound(_) => "not_found",
             Self::Conflict(_) | Self::Stopped => "conflict",
+            Self::Forbidden(_) => "forbidden",
             Self::Remote(_) => "remote",
             Self::Sandbox(_) => "sandbox",
             Self::Store(_) | Self::Io { .. } => "internal",

@@ -20,29 +20,40 @@ pub struct Annotation {
 impl Engine {
     pub async fn annotate(&self, id: &RunId, change: Annotation) -> Result<Run> {
         let mut run = self.run(id).await?;
-        let kept =
-            |text: String| Some(text.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty());
-        run.label = change.label.map_or(run.label, kept);
-        run.notes = change.notes.map_or(run.notes, kept);
+        let before = run.clone();
+        run.label = change.label.map_or(run.label, trimmed);
+        run.notes = checked_notes(change.notes.or(run.notes))?;
         run.archived = change.archived.unwrap_or(run.archived);
         run.label
             .as_deref()
             .map_or(Ok(()), check_name)
             .map_err(|why| Error::Input(format!("the label {why}")))?;
-        if run.notes.as_ref().is_some_and(|notes| notes.chars().count() > MOST_NOTE_CHARS) {
-            return Err(Error::Input(format!(
-                "the notes are longer than {MOST_NOTE_CHARS} characters"
-            )));
-        }
         self.store.annotate(&run).await?;
+        let changes = [
+            (run.label != before.label)
+                .then(|| format!(": the label, to {:?}", run.label.as_deref().unwrap_or_default())),
+            (run.notes != before.notes).then(|| ": the notes".into()),
+            (run.archived != before.archived)
+                .then(|| if run.archived { ": archived" } else { ": restored" }.into()),
+        ];
+        for change in changes.into_iter().flatten() {
+            self.record_run("changed", &run, &change).await?;
+        }
         Ok(run)
     }
 
-    /// Removes a run for good, with its replies.
+    /// Removes a run for good, with its replies. Records that were shared keep their own copies.
     pub async fn delete(&self, id: &RunId) -> Result<()> {
-        self.stored_run(id).await?;
+        let run = self.stored_run(id).await?;
+        if !self.actor.has_rights_of(run.owner.as_deref()) {
+            return Err(Error::Forbidden(
+                "only an admin or its owner can delete a run; any member can archive it".into(),
+            ));
+        }
         let _lock = self.lock(id).await?;
-        Ok(self.store.delete_runs(std::slice::from_ref(id)).await?)
+        self.store.delete_runs(std::slice::from_ref(id)).await?;
+        self.store.note_deleted(&run).await?;
+        self.record_run("deleted", &run, "").await
     }
 
     /// Removes what a failed or killed import had stored.
@@ -58,5 +69,18 @@ impl Engine {
             self.store.delete_runs(&abandoned).await?;
         }
         Ok(())
+    }
+}
+
+fn trimmed(text: String) -> Option<String> {
+    Some(text.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty())
+}
+
+pub(crate) fn checked_notes(notes: Option<String>) -> Result<Option<String>> {
+    match notes.and_then(trimmed) {
+        Some(notes) if notes.chars().count() > MOST_NOTE_CHARS => {
+            Err(Error::Input(format!("the notes are longer than {MOST_NOTE_CHARS} characters")))
+        }
+        notes => Ok(notes),
     }
 }

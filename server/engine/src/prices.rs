@@ -32,12 +32,13 @@ pub(crate) fn listed(settings: &ModelSettings) -> Option<Price> {
 impl Engine {
     pub async fn set_price(&self, price: &Price) -> Result<()> {
         price.check().map_err(Error::Input)?;
-        Ok(self.store.set_price(price).await?)
+        self.store.set_price(price).await?;
+        self.record("changed", format!("the price of {}: {}", price.model, price.in_words())).await
     }
 
     pub async fn remove_price(&self, model: &str, host: Option<&str>, date: Date) -> Result<()> {
         match self.store.remove_price(model, host, date).await? {
-            true => Ok(()),
+            true => self.record("deleted", format!("the price of {model} from {date}")).await,
             false => Err(Error::NotFound(format!(
                 "your team has no price for {model} from {date} at {}",
                 host.unwrap_or("any host")

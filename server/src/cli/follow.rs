@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use futures_util::future::try_join_all;
 use turnproof_app::format::{self, counted};
+use turnproof_app::words;
 use turnproof_domain::{Progress, Report, Run, RunState};
 use turnproof_engine::{Engine, Lease};
 
@@ -30,7 +31,7 @@ pub async fn follow(engine: &Engine, leases: Vec<Lease>, output: Output) -> Resu
         Err(error) = show_progress(engine, &started, &meter) => return Err(error),
         () = signals.next() => {
             for run in &started {
-                engine.pause(&run.id, "it was interrupted").await?;
+                engine.store().interrupt(&run.id, "it was interrupted").await?;
             }
             meter.0.suspend(|| eprintln!("Pausing. Interrupt again to drop the replies on their way."));
             signals.allow(driving).await;
@@ -61,12 +62,15 @@ fn advice(report: &Report) -> Option<String> {
         (RunState::Complete, Some(why)) => {
             Some(format!("The missing turns could not be asked again: {why}"))
         }
-        (RunState::Complete, None) => (missing > 0).then(|| {
-            format!(
-                "No verdict for {}. Ask again with `turnproof resume {id}`.",
-                counted(missing, "turn")
-            )
-        }),
+        (RunState::Complete, None) if missing > 0 => Some(format!(
+            "No verdict for {}. Ask again with `turnproof resume {id}`.",
+            counted(missing, "turn")
+        )),
+        (RunState::Complete, None) => {
+            words::unjudged(&report.manifest, &report.metrics).map(|text| {
+                format!("{text} `turnproof resume {id}` asks again where it failed to answer.")
+            })
+        }
         (_, why) => Some(format!(
             "Paused: {}\nGo on with `turnproof resume {id}`{more}.",
             why.as_deref().unwrap_or_default()

@@ -1,5 +1,7 @@
 //! The command line. `docs/commands.md` is its manual.
 
+mod accounts;
+mod compare;
 mod doctor;
 mod follow;
 mod import;
@@ -11,6 +13,7 @@ mod records;
 mod report;
 mod run;
 mod serve;
+mod share;
 mod signals;
 mod suite;
 
@@ -79,6 +82,11 @@ enum Command {
     Grade { run: String },
     /// Show a run's figures
     Report { run: String },
+    /// Say which of two runs keeps code working longer, or check one against a baseline
+    Compare(compare::Args),
+    /// Freeze results as records, with links that need no account
+    #[command(subcommand)]
+    Share(share::Command),
     /// Write a run to standard output, one row per turn
     Export {
         run: String,
@@ -89,6 +97,19 @@ enum Command {
         #[arg(long, value_name = "NAME")]
         table: Option<RunTable>,
     },
+    /// Manage the accounts
+    #[command(subcommand)]
+    User(accounts::UserCommand),
+    /// Manage the API tokens
+    #[command(subcommand)]
+    Token(accounts::TokenCommand),
+    /// Show who started, changed, shared or deleted what, newest first
+    Audit {
+        #[arg(long, default_value_t = 100, value_name = "N")]
+        limit: u32,
+    },
+    /// List the server's routes, and who may use each
+    Routes,
     /// Say what this host lacks, and how to get it
     Doctor {
         /// Install the pinned Python packages now, instead of on first need
@@ -148,6 +169,12 @@ impl Cli {
             Command::Resume(args) => run::resume(&open().await?, args, output).await,
             Command::Pause { run } => records::pause(&open().await?, &RunId(run), output).await,
             Command::Cancel { run } => records::cancel(&open().await?, &RunId(run), output).await,
+            Command::Compare(args) => compare::execute(&open().await?, args, output).await,
+            Command::Share(command) => share::execute(&open().await?, command, output).await,
+            Command::User(command) => accounts::user(&open().await?, command, output).await,
+            Command::Token(command) => accounts::token(&open().await?, command, output).await,
+            Command::Audit { limit } => accounts::audit(&open().await?, limit, output).await,
+            Command::Routes => accounts::routes(output),
             Command::Endpoints => price::endpoints(&open().await?, output),
             Command::Price(command) => price::execute(&open().await?, command, output).await,
             Command::Import(args) => import::execute(&open().await?, args, output).await,

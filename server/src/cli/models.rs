@@ -173,8 +173,11 @@ impl JudgeArgs {
 /// Some models' own names hold an `@`, so what follows it must be an endpoint's name to count as one.
 fn locate(name: &str, endpoints: &Endpoints, common: Option<&Endpoint>) -> Result<ModelSettings> {
     let named = name.rsplit_once('@').map(|(model, endpoint)| (model, endpoints.named(endpoint)));
+    let names_a_vendor =
+        name.rsplit('@').next().is_some_and(|last| last.parse::<Provider>().is_ok());
     match (named, common) {
         (Some((model, Ok(endpoint))), _) => Ok(ModelSettings::new(endpoint, model.into())),
+        (Some((_, Err(error))), _) if names_a_vendor => Err(error),
         (_, Some(common)) => Ok(ModelSettings::new(common.clone(), name.into())),
         (Some((_, Err(error))), None) => Err(error),
         (None, None) => Err(Error::Input(format!(

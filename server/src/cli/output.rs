@@ -46,6 +46,35 @@ pub fn table<const N: usize>(
     table.trim_fmt()
 }
 
+/// Names must not become markup, links or mentions where a CI job posts this.
+pub fn markdown(text: &str) -> String {
+    let escaped = |c: char| match c {
+        '@' => "@\u{200b}".into(),
+        '\n' => " ".into(),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '#' | '&' | '~' | '$' => {
+            format!("\\{c}")
+        }
+        _ => c.to_string(),
+    };
+    text.chars().map(escaped).collect()
+}
+
+pub fn markdown_table<const N: usize>(
+    headings: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let line = |cells: [String; N]| format!("| {} |", cells.join(" | "));
+    let top = [
+        headings.map(|text| markdown(text.strip_prefix('>').unwrap_or(text))),
+        headings.map(|text| if text.starts_with('>') { "--:" } else { "---" }.into()),
+    ];
+    top.into_iter()
+        .chain(rows.into_iter().map(|row| row.map(|cell| markdown(&cell))))
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
 /// Drawn only on a terminal.
 pub struct Meter(pub ProgressBar);
 

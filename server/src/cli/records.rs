@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 use turnproof_app::format;
 use turnproof_domain::{Provenance, Run, RunFilter, RunId, RunState};
-use turnproof_engine::{ASKED_FOR, Annotation, Engine, ExportFormat, RunTable, write_table};
+use turnproof_engine::{Annotation, Engine, ExportFormat, RunTable, write_table};
 
 use super::output::{Meter, Output, printable, table};
 use crate::listing::{RunBrief, RunList};
@@ -69,7 +69,7 @@ pub async fn delete(engine: &Engine, id: &RunId, output: Output) -> Result<ExitC
 }
 
 pub async fn pause(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCode> {
-    show(engine, vec![engine.pause(id, ASKED_FOR).await?], Vec::new(), output).await
+    show(engine, vec![engine.pause(id).await?], Vec::new(), output).await
 }
 
 pub async fn cancel(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCode> {

@@ -113,7 +113,9 @@ pub async fn repeat(engine: &Engine, args: RepeatArgs, output: Output) -> Result
     let mut request = RunRequest::repeating(&run)?;
     let earlier = request.subjects[0].clone();
     if run.provenance != Provenance::Executed {
-        if args.models.common_endpoint(&endpoints)?.is_some() {
+        if args.models.subjects(&endpoints, None).is_ok()
+            || args.models.common_endpoint(&endpoints)?.is_some()
+        {
             request.subjects.clear();
         }
         request = request.confined_to(&endpoints)?;
@@ -127,6 +129,9 @@ pub async fn resume(engine: &Engine, args: ResumeArgs, output: Output) -> Result
     let budget = args
         .budget
         .map_or(NewBudget::Keep, |given| given.0.map_or(NewBudget::Remove, NewBudget::Dollars));
+    for id in &args.runs {
+        engine.run(&RunId(id.clone())).await?;
+    }
     let mut leases = Vec::new();
     for id in args.runs {
         leases.push(engine.resume(&RunId(id), budget).await?);

@@ -1,11 +1,13 @@
 //! `serve`.
 
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
+use axum::http::HeaderName;
 use tokio::net::TcpListener;
 use turnproof_engine::{EndpointSpec, Endpoints, Engine, Error};
+use url::Url;
 
 use super::output::Meter;
 use super::signals::Signals;
@@ -13,7 +15,7 @@ use crate::{examples, web};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A loopback address; port 0 takes any free one
+    /// Port 0 takes any free one. Any but a loopback address needs an admin
     #[arg(long, default_value = "127.0.0.1:3000", env = "TURNPROOF_LISTEN", value_parser = address, value_name = "ADDRESS")]
     listen: SocketAddr,
     /// Add the recorded runs of small models, and grade them
@@ -22,6 +24,35 @@ pub struct Args {
     /// A model server that the browser may use; can be repeated
     #[arg(long, value_parser = named_endpoint, value_name = "NAME=URL")]
     endpoint: Vec<EndpointSpec>,
+    /// Where users reach the server through a proxy, such as https://turnproof.example.com. It needs an admin
+    #[arg(long, env = "TURNPROOF_PUBLIC_URL", value_parser = public_url, value_name = "URL")]
+    public_url: Option<Url>,
+    /// Let anyone see the leaderboard, and nothing behind it
+    #[arg(long, env = "TURNPROOF_PUBLIC_LEADERBOARD", value_parser = clap::builder::FalseyValueParser::new())]
+    public_leaderboard: bool,
+    /// A proxy whose word is taken for a client's address; can be repeated
+    #[arg(
+        long,
+        env = "TURNPROOF_TRUSTED_PROXY",
+        value_delimiter = ',',
+        requires = "public_url",
+        value_name = "IP"
+    )]
+    trusted_proxy: Vec<IpAddr>,
+    /// The header in which a trusted proxy names the user whom it has signed in
+    #[arg(long, env = "TURNPROOF_SIGN_IN_HEADER", requires = "trusted_proxy", value_name = "NAME")]
+    sign_in_header: Option<HeaderName>,
+}
+
+fn public_url(text: &str) -> Result<Url, &'static str> {
+    let is_origin = |url: &Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.as_str() == format!("{}/", url.origin().ascii_serialization())
+    };
+    text.parse()
+        .ok()
+        .filter(is_origin)
+        .ok_or("give a scheme and a host with no path, such as https://turnproof.example.com")
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -38,13 +69,20 @@ fn named_endpoint(text: &str) -> Result<EndpointSpec, &'static str> {
 }
 
 pub async fn serve(engine: Engine, args: Args) -> Result<ExitCode> {
-    if !args.listen.ip().is_loopback() {
-        return Err(Error::Input(format!(
-            "{} is not a loopback address. This version has no accounts, so anyone who could reach it \
-             could spend your keys; listen on 127.0.0.1 and use an SSH tunnel",
-            args.listen.ip()
-        ))
-        .into());
+    let policy = web::Policy {
+        is_on_loopback: args.listen.ip().is_loopback(),
+        public_url: args.public_url,
+        public_leaderboard: args.public_leaderboard,
+        trusted_proxies: args.trusted_proxy.iter().map(IpAddr::to_canonical).collect(),
+        sign_in_header: args.sign_in_header,
+    };
+    if policy.is_exposed() && !engine.store().has_users().await? {
+        return Err(Error::Input("others could reach this server and spend your keys, so it needs an admin; add one with `turnproof user add NAME`, or listen on a loopback address with no public URL".into()).into());
+    }
+    if policy.is_exposed() && policy.public_url.as_ref().is_none_or(|url| url.scheme() != "https") {
+        tracing::warn!(
+            "without TLS, passwords and cookies cross the network in the clear; put a proxy in front and set an https --public-url"
+        );
     }
     let endpoints = Endpoints::load(engine.data_dir(), args.endpoint)?;
     let listener = (TcpListener::bind(args.listen).await).map_err(|error| {
@@ -58,7 +96,7 @@ pub async fn serve(engine: Engine, args: Args) -> Result<ExitCode> {
     driver.resume_interrupted().await?;
     println!("Turnproof is at http://{}", listener.local_addr()?);
     tokio::select! {
-        served = axum::serve(listener, web::router(engine, endpoints, driver.clone())) => served?,
+        never = web::serve(listener, web::router(engine, endpoints, driver.clone(), policy)) => match never {},
         () = signals.next() => signals.allow(driver.shut_down()).await,
     }
     Ok(ExitCode::SUCCESS)

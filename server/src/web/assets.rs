@@ -1,7 +1,7 @@
 //! The files that pages load. All are inside the executable.
 
 use axum::extract::Path;
-use axum::http::header::{CONTENT_TYPE, ETAG, IF_NONE_MATCH};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG, IF_NONE_MATCH};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use include_dir::{Dir, include_dir};
@@ -13,7 +13,7 @@ static PUBLIC: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../public");
 /// Empty in a build without the wasm target.
 static ISLANDS: Dir<'_> = include_dir!("$OUT_DIR/pkg");
 
-const STYLE: &str = concat!(
+pub const STYLE: &str = concat!(
     include_str!("../../../style/main.css"),
     include_str!("../../../style/components.css"),
     include_str!("../../../style/adapt.css"),
@@ -22,6 +22,9 @@ const STYLE: &str = concat!(
     include_str!("../../../style/turns.css"),
     include_str!("../../../style/forms.css"),
     include_str!("../../../style/upload.css"),
+    include_str!("../../../style/compare.css"),
+    include_str!("../../../style/team.css"),
+    include_str!("../../../style/record.css"),
 );
 
 pub fn has_islands() -> bool {
@@ -42,8 +45,9 @@ pub async fn serve(Path(name): Path<String>, headers: HeaderMap) -> Result<Respo
     };
     // Browsers ask every time, since islands from another build would be silently dead.
     let tag = format!("W/\"{}\"", Digest::of(content).short());
+    let caching = [(ETAG, &*tag), (CACHE_CONTROL, "no-cache")];
     if headers.get(IF_NONE_MATCH).is_some_and(|held| *held == *tag) {
-        return Ok((StatusCode::NOT_MODIFIED, [(ETAG, tag)]).into_response());
+        return Ok((StatusCode::NOT_MODIFIED, caching).into_response());
     }
-    Ok(([(CONTENT_TYPE, kind)], [(ETAG, tag)], content).into_response())
+    Ok(([(CONTENT_TYPE, kind)], caching, content).into_response())
 }

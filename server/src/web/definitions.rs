@@ -1,23 +1,15 @@
 //! The Suites page, where a team adds its own tasks and instructions.
 
-use axum::Router;
-use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::response::Html;
-use axum::routing::get;
 use turnproof_app::format::counted;
 use turnproof_app::pages::{SuiteChoice, SuitesPage};
 use turnproof_engine::MOST_DEFINITION_BYTES;
 
-use super::pages::html;
 use super::spool::Spool;
 use super::{App, Result};
 use crate::listing::SuiteList;
-
-pub fn router() -> Router<App> {
-    let show = async |State(app): State<App>| page(&app, None).await;
-    Router::new().route("/suites", get(show).post(add).layer(DefaultBodyLimit::disable()))
-}
 
 pub async fn suite_choices(app: &App) -> Result<Vec<SuiteChoice>> {
     let suites = SuiteList::of(&app.engine).await?.suites.into_iter();
@@ -30,7 +22,11 @@ pub async fn suite_choices(app: &App) -> Result<Vec<SuiteChoice>> {
         .collect())
 }
 
-async fn add(State(app): State<App>, request: Request) -> Result<(StatusCode, Html<String>)> {
+pub async fn show(app: App) -> Result<Html<String>> {
+    page(&app, None).await
+}
+
+pub async fn add(app: App, request: Request) -> Result<(StatusCode, Html<String>)> {
     let (status, outcome) = match try_to_add(&app, request).await {
         Ok(added) => (StatusCode::OK, Ok(added)),
         Err(problem) => (problem.status, Err(problem.message)),
@@ -55,5 +51,5 @@ async fn page(
     outcome: Option<std::result::Result<String, String>>,
 ) -> Result<Html<String>> {
     let instruction_sets = app.engine.store().instruction_sets().await?;
-    Ok(html(SuitesPage { suites: suite_choices(app).await?, instruction_sets, outcome }))
+    Ok(app.html(SuitesPage { suites: suite_choices(app).await?, instruction_sets, outcome }))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 use turnproof_domain::{Run, RunId};
-use turnproof_engine::{Engine, Lease, NewBudget, Result};
+use turnproof_engine::{Actor, Engine, Lease, NewBudget, Result};
 
 #[derive(Clone)]
 pub struct Driver {
@@ -15,7 +15,7 @@ pub struct Driver {
 
 impl Driver {
     pub fn new(engine: Engine) -> Self {
-        Self { engine, driving: Arc::default() }
+        Self { engine: engine.acting_as(Actor::Server), driving: Arc::default() }
     }
 
     /// Holds a run's conversations in the background.
@@ -34,15 +34,12 @@ impl Driver {
         Ok(run)
     }
 
-    pub async fn resume(&self, id: &RunId, budget: NewBudget) -> Result<Run> {
-        self.drive(self.engine.resume(id, budget).await?).await
-    }
-
     /// Goes on with the runs that a server was driving when it stopped. One that a user paused, or
     /// ran from a terminal, must never start spending again by itself.
     pub async fn resume_interrupted(&self) -> Result<()> {
         for id in self.engine.store().runs_to_keep_going().await? {
-            match self.resume(&id, NewBudget::Keep).await {
+            match async { self.drive(self.engine.resume(&id, NewBudget::Keep).await?).await }.await
+            {
                 Ok(run) => tracing::info!("going on with run {id} of {}", run.model),
                 Err(error) => tracing::warn!("not going on with run {id}: {error}"),
             }

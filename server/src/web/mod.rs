@@ -1,73 +1,126 @@
 //! The web app: pages, the API and the files that they need.
 
+mod access;
+mod accounts;
 mod api;
 mod assets;
+mod compare;
 mod definitions;
 mod download;
 mod driver;
-mod guard;
+mod listener;
 mod lookup;
 mod new_run;
 mod pages;
 mod parameters;
 mod prices;
 mod problem;
+mod routes;
 mod run_form;
+mod shares;
+mod sign_in;
 mod spool;
 mod upload;
 
 use std::sync::Arc;
 
 use axum::Router;
+use axum::extract::{DefaultBodyLimit, FromRequestParts};
 use axum::http::StatusCode;
-use axum::middleware::from_fn;
-use axum::routing::get;
+use axum::http::request::Parts;
+use axum::middleware::{from_fn, from_fn_with_state};
+use axum::response::Html;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
-use tower_http::trace::TraceLayer;
-use turnproof_domain::{Run, RunId};
-use turnproof_engine::{Endpoints, Engine};
+use tower_http::timeout::RequestBodyTimeoutLayer;
+use turnproof_app::pages::{Page, render};
+use turnproof_app::reader::Reader;
+use turnproof_domain::{Run, RunId, User};
+use turnproof_engine::{Actor, Endpoints, Engine};
 
-pub use assets::has_islands;
+use access::{Limits, Visitor};
+pub use access::{Policy, Rule};
+pub use assets::{STYLE, has_islands};
 pub use driver::Driver;
+pub use listener::serve;
 use problem::{Problem, Result};
+pub use routes::rules;
 
+/// Of a request that is not an upload.
+const MOST_BODY_BYTES: usize = 1 << 20;
+
+/// What lasts as long as the server.
 #[derive(Clone)]
-struct App {
+struct Server {
     engine: Engine,
     endpoints: Arc<Endpoints>,
     driver: Driver,
     imports: upload::Imports,
+    policy: Arc<Policy>,
+    limits: Arc<Limits>,
 }
 
-impl App {
-    /// Goes on if the reader stops waiting.
-    async fn regrade(&self, id: RunId) -> Result<Run> {
-        let engine = self.engine.clone();
-        Ok(tokio::spawn(async move { engine.regrade(&id, &|_, _| ()).await }).await??)
+/// The server as one request has it: what its engine does is done in the visitor's name.
+#[derive(Clone)]
+struct App {
+    engine: Engine,
+    visitor: Visitor,
+    server: Server,
+}
+
+impl FromRequestParts<Server> for App {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, server: &Server) -> Result<Self> {
+        let visitor = Visitor::of(&parts.extensions)?.clone();
+        let actor = match &visitor.reader {
+            Reader::Local => Actor::ThisMachine,
+            Reader::SignedIn(user) => Actor::Account(user.clone()),
+            Reader::Stranger | Reader::OfRecord => Actor::Stranger,
+        };
+        Ok(Self { engine: server.engine.acting_as(actor), visitor, server: server.clone() })
     }
 }
 
-pub fn router(engine: Engine, endpoints: Endpoints, driver: Driver) -> Router {
-    Router::new()
-        .merge(pages::router())
-        .merge(upload::router())
-        .merge(definitions::router())
-        .merge(prices::router())
-        .nest("/api/v1", api::router())
-        .route("/assets/{name}", get(assets::serve))
-        .route("/healthz", get("ok"))
+impl App {
+    fn html(&self, page: impl Page) -> Html<String> {
+        Html(render(page, self.visitor.reader.clone(), has_islands()))
+    }
+
+    fn user(&self) -> Result<&User> {
+        match &self.visitor.reader {
+            Reader::SignedIn(user) => Ok(user),
+            _ => Err(Problem::not_found("this server has no accounts; add one on the People page")),
+        }
+    }
+
+    async fn resume(&self, id: &RunId, asked: &parameters::Parameters) -> Result<Run> {
+        Ok(self.server.driver.drive(self.engine.resume(id, asked.new_budget()?).await?).await?)
+    }
+
+    async fn regrade(&self, id: RunId) -> Result<Run> {
+        Ok(self.engine.regrade(&id, &|_, _| ()).await?)
+    }
+}
+
+pub fn router(engine: Engine, endpoints: Endpoints, driver: Driver, policy: Policy) -> Router {
+    let server = Server {
+        engine,
+        endpoints: endpoints.into(),
+        driver,
+        imports: Default::default(),
+        policy: policy.into(),
+        limits: Arc::default(),
+    };
+    routes::all()
+        .into_router(&server)
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is nothing at this address"))
-        .with_state(App {
-            engine,
-            endpoints: endpoints.into(),
-            driver,
-            imports: Default::default(),
-        })
+        .with_state(server.clone())
+        .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
+        .layer(RequestBodyTimeoutLayer::new(listener::PATIENCE))
         .layer(CatchPanicLayer::new())
-        .layer(from_fn(guard::admit_local_requests))
+        .layer(from_fn_with_state(server, access::identify))
         .layer(from_fn(problem::present))
-        .layer(from_fn(guard::restrict_the_browser))
+        .layer(from_fn(access::restrict_the_browser))
         .layer(CompressionLayer::new())
-        .layer(TraceLayer::new_for_http())
 }

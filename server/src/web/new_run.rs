@@ -68,8 +68,9 @@ fn given<'de, D: Deserializer<'de>>(
 
 impl NewRun {
     pub async fn request(mut self, app: &App) -> Result<RunRequest> {
-        let settings =
-            |endpoint: &str, model| Ok(ModelSettings::new(app.endpoints.named(endpoint)?, model));
+        let settings = |endpoint: &str, model| {
+            Ok(ModelSettings::new(app.server.endpoints.named(endpoint)?, model))
+        };
         let first = match (self.endpoint.take(), self.model.take()) {
             (Some(endpoint), Some(model)) => Some(NewModel { endpoint, model }),
             (None, None) => None,
@@ -94,7 +95,7 @@ impl NewRun {
                     let earlier = request.subjects.remove(0);
                     subjects.iter_mut().for_each(|subject| subject.follow(&earlier));
                 }
-                request.confined_to(&app.endpoints)?
+                request.confined_to(&app.server.endpoints)?
             }
             None => RunRequest {
                 design: self.design()?,
@@ -139,7 +140,7 @@ impl NewRun {
 pub async fn start(app: &App, plan: Plan) -> Result<Vec<Run>> {
     let mut runs = Vec::new();
     for lease in app.engine.start(plan).await? {
-        runs.push(app.driver.drive(lease).await?);
+        runs.push(app.server.driver.drive(lease).await?);
     }
     Ok(runs)
 }

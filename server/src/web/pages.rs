@@ -1,55 +1,35 @@
 //! Supplies each page with its data.
 
-use axum::extract::{Path, Query, State};
+use axum::Form;
+use axum::extract::{Path, Query};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{Html, IntoResponse, Redirect, Response};
-use axum::routing::{get, post};
-use axum::{Form, Router};
 use serde::Deserialize;
 use turnproof_app::links;
 use turnproof_app::pages::{
-    ConversationPage, LeaderboardPage, LeaderboardQuery, Page, RunPage, RunQuery, RunsPage,
-    TaskPage, render,
+    ConversationPage, LeaderboardPage, RunPage, RunQuery, RunsPage, TaskPage,
 };
 use turnproof_domain::RunId;
 use turnproof_domain::metrics::Summary;
-use turnproof_engine::{ASKED_FOR, Annotation};
+use turnproof_engine::Annotation;
 
-use super::lookup::{self, Leaderboard, Which};
+use super::lookup::{self, Which};
 use super::parameters::Parameters;
-use super::{App, Problem, Result, has_islands, run_form};
+use super::{App, Problem, Result};
 
-pub fn router() -> Router<App> {
-    Router::new()
-        .route("/", get(leaderboard))
-        .route("/runs", get(runs))
-        .route("/runs/new", get(run_form::show).post(run_form::submit))
-        .route("/runs/{id}", get(run))
-        .route("/runs/{id}/edit", post(edit))
-        .route("/runs/{id}/delete", post(delete))
-        .route("/runs/{id}/pause", post(pause))
-        .route("/runs/{id}/resume", post(resume))
-        .route("/runs/{id}/cancel", post(cancel))
-        .route("/runs/{id}/grade", post(grade))
-        .route("/runs/{id}/tasks/{task}", get(conversation))
-        .route("/runs/{id}/tasks/{task}/reply", get(reply))
-        .route("/tasks/{task}", get(task))
+pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Html<String>> {
+    let choice = asked.board_choice()?;
+    // An empty list shows no curve, and an absent one the first few.
+    let show = asked.0.iter().find(|(name, _)| name == "show").map(|(_, ids)| ids.clone());
+    Ok(app.html(LeaderboardPage {
+        board: app.engine.leaderboard(&choice).await?,
+        choice,
+        show,
+        sort: asked.text("sort"),
+    }))
 }
 
-pub fn html(page: impl Page) -> Html<String> {
-    Html(render(page, has_islands()))
-}
-
-async fn leaderboard(
-    State(app): State<App>,
-    Query(query): Query<LeaderboardQuery>,
-) -> Result<Html<String>> {
-    let Leaderboard { cohorts, ranking, unfinished } =
-        lookup::leaderboard(&app.engine, query.cohort.as_deref()).await?;
-    Ok(html(LeaderboardPage { query, cohorts, ranking, unfinished }))
-}
-
-async fn runs(State(app): State<App>, Query(asked): Query<Parameters>) -> Result<Html<String>> {
+pub async fn runs(app: App, Query(asked): Query<Parameters>) -> Result<Html<String>> {
     let (filter, store) = (asked.run_filter()?, app.engine.store());
     let found = lookup::runs(&app.engine, &filter).await?;
     let (total, offset) = (found.len(), asked.parsed("offset")?.unwrap_or(0));
@@ -59,24 +39,24 @@ async fn runs(State(app): State<App>, Query(asked): Query<Parameters>) -> Result
         runs.push((run, metrics));
     }
     let archived = store.runs().await?.iter().filter(|run| run.archived).count();
-    Ok(html(RunsPage { filter, runs, offset, total, archived }))
+    Ok(app.html(RunsPage { filter, runs, offset, total, archived }))
 }
 
-async fn edit(
-    State(app): State<App>,
+pub async fn edit(
+    app: App,
     Path(id): Path<RunId>,
     Form(change): Form<Annotation>,
 ) -> Result<Redirect> {
     Ok(Redirect::to(&links::run(&app.engine.annotate(&id, change).await?.id)))
 }
 
-async fn delete(State(app): State<App>, Path(id): Path<RunId>) -> Result<Redirect> {
+pub async fn delete(app: App, Path(id): Path<RunId>) -> Result<Redirect> {
     app.engine.delete(&id).await?;
     Ok(Redirect::to("/runs"))
 }
 
-async fn run(
-    State(app): State<App>,
+pub async fn run(
+    app: App,
     Path(id): Path<RunId>,
     Query(query): Query<RunQuery>,
 ) -> Result<Html<String>> {
@@ -86,36 +66,36 @@ async fn run(
     let metrics = Summary::of(&traces, run.manifest.turns).priced(run.price.as_ref()).metrics;
     let (judge_usage, has_replies) =
         (store.judge_usage(&run).await?, store.has_replies(&run).await?);
-    Ok(html(RunPage { run, metrics, traces, judge_usage, has_replies, query }))
+    Ok(app.html(RunPage { run, metrics, traces, judge_usage, has_replies, query }))
 }
 
-async fn pause(State(app): State<App>, Path(id): Path<RunId>) -> Result<Redirect> {
-    Ok(Redirect::to(&links::run(&app.engine.pause(&id, ASKED_FOR).await?.id)))
+pub async fn pause(app: App, Path(id): Path<RunId>) -> Result<Redirect> {
+    Ok(Redirect::to(&links::run(&app.engine.pause(&id).await?.id)))
 }
 
-async fn resume(
-    State(app): State<App>,
+pub async fn resume(
+    app: App,
     Path(id): Path<RunId>,
     Form(typed): Form<Parameters>,
 ) -> Result<Redirect> {
-    Ok(Redirect::to(&links::run(&app.driver.resume(&id, typed.new_budget()?).await?.id)))
+    Ok(Redirect::to(&links::run(&app.resume(&id, &typed).await?.id)))
 }
 
-async fn cancel(State(app): State<App>, Path(id): Path<RunId>) -> Result<Redirect> {
+pub async fn cancel(app: App, Path(id): Path<RunId>) -> Result<Redirect> {
     Ok(Redirect::to(&links::run(&app.engine.cancel(&id).await?.id)))
 }
 
-async fn grade(State(app): State<App>, Path(id): Path<RunId>) -> Result<Redirect> {
+pub async fn grade(app: App, Path(id): Path<RunId>) -> Result<Redirect> {
     Ok(Redirect::to(&links::run(&app.regrade(id).await?.id)))
 }
 
 #[derive(Deserialize)]
-struct Focus {
-    turn: Option<u32>,
+pub struct Focus {
+    pub turn: Option<u32>,
 }
 
-async fn conversation(
-    State(app): State<App>,
+pub async fn conversation(
+    app: App,
     Path((id, task_id)): Path<(RunId, String)>,
     Query(which): Query<Which>,
     Query(Focus { turn }): Query<Focus>,
@@ -124,11 +104,11 @@ async fn conversation(
         lookup::conversation(&app.engine, &id, &task_id, &which).await?;
     let page = ConversationPage { run, conversation, trace, turn };
     // Highlighting and diffing long programs would hold up other requests.
-    Ok(tokio::task::spawn_blocking(|| html(page)).await?)
+    Ok(tokio::task::spawn_blocking(move || app.html(page)).await?)
 }
 
-async fn reply(
-    State(app): State<App>,
+pub async fn reply(
+    app: App,
     Path((id, task_id)): Path<(RunId, String)>,
     Query(which): Query<Which>,
     Query(Focus { turn }): Query<Focus>,
@@ -144,12 +124,12 @@ async fn reply(
         .into_response())
 }
 
-async fn task(
-    State(app): State<App>,
+pub async fn task(
+    app: App,
     Path(task_id): Path<String>,
     Query(which): Query<Which>,
 ) -> Result<Html<String>> {
     let (suite, conversations) = lookup::task(&app.engine, &task_id, which).await?;
     let prompt = app.engine.store().prompt(&suite, &task_id).await?;
-    Ok(html(TaskPage { suite, task_id, prompt, conversations }))
+    Ok(app.html(TaskPage { suite, task_id, prompt, conversations }))
 }

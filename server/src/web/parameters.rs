@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use axum::http::StatusCode;
 use serde::Deserialize;
-use turnproof_domain::RunFilter;
+use turnproof_domain::{BoardChoice, RunFilter};
 use turnproof_engine::{ImportOptions, NewBudget};
 use utoipa::IntoParams;
 
@@ -51,6 +51,24 @@ impl Parameters {
         }
     }
 
+    pub fn board_choice(&self) -> Result<BoardChoice> {
+        Ok(BoardChoice {
+            cohort: self.text("cohort"),
+            k: self.parsed("k")?,
+            search: self.text("search"),
+            checked: self.flag("checked")?,
+            latest: self.flag("latest")?,
+        })
+    }
+
+    /// Exactly as it was typed.
+    pub fn password(&self, name: &str) -> Option<String> {
+        self.0
+            .iter()
+            .find(|(key, value)| key == name && !value.is_empty())
+            .map(|(_, value)| value.clone())
+    }
+
     pub fn run_filter(&self) -> Result<RunFilter> {
         let (state, provenance) = (self.parsed("state")?, self.parsed("provenance")?);
         Ok(RunFilter {
@@ -85,16 +103,24 @@ impl Parameters {
 #[into_params(parameter_in = Query)]
 pub struct Paging {
     /// How many to pass over.
-    offset: Option<usize>,
+    offset: Option<u32>,
     /// From 1 to 1,000; 100 if left out.
-    limit: Option<usize>,
+    limit: Option<u32>,
 }
 
 impl Paging {
+    /// The offset and the limit.
+    pub fn bounds(&self) -> Result<(u32, u32)> {
+        let limit = Some(self.limit.unwrap_or(100)).filter(|limit| (1..=1000).contains(limit));
+        Ok((
+            self.offset.unwrap_or(0),
+            limit.ok_or_else(|| bad("limit must be from 1 to 1000".into()))?,
+        ))
+    }
+
     /// The number of all items, and those on the page.
     pub fn cut<T>(&self, all: Vec<T>) -> Result<(usize, Vec<T>)> {
-        let limit = Some(self.limit.unwrap_or(100)).filter(|limit| (1..=1000).contains(limit));
-        let limit = limit.ok_or_else(|| bad("limit must be from 1 to 1000".into()))?;
-        Ok((all.len(), all.into_iter().skip(self.offset.unwrap_or(0)).take(limit).collect()))
+        let (offset, limit) = self.bounds()?;
+        Ok((all.len(), all.into_iter().skip(offset as usize).take(limit as usize).collect()))
     }
 }

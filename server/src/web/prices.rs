@@ -1,9 +1,8 @@
 //! The Prices page.
 
-use axum::extract::{Query, State};
+use axum::Form;
+use axum::extract::Query;
 use axum::response::{Html, IntoResponse, Redirect, Response};
-use axum::routing::{get, post};
-use axum::{Form, Router};
 use jiff::civil::Date;
 use serde::Deserialize;
 use turnproof_app::pages::{PricesPage, Typed};
@@ -11,17 +10,9 @@ use turnproof_domain::Price;
 use turnproof_engine::today;
 use utoipa::IntoParams;
 
-use super::pages::html;
 use super::parameters::Parameters;
 use super::{App, Problem, Result};
 use crate::listing::PriceList;
-
-pub fn router() -> Router<App> {
-    let show = async |State(app): State<App>, Query(typed): Query<Parameters>| {
-        page(&app, typed, None).await
-    };
-    Router::new().route("/prices", get(show).post(set)).route("/prices/remove", post(remove))
-}
 
 /// Names one of the team's prices.
 #[derive(Deserialize, IntoParams)]
@@ -39,7 +30,11 @@ impl WhichPrice {
     }
 }
 
-async fn set(State(app): State<App>, Form(typed): Form<Parameters>) -> Result<Response> {
+pub async fn show(app: App, Query(typed): Query<Parameters>) -> Result<Html<String>> {
+    page(&app, typed, None).await
+}
+
+pub async fn set(app: App, Form(typed): Form<Parameters>) -> Result<Response> {
     let save = async {
         let price = Price {
             model: typed.required("model")?,
@@ -60,7 +55,7 @@ async fn set(State(app): State<App>, Form(typed): Form<Parameters>) -> Result<Re
     }
 }
 
-async fn remove(State(app): State<App>, Form(which): Form<WhichPrice>) -> Result<Redirect> {
+pub async fn remove(app: App, Form(which): Form<WhichPrice>) -> Result<Redirect> {
     which.remove(&app).await?;
     Ok(Redirect::to("/prices"))
 }
@@ -68,5 +63,5 @@ async fn remove(State(app): State<App>, Form(which): Form<WhichPrice>) -> Result
 async fn page(app: &App, mut typed: Parameters, refusal: Option<String>) -> Result<Html<String>> {
     let PriceList { own, listed } = PriceList::of(&app.engine).await?;
     typed.0.push(("date".into(), today().to_string()));
-    Ok(html(PricesPage { own, listed, form: Typed(typed.0), refusal }))
+    Ok(app.html(PricesPage { own, listed, form: Typed(typed.0), refusal }))
 }

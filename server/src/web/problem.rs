@@ -3,16 +3,17 @@
 use axum::Json;
 use axum::body::to_bytes;
 use axum::extract::Request;
-use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Response};
 use serde::Serialize;
-use turnproof_app::pages::ProblemPage;
+use turnproof_app::pages::{ProblemPage, render};
+use turnproof_app::reader::Reader;
 use turnproof_engine::Error;
 use utoipa::ToSchema;
 
-use super::pages::html;
+use super::access::Visitor;
 
 pub type Result<T> = std::result::Result<T, Problem>;
 
@@ -47,6 +48,7 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         let status = match error {
             Error::Input(_) => StatusCode::BAD_REQUEST,
+            Error::Forbidden(_) => StatusCode::FORBIDDEN,
             Error::NotFound(_) => StatusCode::NOT_FOUND,
             Error::Conflict(_) | Error::Stopped => StatusCode::CONFLICT,
             Error::Remote(_) => StatusCode::BAD_GATEWAY,
@@ -91,24 +93,41 @@ pub async fn present(request: Request, next: Next) -> Response {
         return response;
     }
     let (code, title) = match status.as_u16() {
+        401 => ("unauthorized", "Sign in first"),
         403 => ("forbidden", "Refused"),
         404 => ("not_found", "Not found"),
         405 => ("method_not_allowed", "Not possible here"),
         409 => ("conflict", "Not possible now"),
         413 => ("too_large", "Too large"),
+        429 => ("too_many_requests", "Too many requests"),
+        504 => ("timeout", "That took too long"),
         502 => ("remote", "Another server failed"),
         503 => ("sandbox", "Grading is not available"),
         500.. => ("internal", "Something went wrong"),
         _ => ("bad_input", "Not understood"),
     };
-    let said = to_bytes(response.into_body(), 1 << 16).await.unwrap_or_default();
+    let (mut parts, body) = response.into_parts();
+    let said = to_bytes(body, 1 << 16).await.unwrap_or_default();
     let message = if said.is_empty() {
         status.to_string()
     } else {
         String::from_utf8_lossy(&said).into_owned()
     };
+    let reader = parts
+        .extensions
+        .get::<Visitor>()
+        .map_or(Reader::Stranger, |visitor| visitor.reader.clone());
+    parts.headers.remove(CONTENT_TYPE);
+    parts.headers.remove(CONTENT_LENGTH);
+    parts.headers.extend(match status {
+        StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
+        StatusCode::TOO_MANY_REQUESTS => Some((RETRY_AFTER, HeaderValue::from_static("60"))),
+        _ => None,
+    });
     match wants_json {
-        true => (status, Json(ErrorBody { error: ErrorDetail { code, message } })).into_response(),
-        false => (status, html(ProblemPage { title, message })).into_response(),
+        true => (parts, Json(ErrorBody { error: ErrorDetail { code, message } })).into_response(),
+        false => {
+            (parts, Html(render(ProblemPage { title, message }, reader, false))).into_response()
+        }
     }
 }

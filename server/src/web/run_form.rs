@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use axum::Form;
-use axum::extract::{Query, State};
+use axum::extract::Query;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use turnproof_app::links;
@@ -12,13 +12,9 @@ use turnproof_domain::{JudgeScope, Run, RunId};
 use turnproof_engine::{Error, KNOWN_SUITES, RunRequest, TURNS, is_local};
 
 use super::new_run::{self, NewJudge, NewModel, NewRun};
-use super::pages::html;
 use super::{App, Problem, Result};
 
-pub async fn show(
-    State(app): State<App>,
-    Query(chosen): Query<Vec<(String, String)>>,
-) -> Result<Html<String>> {
+pub async fn show(app: App, Query(chosen): Query<Vec<(String, String)>>) -> Result<Html<String>> {
     let (mut form, mut state) = (Typed(chosen), FormState::Unchecked);
     if let Some(run) = repeated(&app, &form).await? {
         let earlier = RunRequest::repeating(&run)?;
@@ -26,7 +22,7 @@ pub async fn show(
             Some((name.to_owned(), value?))
         });
         let fields = [
-            text("endpoint", app.endpoints.name_of(&subject.endpoint).map(Into::into)),
+            text("endpoint", app.server.endpoints.name_of(&subject.endpoint).map(Into::into)),
             text("model", Some(subject.model.clone())),
             text(
                 "temperature",
@@ -37,7 +33,7 @@ pub async fn show(
             text("budget", earlier.budget.map(|dollars| dollars.to_string())),
         ];
         form.0.extend(fields.into_iter().flatten());
-        if let Err(error) = earlier.confined_to(&app.endpoints) {
+        if let Err(error) = earlier.confined_to(&app.server.endpoints) {
             state = FormState::Refused(error.to_string());
         }
     } else if form.get("suite").is_none() {
@@ -46,10 +42,7 @@ pub async fn show(
     page(&app, form, state).await
 }
 
-pub async fn submit(
-    State(app): State<App>,
-    Form(fields): Form<Vec<(String, String)>>,
-) -> Result<Response> {
+pub async fn submit(app: App, Form(fields): Form<Vec<(String, String)>>) -> Result<Response> {
     let form = Typed(fields);
     let (status, state) = match act(&app, &form).await {
         Ok(Acted::Started(runs)) => {
@@ -138,8 +131,9 @@ async fn repeated(app: &App, form: &Typed) -> Result<Option<Run>> {
 
 async fn page(app: &App, form: Typed, state: FormState) -> Result<Html<String>> {
     let sets = app.engine.store().instruction_sets().await?;
-    Ok(html(NewRunPage {
+    Ok(app.html(NewRunPage {
         endpoints: app
+            .server
             .endpoints
             .iter()
             .map(|(name, one)| (name.clone(), one.host().into()))

@@ -4,15 +4,13 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use axum::extract::{DefaultBodyLimit, Path, Query, Request, State};
-use axum::response::{IntoResponse, Redirect, Response};
-use axum::routing::{get, post};
-use axum::{Form, Router};
+use axum::Form;
+use axum::extract::{Path, Query, Request};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use turnproof_app::links;
 use turnproof_app::pages::{ImportingPage, PreviewPage, UploadPage};
 use turnproof_engine::MOST_FILE_BYTES;
 
-use super::pages::html;
 use super::parameters::Parameters;
 use super::spool::{self, Spool};
 use super::{App, Result};
@@ -41,15 +39,11 @@ impl Imports {
     }
 }
 
-pub fn router() -> Router<App> {
-    let start = async || html(UploadPage { most_bytes: MOST_FILE_BYTES });
-    Router::new()
-        .route("/upload", get(start).post(receive).layer(DefaultBodyLimit::disable()))
-        .route("/upload/{token}", get(show).post(import))
-        .route("/upload/{token}/discard", post(discard))
+pub async fn start(app: App) -> Html<String> {
+    app.html(UploadPage { most_bytes: MOST_FILE_BYTES })
 }
 
-async fn receive(State(app): State<App>, request: Request) -> Result<Redirect> {
+pub async fn receive(app: App, request: Request) -> Result<Redirect> {
     let token =
         Spool::receive(app.engine.data_dir(), request, None, MOST_FILE_BYTES).await?.keep()?;
     Ok(Redirect::to(&format!("/upload/{token}")))
@@ -62,15 +56,15 @@ fn files_by_name(app: &App, token: &str) -> Result<Vec<turnproof_engine::Upload>
     Ok(files)
 }
 
-async fn show(
-    State(app): State<App>,
+pub async fn show(
+    app: App,
     Path(token): Path<String>,
     Query(asked): Query<Parameters>,
 ) -> Result<Response> {
-    let stage = app.imports.stages().get(&token).cloned();
+    let stage = app.server.imports.stages().get(&token).cloned();
     let (asked, failure) = match stage {
         Some(Stage::Working { done, total }) => {
-            return Ok(html(ImportingPage { done, total }).into_response());
+            return Ok(app.html(ImportingPage { done, total }).into_response());
         }
         Some(Stage::Done(address)) => return Ok(Redirect::to(&address).into_response()),
         Some(Stage::Failed(earlier, why)) if asked.0.is_empty() => (earlier, Some(why)),
@@ -92,23 +86,26 @@ async fn show(
         regrade: options.regrade,
         failure,
     };
-    Ok(html(page).into_response())
+    Ok(app.html(page).into_response())
 }
 
-async fn import(
-    State(app): State<App>,
+pub async fn import(
+    app: App,
     Path(token): Path<String>,
     Form(asked): Form<Parameters>,
 ) -> Result<Redirect> {
     let back = Redirect::to(&format!("/upload/{}", links::encode(&token)));
     // A second click must not start a second import.
-    if matches!(app.imports.stages().get(&token), Some(Stage::Working { .. } | Stage::Done(_))) {
+    if matches!(
+        app.server.imports.stages().get(&token),
+        Some(Stage::Working { .. } | Stage::Done(_))
+    ) {
         return Ok(back);
     }
     let (files, options) = (files_by_name(&app, &token)?, asked.import_options()?);
-    app.imports.stages().insert(token.clone(), Stage::Working { done: 0, total: 0 });
+    app.server.imports.stages().insert(token.clone(), Stage::Working { done: 0, total: 0 });
     let work = tokio::spawn(async move {
-        let reach = |stage| drop(app.imports.stages().insert(token.clone(), stage));
+        let reach = |stage| drop(app.server.imports.stages().insert(token.clone(), stage));
         let imported = app
             .engine
             .import(&files, &options, &|done, total| reach(Stage::Working { done, total }))
@@ -129,7 +126,7 @@ async fn import(
     Ok(back)
 }
 
-async fn discard(State(app): State<App>, Path(token): Path<String>) -> Result<Redirect> {
+pub async fn discard(app: App, Path(token): Path<String>) -> Result<Redirect> {
     spool::discard(app.engine.data_dir(), &token)?;
     Ok(Redirect::to("/upload"))
 }

@@ -38,17 +38,17 @@ pub struct Draft {
 }
 
 impl Store {
-    pub async fn draft_run(&self, run: &NewRun) -> Result<Draft> {
+    pub async fn draft_run(&self, run: &NewRun, owner: Option<&str>) -> Result<Draft> {
         let mut db = self.write().await?;
         let number = sqlx::query_scalar(
-            "INSERT INTO runs (id, model, state, state_reason, example, manifest, created_at)
-             VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING number",
+            "INSERT INTO runs (id, model, state, state_reason, example, owner, manifest, created_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING number",
         )
         .bind(&run.id.0)
         .bind(&run.model)
         .bind(run.state.to_string())
         .bind(&run.state_reason)
-        .bind(run.example)
+        .bind(run.example).bind(owner)
         .bind(Json(&run.manifest))
         .bind(Timestamp::now().to_string())
         .fetch_one(&mut *db)

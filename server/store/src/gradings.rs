@@ -1,13 +1,13 @@
-//! Writing gradings, and their summaries.
+//! Writing gradings.
 
 use jiff::Timestamp;
 use sqlx::SqliteConnection;
 use sqlx::types::Json;
-use turnproof_domain::metrics::Summary;
+
 use turnproof_domain::{ConversationKey, GraderInfo, Manifest, Provenance, Run, Turn, TurnGrade};
 
 use crate::columns::{intern, spelled};
-use crate::{Result, Store, traces, turns};
+use crate::{Result, Store, turns};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GradingId(pub(crate) i64);
@@ -79,35 +79,6 @@ impl Store {
         outdate_summary(&mut db, grading).await?;
         Ok(db.commit().await?)
     }
-
-    /// The current grading's summary, rebuilt from its rows if they have changed.
-    pub async fn summary(&self, run: &Run) -> Result<Summary> {
-        let mut db = self.reader.begin().await?;
-        let (grading, revision, stored): (i64, i64, Option<Json<Summary>>) = sqlx::query_as(
-            "SELECT id, revision, iif(summary_version = ?, summary, NULL) FROM gradings
-             WHERE run = ? AND standing = 'current'",
-        )
-        .bind(Summary::VERSION)
-        .bind(run.number)
-        .fetch_one(&mut *db)
-        .await?;
-        if let Some(Json(summary)) = stored {
-            return Ok(summary.priced(run.price.as_ref()));
-        }
-        let traces = traces::read(&mut db, run, None).await?;
-        drop(db);
-        let summary = Summary::of(&traces, run.manifest.turns);
-        sqlx::query(
-            "UPDATE gradings SET summary = ?, summary_version = ? WHERE id = ? AND revision = ?",
-        )
-        .bind(Json(&summary))
-        .bind(Summary::VERSION)
-        .bind(grading)
-        .bind(revision)
-        .execute(&self.writer)
-        .await?;
-        Ok(summary.priced(run.price.as_ref()))
-    }
 }
 
 pub(crate) async fn current(db: &mut SqliteConnection, run: &Run) -> Result<GradingId> {
@@ -133,8 +104,7 @@ pub(crate) async fn insert(
 }
 
 pub(crate) async fn outdate_summary(db: &mut SqliteConnection, grading: GradingId) -> Result<()> {
-    let query =
-        sqlx::query("UPDATE gradings SET revision = revision + 1, summary = NULL WHERE id = ?");
+    let query = sqlx::query("UPDATE gradings SET revision = revision + 1 WHERE id = ?");
     query.bind(grading.0).execute(db).await?;
     Ok(())
 }

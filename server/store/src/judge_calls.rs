@@ -36,9 +36,12 @@ impl Store {
         Ok(db.commit().await?)
     }
 
+    pub async fn judge_calls(&self, run: &Run) -> Result<Vec<Usage>> {
+        let query = sqlx::query("SELECT * FROM judge_calls WHERE run = ?").bind(run.number);
+        Ok(query.try_map(|row| columns::usage(&row)).fetch_all(&self.reader).await?)
+    }
+
     pub async fn judge_usage(&self, run: &Run) -> Result<Spend> {
-        let query = sqlx::query("SELECT * FROM judge_calls WHERE run = ?");
-        let calls = query.bind(run.number).try_map(|row| columns::usage(&row));
-        Ok(Spend::of(calls.fetch_all(&self.reader).await?).priced(run.judge_price.as_ref()))
+        Ok(Spend::of(self.judge_calls(run).await?).priced(run.judge_price.as_ref()))
     }
 }

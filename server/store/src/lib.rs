@@ -1,13 +1,17 @@
 //! All of Turnproof's SQL. It fetches and stores rows, and never defines a metric.
 
+mod accounts;
 mod columns;
 mod drafts;
+mod events;
 mod gradings;
 mod judge_calls;
 mod prices;
 mod runs;
+mod shares;
 mod states;
 mod suites;
+mod summaries;
 mod traces;
 mod turns;
 
@@ -18,6 +22,7 @@ use sqlx::migrate::MigrateError;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions};
 use sqlx::{Sqlite, SqlitePool, Transaction};
 
+pub use accounts::CredentialKind;
 pub use drafts::{Draft, NewRun, new_run_id};
 pub use gradings::GradingId;
 pub use suites::StoredSuite;

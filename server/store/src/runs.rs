@@ -3,7 +3,7 @@
 use sqlx::Row;
 use sqlx::sqlite::SqliteRow;
 use sqlx::types::Json;
-use turnproof_domain::{Digest, Manifest, Run, RunId};
+use turnproof_domain::{Attempt, Digest, Manifest, Run, RunId};
 
 use crate::columns::word;
 use crate::{Result, Store};
@@ -69,6 +69,22 @@ impl Store {
         Ok(db.commit().await?)
     }
 
+    pub async fn note_deleted(&self, run: &Run) -> Result<()> {
+        let query = sqlx::query("INSERT INTO deleted_runs (model, cohort) VALUES (?, ?)");
+        query.bind(&run.model).bind(run.cohort().id).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    pub async fn deleted_runs(&self) -> Result<Vec<Attempt>> {
+        let rows = sqlx::query_as("SELECT model, cohort FROM deleted_runs")
+            .fetch_all(&self.reader)
+            .await?;
+        Ok(rows
+            .into_iter()
+            .map(|(model, cohort)| Attempt { model, cohort, is_ranked: false })
+            .collect())
+    }
+
     pub async fn forget_source(&self, id: &RunId) -> Result<()> {
         sqlx::query("UPDATE runs SET source = NULL WHERE id = ?")
             .bind(&id.0)
@@ -95,6 +111,7 @@ fn read(row: SqliteRow) -> sqlx::Result<Run> {
         label: row.try_get("label")?,
         notes: row.try_get("notes")?,
         archived: row.try_get("archived")?,
+        owner: row.try_get("owner")?,
         created_at: word(&row, "created_at")?,
         manifest: row.try_get::<Json<_>, _>("manifest")?.0,
         provenance: word(&row, "provenance")?,

@@ -11,7 +11,8 @@ impl Store {
         Ok(query.try_map(|row| word(&row, "state")).fetch_one(&self.reader).await?)
     }
 
-    /// Changes a run's state if it is still `from`, and says whether it was.
+    /// Changes a run's state if it is still `from`, and says whether it was. One that has been
+    /// complete is so again whenever it stops: asking for its gaps must not cost it its rank.
     pub async fn change_state(
         &self,
         id: &RunId,
@@ -20,7 +21,9 @@ impl Store {
         reason: Option<&str>,
     ) -> Result<bool> {
         let done = sqlx::query(
-            "UPDATE runs SET state = ?, state_reason = ?, keep_going = 0 WHERE id = ? AND state = ?",
+            "UPDATE runs SET state = iif(completed AND ?1 != 'running', 'complete', ?1),
+                             completed = completed OR ?1 = 'complete', state_reason = ?2, keep_going = 0
+             WHERE id = ?3 AND state = ?4",
         )
         .bind(to.to_string())
         .bind(reason)
@@ -34,7 +37,8 @@ impl Store {
     /// Pauses a running run whose process is going or gone, and leaves it marked to keep going.
     pub async fn interrupt(&self, id: &RunId, reason: &str) -> Result<()> {
         let query = sqlx::query(
-            "UPDATE runs SET state = 'paused', state_reason = ? WHERE id = ? AND state = 'running'",
+            "UPDATE runs SET state = iif(completed, 'complete', 'paused'), state_reason = ?
+             WHERE id = ? AND state = 'running'",
         );
         query.bind(reason).bind(&id.0).execute(&self.writer).await?;
         Ok(())

@@ -37,7 +37,7 @@ fn new_run(conversations: &[Conversation]) -> NewRun {
 }
 
 async fn stored(store: &Store, conversations: Vec<Conversation>) -> Run {
-    let draft = store.draft_run(&new_run(&conversations)).await.unwrap();
+    let draft = store.draft_run(&new_run(&conversations), None).await.unwrap();
     let turns =
         conversations.iter().flat_map(|one| one.turns.iter().map(|turn| (&draft, &one.key, turn)));
     store.fill_drafts(&turns.collect::<Vec<_>>()).await.unwrap();
@@ -128,7 +128,10 @@ async fn a_new_grading_is_unseen_until_it_is_adopted() {
 async fn a_draft_is_unseen_and_a_source_is_published_once() {
     let (_folder, store) = store().await;
     let (first, second) = (new_run(&[]), new_run(&[]));
-    let drafts = [store.draft_run(&first).await.unwrap(), store.draft_run(&second).await.unwrap()];
+    let drafts = [
+        store.draft_run(&first, None).await.unwrap(),
+        store.draft_run(&second, None).await.unwrap(),
+    ];
     assert_eq!(store.runs().await.unwrap(), []);
     for draft in &drafts {
         assert_eq!(

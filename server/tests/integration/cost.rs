@@ -111,8 +111,8 @@ async fn the_judges_cost_is_shown_apart_and_counts_against_the_budget() {
     app.call("price set judge --input 100 --output 1000").await;
     let id = app.run(&mock, "--limit 1 --judge-model judge --judge-all --budget 0.1").await.id();
     let report = app.report(&id).await;
-    assert_eq!(pick(&report, "state usage/cost judge_usage/cost"), json!(["paused", 0.03, 0.06]));
-    assert!(near(&report["total_cost"], 0.09));
+    assert_eq!(pick(&report, "state usage/cost judge_usage/cost"), json!(["paused", 0.04, 0.06]));
+    assert!(near(&report["total_cost"], 0.1));
 }
 
 #[tokio::test]
@@ -144,4 +144,22 @@ async fn latency_percentiles_are_numpys() {
         .id();
     let latency = &app.report(&id).await["latency"];
     assert!(near(&latency["median_ms"], 300.0) && near(&latency["p95_ms"], 910.0));
+}
+
+#[tokio::test]
+async fn a_dear_judge_keeps_within_the_budget_also_after_resuming() {
+    let app = Turnproof::new();
+    let mock =
+        Mock::start(|call| reply(if call.body["model"] == "judge" { "YES" } else { RIGHT })).await;
+    app.call(A_CENT).await;
+    app.call("price set judge --input 5000 --output 50000").await;
+    let id = app
+        .run(
+            &mock,
+            "--limit 1 --samples 8 --concurrency 8 --judge-model judge --judge-all --budget 2.5",
+        )
+        .await
+        .id();
+    app.call(&format!("resume {id}")).await.assert_refused(1, "over its budget");
+    assert_eq!(app.report(&id).await["judge_usage"]["cost"], 2.0);
 }

@@ -80,13 +80,18 @@ async fn a_good_status_with_an_error_or_no_reply_is_retried() {
         let mock = Mock::start(|call| match call.number {
             1 => error(200, "an error with a good status"),
             2 => answer(200, &[], json!({"choices": [], "candidates": [], "content": []})),
+            4 => answer(
+                200,
+                &[],
+                json!({"choices": [{"message": {"content": ""}, "finish_reason": null}]}),
+            ),
             3 => "<html>a proxy's page</html>".into_response(),
             _ => call.say(RIGHT),
         })
         .await;
         let app = Turnproof::new();
         let report = app.report(&app.run(&mock, &format!("{ONE_TASK} {format}")).await.id()).await;
-        assert_eq!((&report["mst"]["value"], mock.calls().len()), (&json!(10.0), 13));
+        assert_eq!((&report["mst"]["value"], mock.calls().len()), (&json!(10.0), 14));
     })
     .await;
 }
@@ -380,10 +385,9 @@ async fn a_failed_test_call_leaves_no_run() {
 }
 
 #[tokio::test]
-async fn a_small_context_or_a_large_token_limit_is_not_blamed_on_the_model() {
+async fn a_small_context_is_not_blamed_on_the_model() {
     for (from_turn, status, message) in [
         (0, 400, "the request exceeds the available context size"),
-        (1, 400, "'max_tokens' is too large for the maximum context length"),
         (1, 500, "Context size has been exceeded"),
     ] {
         let mock = Mock::start(move |call| {
@@ -440,4 +444,50 @@ async fn a_complete_run_stays_complete_when_asking_again_fails() {
     let id = app.run(&mock, "--limit 2 --concurrency 1").await.id();
     app.call(&format!("resume {id}")).await.assert_refused(1, "revoked");
     assert_eq!(app.runs().await[0]["state"], "complete");
+
+    let mock = Mock::start(|call| {
+        (call.number < 11)
+            .then(|| if call.number == 0 { error(400, "rejected") } else { reply(RIGHT) })
+    })
+    .await;
+    let mut process =
+        app.spawn(&format!("resume {}", app.run(&mock, "--limit 2 --concurrency 1").await.id()));
+    until(async || mock.calls().len() == 12).await;
+    process.kill().await.unwrap();
+    assert_eq!(app.runs().await[0]["state"], "complete");
+}
+
+#[tokio::test]
+async fn a_reply_gets_what_room_the_history_leaves_until_there_is_none() {
+    let mock = Mock::seeing_tests(|call| {
+        match call.body["max_tokens"].as_u64().unwrap() + 200 * call.turn() as u64 {
+            ..=1000 => reply(RIGHT),
+            _ => error(400, "'max_tokens' is too large for the maximum context length"),
+        }
+    })
+    .await;
+    let app = Turnproof::new();
+    app.run(&mock, "--max-tokens 2000").await.assert_refused(1, "lower the limit");
+    let id = app.run(&mock, "--limit 1 --max-tokens 900").await.id();
+    assert_eq!(
+        column(&app.rows(&id).await, "cause"),
+        json!([null, null, null, null, null, "context_overflow"])
+    );
+    assert_eq!(app.report(&id).await["manifest"]["subject"]["max_tokens"], 900);
+}
+
+#[tokio::test]
+async fn requests_that_are_always_refused_never_hold_up_the_rest() {
+    for status in [400, 403] {
+        let mock = Mock::start(move |call| {
+            if call.is_about("clamp_all") { error(status, "flagged") } else { reply(RIGHT) }
+        })
+        .await;
+        let app = Turnproof::new();
+        let ran = app.run(&mock, "--limit 2 --samples 5 --concurrency 1").await;
+        ran.assert_refused(1, "5 calls in a row failed");
+        let resume = format!("resume {}", ran.id());
+        app.call(&resume).await;
+        app.call(&resume).await.assert_refused(0, "No verdict for 50 turns");
+    }
 }

@@ -183,7 +183,7 @@ async fn a_pause_ends_the_wait_for_a_retry() {
 
 #[tokio::test]
 async fn a_restarted_server_goes_on_with_its_own_runs_unless_they_were_paused() {
-    for (how, calls) in [("KILL", 11), ("TERM", 10), ("pause", 3)] {
+    for (how, calls) in [("KILL", 11), ("TERM", 10), ("pause", 3), ("pause when it is down", 3)] {
         let (app, (mock, release)) = (Turnproof::new(), slow_at_turn_2().await);
         let endpoint = format!("--endpoint e={}", mock.url);
         let mut server = app.serve(&endpoint).await;
@@ -202,10 +202,13 @@ async fn a_restarted_server_goes_on_with_its_own_runs_unless_they_were_paused() 
         until(async || app.runs().await[0]["state"] == "paused").await;
         release.send_replace(true);
         server.process.wait().await.unwrap();
+        if how.ends_with("down") {
+            app.call(&format!("pause {id}")).await;
+        }
 
         app.serve(&endpoint)
             .await
-            .until_state(&id, if how == "pause" { "paused" } else { "complete" })
+            .until_state(&id, if how.starts_with("pause") { "paused" } else { "complete" })
             .await;
         assert_eq!(mock.calls().len(), calls, "{how}");
     }

@@ -1,7 +1,5 @@
 //! A key goes to its provider and nowhere else.
 
-use std::path::Path;
-
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use serde_json::json;
@@ -11,14 +9,6 @@ use crate::support::*;
 const KEY: &str = "sk-planted/0123456789+x";
 /// In every way of escaping the key.
 const CORE: &str = "0123456789";
-
-fn all_files(folder: &Path) -> String {
-    let read = |entry: std::io::Result<std::fs::DirEntry>| match entry.unwrap().path() {
-        path if path.is_dir() => all_files(&path),
-        path => String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned(),
-    };
-    std::fs::read_dir(folder).unwrap().map(read).collect()
-}
 
 #[tokio::test]
 async fn a_planted_key_is_found_nowhere_even_when_the_provider_echoes_it() {
@@ -136,4 +126,25 @@ async fn an_uploaded_manifest_cannot_send_a_key_to_its_own_address() {
     app.configure(&format!("[[endpoint]]\nname = 'e'\nbase_url = '{}'", mock.url));
     app.call(&format!("repeat {id}")).await.assert_refused(0, "");
     assert!(mock.calls().iter().all(|call| call.header("authorization").is_none()));
+}
+
+#[tokio::test]
+async fn a_repeat_is_billed_to_the_same_key() {
+    let (app, mock) = (Turnproof::new(), Mock::start(|_| reply(RIGHT)).await);
+    app.configure(
+        &["team", "client"]
+            .map(|name| {
+                format!(
+                    "[[endpoint]]\nname = '{name}'\nbase_url = '{}'\nkey_file = '{name}'\n",
+                    mock.url
+                )
+            })
+            .concat(),
+    );
+    ["team", "client"].iter().for_each(|name| app.save(&format!("data/{name}"), name));
+    let id = app.call("run --suite starter --limit 1 --model m@client --json").await.id();
+    let server = app.serve("").await;
+    server.post("/api/v1/runs", &json!({"repeat": id})).await;
+    until(async || mock.calls().len() == 20).await;
+    assert!(mock.calls().iter().all(|call| call.header("authorization") == Some("Bearer client")));
 }

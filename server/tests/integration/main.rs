@@ -1,7 +1,10 @@
 //! Drives the real executable, against model servers on loopback that each test starts.
 #![cfg(test)]
 
+mod access;
+mod accounts;
 mod api;
+mod compare;
 mod conformance;
 mod cost;
 mod export;
@@ -19,5 +22,6 @@ mod pages;
 mod providers;
 mod run;
 mod set_up;
+mod shares;
 mod support;
 mod trials;

@@ -192,5 +192,4 @@ async fn a_foreign_host_a_foreign_origin_and_a_proxy_are_refused() {
         assert_eq!(response.status(), status, "{name}: {value}");
         assert!(response.headers().contains_key("content-security-policy"));
     }
-    app.call("serve --listen 0.0.0.0:0").await.assert_refused(2, "not a loopback address");
 }

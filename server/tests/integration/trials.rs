@@ -1,6 +1,5 @@
 //! Several models, several samples, and repeats.
 
-use reqwest::Method;
 use serde_json::json;
 
 use crate::support::*;
@@ -78,13 +77,7 @@ async fn a_repeat_sends_the_same_requests_from_the_command_line_the_api_and_the_
     server.until_state(&app.newest_run().await, "complete").await;
     assert!(server.page(&format!("/runs/new?repeat={id}")).await.contains(r#"value="77""#));
     let form = format!("repeat={id}&endpoint=e&model=m&action=start");
-    server
-        .request(Method::POST, "/runs/new")
-        .header("content-type", "application/x-www-form-urlencoded")
-        .body(form)
-        .send()
-        .await
-        .unwrap();
+    server.form("/runs/new", &form).send().await.unwrap();
     server.until_state(&app.newest_run().await, "complete").await;
     assert_eq!([1, 2, 3].map(bodies), [0; 3].map(bodies));
 

@@ -90,10 +90,10 @@ impl Summary {
 }
 
 /// One task's conversations: the unit that intervals treat as independent.
-type Cluster<'a> = Vec<&'a Trace>;
+pub(crate) type Cluster<'a> = Vec<&'a Trace>;
 
 /// Groups conversations by task, in order of suite and task id whatever order they came in.
-fn by_task(traces: &[Trace]) -> Vec<Cluster<'_>> {
+pub(crate) fn by_task(traces: &[Trace]) -> Vec<Cluster<'_>> {
     let mut sorted: Vec<&Trace> = traces.iter().collect();
     sorted.sort_by_key(|trace| &trace.key);
     sorted

@@ -43,32 +43,49 @@ impl Mst {
 pub struct Influences(Vec<Vec<f64>>);
 
 /// One run's MST minus another's, paired by task.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]
 pub struct MstDifference {
     pub value: f64,
-    /// Absent when every task differs by the same amount.
-    pub interval: Option<Interval>,
-    pub p: f64,
+    /// Absent, like the rest, when a suite has a single task.
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub p: Option<f64>,
+    /// Absent too when every task differs by the same amount.
+    pub standard_error: Option<f64>,
 }
 
 impl MstDifference {
-    /// The paired t interval, stratified by suite. Both summaries must be of one cohort, so that
-    /// their tasks line up. Undefined when either MST is, or when a suite has a single task.
+    /// The paired t interval, stratified by suite. Both summaries must be of the same tasks.
+    /// Undefined when either MST is.
     ///
-    /// When no task's difference varies there is no t statistic, and `p` is the sign test's.
+    /// When no task's difference varies there is no t statistic. `p` is then the sign test's, and
+    /// the interval allows for unseen tasks that go as far the other way, so the two agree.
     pub fn between(a: &super::Summary, b: &super::Summary) -> Option<Self> {
-        let value = a.metrics.mst.value? - b.metrics.mst.value?;
+        let (value, k) = (a.metrics.mst.value? - b.metrics.mst.value?, f64::from(a.metrics.mst.k));
         let differences: Vec<Vec<f64>> = (a.influences.0.iter().zip(&b.influences.0))
             .map(|(a, b)| a.iter().zip(b).map(|(a, b)| a - b).collect())
             .collect();
-        let fewest_tasks = differences.iter().map(Vec::len).min().filter(|tasks| *tasks > 1)?;
-        let Some(error) = StandardError::stratified(&differences) else {
-            let p = if value.abs() < 1e-9 { 1.0 } else { 2.0 * 0.5_f64.powi(fewest_tasks as i32) };
-            return Some(Self { value, interval: None, p });
-        };
-        let k = f64::from(a.metrics.mst.k);
-        let interval = Some(error.interval(value).within(-k, k));
-        Some(Self { value, interval, p: error.p_value(value) })
+        let tasks = differences.iter().map(Vec::len).min()?;
+        let error = StandardError::stratified(&differences);
+        let around = |margin: f64| Interval { low: value - margin, high: value + margin };
+        let (interval, p) = match error {
+            _ if tasks < 2 => None,
+            Some(error) => Some((error.interval(value), error.p_value(value))),
+            None if value.abs() < 1e-9 => Some((around(k * missed_share(tasks)), 1.0)),
+            None => Some((
+                around(2.0 * value.abs() * missed_share(tasks)),
+                2.0 * 0.5_f64.powi(tasks as i32),
+            )),
+        }
+        .map(|(interval, p)| (interval.within(-k, k), p))
+        .unzip();
+        Some(Self {
+            value,
+            low: interval.map(|interval| interval.low),
+            high: interval.map(|interval| interval.high),
+            p,
+            standard_error: error.map(|error| error.value),
+        })
     }
 }
 
@@ -134,8 +151,12 @@ pub(super) fn estimate(tasks: &[Cluster<'_>], k: u32) -> (Mst, Influences) {
 /// When every task has the same streak, a t interval has no width and would claim certainty. This
 /// one allows for the largest share of other tasks that a sample of this size could have missed.
 fn unanimous(value: f64, k: u32, tasks: usize) -> Interval {
-    let missed = 1.0 - 0.025_f64.powf(1.0 / tasks as f64);
+    let missed = missed_share(tasks);
     Interval { low: value * (1.0 - missed), high: value + (f64::from(k) - value) * missed }
+}
+
+fn missed_share(tasks: usize) -> f64 {
+    1.0 - 0.025_f64.powf(1.0 / tasks as f64)
 }
 
 /// One suite's Kaplan-Meier curve. A task weighs 1, shared among its conversations.

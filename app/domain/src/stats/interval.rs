@@ -19,7 +19,7 @@ impl Interval {
 
 #[derive(Clone, Copy, Debug)]
 pub struct StandardError {
-    value: f64,
+    pub value: f64,
     distribution: StudentsT,
 }
 

@@ -1,6 +1,7 @@
 //! Which turn broke it?
 
 mod checks;
+mod side_by_side;
 mod turn;
 
 use leptos::prelude::*;
@@ -11,6 +12,7 @@ use crate::components::layout::Heading;
 use crate::components::marks::{run_badges, run_link, verdict};
 use crate::format::counted;
 use crate::{links, words};
+pub use side_by_side::SideBySidePage;
 
 /// An upload can have hundreds of turns. Those further from the focus are a click away.
 const TURNS_AROUND_FOCUS: u32 = 20;
@@ -34,7 +36,11 @@ impl Page for ConversationPage {
         let near = (0..turns.len())
             .filter(|position| turns[*position].turn.index.abs_diff(focus) <= TURNS_AROUND_FOCUS);
         let cards = near
-            .map(|position| turn::card(&self, &turns[..position], &turns[position], focus))
+            .map(|position| {
+                let download =
+                    links::reply(&run.id, &self.trace.key, Some(turns[position].turn.index));
+                turn::card(&self.trace, &turns[..position], &turns[position], focus, download)
+            })
             .collect_view();
         let trail = vec![
             ("Runs".into(), "/runs".into()),
@@ -46,7 +52,7 @@ impl Page for ConversationPage {
                 {whose}
                 <span class="actions"><a class="button" href=task>"This task in every run"</a></span>
             </Heading>
-            {self.strip(focus)}
+            {strip(&self.trace, run.manifest.turns, focus, "Turns".into(), |turn| links::turn(&run.id, &self.trace.key, turn))}
             <div class="turns">{cards}</div>
         }
         .into_any()
@@ -100,29 +106,31 @@ impl ConversationPage {
             ),
         }
     }
+}
 
-    fn broke(&self, turn: u32) -> bool {
-        self.trace.transitions_from(true).any(|(step, broke)| broke && step.index == turn)
-    }
-
-    fn strip(&self, focus: u32) -> AnyView {
-        let stop = |turn: u32| {
-            let outcome: Outcome = self.trace.outcome(turn);
-            let (class, sign) = verdict(outcome);
-            view! {
-                <a
-                    class=format!("cell {class}")
-                    class:broke=self.broke(turn)
-                    href=self.trace.step(turn).map(|_| links::turn(&self.run.id, &self.trace.key, turn))
-                    aria-current=(turn == focus).then_some("step")
-                    title=words::outcome(outcome)
-                >
-                    <small>{turn}</small>
-                    <span aria-hidden="true">{sign}</span>
-                    <span class="unseen">{words::outcome(outcome)}</span>
-                </a>
-            }
-        };
-        view! { <nav class="strip" aria-label="Turns">{(0..self.run.manifest.turns).map(stop).collect_view()}</nav> }.into_any()
-    }
+fn strip(
+    trace: &Trace,
+    k: u32,
+    focus: u32,
+    label: String,
+    link: impl Fn(u32) -> String,
+) -> AnyView {
+    let stop = |turn: u32| {
+        let outcome: Outcome = trace.outcome(turn);
+        let (class, sign) = verdict(outcome);
+        view! {
+            <a
+                class=format!("cell {class}")
+                class:broke=trace.broke_at(turn)
+                href=trace.step(turn).map(|_| link(turn))
+                aria-current=(turn == focus).then_some("step")
+                title=words::outcome(outcome)
+            >
+                <small>{turn}</small>
+                <span aria-hidden="true">{sign}</span>
+                <span class="unseen">{words::outcome(outcome)}</span>
+            </a>
+        }
+    };
+    view! { <nav class="strip" aria-label=label>{(0..k).map(stop).collect_view()}</nav> }.into_any()
 }

@@ -1,22 +1,23 @@
 //! One turn: what was asked, what changed, and what that did.
 
 use leptos::prelude::*;
-use turnproof_domain::{Adherence, Decider, GradedTurn, TurnKind};
+use turnproof_domain::{Adherence, Decider, GradedTurn, Trace, TurnKind};
 
-use super::{ConversationPage, checks};
+use super::checks;
 use crate::components::code;
 use crate::components::layout::{nothing, notice};
 use crate::components::marks::verdict;
 use crate::format::seconds;
-use crate::{links, words};
+use crate::words;
 
 const MOST_CHARS: usize = 20_000;
 
 pub fn card(
-    page: &ConversationPage,
+    trace: &Trace,
     earlier: &[GradedTurn],
     graded: &GradedTurn,
     focus: u32,
+    download: String,
 ) -> AnyView {
     let (turn, outcome) = (&graded.turn, graded.outcome());
     let (class, sign) = verdict(outcome);
@@ -26,26 +27,11 @@ pub fn card(
         (_, Some(text)) => words::clipped(text, 160),
         (_, None) => "Follow-up".into(),
     };
-    let body = match turn.kind {
-        TurnKind::Skipped => nothing(
-            "No instruction applied, so nothing was asked. The code and its verdict carry over.",
-        ),
-        _ => {
-            let previous = earlier.last().filter(|last| last.turn.index + 1 == turn.index);
-            (
-                request(graded),
-                dispute(graded),
-                checks::section(previous, graded),
-                change(earlier, graded),
-                reply(page, graded),
-            )
-                .into_any()
-        }
-    };
+    let body = body(earlier, graded, Some(download));
     view! {
         <details class="turn" id=format!("turn-{}", turn.index) open=turn.index == focus>
             <summary>
-                <span class=format!("cell {class}") class:broke=page.broke(turn.index) aria-hidden="true">{sign}</span>
+                <span class=format!("cell {class}") class:broke=trace.broke_at(turn.index) aria-hidden="true">{sign}</span>
                 <h2>{format!("Turn {}", turn.index)}</h2>
                 <span class="gist">{code::prose(&gist)}</span>
                 <span class=format!("outcome {class}")>{words::outcome(outcome)}</span>
@@ -54,6 +40,24 @@ pub fn card(
         </details>
     }
     .into_any()
+}
+
+/// `download` is the address of the whole reply.
+pub fn body(earlier: &[GradedTurn], graded: &GradedTurn, download: Option<String>) -> AnyView {
+    if graded.turn.kind == TurnKind::Skipped {
+        return nothing(
+            "No instruction applied, so nothing was asked. The code and its verdict carry over.",
+        );
+    }
+    let previous = earlier.last().filter(|last| last.turn.index + 1 == graded.turn.index);
+    (
+        request(graded),
+        dispute(graded),
+        checks::section(previous, graded),
+        change(earlier, graded),
+        reply(graded, download),
+    )
+        .into_any()
 }
 
 fn request(graded: &GradedTurn) -> AnyView {
@@ -121,7 +125,7 @@ fn change(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
     Some(view! { <section><h3>"The code"<small>{note}</small></h3>{body}</section> }.into_any())
 }
 
-fn reply(page: &ConversationPage, graded: &GradedTurn) -> Option<AnyView> {
+fn reply(graded: &GradedTurn, download: Option<String>) -> Option<AnyView> {
     let turn = &graded.turn;
     let (text, cut) = words::clip(turn.reply.as_ref().or(turn.code.as_ref())?, MOST_CHARS);
     let facts = [
@@ -134,16 +138,17 @@ fn reply(page: &ConversationPage, graded: &GradedTurn) -> Option<AnyView> {
     let reasoning = turn.reasoning.as_ref().map(|text| {
         view! { <details><summary>"The reasoning"</summary><pre tabindex="0">{words::clipped(text, MOST_CHARS)}</pre></details> }
     });
-    let download = if cut {
-        "Only the start is shown. Download the whole reply"
-    } else {
-        "Download the reply"
+    let label = match (cut, &download) {
+        (true, Some(_)) => "Only the start is shown. Download the whole reply",
+        (true, None) => "Only the start is shown. The bundle has the whole reply.",
+        (false, Some(_)) => "Download the reply",
+        (false, None) => "",
     };
     let view = view! {
         <details open=graded.code().is_none()>
             <summary>"The raw reply"<small>{facts.into_iter().flatten().collect::<Vec<_>>().join(", ")}</small></summary>
             <pre tabindex="0">{text.to_owned()}</pre>
-            <a href=links::reply(&page.run.id, &page.trace.key, turn.index)>{download}</a>
+            <a href=download>{label}</a>
         </details>
         {reasoning}
     };

@@ -1,36 +1,30 @@
 //! Who keeps code working longest?
 
+mod controls;
+mod cost;
 mod published;
 mod table;
 
 use leptos::prelude::*;
-use serde::Deserialize;
-use turnproof_domain::{Cohort, Provenance, Ranking, Standing};
+
+use turnproof_domain::{Board, BoardChoice, Provenance, Ranking, Role, Standing};
 
 use super::Page;
 use crate::components::chart::{ChartFigure, Series};
-use crate::components::layout::{Heading, Panel, first_steps, nothing, notice};
+use crate::components::layout::{Heading, Panel, first_steps, link_button, nothing, notice};
 use crate::format::{self, counted, turns};
+use crate::reader::{is_frozen, may};
 use crate::{links, words};
 
 const QUESTION: &str = "Who keeps code working longest?";
 const CURVES_AT_FIRST: usize = 5;
 
-#[derive(Clone, Debug, Default, Deserialize)]
-pub struct LeaderboardQuery {
-    pub cohort: Option<String>,
+pub struct LeaderboardPage {
+    pub board: Board,
+    pub choice: BoardChoice,
     /// The ids of the runs on the chart, separated by commas.
     pub show: Option<String>,
     pub sort: Option<String>,
-}
-
-pub struct LeaderboardPage {
-    pub query: LeaderboardQuery,
-    /// Each with its number of complete runs.
-    pub cohorts: Vec<(Cohort, u32)>,
-    /// Of the chosen cohort.
-    pub ranking: Ranking,
-    pub unfinished: u32,
 }
 
 impl Page for LeaderboardPage {
@@ -40,85 +34,95 @@ impl Page for LeaderboardPage {
         "Leaderboard".into()
     }
 
-    fn body(self) -> AnyView {
-        let unfinished = (self.unfinished > 0).then(|| {
+    fn body(mut self) -> AnyView {
+        let unfinished = (self.board.unfinished > 0 && may(Role::Viewer)).then(|| {
             let text = format!(
                 "{} will be ranked when complete.",
-                counted(self.unfinished, "unfinished run")
+                counted(self.board.unfinished, "unfinished run")
             );
             notice("", text, view! { <a href="/runs">"See all runs"</a> })
         });
-        let Some(first) = self.ranking.standings.first() else {
+        let Some(cohort) = self.board.cohort.clone() else {
             let answer = "No run has finished yet, so there is nothing to rank.";
             return view! { <Heading title=QUESTION answer=answer /> {unfinished} {first_steps()} {published::panel()} }.into_any();
         };
-        let cohort = first.run.cohort();
-        let examples = self.ranking.standings.iter().any(|one| one.run.example).then(|| {
-            notice("", words::EXAMPLES, view! { <a href="/runs/new">"Run your own model"</a> })
+        // Always named, so that a link shows the same cohort after other runs arrive.
+        self.choice.cohort = Some(cohort.id.clone());
+        let standings = &self.board.ranking.standings;
+        let examples = standings.iter().any(|one| one.run.example).then(|| {
+            notice(
+                "",
+                words::EXAMPLES,
+                may(Role::Member).then(|| view! { <a href="/runs/new">"Run your own model"</a> }),
+            )
         });
-        let (picker, chart, table) =
-            (self.picker(&cohort), self.chart(&cohort), table::panel(&self));
+        let compare = standings.first().zip(standings.get(1)).map(|(a, b)| {
+            link_button(
+                Role::Viewer,
+                links::comparison(&a.run.id, &b.run.id),
+                "Compare the top two",
+            )
+        });
+        let share = standings.first().map(|_| {
+            link_button(Role::Member, links::board("/shares/new", &self.choice, &[]), "Share")
+        });
+        let (picker, filters, evidence) = (
+            controls::picker(&self, &cohort),
+            controls::filters(&self),
+            standings.first().map(|_| self.evidence()),
+        );
         view! {
-            <Heading title=QUESTION answer=answer(&self.ranking)>{picker}</Heading>
-            {examples}
-            {unfinished}
-            {chart}
-            {table}
-            {published::panel()}
-        }
-        .into_any()
+        <Heading title=QUESTION answer=self.answer()>{picker}<span class="actions">{compare}{share}</span></Heading>
+        {examples}
+        {unfinished}
+        {filters}
+        {evidence}
+        {published::panel()}
+    }
+    .into_any()
     }
 }
 
 impl LeaderboardPage {
+    pub(super) fn evidence(&self) -> AnyView {
+        (self.chart(), table::panel(self), cost::panel(self)).into_any()
+    }
+
+    pub(super) fn answer(&self) -> String {
+        match self.board.ranking.standings.is_empty() {
+            true => "No run in this cohort passes the filters.".into(),
+            false => answer(&self.board.ranking),
+        }
+    }
+
     fn shown(&self) -> Vec<&Standing> {
-        let all = self.ranking.standings.iter();
-        match &self.query.show {
+        let all = self.board.ranking.standings.iter();
+        match &self.show {
             Some(ids) => all.filter(|one| ids.split(',').any(|id| id == one.run.id.0)).collect(),
             None => all.take(CURVES_AT_FIRST).collect(),
         }
     }
 
-    /// This view, with other curves or another order. The cohort is always named, so that a link
-    /// shows the same one after other runs arrive.
-    fn link(&self, show: Option<String>, sort: Option<String>) -> String {
-        let cohort = self.ranking.standings.first().map(|first| first.run.cohort().id);
-        let (show, sort) =
-            (show.or_else(|| self.query.show.clone()), sort.or_else(|| self.query.sort.clone()));
-        links::with_query("/", &[("cohort", cohort), ("show", show), ("sort", sort)])
+    /// This view, with other curves or another order.
+    fn link(&self, show: Option<String>, sort: Option<String>) -> Option<String> {
+        let view = [
+            ("show", show.or_else(|| self.show.clone())),
+            ("sort", sort.or_else(|| self.sort.clone())),
+        ];
+        (!is_frozen()).then(|| links::board("/", &self.choice, &view))
     }
 
-    fn picker(&self, chosen: &Cohort) -> AnyView {
-        let name = format!("{} · {}", chosen.title, chosen.settings);
-        if self.cohorts.len() < 2 {
-            return view! { <span>{name}</span> }.into_any();
-        }
-        let choice = |(cohort, runs): &(Cohort, u32)| {
-            view! {
-                <a href=links::cohort(&cohort.id) aria-current=(cohort.id == chosen.id).then_some("true")>
-                    {cohort.title.clone()}
-                    <small>{format!("{} · {}", counted(*runs, "run"), cohort.settings)}</small>
-                </a>
-            }
-        };
-        view! {
-            <details class="picker">
-                <summary class="button">{name}</summary>
-                <nav aria-label="Cohorts">{self.cohorts.iter().map(choice).collect_view()}</nav>
-            </details>
-            <span>{format!("One of {} cohorts. Only runs with the same tasks and protocol are ranked together.", self.cohorts.len())}</span>
-        }
-        .into_any()
-    }
-
-    fn chart(&self, cohort: &Cohort) -> AnyView {
+    fn chart(&self) -> AnyView {
         let series: Vec<_> =
             self.shown().iter().map(|one| Series::pass_rates(&one.run, &one.metrics)).collect();
         let bands = if series.len() <= 2 { " Bands are 95% intervals." } else { "" };
         let about = format!(
             "The share of conversations whose code passes all its tests after each request.{bands}"
         );
-        let title = format!("Pass rate by turn on {}", cohort.title);
+        let title = format!(
+            "Pass rate by turn on {}",
+            self.board.cohort.as_ref().map_or("", |cohort| &cohort.title)
+        );
         let chart = match series.is_empty() {
             true => nothing("No run is on the chart. Add one from the table below."),
             false => {
@@ -161,9 +165,9 @@ fn answer(ranking: &Ranking) -> String {
         );
     }
     let is_clear = first.rank.is_some_and(|rank| rank.worst == 1);
-    let gap = ranking.lead.and_then(|lead| lead.interval).filter(|_| is_clear || ranked.len() == 2);
+    let gap = ranking.lead.filter(|lead| lead.low.is_some() && (is_clear || ranked.len() == 2));
     let gap = gap.map(|gap| {
-        format!(" The gap is likely {} turns.", format::interval(Some(gap), format::signed))
+        format!(" The gap is likely {} turns.", format::range(gap.low, gap.high, format::signed))
     });
     let verdict = if is_clear {
         format!(

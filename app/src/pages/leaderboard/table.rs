@@ -2,13 +2,14 @@
 
 use leptos::prelude::*;
 use turnproof_domain::metrics::Metrics;
-use turnproof_domain::{Progress, Rank, Standing};
+use turnproof_domain::{Progress, Rank, Role, Standing};
 
 use super::LeaderboardPage;
 use crate::components::chart::Series;
-use crate::components::layout::{Panel, Table, columns, figure};
+use crate::components::layout::{Panel, Table, columns, facts, figure};
 use crate::components::marks::{bar, run_badges, run_link};
 use crate::format::{self, UNDEFINED, count, count_of, percent, range, turns};
+use crate::reader::may;
 use crate::{links, words};
 
 /// A column's name in the URL, its heading, and its value. The highest comes first, so cost is negated.
@@ -20,10 +21,14 @@ const SORTABLE: [Sortable; 6] = [
     ("last", "Last turn", |metrics| metrics.turns.last()?.rate),
     ("change", "Change", |metrics| metrics.relative_change),
     ("adherence", "Followed", |metrics| metrics.adherence.overall.rate),
-    ("cost", "Cost", |metrics| metrics.spending.cost_per_sustained_turn.map(|cost| -cost)),
+    ("cost", "Cost a turn", |metrics| metrics.spending.cost_per_sustained_turn.map(|cost| -cost)),
 ];
 
-const KEY: [(&str, &str); 5] = [
+const KEY: [(&str, &str); 6] = [
+    (
+        "Runs",
+        "All that the model has had here, deleted ones too, so that one picked from many shows.",
+    ),
     ("Rank", "A range where runs cannot be told apart: paired by task, with Holm's correction."),
     ("First draft, last turn", "Conversations that pass all their tests, of those graded."),
     ("Change", "The last turn's pass rate, relative to the first draft's."),
@@ -32,7 +37,7 @@ const KEY: [(&str, &str); 5] = [
         "Follow-ups in which the model made the change that was asked for, of those judged.",
     ),
     (
-        "Cost",
+        "Cost a turn",
         "What the model's calls cost for each sustained turn, and in all. It is unknown without a price or token counts.",
     ),
 ];
@@ -40,16 +45,16 @@ const KEY: [(&str, &str); 5] = [
 pub fn panel(page: &LeaderboardPage) -> AnyView {
     let (sorted, _, value) = *SORTABLE
         .iter()
-        .find(|(name, ..)| page.query.sort.as_deref() == Some(name))
+        .find(|(name, ..)| page.sort.as_deref() == Some(name))
         .unwrap_or(&SORTABLE[0]);
-    let mut standings: Vec<&Standing> = page.ranking.standings.iter().collect();
+    let mut standings: Vec<&Standing> = page.board.ranking.standings.iter().collect();
     let key = |one: &Standing| value(&one.metrics).unwrap_or(f64::MIN);
     standings.sort_by(|a, b| key(b).total_cmp(&key(a)));
 
     let heading = |(name, text, _): Sortable| {
         view! {
             <th scope="col" class:num=name != "mst" aria-sort=(name == sorted).then_some(if name == "cost" { "ascending" } else { "descending" })>
-                <a href=format!("{}#ranking", page.link(None, Some(name.into())))>{text}</a>
+                <a href=page.link(None, Some(name.into())).map(|link| link + "#ranking")>{text}</a>
             </th>
         }
     };
@@ -60,22 +65,18 @@ pub fn panel(page: &LeaderboardPage) -> AnyView {
     )
         .into_any();
     let rows = standings.into_iter().map(|one| row(page, one)).collect_view();
-    let cohort =
-        page.ranking.standings.first().map(|first| first.run.cohort().id).unwrap_or_default();
-    let key = KEY
-        .map(|(term, meaning)| view! { <div><dt>{term}</dt><dd>{meaning}</dd></div> })
-        .collect_view();
+    let key = facts("key", KEY.map(|(term, meaning)| (term, meaning.into())));
     view! {
-        <Panel id="ranking" export=format!("/api/v1/leaderboard/export?cohort={cohort}") title="Ranking" about=words::MST>
+        <Panel id="ranking" export=links::board("/api/v1/leaderboard/export", &page.choice, &[]) title="Ranking" about=words::MST>
             <Table label="Ranking" head=head class="wide ranking">{rows}</Table>
-            <dl class="key">{key}</dl>
+            {key}
         </Panel>
     }
     .into_any()
 }
 
 fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
-    let Standing { run, metrics, rank } = standing;
+    let Standing { run, metrics, rank, attempts } = standing;
     let rank = match rank {
         Some(Rank { best, worst }) if best == worst => best.to_string(),
         Some(Rank { best, worst }) => format!("{best}–{worst}"),
@@ -93,7 +94,7 @@ fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
     view! {
         <tr>
             <td class="rank">{rank}</td>
-            <th scope="row">{run_link(run)}{run_badges(run)}{cap}</th>
+            <th scope="row">{run_link(run)}{run_badges(run)}{cap}<small class="cap" class:picked=attempts.unranked != 0>{words::attempts(*attempts)}</small></th>
             <td class="mst">
                 <b>{turns(mst.value)}</b>
                 {bar(share(mst.value), share(mst.low).zip(share(mst.high)))}
@@ -118,6 +119,7 @@ fn cost(Standing { run, metrics, .. }: &Standing) -> AnyView {
         return figure(each, format!("{} in all", format::dollars(usage.cost)));
     }
     let why = match usage.uncounted {
+        0 if !may(Role::Member) => "no price".into_any(),
         0 => view! { <a href=links::price(&run.model, None)>"Add a price"</a> }.into_any(),
         _ => "tokens missing".into_any(),
     };
@@ -132,12 +134,16 @@ fn curve(page: &LeaderboardPage, standing: &Standing) -> AnyView {
         Some(position) => drop(ids.remove(position)),
         None => ids.push(&standing.run.id.0),
     }
+    let label = if position.is_some() { "Hide on chart" } else { "Show on chart" };
+    let toggle = page
+        .link(Some(ids.join(",")), None)
+        .map(|href| view! { <small><a href=href>{label}</a></small> });
     let sparkline =
         turnproof_charts::sparkline(&Series::pass_rates(&standing.run, &standing.metrics).curve);
     view! {
         <td class="spark">
             <span aria-hidden="true" inner_html=sparkline></span>
-            <small><a href=page.link(Some(ids.join(",")), None)>{if position.is_some() { "Hide on chart" } else { "Show on chart" }}</a></small>
+            {toggle}
         </td>
     }
     .into_any()

@@ -5,7 +5,7 @@ use turnproof_domain::{Estimate, Forecast};
 
 use super::{FormState, NewRunPage};
 use crate::components::form::{Field, Kind, hidden};
-use crate::components::layout::Panel;
+use crate::components::layout::{Panel, facts};
 use crate::format::{count, dollars};
 use crate::{links, words};
 
@@ -53,7 +53,7 @@ fn checked(page: &NewRunPage, forecast: &Forecast) -> AnyView {
         .chain(forecast.judge.iter().map(|one| model(one, true)));
     view! {
         {hidden("checked", NewRunPage::fingerprint(&page.form))}
-        <dl class="totals">{totals.map(fact).collect_view()}</dl>
+        {facts("totals", totals)}
         {models.collect_view()}
     }
     .into_any()
@@ -68,13 +68,9 @@ fn model(one: &Estimate, is_judge: bool) -> AnyView {
     view! {
         <section class="expected">
             <h3>{format!("{name}{}", if is_judge { ", as the judge" } else { "" })}</h3>
-            <dl>{words::estimate(one, is_judge).into_iter().map(fact).collect_view()}</dl>
+            {facts("", words::estimate(one, is_judge))}
             {price}
         </section>
     }
     .into_any()
-}
-
-fn fact((name, value): (&'static str, String)) -> AnyView {
-    view! { <div><dt>{name}</dt><dd>{value}</dd></div> }.into_any()
 }

@@ -13,10 +13,10 @@ use crate::words;
 
 const WORST_INSTRUCTIONS: usize = 6;
 
-pub fn all(page: &RunPage) -> AnyView {
+pub fn all(page: &RunPage, with_text: bool) -> AnyView {
     view! {
         <div class="pair">{contingency(page)}{regression(page)}</div>
-        <div class="pair">{instructions(page)}{causes(page)}</div>
+        <div class="pair">{with_text.then(|| instructions(page))}{causes(page)}</div>
     }
     .into_any()
 }
@@ -89,7 +89,7 @@ fn contingency(page: &RunPage) -> AnyView {
     view! { <Panel id="contingency" export=page.table("contingency") title="Doing as asked, against staying correct" about=about>{body}</Panel> }.into_any()
 }
 
-fn rate_row(name: String, meaning: String, rate: Rate, href: String) -> AnyView {
+fn rate_row(name: String, meaning: String, rate: Rate, href: Option<String>) -> AnyView {
     view! {
         <tr>
             <th scope="row"><a href=href>{name}</a><small>{meaning}</small></th>
@@ -101,34 +101,18 @@ fn rate_row(name: String, meaning: String, rate: Rate, href: String) -> AnyView 
 }
 
 fn regression(page: &RunPage) -> AnyView {
-    use turnproof_domain::{Operation, Scope};
     let regression = &page.metrics.regression;
-    let scopes = regression.by_scope.iter().map(|(scope, rate)| {
-        let meaning = match scope {
-            Scope::Cosmetic => "Names, comments, layout",
-            Scope::Structural => "How the code is organised",
-            Scope::Semantic => "Another way to compute it",
-        };
-        rate_row(
-            words::capitalised(scope),
-            meaning.into(),
-            *rate,
-            page.link(&Filter::BrokeByScope(*scope)),
-        )
-    });
-    let operations = regression.by_operation.iter().map(|(operation, rate)| {
-        let meaning = match operation {
-            Operation::Add => "Put something in",
-            Operation::Remove => "Take something out",
-            Operation::Modify => "Swap one thing for another",
-        };
-        rate_row(
-            words::capitalised(operation),
-            meaning.into(),
-            *rate,
-            page.link(&Filter::BrokeByOperation(*operation)),
-        )
-    });
+    let row = |kind: String, rate: &Rate, filter| {
+        rate_row(words::capitalised(&kind), words::kind(&kind).into(), *rate, page.link(&filter))
+    };
+    let scopes = regression
+        .by_scope
+        .iter()
+        .map(|(scope, rate)| row(scope.to_string(), rate, Filter::BrokeByScope(*scope)));
+    let operations = regression
+        .by_operation
+        .iter()
+        .map(|(one, rate)| row(one.to_string(), rate, Filter::BrokeByOperation(*one)));
     let labelled = regression
         .by_scope
         .values()

@@ -1,9 +1,11 @@
 //! A team's label and notes, and archiving or deleting the run.
 
 use leptos::prelude::*;
-use turnproof_domain::Run;
+use turnproof_domain::{Role, Run};
 
+use crate::components::form;
 use crate::links;
+use crate::reader::{self, Reader, may};
 
 pub fn notes(run: &Run) -> Option<AnyView> {
     run.notes
@@ -17,8 +19,17 @@ pub fn panel(run: &Run) -> AnyView {
         true => ("Restore", "It returns to lists and rankings."),
         false => ("Archive", "It is kept, and left out of lists and rankings."),
     };
-    // Leptos leaves a textarea's content unescaped.
-    let notes = run.notes.as_deref().unwrap_or_default().replace('&', "&amp;").replace('<', "&lt;");
+    if !may(Role::Member) {
+        return ().into_any();
+    }
+    let may_delete = may(Role::Admin)
+        || matches!(reader::current(), Reader::SignedIn(user) if run.owner.as_ref() == Some(&user.name));
+    let delete = may_delete.then(|| view! {
+    <form method="post" action=action("delete")>
+        <label class="tick"><input type="checkbox" required />"Its replies and grades cannot be brought back"</label>
+        <button class="button danger">"Delete"</button>
+    </form>
+});
     view! {
         <details class="panel aside" id="manage">
             <summary><h2>"Manage this run"</h2><span>"Label, notes, archive, delete"</span></summary>
@@ -28,10 +39,7 @@ pub fn panel(run: &Run) -> AnyView {
                         <label for="label">"Label"</label>
                         <input id="label" name="label" maxlength="200" value=run.label.clone() placeholder="What tells it from other runs of this model" />
                     </div>
-                    <div class="field">
-                        <label for="notes">"Notes"</label>
-                        <textarea id="notes" name="notes" rows="3" maxlength="10000" inner_html=notes></textarea>
-                    </div>
+                    {form::notes(run.notes.as_deref())}
                     <div><button class="button">"Save"</button></div>
                 </form>
                 <div class="fields single removal">
@@ -39,10 +47,7 @@ pub fn panel(run: &Run) -> AnyView {
                         <button class="button" name="archived" value=(!run.archived).to_string()>{archive}</button>
                         <small>{about}</small>
                     </form>
-                    <form method="post" action=action("delete")>
-                        <label class="tick"><input type="checkbox" required />"Its replies and grades cannot be brought back"</label>
-                        <button class="button danger">"Delete"</button>
-                    </form>
+                    {delete}
                 </div>
             </div>
         </details>

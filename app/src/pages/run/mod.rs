@@ -13,13 +13,14 @@ mod status;
 use leptos::prelude::*;
 use serde::Deserialize;
 use turnproof_domain::metrics::{Metrics, Spend};
-use turnproof_domain::{Progress, Run, RunState, Trace};
+use turnproof_domain::{Progress, Role, Run, RunState, Trace};
 
 use super::Page;
-use crate::components::layout::Heading;
+use crate::components::layout::{Heading, link_button};
 use crate::components::marks::run_badges;
 use crate::format::{counted, percent, turns};
 use crate::links;
+use crate::reader::link_for;
 use filter::Filter;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -57,17 +58,21 @@ impl Page for RunPage {
         let badges = run_badges(&self.run);
         let repeat =
             self.run.manifest.subject.as_ref().map(|_| format!("/runs/new?repeat={}", self.run.id));
-        let repeat = repeat.map(|href| view! { <a class="button" href=href>"Repeat"</a> });
+        let actions = (
+            link_button(Role::Viewer, format!("/compare?a={}", self.run.id), "Compare"),
+            link_button(Role::Member, format!("/shares/new?runs={}", self.run.id), "Share"),
+            repeat.map(|href| link_button(Role::Member, href, "Repeat")),
+        );
         let evidence = (Progress::of(&self.metrics).graded() > 0)
-            .then(|| (overview::all(&self), breakdown::all(&self)));
+            .then(|| (overview::all(&self), breakdown::all(&self, true)));
         view! {
             <Heading title=self.run.name() answer=self.answer() trail=vec![("Runs".into(), "/runs".into())]>
                 {badges}
                 <a href=board>{format!("{} · {}", cohort.title, cohort.settings)}</a>
                 <span class="actions">
-                    {repeat}
-                    <a class="button" href=export("csv")>"Export CSV"</a>
-                    <a class="button" href=export("jsonl")>"Export JSON Lines"</a>
+                    {actions}
+                    <a class="button" href=export("csv") aria-label="Export CSV">"CSV"</a>
+                    <a class="button" href=export("jsonl") aria-label="Export JSON Lines">"JSON Lines"</a>
                 </span>
             </Heading>
             {manage::notes(&self.run)}
@@ -84,8 +89,13 @@ impl Page for RunPage {
 }
 
 impl RunPage {
+    /// For a record, which quotes instructions only `with_text`.
+    pub(super) fn evidence(&self, with_text: bool) -> AnyView {
+        (overview::all(self), breakdown::all(self, with_text), spending::panel(self)).into_any()
+    }
+
     /// The conversations behind a figure.
-    fn link(&self, filter: &Filter) -> String {
+    fn link(&self, filter: &Filter) -> Option<String> {
         self.grid_link(filter, None, None)
     }
 
@@ -93,13 +103,21 @@ impl RunPage {
         format!("/api/v1/runs/{}/tables/{name}", self.run.id)
     }
 
-    fn grid_link(&self, filter: &Filter, sort: Option<String>, page: Option<usize>) -> String {
+    fn grid_link(
+        &self,
+        filter: &Filter,
+        sort: Option<String>,
+        page: Option<usize>,
+    ) -> Option<String> {
         let parameters =
             [("show", filter.name()), ("sort", sort), ("page", page.map(|page| page.to_string()))];
-        format!("{}#conversations", links::with_query(&links::run(&self.run.id), &parameters))
+        link_for(
+            Role::Viewer,
+            format!("{}#conversations", links::with_query(&links::run(&self.run.id), &parameters)),
+        )
     }
 
-    fn answer(&self) -> String {
+    pub(super) fn answer(&self) -> String {
         let (mst, rates) = (&self.metrics.mst, &self.metrics.turns);
         let (first, last) =
             (rates.first().and_then(|turn| turn.rate), rates.last().and_then(|turn| turn.rate));

@@ -26,7 +26,7 @@ fn tile(
     value: String,
     interval: String,
     basis: String,
-    href: String,
+    href: Option<String>,
 ) -> AnyView {
     view! {
         <a class="tile" href=href>

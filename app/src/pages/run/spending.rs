@@ -2,11 +2,13 @@
 
 use leptos::prelude::*;
 use turnproof_domain::metrics::{Latency, Spend};
+use turnproof_domain::{Price, Role};
 
 use super::RunPage;
 use crate::components::layout::{Panel, Table, columns, figure};
 use crate::format::{UNDEFINED, count, counted, dollars, seconds, tokens};
-use crate::{links, words};
+use crate::links;
+use crate::reader::link_for;
 
 /// An upload can have hundreds of turns. The export has them all.
 const MOST_ROWS: usize = 30;
@@ -36,13 +38,14 @@ pub fn panel(page: &RunPage) -> Option<AnyView> {
         ">Median time",
         ">95th percentile",
     ]);
-    let priced = |name: &str, price: Option<&turnproof_domain::Price>| {
+    let priced = |name: &str, price: Option<&Price>| {
         let text = price.map_or_else(
             || format!("{name} has no price. "),
-            |price| format!("{name}: {}. ", words::price(price)),
+            |price| format!("{name}: {}. ", price.in_words()),
         );
-        let link = links::price(name, price);
-        view! { <p>{text}<a href=link>{if price.is_some() { "Change it" } else { "Add one" }}</a></p> }
+        let link = link_for(Role::Member, links::price(name, price));
+        let link = link.map(|link| view! { <a href=link>{if price.is_some() { "Change it" } else { "Add one" }}</a> });
+        view! { <p>{text}{link}</p> }
     };
     let judge = run
         .manifest

@@ -1,12 +1,13 @@
 //! What the reader must know before trusting the figures.
 
 use leptos::prelude::*;
-use turnproof_domain::{Decider, Outcome, Progress, Provenance, Reason, Run, RunState};
+use turnproof_domain::{Decider, Outcome, Progress, Provenance, Reason, Role, Run, RunState};
 
 use super::{Filter, RunPage};
-use crate::components::layout::{notice, post_button};
+use crate::components::layout::{confirmed_button, notice, post_button};
 use crate::components::marks::live_progress;
 use crate::format::{count, count_of, counted, turns};
+use crate::reader::may;
 use crate::{links, words};
 
 pub fn notices(page: &RunPage) -> AnyView {
@@ -30,7 +31,7 @@ fn state(page: &RunPage) -> Option<AnyView> {
         view! { <label for="budget">"Budget, $"</label><input id="budget" name="budget" inputmode="decimal" value=cap.to_string() title="A number of dollars, or none" required /> }
     });
         let form = view! { <form class="field inline" method="post" action=format!("{}/resume", links::run(&run.id))>{budget}<button class="button">{label}</button></form> };
-        (run.provenance == Provenance::Executed).then_some(form)
+        (run.provenance == Provenance::Executed && may(Role::Member)).then_some(form)
     };
     let graded = count_of(progress.graded(), progress.planned);
     match run.state {
@@ -73,19 +74,13 @@ fn state(page: &RunPage) -> Option<AnyView> {
             format!("Cancelled with {graded} turns graded. It is not ranked."),
             (),
         )),
-        RunState::Complete => None,
+        RunState::Complete => words::unjudged(&run.manifest, &page.metrics)
+            .map(|text| notice("caution", text, resume("Ask again"))),
     }
 }
 
-/// Takes a second click, since it cannot be undone.
 fn cancel(run: &Run) -> AnyView {
-    view! {
-        <details class="confirm">
-            <summary class="button">"Cancel…"</summary>
-            <form method="post" action=format!("{}/cancel", links::run(&run.id))><button class="button danger">"Stop for good"</button></form>
-        </details>
-    }
-    .into_any()
+    confirmed_button(format!("{}/cancel", links::run(&run.id)), "Cancel…", "Stop for good")
 }
 
 fn provenance(page: &RunPage) -> Option<AnyView> {

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 pub use tables::RunTable;
-pub(crate) use turn_file::{FORMAT, Header, VERSION};
+pub(crate) use turn_file::{FORMAT, Header, Texts, VERSION};
 
 pub type TableRow = Map<String, Value>;
 

@@ -14,6 +14,39 @@ use crate::{Engine, Error, Result};
 pub const FORMAT: &str = "turnproof-run";
 pub const VERSION: u32 = 1;
 
+/// The fields that hold nothing that anyone said. A new field is left out until it is listed.
+const WORDLESS: [&str; 23] = [
+    "task_id",
+    "turn",
+    "model",
+    "suite",
+    "variant",
+    "sample",
+    "scope",
+    "operation",
+    "passed",
+    "cause",
+    "checks",
+    "followed",
+    "decided_by",
+    "rule_opinion",
+    "secure",
+    "skipped",
+    "ending",
+    "input_tokens",
+    "output_tokens",
+    "cached_tokens",
+    "cache_write_tokens",
+    "reasoning_tokens",
+    "latency_ms",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Texts {
+    Included,
+    LeftOut,
+}
+
 /// An export's first line.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Header {
@@ -38,6 +71,16 @@ impl Engine {
         format: ExportFormat,
         out: &mut (impl Write + Send),
     ) -> Result<()> {
+        self.export_with(run, format, Texts::Included, out).await
+    }
+
+    pub(crate) async fn export_with(
+        &self,
+        run: &Run,
+        format: ExportFormat,
+        texts: Texts,
+        out: &mut (impl Write + Send),
+    ) -> Result<()> {
         let unwritable = |source| Error::io("the output", source);
         let (started, unstarted): (Vec<_>, Vec<_>) =
             self.store.traces(run).await?.into_iter().partition(|trace| !trace.steps.is_empty());
@@ -53,7 +96,13 @@ impl Engine {
             for turn in
                 self.store.conversation(run, &trace.key).await?.iter().flat_map(|one| &one.turns)
             {
-                format.write_row(out, &row(run, &trace.key, turn)).map_err(unwritable)?;
+                let mut row = row(run, &trace.key, turn);
+                if texts == Texts::LeftOut {
+                    row.iter_mut()
+                        .filter(|(name, _)| !WORDLESS.contains(&name.as_str()))
+                        .for_each(|(_, value)| *value = Value::Null);
+                }
+                format.write_row(out, &row).map_err(unwritable)?;
             }
         }
         out.flush().map_err(unwritable)

@@ -42,7 +42,7 @@ impl Judge {
         if let Some(reply) = self.store.judge_reply(&self.run, &digest).await? {
             return Ok(read(&reply));
         }
-        let reply = match self.model.reply(question.to_vec()).await {
+        let reply = match self.model.reply(question.to_vec(), true).await {
             Ok(reply) => reply,
             Err(Fault::Passing(why)) => {
                 return Ok(Answer::Unreachable(format!("the judge failed: {why}")));

@@ -20,6 +20,7 @@ impl Engine {
             // It is no longer what its file says, so importing that again must make a new run.
             self.store.forget_source(id).await?;
         }
+        self.record_run("regraded", &before, "").await?;
         self.stored_run(id).await
     }
 

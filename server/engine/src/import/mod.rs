@@ -87,6 +87,8 @@ impl Engine {
             let run = self.run(id).await?;
             if *id != surveyed.new.id {
                 notices.push(format!("{} had been imported before, as run {id}", run.model));
+            } else if !run.example {
+                self.record_run("imported", &run, "").await?;
             }
             runs.push(run);
         }

@@ -36,7 +36,7 @@ impl Engine {
         let (mut drafts, mut locks) = (Vec::new(), Vec::new());
         for run in &survey.runs {
             locks.push(self.lock(&run.new.id).await?);
-            drafts.push(self.store.draft_run(&run.new).await?);
+            drafts.push(self.store.draft_run(&run.new, self.owner()).await?);
         }
 
         let (sender, mut receiver) = mpsc::channel(BATCH);

@@ -54,6 +54,10 @@ pub enum Answer {
     },
     /// It would work with this change.
     Adapt(Change),
+    /// The history and the limit on the reply do not fit together.
+    NoRoom(String),
+    /// The key may be bad, or a gateway may object to this one request.
+    Forbidden(String),
     /// This request will never work.
     Rejected(String),
     /// No request will work until someone acts.
@@ -93,8 +97,14 @@ impl Change {
             let most = rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
             (1..limit?).contains(&most).then_some(Self::LowerTokenLimit(most))
         } else {
+            // A server that objects to the number would ignore the other name, and have no limit.
+            let is_about_the_number = ["range", "too large", "at most", "less than"]
+                .iter()
+                .any(|words| complaint.contains(words));
             limit
-                .filter(|_| sent.token_limit_field == TokenLimitField::MaxTokens)
+                .filter(|_| {
+                    sent.token_limit_field == TokenLimitField::MaxTokens && !is_about_the_number
+                })
                 .map(|_| Self::RenameTokenLimit)
         }
     }
@@ -153,7 +163,8 @@ pub fn read(
         )),
         402 => Answer::Blocked(format!("{why} (the credit is spent)")),
         ..500 if has(&SPENT) => Answer::Blocked(format!("{why} (the quota is spent)")),
-        401 | 403 => Answer::Blocked(format!("{why} (check the API key)")),
+        403 => Answer::Forbidden(why),
+        401 => Answer::Blocked(format!("{why} (check the API key)")),
         400 if has(&BAD_KEY) => Answer::Blocked(format!("{why} (check the API key)")),
         404 | 405 => Answer::Blocked(format!("{why} (check the model's name and the base URL)")),
         429 if should_retry == Some(false) => Answer::Blocked(why),
@@ -165,9 +176,7 @@ pub fn read(
             && sent.max_tokens.is_some()
             && has(&["max_tokens", "max_completion_tokens"]) =>
         {
-            Answer::Blocked(format!(
-                "{why} (the limit on a reply's tokens leaves the history no room)"
-            ))
+            Answer::NoRoom(why)
         }
         _ if has(&OVERFLOW) => ended(Ending::ContextOverflow, Some(why)),
         // Azure's filter, which other providers report as a finish reason.

@@ -1,7 +1,10 @@
 //! A run's cap on spending. A call's cost is known only afterwards, so each call on its way is
-//! taken to cost as much as the dearest so far.
+//! taken to cost as much as that model's dearest so far.
+
+use std::sync::Arc;
 
 use tokio::sync::watch;
+use turnproof_domain::{Price, Usage};
 
 /// Sums of prices are not exact.
 const ROUNDING: f64 = 1e-9;
@@ -11,50 +14,73 @@ pub struct Budget {
     state: watch::Sender<State>,
 }
 
+#[derive(Default)]
 struct State {
     spent: f64,
-    /// Until it is known, calls go one at a time.
-    dearest: Option<f64>,
-    in_flight: u32,
+    models: Vec<Calls>,
     uncounted: bool,
 }
 
+struct Calls {
+    /// Until it is known, the model's calls go one at a time.
+    dearest: Option<f64>,
+    in_flight: u32,
+}
+
+/// One model's access to a budget.
+pub struct Purse {
+    budget: Arc<Budget>,
+    model: usize,
+    price: Price,
+}
+
 /// Money set aside for one call.
-pub struct Reservation<'a>(&'a Budget);
+pub struct Reservation<'a>(&'a Purse);
 
 impl Budget {
-    pub fn new(cap: f64, spent: f64, dearest: Option<f64>) -> Self {
-        Self {
-            cap,
-            state: watch::Sender::new(State { spent, dearest, in_flight: 0, uncounted: false }),
-        }
+    pub fn new(cap: f64) -> Arc<Self> {
+        Arc::new(Self { cap, state: watch::Sender::default() })
     }
 
+    /// Adds a model, with what its calls have used so far.
+    pub fn purse(self: &Arc<Self>, price: Price, calls: impl Iterator<Item = Usage>) -> Purse {
+        let costs: Vec<f64> = calls.filter_map(|usage| price.cost(usage)).collect();
+        self.state.send_modify(|state| {
+            state.spent += costs.iter().sum::<f64>();
+            state.models.push(Calls { dearest: costs.into_iter().reduce(f64::max), in_flight: 0 });
+        });
+        Purse { budget: self.clone(), model: self.state.borrow().models.len() - 1, price }
+    }
+}
+
+impl Purse {
     /// Waits while the calls on their way may leave room. The error is the reason to pause.
     pub async fn reserve(&self) -> Result<Reservation<'_>, String> {
-        let mut changes = self.state.subscribe();
+        let Budget { cap, state } = &*self.budget;
+        let mut changes = state.subscribe();
         loop {
             let mut decision = None;
-            self.state.send_if_modified(|state| {
-                let fits = match state.dearest {
-                    Some(dearest) => {
-                        state.spent + f64::from(state.in_flight + 1) * dearest
-                            <= self.cap + ROUNDING
+            state.send_if_modified(|state| {
+                let mut busy = state.models.iter().filter(|calls| calls.in_flight > 0).peekable();
+                let is_idle = busy.peek().is_none();
+                let reserved: Option<f64> =
+                    busy.map(|calls| Some(calls.dearest? * f64::from(calls.in_flight))).sum();
+                let fits = match (state.models[self.model].dearest, reserved) {
+                    (Some(dearest), Some(reserved)) => {
+                        state.spent + reserved + dearest <= cap + ROUNDING
                     }
-                    None => state.in_flight == 0,
+                    _ => is_idle && state.spent < *cap,
                 };
                 if state.uncounted {
                     decision = Some(Err(
                         "a reply came without token counts, so the budget cannot be kept".into(),
                     ));
                 } else if fits {
-                    state.in_flight += 1;
+                    state.models[self.model].in_flight += 1;
                     decision = Some(Ok(Reservation(self)));
-                } else if state.in_flight == 0 {
-                    decision = Some(Err(format!(
-                        "another call could take it over its budget of ${}",
-                        self.cap
-                    )));
+                } else if is_idle {
+                    decision =
+                        Some(Err(format!("another call could take it over its budget of ${cap}")));
                 }
                 false
             });
@@ -67,11 +93,12 @@ impl Budget {
 }
 
 impl Reservation<'_> {
-    pub fn settle(self, cost: Option<f64>) {
-        self.0.state.send_modify(|state| match cost {
+    pub fn settle(self, usage: Usage) {
+        self.0.budget.state.send_modify(|state| match self.0.price.cost(usage) {
             Some(cost) => {
+                let dearest = &mut state.models[self.0.model].dearest;
+                *dearest = Some(cost.max(dearest.unwrap_or(0.0)));
                 state.spent += cost;
-                state.dearest = Some(cost.max(state.dearest.unwrap_or(0.0)));
             }
             None => state.uncounted = true,
         });
@@ -80,6 +107,6 @@ impl Reservation<'_> {
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        self.0.state.send_modify(|state| state.in_flight -= 1);
+        self.0.budget.state.send_modify(|state| state.models[self.0.model].in_flight -= 1);
     }
 }

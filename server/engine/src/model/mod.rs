@@ -9,18 +9,18 @@ mod throttle;
 mod wire;
 
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use reqwest::redirect::Policy;
 use tokio::sync::watch;
-use turnproof_domain::{Ending, ModelSettings, Price, Usage};
+use turnproof_domain::{Ending, ModelSettings, Usage};
 use turnproof_protocols::{Message, Role};
 
 use crate::error::{clip, root_cause};
 use crate::{Error, Result};
 use answer::{Answer, Cause};
-pub use budget::Budget;
+pub use budget::{Budget, Purse};
 use key::Key;
 use patience::{LONGEST_HINT, Patience};
 use throttle::Throttle;
@@ -29,6 +29,8 @@ use throttle::Throttle;
 const FAILURES_IN_A_ROW: u32 = 5;
 const MOST_ANSWER_BYTES: usize = 64 << 20;
 const MOST_SERVED_NAMES: usize = 10;
+/// In tokens. No program fits in less.
+const LEAST_ROOM: u32 = 32;
 const LONGEST_TEST_SECONDS: u32 = 120;
 /// Stands for an empty reply in a history, which Anthropic and Gemini would refuse.
 const NO_REPLY: &str = "(no reply)";
@@ -61,7 +63,7 @@ pub enum Fault {
 #[derive(Clone)]
 pub struct Terms {
     pub concurrency: u32,
-    pub budget: Option<Arc<Budget>>,
+
     /// Once true, nothing more is sent.
     pub stop: watch::Sender<bool>,
 }
@@ -70,15 +72,15 @@ pub struct Model {
     client: reqwest::Client,
     key: Option<Key>,
     settings: Mutex<ModelSettings>,
-    price: Option<Price>,
+    purse: Option<Purse>,
     terms: Terms,
     throttle: Throttle,
     failures_in_a_row: AtomicU32,
 }
 
 impl Terms {
-    pub fn new(concurrency: u32, budget: Option<Budget>) -> Self {
-        Self { concurrency, budget: budget.map(Arc::new), stop: watch::Sender::new(false) }
+    pub fn new(concurrency: u32) -> Self {
+        Self { concurrency, stop: watch::Sender::new(false) }
     }
 
     pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
@@ -92,7 +94,7 @@ impl Terms {
 }
 
 impl Model {
-    pub fn new(settings: ModelSettings, price: Option<Price>, terms: Terms) -> Result<Self> {
+    pub fn new(settings: ModelSettings, purse: Option<Purse>, terms: Terms) -> Result<Self> {
         let client = (http::client(&settings.endpoint.base_url).map_err(Error::Input)?)
             .redirect(Policy::none())
             .build()
@@ -101,7 +103,7 @@ impl Model {
             client,
             key: Key::of(&settings.endpoint)?,
             settings: Mutex::new(settings),
-            price,
+            purse,
             throttle: Throttle::new(terms.concurrency),
             terms,
             failures_in_a_row: AtomicU32::new(0),
@@ -113,28 +115,36 @@ impl Model {
         self.settings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub async fn reply(&self, mut messages: Vec<Message>) -> std::result::Result<Reply, Fault> {
+    /// A request that `may_have_failed_before` says nothing about the endpoint by failing again.
+    pub async fn reply(
+        &self,
+        mut messages: Vec<Message>,
+        may_have_failed_before: bool,
+    ) -> std::result::Result<Reply, Fault> {
         for message in messages.iter_mut().filter(|message| message.content.trim().is_empty()) {
             message.content = NO_REPLY.into();
         }
-        let reservation = match &self.terms.budget {
-            Some(budget) => Some(self.wait(budget.reserve()).await?.map_err(Fault::Lasting)?),
+        let reservation = match &self.purse {
+            Some(purse) => Some(self.wait(purse.reserve()).await?.map_err(Fault::Lasting)?),
             None => None,
         };
         let reply = match self.ask(&messages, false).await {
-            Err(Fault::Passing(why))
-                if self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1
-                    >= FAILURES_IN_A_ROW =>
-            {
-                return Err(Fault::Lasting(format!(
-                    "{FAILURES_IN_A_ROW} calls in a row failed; the last: {why}"
-                )));
+            Err(Fault::Passing(why)) => {
+                let failures = self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1;
+                if failures >= FAILURES_IN_A_ROW
+                    && (!may_have_failed_before || self.is_down().await)
+                {
+                    return Err(Fault::Lasting(format!(
+                        "{FAILURES_IN_A_ROW} calls in a row failed; the last: {why}"
+                    )));
+                }
+                return Err(Fault::Passing(why));
             }
             other => other?,
         };
         self.failures_in_a_row.store(0, Ordering::Relaxed);
         if let Some(reservation) = reservation.filter(|_| reply.error.is_none()) {
-            reservation.settle(self.price.as_ref().and_then(|price| price.cost(reply.usage)));
+            reservation.settle(reply.usage);
         }
         Ok(reply)
     }
@@ -157,7 +167,12 @@ impl Model {
 
     /// Whether the last call was given up, and a trivial one fails too.
     pub async fn is_down(&self) -> bool {
-        self.failures_in_a_row.load(Ordering::Relaxed) > 0 && self.test().await.is_err()
+        let is_down =
+            self.failures_in_a_row.load(Ordering::Relaxed) > 0 && self.test().await.is_err();
+        if !is_down {
+            self.failures_in_a_row.store(0, Ordering::Relaxed);
+        }
+        is_down
     }
 
     async fn wait<T>(&self, work: impl Future<Output = T>) -> std::result::Result<T, Fault> {
@@ -166,10 +181,34 @@ impl Model {
 
     async fn ask(&self, messages: &[Message], is_test: bool) -> std::result::Result<Reply, Fault> {
         let mut patience = Patience::new(is_test);
+        // The limit for this call alone, once the history leaves less room than the run's.
+        let mut room: Option<u32> = None;
         loop {
             let slot = self.wait(self.throttle.enter()).await?;
             let started = Instant::now();
-            match self.call(messages, is_test).await {
+            let answer = match self.call(messages, room, is_test).await {
+                Answer::NoRoom(why) if is_test => {
+                    Answer::Blocked(format!("{why} (lower the limit on a reply's tokens)"))
+                }
+                Answer::NoRoom(why) => {
+                    room = room.or(self.settings().max_tokens).map(|most| most / 4 * 3);
+                    if room >= Some(LEAST_ROOM) {
+                        continue;
+                    }
+                    Answer::Reply(Reply {
+                        ending: Some(Ending::ContextOverflow),
+                        error: Some(why),
+                        ..Reply::default()
+                    })
+                }
+                Answer::Reply(reply @ Reply { ending: Some(Ending::Truncated), .. })
+                    if room.is_some() =>
+                {
+                    Answer::Reply(Reply { ending: Some(Ending::ContextOverflow), ..reply })
+                }
+                other => other,
+            };
+            match answer {
                 // With no earlier reply in it, the history's length is not the model's doing.
                 Answer::Reply(Reply {
                     error: Some(why),
@@ -185,7 +224,16 @@ impl Model {
                 }
                 Answer::Adapt(change) => change.apply(&mut self.settings()),
                 Answer::Blocked(why) => return Err(Fault::Lasting(why)),
-                Answer::Rejected(why) => return Err(Fault::Passing(why)),
+                Answer::Rejected(why) | Answer::NoRoom(why) => return Err(Fault::Passing(why)),
+                Answer::Forbidden(why) => {
+                    drop(slot);
+                    let is_this_request = !is_test && Box::pin(self.test()).await.is_ok();
+                    return Err(if is_this_request {
+                        Fault::Passing(why)
+                    } else {
+                        Fault::Lasting(format!("{why} (check the API key)"))
+                    });
+                }
                 Answer::Retry { why, hint: Some(hint), .. } if hint > LONGEST_HINT => {
                     return Err(Fault::Lasting(format!(
                         "{why} (asked to wait {} s)",
@@ -212,8 +260,9 @@ impl Model {
         }
     }
 
-    async fn call(&self, messages: &[Message], is_test: bool) -> Answer {
-        let (sent, key) = (self.settings().clone(), self.key.as_ref());
+    async fn call(&self, messages: &[Message], room: Option<u32>, is_test: bool) -> Answer {
+        let (mut sent, key) = (self.settings().clone(), self.key.as_ref());
+        sent.max_tokens = room.or(sent.max_tokens);
         let seconds =
             sent.timeout_seconds.min(if is_test { LONGEST_TEST_SECONDS } else { u32::MAX });
         let unanswered = |cause, why: String| Answer::Retry {

@@ -102,7 +102,7 @@ impl Dialogue<'_> {
     async fn take(&mut self, mut turn: Turn) -> Result<()> {
         let lease = self.lease;
         if turn.kind != TurnKind::Skipped {
-            match lease.model.reply(history(&self.so_far, &turn)).await {
+            match lease.model.reply(history(&self.so_far, &turn), turn.attempt > 0).await {
                 Ok(reply) => {
                     turn.reply = reply.error.is_none().then_some(reply.text);
                     turn.reasoning = reply.reasoning;

@@ -22,12 +22,6 @@ impl Lease {
         };
         let state = if failure.is_some() { RunState::Paused } else { RunState::Complete };
         store.change_state(id, RunState::Running, state, failure.as_deref()).await?;
-        let run = self.engine.stored_run(id).await?;
-        if !self.was_complete {
-            return Ok(run);
-        }
-        // Asking again for a complete run's gaps must not cost it its place on the leaderboard.
-        store.change_state(id, run.state, RunState::Complete, run.state_reason.as_deref()).await?;
         self.engine.stored_run(id).await
     }
 
@@ -47,12 +41,14 @@ impl Lease {
             }
         }
         // A few lost conversations leave a result with gaps. An outage leaves none.
-        let judge_is_down = async || match &self.judge {
-            Some(judge) => judge.model.is_down().await,
-            None => false,
-        };
-        let is_outage = !stalls.is_empty()
-            && (stalls.len() == keys.len() || self.model.is_down().await || judge_is_down().await);
+        if let Some(judge) = &self.judge
+            && judge.model.is_down().await
+        {
+            return Ok(Some(
+                stalls.pop().unwrap_or_else(|| "the judge has stopped answering".into()),
+            ));
+        }
+        let is_outage = stalls.len() == keys.len() || self.model.is_down().await;
         Ok(stalls.pop().filter(|_| is_outage))
     }
 
@@ -62,7 +58,15 @@ impl Lease {
             Err(error) => error,
         };
         if !matches!(error, Error::Stopped) {
-            self.engine.pause(&self.run.id, &error.to_string()).await?;
+            self.engine
+                .store
+                .change_state(
+                    &self.run.id,
+                    RunState::Running,
+                    RunState::Paused,
+                    Some(&error.to_string()),
+                )
+                .await?;
         }
         self.terms.stop.send_replace(true);
         Err(error)

@@ -4,13 +4,13 @@ use std::fs::File;
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
-use turnproof_domain::metrics::Spend;
-use turnproof_domain::{Manifest, Price, Run, Suite};
+
+use turnproof_domain::{Manifest, Run, Suite};
 use turnproof_protocols::codechat::Catalogue;
 
 use super::plan::no_price;
 use crate::grading::Judge;
-use crate::model::{Budget, Model, Terms};
+use crate::model::{Budget, Model, Purse, Terms};
 use crate::{Engine, Error, Result};
 
 pub struct Lease {
@@ -21,7 +21,7 @@ pub struct Lease {
     pub(super) terms: Terms,
     pub(super) model: Model,
     pub(super) judge: Option<Judge>,
-    pub(super) was_complete: bool,
+
     /// As last stored.
     manifest: Mutex<Manifest>,
     _lock: File,
@@ -35,13 +35,14 @@ impl Lease {
         lock: File,
     ) -> Result<Self> {
         let manifest = run.manifest.clone();
-        let terms = Terms::new(manifest.concurrency.unwrap_or(1), budget(engine, &run).await?);
+        let terms = Terms::new(manifest.concurrency.unwrap_or(1));
+        let (purse, judges_purse) = purses(engine, &run).await?;
         let subject = manifest
             .subject
             .clone()
             .ok_or_else(|| Error::Conflict("the run names no model".into()))?;
         let judge = manifest.judge.clone().map(|settings| {
-            let model = Model::new(settings.model, run.judge_price.clone(), terms.clone());
+            let model = Model::new(settings.model, judges_purse, terms.clone());
             model.map(|model| Judge {
                 model,
                 scope: settings.scope,
@@ -53,10 +54,10 @@ impl Lease {
             engine: engine.clone(),
             suites,
             catalogue: Catalogue::extended(&manifest.instructions),
-            model: Model::new(subject, run.price.clone(), terms.clone())?,
+            model: Model::new(subject, purse, terms.clone())?,
             judge: judge.transpose()?,
             terms,
-            was_complete: false,
+
             manifest: Mutex::new(manifest),
             run,
             _lock: lock,
@@ -83,20 +84,13 @@ impl Lease {
     }
 }
 
-/// The run's cap, with what it has spent already.
-async fn budget(engine: &Engine, run: &Run) -> Result<Option<Budget>> {
-    let Some(cap) = run.budget else { return Ok(None) };
-    let price = run.price.as_ref().ok_or_else(|| no_price(&run.model))?;
-    let counted = |price: &Price, spend: &Spend| price.cost(spend.tokens).unwrap_or(0.0);
-    let spending = engine.store.summary(run).await?.metrics.spending;
-    let mut spent = counted(price, &spending.usage);
-    if let Some(judge) = &run.manifest.judge {
-        let price = run.judge_price.as_ref().ok_or_else(|| no_price(&judge.model.model))?;
-        spent += counted(price, &engine.store.judge_usage(run).await?);
-    }
-    let turns = spending.usage_by_turn.iter().filter(|turn| turn.spend.calls > 0);
-    let dearest = turns
-        .map(|turn| counted(price, &turn.spend) / f64::from(turn.spend.calls))
-        .reduce(f64::max);
-    Ok(Some(Budget::new(cap, spent, dearest)))
+/// The model's and the judge's access to the run's budget, less what they have spent.
+async fn purses(engine: &Engine, run: &Run) -> Result<(Option<Purse>, Option<Purse>)> {
+    let Some(budget) = run.budget.map(Budget::new) else { return Ok((None, None)) };
+    let price = run.price.clone().ok_or_else(|| no_price(&run.model))?;
+    let steps = engine.store.traces(run).await?.into_iter().flat_map(|trace| trace.steps);
+    let own = budget.purse(price, steps.map(|step| step.usage));
+    let Some(judge) = &run.manifest.judge else { return Ok((Some(own), None)) };
+    let price = run.judge_price.clone().ok_or_else(|| no_price(&judge.model.model))?;
+    Ok((Some(own), Some(budget.purse(price, engine.store.judge_calls(run).await?.into_iter()))))
 }

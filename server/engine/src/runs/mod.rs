@@ -21,9 +21,6 @@ pub use lease::Lease;
 pub use plan::Plan;
 pub use request::{Design, RunRequest, Selection};
 
-/// The reason for a pause that a user chose.
-pub const ASKED_FOR: &str = "a user asked for it";
-
 /// What resuming does to a run's budget.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum NewBudget {
@@ -62,13 +59,16 @@ impl Engine {
                 conversations: layout.keys.clone(),
             };
             let lock = self.lock(&new.id).await?;
-            drafts.push(self.store.draft_run(&new).await?);
+            drafts.push(self.store.draft_run(&new, self.owner()).await?);
             self.store.set_budget(&new.id, request.budget).await?;
             leases.push(
                 Lease::new(self, self.stored_run(&new.id).await?, suites.clone(), lock).await?,
             );
         }
         self.store.publish(&drafts.iter().map(|draft| (draft, None)).collect::<Vec<_>>()).await?;
+        for lease in &leases {
+            self.record_run("started", &lease.run, &budget_in_words(request.budget)).await?;
+        }
         Ok(leases)
     }
 
@@ -102,32 +102,49 @@ impl Engine {
         request::check_budget(budget)?;
         let was = run.state;
         let resumed = Run { budget, state: RunState::Running, state_reason: None, ..run };
-        let mut lease = Lease::new(self, resumed, suites.into(), lock).await?;
-        lease.was_complete = was == RunState::Complete;
+        let lease = Lease::new(self, resumed, suites.into(), lock).await?;
+
         self.store.set_budget(id, budget).await?;
         if !self.store.change_state(id, was, RunState::Running, None).await? {
             return refuse("was changed by someone else just now");
         }
+        self.record_run("resumed", &lease.run, &budget_in_words(budget)).await?;
         Ok(lease)
     }
 
     /// Whichever process drives the run sends nothing more, and stores the replies on their way.
-    pub async fn pause(&self, id: &RunId, reason: &str) -> Result<Run> {
-        self.store.change_state(id, RunState::Running, RunState::Paused, Some(reason)).await?;
+    pub async fn pause(&self, id: &RunId) -> Result<Run> {
+        let run = self.stored_run(id).await?;
+        // One that a server's end has paused would otherwise go on when that server starts.
+        let is_waiting =
+            self.store.runs_to_keep_going().await?.contains(id) && run.state == RunState::Paused;
+        let from = if is_waiting { RunState::Paused } else { RunState::Running };
+        if self.store.change_state(id, from, RunState::Paused, Some("a user asked for it")).await? {
+            self.record_run("paused", &run, "").await?;
+        }
         self.stored_run(id).await
     }
 
     /// Like pausing, for good. What has been stored is kept.
     pub async fn cancel(&self, id: &RunId) -> Result<Run> {
-        for from in [RunState::Running, RunState::Paused] {
-            self.store.change_state(id, from, RunState::Cancelled, None).await?;
-        }
         let run = self.stored_run(id).await?;
-        match run.state {
-            RunState::Complete => {
-                Err(Error::Conflict(format!("run {id} is complete, so there is nothing to cancel")))
-            }
-            _ => Ok(run),
+        if run.state == RunState::Complete {
+            return Err(Error::Conflict(format!(
+                "run {id} is complete, so there is nothing to cancel"
+            )));
         }
+        for from in [RunState::Running, RunState::Paused] {
+            if self.store.change_state(id, from, RunState::Cancelled, None).await? {
+                self.record_run("cancelled", &run, "").await?;
+            }
+        }
+        self.stored_run(id).await
     }
+}
+
+fn budget_in_words(budget: Option<f64>) -> String {
+    budget.map_or_else(
+        || ", with no budget".into(),
+        |dollars| format!(", with a budget of ${dollars}"),
+    )
 }

@@ -45,7 +45,7 @@ impl Engine {
                 return Err(no_price(&settings.model));
             }
             let untested = ModelSettings { served: Vec::new(), ..settings.clone() };
-            models.push(Model::new(untested, None, Terms::new(1, None))?);
+            models.push(Model::new(untested, None, Terms::new(1))?);
         }
         self.check_references(&layout.suites, &layout.keys, REFERENCES_AT_ONCE).await?;
 

@@ -67,6 +67,7 @@ impl Engine {
             )));
         }
         self.store.add_instructions(&name, &sound).await?;
+        self.record("added", format!("instructions {name}")).await?;
         Ok((name, sound.len()))
     }
 

@@ -59,6 +59,8 @@ impl Engine {
             )));
         }
         self.store.add_suite(&suite).await?;
+        self.record("added", format!("suite {}, version {}", suite.name, suite.digest.short()))
+            .await?;
         Ok(suite)
     }
 }

@@ -1,7 +1,7 @@
 //! Everything that takes a file. The body is the file, or a multipart form of several.
 
 use axum::Json;
-use axum::extract::{Query, Request, State};
+use axum::extract::{Query, Request};
 use axum::http::StatusCode;
 use serde::Serialize;
 use turnproof_domain::Preview;
@@ -52,17 +52,12 @@ async fn receive(
     responses((status = OK, body = RunList))
 )]
 pub async fn import(
-    State(app): State<App>,
+    app: App,
     Query(asked): Query<Parameters>,
     request: Request,
 ) -> Result<Json<RunList>> {
     let (spool, asked) = receive(&app, asked, request, MOST_FILE_BYTES).await?;
-    let (engine, options) = (app.engine.clone(), asked.import_options()?);
-    // It goes on if the client stops waiting, so that it is never left half done.
-    let work = tokio::spawn(async move {
-        Result::Ok(engine.import(&spool.files()?, &options, &|_, _| ()).await?)
-    });
-    let imported = work.await??;
+    let imported = app.engine.import(&spool.files()?, &asked.import_options()?, &|_, _| ()).await?;
     Ok(Json(RunList::of(&app.engine, imported.runs, imported.notices).await?))
 }
 
@@ -75,7 +70,7 @@ pub async fn import(
     responses((status = OK, body = Preview))
 )]
 pub async fn preview(
-    State(app): State<App>,
+    app: App,
     Query(asked): Query<Parameters>,
     request: Request,
 ) -> Result<Json<Preview>> {
@@ -99,7 +94,7 @@ pub struct Added {
     responses((status = CREATED, body = Added))
 )]
 pub async fn add_suite(
-    State(app): State<App>,
+    app: App,
     Query(asked): Query<Parameters>,
     request: Request,
 ) -> Result<(StatusCode, Json<Added>)> {
@@ -120,7 +115,7 @@ pub async fn add_suite(
     responses((status = CREATED, body = Added))
 )]
 pub async fn add_instructions(
-    State(app): State<App>,
+    app: App,
     Query(asked): Query<Parameters>,
     request: Request,
 ) -> Result<(StatusCode, Json<Added>)> {

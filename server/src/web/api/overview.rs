@@ -1,28 +1,25 @@
 //! What spans runs: the leaderboard, tasks, suites and endpoints.
 
 use axum::Json;
-use axum::extract::{Path, Query, State};
-use serde::{Deserialize, Serialize};
+use axum::extract::{Path, Query};
+use serde::Serialize;
 use turnproof_domain::metrics::{Mst, TurnRate};
 use turnproof_domain::{
-    Cohort, ConversationKey, Outcome, Provenance, Rank, Run, RunId, Standing, Trace,
+    Attempts, BoardChoice, Cohort, Comparison, ConversationKey, Outcome, Provenance, Rank, Run,
+    RunId, Standing, Trace,
 };
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
 use crate::listing::{EndpointList, InstructionSetList, SuiteList};
 use crate::web::lookup::{self, Which};
+use crate::web::parameters::Parameters;
 use crate::web::{App, Result};
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct Choice {
-    /// The first of `cohorts` if left out.
-    pub cohort: Option<String>,
-}
 
 #[derive(Serialize, ToSchema)]
 pub struct Leaderboard {
     cohorts: Vec<Cohort>,
+    /// The id of the chosen one.
+    cohort: Option<String>,
     /// The chosen cohort's complete runs, highest MST first.
     runs: Vec<Entry>,
 }
@@ -33,7 +30,9 @@ struct Entry {
     model: String,
     provenance: Provenance,
     example: bool,
+    label: Option<String>,
     rank: Option<Rank>,
+    attempts: Attempts,
     mst: Mst,
     turns: Vec<TurnRate>,
     /// In US dollars, without the judge.
@@ -42,13 +41,12 @@ struct Entry {
 }
 
 /// One cohort's ranking.
-#[utoipa::path(get, path = "/leaderboard", params(Choice), responses((status = OK, body = Leaderboard)))]
-pub async fn leaderboard(
-    State(app): State<App>,
-    Query(choice): Query<Choice>,
-) -> Result<Json<Leaderboard>> {
-    let board = lookup::leaderboard(&app.engine, choice.cohort.as_deref()).await?;
-    let entry = |Standing { run, metrics, rank }| Entry {
+#[utoipa::path(get, path = "/leaderboard", params(BoardChoice), responses((status = OK, body = Leaderboard)))]
+pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Json<Leaderboard>> {
+    let board = app.engine.leaderboard(&asked.board_choice()?).await?;
+    let entry = |Standing { run, metrics, rank, attempts }| Entry {
+        attempts,
+        label: run.label,
         id: run.id,
         model: run.model,
         provenance: run.provenance,
@@ -61,8 +59,16 @@ pub async fn leaderboard(
     };
     Ok(Json(Leaderboard {
         cohorts: board.cohorts.into_iter().map(|(cohort, _)| cohort).collect(),
+        cohort: board.cohort.map(|cohort| cohort.id),
         runs: board.ranking.standings.into_iter().map(entry).collect(),
     }))
+}
+
+/// Two runs, paired on the tasks that both have.
+#[utoipa::path(get, path = "/compare", params(("a" = String, Query), ("b" = String, Query)), responses((status = OK, body = Comparison)))]
+pub async fn compare(app: App, Query(asked): Query<Parameters>) -> Result<Json<Comparison>> {
+    let (a, b) = (RunId(asked.required("a")?), RunId(asked.required("b")?));
+    Ok(Json(app.engine.compare(&app.engine.run(&a).await?, &app.engine.run(&b).await?).await?))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -88,14 +94,14 @@ impl Outcomes {
 
 /// A team's own instructions.
 #[utoipa::path(get, path = "/instructions", responses((status = OK, body = InstructionSetList)))]
-pub async fn instructions(State(app): State<App>) -> Result<Json<InstructionSetList>> {
+pub async fn instructions(app: App) -> Result<Json<InstructionSetList>> {
     Ok(Json(InstructionSetList::of(&app.engine).await?))
 }
 
 /// One task across runs.
 #[utoipa::path(get, path = "/tasks/{task}", params(("task" = String, Path), Which), responses((status = OK, body = TaskHistory)))]
 pub async fn task(
-    State(app): State<App>,
+    app: App,
     Path(task): Path<String>,
     Query(which): Query<Which>,
 ) -> Result<Json<TaskHistory>> {
@@ -107,12 +113,12 @@ pub async fn task(
 
 /// The suites that a run can use.
 #[utoipa::path(get, path = "/suites", responses((status = OK, body = SuiteList)))]
-pub async fn suites(State(app): State<App>) -> Result<Json<SuiteList>> {
+pub async fn suites(app: App) -> Result<Json<SuiteList>> {
     Ok(Json(SuiteList::of(&app.engine).await?))
 }
 
 /// The model servers that a run can use.
 #[utoipa::path(get, path = "/endpoints", responses((status = OK, body = EndpointList)))]
-pub async fn endpoints(State(app): State<App>) -> Json<EndpointList> {
-    Json(EndpointList::of(&app.endpoints))
+pub async fn endpoints(app: App) -> Json<EndpointList> {
+    Json(EndpointList::of(&app.server.endpoints))
 }

@@ -1,7 +1,7 @@
 //! What tokens cost.
 
 use axum::Json;
-use axum::extract::{Query, State};
+use axum::extract::Query;
 use turnproof_domain::Price;
 
 use crate::listing::PriceList;
@@ -10,23 +10,20 @@ use crate::web::{App, Result};
 
 /// The team's prices, and the vendors' list prices.
 #[utoipa::path(get, path = "/prices", operation_id = "prices", responses((status = OK, body = PriceList)))]
-pub async fn list(State(app): State<App>) -> Result<Json<PriceList>> {
+pub async fn list(app: App) -> Result<Json<PriceList>> {
     Ok(Json(PriceList::of(&app.engine).await?))
 }
 
 /// Adds a price, in place of any for the same model, host and day.
 #[utoipa::path(put, path = "/prices", operation_id = "set_price", request_body = Price, responses((status = OK, body = PriceList)))]
-pub async fn set(State(app): State<App>, Json(price): Json<Price>) -> Result<Json<PriceList>> {
+pub async fn set(app: App, Json(price): Json<Price>) -> Result<Json<PriceList>> {
     app.engine.set_price(&price).await?;
-    list(State(app)).await
+    list(app).await
 }
 
 /// Removes one of the team's prices.
 #[utoipa::path(delete, path = "/prices", operation_id = "remove_price", params(WhichPrice), responses((status = OK, body = PriceList)))]
-pub async fn remove(
-    State(app): State<App>,
-    Query(which): Query<WhichPrice>,
-) -> Result<Json<PriceList>> {
+pub async fn remove(app: App, Query(which): Query<WhichPrice>) -> Result<Json<PriceList>> {
     which.remove(&app).await?;
-    list(State(app)).await
+    list(app).await
 }

@@ -4,13 +4,13 @@ use std::io::{BufWriter, Seek};
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use axum::http::StatusCode;
 use axum::response::Response;
 use serde::Serialize;
 use tokio::io::AsyncReadExt;
 use turnproof_domain::{Conversation, Forecast, Provenance, Report, Run, RunId, RunState};
-use turnproof_engine::{ASKED_FOR, Annotation, Error};
+use turnproof_engine::{Annotation, Error};
 use utoipa::ToSchema;
 
 use super::overview::Outcomes;
@@ -39,7 +39,7 @@ async fn brief(app: &App, run: Run) -> Result<Json<RunBrief>> {
     responses((status = OK, body = RunList))
 )]
 pub async fn list(
-    State(app): State<App>,
+    app: App,
     Query(asked): Query<Parameters>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<RunList>> {
@@ -50,7 +50,7 @@ pub async fn list(
 /// Labels, annotates or archives a run.
 #[utoipa::path(patch, path = "/runs/{id}", params(("id" = String, Path)), request_body = Annotation, responses((status = OK, body = RunBrief)))]
 pub async fn edit(
-    State(app): State<App>,
+    app: App,
     Path(id): Path<RunId>,
     Json(change): Json<Annotation>,
 ) -> Result<Json<RunBrief>> {
@@ -59,7 +59,7 @@ pub async fn edit(
 
 /// Deletes a run and its replies, for good.
 #[utoipa::path(delete, path = "/runs/{id}", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
-pub async fn delete(State(app): State<App>, Path(id): Path<RunId>) -> Result<StatusCode> {
+pub async fn delete(app: App, Path(id): Path<RunId>) -> Result<StatusCode> {
     app.engine.delete(&id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -74,7 +74,7 @@ pub struct ConversationList {
 /// A page of a run's conversations, with their outcomes and without their text.
 #[utoipa::path(get, path = "/runs/{id}/tasks", params(("id" = String, Path), Paging), responses((status = OK, body = ConversationList)))]
 pub async fn conversations(
-    State(app): State<App>,
+    app: App,
     Path(id): Path<RunId>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<ConversationList>> {
@@ -88,10 +88,7 @@ pub async fn conversations(
 
 /// Makes the checks, and starts one run for each model in the background.
 #[utoipa::path(post, path = "/runs", request_body = NewRun, responses((status = CREATED, body = RunList)))]
-pub async fn start(
-    State(app): State<App>,
-    Json(new): Json<NewRun>,
-) -> Result<(StatusCode, Json<RunList>)> {
+pub async fn start(app: App, Json(new): Json<NewRun>) -> Result<(StatusCode, Json<RunList>)> {
     let plan = app.engine.plan(new.request(&app).await?).await?;
     let runs = new_run::start(&app, plan).await?;
     Ok((StatusCode::CREATED, Json(RunList::of(&app.engine, runs, Vec::new()).await?)))
@@ -99,19 +96,19 @@ pub async fn start(
 
 /// Makes the checks and one short call to each model, gives the estimate, and starts nothing.
 #[utoipa::path(post, path = "/runs/check", request_body = NewRun, responses((status = OK, body = Forecast)))]
-pub async fn check(State(app): State<App>, Json(new): Json<NewRun>) -> Result<Json<Forecast>> {
+pub async fn check(app: App, Json(new): Json<NewRun>) -> Result<Json<Forecast>> {
     Ok(Json(app.engine.plan(new.request(&app).await?).await?.forecast))
 }
 
 /// A run's state and progress.
 #[utoipa::path(get, path = "/runs/{id}", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
-pub async fn show(State(app): State<App>, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
+pub async fn show(app: App, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
     brief(&app, app.engine.run(&id).await?).await
 }
 
 /// Every figure of a run.
 #[utoipa::path(get, path = "/runs/{id}/report", params(("id" = String, Path)), responses((status = OK, body = Report)))]
-pub async fn report(State(app): State<App>, Path(id): Path<RunId>) -> Result<Json<Report>> {
+pub async fn report(app: App, Path(id): Path<RunId>) -> Result<Json<Report>> {
     Ok(Json(app.engine.report(app.engine.run(&id).await?).await?))
 }
 
@@ -123,7 +120,7 @@ pub async fn report(State(app): State<App>, Path(id): Path<RunId>) -> Result<Jso
     responses((status = OK, content((String = "application/jsonl"), (String = "text/csv"))))
 )]
 pub async fn export(
-    State(app): State<App>,
+    app: App,
     Path(id): Path<RunId>,
     Query(download): Query<Download>,
 ) -> Result<Response> {
@@ -149,7 +146,7 @@ pub async fn export(
     responses((status = OK, body = Conversation))
 )]
 pub async fn conversation(
-    State(app): State<App>,
+    app: App,
     Path((id, task)): Path<(RunId, String)>,
     Query(which): Query<Which>,
 ) -> Result<Json<Conversation>> {
@@ -158,8 +155,8 @@ pub async fn conversation(
 
 /// Sends nothing more. Replies on their way are still stored.
 #[utoipa::path(post, path = "/runs/{id}/pause", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
-pub async fn pause(State(app): State<App>, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
-    brief(&app, app.engine.pause(&id, ASKED_FOR).await?).await
+pub async fn pause(app: App, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
+    brief(&app, app.engine.pause(&id).await?).await
 }
 
 /// Goes on with a paused run, or asks again where the provider failed.
@@ -170,21 +167,21 @@ pub async fn pause(State(app): State<App>, Path(id): Path<RunId>) -> Result<Json
     responses((status = OK, body = RunBrief))
 )]
 pub async fn resume(
-    State(app): State<App>,
+    app: App,
     Path(id): Path<RunId>,
     Query(asked): Query<Parameters>,
 ) -> Result<Json<RunBrief>> {
-    brief(&app, app.driver.resume(&id, asked.new_budget()?).await?).await
+    brief(&app, app.resume(&id, &asked).await?).await
 }
 
 /// Stops a run for good, and keeps what it has stored.
 #[utoipa::path(post, path = "/runs/{id}/cancel", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
-pub async fn cancel(State(app): State<App>, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
+pub async fn cancel(app: App, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
     brief(&app, app.engine.cancel(&id).await?).await
 }
 
 /// Grades the stored replies again, and answers when that is done.
 #[utoipa::path(post, path = "/runs/{id}/grade", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
-pub async fn grade(State(app): State<App>, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
+pub async fn grade(app: App, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
     brief(&app, app.regrade(id).await?).await
 }

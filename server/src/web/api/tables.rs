@@ -1,13 +1,12 @@
 //! The pages' tables, as files.
 
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use axum::response::Response;
 use serde_json::json;
 use turnproof_domain::metrics::Metrics;
-use turnproof_domain::{Progress, Run, RunId};
+use turnproof_domain::{BoardChoice, Progress, Run, RunId};
 use turnproof_engine::{RunTable, TableRow, table_row};
 
-use super::overview::Choice;
 use crate::web::download::Download;
 use crate::web::lookup::{self, Which};
 use crate::web::parameters::Parameters;
@@ -48,7 +47,7 @@ fn run_row(run: &Run, metrics: &Metrics) -> TableRow {
 /// The list of runs. It takes the filters of `/runs`, and is not paged.
 #[utoipa::path(get, path = "/runs/export", operation_id = "export_runs", params(Download), responses((status = OK, content(("application/jsonl"), ("text/csv")))))]
 pub async fn runs(
-    State(app): State<App>,
+    app: App,
     Query(asked): Query<Parameters>,
     Query(download): Query<Download>,
 ) -> Result<Response> {
@@ -60,17 +59,17 @@ pub async fn runs(
 }
 
 /// One cohort's ranking.
-#[utoipa::path(get, path = "/leaderboard/export", operation_id = "export_leaderboard", params(Choice, Download), responses((status = OK, content(("application/jsonl"), ("text/csv")))))]
+#[utoipa::path(get, path = "/leaderboard/export", operation_id = "export_leaderboard", params(BoardChoice, Download), responses((status = OK, content(("application/jsonl"), ("text/csv")))))]
 pub async fn leaderboard(
-    State(app): State<App>,
-    Query(choice): Query<Choice>,
+    app: App,
+    Query(asked): Query<Parameters>,
     Query(download): Query<Download>,
 ) -> Result<Response> {
-    let standings =
-        lookup::leaderboard(&app.engine, choice.cohort.as_deref()).await?.ranking.standings;
+    let standings = app.engine.leaderboard(&asked.board_choice()?).await?.ranking.standings;
     let rows = standings.iter().map(|one| {
         let rank = json!({"best_rank": one.rank.map(|rank| rank.best), "worst_rank": one.rank.map(|rank| rank.worst)});
-        table_row(rank).into_iter().chain(run_row(&one.run, &one.metrics)).collect()
+        let tries = json!({"runs_in_cohort": one.attempts.here, "runs_elsewhere": one.attempts.elsewhere});
+[table_row(rank), run_row(&one.run, &one.metrics), table_row(tries)].into_iter().flatten().collect()
     });
     Ok(download.table("leaderboard", &rows.collect::<Vec<_>>()))
 }
@@ -84,7 +83,7 @@ pub async fn leaderboard(
     responses((status = OK, content(("application/jsonl"), ("text/csv"))))
 )]
 pub async fn run(
-    State(app): State<App>,
+    app: App,
     Path((id, table)): Path<(RunId, RunTable)>,
     Query(download): Query<Download>,
 ) -> Result<Response> {
@@ -101,7 +100,7 @@ pub async fn run(
     responses((status = OK, content(("application/jsonl"), ("text/csv"))))
 )]
 pub async fn task(
-    State(app): State<App>,
+    app: App,
     Path(task): Path<String>,
     Query(which): Query<Which>,
     Query(download): Query<Download>,

@@ -9,6 +9,7 @@ use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
 pub use mock::{Call, Mock, answer, error, reply};
+pub use server::{PASSWORD, Server, status};
 pub use wire::{Said, WIRES, Wire};
 
 /// Answers to `Starter/1`.
@@ -181,4 +182,12 @@ pub async fn until(mut done: impl AsyncFnMut() -> bool) {
         tokio::time::sleep(std::time::Duration::from_millis(50)).await;
     }
     panic!("it never happened");
+}
+
+pub fn all_files(folder: &std::path::Path) -> String {
+    let read = |entry: std::io::Result<std::fs::DirEntry>| match entry.unwrap().path() {
+        path if path.is_dir() => all_files(&path),
+        path => String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned(),
+    };
+    std::fs::read_dir(folder).unwrap().map(read).collect()
 }

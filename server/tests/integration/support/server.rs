@@ -1,5 +1,6 @@
 use std::process::Stdio;
 
+use reqwest::redirect::Policy;
 use reqwest::{Method, RequestBuilder};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -13,7 +14,34 @@ pub struct Server {
     pub process: Child,
 }
 
+pub const PASSWORD: &str = "a-long-password";
+
+pub async fn status(request: RequestBuilder) -> u16 {
+    request.send().await.unwrap().status().as_u16()
+}
+
 impl Turnproof {
+    /// Adds users who are named after their roles.
+    pub async fn add_users(&self) {
+        self.save("password", PASSWORD);
+        for role in ["admin", "member", "viewer"] {
+            let password = std::fs::File::open(self.folder.path().join("password")).unwrap();
+            assert!(
+                self.command(&format!("user add {role} --role {role}"))
+                    .stdin(password)
+                    .output()
+                    .await
+                    .unwrap()
+                    .status
+                    .success()
+            );
+        }
+        std::fs::remove_file(self.folder.path().join("password")).unwrap();
+    }
+
+    pub async fn token(&self, arguments: &str) -> String {
+        self.call(&format!("token create {arguments}")).await.stdout.trim().into()
+    }
     pub async fn serve(&self, options: &str) -> Server {
         let mut command = self.command(&format!("serve --listen 127.0.0.1:0 {options}"));
         let log = std::fs::File::create(self.folder.path().join("server.log")).unwrap();
@@ -30,8 +58,26 @@ impl Turnproof {
 
 impl Server {
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+        let client = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .redirect(Policy::none())
+            .build()
+            .unwrap();
         client.request(method, format!("{}{path}", self.url))
+    }
+
+    pub fn form(&self, path: &str, fields: &str) -> RequestBuilder {
+        self.request(Method::POST, path)
+            .header("content-type", "application/x-www-form-urlencoded")
+            .body(fields.to_owned())
+    }
+
+    /// Gives the cookie.
+    pub async fn sign_in(&self, name: &str) -> String {
+        let response =
+            self.form("/login", &format!("name={name}&password={PASSWORD}")).send().await.unwrap();
+        response.headers()["set-cookie"].to_str().unwrap().split(';').next().unwrap().into()
     }
 
     pub async fn get(&self, path: &str) -> (u16, String) {

@@ -57,7 +57,10 @@ pub fn reply(answer: &Value) -> Option<Reply> {
         _ if blocked.is_some() => Some(Ending::Refusal),
         Some("MAX_TOKENS" | "CONTINUATION") => Some(Ending::Truncated),
         Some(reason) if FILTERED.contains(&reason) => Some(Ending::Refusal),
-        Some("STOP") => None,
+        // No tools are offered, so trying to call one is the model's own mistake.
+        Some(
+            "STOP" | "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" | "TOO_MANY_TOOL_CALLS",
+        ) => None,
         _ if text.is_none() => return None,
         _ => None,
     };

@@ -38,6 +38,9 @@ pub fn reply(answer: &Value) -> Option<Reply> {
                 .filter_map(|part| part["text"].as_str()),
         )
     };
+    if [&text, &refusal, &finish_reason].iter().all(|part| part.is_none()) {
+        return None;
+    }
     // OpenRouter names the host that it chose.
     let host = string(&answer["provider"]).map(|host| format!(" at {host}")).unwrap_or_default();
     Some(Reply {

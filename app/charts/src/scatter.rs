@@ -1,0 +1,99 @@
+//! Sustainable turns against cost.
+
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use crate::{Area, BOTTOM, Drawn, GRID, LEFT, Look, TEXT, TOP, legend, render};
+
+/// Room for the last label on the cost axis.
+const RIGHT: u32 = 28;
+
+#[derive(Clone, Debug)]
+pub struct Dot {
+    pub name: String,
+    pub look: Look,
+    pub cost: f64,
+    pub turns: f64,
+    pub interval: Option<(f64, f64)>,
+}
+
+pub struct Scatter {
+    pub title: String,
+    pub k: u32,
+    pub dots: Vec<Dot>,
+    pub cost_text: fn(Option<f64>) -> String,
+}
+
+impl Scatter {
+    pub fn svg(&self, width: u32, height: u32) -> String {
+        render((width, height), |area| self.draw(area))
+    }
+
+    pub fn standalone_svg(&self) -> String {
+        let entries: Vec<_> = self.dots.iter().map(|dot| (dot.look, &*dot.name)).collect();
+        legend::standalone(&self.title, &entries, |plot| self.draw(plot))
+    }
+
+    fn draw(&self, area: &Area<'_>) -> Drawn {
+        let dearest = self.dots.iter().map(|dot| dot.cost).fold(0.0, f64::max);
+        let (step, k) = (round_step(dearest / 4.0), f64::from(self.k));
+        let steps = (dearest / step).floor() + 1.0;
+        let plot = area.margin(TOP, BOTTOM, LEFT, RIGHT);
+        let chart = ChartBuilder::on(&plot).build_cartesian_2d(0.0..steps * step, 0.0..k)?;
+        let ((left, top), (_, height)) = (area.get_base_pixel(), area.dim_in_pixel());
+        let place = |cost: f64, turns: f64| {
+            let (x, y) = chart.backend_coord(&(cost, turns));
+            (x - left, y - top)
+        };
+        let text = |across| {
+            ("sans-serif", 15).into_font().color(&TEXT).pos(Pos::new(across, VPos::Center))
+        };
+        for turns in (0..=self.k).step_by(self.k.div_ceil(5) as usize) {
+            let (start, end) = (place(0.0, turns.into()), place(steps * step, turns.into()));
+            area.draw(&PathElement::new([start, end], GRID))?;
+            area.draw_text(&turns.to_string(), &text(HPos::Right), (start.0 - 8, start.1))?;
+        }
+        for cost in (0..=steps as u32).map(|count| f64::from(count) * step) {
+            let (x, y) = place(cost, 0.0);
+            area.draw_text(&(self.cost_text)(Some(cost)), &text(HPos::Center), (x, y + 15))?;
+        }
+        let (x, y) = place(steps * step / 2.0, k / 2.0);
+        area.draw_text("Cost of a conversation", &text(HPos::Center), (x, height as i32 - 9))?;
+        area.draw_text(
+            "Sustainable turns",
+            &text(HPos::Center).transform(FontTransform::Rotate270),
+            (7, y),
+        )?;
+        for dot in &self.dots {
+            if let Some((low, high)) = dot.interval {
+                area.draw(&PathElement::new(
+                    [place(dot.cost, low), place(dot.cost, high)],
+                    dot.look.colour().stroke_width(2),
+                ))?;
+            }
+            dot.look.marker(area, place(dot.cost, dot.turns))?;
+        }
+        Ok(())
+    }
+}
+
+/// The least of 1, 2 and 5 times a power of ten that is at least `least`.
+fn round_step(least: f64) -> f64 {
+    if least <= 0.0 {
+        return 1.0;
+    }
+    let power = 10_f64.powf(least.log10().floor());
+    [1.0, 2.0, 5.0]
+        .map(|digit| digit * power)
+        .into_iter()
+        .find(|step| *step >= least)
+        .unwrap_or(10.0 * power)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn steps_are_round_and_free_runs_have_one_too() {
+        assert_eq!([0.0, 0.013, 3.0, 70.0].map(super::round_step), [1.0, 0.02, 5.0, 100.0]);
+    }
+}

@@ -1,0 +1,65 @@
+//! A view of the leaderboard.
+
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{Cohort, Provenance, Ranking, Run};
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, IntoParams, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct BoardChoice {
+    /// The most telling one, if left out.
+    pub cohort: Option<String>,
+    /// Rank on the first k turns alone.
+    pub k: Option<u32>,
+    /// Only runs whose model or label holds one of these words.
+    pub search: Option<String>,
+    /// Leave out self-reported runs.
+    #[serde(default)]
+    #[param(required = false)]
+    pub checked: bool,
+    /// Only the newest run of each model.
+    #[serde(default)]
+    #[param(required = false)]
+    pub latest: bool,
+}
+
+impl BoardChoice {
+    /// The runs must be newest first.
+    pub fn among<'a>(&self, runs: &'a [Run]) -> Vec<&'a Run> {
+        let mut admitted: Vec<&Run> = Vec::new();
+        for run in runs {
+            let name = run.name().to_lowercase();
+            let has_word = |words: &String| {
+                words
+                    .to_lowercase()
+                    .split([' ', ','])
+                    .any(|word| !word.is_empty() && name.contains(word))
+            };
+            if self.search.as_ref().is_none_or(has_word)
+                && !(self.checked && run.provenance == Provenance::SelfReported)
+                && !(self.latest && admitted.iter().any(|newer| newer.model == run.model))
+            {
+                admitted.push(run);
+            }
+        }
+        admitted
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Board {
+    /// Each with its number of complete runs, the most telling first.
+    pub cohorts: Vec<(Cohort, u32)>,
+    /// Absent while no run is complete.
+    pub cohort: Option<Cohort>,
+    /// The length of its conversations.
+    pub turns: u32,
+    pub k: u32,
+    pub ranking: Ranking,
+    /// Its complete runs that the choice leaves out.
+    pub filtered_out: u32,
+    /// In any cohort.
+    pub unfinished: u32,
+}

@@ -1,0 +1,129 @@
+//! How a run was set up, in words, and where two set-ups differ.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::{ModelSettings, Price, Run, SuiteRef};
+
+pub struct Setting {
+    pub name: &'static str,
+    /// Absent where an upload does not say, or the setting does not apply.
+    pub value: Option<String>,
+    /// Whether runs that differ in it are in different cohorts.
+    pub splits_cohorts: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct SetupDifference {
+    pub setting: &'static str,
+    pub a: Option<String>,
+    pub b: Option<String>,
+    /// Whether it puts the runs in different cohorts.
+    pub splits_cohorts: bool,
+}
+
+impl Run {
+    /// The same settings in the same order for every run.
+    pub fn setup(&self) -> Vec<Setting> {
+        let (manifest, grader) = (&self.manifest, self.grader.as_ref());
+        let (subject, judge) = (manifest.subject.as_ref(), manifest.judge.as_ref());
+        let mut suites: Vec<_> = manifest.suites.iter().map(suite).collect();
+        suites.sort();
+        let own = match manifest.instructions.len() {
+            0 => String::new(),
+            count => format!(", with {count} of the team's own"),
+        };
+        let defining = [
+            ("Protocol", Some(manifest.protocol.to_string())),
+            ("Tasks", Some(suites.join("; "))),
+            ("Turns", Some(manifest.turns.to_string())),
+            (
+                "Samples per task",
+                manifest.samples.filter(|samples| *samples > 1).map(|samples| samples.to_string()),
+            ),
+            ("Seed", manifest.seed.map(|seed| seed.to_string())),
+            (
+                "Instructions",
+                manifest
+                    .catalogue
+                    .as_ref()
+                    .map(|digest| format!("Catalogue {}{own}", digest.short())),
+            ),
+            (
+                "Judge",
+                judge.map(|judge| format!("{}, for {}", judge.model.model, judge.scope.in_words())),
+            ),
+            ("Grader", grader.map(|grader| format!("Rules version {}", grader.rules))),
+        ];
+        let others = [
+            ("Model", Some(self.model.clone())),
+            ("Model served", subject.and_then(served)),
+            ("Endpoint", subject.map(endpoint)),
+            ("Settings sent", subject.map(ModelSettings::in_words)),
+            (
+                "Time limit for a call",
+                subject.map(|subject| format!("{} s", subject.timeout_seconds)),
+            ),
+            ("Conversations at once", manifest.concurrency.map(|most| most.to_string())),
+            ("Price", self.price.as_ref().map(Price::in_words)),
+            ("Judge served", judge.and_then(|judge| served(&judge.model))),
+            ("Judge's endpoint", judge.map(|judge| endpoint(&judge.model))),
+            ("Judge's settings", judge.map(|judge| judge.model.in_words())),
+            ("Provenance", Some(self.provenance.to_string())),
+            (
+                "Python",
+                grader.map(|grader| {
+                    [std::slice::from_ref(&grader.python), &grader.packages].concat().join(", ")
+                }),
+            ),
+            ("Turnproof", manifest.turnproof.clone()),
+            ("Added", Some(self.created_at.strftime("%-d %B %Y").to_string())),
+        ];
+        let setting = |splits_cohorts| move |(name, value)| Setting { name, value, splits_cohorts };
+        defining
+            .into_iter()
+            .map(setting(true))
+            .chain(others.into_iter().map(setting(false)))
+            .collect()
+    }
+
+    pub fn differences_from(&self, other: &Self) -> Vec<SetupDifference> {
+        let differing =
+            self.setup().into_iter().zip(other.setup()).filter(|(a, b)| a.value != b.value);
+        differing
+            .map(|(a, b)| SetupDifference {
+                setting: a.name,
+                a: a.value,
+                b: b.value,
+                splits_cohorts: a.splits_cohorts,
+            })
+            .collect()
+    }
+}
+
+fn suite(suite: &SuiteRef) -> String {
+    let version = suite
+        .digest
+        .as_ref()
+        .map(|digest| format!(", version {}", digest.short()))
+        .unwrap_or_default();
+    match suite.of {
+        Some(of) if of == suite.tasks && suite.digest.is_some() => {
+            format!("{}: all {of}{version}", suite.name)
+        }
+        _ => format!(
+            "{}: {}, selection {}{version}",
+            suite.name,
+            suite.tasks,
+            suite.selection.short()
+        ),
+    }
+}
+
+fn served(settings: &ModelSettings) -> Option<String> {
+    Some(settings.served.join(", ")).filter(|names| !names.is_empty())
+}
+
+fn endpoint(settings: &ModelSettings) -> String {
+    format!("{}, in the {} format", settings.endpoint.base_url, settings.endpoint.provider)
+}

@@ -1,0 +1,99 @@
+//! A frozen record, and the link to it.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::metrics::{Metrics, Spend};
+use crate::{Attempts, Board, Comparison, Conversation, ConversationKey, Run, word_enum};
+
+word_enum! {
+    "kebab-case",
+    pub enum ShareKind {
+        Leaderboard,
+        Comparison,
+        Run,
+    }
+}
+
+word_enum! {
+    "kebab-case",
+    pub enum ShareState {
+        Open,
+        Expired,
+        Revoked,
+    }
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Share {
+    /// Names it within the team. It opens nothing.
+    pub id: String,
+    /// Whoever has this can read the record at `/s/{token}`.
+    pub token: String,
+    pub kind: ShareKind,
+    pub title: String,
+    pub state: ShareState,
+    pub transcripts: bool,
+    pub created_by: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Timestamp,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub expires_at: Option<Timestamp>,
+}
+
+/// A conversation, with as much of its run as is needed to show it.
+#[derive(Clone, Debug)]
+pub struct Transcript {
+    pub run_name: String,
+    pub run_number: u32,
+    /// How many the run planned.
+    pub turns: u32,
+    pub conversation: Conversation,
+}
+
+impl Transcript {
+    pub fn of(run: &Run, conversation: Conversation) -> Self {
+        Self {
+            run_name: run.name(),
+            run_number: run.number,
+            turns: run.manifest.turns,
+            conversation,
+        }
+    }
+}
+
+/// All that a record shows.
+#[derive(Clone, Debug)]
+pub struct Findings {
+    /// In the order in which they are shown.
+    pub runs: Vec<Frozen>,
+    pub subject: Subject,
+}
+
+#[derive(Clone, Debug)]
+pub enum Subject {
+    Leaderboard(Box<Board>),
+    Comparison(Box<Comparison>),
+    Run,
+}
+
+#[derive(Clone, Debug)]
+pub struct Frozen {
+    pub run: Run,
+    /// Of the whole run.
+    pub metrics: Metrics,
+    pub judge_usage: Spend,
+    pub attempts: Attempts,
+    pub conversations: Vec<ConversationKey>,
+}
+
+impl Findings {
+    pub fn kind(&self) -> ShareKind {
+        match self.subject {
+            Subject::Leaderboard(_) => ShareKind::Leaderboard,
+            Subject::Comparison(_) => ShareKind::Comparison,
+            Subject::Run => ShareKind::Run,
+        }
+    }
+}

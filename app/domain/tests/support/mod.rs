@@ -1,0 +1,42 @@
+use turnproof_domain::*;
+
+/// `P` passed and followed, `p` passed and not followed, `F` and `f` likewise for a failure,
+/// `?` ungraded, `O` context overflow, `-` skipped.
+pub fn trace(suite: &str, task: usize, marks: &str) -> Trace {
+    let mut steps: Vec<Step> = Vec::new();
+    for (index, mark) in marks.chars().enumerate() {
+        let outcome = match mark {
+            'P' | 'p' => Outcome::Pass,
+            'F' | 'f' => Outcome::Fail(Failure::WrongAnswer),
+            'O' => Outcome::Fail(Failure::ContextOverflow),
+            '-' => steps[index - 1].outcome,
+            _ => Outcome::Ungraded(Reason::ProviderError),
+        };
+        let followed = "PpFf".contains(mark).then_some(mark.is_uppercase());
+        steps.push(Step {
+            index: index as u32,
+            skipped: mark == '-',
+            outcome,
+            adherence: Adherence::decided(followed, Decider::Rule),
+            labels: Labels { scope: Some(Scope::ALL[index % 3]), ..Labels::default() },
+            instruction: Some(format!("instruction {index}").into()),
+            usage: Usage::default(),
+            claimed: None,
+            latency_ms: None,
+        });
+    }
+    let key =
+        ConversationKey { suite: suite.into(), task_id: task.to_string(), ..Default::default() };
+    Trace { key, steps }
+}
+
+pub fn streaks(suite: &str, k: usize, lengths: &[usize]) -> Vec<Trace> {
+    let marks = |length: usize| "P".repeat(length) + &"F".repeat(k - length);
+    lengths.iter().enumerate().map(|(task, length)| trace(suite, task, &marks(*length))).collect()
+}
+
+#[track_caller]
+pub fn close(actual: impl Into<Option<f64>>, expected: f64) {
+    let actual = actual.into().unwrap();
+    assert!((actual - expected).abs() < 1e-6, "{actual} is not {expected}");
+}

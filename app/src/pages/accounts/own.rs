@@ -1,0 +1,94 @@
+//! One's own password and API tokens.
+
+use leptos::prelude::*;
+use turnproof_domain::{Token, User};
+
+use super::{Outcome, new_password, outcome, roles};
+use crate::components::form::{Field, Kind, Typed, copyable};
+use crate::components::layout::{Heading, Panel, Table, columns, figure};
+use crate::format::day;
+use crate::pages::Page;
+use crate::words::capitalised;
+
+pub struct AccountPage {
+    pub user: User,
+    /// For an admin, everyone's.
+    pub tokens: Vec<Token>,
+    /// That of a token which has just been made.
+    pub secret: Option<String>,
+    pub outcome: Outcome,
+}
+
+impl Page for AccountPage {
+    const SECTION: &'static str = "/account";
+
+    fn title(&self) -> String {
+        "Your account".into()
+    }
+
+    fn body(self) -> AnyView {
+        let form = Typed::default();
+        let secret = self.secret.map(|secret| view! { <div class="notice good" role="status">{copyable("Your token. Copy it now: it is not shown again", secret)}</div> });
+        let rows: Vec<_> = self.tokens.iter().map(row).collect();
+        let tokens = (!rows.is_empty()).then(|| view! { <Table label="Tokens" head=columns(["Token", "User", "Role", ">Made", ">Expires", ">Revoke"]) class="wide dense listed">{rows}</Table> });
+        let fields = (
+            form.input(Field {
+                name: "label",
+                label: "What it is for",
+                kind: Kind::Text,
+                default: None,
+                hint: "",
+            }),
+            form.select("role", "Role", roles(self.user.role), ""),
+            form.input(Field {
+                name: "days",
+                label: "Expires after, in days",
+                kind: Kind::Whole(1),
+                default: Some("Never"),
+                hint: "",
+            }),
+        );
+        let passwords = (
+            form.input(Field {
+                name: "current",
+                label: "Current password",
+                kind: Kind::Password("current-password"),
+                default: None,
+                hint: "",
+            }),
+            form.input(new_password("New password", None)),
+        );
+        let password = self.user.has_password.then(|| {
+            view! {
+                <Panel id="change-password" title="Password" about="Changing it signs you out everywhere else.">
+                    <form method="post" action="/account/password"><div class="fields">{passwords}</div><button class="button more">"Change the password"</button></form>
+                </Panel>
+            }
+        });
+        view! {
+            <Heading title="Your account" answer=format!("You are {}, with the role of {}.", self.user.name, self.user.role) />
+            {outcome(&self.outcome)}
+            {secret}
+            <Panel id="tokens" title="API tokens" about="A script sends one as “Authorization: Bearer TOKEN”.">
+                {tokens}
+                <form method="post" action="/account/tokens"><div class="fields">{fields}</div><button class="button more">"Make a token"</button></form>
+            </Panel>
+            {password}
+        }
+        .into_any()
+    }
+}
+
+fn row(token: &Token) -> AnyView {
+    view! {
+        <tr>
+            <th scope="row">{token.label.clone()}</th>
+            <td>{token.user.clone()}</td>
+            <td>{capitalised(token.role)}</td>
+            {figure(day(token.created_at), String::new())}
+            {figure(token.expires_at.map_or_else(|| "Never".into(), day), String::new())}
+            <td class="num"><form method="post" action=format!("/account/tokens/{}/revoke", token.id)><button class="link">"Revoke"</button></form></td>
+        </tr>
+    }
+    .into_any()
+}

@@ -1,0 +1,84 @@
+//! Who has an account.
+
+use leptos::prelude::*;
+use turnproof_domain::{Role, User};
+
+use super::{Outcome, new_password, outcome, roles};
+use crate::components::form::{Field, Kind, Typed};
+use crate::components::layout::{Heading, Panel, Table, columns, confirmed_button};
+use crate::format::counted;
+use crate::links;
+use crate::pages::Page;
+
+const ROLES: &str = "A viewer reads everything. A member also starts, uploads, changes and shares runs, and so can spend your keys. An admin also manages people.";
+
+pub struct PeoplePage {
+    pub users: Vec<User>,
+    pub form: Typed,
+    pub outcome: Outcome,
+}
+
+impl Page for PeoplePage {
+    const SECTION: &'static str = "/people";
+
+    fn title(&self) -> String {
+        "People".into()
+    }
+
+    fn body(self) -> AnyView {
+        let is_first = self.users.is_empty();
+        let answer = match is_first {
+            true => "There are no accounts, so only this machine is served and nobody signs in. Once you add an admin, everyone must.".into(),
+            false => format!("{}.", counted(self.users.len() as u32, "account")),
+        };
+        let rows = self.users.iter().map(row).collect_view();
+        let list = (!is_first).then(|| view! { <section class="panel"><Table label="People" head=columns(["Name", "Role and password", ">Remove"]) class="wide">{rows}</Table></section> });
+        let fields = (
+            self.form.input(Field {
+                name: "name",
+                label: "Name",
+                kind: Kind::Text,
+                default: None,
+                hint: "Letters, digits and . _ @ + -",
+            }),
+            self.form.select(
+                "role",
+                "Role",
+                roles(Role::Admin).split_off(if is_first { 2 } else { 0 }),
+                "",
+            ),
+            self.form.input(new_password(
+                "Password",
+                (!is_first).then_some("None: through the proxy, or tokens only"),
+            )),
+        );
+        view! {
+            <Heading title="People" answer=answer />
+            {outcome(&self.outcome)}
+            {list}
+            <Panel id="add" title="Add someone" about=ROLES>
+                <form method="post" action="/people"><div class="fields">{fields}</div><button class="button primary more">"Add"</button></form>
+            </Panel>
+        }
+        .into_any()
+    }
+}
+
+fn row(user: &User) -> AnyView {
+    let address = format!("/people/{}", links::encode(&user.name));
+    let option = |(value, text): (String, String)| view! { <option selected=value == user.role.to_string() value=value>{text}</option> };
+    view! {
+        <tr>
+            <th scope="row"><b>{user.name.clone()}</b>{(!user.has_password).then(|| view! { <small>"No password"</small> })}</th>
+            <td>
+                <form class="search field" method="post" action=address.clone()>
+                    <select name="role" aria-label=format!("Role of {}", user.name)>{roles(Role::Admin).into_iter().map(option).collect_view()}</select>
+                    <input type="password" name="password" autocomplete="new-password" placeholder="A new password, to reset it" aria-label=format!("New password for {}", user.name) />
+                    <button class="button">"Save"</button>
+                </form>
+            </td>
+            <td class="num">{confirmed_button(format!("{address}/remove"), "Remove…", "Remove, with their tokens")}</td>
+        </tr>
+    }
+    .into_any()
+}

@@ -1,0 +1,254 @@
+//! What stands behind a comparison's verdict.
+
+use leptos::prelude::*;
+use turnproof_domain::metrics::{Metrics, MstDifference};
+use turnproof_domain::{Comparison, ConversationKey, Parting, Run, SetupDifference, Split, Winner};
+
+use crate::components::chart::{ChartFigure, Series};
+use crate::components::layout::{Panel, Table, columns, figure, nothing};
+use crate::components::marks::{badge, gap_bar, run_link};
+use crate::format::{
+    UNDEFINED, count, count_of, counted, dollars, percent, points, range, seconds, signed, tokens,
+    turns,
+};
+use crate::{verdict, words};
+
+const PARTINGS_AT_FIRST: usize = 10;
+
+pub struct Evidence<'a> {
+    pub a: &'a Run,
+    pub b: &'a Run,
+    pub both: &'a Comparison,
+    /// To a conversation in both runs, at a turn.
+    pub link: &'a dyn Fn(&ConversationKey, u32) -> Option<String>,
+}
+
+impl Evidence<'_> {
+    pub fn all(&self) -> AnyView {
+        let splits = (!self.both.splits.is_empty()).then(|| self.splits());
+        (self.gap(), self.curves(), splits, self.spending(), self.partings()).into_any()
+    }
+
+    fn head(&self, first: &str, rest: &[&str]) -> AnyView {
+        let run = |run| view! { <th scope="col" class="num whose">{run_link(run)}</th> };
+        (columns([first]), run(self.a), run(self.b), columns(rest)).into_any()
+    }
+
+    fn winner(&self, winner: Winner) -> AnyView {
+        view! { <td class:won=winner != Winner::Undecided>{verdict::winner(self.both, winner)}</td> }.into_any()
+    }
+
+    fn gap(&self) -> AnyView {
+        let (both, solved) = (self.both, self.both.solved_by_both);
+        let gaps = [both.mst_difference, solved.mst_difference];
+        let scale = gaps
+            .iter()
+            .flatten()
+            .flat_map(|gap| [gap.low, gap.high, Some(gap.value)])
+            .flatten()
+            .map(f64::abs)
+            .fold(0.1, f64::max);
+        let row = |name: &'static str,
+                   tasks: u32,
+                   values: [Option<f64>; 2],
+                   gap: Option<MstDifference>,
+                   winner| {
+            let (value, low, high) = (
+                gap.map(|gap| gap.value),
+                gap.and_then(|gap| gap.low),
+                gap.and_then(|gap| gap.high),
+            );
+            view! {
+                <tr>
+                    <th scope="row">{name}<small>{counted(tasks, "task")}</small></th>
+                    {values.map(|value| figure(turns(value), String::new())).collect_view()}
+                    {figure(signed(value), range(low, high, signed))}
+                    <td class="gap-cell">{gap_bar(value, low.zip(high), scale)}</td>
+                    {self.winner(winner)}
+                </tr>
+            }
+        };
+        let rows = (
+            row(
+                "All shared tasks",
+                both.shared_tasks,
+                [both.a.metrics.mst.value, both.b.metrics.mst.value],
+                gaps[0],
+                both.verdict,
+            ),
+            row(
+                "Both first drafts pass",
+                solved.tasks,
+                [solved.a, solved.b],
+                gaps[1],
+                solved.verdict,
+            ),
+        );
+        let left_out = [&both.a, &both.b].into_iter().filter(|side| side.tasks_left_out > 0);
+        let left_out: String = left_out
+            .map(|side| {
+                format!(
+                    " It leaves out {} that only {} has.",
+                    counted(side.tasks_left_out, "task"),
+                    side.name
+                )
+            })
+            .collect();
+        let after =
+            format!("{} {}{left_out}", verdict::solved_by_both(both), verdict::missing(both));
+        let head = self.head("Tasks", &[">Gap", "Against no gap", "Lasts longer"]);
+        view! {
+            <Panel id="gap" title="The gap, paired by task" about=words::MST>
+                <Table label="The gap" head=head class="wide versus-table">{rows}</Table>
+                <p class="after">{after}</p>
+            </Panel>
+        }
+        .into_any()
+    }
+
+    fn curves(&self) -> AnyView {
+        let series = [(self.a, &self.both.a), (self.b, &self.both.b)]
+            .map(|(run, side)| Series::pass_rates(run, &side.metrics).named(&side.name));
+        let about = "The share of conversations whose code passes all its tests after each request. Bands are 95% intervals, and can overlap where the paired gap is clear.";
+        view! {
+            <Panel id="curves" title="Pass rate, turn by turn" about=about>
+                <ChartFigure title="Pass rate by turn" y_label="Pass rate" series=series.into() />
+            </Panel>
+        }
+        .into_any()
+    }
+
+    fn splits(&self) -> AnyView {
+        let splits = &self.both.splits;
+        let scale = splits
+            .iter()
+            .flat_map(|one| [one.low, one.high, one.difference])
+            .flatten()
+            .map(f64::abs)
+            .fold(0.01, f64::max);
+        let row = |one: &Split| {
+            view! {
+                <tr>
+                    <th scope="row">{words::capitalised(&one.kind)}<small>{words::kind(&one.kind)}</small></th>
+                    {[one.a, one.b].map(|rate| figure(percent(rate.rate), count_of(rate.count, rate.of))).collect_view()}
+                    {figure(points(one.difference), range(one.low, one.high, points))}
+                    <td class="gap-cell">{gap_bar(one.difference, one.low.zip(one.high), scale)}</td>
+                    {self.winner(one.verdict)}
+                </tr>
+            }
+        };
+        let about = "Of the follow-ups to passing code, the share that broke it, by scope and then by operation. Each row is tested alone, so one in twenty can stand out by chance.";
+        let (head, rows, after) = (
+            self.head("Request", &[">Gap, in points", "Against no gap", "Breaks less"]),
+            splits.iter().map(row).collect_view(),
+            verdict::splits(self.both),
+        );
+        view! {
+            <Panel id="splits" title="Does it hold for each kind of request?" about=about>
+                <Table label="By kind of request" head=head class="wide versus-table">{rows}</Table>
+                <p class="after">{after}</p>
+            </Panel>
+        }
+        .into_any()
+    }
+
+    fn spending(&self) -> AnyView {
+        let row = |name: &'static str, value: fn(&Metrics) -> String| {
+            let cells = [&self.both.a, &self.both.b]
+                .map(|side| figure(value(&side.metrics), String::new()));
+            view! { <tr><th scope="row">{name}</th>{cells.collect_view()}</tr> }
+        };
+        let rows = [
+            row("Cost", |metrics| dollars(metrics.spending.usage.cost)),
+            row("Sustained turns", |metrics| count(metrics.spending.sustained_turns)),
+            row("Cost per sustained turn", |metrics| {
+                metrics
+                    .spending
+                    .cost_per_sustained_turn
+                    .map_or_else(|| UNDEFINED.into(), |cost| dollars(Some(cost)))
+            }),
+            row("Tokens in", |metrics| tokens(metrics.spending.usage.tokens.input_tokens)),
+            row("Tokens out", |metrics| tokens(metrics.spending.usage.tokens.output_tokens)),
+            row("Median reply time", |metrics| {
+                seconds(metrics.spending.latency.map(|time| time.median_ms))
+            }),
+            row("95th percentile", |metrics| {
+                seconds(metrics.spending.latency.map(|time| time.p95_ms))
+            }),
+        ];
+        let (head, about) = (self.head("On the shared tasks", &[]), verdict::cost(self.both));
+        view! { <Panel id="spending" title="Cost and time" about=about><Table label="Cost and time" head=head class="dense snug">{rows.collect_view()}</Table></Panel> }.into_any()
+    }
+
+    fn partings(&self) -> AnyView {
+        let (both, k) = (self.both, self.both.a.metrics.mst.k);
+        let row = |one: &Parting| {
+            let broke = if one.a < one.b { &both.a } else { &both.b };
+            let story = match one.turn {
+                0 => format!("{} got the first draft wrong", broke.name),
+                turn => format!("{} broke it at turn {turn}", broke.name),
+            };
+            view! {
+                <tr>
+                    <th scope="row"><a href=(self.link)(&one.key, one.turn)>{words::conversation(&one.key)}</a></th>
+                    {[one.a, one.b].map(|streak| figure(count_of(streak, k), String::new())).collect_view()}
+                    <td class="told">{story}</td>
+                </tr>
+            }
+        };
+        let table = |label, partings: &[Parting]| {
+            let (head, rows) =
+                (self.head("Task", &["Where they part"]), partings.iter().map(row).collect_view());
+            view! { <Table label=label head=head class="wide dense">{rows}</Table> }
+        };
+        let (first, rest) = both.partings.split_at(both.partings.len().min(PARTINGS_AT_FIRST));
+        let more = (!rest.is_empty()).then(|| {
+            view! { <details class="example"><summary>{format!("The other {}", count(rest.len() as u64))}</summary>{table("More tasks", rest)}</details> }
+        });
+        let ahead = both.partings.iter().filter(|one| one.a > one.b).count() as u32;
+        let about = format!(
+            "Passes in a row from the first draft. {} lasts longer in {}, and {} in {}.",
+            both.a.name,
+            counted(ahead, "conversation"),
+            both.b.name,
+            count(both.partings.len() as u32 - ahead)
+        );
+        let body = if first.is_empty() {
+            nothing("They part on no task.")
+        } else {
+            (table("Tasks where they part", first), more).into_any()
+        };
+        view! { <Panel id="partings" title="Where they part" about=about>{body}</Panel> }.into_any()
+    }
+}
+
+pub fn differences(both: &Comparison) -> AnyView {
+    let row = |one: &SetupDifference| {
+        let value = |value: &Option<String>| view! { <td>{value.as_deref().map_or_else(|| "None, or not stated".into(), |text| words::clipped(text, 1000))}</td> };
+        let mark = one.splits_cohorts.then(|| {
+            badge(
+                "Not like for like",
+                "caution",
+                "Runs that differ in this are not ranked together.",
+            )
+        });
+        view! { <tr><th scope="row">{one.setting}" "{mark}</th>{value(&one.a)}{value(&one.b)}</tr> }
+    };
+    let about = match both.comparable {
+        true => "They had the same tasks, instructions and grader. This is all that differs.",
+        false => "This is all that differs.",
+    };
+    let (head, rows) = (
+        columns(["Setting", &both.a.name, &both.b.name]),
+        both.differences.iter().map(row).collect_view(),
+    );
+    let body = match both.differences.is_empty() {
+        true => nothing("Nothing that is recorded differs."),
+        false => {
+            view! { <Table label="Differences" head=head class="wide dense setup">{rows}</Table> }
+                .into_any()
+        }
+    };
+    view! { <Panel id="differences" title="How the set-ups differ" about=about>{body}</Panel> }
+        .into_any()
+}

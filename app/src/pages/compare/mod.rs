@@ -1,0 +1,92 @@
+//! Is A better than B?
+
+mod evidence;
+
+use leptos::prelude::*;
+use turnproof_domain::{Comparison, Role, Run, RunId};
+
+use super::Page;
+use crate::components::layout::{Heading, first_steps, link_button, notice};
+use crate::format::day;
+use crate::{links, verdict};
+pub(super) use evidence::Evidence;
+
+pub struct ComparePage {
+    /// Those to choose from, newest first.
+    pub runs: Vec<Run>,
+    pub a: Option<RunId>,
+    pub b: Option<RunId>,
+    /// Once both are chosen.
+    pub compared: Option<(Run, Run, Comparison)>,
+}
+
+impl Page for ComparePage {
+    const SECTION: &'static str = "/compare";
+
+    fn title(&self) -> String {
+        self.compared.as_ref().map_or_else(
+            || "Compare".into(),
+            |(.., both)| format!("{} against {}", both.a.name, both.b.name),
+        )
+    }
+
+    fn body(self) -> AnyView {
+        let (title, picker) = (self.title(), self.picker());
+        let Some((a, b, both)) = &self.compared else {
+            return match self.runs.len() {
+                0 | 1 => view! { <Heading title=title answer="A comparison needs two runs." /> {first_steps()} }.into_any(),
+                _ => view! { <Heading title=title answer="Choose two runs to see which keeps code working longer, and at what cost.">{picker}</Heading> }.into_any(),
+            };
+        };
+        let link = |key: &_, turn| Some(links::side_by_side(&a.id, &b.id, key, Some(turn)));
+        let evidence = (both.shared_tasks > 0).then(|| Evidence { a, b, both, link: &link }.all());
+        let share =
+            link_button(Role::Member, format!("/shares/new?runs={},{}", a.id, b.id), "Share");
+        view! {
+            <Heading title=title answer=verdict::headline(both)>{picker}<span class="actions">{share}</span></Heading>
+            {both.warnings.iter().map(|text| notice("caution", text, ())).collect_view()}
+            {evidence}
+            {evidence::differences(both)}
+        }
+        .into_any()
+    }
+}
+
+impl ComparePage {
+    fn picker(&self) -> AnyView {
+        let first =
+            self.runs.iter().find(|run| Some(&run.id) == self.a.as_ref()).or(self.runs.first());
+        let others =
+            || self.runs.iter().filter(|run| first.is_some_and(|first| first.id != run.id));
+        let peer = others()
+            .find(|run| first.is_some_and(|first| first.cohort() == run.cohort()))
+            .or(others().next());
+        let select = |name: &'static str, label: &'static str, chosen: Option<&RunId>| {
+            view! { <select name=name aria-label=label>{self.options(chosen)}</select> }
+        };
+        view! {
+            <form class="search field versus" action="/compare">
+                {select("a", "Run A", first.map(|run| &run.id))}
+                <span>"against"</span>
+                {select("b", "Run B", self.b.as_ref().or(peer.map(|run| &run.id)))}
+                <button class="button">"Compare"</button>
+            </form>
+        }
+        .into_any()
+    }
+
+    /// Grouped by cohort, since only runs in one group compare like for like.
+    fn options(&self, chosen: Option<&RunId>) -> AnyView {
+        let mut groups: Vec<(_, Vec<AnyView>)> = Vec::new();
+        for run in &self.runs {
+            let text = format!("{}, {}", run.name(), day(run.created_at));
+            let option = view! { <option value=run.id.to_string() selected=chosen == Some(&run.id)>{text}</option> }.into_any();
+            let cohort = run.cohort();
+            match groups.iter_mut().find(|(known, _)| *known == cohort) {
+                Some((_, options)) => options.push(option),
+                None => groups.push((cohort, vec![option])),
+            }
+        }
+        groups.into_iter().map(|(cohort, options)| view! { <optgroup label=format!("{} · {}", cohort.title, cohort.settings)>{options}</optgroup> }).collect_view().into_any()
+    }
+}

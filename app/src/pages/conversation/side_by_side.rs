@@ -1,0 +1,70 @@
+//! One task in several runs, at the same turn.
+
+use leptos::prelude::*;
+use turnproof_domain::{Trace, Transcript};
+
+use super::{strip, turn};
+use crate::components::layout::{Heading, nothing};
+use crate::components::marks::{look_of, swatch, verdict};
+use crate::pages::Page;
+use crate::words;
+
+pub struct SideBySidePage {
+    /// Never empty, and all with one key.
+    pub sides: Vec<Transcript>,
+    /// By default, the first at which any fails.
+    pub turn: Option<u32>,
+    /// The page above this one, as text and address.
+    pub parent: (String, String),
+    /// Its own, with a query to which a turn can be added.
+    pub address: String,
+    /// For each side, its conversation's reply without the turn.
+    pub downloads: Vec<String>,
+}
+
+impl Page for SideBySidePage {
+    const SECTION: &'static str = "/compare";
+
+    fn title(&self) -> String {
+        words::conversation(&self.sides[0].conversation.key)
+    }
+
+    fn body(self) -> AnyView {
+        let traces: Vec<Trace> =
+            self.sides.iter().map(|side| Trace::of(&side.conversation)).collect();
+        let ends = traces
+            .iter()
+            .zip(&self.sides)
+            .map(|(trace, side)| trace.streak(side.turns).min(side.turns - 1));
+        let focus = self.turn.or(ends.min()).unwrap_or(0);
+        let said = traces.iter().zip(&self.sides).map(|(trace, side)| {
+            match trace.outcome(focus).passed() {
+                Some(passed) => {
+                    format!("{} {}", side.run_name, if passed { "passed" } else { "failed" })
+                }
+                None => format!("{} has no verdict", side.run_name),
+            }
+        });
+        let answer = format!("At turn {focus}, {}.", said.collect::<Vec<_>>().join(" and "));
+        let column = |(position, (side, trace)): (usize, (&Transcript, &Trace))| {
+            let turns = &side.conversation.turns;
+            let download =
+                self.downloads.get(position).map(|address| format!("{address}&turn={focus}"));
+            let body = match turns.iter().position(|one| one.turn.index == focus) {
+                Some(at) => turn::body(&turns[..at], &turns[at], download),
+                None => nothing("This run has no such turn."),
+            };
+            let (class, _) = verdict(trace.outcome(focus));
+            view! {
+                <section class="panel side">
+                    <h2 class="run-link">{swatch(look_of(side.run_number))}{side.run_name.clone()}</h2>
+                    {strip(trace, side.turns, focus, format!("Turns of run {}", position + 1), |turn| format!("{}&turn={turn}", self.address))}
+                    <p class=format!("outcome {class}")>{words::outcome(trace.outcome(focus))}</p>
+                    <div class="turn-body">{body}</div>
+                </section>
+            }
+        };
+        let columns = self.sides.iter().zip(&traces).enumerate().map(column).collect_view();
+        view! { <Heading title=self.title() answer=answer trail=vec![self.parent.clone()] /> <div class="sides">{columns}</div> }.into_any()
+    }
+}

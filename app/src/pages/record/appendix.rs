@@ -1,0 +1,142 @@
+//! What a reviewer asks next: the caveats, the method and the provenance.
+
+use std::collections::BTreeSet;
+
+use leptos::prelude::*;
+use turnproof_domain::{
+    Board, ConversationKey, Frozen, Progress, Provenance, RunState, Setting, Subject,
+};
+
+use super::Record;
+use crate::components::layout::{Panel, Table, columns, facts};
+use crate::format::{count, count_of, counted, turns};
+use crate::words;
+
+const PUBLIC_SUITES: [&str; 3] = ["starter", "humaneval-plus", "mbpp-plus"];
+
+pub fn all(record: &Record<'_>) -> AnyView {
+    (caveats(record), method(record), provenance(record), transcripts(record)).into_any()
+}
+
+/// How the sharer narrowed a leaderboard.
+pub fn choices(board: &Board) -> Vec<String> {
+    let filtered = (board.filtered_out > 0).then(|| {
+        format!(
+            "A filter leaves out {} of this cohort.",
+            counted(board.filtered_out, "complete run")
+        )
+    });
+    let cut = (board.k < board.turns).then(|| {
+        format!("The figures use only the first {} turns.", count_of(board.k, board.turns))
+    });
+    filtered.into_iter().chain(cut).collect()
+}
+
+fn caveats_of(Frozen { run, metrics, attempts, .. }: &Frozen) -> Vec<String> {
+    let (progress, mst) = (Progress::of(metrics), &metrics.mst);
+    let cap = run.manifest.subject.as_ref().and_then(|subject| subject.max_tokens);
+    let cut_off = metrics.failures.get(&turnproof_domain::Failure::Truncated);
+    let found = [
+        (run.provenance == Provenance::SelfReported).then(|| words::provenance(run.provenance).1.into()),
+        (run.state != RunState::Complete).then(|| format!("The run is {}.", run.state)),
+        run.example.then(|| "It is a recorded example of a small open model.".into()),
+        (progress.graded() < progress.planned).then(|| {
+            format!("{} turns have a verdict. Its sustainable turns would be {} if the rest failed, and {} if they passed.", count_of(progress.graded(), progress.planned), turns(mst.worst), turns(mst.best))
+        }),
+        cap.zip(cut_off).map(|(most, failed)| format!("Replies were limited to {} tokens, and {} failed after being cut off.", count(most), counted(*failed, "turn"))),
+        (attempts.here + attempts.elsewhere > 1).then(|| format!("The model has had {}.", words::attempts(*attempts))),
+        words::cut_histories(&run.manifest, &metrics.spending),
+    ];
+    found.into_iter().flatten().map(|text| format!("{}: {text}", run.name())).collect()
+}
+
+fn caveats(record: &Record<'_>) -> AnyView {
+    let runs = &record.findings.runs;
+    let any =
+        |test: fn(&Frozen) -> bool, text: &str| runs.iter().any(test).then(|| text.to_owned());
+    let general = [
+        any(|one| one.run.manifest.is_partial(), "Only part of a suite was used."),
+        any(|one| one.run.manifest.suites.iter().any(|suite| PUBLIC_SUITES.contains(&&*suite.name)), "The tasks are short, public Python functions. A model may have seen them, and your own work may differ."),
+        any(|one| one.run.manifest.catalogue.is_some(), "The prompts and instructions are Turnproof's own, so the figures are not directly comparable with the CodeChat-Eval paper's."),
+        any(|one| one.metrics.spending.usage.cost.is_some(), "Costs are token counts at the stated prices, without any judge. They are not invoices."),
+        Some("A vendor can change a model under the same name. These figures hold for the dates below.".into()),
+    ];
+    let all = runs.iter().flat_map(caveats_of).chain(general.into_iter().flatten());
+    let items = all.map(|text| view! { <li>{text}</li> }).collect_view();
+    view! { <Panel id="caveats" title="Caveats" about="What these figures do not show."><ul class="points">{items}</ul></Panel> }.into_any()
+}
+
+fn method(record: &Record<'_>) -> AnyView {
+    let mut steps = vec![
+        (
+            "Conversations",
+            "A model writes a first draft for each task, and is then asked for changes that must keep its behaviour.",
+        ),
+        (
+            "Verdicts",
+            "A turn passes if its code passes all the task's original tests. An outage leaves a turn without a verdict, which never counts as a failure.",
+        ),
+        (
+            "Sustainable turns",
+            "Passes in a row from the first draft, averaged over tasks and then over suites. A streak that ends at a missing verdict is estimated by Kaplan-Meier.",
+        ),
+    ];
+    steps.extend(match record.findings.subject {
+        Subject::Comparison(_) => Some(("The verdict", "The gap is paired by task, with a t interval stratified by suite. Nobody wins if that holds zero, or if the missing verdicts could reverse the order.")),
+        Subject::Leaderboard(_) => Some(("Ranks", "Each pair of runs gets a t test paired by task, with Holm's correction. A rank is the range of places that those tests leave open.")),
+        Subject::Run => None,
+    });
+    steps.push(("Checking it", "The bundle that goes with this record holds every turn's verdict, and a script that recomputes the main figures offline."));
+    let steps = facts("facts", steps.into_iter().map(|(name, text)| (name, text.into())));
+    view! { <Panel id="method" title="Method" about="After CodeChat-Eval (Guo and others, arXiv 2606.25747).">{steps}</Panel> }.into_any()
+}
+
+/// What all the runs share, once, and then what differs.
+fn provenance(record: &Record<'_>) -> AnyView {
+    let runs = &record.findings.runs;
+    let setups: Vec<Vec<Setting>> = runs.iter().map(|one| one.run.setup()).collect();
+    let is_shared = |position: &usize| {
+        setups.iter().all(|setup| setup[*position].value == setups[0][*position].value)
+    };
+    let (shared, differing): (Vec<_>, Vec<_>) = (0..setups[0].len()).partition(is_shared);
+    let fact =
+        |setting: &Setting| Some((setting.name, words::clipped(setting.value.as_ref()?, 1000)));
+    let common = facts("facts", shared.iter().filter_map(|position| fact(&setups[0][*position])));
+    let row = |(one, setup): (&Frozen, &Vec<Setting>)| {
+        let judge =
+            (one.judge_usage.calls > 0).then(|| ("The judge used", words::spend(&one.judge_usage)));
+        let own = [("Run", one.run.id.to_string())]
+            .into_iter()
+            .chain(differing.iter().filter_map(|position| fact(&setup[*position])))
+            .chain(judge);
+        view! { <tr><th scope="row">{one.run.name()}</th><td>{facts("key", own)}</td></tr> }
+    };
+    let rows = runs.iter().zip(&setups).map(row).collect_view();
+    view! {
+        <Panel id="provenance" title="Provenance" about="What the runs share, and then what is particular to each.">
+            {common}
+            <Table label="Runs" head=columns(["Run", "Its own set-up"]) class="dense own-setup">{rows}</Table>
+        </Panel>
+    }
+    .into_any()
+}
+
+fn transcripts(record: &Record<'_>) -> Option<AnyView> {
+    let keys: BTreeSet<_> =
+        record.findings.runs.iter().flat_map(|one| &one.conversations).collect();
+    let mut keys: Vec<&ConversationKey> = keys.into_iter().collect();
+    keys.sort_by(|a, b| a.reading_order(b));
+    let link = |key: &ConversationKey| {
+        record
+            .transcript(key, None)
+            .map(|href| view! { <a href=href>{words::conversation(key)}</a> })
+    };
+    let links = keys.into_iter().map(link).collect::<Option<Vec<_>>>()?;
+    let view = view! {
+        <details class="panel aside" id="transcripts">
+            <summary><h2>"Transcripts"</h2><span>{counted(links.len() as u32, "conversation")}</span></summary>
+            <nav class="chips" aria-label="Transcripts">{links}</nav>
+        </details>
+    };
+    Some(view.into_any())
+}

@@ -1,0 +1,168 @@
+//! A decision record: a leaderboard, a comparison or a run, laid out for a review. It has no
+//! script, carries its own style, and links to nothing but its own parts.
+
+mod appendix;
+
+use leptos::prelude::*;
+use turnproof_domain::{BoardChoice, ConversationKey, Findings, Share, Subject};
+
+use super::compare::Evidence;
+use super::{LeaderboardPage, Page, RunPage, RunQuery};
+use crate::components::layout::{Heading, notice};
+use crate::format::{day, time};
+use crate::reader::Reader;
+use crate::{links, verdict};
+
+/// As many as there are colours.
+const MOST_CURVES: usize = 7;
+
+pub struct Record<'a> {
+    pub share: &'a Share,
+    pub notes: Option<&'a str>,
+    pub findings: &'a Findings,
+    /// Whether it is for its link, and not for a file that stands alone.
+    pub is_online: bool,
+}
+
+impl Record<'_> {
+    pub fn render(&self, style: &'static str) -> String {
+        document(&self.share.title, style, || self.body())
+    }
+
+    fn transcript(&self, key: &ConversationKey, turn: Option<u32>) -> Option<String> {
+        (self.is_online && self.share.transcripts)
+            .then(|| links::shared_conversation(&self.share.token, key, turn))
+    }
+
+    /// The answer, what must be known beside it, and the evidence.
+    fn findings(&self) -> (String, Vec<String>, AnyView) {
+        let runs = &self.findings.runs;
+        match &self.findings.subject {
+            Subject::Leaderboard(board) => {
+                let show = runs
+                    .iter()
+                    .take(MOST_CURVES)
+                    .map(|one| &*one.run.id.0)
+                    .collect::<Vec<_>>()
+                    .join(",");
+                let page = LeaderboardPage {
+                    board: (**board).clone(),
+                    choice: BoardChoice::default(),
+                    show: Some(show),
+                    sort: None,
+                };
+                (page.answer(), appendix::choices(board), page.evidence())
+            }
+            Subject::Comparison(both) => {
+                let evidence = Evidence {
+                    a: &runs[0].run,
+                    b: &runs[1].run,
+                    both,
+                    link: &|key, turn| self.transcript(key, Some(turn)),
+                };
+                let answer = format!("{} {}", verdict::headline(both), verdict::cost(both));
+                (
+                    answer,
+                    both.warnings.clone(),
+                    (both.shared_tasks > 0).then(|| evidence.all()).into_any(),
+                )
+            }
+            Subject::Run => {
+                let (run, metrics, judge_usage) =
+                    (runs[0].run.clone(), runs[0].metrics.clone(), runs[0].judge_usage);
+                let page = RunPage {
+                    run,
+                    metrics,
+                    judge_usage,
+                    traces: Vec::new(),
+                    has_replies: false,
+                    query: RunQuery::default(),
+                };
+                (
+                    format!("{}. {}", page.run.name(), page.answer()),
+                    Vec::new(),
+                    page.evidence(self.share.transcripts),
+                )
+            }
+        }
+    }
+
+    fn body(&self) -> (String, AnyView) {
+        let (share, (answer, warnings, evidence)) = (self.share, self.findings());
+        let downloads = self.is_online.then(|| {
+            let file = |name| format!("{}/{name}", links::shared(&share.token));
+            view! {
+                <span class="actions">
+                    <a class="button" href=file("record.html")>"Download this page"</a>
+                    <a class="button" href=file("bundle.zip")>"Download the data"</a>
+                </span>
+            }
+        });
+        let by = Some(&share.created_by)
+            .filter(|name| !name.contains(' '))
+            .map(|name| format!(" by {name}"));
+        let until = share
+            .expires_at
+            .filter(|_| self.is_online)
+            .map(|end| format!(" This link works until {}.", day(end)));
+        let made = format!(
+            "Frozen on {}{}. Later runs do not change it.{}",
+            time(share.created_at),
+            by.unwrap_or_default(),
+            until.unwrap_or_default()
+        );
+        let notes = self.notes.map(|notes| view! { <section class="panel"><h2>"The team's notes"</h2><blockquote class="notes">{notes.to_owned()}</blockquote></section> });
+        let body = view! {
+            <Heading title=share.title.clone() answer=answer.clone()><span>{made}</span>{downloads}</Heading>
+            {warnings.into_iter().map(|text| notice("caution", text, ())).collect_view()}
+            {notes}
+            {evidence}
+            {appendix::all(self)}
+        };
+        (answer, body.into_any())
+    }
+}
+
+/// A page within a record, such as a transcript.
+pub fn render_shared(page: impl Page, style: &'static str) -> String {
+    let title = page.title();
+    document(&title.clone(), style, || (title, page.body()))
+}
+
+/// `content` gives the text for a link's preview, and the body.
+fn document(
+    title: &str,
+    style: &'static str,
+    content: impl FnOnce() -> (String, AnyView),
+) -> String {
+    let html = Owner::new().with(|| {
+        provide_context(Reader::OfRecord);
+        let (description, body) = content();
+        let preview = [("og:type", "article"), ("og:site_name", "Turnproof"), ("og:title", title), ("og:description", &description)];
+        let preview = preview.map(|(name, value)| leptos::html::meta().attr("property", name).content(value.to_owned()));
+        view! {
+            <html lang="en">
+                <head>
+                    <meta charset="utf-8" />
+                    <meta name="viewport" content="width=device-width, initial-scale=1" />
+                    <meta name="robots" content="noindex" />
+                    <meta name="twitter:card" content="summary" />
+                    {preview.collect_view()}
+                    <title>{format!("{title} · Turnproof")}</title>
+                    <link rel="icon" href="data:," />
+                    <style inner_html=style></style>
+                </head>
+                <body class="record">
+                    <header class="masthead"><b>"Turnproof"</b><span>"Decision record"</span></header>
+                    <main>{body}</main>
+                    <footer class="bottom">
+                        <span>{concat!("Made with Turnproof ", env!("CARGO_PKG_VERSION"))}</span>
+                        <span>"Every interval is a 95% one, with the task as its unit."</span>
+                    </footer>
+                </body>
+            </html>
+        }
+        .to_html()
+    });
+    format!("<!DOCTYPE html>{html}")
+}

@@ -1,0 +1,247 @@
+"""Recomputes a Turnproof record's figures from its runs. Exits 1 if any differs."""
+
+import json
+import math
+import sys
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+Row = dict[str, Any]
+Verdicts = list[bool | None]
+Task = tuple[str, str]
+HERE = Path(__file__).parent
+
+
+@dataclass
+class Run:
+    price: Row | None
+    rows: list[Row]
+    tasks: dict[Task, list[Verdicts]]
+
+
+@dataclass
+class Mst:
+    value: float | None
+    worst: float
+    best: float
+    # By suite and task: how far each task moves its suite's value.
+    influences: dict[str, dict[str, float]]
+
+
+def load(path: Path, k: int) -> Run:
+    with path.open(encoding="utf-8") as lines:
+        header, *rows = map(json.loads, lines)
+    conversations: dict[tuple[str, str, str, int], Verdicts] = {}
+    for row in header["unstarted"] + rows:
+        key = (row["suite"], row["task_id"], row["variant"] or "", row["sample"])
+        verdicts = conversations.setdefault(key, [None] * k)
+        if row.get("turn", k) < k:
+            # The turns after a context overflow cannot be asked, and fail with it.
+            end = k if row["cause"] == "context_overflow" else row["turn"] + 1
+            verdicts[row["turn"] :] = [None] * (k - row["turn"])
+            verdicts[row["turn"] : end] = [row["passed"]] * (end - row["turn"])
+    tasks: dict[Task, list[Verdicts]] = defaultdict(list)
+    for key, verdicts in conversations.items():
+        tasks[key[:2]].append(verdicts)
+    return Run(header["manifest"]["price"], [row for row in rows if row["turn"] < k], tasks)
+
+
+def streak(verdicts: Verdicts) -> int:
+    return next((turn for turn, passed in enumerate(verdicts) if not passed), len(verdicts))
+
+
+def exposure(verdicts: Verdicts) -> list[bool]:
+    """The verdicts up to the first failure, or up to the first that is missing."""
+    return [passed for passed in verdicts[: streak(verdicts) + 1] if passed is not None]
+
+
+def kaplan_meier(tasks: dict[str, list[Verdicts]], k: int) -> tuple[float | None, dict[str, float]]:
+    """The area under one suite's curve of never having failed. Each task weighs 1."""
+    seen = [
+        (task, turn, passed, 1 / len(samples))
+        for task, samples in tasks.items()
+        for verdicts in samples
+        for turn, passed in enumerate(exposure(verdicts))
+    ]
+    at_risk, passing = [0.0] * k, [0.0] * k
+    for _, turn, passed, weight in seen:
+        at_risk[turn] += weight
+        passing[turn] += weight * passed
+    influences = dict.fromkeys(tasks, 0.0)
+    curve, surviving = [], 1.0
+    for turn in range(k):
+        if surviving and not at_risk[turn]:
+            return None, influences
+        surviving *= passing[turn] / at_risk[turn] if surviving else 0
+        curve.append(surviving)
+    for task, turn, passed, weight in seen:
+        if passing[turn]:
+            change = passed / passing[turn] - 1 / at_risk[turn]
+            influences[task] += weight * sum(curve[turn:]) * change
+    return sum(curve), influences
+
+
+def mst(run: Run, k: int) -> Mst:
+    suites: dict[str, dict[str, list[Verdicts]]] = defaultdict(dict)
+    for (suite, task), samples in run.tasks.items():
+        suites[suite][task] = samples
+    fits = {suite: kaplan_meier(tasks, k) for suite, tasks in suites.items()}
+    areas = [area for area, _ in fits.values() if area is not None]
+    reached = any(one[-1] is not None for samples in run.tasks.values() for one in samples)
+
+    def bound(missing: bool) -> float:
+        def filled(verdicts: Verdicts) -> int:
+            return streak([missing if passed is None else passed for passed in verdicts])
+
+        means = [
+            fmean(fmean(map(filled, one)) for one in tasks.values()) for tasks in suites.values()
+        ]
+        return fmean(means) if means else 0
+
+    value = fmean(areas) if reached and len(areas) == len(fits) else None
+    return Mst(value, bound(False), bound(True), {suite: fit[1] for suite, fit in fits.items()})
+
+
+def t_quantile(freedom: float) -> float:
+    """Student's 97.5th percentile. In x = atan(t / sqrt(freedom)) the density is a power of cos."""
+    scale = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)) / math.sqrt(math.pi)
+    low, high, steps = 0.0, math.atan(13 / math.sqrt(freedom)), 4000
+    for _ in range(45):
+        middle = (low + high) / 2
+        points = (math.cos(middle * (step + 0.5) / steps) ** (freedom - 1) for step in range(steps))
+        low, high = (middle, high) if scale * middle * fmean(points) < 0.475 else (low, middle)
+    return math.sqrt(freedom) * math.tan(low)
+
+
+def margin(strata: list[list[float]]) -> float | None:
+    """Half of the t interval of a mean of suites, with Welch's degrees of freedom."""
+    if any(len(one) < 2 for one in strata):
+        return None
+    shares = [
+        sum(x * x for x in one) * len(one) / (len(one) - 1) / len(strata) ** 2 for one in strata
+    ]
+    if sum(shares) < 1e-20:
+        return None
+    spread = sum(share**2 / (len(one) - 1) for share, one in zip(shares, strata, strict=True))
+    return t_quantile(sum(shares) ** 2 / spread) * math.sqrt(sum(shares))
+
+
+def missed_share(tasks: int) -> float:
+    """The largest share of other tasks that so many, all alike, could have missed."""
+    return 1 - math.pow(0.025, 1 / tasks)
+
+
+def mst_interval(run: Run, found: Mst, k: int) -> tuple[float | None, float | None]:
+    strata, settled = [], []
+    for suite, influences in found.influences.items():
+        samples = {task: run.tasks[suite, task] for task in influences}
+        strata.append([influences[task] for task in samples if any(map(exposure, samples[task]))])
+        ended = [[streak(v) == k or v[streak(v)] is False for v in one] for one in samples.values()]
+        settled.append(sum(map(any, ended)))
+    if found.value is None or min(settled) < 2:
+        return None, None
+    if half := margin(strata):
+        return max(found.value - half, 0), min(found.value + half, k)
+    missed = missed_share(min(settled))
+    return found.value * (1 - missed), found.value + (k - found.value) * missed
+
+
+def cost(run: Run) -> float | None:
+    if run.price is None:
+        return None
+    total = 0.0
+    for row in run.rows:
+        read, written = row["input_tokens"], row["output_tokens"]
+        if read is None or written is None:
+            turned_away = row["cause"] in ("provider_error", "context_overflow", "refusal")
+            if (read, written) == (None, None) and (row["skipped"] or turned_away):
+                continue
+            return None
+        for tokens, price in (
+            ("cached_tokens", "cached_input"),
+            ("cache_write_tokens", "cache_write"),
+        ):
+            if row[tokens] and run.price[price] is not None:
+                total += row[tokens] * run.price[price]
+                read -= row[tokens]
+        total += read * run.price["input"] + written * run.price["output"]
+    return total / 1e6
+
+
+def compared(a: Mst, b: Mst, k: int) -> Row:
+    if a.value is None or b.value is None:
+        return {"verdict": "undecided"}
+    value = a.value - b.value
+    strata = [
+        [x - b.influences[suite][task] for task, x in one.items()]
+        for suite, one in a.influences.items()
+    ]
+    tasks = min(map(len, strata))
+    if tasks < 2:
+        return {"value": value, "verdict": "undecided"}
+    half = margin(strata) or missed_share(tasks) * (2 * abs(value) if abs(value) > 1e-9 else k)
+    low, high = max(value - half, -k), min(value + half, k)
+    # Nobody wins while the missing verdicts could reverse the order.
+    verdict = (
+        "a"
+        if low > 0 and a.worst > b.best
+        else "b"
+        if high < 0 and b.worst > a.best
+        else "undecided"
+    )
+    return {"value": value, "low": low, "high": high, "verdict": verdict}
+
+
+def main() -> int:
+    figures = json.loads((HERE / "figures.json").read_text(encoding="utf-8"))
+    k = figures["runs"][0]["mst"]["k"]
+    runs = [load(HERE / stated["file"], k) for stated in figures["runs"]]
+    if figures["comparison"]:
+        shared = runs[0].tasks.keys() & runs[1].tasks.keys()
+        for run in runs:
+            run.tasks = {task: run.tasks[task] for task in sorted(shared)}
+            run.rows = [row for row in run.rows if (row["suite"], row["task_id"]) in shared]
+    found = [mst(run, k) for run in runs]
+
+    checks: list[tuple[str, object, object]] = []
+    for stated, run, one in zip(figures["runs"], runs, found, strict=True):
+        name = stated["name"]
+        for turn in stated["turns"]:
+            at = [verdicts[turn["turn"]] for samples in run.tasks.values() for verdicts in samples]
+            counts = f"{at.count(True)} of {len(at) - at.count(None)}"
+            checks.append(
+                (f"{name}: turn {turn['turn']}", f"{turn['passed']} of {turn['graded']}", counts)
+            )
+        for figure, value in zip(
+            ("value", "low", "high"), (one.value, *mst_interval(run, one, k)), strict=True
+        ):
+            checks.append((f"{name}: MST@{k} {figure}", stated["mst"][figure], value))
+        checks.append((f"{name}: cost", stated["usage"]["cost"], cost(run)))
+    if stated := figures["comparison"]:
+        ours, gap = compared(found[0], found[1], k), stated["mst_difference"] or {}
+        checks += [
+            (f"difference {key}", gap.get(key), ours.get(key)) for key in ("value", "low", "high")
+        ]
+        checks.append(("verdict", stated["verdict"], ours["verdict"]))
+
+    wrong = 0
+    for name, said, worked_out in checks:
+        if isinstance(said, float) and isinstance(worked_out, float | int):
+            agrees = math.isclose(said, worked_out, rel_tol=1e-6, abs_tol=1e-6)
+        else:
+            agrees = said == worked_out
+        wrong += not agrees
+        print(
+            f"ok       {name}: {said}"
+            if agrees
+            else f"DIFFERS  {name}: {said}, but the data gives {worked_out}"
+        )
+    print(f"{len(checks) - wrong} of {len(checks)} figures agree.")
+    return 1 if wrong else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,60 @@
+//! On whose behalf the engine works, and the record of what they do.
+
+use turnproof_domain::{Role, Run, User};
+
+use crate::{Engine, Result};
+
+#[derive(Clone, Debug)]
+pub enum Actor {
+    /// Whoever can run commands on the data folder, and so may do anything.
+    CommandLine,
+    /// A browser or a script, on a server that has no accounts.
+    ThisMachine,
+    Server,
+    Stranger,
+    Account(User),
+}
+
+impl Actor {
+    /// Those without an account have a space in their name, which no account can.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::CommandLine => "the command line",
+            Self::ThisMachine => "this machine",
+            Self::Server => "the server",
+            Self::Stranger => "a stranger",
+            Self::Account(user) => &user.name,
+        }
+    }
+
+    pub fn account(&self) -> Option<&User> {
+        if let Self::Account(user) = self { Some(user) } else { None }
+    }
+
+    /// Whether they are the owner, or above owners.
+    pub fn has_rights_of(&self, owner: Option<&str>) -> bool {
+        match self {
+            Self::Account(user) => user.role == Role::Admin || owner == Some(&user.name),
+            Self::Stranger => false,
+            Self::CommandLine | Self::ThisMachine | Self::Server => true,
+        }
+    }
+}
+
+impl Engine {
+    pub fn acting_as(&self, actor: Actor) -> Self {
+        Self { actor, ..self.clone() }
+    }
+
+    pub(crate) fn owner(&self) -> Option<&str> {
+        self.actor.account().map(|user| &*user.name)
+    }
+
+    pub(crate) async fn record(&self, action: &str, subject: String) -> Result<()> {
+        Ok(self.store.add_event(self.actor.name(), action, &subject).await?)
+    }
+
+    pub(crate) async fn record_run(&self, action: &str, run: &Run, detail: &str) -> Result<()> {
+        self.record(action, format!("run {} of {}{detail}", run.id, run.model)).await
+    }
+}

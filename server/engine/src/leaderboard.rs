@@ -1,0 +1,87 @@
+//! Ranking a cohort, and comparing two runs.
+
+use std::cmp::Reverse;
+
+use turnproof_domain::{
+    Attempt, Board, BoardChoice, Cohort, Comparison, Provenance, Ranking, Run, RunState,
+};
+
+use crate::{Engine, Error, Result};
+
+impl Engine {
+    pub async fn leaderboard(&self, choice: &BoardChoice) -> Result<Board> {
+        let all = self.runs().await?;
+        let attempts = self.attempts(&all).await?;
+        let (complete, unfinished): (Vec<_>, Vec<_>) = all
+            .into_iter()
+            .filter(|run| !run.archived)
+            .partition(|run| run.state == RunState::Complete);
+        let cohorts = by_cohort(complete);
+        let chosen = cohorts
+            .iter()
+            .find(|(cohort, _)| choice.cohort.as_ref().is_none_or(|id| *id == cohort.id));
+        if chosen.is_none() && choice.cohort.is_some() {
+            return Err(Error::NotFound(
+                "no complete run is in that cohort; its runs may have been regraded since".into(),
+            ));
+        }
+        let runs = chosen.map_or(&[][..], |(_, runs)| runs);
+        let turns = runs.first().map_or(0, |run| run.manifest.turns);
+        let k = choice.k.unwrap_or(turns);
+        if !runs.is_empty() && !(1..=turns).contains(&k) {
+            return Err(Error::Input(format!(
+                "k must be from 1 to {turns}, the length of these conversations"
+            )));
+        }
+        let mut summaries = Vec::new();
+        for run in choice.among(runs) {
+            summaries.push((run.clone(), self.store.summary_at(run, k).await?));
+        }
+        // An imported or a cancelled run cannot be finished.
+        let can_finish =
+            |run: &&Run| run.provenance == Provenance::Executed && run.state != RunState::Cancelled;
+        Ok(Board {
+            cohort: chosen.map(|(cohort, _)| cohort.clone()),
+            turns,
+            k,
+            filtered_out: (runs.len() - summaries.len()) as u32,
+            ranking: Ranking::of(summaries, &attempts),
+            unfinished: unfinished.iter().filter(can_finish).count() as u32,
+            cohorts: cohorts
+                .into_iter()
+                .map(|(cohort, runs)| (cohort, runs.len() as u32))
+                .collect(),
+        })
+    }
+
+    /// The given runs, which must be all that there are, and those that were deleted.
+    pub(crate) async fn attempts(&self, runs: &[Run]) -> Result<Vec<Attempt>> {
+        let attempt = |run: &Run| Attempt {
+            model: run.model.clone(),
+            cohort: run.cohort().id,
+            is_ranked: run.state == RunState::Complete && !run.archived,
+        };
+        Ok(runs.iter().map(attempt).chain(self.store.deleted_runs().await?).collect())
+    }
+
+    pub async fn compare(&self, a: &Run, b: &Run) -> Result<Comparison> {
+        Ok(Comparison::of((a, self.store.traces(a).await?), (b, self.store.traces(b).await?)))
+    }
+}
+
+/// A user's own runs before examples, then the most runs, the most tasks and the newest.
+fn by_cohort(runs: Vec<Run>) -> Vec<(Cohort, Vec<Run>)> {
+    let mut cohorts: Vec<(Cohort, Vec<Run>)> = Vec::new();
+    for run in runs {
+        let cohort = run.cohort();
+        match cohorts.iter_mut().find(|(known, _)| known.id == cohort.id) {
+            Some((_, runs)) => runs.push(run),
+            None => cohorts.push((cohort, vec![run])),
+        }
+    }
+    cohorts.sort_by_key(|(_, runs)| {
+        let tasks: u32 = runs[0].manifest.suites.iter().map(|suite| suite.tasks).sum();
+        Reverse((runs.iter().any(|run| !run.example), runs.len(), tasks))
+    });
+    cohorts
+}

@@ -1,0 +1,61 @@
+//! Gathering what a record shows.
+
+use std::fs::File;
+
+use turnproof_domain::{Attempts, Findings, Frozen, RunId, Subject};
+
+use super::NewShare;
+use crate::{Engine, Error, Result};
+
+impl Engine {
+    /// Also gives the runs' locks. While they are held no turn or grading can arrive, so the page,
+    /// the bundle and the transcripts all agree.
+    pub(super) async fn findings(&self, new: &NewShare) -> Result<(Findings, Vec<File>)> {
+        let ranked = |board: &turnproof_domain::Board| -> Vec<RunId> {
+            board.ranking.standings.iter().map(|one| one.run.id.clone()).collect()
+        };
+        let ids = match (&new.leaderboard, &new.runs[..]) {
+            (Some(choice), []) => ranked(&self.leaderboard(choice).await?),
+            (None, [a, b]) if a == b => {
+                return Err(Error::Input("choose two different runs".into()));
+            }
+            (None, [_] | [_, _]) => new.runs.clone(),
+            _ => return Err(Error::Input("share one run, two runs or a leaderboard".into())),
+        };
+        if ids.is_empty() {
+            return Err(Error::Conflict("that leaderboard has no runs".into()));
+        }
+        let (mut runs, mut locks) = (Vec::new(), Vec::new());
+        let attempts = self.attempts(&self.runs().await?).await?;
+        for id in &ids {
+            self.stored_run(id).await?;
+            locks.push(self.lock(id).await?);
+            let run = self.stored_run(id).await?.for_outsiders(new.transcripts);
+            let mut metrics = self.store.summary(&run).await?.metrics;
+            if !new.transcripts {
+                metrics.regression.by_instruction.clear();
+            }
+            runs.push(Frozen {
+                metrics,
+                judge_usage: self.store.judge_usage(&run).await?,
+                attempts: Attempts::of(&run, &attempts),
+                conversations: self.store.conversation_keys(&run).await?,
+                run,
+            });
+        }
+        let subject = match (&new.leaderboard, &runs[..]) {
+            (Some(choice), _) => {
+                let board = self.leaderboard(choice).await?;
+                if ranked(&board) != ids {
+                    return Err(Error::Conflict(
+                        "the leaderboard changed just now; look at it again".into(),
+                    ));
+                }
+                Subject::Leaderboard(board.into())
+            }
+            (None, [a, b]) => Subject::Comparison(self.compare(&a.run, &b.run).await?.into()),
+            (None, _) => Subject::Run,
+        };
+        Ok((Findings { runs, subject }, locks))
+    }
+}

@@ -1,0 +1,36 @@
+//! Who a request comes from, and whether it may go where it asks.
+
+mod browser;
+mod limits;
+mod rules;
+mod visitor;
+
+use std::net::IpAddr;
+
+use axum::http::HeaderName;
+use url::Url;
+
+pub use browser::{RECORD_POLICY, restrict_the_browser};
+pub use limits::Limits;
+pub use rules::{Need, Pace, Routes, Rule};
+pub use visitor::{Visitor, identify};
+
+/// The operator's choices.
+#[derive(Debug)]
+pub struct Policy {
+    pub is_on_loopback: bool,
+    /// Where users reach the server, if that is through a proxy.
+    pub public_url: Option<Url>,
+    pub public_leaderboard: bool,
+    /// Whose word is taken for a client's address, and for `sign_in_header`.
+    pub trusted_proxies: Vec<IpAddr>,
+    /// Holds the name of a user whom a proxy has signed in.
+    pub sign_in_header: Option<HeaderName>,
+}
+
+impl Policy {
+    /// Whether others than this machine's users can reach the server.
+    pub fn is_exposed(&self) -> bool {
+        !self.is_on_loopback || self.public_url.is_some()
+    }
+}

@@ -1,0 +1,147 @@
+//! A route cannot be added without saying who may use it.
+
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::handler::Handler;
+use axum::http::{Method, StatusCode};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{MethodRouter, on};
+use serde::Serialize;
+use turnproof_app::links;
+use turnproof_app::reader::Reader;
+use turnproof_domain::Role;
+
+use super::Visitor;
+use crate::web::{Problem, Result, Server};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Need {
+    Nothing,
+    /// The token in the address is the key, and the handler looks it up.
+    Link,
+    /// A viewer, or anyone where the leaderboard is public.
+    Leaderboard,
+    Viewer,
+    /// Any user, in person: a leaked token must not be able to make others or change a password.
+    Person,
+    Member,
+    Admin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pace {
+    Quick,
+    /// It may wait for a model or the sandbox, or read whole runs.
+    Slow,
+    /// Slow, limited in rate, and left to set its own limit on size.
+    Upload,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Rule {
+    pub method: String,
+    pub path: &'static str,
+    pub needs: Need,
+    #[serde(skip)]
+    pace: Pace,
+}
+
+#[derive(Default)]
+pub struct Routes(Vec<(Rule, MethodRouter<Server>)>);
+
+impl Routes {
+    /// `route` is a method and a path, such as `GET /runs`.
+    pub fn add<T: 'static>(
+        &mut self,
+        route: &'static str,
+        needs: Need,
+        pace: Pace,
+        handler: impl Handler<T, Server>,
+    ) {
+        let (method, path) = route.split_once(' ').expect("a route has a method");
+        let filter = method
+            .parse::<Method>()
+            .ok()
+            .and_then(|method| method.try_into().ok())
+            .expect("a known method");
+        self.0.push((Rule { method: method.into(), path, needs, pace }, on(filter, handler)));
+    }
+
+    pub fn into_rules(self) -> Vec<Rule> {
+        self.0.into_iter().map(|(rule, _)| rule).collect()
+    }
+
+    pub fn into_router(self, server: &Server) -> Router<Server> {
+        self.0.into_iter().fold(Router::new(), |router, (rule, mut handler)| {
+            if rule.pace == Pace::Upload {
+                handler = handler.route_layer(DefaultBodyLimit::disable());
+            }
+            router.route(
+                rule.path,
+                handler.route_layer(from_fn_with_state((server.clone(), rule), enforce)),
+            )
+        })
+    }
+}
+
+async fn enforce(
+    State((server, rule)): State<(Server, Rule)>,
+    request: Request,
+    next: Next,
+) -> Result<Response> {
+    let visitor = Visitor::of(request.extensions())?;
+    let least = match rule.needs {
+        Need::Nothing | Need::Link => None,
+        Need::Leaderboard if server.policy.public_leaderboard => None,
+        Need::Leaderboard | Need::Viewer | Need::Person => Some(Role::Viewer),
+        Need::Member => Some(Role::Member),
+        Need::Admin => Some(Role::Admin),
+    };
+    match (visitor.reader.role(), least) {
+        (None, Some(_)) if request.method().is_safe() && !rule.path.starts_with("/api/") => {
+            let here = request.uri().path_and_query().map_or("/", |here| here.as_str());
+            return Ok(
+                Redirect::to(&format!("/login?next={}", links::encode(here))).into_response()
+            );
+        }
+        (None, Some(_)) => {
+            return Err(Problem::new(
+                StatusCode::UNAUTHORIZED,
+                "sign in, or send a valid API token as a bearer token",
+            ));
+        }
+        (Some(role), Some(least)) if role < least => {
+            return Err(Problem::new(
+                StatusCode::FORBIDDEN,
+                format!("this needs the role of {least}, and yours is {role}"),
+            ));
+        }
+        _ if rule.needs == Need::Person && visitor.uses_token => {
+            return Err(Problem::new(
+                StatusCode::FORBIDDEN,
+                "an API token cannot do this; sign in",
+            ));
+        }
+        _ => {}
+    }
+    if let (Pace::Upload, Reader::SignedIn(user)) = (rule.pace, &visitor.reader) {
+        server.limits.admit_upload(&user.name)?;
+    }
+    let limit = Duration::from_secs(if rule.pace == Pace::Quick { 120 } else { 3600 });
+    let late = |_| {
+        Problem::new(
+            StatusCode::GATEWAY_TIMEOUT,
+            format!("this took over {} s, though a change that it began goes on", limit.as_secs()),
+        )
+    };
+    if request.method().is_safe() {
+        return tokio::time::timeout(limit, next.run(request)).await.map_err(late);
+    }
+    // A change goes on if its client stops waiting, so that it is never left half done or unlogged.
+    Ok(tokio::time::timeout(limit, tokio::spawn(next.run(request))).await.map_err(late)??)
+}

@@ -1,0 +1,79 @@
+//! Users, tokens and the audit log. A token is made in the browser or on the command line.
+
+use axum::Json;
+use axum::extract::{Path, Query};
+use axum::http::StatusCode;
+use serde::Deserialize;
+use turnproof_domain::{Role, User};
+use utoipa::ToSchema;
+
+use crate::listing::{EventList, TokenList, UserList};
+use crate::web::parameters::Paging;
+use crate::web::{App, Result};
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewUser {
+    name: String,
+    role: Role,
+    /// Without one they sign in through a proxy.
+    password: Option<String>,
+}
+
+/// What is left out stays as it is.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UserChange {
+    role: Option<Role>,
+    password: Option<String>,
+}
+
+/// Everyone who has an account.
+#[utoipa::path(get, path = "/users", responses((status = OK, body = UserList)))]
+pub async fn users(app: App) -> Result<Json<UserList>> {
+    Ok(Json(UserList { users: app.engine.store().users().await? }))
+}
+
+/// Adds an account. The first must be an admin's, and from then on everyone must sign in.
+#[utoipa::path(post, path = "/users", request_body = NewUser, responses((status = CREATED, body = User)))]
+pub async fn add_user(app: App, Json(new): Json<NewUser>) -> Result<(StatusCode, Json<User>)> {
+    Ok((StatusCode::CREATED, Json(app.engine.add_user(&new.name, new.role, new.password).await?)))
+}
+
+/// Changes a role or resets a password.
+#[utoipa::path(patch, path = "/users/{name}", params(("name" = String, Path)), request_body = UserChange, responses((status = OK, body = User)))]
+pub async fn change_user(
+    app: App,
+    Path(name): Path<String>,
+    Json(change): Json<UserChange>,
+) -> Result<Json<User>> {
+    Ok(Json(app.engine.change_user(&name, change.role, change.password).await?))
+}
+
+/// Removes an account and its tokens. Its runs and records stay.
+#[utoipa::path(delete, path = "/users/{name}", params(("name" = String, Path)), responses((status = NO_CONTENT)))]
+pub async fn remove_user(app: App, Path(name): Path<String>) -> Result<StatusCode> {
+    app.engine.remove_user(&name).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Your tokens, or for an admin everyone's.
+#[utoipa::path(get, path = "/tokens", responses((status = OK, body = TokenList)))]
+pub async fn tokens(app: App) -> Result<Json<TokenList>> {
+    Ok(Json(TokenList { tokens: app.engine.tokens().await? }))
+}
+
+/// Revokes one of them.
+#[utoipa::path(delete, path = "/tokens/{id}", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
+pub async fn revoke_token(app: App, Path(id): Path<String>) -> Result<StatusCode> {
+    app.engine.revoke_token(&id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// A page of the audit log, newest first.
+#[utoipa::path(get, path = "/audit", params(Paging), responses((status = OK, body = EventList)))]
+pub async fn audit(app: App, Query(paging): Query<Paging>) -> Result<Json<EventList>> {
+    let (offset, limit) = paging.bounds()?;
+    let (total, events) = app.engine.store().events(offset, limit).await?;
+    Ok(Json(EventList { events, total }))
+}

@@ -1,0 +1,47 @@
+//! The Compare page, and a task side by side.
+
+use axum::extract::{Path, Query};
+use axum::response::Html;
+use turnproof_app::links;
+use turnproof_app::pages::{ComparePage, SideBySidePage};
+use turnproof_domain::{RunId, Transcript};
+
+use super::lookup::{self, Which};
+use super::parameters::Parameters;
+use super::{App, Result};
+
+pub async fn show(app: App, Query(asked): Query<Parameters>) -> Result<Html<String>> {
+    let [a, b] = ["a", "b"].map(|side| asked.text(side).map(RunId));
+    let mut compared = None;
+    if let Some((a, b)) = a.as_ref().zip(b.as_ref()) {
+        let (a, b) = (app.engine.run(a).await?, app.engine.run(b).await?);
+        let both = app.engine.compare(&a, &b).await?;
+        compared = Some((a, b, both));
+    }
+    let mut runs = app.engine.runs().await?;
+    runs.retain(|run| !run.archived || [&a, &b].iter().any(|id| id.as_ref() == Some(&run.id)));
+    Ok(app.html(ComparePage { runs, a, b, compared }))
+}
+
+pub async fn side_by_side(
+    app: App,
+    Path(task_id): Path<String>,
+    Query(which): Query<Which>,
+    Query(asked): Query<Parameters>,
+) -> Result<Html<String>> {
+    let (a, b) = (RunId(asked.required("a")?), RunId(asked.required("b")?));
+    let (first, _, ours) = lookup::conversation(&app.engine, &a, &task_id, &which).await?;
+    let (second, _, theirs) =
+        lookup::conversation(&app.engine, &b, &task_id, &Which::exactly(&ours.key)).await?;
+    let page = SideBySidePage {
+        turn: asked.parsed("turn")?,
+        parent: (
+            format!("{} against {}", first.name(), second.name()),
+            links::comparison(&a, &b) + "#partings",
+        ),
+        address: links::side_by_side(&a, &b, &ours.key, None),
+        downloads: [&a, &b].map(|id| links::reply(id, &ours.key, None)).into(),
+        sides: vec![Transcript::of(&first, ours), Transcript::of(&second, theirs)],
+    };
+    Ok(tokio::task::spawn_blocking(move || app.html(page)).await?)
+}

@@ -1,0 +1,32 @@
+//! Accepting connections. axum's own loop never gives up on a client that stops mid-request.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use axum::extract::ConnectInfo;
+use axum::serve::Listener;
+use axum::{Extension, Router};
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::TcpListener;
+use tower::Layer;
+
+/// For a request's headers, and for each piece of its body.
+pub const PATIENCE: Duration = Duration::from_secs(30);
+
+pub async fn serve(mut listener: TcpListener, router: Router) -> Infallible {
+    loop {
+        let (stream, peer) = Listener::accept(&mut listener).await;
+        let service = TowerToHyperService::new(Extension(ConnectInfo(peer)).layer(router.clone()));
+        let connection = http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(PATIENCE)
+            .serve_connection(TokioIo::new(stream), service);
+        tokio::spawn(async move {
+            if let Err(error) = connection.await {
+                tracing::debug!("the connection from {peer} ended: {error}");
+            }
+        });
+    }
+}

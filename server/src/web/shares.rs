@@ -1,0 +1,190 @@
+//! Making and listing records, and what their links open.
+
+use axum::Form;
+use axum::extract::{Path, Query, RawQuery};
+use axum::http::header::{
+    CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY,
+};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use sha2::{Digest, Sha256};
+use turnproof_app::links;
+use turnproof_app::pages::{NewSharePage, SharesPage, SideBySidePage, Typed, render_shared};
+use turnproof_domain::{RunId, Share};
+use turnproof_engine::{BUNDLE, NewShare, PAGE, RECORD};
+
+use super::access::RECORD_POLICY;
+use super::lookup::Which;
+use super::parameters::Parameters;
+use super::{App, Problem, Result, STYLE};
+use crate::records::{ShareBrief, freeze};
+
+pub async fn list(app: App, Query(asked): Query<Parameters>) -> Result<Html<String>> {
+    let shares = app.engine.store().shares().await?;
+    let made = shares.iter().find(|share| asked.text("made").as_ref() == Some(&share.id));
+    Ok(app.html(SharesPage {
+        made: made.map(|share| ShareBrief::of(share.clone(), &app.visitor.origin).url),
+        shares,
+    }))
+}
+
+/// What the query asks to freeze, with a title to suggest, and in words.
+async fn subject(app: &App, asked: &Parameters) -> Result<(NewShare, String)> {
+    let Some(ids) = asked.text("runs") else {
+        let choice = asked.board_choice()?;
+        let board = app.engine.leaderboard(&choice).await?;
+        let cohort = board.cohort.ok_or_else(|| {
+            Problem::not_found("no run has finished, so there is nothing to share")
+        })?;
+        let new = NewShare {
+            title: format!("Leaderboard on {}", cohort.title),
+            leaderboard: Some(choice),
+            ..NewShare::default()
+        };
+        return Ok((new, format!("the leaderboard on {}", cohort.title)));
+    };
+    let (runs, mut names): (Vec<_>, _) =
+        (ids.split(',').take(3).map(|id| RunId(id.into())).collect(), Vec::new());
+    for id in &runs {
+        names.push(app.engine.run(id).await?.name());
+    }
+    let (title, kind) =
+        (names.join(" against "), if runs.len() == 1 { "run" } else { "comparison" });
+    Ok((
+        NewShare { runs, title: title.clone(), ..NewShare::default() },
+        format!("the {kind} of {title}"),
+    ))
+}
+
+pub async fn form(
+    app: App,
+    Query(asked): Query<Parameters>,
+    RawQuery(query): RawQuery,
+) -> Result<Html<String>> {
+    let (new, subject) = subject(&app, &asked).await?;
+    Ok(app.html(NewSharePage {
+        subject,
+        query: query.unwrap_or_default(),
+        form: Typed(vec![("title".into(), new.title)]),
+        refusal: None,
+    }))
+}
+
+pub async fn create(
+    app: App,
+    Query(asked): Query<Parameters>,
+    RawQuery(query): RawQuery,
+    Form(typed): Form<Parameters>,
+) -> Result<Response> {
+    let (new, subject) = subject(&app, &asked).await?;
+    let made = async {
+        let (title, notes) = (typed.required("title")?, typed.text("notes"));
+        let new = NewShare {
+            title,
+            notes,
+            transcripts: typed.flag("transcripts")?,
+            expires_in_days: typed.parsed("expires_in_days")?,
+            ..new
+        };
+        Ok(freeze(&app.engine, new).await?)
+    };
+    Ok(match made.await {
+        Ok(share) => Redirect::to(&format!("/shares?made={}", share.id)).into_response(),
+        Err(Problem { status, message }) => (
+            status,
+            app.html(NewSharePage {
+                subject,
+                query: query.unwrap_or_default(),
+                form: Typed(typed.0),
+                refusal: Some(message),
+            }),
+        )
+            .into_response(),
+    })
+}
+
+pub async fn revoke(app: App, Path(id): Path<String>) -> Result<Redirect> {
+    app.engine.revoke_share(&id).await?;
+    Ok(Redirect::to("/shares"))
+}
+
+pub async fn delete(app: App, Path(id): Path<String>) -> Result<Redirect> {
+    app.engine.delete_share(&id).await?;
+    Ok(Redirect::to("/shares"))
+}
+
+/// The same answer whether a link never was or no longer is.
+fn gone() -> Problem {
+    Problem::not_found(
+        "this link is wrong, has expired or was revoked; ask whoever sent it for a new one",
+    )
+}
+
+async fn opened(app: &App, token: &str) -> Result<Share> {
+    app.engine.store().open_share(token).await?.ok_or_else(gone)
+}
+
+/// A record's one stylesheet is within it, and is allowed by its digest.
+fn sealed(document: String) -> Response {
+    let style = document
+        .split_once("<style>")
+        .and_then(|(_, rest)| rest.split_once("</style>"))
+        .map_or("", |(style, _)| style);
+    let policy = format!(
+        "{RECORD_POLICY}; style-src 'sha256-{}'",
+        BASE64_STANDARD.encode(Sha256::digest(style))
+    );
+    ([(CONTENT_SECURITY_POLICY, &*policy), (REFERRER_POLICY, "no-referrer")], Html(document))
+        .into_response()
+}
+
+pub async fn record(app: App, Path(token): Path<String>) -> Result<Response> {
+    let page = app
+        .engine
+        .store()
+        .share_file(&opened(&app, &token).await?, PAGE)
+        .await?
+        .ok_or_else(gone)?;
+    Ok(sealed(String::from_utf8_lossy(&page).into_owned()))
+}
+
+pub async fn file(app: App, Path((token, name)): Path<(String, String)>) -> Result<Response> {
+    download(&app, &opened(&app, &token).await?, &name).await
+}
+
+pub async fn download(app: &App, share: &Share, name: &str) -> Result<Response> {
+    let kind = match name {
+        RECORD => "text/html; charset=utf-8",
+        BUNDLE => "application/zip",
+        _ => {
+            return Err(Problem::not_found(format!(
+                "a record has the files {RECORD} and {BUNDLE}"
+            )));
+        }
+    };
+    let content = app.engine.store().share_file(share, name).await?.ok_or_else(gone)?;
+    let disposition = format!("attachment; filename=\"turnproof-{}-{name}\"", share.id);
+    Ok(([(CONTENT_TYPE, kind), (CONTENT_DISPOSITION, &disposition)], content).into_response())
+}
+
+pub async fn transcript(
+    app: App,
+    Path((token, task_id)): Path<(String, String)>,
+    Query(which): Query<Which>,
+    Query(asked): Query<Parameters>,
+) -> Result<Response> {
+    let share = opened(&app, &token).await?;
+    let mut sides = app.engine.store().transcripts(&share, &task_id).await?;
+    let key =
+        sides.iter().map(|side| &side.conversation.key).find(|key| which.admits(key)).cloned();
+    let key = key.ok_or_else(|| Problem::not_found("this record has no such transcript"))?;
+    sides.retain(|side| side.conversation.key == key);
+    let page = SideBySidePage {
+        sides,
+        turn: asked.parsed("turn")?,
+        parent: (share.title, links::shared(&token)),
+        address: links::shared_conversation(&token, &key, None),
+        downloads: Vec::new(),
+    };
+    Ok(sealed(tokio::task::spawn_blocking(|| render_shared(page, STYLE)).await?))
+}

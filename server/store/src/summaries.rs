@@ -1,0 +1,50 @@
+//! What a leaderboard reads in place of a run's rows.
+
+use sqlx::types::Json;
+use turnproof_domain::Run;
+use turnproof_domain::metrics::Summary;
+
+use crate::{Result, Store, traces};
+
+impl Store {
+    pub async fn summary(&self, run: &Run) -> Result<Summary> {
+        self.summary_at(run, run.manifest.turns).await
+    }
+
+    /// Of the current grading's first `k` turns, rebuilt from its rows if they have changed.
+    pub async fn summary_at(&self, run: &Run, k: u32) -> Result<Summary> {
+        let mut db = self.reader.begin().await?;
+        let (grading, revision, stored): (i64, i64, Option<Json<Summary>>) = sqlx::query_as(
+            "SELECT id, g.revision, summary FROM gradings AS g
+             LEFT JOIN summaries AS s ON grading = id AND k = ? AND version = ? AND s.revision = g.revision
+             WHERE run = ? AND standing = 'current'",
+        )
+        .bind(k)
+        .bind(Summary::VERSION)
+        .bind(run.number)
+        .fetch_one(&mut *db)
+        .await?;
+        if let Some(Json(summary)) = stored {
+            return Ok(summary.priced(run.price.as_ref()));
+        }
+        let traces: Vec<_> = traces::read(&mut db, run, None)
+            .await?
+            .into_iter()
+            .map(|trace| trace.cut_to(k))
+            .collect();
+        drop(db);
+        let summary = Summary::of(&traces, k);
+        sqlx::query(
+            "REPLACE INTO summaries (grading, k, revision, version, summary)
+             SELECT id, ?, revision, ?, ? FROM gradings WHERE id = ? AND revision = ?",
+        )
+        .bind(k)
+        .bind(Summary::VERSION)
+        .bind(Json(&summary))
+        .bind(grading)
+        .bind(revision)
+        .execute(&self.writer)
+        .await?;
+        Ok(summary.priced(run.price.as_ref()))
+    }
+}
