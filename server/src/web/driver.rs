@@ -7,10 +7,12 @@ use tokio::task::JoinHandle;
 use turnproof_domain::{Run, RunId};
 use turnproof_engine::{Actor, Engine, Lease, NewBudget, Result};
 
+type Driving = (RunId, JoinHandle<()>);
+
 #[derive(Clone)]
 pub struct Driver {
     engine: Engine,
-    driving: Arc<Mutex<Vec<(RunId, JoinHandle<()>)>>>,
+    driving: Arc<Mutex<Vec<Driving>>>,
 }
 
 impl Driver {

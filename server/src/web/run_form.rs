@@ -75,7 +75,7 @@ async fn act(app: &App, form: &Typed) -> turnproof_engine::Result<Acted> {
     let plan = app.engine.plan(request).await?;
     Ok(match form.get("action") {
         Some("start") if may_start => Acted::Started(new_run::start(app, plan).await?),
-        _ => Acted::Stayed(FormState::Checked(plan.forecast)),
+        _ => Acted::Stayed(FormState::Checked(plan.forecast.into())),
     })
 }
 

@@ -487,7 +487,6 @@ async fn requests_that_are_always_refused_never_hold_up_the_rest() {
         let ran = app.run(&mock, "--limit 2 --samples 5 --concurrency 1").await;
         ran.assert_refused(1, "5 calls in a row failed");
         let resume = format!("resume {}", ran.id());
-        app.call(&resume).await;
         app.call(&resume).await.assert_refused(0, "No verdict for 50 turns");
     }
 }

@@ -18,7 +18,7 @@ pub struct SuiteChoice {
 
 pub enum FormState {
     Unchecked,
-    Checked(Forecast),
+    Checked(Box<Forecast>),
     Refused(String),
 }
 

@@ -75,7 +75,8 @@ pub struct Model {
     purse: Option<Purse>,
     terms: Terms,
     throttle: Throttle,
-    failures_in_a_row: AtomicU32,
+    /// Of new requests, and of those that may have failed before.
+    failures_in_a_row: [AtomicU32; 2],
 }
 
 impl Terms {
@@ -106,7 +107,7 @@ impl Model {
             purse,
             throttle: Throttle::new(terms.concurrency),
             terms,
-            failures_in_a_row: AtomicU32::new(0),
+            failures_in_a_row: Default::default(),
         })
     }
 
@@ -130,7 +131,9 @@ impl Model {
         };
         let reply = match self.ask(&messages, false).await {
             Err(Fault::Passing(why)) => {
-                let failures = self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1;
+                let failures = self.failures_in_a_row[usize::from(may_have_failed_before)]
+                    .fetch_add(1, Ordering::Relaxed)
+                    + 1;
                 if failures >= FAILURES_IN_A_ROW
                     && (!may_have_failed_before || self.is_down().await)
                 {
@@ -142,7 +145,7 @@ impl Model {
             }
             other => other?,
         };
-        self.failures_in_a_row.store(0, Ordering::Relaxed);
+        self.note_success();
         if let Some(reservation) = reservation.filter(|_| reply.error.is_none()) {
             reservation.settle(reply.usage);
         }
@@ -167,12 +170,16 @@ impl Model {
 
     /// Whether the last call was given up, and a trivial one fails too.
     pub async fn is_down(&self) -> bool {
-        let is_down =
-            self.failures_in_a_row.load(Ordering::Relaxed) > 0 && self.test().await.is_err();
+        let is_down = self.failures_in_a_row.iter().any(|count| count.load(Ordering::Relaxed) > 0)
+            && self.test().await.is_err();
         if !is_down {
-            self.failures_in_a_row.store(0, Ordering::Relaxed);
+            self.note_success();
         }
         is_down
+    }
+
+    fn note_success(&self) {
+        self.failures_in_a_row.iter().for_each(|count| count.store(0, Ordering::Relaxed));
     }
 
     async fn wait<T>(&self, work: impl Future<Output = T>) -> std::result::Result<T, Fault> {
