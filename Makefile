@@ -7,8 +7,8 @@ SHELL := bash
 # Puts what the set-up installed on the path.
 WITH_TOOLS := . scripts/env.sh &&
 HARNESS := server/sandbox/python
-# From the harness, whose settings it shares.
-BUNDLE := ../../engine/bundle
+# The rest of the Python, from the harness, whose settings it shares.
+OTHER_PYTHON := ../../engine/bundle ../../protocols/checks
 
 # Pass more options with ARGS, as in: make run ARGS="--listen 127.0.0.1:4000"
 run:
@@ -18,7 +18,7 @@ run:
 test:
 	@bash scripts/setup.sh test
 	$(WITH_TOOLS) cargo test --locked --no-run
-	$(WITH_TOOLS) "$$TURNPROOF_BIN" doctor --install --data-dir "$$TURNPROOF_TOOLS/doctor"
+	$(WITH_TOOLS) "$$TURNPROOF_BIN" doctor --install --projects IMAPClient,PyJWT --data-dir "$$TURNPROOF_TOOLS/doctor"
 	$(WITH_TOOLS) cargo test --locked
 	$(WITH_TOOLS) cd $(HARNESS) && "$$TURNPROOF_TOOLS/python/bin/pytest" -q
 	$(WITH_TOOLS) cd end2end && npx playwright test
@@ -28,6 +28,6 @@ lint:
 	$(WITH_TOOLS) cargo fmt --check
 	$(WITH_TOOLS) cargo clippy --locked --all-targets -- -D warnings
 	$(WITH_TOOLS) cargo clippy --locked -p turnproof-app --features hydrate --target wasm32-unknown-unknown -- -D warnings
-	$(WITH_TOOLS) cd $(HARNESS) && PATH="$$TURNPROOF_TOOLS/python/bin:$$PATH" && ruff format --check --config pyproject.toml . $(BUNDLE) && ruff check --config pyproject.toml . $(BUNDLE) && mypy
+	$(WITH_TOOLS) cd $(HARNESS) && PATH="$$TURNPROOF_TOOLS/python/bin:$$PATH" && ruff format --check --config pyproject.toml . $(OTHER_PYTHON) && ruff check --config pyproject.toml . $(OTHER_PYTHON) && mypy
 	$(WITH_TOOLS) end2end/node_modules/.bin/eslint --config end2end/eslint.config.js --max-warnings 0 end2end public
 	$(WITH_TOOLS) cd end2end && npx prettier --check '**/*.js' '../public/*.js' '../style/*.css'

@@ -11,10 +11,11 @@ CREATE TABLE texts (
 
 -- Immutable. A changed suite is a new row, and a name means its newest.
 CREATE TABLE suites (
-    id     INTEGER PRIMARY KEY,
-    name   TEXT NOT NULL,
-    digest TEXT NOT NULL,
-    added  INTEGER NOT NULL, -- counts up, also when an earlier version is added again
+    id       INTEGER PRIMARY KEY,
+    name     TEXT NOT NULL,
+    digest   TEXT NOT NULL,
+    added    INTEGER NOT NULL, -- counts up, also when an earlier version is added again
+    left_out TEXT NOT NULL, -- JSON
     UNIQUE (name, digest)
 ) STRICT;
 
@@ -26,6 +27,7 @@ CREATE TABLE tasks (
     entry_point TEXT NOT NULL,
     reference   TEXT NOT NULL,
     checks      TEXT NOT NULL, -- JSON
+    codeif      TEXT, -- JSON
     UNIQUE (suite, task_id)
 ) STRICT;
 
@@ -136,17 +138,19 @@ CREATE TABLE summaries (
 ) STRICT;
 
 CREATE TABLE turn_grades (
-    id           INTEGER PRIMARY KEY,
-    grading      INTEGER NOT NULL REFERENCES gradings ON DELETE CASCADE,
-    turn         INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
-    verdict      TEXT NOT NULL,
-    cause        TEXT,
-    detail       TEXT,
-    code         INTEGER,
-    usable       INTEGER NOT NULL,
-    followed     INTEGER,
-    decided_by   TEXT,
-    rule_opinion INTEGER,
+    id            INTEGER PRIMARY KEY,
+    grading       INTEGER NOT NULL REFERENCES gradings ON DELETE CASCADE,
+    turn          INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
+    verdict       TEXT NOT NULL,
+    cause         TEXT,
+    detail        TEXT,
+    code          INTEGER,
+    usable        INTEGER NOT NULL,
+    followed      INTEGER,
+    decided_by    TEXT,
+    rule_opinion  INTEGER,
+    level         INTEGER,
+    planned_turns INTEGER,
     UNIQUE (turn, grading)
 ) STRICT;
 

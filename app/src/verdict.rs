@@ -1,9 +1,10 @@
 //! A comparison in sentences, the same on its page, in a record and on the command line.
 
-use turnproof_domain::metrics::MstDifference;
-use turnproof_domain::{Comparison, Side, Winner};
+use turnproof_domain::metrics::{Gap, Metric};
+use turnproof_domain::{Comparison, Side, SplitRate, Winner};
 
-use crate::format::{count, counted, dollars, range, signed, turns};
+use crate::format::{count, counted, dollars, range};
+use crate::headline::Wording;
 
 /// The winner, and then the other.
 fn in_order(both: &Comparison, winner: Winner) -> Option<(&Side, &Side)> {
@@ -15,82 +16,92 @@ fn in_order(both: &Comparison, winner: Winner) -> Option<(&Side, &Side)> {
 }
 
 /// The winner's lead, with its interval.
-fn lead(gap: MstDifference) -> String {
+fn lead(gap: Gap, wording: Wording) -> String {
     let (low, high) = if gap.value < 0.0 { (gap.high, gap.low) } else { (gap.low, gap.high) };
     format!(
-        "{} turns (95% interval {})",
-        turns(Some(gap.value.abs())),
-        range(low.map(f64::abs), high.map(f64::abs), turns)
+        "{} (95% interval {} to {})",
+        wording.amount(gap.value),
+        wording.size(low),
+        wording.size(high)
     )
 }
 
 pub fn headline(both: &Comparison) -> String {
-    let (a, b, tasks) = (&both.a, &both.b, counted(both.shared_tasks, "task"));
-    let Some(gap) = both.mst_difference else {
+    let (a, b, wording) = (&both.a, &both.b, Wording::of(both.metric));
+    let Some(gap) = both.difference else {
         return match both.shared_tasks {
             0 => "Cannot tell: these runs have no task in common.".into(),
             _ => "Cannot tell: too many verdicts are missing.".into(),
         };
     };
-    let mst = |side: &Side| turns(side.metrics.mst.value);
-    let (k, caution) =
-        (a.metrics.mst.k, if both.comparable { "" } else { "Not a like-for-like comparison. " });
+    let (full, bare) = (
+        |side: &Side| wording.in_full(&side.metrics.headline),
+        |side: &Side| (wording.value)(side.metrics.headline.value),
+    );
+    let (tasks, caution) = (
+        counted(gap.tasks, "task"),
+        if both.comparable { "" } else { "Not a like-for-like comparison. " },
+    );
     if let Some((winner, other)) = in_order(both, both.verdict) {
         return format!(
-            "{caution}{} keeps code working longer than {}, by {}: {} against {} of {k}, on {tasks}.",
+            "{caution}{} {} than {}, by {}: {} against {}, on {tasks}.",
             winner.name,
+            wording.does_more,
             other.name,
-            lead(gap),
-            mst(winner),
-            mst(other)
+            lead(gap, wording),
+            full(winner),
+            bare(other)
         );
     }
-    let interval = gap.low.map(|_| {
-        format!(", and the gap could be anywhere from {}", range(gap.low, gap.high, signed))
-    });
-    let figures = format!(
-        "{} averages {} of {k} turns and {} {}, on {tasks}",
-        a.name,
-        mst(a),
-        b.name,
-        mst(b)
+    let interval = format!(
+        ", and the gap could be anywhere from {} {}.",
+        range(gap.low, gap.high, wording.gap),
+        wording.unit
     );
     let rest = match both.tasks_to_settle {
-        Some(needed) => format!(
-            "{}. About {} tasks would settle a gap of this size.",
-            interval.unwrap_or_default(),
-            count(needed)
-        ),
-        None if gap.value.abs() < 1e-9 => {
-            format!("{}. There is no gap to settle.", interval.unwrap_or_default())
+        _ if gap.low.is_none() => ". An interval needs at least two tasks from each suite.".into(),
+        _ if both.missing.could_change_verdict => {
+            ", but the missing verdicts could change that.".into()
         }
-        None => ", but the missing verdicts could reverse that.".into(),
+        Some(needed) => {
+            format!("{interval} About {} tasks would settle a gap of this size.", count(needed))
+        }
+        None => interval,
     };
-    format!("{caution}Cannot tell. {figures}{rest}")
+    format!(
+        "{caution}Cannot tell. {} averages {} and {} {}, on {tasks}{rest}",
+        a.name,
+        full(a),
+        b.name,
+        bare(b)
+    )
 }
 
 pub fn solved_by_both(both: &Comparison) -> String {
-    let solved = both.solved_by_both;
+    let (solved, wording) = (both.solved_by_both, Wording::of(both.metric));
     let on = format!("On the {} whose first draft both got right", counted(solved.tasks, "task"));
-    match (solved.mst_difference, in_order(both, solved.verdict)) {
+    match (solved.difference, in_order(both, solved.verdict)) {
         _ if solved.tasks == 0 => "There is no task whose first draft both got right.".into(),
         (Some(gap), Some((winner, _))) => {
-            format!("{on}, {} lasts longer, by {}.", winner.name, lead(gap))
+            format!("{on}, {} {}, by {}.", winner.name, wording.does_more, lead(gap, wording))
         }
+        (Some(Gap { low: None, .. }), _) => format!("{on}, a suite has too few for an interval."),
         _ => format!("{on}, they cannot be told apart."),
     }
 }
 
-pub fn splits(both: &Comparison) -> String {
+pub fn splits(both: &Comparison, rate: SplitRate) -> String {
+    let does = match rate {
+        SplitRate::Regression => "breaks passing code less often",
+        SplitRate::Forgetting => "forgets less",
+        SplitRate::Accuracy => "does as asked more often",
+    };
     let won_by = |winner| {
+        let won = both.splits.iter().filter(|one| (one.rate, one.verdict) == (rate, winner));
         let kinds: Vec<_> =
-            both.splits.iter().filter(|one| one.verdict == winner).map(|one| &*one.kind).collect();
+            won.map(|one| crate::words::kind_name(&one.kind).to_lowercase()).collect();
         let (side, _) = in_order(both, winner).filter(|_| !kinds.is_empty())?;
-        Some(format!(
-            "{} breaks passing code less often on these kinds of request: {}.",
-            side.name,
-            kinds.join(", ")
-        ))
+        Some(format!("{} {does} on: {}.", side.name, kinds.join(", ")))
     };
     let found =
         [Winner::A, Winner::B].into_iter().filter_map(won_by).reduce(|a, b| format!("{a} {b}"));
@@ -106,8 +117,8 @@ pub fn missing(both: &Comparison) -> String {
         "A missing verdict cuts short {}, which {} change the verdict: at the extremes, the gap would be {} or {}.",
         counted(missing.conversations, "conversation"),
         if missing.could_change_verdict { "could" } else { "could not" },
-        signed(missing.worst),
-        signed(missing.best)
+        (Wording::of(both.metric).gap)(missing.worst),
+        (Wording::of(both.metric).gap)(missing.best)
     )
 }
 
@@ -116,7 +127,9 @@ pub fn cost(both: &Comparison) -> String {
         let spending = &side.metrics.spending;
         match (spending.usage.cost, spending.cost_per_sustained_turn) {
             (None, _) => format!("The cost of {} is unknown.", side.name),
-            (cost, None) => format!("{} cost {}, and sustained no turn.", side.name, dollars(cost)),
+            (cost, each) if each.is_none() || both.metric != Metric::Mst => {
+                format!("{} cost {}.", side.name, dollars(cost))
+            }
             (cost, each) => format!(
                 "{} cost {}, or {} a sustained turn.",
                 side.name,

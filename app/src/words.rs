@@ -2,15 +2,11 @@
 
 use turnproof_domain::metrics::{Metrics, Spend, Spending};
 use turnproof_domain::{
-    Attempts, ConversationKey, Estimate, Failure, Forecast, Manifest, Outcome, Provenance, Reason,
-    Usage,
+    Attempts, ConversationKey, Estimate, Failure, Forecast, History, Manifest, Outcome, Provenance,
+    Reason, Usage,
 };
 
 use crate::format::{self, count, counted};
-
-pub const MST: &str = "Mean Sustainable Turns: how many turns in a row the code passes all its tests, \
-    counted from the first draft and averaged over tasks. A wrong first draft counts 0, and a later \
-    recovery adds nothing.";
 
 pub const EXAMPLES: &str = "Runs marked Example are real conversations with small open models, \
     recorded with Turnproof to show how the pages work.";
@@ -45,6 +41,15 @@ pub fn kind(name: &str) -> &'static str {
     }
 }
 
+/// A type of instruction, or another kind that figures are split by.
+pub fn kind_name(name: &str) -> String {
+    match name {
+        turnproof_domain::BASE => "The task itself".into(),
+        "all" => "All together".into(),
+        other => capitalised(clipped(other, 60)),
+    }
+}
+
 pub fn outcome(outcome: Outcome) -> String {
     let missing = |why| format!("No verdict: {why}");
     match outcome {
@@ -54,6 +59,7 @@ pub fn outcome(outcome: Outcome) -> String {
         Outcome::Ungraded(Reason::ProviderError) => missing("the provider failed"),
         Outcome::Ungraded(Reason::SandboxError) => missing("the sandbox failed"),
         Outcome::Ungraded(Reason::NotReported) => missing("the upload gave none"),
+        Outcome::Ungraded(Reason::Over) => "The conversation was over".into(),
         Outcome::Ungraded(Reason::Pending) => missing("not reached"),
     }
 }
@@ -76,7 +82,8 @@ pub fn provenance(provenance: Provenance) -> (&'static str, &'static str) {
 pub fn conversation(key: &ConversationKey) -> String {
     let variant = (!key.variant.is_empty()).then(|| format!(", {}", key.variant));
     let sample = (key.sample > 0).then(|| format!(", sample {}", key.sample));
-    format!("{}{}{}", key.task_id, variant.unwrap_or_default(), sample.unwrap_or_default())
+    let word = if key.task_id.parse::<u64>().is_ok() { "Task " } else { "" };
+    format!("{word}{}{}{}", key.task_id, variant.unwrap_or_default(), sample.unwrap_or_default())
 }
 
 pub fn tokens(usage: Usage) -> String {
@@ -158,7 +165,7 @@ pub fn unjudged(manifest: &Manifest, metrics: &Metrics) -> Option<String> {
 
 /// Only for runs that are known to have sent the whole history each turn.
 pub fn cut_histories(manifest: &Manifest, spending: &Spending) -> Option<String> {
-    (spending.cut_histories > 0 && manifest.subject.is_some()).then(|| {
+    (spending.cut_histories > 0 && manifest.subject.is_some() && manifest.history == History::Full).then(|| {
         format!(
             "In {}, the server counted no more input at a turn than at the one before. It may be cutting long \
              histories, which would look like the model's fault. Check its context size.",

@@ -25,7 +25,15 @@ test("the examples' chart answers the pointer and the keyboard, and downloads", 
 
 test("every page is accessible, light and dark, and fits a phone", async ({ page }) => {
   await page.goto("/");
-  const addresses = ["/", "/runs", "/runs/new", "/suites", "/upload", "/prices"];
+  const addresses = [
+    "/",
+    "/runs",
+    "/runs/new",
+    "/suites",
+    "/upload",
+    "/prices",
+    "/suites/codeif-starter",
+  ];
   for (const link of [".run-link", ".cell.broke[href]", "text=This task in every run"]) {
     addresses.push(await page.locator(link).first().getAttribute("href"));
     await page.goto(addresses.at(-1));

@@ -1,4 +1,4 @@
-import { expect, fillNewRun, test } from "./fixtures.js";
+import { expect, expectAccessible, fillNewRun, test } from "./fixtures.js";
 
 test("a run is started, watched, and followed to the turn that broke it", async ({
   page,
@@ -101,4 +101,21 @@ test.describe("without JavaScript", () => {
     await page.getByRole("button", { name: "Resume" }).click();
     await expect(page.getByText("It keeps code working for 4.00 of 10 turns")).toBeVisible();
   });
+});
+
+test("a CodeIF run is started, and followed to its grid of instructions", async ({
+  page,
+  model,
+}) => {
+  model.release();
+  await page.goto("/runs/new?suite=codeif-starter&endpoint=mock&model=mock&limit=2");
+  await page.getByLabel("Protocol").selectOption("codeif-dynamic");
+  await page.getByRole("button", { name: "Start" }).click();
+  await expect(page.getByText(/It averages .* instructions met a task/)).toBeVisible({
+    timeout: 60_000,
+  });
+  const run = page.url();
+  await page.getByRole("link", { name: "CodeIF-Starter/1", exact: true }).click();
+  await expect(page.locator("#ledger")).toContainText("Given up");
+  await expectAccessible(page, [page.url(), run, "/"]);
 });

@@ -1,9 +1,10 @@
 //! Lists, as the command line and the API both give them.
 
 use serde::Serialize;
+use turnproof_domain::metrics::Headline;
 use turnproof_domain::{
-    Event, Instruction, Price, Progress, Protocol, Provenance, Provider, Run, RunId, RunState,
-    Token, User,
+    Digest, Event, Instruction, LeftOut, Price, Progress, Protocol, Provenance, Provider, Run,
+    RunId, RunState, Suite, Token, User,
 };
 use turnproof_engine::{Endpoints, Engine, KNOWN_SUITES, KnownSuite, LIST_PRICES, Result};
 use utoipa::ToSchema;
@@ -35,6 +36,7 @@ pub struct RunBrief {
     /// Runs can be ranked together when this is the same.
     pub cohort: String,
     pub progress: Progress,
+    pub headline: Headline,
     pub mst: Option<f64>,
     /// So far, in US dollars, without the judge.
     pub cost: Option<f64>,
@@ -61,6 +63,7 @@ impl RunBrief {
             provenance: run.provenance,
             example: run.example,
             progress: Progress::of(&metrics),
+            headline: metrics.headline,
             mst: metrics.mst.value,
             cost: metrics.spending.usage.cost,
             budget: run.budget,
@@ -99,7 +102,10 @@ impl SuiteList {
         let brief = |known: &KnownSuite| SuiteBrief {
             name: known.name.into(),
             description: known.description,
-            tasks: known.tasks,
+            tasks: stored
+                .iter()
+                .find(|suite| suite.name == known.name)
+                .map_or(known.tasks, |suite| suite.tasks),
             ready: known.is_built_in() || stored.iter().any(|suite| suite.name == known.name),
         };
         let own = stored.iter().filter(|suite| KnownSuite::named(&suite.name).is_none());
@@ -110,6 +116,27 @@ impl SuiteList {
             ready: true,
         });
         Ok(Self { suites: KNOWN_SUITES.iter().map(brief).chain(own).collect() })
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct SuiteDetail {
+    pub name: String,
+    pub digest: Digest,
+    pub tasks: usize,
+    pub task_ids: Vec<String>,
+    pub left_out: Vec<LeftOut>,
+}
+
+impl SuiteDetail {
+    pub fn of(Suite { name, digest, tasks, left_out }: Suite) -> Self {
+        Self {
+            name,
+            digest,
+            tasks: tasks.len(),
+            task_ids: tasks.into_iter().map(|task| task.id).collect(),
+            left_out,
+        }
     }
 }
 

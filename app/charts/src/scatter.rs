@@ -1,4 +1,4 @@
-//! Sustainable turns against cost.
+//! A score against cost.
 
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -13,13 +13,15 @@ pub struct Dot {
     pub name: String,
     pub look: Look,
     pub cost: f64,
-    pub turns: f64,
+    pub score: f64,
     pub interval: Option<(f64, f64)>,
 }
 
 pub struct Scatter {
     pub title: String,
-    pub k: u32,
+    pub y_label: &'static str,
+    pub most: f64,
+    pub score_text: fn(f64) -> String,
     pub dots: Vec<Dot>,
     pub cost_text: fn(Option<f64>) -> String,
 }
@@ -36,31 +38,32 @@ impl Scatter {
 
     fn draw(&self, area: &Area<'_>) -> Drawn {
         let dearest = self.dots.iter().map(|dot| dot.cost).fold(0.0, f64::max);
-        let (step, k) = (round_step(dearest / 4.0), f64::from(self.k));
+        let (step, most) = (round_step(dearest / 4.0), self.most);
         let steps = (dearest / step).floor() + 1.0;
         let plot = area.margin(TOP, BOTTOM, LEFT, RIGHT);
-        let chart = ChartBuilder::on(&plot).build_cartesian_2d(0.0..steps * step, 0.0..k)?;
+        let chart = ChartBuilder::on(&plot).build_cartesian_2d(0.0..steps * step, 0.0..most)?;
         let ((left, top), (_, height)) = (area.get_base_pixel(), area.dim_in_pixel());
-        let place = |cost: f64, turns: f64| {
-            let (x, y) = chart.backend_coord(&(cost, turns));
+        let place = |cost: f64, score: f64| {
+            let (x, y) = chart.backend_coord(&(cost, score));
             (x - left, y - top)
         };
         let text = |across| {
             ("sans-serif", 15).into_font().color(&TEXT).pos(Pos::new(across, VPos::Center))
         };
-        for turns in (0..=self.k).step_by(self.k.div_ceil(5) as usize) {
-            let (start, end) = (place(0.0, turns.into()), place(steps * step, turns.into()));
+        let rise = round_step(most / 5.0);
+        for score in (0..=(most / rise + 1e-9) as u32).map(|count| f64::from(count) * rise) {
+            let (start, end) = (place(0.0, score), place(steps * step, score));
             area.draw(&PathElement::new([start, end], GRID))?;
-            area.draw_text(&turns.to_string(), &text(HPos::Right), (start.0 - 8, start.1))?;
+            area.draw_text(&(self.score_text)(score), &text(HPos::Right), (start.0 - 8, start.1))?;
         }
         for cost in (0..=steps as u32).map(|count| f64::from(count) * step) {
             let (x, y) = place(cost, 0.0);
             area.draw_text(&(self.cost_text)(Some(cost)), &text(HPos::Center), (x, y + 15))?;
         }
-        let (x, y) = place(steps * step / 2.0, k / 2.0);
+        let (x, y) = place(steps * step / 2.0, most / 2.0);
         area.draw_text("Cost of a conversation", &text(HPos::Center), (x, height as i32 - 9))?;
         area.draw_text(
-            "Sustainable turns",
+            self.y_label,
             &text(HPos::Center).transform(FontTransform::Rotate270),
             (7, y),
         )?;
@@ -71,7 +74,7 @@ impl Scatter {
                     dot.look.colour().stroke_width(2),
                 ))?;
             }
-            dot.look.marker(area, place(dot.cost, dot.turns))?;
+            dot.look.marker(area, place(dot.cost, dot.score))?;
         }
         Ok(())
     }

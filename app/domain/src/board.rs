@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
+use crate::metrics::Metric;
 use crate::{Cohort, Provenance, Ranking, Run};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, IntoParams, ToSchema)]
@@ -57,6 +58,7 @@ pub struct Board {
     /// The length of its conversations.
     pub turns: u32,
     pub k: u32,
+    pub metric: Metric,
     pub ranking: Ranking,
     /// Its complete runs that the choice leaves out.
     pub filtered_out: u32,

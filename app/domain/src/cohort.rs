@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Digest, GraderInfo, Manifest, SuiteRef};
+use crate::{Digest, GraderInfo, Manifest, Protocol, SuiteRef};
 
 /// Runs whose tasks, protocol settings and grader rules agree.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
@@ -39,7 +39,21 @@ impl Cohort {
             |samples| Digest::of_json(&(&identity, samples)),
         );
 
-        let mut settings = vec![counted(manifest.turns, "turn")];
+        let id =
+            manifest.context.map_or_else(|| id.clone(), |context| Digest::of_json(&(&id, context)));
+
+        let mut settings = vec![match manifest.protocol {
+            Protocol::Codechat => counted(manifest.turns, "turn"),
+            Protocol::CodeifStatic => format!("static, up to {}", counted(manifest.turns, "turn")),
+            Protocol::CodeifDynamic => {
+                format!("dynamic, up to {}", counted(manifest.turns, "turn"))
+            }
+        }];
+        settings.extend(
+            manifest
+                .context
+                .map(|given| format!("{} repository context", if given { "with" } else { "no" })),
+        );
         settings.extend(samples.map(|samples| counted(samples, "sample")));
         settings.extend(manifest.seed.map(|seed| format!("seed {seed}")));
         settings.extend(judge.map(|(model, _)| format!("judged by {model}")));
@@ -74,7 +88,6 @@ fn counted(count: u32, noun: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Protocol;
 
     fn manifest() -> Manifest {
         Manifest {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::metrics::Spend;
-use crate::{ModelSettings, Price, RunId, Usage};
+use crate::{History, ModelSettings, Price, RunId, Usage};
 
 /// The tokens assumed where nothing has been measured.
 const CHARS_PER_TOKEN: u64 = 4;
@@ -46,12 +46,21 @@ impl Forecast {
         Self { conversations, models, judge, cost }
     }
 
-    /// One conversation's tokens, with the whole history sent each turn and none of it cached.
-    pub fn assumed(prompt: &str, turns: u32) -> Usage {
+    /// One conversation's tokens, with none of them cached.
+    pub fn assumed(prompt: &str, turns: u32, history: History) -> Usage {
         let (opening, turns) =
             (SYSTEM_TOKENS + prompt.len() as u64 / CHARS_PER_TOKEN, u64::from(turns));
-        let read =
-            (0..turns).map(|turn| opening + turn * (INSTRUCTION_TOKENS + Self::REPLY_TOKENS));
+        let read = (0..turns).map(|turn| match history {
+            History::Last(kept) if turn > kept.into() => {
+                SYSTEM_TOKENS + u64::from(kept) * (INSTRUCTION_TOKENS + Self::REPLY_TOKENS)
+            }
+            History::Recap => {
+                opening + turn * INSTRUCTION_TOKENS + turn.min(1) * Self::REPLY_TOKENS
+            }
+            History::Full | History::Last(_) => {
+                opening + turn * (INSTRUCTION_TOKENS + Self::REPLY_TOKENS)
+            }
+        });
         Usage::of(read.sum(), turns * Self::REPLY_TOKENS)
     }
 

@@ -16,6 +16,16 @@ pub struct TurnGrade {
     pub usable: bool,
     pub checks: Vec<CheckResult>,
     pub adherence: Adherence,
+    #[serde(default)]
+    pub extent: Extent,
+}
+
+/// What metrics must know of a conversation whose task is one of CodeIF-Bench's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Extent {
+    pub level: Option<u8>,
+    /// The most turns that it can have, as far as is known at this one. By default, the run's.
+    pub planned_turns: Option<u32>,
 }
 
 impl TurnGrade {
@@ -28,6 +38,7 @@ impl TurnGrade {
             usable: false,
             checks: Vec::new(),
             adherence: Adherence::default(),
+            extent: Extent::default(),
         }
     }
 
@@ -43,6 +54,8 @@ word_enum! {
     pub enum Decider {
         Rule,
         Judge,
+        /// The instruction's own test.
+        Test,
         Upload,
     }
 }

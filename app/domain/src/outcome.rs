@@ -35,6 +35,8 @@ word_enum! {
         NotReported,
         /// The turn has not been reached, or not been graded yet.
         Pending,
+        /// The conversation was over before this turn, so nothing is missing.
+        Over,
     }
 }
 
@@ -81,6 +83,11 @@ impl Outcome {
             Self::Fail(failure) => Some(failure.to_string()),
             Self::Ungraded(reason) => Some(reason.to_string()),
         }
+    }
+
+    /// Whether there should be a verdict and is none.
+    pub fn is_missing(self) -> bool {
+        self.passed().is_none() && self != Self::Ungraded(Reason::Over)
     }
 
     /// Whether the turn passed, if it was graded.

@@ -77,8 +77,8 @@ pub enum Target {
 }
 
 impl Target {
-    /// The turn file's fields. The last eight come from exports.
-    pub const FIELDS: [&str; 30] = [
+    /// The turn file's fields. The last ten come from exports.
+    pub const FIELDS: [&str; 32] = [
         "task_id",
         "turn",
         "model",
@@ -109,6 +109,8 @@ impl Target {
         "ending",
         "finish_reason",
         "reasoning",
+        "level",
+        "planned_turns",
     ];
 }
 

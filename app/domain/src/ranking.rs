@@ -1,10 +1,10 @@
-//! One cohort's runs in order of MST, with ranks no sharper than the evidence.
+//! One cohort's runs in order of their headline figure, with ranks no sharper than the evidence.
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::Run;
-use crate::metrics::{Metrics, MstDifference, Summary};
+use crate::metrics::{Gap, Metrics, Summary};
 
 const ALPHA: f64 = 0.05;
 
@@ -50,27 +50,26 @@ impl Attempts {
 pub struct Standing {
     pub run: Run,
     pub metrics: Metrics,
-    /// Absent where MST is undefined.
+    /// Absent where the headline figure is undefined.
     pub rank: Option<Rank>,
     pub attempts: Attempts,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Ranking {
-    /// Highest MST first.
+    /// The highest first.
     pub standings: Vec<Standing>,
-    /// The first run's MST minus the second's.
-    pub lead: Option<MstDifference>,
+    /// The first run's figure minus the second's.
+    pub lead: Option<Gap>,
 }
 
 impl Ranking {
     pub fn of(mut runs: Vec<(Run, Summary)>, all: &[Attempt]) -> Self {
-        let mst = |summary: &Summary| summary.metrics.mst.value.unwrap_or(-1.0);
-        runs.sort_by(|(_, a), (_, b)| mst(b).total_cmp(&mst(a)));
+        let figure = |summary: &Summary| summary.metrics.headline.value.unwrap_or(-1.0);
+        runs.sort_by(|(_, a), (_, b)| figure(b).total_cmp(&figure(a)));
         let ranked: Vec<&Summary> =
-            runs.iter().map(|(_, summary)| summary).filter(|one| mst(one) >= 0.0).collect();
-        let lead =
-            ranked.first().zip(ranked.get(1)).and_then(|(a, b)| MstDifference::between(a, b));
+            runs.iter().map(|(_, summary)| summary).filter(|one| figure(one) >= 0.0).collect();
+        let lead = ranked.first().zip(ranked.get(1)).and_then(|(a, b)| Gap::between(a, b));
         let mut ranks = Rank::among(&ranked).into_iter();
         let standing = |(run, summary): (Run, Summary)| Standing {
             attempts: Attempts::of(&run, all),
@@ -83,14 +82,14 @@ impl Ranking {
 }
 
 impl Rank {
-    /// Tests every pair, with Holm's correction for their number. Highest MST must come first.
+    /// Tests every pair, with Holm's correction for their number. The highest must come first.
     /// A pair whose order the missing verdicts could reverse is never told apart.
     pub fn among(summaries: &[&Summary]) -> Vec<Self> {
         let mut pairs = Vec::new();
         for (above, a) in summaries.iter().enumerate() {
             for (below, b) in summaries.iter().enumerate().skip(above + 1) {
-                let difference = MstDifference::between(a, b)
-                    .filter(|_| a.metrics.mst.surely_above(&b.metrics.mst));
+                let difference = Gap::between(a, b)
+                    .filter(|_| a.metrics.headline.surely_above(&b.metrics.headline));
                 pairs.push((
                     difference.and_then(|difference| difference.p).unwrap_or(1.0),
                     above,

@@ -24,10 +24,7 @@ pub struct Report {
     pub cohort: String,
     #[serde(flatten)]
     pub metrics: Metrics,
-    /// Does not apply to CodeChat runs.
-    #[schema(value_type = Option<Object>)]
-    pub instruction_following: (),
-    /// Does not apply to CodeChat runs.
+    /// Applies to no protocol of this version.
     #[schema(value_type = Option<Object>)]
     pub security: (),
     /// What the judge used, which `usage` leaves out.
@@ -59,7 +56,7 @@ impl Report {
             notes: run.notes,
             partial: run.manifest.is_partial(),
             metrics,
-            instruction_following: (),
+
             security: (),
             judge_usage,
             price: run.price,

@@ -7,13 +7,24 @@ use utoipa::ToSchema;
 
 use crate::metrics::{Metrics, TurnRate};
 use crate::{
-    Cohort, Digest, Instruction, JudgeSettings, ModelSettings, Price, RunId, Usage, word_enum,
+    Cohort, Digest, History, Instruction, JudgeSettings, ModelSettings, Price, RunId, Usage,
+    word_enum,
 };
 
 word_enum! {
     "kebab-case",
     pub enum Protocol {
         Codechat,
+        CodeifStatic,
+        CodeifDynamic,
+    }
+}
+
+impl Protocol {
+    pub const ALL: [Self; 3] = [Self::Codechat, Self::CodeifStatic, Self::CodeifDynamic];
+
+    pub fn is_codeif(self) -> bool {
+        matches!(self, Self::CodeifStatic | Self::CodeifDynamic)
     }
 }
 
@@ -84,6 +95,12 @@ pub struct Manifest {
     pub instructions: Vec<Instruction>,
     pub subject: Option<ModelSettings>,
     pub judge: Option<JudgeSettings>,
+    /// What the model is shown of the earlier turns: `full`, `last-N` or `recap`.
+    #[serde(default)]
+    #[schema(value_type = String)]
+    pub history: History,
+    /// Whether prompts held the repository's code, where the tasks have any.
+    pub context: Option<bool>,
     pub concurrency: Option<u32>,
     /// The vendor's list price when the run began, or the price that an export stated.
     pub price: Option<Price>,
@@ -112,6 +129,8 @@ impl Manifest {
             instructions: Vec::new(),
             subject: None,
             judge: None,
+            history: History::Full,
+            context: None,
             concurrency: None,
             price: None,
             judge_price: None,
@@ -178,11 +197,13 @@ impl Run {
             });
         Self { price, judge_price, ..self }
     }
-    /// The model, with the label if there is one.
+    /// The model, with its label and its history strategy if it has them.
     pub fn name(&self) -> String {
-        self.label
-            .as_ref()
-            .map_or_else(|| self.model.clone(), |label| format!("{} ({label})", self.model))
+        let history =
+            (self.manifest.history != History::Full).then(|| self.manifest.history.in_words());
+        let marks =
+            self.label.clone().into_iter().chain(history).reduce(|a, b| format!("{a}, {b}"));
+        marks.map_or_else(|| self.model.clone(), |marks| format!("{} ({marks})", self.model))
     }
 
     /// Without what is the team's own business: notes, owner, budget, the names of keys, the paths of

@@ -47,7 +47,11 @@ impl Run {
                 manifest
                     .catalogue
                     .as_ref()
-                    .map(|digest| format!("Catalogue {}{own}", digest.short())),
+                    .map(|digest| format!("Version {}{own}", digest.short())),
+            ),
+            (
+                "Repository context",
+                manifest.context.map(|given| if given { "Given" } else { "Not given" }.into()),
             ),
             (
                 "Judge",
@@ -60,6 +64,7 @@ impl Run {
             ("Model served", subject.and_then(served)),
             ("Endpoint", subject.map(endpoint)),
             ("Settings sent", subject.map(ModelSettings::in_words)),
+            ("Earlier turns shown", subject.map(|_| manifest.history.in_words())),
             (
                 "Time limit for a call",
                 subject.map(|subject| format!("{} s", subject.timeout_seconds)),

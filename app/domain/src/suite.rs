@@ -1,6 +1,7 @@
 //! Suites, their tasks and their checks. All three are immutable and known by digest.
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Digest, word_enum};
 
@@ -9,11 +10,25 @@ pub struct Suite {
     pub name: String,
     pub digest: Digest,
     pub tasks: Vec<Task>,
+    /// What its source has and it does not. This is no part of its digest.
+    pub left_out: Vec<LeftOut>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct LeftOut {
+    pub task_id: String,
+    /// The type of an instruction. Absent where the whole task is left out.
+    pub instruction: Option<String>,
+    pub reason: String,
 }
 
 impl Suite {
     pub fn new(name: impl Into<String>, tasks: Vec<Task>) -> Self {
-        Self { name: name.into(), digest: Digest::of_json(&tasks), tasks }
+        Self { name: name.into(), digest: Digest::of_json(&tasks), tasks, left_out: Vec::new() }
+    }
+
+    pub fn is_codeif(&self) -> bool {
+        self.tasks.iter().any(|task| task.codeif.is_some())
     }
 
     pub fn task(&self, id: &str) -> Option<&Task> {
@@ -30,6 +45,29 @@ pub struct Task {
     /// empty where the checks are all test code.
     pub reference: String,
     pub checks: Vec<Check>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub codeif: Option<CodeifTask>,
+}
+
+/// What a CodeIF-Bench task has beyond others. Each instruction has a check with its type as the key.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CodeifTask {
+    /// 1 stands alone, 2 needs its own file, and 3 other files.
+    pub level: u8,
+    /// Those of a static conversation first, in its order.
+    pub instructions: Vec<CodeifInstruction>,
+    /// The prompt with the repository's code in it.
+    pub prompt_with_context: Option<String>,
+    /// Whether code is found in a reply as strictly as the benchmark's authors find it.
+    pub as_published: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CodeifInstruction {
+    pub kind: String,
+    pub text: String,
+    /// Whether a static conversation gives it. A dynamic one has all in its pool.
+    pub is_scheduled: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,6 +93,25 @@ word_enum! {
 pub enum Test {
     Io(IoTest),
     Script(ScriptTest),
+    /// It follows the program in one file, and passes if that runs to its end.
+    Appended(ScriptTest),
+    Project(ProjectTest),
+}
+
+/// pytest tests, run on a copy of a project with the candidate in place of one function.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProjectTest {
+    /// Its name on the package index.
+    pub project: String,
+    /// The digest of its archive and its pinned packages.
+    pub environment: String,
+    pub file: String,
+    /// With its module and class.
+    pub function: String,
+    pub line: u32,
+    pub node_ids: Vec<String>,
+    /// A test to add where the one node id says.
+    pub added: Option<String>,
 }
 
 /// Python test code, which runs in the candidate's process.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    Adherence, Conversation, ConversationKey, Failure, GradedTurn, Labels, Outcome, Reason,
+    Adherence, Conversation, ConversationKey, Extent, Failure, GradedTurn, Labels, Outcome, Reason,
     TurnKind, Usage,
 };
 
@@ -20,6 +20,9 @@ pub struct Step {
     pub latency_ms: Option<u64>,
     /// Whether an upload said that this turn passed.
     pub claimed: Option<bool>,
+    pub extent: Extent,
+    /// By key, for CodeIF-Bench alone.
+    pub checks: Vec<(Arc<str>, Option<bool>)>,
 }
 
 impl Step {
@@ -34,6 +37,8 @@ impl Step {
             usage: Usage::default(),
             latency_ms: None,
             claimed: None,
+            extent: Extent::default(),
+            checks: Vec::new(),
         }
     }
 }
@@ -50,6 +55,7 @@ impl Trace {
     pub fn of(conversation: &Conversation) -> Self {
         let step = |one: &GradedTurn| Step {
             skipped: one.turn.kind == TurnKind::Skipped,
+            extent: one.grade.as_ref().map(|grade| grade.extent).unwrap_or_default(),
             ..Step::bare(one.turn.index, one.outcome())
         };
         Self { key: conversation.key.clone(), steps: conversation.turns.iter().map(step).collect() }
@@ -57,6 +63,16 @@ impl Trace {
     pub fn step(&self, turn: u32) -> Option<&Step> {
         let position = self.steps.binary_search_by_key(&turn, |step| step.index).ok()?;
         Some(&self.steps[position])
+    }
+
+    /// How many turns it has or will have, at most `k`.
+    pub fn length(&self, k: u32) -> u32 {
+        let planned = self
+            .steps
+            .iter()
+            .rev()
+            .find_map(|step| Some(step.extent.planned_turns?.max(step.index + 1)));
+        planned.unwrap_or(k).min(k)
     }
 
     /// The outcome at a turn, stored or not.
@@ -67,6 +83,7 @@ impl Trace {
         const OVERFLOW: Outcome = Outcome::Fail(Failure::ContextOverflow);
         match (self.step(turn), self.steps.last()) {
             (Some(step), _) => step.outcome,
+            _ if turn >= self.length(u32::MAX) => Outcome::Ungraded(Reason::Over),
             (None, Some(last)) if last.outcome == OVERFLOW && last.index < turn => OVERFLOW,
             (None, _) => Outcome::Ungraded(Reason::Pending),
         }

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Adherence, ConversationKey, Outcome, Reason, TurnGrade, Usage, Verdict, word_enum};
+use crate::{
+    Adherence, ConversationKey, Extent, Outcome, Reason, TurnGrade, Usage, Verdict, word_enum,
+};
 
 word_enum! {
     "snake_case",
@@ -71,6 +73,8 @@ pub struct Claim {
     pub adherence: Adherence,
     pub secure: Option<bool>,
     pub checks: BTreeMap<String, Verdict>,
+    #[serde(default)]
+    pub extent: Extent,
 }
 
 /// One message and its reply. Never rewritten: asking again makes another attempt.

@@ -66,8 +66,11 @@ fn simulate(tasks: usize, suites: usize, handicap: f64, trials: u32) -> (u32, u3
                 });
             }
         }
-        let (a, b) = (metrics::Summary::of(&a, 10), metrics::Summary::of(&b, 10));
-        let gap = metrics::MstDifference::between(&a, &b).unwrap();
+        let (a, b) = (
+            metrics::Summary::of(&a, Protocol::Codechat, 10),
+            metrics::Summary::of(&b, Protocol::Codechat, 10),
+        );
+        let gap = metrics::Gap::between(&a, &b).unwrap();
         named += u32::from(Winner::between(&a, &b) != Winner::Undecided);
         held += u32::from((gap.low.unwrap()..=gap.high.unwrap()).contains(&truth));
     }
@@ -117,7 +120,7 @@ fn only_shared_tasks_and_turns_are_compared() {
     let (a, b) = (streaks("s", 4, &[4, 4, 0, 0]), streaks("s", 2, &[2, 1]));
     let both = Comparison::of((&run("a", 4), a), (&run("b", 2), b));
     assert_eq!((both.shared_tasks, both.a.tasks_left_out, both.comparable), (2, 2, false));
-    close(both.mst_difference.unwrap().value, 0.5);
+    close(both.difference.unwrap().value, 0.5);
     assert!(both.warnings[0].contains("differ in turns"));
     let apart = compare(1, streaks("s", 1, &[1]), streaks("t", 1, &[1]));
     assert_eq!(
@@ -164,4 +167,15 @@ fn a_split_names_the_run_that_breaks_less() {
     assert_eq!((&*split.kind, split.verdict), ("structural", Winner::B));
     // With one follow-up to a task, the jackknife gives SciPy's paired t interval.
     close(split.low, 0.498_379_045);
+}
+
+#[test]
+fn tasks_without_a_verdict_narrow_no_interval() {
+    let gap = |lost: usize| {
+        let [a, b] = [["PPP", "PPF", "PPP"], ["PFF", "PFF", "FFF"]]
+            .map(|rows| traces(&[&rows[..], &vec!["???"; lost]].concat()));
+        compare(3, a, b).difference.unwrap()
+    };
+    close(gap(30).low, gap(0).low.unwrap());
+    assert_eq!(gap(30).tasks, 3);
 }

@@ -6,13 +6,13 @@ mod support;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use support::*;
-use turnproof_domain::metrics::{Metrics, MstDifference, Summary};
+use turnproof_domain::metrics::{Gap, Metrics, Summary};
 use turnproof_domain::stats::{Rate, Tally, kappa, mann_kendall, phi};
 use turnproof_domain::*;
 
 fn metrics(k: u32, rows: &[&str]) -> Metrics {
     let traces: Vec<_> = rows.iter().enumerate().map(|(task, row)| trace("s", task, row)).collect();
-    Summary::of(&traces, k).metrics
+    Summary::of(&traces, Protocol::Codechat, k).metrics
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn recovery_after_a_failure_does_not_extend_mst() {
 
 #[test]
 fn mst_has_the_t_interval_of_scipy_cut_at_k() {
-    let mst = Summary::of(&streaks("s", 4, &[4, 0, 2, 4, 1, 3]), 4).metrics.mst;
+    let mst = Summary::of(&streaks("s", 4, &[4, 0, 2, 4, 1, 3]), Protocol::Codechat, 4).metrics.mst;
     close(mst.low, 0.619_612_110);
     close(mst.high, 4.0);
 }
@@ -69,7 +69,7 @@ fn mst_has_the_t_interval_of_scipy_cut_at_k() {
 #[test]
 fn suites_weigh_the_same_whatever_their_size() {
     let traces = [streaks("a", 4, &[4, 3, 4, 2, 4, 3]), streaks("b", 4, &[0, 1, 2, 1])].concat();
-    let mst = Summary::of(&traces, 4).metrics.mst;
+    let mst = Summary::of(&traces, Protocol::Codechat, 4).metrics.mst;
     close(mst.by_suite["a"], 10.0 / 3.0);
     close(mst.value, (10.0 / 3.0 + 1.0) / 2.0);
     // Welch's interval, from SciPy.
@@ -81,7 +81,7 @@ fn suites_weigh_the_same_whatever_their_size() {
 fn tasks_weigh_the_same_whatever_their_number_of_samples() {
     let mut traces = vec![trace("s", 0, "FF"), trace("s", 1, "PP"), trace("s", 1, "PP")];
     traces[2].key.sample = 1;
-    close(Summary::of(&traces, 2).metrics.mst.value, 1.0);
+    close(Summary::of(&traces, Protocol::Codechat, 2).metrics.mst.value, 1.0);
 }
 
 #[test]
@@ -170,23 +170,25 @@ fn what_is_undefined_is_absent() {
     assert_eq!(metrics.relative_change, None);
     assert_eq!(metrics.regression.overall.rate, None);
     assert_eq!(metrics.spending.usage.tokens.input_tokens, None);
-    assert_eq!(Summary::of(&[], 10).metrics.mst.value, None);
+    assert_eq!(Summary::of(&[], Protocol::Codechat, 10).metrics.mst.value, None);
 }
 
 #[test]
 fn the_difference_is_the_paired_t_test_of_scipy() {
-    let a = Summary::of(&streaks("s", 4, &[4, 0, 2, 4, 1, 3]), 4);
+    let a = Summary::of(&streaks("s", 4, &[4, 0, 2, 4, 1, 3]), Protocol::Codechat, 4);
     let mut shuffled = streaks("s", 4, &[3, 0, 1, 1, 1, 2]);
     shuffled.reverse();
-    let difference = MstDifference::between(&a, &Summary::of(&shuffled, 4)).unwrap();
+    let difference = Gap::between(&a, &Summary::of(&shuffled, Protocol::Codechat, 4)).unwrap();
     close(difference.low, -0.149_599_145);
     close(difference.p, 0.075_586_818);
-    assert_eq!(MstDifference::between(&a, &a).and_then(|same| same.p), Some(1.0));
+    assert_eq!(Gap::between(&a, &a).and_then(|same| same.p), Some(1.0));
 }
 
 fn ranks(runs: &[&[usize]]) -> Vec<(u32, u32)> {
-    let summaries: Vec<_> =
-        runs.iter().map(|lengths| Summary::of(&streaks("s", 10, lengths), 10)).collect();
+    let summaries: Vec<_> = runs
+        .iter()
+        .map(|lengths| Summary::of(&streaks("s", 10, lengths), Protocol::Codechat, 10))
+        .collect();
     Rank::among(&summaries.iter().collect::<Vec<_>>())
         .iter()
         .map(|rank| (rank.best, rank.worst))
@@ -235,7 +237,7 @@ fn the_interval_holds_the_true_mst_about_95_times_in_100_under_censoring() {
         let traces: Vec<_> = (0..40)
             .map(|task| trace("s", task, &(0..5).map(|_| mark()).collect::<String>()))
             .collect();
-        let mst = Summary::of(&traces, 5).metrics.mst;
+        let mst = Summary::of(&traces, Protocol::Codechat, 5).metrics.mst;
         let value = mst.value.unwrap();
         assert!(mst.worst.unwrap() <= value + 1e-9);
         held += u32::from((mst.low.unwrap()..=mst.high.unwrap()).contains(&truth));
@@ -248,6 +250,7 @@ fn tasks_without_verdicts_narrow_no_interval_and_win_no_rank() {
     let summary = |rows: &[&str]| {
         Summary::of(
             &rows.iter().enumerate().map(|(task, row)| trace("s", task, row)).collect::<Vec<_>>(),
+            Protocol::Codechat,
             2,
         )
     };

@@ -1,14 +1,14 @@
 //! A chart with its legend, the table behind it and its download.
 
 use leptos::prelude::*;
-use turnproof_charts::{Chart, Curve, Point};
+use turnproof_charts::{Chart, Curve, Look, Point};
 use turnproof_domain::Run;
-use turnproof_domain::metrics::Metrics;
+use turnproof_domain::metrics::{Mean, Metric, Metrics};
 use turnproof_domain::stats::Rate;
 
 use super::layout::{Table, columns, figure};
 use super::marks::{look, swatch};
-use crate::format::{count_of, percent, range};
+use crate::format::{count_of, counted, percent, range};
 use crate::islands::{ChartHover, Readout};
 use crate::links;
 use crate::reader::is_frozen;
@@ -50,6 +50,39 @@ impl Series {
             *basis = format!("{basis}, {} missing", turn.ungraded);
         }
         series
+    }
+
+    pub fn of_means(name: String, look: Look, means: impl Iterator<Item = Mean>) -> Self {
+        let point =
+            |mean: &Mean| Some(Point { value: mean.value?, interval: mean.low.zip(mean.high) });
+        let (points, bases) = means
+            .map(|mean| (point(&mean), format!("over {}", counted(mean.tasks, "task"))))
+            .unzip();
+        Self { curve: Curve { name, look, points }, bases }
+    }
+
+    /// The curve that goes with a run's headline figure.
+    pub fn leading(run: &Run, metrics: &Metrics) -> Self {
+        match &metrics.instruction_following {
+            Some(all) => {
+                Self::of_means(run.name(), look(run), all.turns.iter().map(|turn| turn.detail.ca))
+            }
+            None => Self::pass_rates(run, metrics),
+        }
+    }
+
+    /// Its name, and what it means.
+    pub fn leading_words(metric: Metric) -> (&'static str, &'static str) {
+        match metric {
+            Metric::Mst => (
+                "Pass rate",
+                "The share of conversations whose code passes all its tests after each request.",
+            ),
+            Metric::FinalCa | Metric::Cif => (
+                "Instructions met",
+                "Of the instructions given so far, the share whose tests pass (CA). Later turns count only the tasks that go on that long.",
+            ),
+        }
     }
 
     pub fn named(mut self, name: &str) -> Self {

@@ -9,7 +9,7 @@ use crate::{links, words};
 /// What happened in a conversation, in a few words.
 pub fn story(trace: &Trace, k: u32) -> String {
     match (trace.streak(k), trace.censored(k)) {
-        (streak, _) if streak == k => "Never broke".into(),
+        (streak, _) if streak == trace.length(k) => "Never broke".into(),
         (0, true) => "No verdict on the first draft".into(),
         (0, false) if trace.transitions_from(false).any(|(_, recovered)| recovered) => {
             "Wrong at first, passed later".into()

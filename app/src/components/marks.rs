@@ -26,6 +26,7 @@ pub fn verdict(outcome: Outcome) -> (&'static str, &'static str) {
     match outcome {
         Outcome::Pass => ("pass", "✓"),
         Outcome::Fail(_) => ("fail", "✕"),
+        Outcome::Ungraded(turnproof_domain::Reason::Over) => ("over", ""),
         Outcome::Ungraded(_) => ("ungraded", "·"),
     }
 }

@@ -7,7 +7,8 @@ use turnproof_domain::{Progress, Provenance, Run, RunFilter, RunState};
 use super::Page;
 use crate::components::layout::{Heading, Table, columns, exports, figure, first_steps, nothing};
 use crate::components::marks::{live_progress, run_badges, run_link};
-use crate::format::{count, counted, dollars, range, turns};
+use crate::format::{count, counted, dollars};
+use crate::headline::Wording;
 use crate::{links, words};
 
 pub struct RunsPage {
@@ -41,7 +42,7 @@ impl Page for RunsPage {
             "Model",
             "Tasks",
             ">Turns graded",
-            ">Mean Sustainable Turns",
+            ">Headline figure",
             ">Cost",
             ">Added (UTC)",
         ]);
@@ -111,14 +112,15 @@ impl RunsPage {
 }
 
 fn row(run: &Run, metrics: &Metrics) -> AnyView {
-    let (cohort, progress, mst) = (run.cohort(), Progress::of(metrics), &metrics.mst);
+    let (cohort, progress, headline) = (run.cohort(), Progress::of(metrics), metrics.headline);
+    let wording = Wording::of(headline.metric);
     let when = |pattern| run.created_at.strftime(pattern).to_string();
     view! {
         <tr>
             <th scope="row">{run_link(run)}{run_badges(run)}</th>
             <td>{cohort.title}<small>{cohort.settings}</small>{(run.state == RunState::Running).then(|| live_progress(run, progress))}</td>
             {figure(count(progress.graded()), format!("of {}", count(progress.planned)))}
-            {figure(turns(mst.value), range(mst.low, mst.high, turns))}
+            {figure((wording.value)(headline.value), wording.name.to_lowercase())}
             {figure(dollars(metrics.spending.usage.cost), run.budget.map(|cap| format!("budget {}", dollars(Some(cap)))).unwrap_or_default())}
             {figure(when("%-d %b %Y"), when("%H:%M"))}
         </tr>

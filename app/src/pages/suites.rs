@@ -37,12 +37,14 @@ impl Page for SuitesPage {
             }
         });
         let suites = self.suites.into_iter().map(|suite| {
-            row(suite.name, format!("{}.", suite.description), count(suite.tasks), "suite")
+            let page = suite.is_ready.then(|| format!("/suites/{}", links::encode(&suite.name)));
+            row(suite.name, page, format!("{}.", suite.description), count(suite.tasks), "suite")
         });
         let sets = self.instruction_sets.into_iter().map(|(name, all)| {
             let ruled = all.iter().filter(|one| one.rules.is_some()).count() as u32;
             row(
                 name,
+                None,
                 format!(
                     "Instructions: {} with rules, {} for a judge.",
                     count(ruled),
@@ -75,12 +77,12 @@ impl Page for SuitesPage {
     }
 }
 
-fn row(name: String, about: String, tasks: String, field: &str) -> AnyView {
+fn row(name: String, page: Option<String>, about: String, tasks: String, field: &str) -> AnyView {
     let (href, label) =
         (links::with_query("/runs/new", &[(field, Some(name.clone()))]), format!("Run {name}"));
     view! {
         <tr>
-            <th scope="row"><b>{name}</b></th>
+            <th scope="row"><a href=page><b>{name}</b></a></th>
             <td>{about}</td>
             <td class="num">{tasks}</td>
             <td class="num">{may(Role::Member).then(|| view! { <a href=href aria-label=label>"Run"</a> })}</td>

@@ -66,8 +66,8 @@ impl TaskPage {
         let graded = count(&|trace, _| trace.outcome(0).passed().is_some());
         let solved = count(&|trace, k| trace.streak(k) > 0);
         let (held, open) = (
-            count(&|trace, k| trace.streak(k) == k),
-            count(&|trace, k| trace.streak(k) > 0 && trace.censored(k)),
+            count(&|trace, k| trace.streak(k) == trace.length(k)),
+            count(&|trace, k| trace.streak(k) > 0 && trace.censored(trace.length(k))),
         );
         match (graded, solved) {
             (0, _) => "No first draft of this task has been graded yet.".into(),

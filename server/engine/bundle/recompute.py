@@ -18,16 +18,17 @@ HERE = Path(__file__).parent
 @dataclass
 class Run:
     price: Row | None
+    protocol: str
     rows: list[Row]
     tasks: dict[Task, list[Verdicts]]
 
 
 @dataclass
-class Mst:
+class Figure:
     value: float | None
     worst: float
     best: float
-    # By suite and task: how far each task moves its suite's value.
+    # By suite and task: how far each task that has a verdict moves its suite's value.
     influences: dict[str, dict[str, float]]
 
 
@@ -46,7 +47,12 @@ def load(path: Path, k: int) -> Run:
     tasks: dict[Task, list[Verdicts]] = defaultdict(list)
     for key, verdicts in conversations.items():
         tasks[key[:2]].append(verdicts)
-    return Run(header["manifest"]["price"], [row for row in rows if row["turn"] < k], tasks)
+    return Run(
+        header["manifest"]["price"],
+        header["manifest"]["protocol"],
+        [row for row in rows if row["turn"] < k],
+        tasks,
+    )
 
 
 def streak(verdicts: Verdicts) -> int:
@@ -70,7 +76,7 @@ def kaplan_meier(tasks: dict[str, list[Verdicts]], k: int) -> tuple[float | None
     for _, turn, passed, weight in seen:
         at_risk[turn] += weight
         passing[turn] += weight * passed
-    influences = dict.fromkeys(tasks, 0.0)
+    influences = {task: 0.0 for task, *_ in seen}
     curve, surviving = [], 1.0
     for turn in range(k):
         if surviving and not at_risk[turn]:
@@ -84,7 +90,7 @@ def kaplan_meier(tasks: dict[str, list[Verdicts]], k: int) -> tuple[float | None
     return sum(curve), influences
 
 
-def mst(run: Run, k: int) -> Mst:
+def mst(run: Run, k: int) -> Figure:
     suites: dict[str, dict[str, list[Verdicts]]] = defaultdict(dict)
     for (suite, task), samples in run.tasks.items():
         suites[suite][task] = samples
@@ -102,7 +108,7 @@ def mst(run: Run, k: int) -> Mst:
         return fmean(means) if means else 0
 
     value = fmean(areas) if reached and len(areas) == len(fits) else None
-    return Mst(value, bound(False), bound(True), {suite: fit[1] for suite, fit in fits.items()})
+    return Figure(value, bound(False), bound(True), {suite: fit[1] for suite, fit in fits.items()})
 
 
 def t_quantile(freedom: float) -> float:
@@ -134,12 +140,12 @@ def missed_share(tasks: int) -> float:
     return 1 - math.pow(0.025, 1 / tasks)
 
 
-def mst_interval(run: Run, found: Mst, k: int) -> tuple[float | None, float | None]:
+def mst_interval(run: Run, found: Figure, k: int) -> tuple[float | None, float | None]:
     strata, settled = [], []
     for suite, influences in found.influences.items():
-        samples = {task: run.tasks[suite, task] for task in influences}
-        strata.append([influences[task] for task in samples if any(map(exposure, samples[task]))])
-        ended = [[streak(v) == k or v[streak(v)] is False for v in one] for one in samples.values()]
+        strata.append(list(influences.values()))
+        tasks = [run.tasks[suite, task] for task in influences]
+        ended = [[streak(v) == k or v[streak(v)] is False for v in one] for one in tasks]
         settled.append(sum(map(any, ended)))
     if found.value is None or min(settled) < 2:
         return None, None
@@ -147,6 +153,56 @@ def mst_interval(run: Run, found: Mst, k: int) -> tuple[float | None, float | No
         return max(found.value - half, 0), min(found.value + half, k)
     missed = missed_share(min(settled))
     return found.value * (1 - missed), found.value + (k - found.value) * missed
+
+
+def instructions_met(run: Run, k: int, most: float) -> tuple[Figure, float | None, float | None]:
+    """The share of instructions that pass at the end, or if dynamic their number."""
+    is_dynamic = run.protocol == "codeif-dynamic"
+    conversations: dict[tuple[str, str, int], list[Row]] = defaultdict(list)
+    for row in run.rows:
+        conversations[row["suite"], row["task_id"], row["sample"]].append(row)
+    scores: dict[Task, list[float]] = {task: [] for task in run.tasks}
+    for (suite, task, _), rows in conversations.items():
+        last = rows[-1]
+        has_ended = (
+            len(rows) >= min(last["planned_turns"] or k, k) or last["cause"] == "context_overflow"
+        )
+        is_graded = all(row["checks"] and "ungraded" not in row["checks"].values() for row in rows)
+        if has_ended and is_graded and last["turn"] + 1 == len(rows):
+            # One that still failed after its feedback has failed for good.
+            dropped = {
+                row["instruction_id"] for row in rows[1:] if is_dynamic and not row["followed"]
+            }
+            met = sum(
+                verdict == "pass" and key not in dropped for key, verdict in last["checks"].items()
+            )
+            scores[suite, task].append(met if is_dynamic else met / len(last["checks"]))
+
+    def bound(missing: float) -> float:
+        return fmean(
+            fmean(one + [missing] * (len(run.tasks[task]) - len(one)))
+            for task, one in scores.items()
+        )
+
+    known = {task: fmean(one) for task, one in scores.items() if one}
+    if not known:
+        return Figure(None, 0, most, {}), None, None
+    value = fmean(known.values())
+    influences = {str(task): (score - value) / len(known) for task, score in known.items()}
+    figure = Figure(value, bound(0), bound(most), {"": influences})
+    if len(known) < 2:
+        return figure, None, None
+    if half := margin([list(influences.values())]):
+        return figure, max(value - half, 0), min(value + half, most)
+    missed = missed_share(len(known))
+    return figure, value * (1 - missed), value + (most - value) * missed
+
+
+def headline(run: Run, k: int, stated: Row) -> tuple[Figure, float | None, float | None]:
+    if stated["metric"] != "mst":
+        return instructions_met(run, k, stated["most"])
+    found = mst(run, k)
+    return found, *mst_interval(run, found, k)
 
 
 def cost(run: Run) -> float | None:
@@ -171,14 +227,17 @@ def cost(run: Run) -> float | None:
     return total / 1e6
 
 
-def compared(a: Mst, b: Mst, k: int) -> Row:
+def compared(a: Figure, b: Figure, k: float) -> Row:
     if a.value is None or b.value is None:
         return {"verdict": "undecided"}
     value = a.value - b.value
-    strata = [
-        [x - b.influences[suite][task] for task, x in one.items()]
-        for suite, one in a.influences.items()
-    ]
+    strata = []
+    for suite, ours in a.influences.items():
+        theirs = b.influences[suite]
+        gaps = [
+            x * len(ours) - theirs[task] * len(theirs) for task, x in ours.items() if task in theirs
+        ]
+        strata.append([(gap - fmean(gaps)) / len(gaps) for gap in gaps])
     tasks = min(map(len, strata))
     if tasks < 2:
         return {"value": value, "verdict": "undecided"}
@@ -204,10 +263,12 @@ def main() -> int:
         for run in runs:
             run.tasks = {task: run.tasks[task] for task in sorted(shared)}
             run.rows = [row for row in run.rows if (row["suite"], row["task_id"]) in shared]
-    found = [mst(run, k) for run in runs]
+    found = [
+        headline(run, k, one["headline"]) for run, one in zip(runs, figures["runs"], strict=True)
+    ]
 
     checks: list[tuple[str, object, object]] = []
-    for stated, run, one in zip(figures["runs"], runs, found, strict=True):
+    for stated, run, (one, low, high) in zip(figures["runs"], runs, found, strict=True):
         name = stated["name"]
         for turn in stated["turns"]:
             at = [verdicts[turn["turn"]] for samples in run.tasks.values() for verdicts in samples]
@@ -215,13 +276,18 @@ def main() -> int:
             checks.append(
                 (f"{name}: turn {turn['turn']}", f"{turn['passed']} of {turn['graded']}", counts)
             )
-        for figure, value in zip(
-            ("value", "low", "high"), (one.value, *mst_interval(run, one, k)), strict=True
-        ):
-            checks.append((f"{name}: MST@{k} {figure}", stated["mst"][figure], value))
+        for figure, value in zip(("value", "low", "high"), (one.value, low, high), strict=True):
+            checks.append(
+                (
+                    f"{name}: {stated['headline']['metric']} {figure}",
+                    stated["headline"][figure],
+                    value,
+                )
+            )
         checks.append((f"{name}: cost", stated["usage"]["cost"], cost(run)))
     if stated := figures["comparison"]:
-        ours, gap = compared(found[0], found[1], k), stated["mst_difference"] or {}
+        most = max(one["headline"]["most"] for one in figures["runs"])
+        ours, gap = compared(found[0][0], found[1][0], most), stated["difference"] or {}
         checks += [
             (f"difference {key}", gap.get(key), ours.get(key)) for key in ("value", "low", "high")
         ]

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use turnproof_domain::metrics::Metric;
 use turnproof_domain::{
     Attempt, Board, BoardChoice, Cohort, Comparison, Provenance, Ranking, Run, RunState,
 };
@@ -44,6 +45,7 @@ impl Engine {
             cohort: chosen.map(|(cohort, _)| cohort.clone()),
             turns,
             k,
+            metric: runs.first().map_or(Metric::Mst, |run| Metric::of(run.manifest.protocol)),
             filtered_out: (runs.len() - summaries.len()) as u32,
             ranking: Ranking::of(summaries, &attempts),
             unfinished: unfinished.iter().filter(can_finish).count() as u32,

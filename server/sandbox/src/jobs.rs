@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Sandbox, zygote};
+use crate::{Error, Project, Sandbox, bubblewrap, zygote};
 
 /// An input-and-output test, and the reference that gives its expected values.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -17,6 +17,25 @@ pub struct IoSpec<'a> {
     pub oracle: Option<&'a str>,
     pub atol: f64,
     pub exhaustive: bool,
+}
+
+/// pytest tests on one function of a project, which must have been fetched.
+#[derive(Clone, Copy, Debug)]
+pub struct ProjectSpec<'a> {
+    pub project: &'a Project,
+    pub file: &'a str,
+    pub function: &'a str,
+    pub line: u32,
+    pub node_ids: &'a [String],
+    pub added: Option<&'a str>,
+}
+
+impl ProjectSpec<'_> {
+    fn request(&self) -> serde_json::Value {
+        let Self { project, file, function, line, node_ids, added } = self;
+        let folder = format!("{}/{}", bubblewrap::PACKAGES_PATH, project.environment());
+        json!({"folder": folder, "roots": project.roots, "file": file, "function": function, "line": line, "node_ids": node_ids, "added": added})
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -92,6 +111,27 @@ impl Sandbox {
     ) -> Result<Examination, Error> {
         let request = json!({"program": program, "entry_point": entry_point, "tests": tests});
         Ok(self.job("run_tests", request, &[]).await?.0)
+    }
+
+    /// Runs a program and then a test, as one file.
+    pub async fn run_appended(&self, program: &str, test: &str) -> Result<Examination, Error> {
+        Ok(self.job("run_appended", json!({"program": program, "test": test}), &[]).await?.0)
+    }
+
+    pub async fn run_project(
+        &self,
+        program: &str,
+        spec: ProjectSpec<'_>,
+    ) -> Result<Examination, Error> {
+        Ok(self
+            .job("run_project", json!({"program": program, "test": spec.request()}), &[])
+            .await?
+            .0)
+    }
+
+    /// Rejects a project's test that is broken as written, and otherwise gives the project's own function.
+    pub async fn vet_project(&self, spec: ProjectSpec<'_>, kind: &str) -> Result<String, Error> {
+        Ok(self.job("vet_project", json!({"test": spec.request(), "kind": kind}), &[]).await?.0)
     }
 
     /// Rejects test code that cannot run, or that a function which does nothing would pass.

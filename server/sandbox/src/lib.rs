@@ -9,6 +9,7 @@ mod bubblewrap;
 mod error;
 mod jobs;
 mod packages;
+mod projects;
 mod python;
 mod seccomp;
 mod zygote;
@@ -23,8 +24,9 @@ use tokio::net::UnixStream;
 use tokio::sync::{Mutex, Semaphore};
 
 pub use error::Error;
-pub use jobs::{Examination, Extraction, ExtractionStatus, FailedCase, IoSpec};
+pub use jobs::{Examination, Extraction, ExtractionStatus, FailedCase, IoSpec, ProjectSpec};
 pub use packages::{Packages, cache_dir};
+pub use projects::Project;
 pub use python::Python;
 use zygote::Zygote;
 

@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
+use tempfile::TempDir;
 use tokio::process::Command;
 
 use crate::{Error, Python};
@@ -24,6 +25,8 @@ pub struct Packages {
     pub folder: PathBuf,
     /// As `name-version`.
     pub names: Vec<String>,
+    /// Whether the folder holds projects, each with packages of its own.
+    pub(crate) are_projects: bool,
 }
 
 impl Packages {
@@ -36,7 +39,7 @@ impl Packages {
             })
             .collect();
         names.sort();
-        Some(Self { folder, names })
+        Some(Self { folder, names, are_projects: false })
     }
 
     /// Installs the packages unless they are there. Two processes may do so at once.
@@ -45,7 +48,7 @@ impl Packages {
             return Ok(packages);
         }
         let destination = folder(python);
-        tracing::info!("installing numpy for the sandbox into {}", destination.display());
+        tracing::info!("installing the sandbox's packages into {}", destination.display());
         let outcome = install(python, &destination).await;
         Self::installed(python).ok_or_else(|| {
             Error::Packages(outcome.err().map_or_else(String::new, |error| error.to_string()))
@@ -59,27 +62,66 @@ fn folder(python: &Python) -> PathBuf {
 }
 
 async fn install(python: &Python, destination: &Path) -> std::io::Result<()> {
-    fs::create_dir_all(cache_dir())?;
-    let staging = tempfile::tempdir_in(cache_dir().canonicalize()?)?;
-    let [tools, target, pins] =
-        ["tools", "target", "pins.txt"].map(|name| staging.path().join(name));
-    fs::write(&pins, REQUIREMENTS)?;
-    // A system Python often has no pip of its own. A virtual environment brings one, and failing
-    // that another Python's pip can install for it.
-    let made = run(Command::new(&python.executable).args(["-I", "-m", "venv"]).arg(&tools)).await;
-    let mut pip =
-        Command::new(if made.is_ok() { tools.join("bin/python") } else { "python3".into() });
-    pip.args(["-m", "pip"]).current_dir(staging.path());
-    if made.is_err() {
-        pip.arg("--python").arg(&python.executable);
-    }
-    pip.args(["install", "--no-deps", "--only-binary", ":all:", "--target"]).arg(&target);
-    run(pip.arg("--requirement").arg(&pins)).await?;
-    make_readable(&target)?;
-    fs::rename(target, destination)
+    let pip = Pip::new(python).await?;
+    pip.install(REQUIREMENTS, &pip.made()).await?;
+    pip.publish(destination)
 }
 
-async fn run(command: &mut Command) -> std::io::Result<()> {
+/// Fills a folder out of sight, so that it appears whole.
+pub(crate) struct Pip<'a> {
+    python: &'a Python,
+    staging: TempDir,
+    has_own: bool,
+}
+
+impl<'a> Pip<'a> {
+    /// A system Python often has no pip of its own. A virtual environment brings one, and failing
+    /// that another Python's pip can install for it.
+    pub async fn new(python: &'a Python) -> std::io::Result<Self> {
+        fs::create_dir_all(cache_dir())?;
+        let staging = tempfile::tempdir_in(cache_dir().canonicalize()?)?;
+        let made = run(Command::new(&python.executable)
+            .args(["-I", "-m", "venv"])
+            .arg(staging.path().join("tools")))
+        .await;
+        Ok(Self { python, staging, has_own: made.is_ok() })
+    }
+
+    pub fn made(&self) -> PathBuf {
+        self.staging.path().join("made")
+    }
+
+    /// A Python that can import pip.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(if self.has_own {
+            self.staging.path().join("tools/bin/python")
+        } else {
+            "python3".into()
+        });
+        command.current_dir(&self.staging);
+        command
+    }
+
+    /// Wheels only, so no package's code runs.
+    pub async fn install(&self, requirements: &str, target: &Path) -> std::io::Result<()> {
+        let pins = self.staging.path().join("pins.txt");
+        fs::write(&pins, requirements)?;
+        let mut pip = self.command();
+        pip.args(["-m", "pip"]);
+        if !self.has_own {
+            pip.arg("--python").arg(&self.python.executable);
+        }
+        pip.args(["install", "--no-deps", "--only-binary", ":all:", "--target"]).arg(target);
+        run(pip.arg("--requirement").arg(&pins)).await
+    }
+
+    pub fn publish(self, destination: &Path) -> std::io::Result<()> {
+        make_readable(&self.made())?;
+        fs::rename(self.made(), destination)
+    }
+}
+
+pub(crate) async fn run(command: &mut Command) -> std::io::Result<()> {
     let output = command.kill_on_drop(true).output().await?;
     if output.status.success() {
         return Ok(());

@@ -43,6 +43,7 @@ impl Zygote {
             "sources": sources(),
             "seccomp": hex::encode(filter),
             "packages": packages.map(|_| bubblewrap::PACKAGES_PATH),
+            "for_projects": packages.is_some_and(|packages| packages.are_projects),
         });
         let (mut control, theirs) = pair().map_err(fault)?;
         let child = bubblewrap::command(python, packages)

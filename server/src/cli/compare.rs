@@ -4,9 +4,11 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
-use turnproof_app::format::{count_of, dollars, percent, points, range, seconds, signed, turns};
+use turnproof_app::format::{count_of, dollars, percent, points, range, seconds, tokens};
+use turnproof_app::headline::Wording;
 use turnproof_app::verdict;
-use turnproof_domain::{Comparison, Run, RunId, RunState, Side};
+use turnproof_domain::metrics::Metric;
+use turnproof_domain::{Comparison, Provenance, Run, RunId, RunState, Side};
 use turnproof_engine::{Engine, Error};
 
 use super::output::{Output, markdown, markdown_table, table};
@@ -20,8 +22,8 @@ pub struct Args {
     run: String,
     /// The run to set it against. Every difference is RUN minus BASELINE
     baseline: String,
-    /// Exit 3 if RUN's MST is more than this many turns below BASELINE's
-    #[arg(long, value_name = "TURNS")]
+    /// Exit 3 if RUN's headline figure is more than this far below BASELINE's: in turns, instructions, or a fraction
+    #[arg(long, value_name = "MARGIN")]
     max_drop: Option<f64>,
     /// Only if the whole 95% interval is that far below
     #[arg(long, requires = "max_drop")]
@@ -75,7 +77,7 @@ pub async fn execute(engine: &Engine, args: Args, output: Output) -> Result<Exit
 /// A check that cannot be made is an error, and never a pass.
 fn check(args: &Args, max_drop: f64, runs: [&Run; 2], both: &Comparison) -> Result<Check, Error> {
     if !(max_drop >= 0.0 && max_drop.is_finite()) {
-        return Err(Error::Input("--max-drop must be a number of turns, from 0".into()));
+        return Err(Error::Input("--max-drop must be a number, from 0".into()));
     }
     if !both.comparable && !args.across_cohorts {
         return Err(Error::Input(format!(
@@ -89,20 +91,36 @@ fn check(args: &Args, max_drop: f64, runs: [&Run; 2], both: &Comparison) -> Resu
             run.id, run.state
         )));
     }
+    if runs[0].id == runs[1].id {
+        return Err(Error::Input("a run cannot be checked against itself".into()));
+    }
     let holds = |gap: f64| gap >= -max_drop - ROUNDING;
-    let gap = both
-        .mst_difference
-        .and_then(|gap| if args.only_if_sure { gap.high } else { Some(gap.value) });
+    let (gap, extremes) = match args.only_if_sure {
+        true => (
+            both.difference.and_then(|gap| gap.high),
+            [both.missing.worst_high, both.missing.best_high],
+        ),
+        false => (both.difference.map(|gap| gap.value), [both.missing.worst, both.missing.best]),
+    };
     let passed = holds(gap.ok_or_else(|| {
         Error::Conflict("the runs have too few tasks with verdicts in common to be checked".into())
     })?);
-    if passed && !args.only_if_sure && !both.missing.worst.is_some_and(holds) {
-        return Err(Error::Conflict("the missing verdicts could fail this check; ask for them again with `turnproof resume`".into()));
+    if extremes.iter().any(|gap| gap.map(holds) != Some(passed)) {
+        let can_resume = runs.iter().any(|run| run.provenance == Provenance::Executed);
+        let way_out = if can_resume {
+            "ask for them again with `turnproof resume`"
+        } else {
+            "upload the runs with them"
+        };
+        return Err(Error::Conflict(format!(
+            "the missing verdicts could change this check; {way_out}"
+        )));
     }
     Ok(Check { max_drop, only_if_sure: args.only_if_sure, passed })
 }
 
 fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> String {
+    let wording = Wording::of(both.metric);
     let prose = |text: &str| if as_markdown { markdown(text) } else { text.to_owned() };
     let strong = |text: &str| if as_markdown { format!("**{text}**") } else { text.to_owned() };
     let tabled = |first: &str, last: &str, rows: Vec<[String; 4]>| {
@@ -121,8 +139,10 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
             "{} {}",
             strong(word),
             prose(&format!(
-                "{} {is}{surely} more than {} turns below {}.",
-                both.a.name, check.max_drop, both.b.name
+                "{} {is}{surely} more than {} below {}.",
+                both.a.name,
+                wording.amount(check.max_drop),
+                both.b.name
             ))
         )
     });
@@ -131,13 +151,18 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
     let row = |name: &str, value: fn(&Side) -> String, last: String| {
         [name.to_owned(), value(&both.a), value(&both.b), last]
     };
-    let gap = both
-        .mst_difference
-        .map(|gap| format!("{} ({})", signed(Some(gap.value)), range(gap.low, gap.high, signed)));
+    let gap = both.difference.map(|gap| {
+        format!("{} ({})", (wording.gap)(Some(gap.value)), range(gap.low, gap.high, wording.gap))
+    });
+    let name = if both.metric == Metric::Mst {
+        format!("MST@{}", both.a.metrics.mst.k)
+    } else {
+        wording.name.into()
+    };
     let figures = vec![
         row(
-            &format!("MST@{}", both.a.metrics.mst.k),
-            |side| turns(side.metrics.mst.value),
+            &name,
+            |side| (Wording::of(side.metrics.headline.metric).value)(side.metrics.headline.value),
             gap.unwrap_or_default(),
         ),
         row(
@@ -145,15 +170,15 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
             |side| percent(side.metrics.turns.first().and_then(|turn| turn.rate)),
             String::new(),
         ),
-        row(
-            "Last turn passes",
-            |side| percent(side.metrics.turns.last().and_then(|turn| turn.rate)),
-            String::new(),
-        ),
         row("Cost", |side| dollars(side.metrics.spending.usage.cost), String::new()),
         row(
             "Cost per sustained turn",
             |side| dollars(side.metrics.spending.cost_per_sustained_turn),
+            String::new(),
+        ),
+        row(
+            "Tokens in",
+            |side| tokens(side.metrics.spending.usage.tokens.input_tokens),
             String::new(),
         ),
         row(
@@ -164,7 +189,12 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
     ];
     let splits = both.splits.iter().map(|one| {
         let gap = format!("{} ({})", points(one.difference), range(one.low, one.high, points));
-        [one.kind.clone(), count_of(one.a.count, one.a.of), count_of(one.b.count, one.b.of), gap]
+        [
+            format!("{}: {}", one.rate, one.kind),
+            count_of(one.a.count, one.a.of),
+            count_of(one.b.count, one.b.of),
+            gap,
+        ]
     });
     let differences = both.differences.iter().map(|one| {
         let mark = if one.splits_cohorts { "not like for like" } else { "" };
@@ -177,9 +207,11 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
     });
     let parts = [
         Some(prose(&verdict::headline(both))),
-        tabled("Figure", ">Gap (95% interval)", figures),
-        Some(prose(&format!("{} {}", verdict::solved_by_both(both), verdict::missing(both)))),
-        tabled("Broke passing code", ">Gap in points", splits.collect()),
+        tabled("Figure", ">Gap (95% interval)", figures).filter(|_| both.shared_tasks > 0),
+        (both.shared_tasks > 0).then(|| {
+            prose(&format!("{} {}", verdict::solved_by_both(both), verdict::missing(both)))
+        }),
+        tabled("By kind of instruction", ">Gap in points", splits.collect()),
         tabled("Set-up", "Note", differences.collect()),
     ];
     check

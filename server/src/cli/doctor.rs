@@ -34,7 +34,12 @@ impl Finding {
     }
 }
 
-pub async fn examine(data_dir: &Path, install: bool, output: Output) -> Result<ExitCode> {
+pub async fn examine(
+    data_dir: &Path,
+    install: bool,
+    projects: &[String],
+    output: Output,
+) -> Result<ExitCode> {
     let opened = Engine::open(data_dir).await.map(|_| data_dir.display().to_string());
     let python = Python::find().await;
     let described =
@@ -47,9 +52,19 @@ pub async fn examine(data_dir: &Path, install: bool, output: Output) -> Result<E
             Finding::needed("packages", Packages::ensure(&python).await.map(names))
         } else {
             let later =
-                "numpy is installed when a downloaded suite is first graded, or now with --install";
+                "numpy and three checkers are installed when a downloaded suite is first graded, or now with --install";
             Finding::optional("packages", Packages::installed(&python).map(names), later)
         });
+        for project in if projects.is_empty() {
+            Vec::new()
+        } else {
+            turnproof_engine::chosen_projects(projects)?
+        } {
+            findings.push(Finding::needed(
+                "project",
+                project.ensure(&python).await.map(|()| project.name.clone()),
+            ));
+        }
         let isolated = Sandbox::start(python, None)
             .await
             .map(|_| "bubblewrap, namespaces and seccomp work".into());

@@ -93,7 +93,7 @@ enum Command {
         /// jsonl or csv
         #[arg(long, default_value_t)]
         format: ExportFormat,
-        /// In place of the turns: curves, contingency, regression, instructions, failures, conversations or usage
+        /// In place of the turns: curves, contingency, regression, instructions, failures, conversations, usage, following or types
         #[arg(long, value_name = "NAME")]
         table: Option<RunTable>,
     },
@@ -115,6 +115,9 @@ enum Command {
         /// Install the pinned Python packages now, instead of on first need
         #[arg(long)]
         install: bool,
+        /// With --install, also fetch these projects of codeif-repo
+        #[arg(long, requires = "install", value_delimiter = ',', value_name = "NAME")]
+        projects: Vec<String>,
     },
 }
 
@@ -155,7 +158,9 @@ impl Cli {
             Command::Serve(_) | Command::Export { .. } if output.json => {
                 Err(Error::Input("this command has no --json form".into()).into())
             }
-            Command::Doctor { install } => doctor::examine(&data_dir, install, output).await,
+            Command::Doctor { install, projects } => {
+                doctor::examine(&data_dir, install, &projects, output).await
+            }
             Command::Serve(args) => serve::serve(open().await?, args).await,
             Command::Suite(command) => suite::execute(&open().await?, command, output).await,
             Command::Run(args) => run::start(&open().await?, *args, output).await,

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::json;
 use turnproof_app::format;
+use turnproof_app::headline::Wording;
 use turnproof_domain::{Provenance, Run, RunFilter, RunId, RunState};
 use turnproof_engine::{Annotation, Engine, ExportFormat, RunTable, write_table};
 
@@ -117,7 +118,7 @@ pub async fn show(
             run.state.to_string(),
             if run.example { "example".into() } else { run.provenance.to_string() },
             format!("{} of {}", run.progress.graded(), run.progress.planned),
-            format::turns(run.mst),
+            (Wording::of(run.headline.metric).value)(run.headline.value),
             format::dollars(run.cost),
         ]
     };
@@ -126,7 +127,16 @@ pub async fn show(
             return "No runs were found. Start one with `turnproof run`.".into();
         }
         table(
-            ["Run", "Model", "Suites", "State", "Provenance", ">Turns graded", ">MST", ">Cost"],
+            [
+                "Run",
+                "Model",
+                "Suites",
+                "State",
+                "Provenance",
+                ">Turns graded",
+                ">Headline",
+                ">Cost",
+            ],
             list.runs.iter().map(row),
         )
     })?;

@@ -4,8 +4,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use turnproof_app::format::{self, count_of, percent, range, turns};
+use turnproof_app::headline::Wording;
 use turnproof_app::words;
-use turnproof_domain::metrics::TurnRate;
+use turnproof_domain::metrics::{Following, Mean, TurnRate};
 use turnproof_domain::stats::Rate;
 use turnproof_domain::{Report, RunId};
 use turnproof_engine::Engine;
@@ -19,6 +20,51 @@ pub async fn show(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCod
 }
 
 pub fn text(report: &Report) -> String {
+    let figures = report
+        .metrics
+        .instruction_following
+        .as_ref()
+        .map_or_else(|| correctness(report), |all| following(report, all));
+    format!(
+        "{}, run {}: {}, {}\n\n{figures}\n\n{}",
+        report.model,
+        report.id,
+        report.state,
+        report.provenance,
+        spending(report)
+    )
+}
+
+fn following(report: &Report, all: &Following) -> String {
+    let (headline, wording) =
+        (report.metrics.headline, Wording::of(report.metrics.headline.metric));
+    let mean =
+        |mean: Mean| format!("{} ({})", percent(mean.value), range(mean.low, mean.high, percent));
+    let turns = all.turns.iter().zip(&report.metrics.turns).map(|(one, base)| {
+        [
+            one.turn.to_string(),
+            count_of(base.passed, base.graded),
+            base.ungraded.to_string(),
+            mean(one.detail.ia),
+            mean(one.detail.ca),
+            mean(one.detail.ifr),
+        ]
+    });
+    let types = all.by_type.iter().map(|one| {
+        let [ia, ca, ifr] = [one.ia, one.ca, one.ifr].map(|rate| count_of(rate.count, rate.of));
+        [words::kind_name(&one.kind), ia, ca, ifr]
+    });
+    format!(
+        "{}: {} ({})\n\n{}\n\n{}",
+        wording.name,
+        (wording.value)(headline.value),
+        range(headline.low, headline.high, wording.value),
+        table([">Turn", ">Base tests", ">Missing", ">IA", ">CA", ">IFR"], turns),
+        table(["Type", ">IA", ">CA", ">IFR"], types),
+    )
+}
+
+fn correctness(report: &Report) -> String {
     let (metrics, mst) = (&report.metrics, &report.metrics.mst);
     let turn = |turn: &TurnRate| {
         [
@@ -58,17 +104,12 @@ pub fn text(report: &Report) -> String {
         ],
     ];
     format!(
-        "{}, run {}: {}, {}\n\n{}\n\n{}\n\n{}",
-        report.model,
-        report.id,
-        report.state,
-        report.provenance,
+        "{}\n\n{}",
         table(
             [">Turn", ">Passed", ">Rate", ">95% interval", ">Missing"],
             metrics.turns.iter().map(turn)
         ),
         table(["Figure", ">Value", ">95% interval", "Counts"], figures),
-        spending(report),
     )
 }
 

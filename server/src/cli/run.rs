@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use turnproof_app::{format, words};
-use turnproof_domain::{Forecast, Protocol, Provenance, RunId};
+use turnproof_domain::{Forecast, History, Protocol, Provenance, RunId};
 use turnproof_engine::{Design, Endpoints, Engine, NewBudget, RunRequest, Selection, is_local};
 
 use super::follow::follow;
@@ -17,9 +17,15 @@ pub struct Args {
     /// Suites, separated by commas; see `turnproof suite list`
     #[arg(long, required = true, value_delimiter = ',', value_name = "NAME")]
     suite: Vec<String>,
-    /// How the conversations are held
-    #[arg(long, default_value = "codechat", value_parser = protocol, value_name = "NAME")]
-    protocol: Protocol,
+    /// codechat, codeif-static or codeif-dynamic [default: the suite's own]
+    #[arg(long, value_parser = protocol, value_name = "NAME")]
+    protocol: Option<Protocol>,
+    /// What the model is shown of earlier turns: full, last-N or recap
+    #[arg(long, default_value_t, value_name = "STRATEGY")]
+    history: History,
+    /// Leave the repository's code out of the prompts of codeif-repo
+    #[arg(long)]
+    no_context: bool,
     /// Only these tasks, separated by commas
     #[arg(long, value_delimiter = ',', conflicts_with = "limit", value_name = "ID")]
     tasks: Vec<String>,
@@ -46,6 +52,9 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct RepeatArgs {
     run: String,
+    /// Another history strategy: full, last-N or recap
+    #[arg(long, value_name = "STRATEGY")]
+    history: Option<History>,
     #[command(flatten)]
     models: ModelArgs,
     #[command(flatten)]
@@ -79,11 +88,10 @@ pub struct ResumeArgs {
 }
 
 fn protocol(name: &str) -> Result<Protocol, &'static str> {
-    name.parse().map_err(|_| "this version has only the codechat protocol")
+    name.parse().map_err(|_| "use codechat, codeif-static or codeif-dynamic")
 }
 
 pub async fn start(engine: &Engine, args: Args, output: Output) -> Result<ExitCode> {
-    let Protocol::Codechat = args.protocol;
     let endpoints = Endpoints::load(engine.data_dir(), Vec::new())?;
     let trimmed = |list: Vec<String>| list.iter().map(|item| item.trim().to_owned()).collect();
     let subjects = args.models.subjects(&endpoints, None)?;
@@ -98,7 +106,10 @@ pub async fn start(engine: &Engine, args: Args, output: Output) -> Result<ExitCo
             samples: args.samples,
             instructions: args.instructions,
             seed: args.seed,
+            protocol: args.protocol,
+            context: !args.no_context,
         },
+        history: args.history,
         judge: args.judge.settings(&endpoints, &subjects[0])?,
         subjects,
         concurrency: RunRequest::DEFAULT_CONCURRENCY,
@@ -111,6 +122,7 @@ pub async fn repeat(engine: &Engine, args: RepeatArgs, output: Output) -> Result
     let endpoints = Endpoints::load(engine.data_dir(), Vec::new())?;
     let run = engine.run(&RunId(args.run)).await?;
     let mut request = RunRequest::repeating(&run)?;
+    request.history = args.history.unwrap_or(request.history);
     let earlier = request.subjects[0].clone();
     if run.provenance != Provenance::Executed {
         if args.models.subjects(&endpoints, None).is_ok()

@@ -56,7 +56,11 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
                 expires_in_days,
             };
             let made = ShareBrief::of(freeze(engine, new).await?, &origin);
-            output.either(&made, || format!("Record {} is at {}", made.share.id, made.url))?;
+            output.either(&made, || {
+                let place =
+                    if origin.is_empty() { " on your server, after its address" } else { "" };
+                format!("Record {} is at {}{place}", made.share.id, made.url)
+            })?;
         }
         Command::List => {
             let list = ShareList::of(engine, &origin).await?;

@@ -8,7 +8,7 @@ use serde_json::json;
 use turnproof_engine::{Engine, KnownSuite, Upload};
 
 use super::output::{Meter, Output, table};
-use crate::listing::SuiteList;
+use crate::listing::{SuiteDetail, SuiteList};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -21,6 +21,9 @@ pub enum Command {
         /// What to call your own suite [default: the name in the file, or of the file]
         #[arg(long)]
         name: Option<String>,
+        /// For codeif-repo: only these projects
+        #[arg(long, value_delimiter = ',', value_name = "NAME")]
+        projects: Vec<String>,
     },
     /// Run each task's reference against its own tests
     Check { name: String },
@@ -42,11 +45,13 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
             output.either(&list, || table(["Suite", ">Tasks", "Ready", "About"], rows))?;
             Ok(ExitCode::SUCCESS)
         }
-        Command::Add { source, name } => {
+        Command::Add { source, name, projects } => {
             let meter = Meter::new("tasks");
-            let suite = if KnownSuite::named(&source).is_some()
-                || !source.contains(['.', '/']) && !Path::new(&source).exists()
-            {
+            let suite = if let Some(known) = KnownSuite::named(&source) {
+                engine
+                    .add_known_suite(known, &projects, &|done, total| meter.show(done, total))
+                    .await?
+            } else if !source.contains(['.', '/']) && !Path::new(&source).exists() {
                 engine.suite(&source).await?
             } else {
                 let file = Upload::of_file(&source, source.as_ref())?;
@@ -55,10 +60,22 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
                     .await?
             };
             drop(meter);
-            let name = &suite.name;
-            let added = json!({"name": name, "tasks": suite.tasks.len(), "digest": suite.digest});
-            output
-                .either(&added, || format!("{name} is ready, with {} tasks.", suite.tasks.len()))?;
+            let added = SuiteDetail::of(suite);
+            let left_out = match added
+                .left_out
+                .iter()
+                .filter(|one| one.instruction.is_none())
+                .count()
+            {
+                _ if added.left_out.is_empty() => String::new(),
+                tasks => format!(
+                    " {tasks} tasks and {} instructions are left out; its page and --json say why.",
+                    added.left_out.len() - tasks
+                ),
+            };
+            output.either(&added, || {
+                format!("{} is ready, with {} tasks.{left_out}", added.name, added.tasks)
+            })?;
             Ok(ExitCode::SUCCESS)
         }
         Command::Check { name } => check(engine, &name, output).await,

@@ -1,10 +1,10 @@
 //! The Suites page, where a team adds its own tasks and instructions.
 
-use axum::extract::Request;
+use axum::extract::{Path, Request};
 use axum::http::StatusCode;
 use axum::response::Html;
 use turnproof_app::format::counted;
-use turnproof_app::pages::{SuiteChoice, SuitesPage};
+use turnproof_app::pages::{SuiteChoice, SuitePage, SuitesPage};
 use turnproof_engine::MOST_DEFINITION_BYTES;
 
 use super::spool::Spool;
@@ -18,12 +18,17 @@ pub async fn suite_choices(app: &App) -> Result<Vec<SuiteChoice>> {
             name: suite.name,
             description: suite.description,
             tasks: suite.tasks,
+            is_ready: suite.ready,
         })
         .collect())
 }
 
 pub async fn show(app: App) -> Result<Html<String>> {
     page(&app, None).await
+}
+
+pub async fn suite(app: App, Path(name): Path<String>) -> Result<Html<String>> {
+    Ok(app.html(SuitePage { suite: app.engine.ready_suite(&name).await? }))
 }
 
 pub async fn add(app: App, request: Request) -> Result<(StatusCode, Html<String>)> {

@@ -1,7 +1,7 @@
 //! Starting runs from the browser or the API. Both name an endpoint, and never an address.
 
 use serde::{Deserialize, Deserializer};
-use turnproof_domain::{JudgeScope, JudgeSettings, ModelSettings, Protocol, Run, RunId};
+use turnproof_domain::{History, JudgeScope, JudgeSettings, ModelSettings, Protocol, Run, RunId};
 use turnproof_engine::{Design, Error, Plan, Result, RunRequest, Selection};
 use utoipa::ToSchema;
 
@@ -21,7 +21,10 @@ pub struct NewRun {
     pub repeat: Option<RunId>,
     #[serde(default)]
     pub suites: Vec<String>,
+    /// The suites' own, if left out.
     pub protocol: Option<Protocol>,
+    /// Whether prompts hold the repository's code, where the tasks have any. They do by default.
+    pub context: Option<bool>,
     /// Only the first tasks of each suite.
     pub limit: Option<u32>,
     /// Only these tasks.
@@ -32,6 +35,9 @@ pub struct NewRun {
     pub instructions: Option<String>,
     pub seed: Option<u32>,
     pub judge: Option<NewJudge>,
+    /// `full`, `last-N` or `recap`.
+    #[schema(value_type = Option<String>)]
+    pub history: Option<History>,
     pub concurrency: Option<u32>,
     pub max_tokens: Option<u32>,
     /// 0 if left out. Null sends none.
@@ -87,6 +93,8 @@ impl NewRun {
                     || self.tasks.is_some()
                     || self.instructions.is_some()
                     || self.judge.is_some()
+                    || self.protocol.is_some()
+                    || self.context.is_some()
                 {
                     return Err(Error::Input("a repeat takes its tasks, seed, instructions and judge from the earlier run".into()));
                 }
@@ -100,6 +108,7 @@ impl NewRun {
             None => RunRequest {
                 design: self.design()?,
                 subjects: Vec::new(),
+                history: History::Full,
                 judge: (self.judge.map(|one| {
                     settings(&one.endpoint, one.model)
                         .map(|model| JudgeSettings { model, scope: one.scope })
@@ -114,13 +123,13 @@ impl NewRun {
             subject.max_tokens = self.max_tokens.or(subject.max_tokens);
             subject.temperature = self.temperature.unwrap_or(subject.temperature);
         }
+        request.history = self.history.unwrap_or(request.history);
         request.concurrency = self.concurrency.unwrap_or(request.concurrency);
         request.budget = self.budget.unwrap_or(request.budget);
         Ok(request)
     }
 
     fn design(&self) -> Result<Design> {
-        let (None | Some(Protocol::Codechat)) = self.protocol;
         Ok(Design::New {
             suites: self.suites.clone(),
             selection: match (&self.tasks, self.limit) {
@@ -133,6 +142,8 @@ impl NewRun {
             samples: self.samples.unwrap_or(1),
             instructions: self.instructions.clone(),
             seed: self.seed.unwrap_or_default(),
+            protocol: self.protocol,
+            context: self.context.unwrap_or(true),
         })
     }
 }

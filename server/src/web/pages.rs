@@ -63,7 +63,9 @@ pub async fn run(
     let (store, run) = (app.engine.store(), app.engine.run(&id).await?);
     let traces = store.traces(&run).await?;
     // From the very rows in the grid, so that the two agree while a run is under way.
-    let metrics = Summary::of(&traces, run.manifest.turns).priced(run.price.as_ref()).metrics;
+    let metrics = Summary::of(&traces, run.manifest.protocol, run.manifest.turns)
+        .priced(run.price.as_ref())
+        .metrics;
     let (judge_usage, has_replies) =
         (store.judge_usage(&run).await?, store.has_replies(&run).await?);
     Ok(app.html(RunPage { run, metrics, traces, judge_usage, has_replies, query }))

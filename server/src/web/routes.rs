@@ -41,6 +41,7 @@ fn explorer(routes: &mut Routes) {
     routes.add("GET /runs/{id}/tasks/{task}/reply", Viewer, Quick, pages::reply);
     routes.add("GET /tasks/{task}", Viewer, Quick, pages::task);
     routes.add("GET /suites", Viewer, Quick, definitions::show);
+    routes.add("GET /suites/{name}", Viewer, Quick, definitions::suite);
     routes.add("GET /prices", Viewer, Quick, prices::show);
 }
 
@@ -102,6 +103,7 @@ fn api_reads(routes: &mut Routes) {
     routes.add("GET /api/v1/tasks/{task}", Viewer, Quick, api::overview::task);
     routes.add("GET /api/v1/tasks/{task}/export", Viewer, Quick, api::tables::task);
     routes.add("GET /api/v1/suites", Viewer, Quick, api::overview::suites);
+    routes.add("GET /api/v1/suites/{name}", Viewer, Quick, api::overview::suite);
     routes.add("GET /api/v1/instructions", Viewer, Quick, api::overview::instructions);
     routes.add("GET /api/v1/endpoints", Viewer, Quick, api::overview::endpoints);
     routes.add("GET /api/v1/prices", Viewer, Quick, api::prices::list);

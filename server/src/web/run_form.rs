@@ -9,7 +9,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use turnproof_app::links;
 use turnproof_app::pages::{FormState, NewRunPage, Typed};
 use turnproof_domain::{JudgeScope, Run, RunId};
-use turnproof_engine::{Error, KNOWN_SUITES, RunRequest, TURNS, is_local};
+use turnproof_engine::{Error, KNOWN_SUITES, RunRequest, is_local};
 
 use super::new_run::{self, NewJudge, NewModel, NewRun};
 use super::{App, Problem, Result};
@@ -29,6 +29,7 @@ pub async fn show(app: App, Query(chosen): Query<Vec<(String, String)>>) -> Resu
                 Some(subject.temperature.map_or("none".into(), |value| value.to_string())),
             ),
             text("max_tokens", subject.max_tokens.map(|most| most.to_string())),
+            text("history", Some(earlier.history.to_string())),
             text("concurrency", Some(earlier.concurrency.to_string())),
             text("budget", earlier.budget.map(|dollars| dollars.to_string())),
         ];
@@ -101,7 +102,9 @@ fn read(form: &Typed) -> turnproof_engine::Result<NewRun> {
             .collect(),
         repeat: form.get("repeat").map(|id| RunId(id.into())),
         suites: form.all("suite").map(str::to_owned).collect(),
-        protocol: parsed(form, "protocol", "codechat")?,
+        protocol: parsed(form, "protocol", "one of those offered")?,
+        context: parsed(form, "context", "true or false")?,
+        history: parsed(form, "history", "full, recap, or last-N with N from 1")?,
         limit: number("limit")?,
         samples: number("samples")?,
         instructions: form.get("instructions").map(str::to_owned),
@@ -141,7 +144,7 @@ async fn page(app: &App, form: Typed, state: FormState) -> Result<Html<String>> 
         suites: super::definitions::suite_choices(app).await?,
         instruction_sets: sets.into_iter().map(|(name, _)| name).collect(),
         repeated: repeated(app, &form).await?,
-        turns: TURNS,
+
         default_concurrency: RunRequest::DEFAULT_CONCURRENCY,
         most_models: RunRequest::MOST_MODELS,
         form,

@@ -117,8 +117,9 @@ pub(crate) async fn insert_grade(
 ) -> Result<()> {
     let query = sqlx::query(
         "INSERT INTO turn_grades (
-            grading, turn, verdict, cause, detail, code, usable, followed, decided_by, rule_opinion
-         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            grading, turn, verdict, cause, detail, code, usable, followed, decided_by, rule_opinion,
+            level, planned_turns
+         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )
     .bind(grading.0)
     .bind(turn)
@@ -129,7 +130,9 @@ pub(crate) async fn insert_grade(
     .bind(grade.usable)
     .bind(grade.adherence.followed)
     .bind(spelled(grade.adherence.decided_by))
-    .bind(grade.adherence.rule_opinion);
+    .bind(grade.adherence.rule_opinion)
+    .bind(grade.extent.level)
+    .bind(grade.extent.planned_turns);
     let id = query.execute(&mut *db).await?.last_insert_rowid();
     for check in &grade.checks {
         sqlx::query(

@@ -19,19 +19,20 @@ impl Store {
     pub async fn add_suite(&self, suite: &Suite) -> Result<()> {
         let mut db = self.write().await?;
         let (id, has_tasks): (i64, bool) = sqlx::query_as(
-            "INSERT INTO suites (name, digest, added)
-             VALUES (?, ?, (SELECT coalesce(max(added), 0) + 1 FROM suites))
-             ON CONFLICT DO UPDATE SET added = excluded.added
+            "INSERT INTO suites (name, digest, left_out, added)
+             VALUES (?, ?, ?, (SELECT coalesce(max(added), 0) + 1 FROM suites))
+             ON CONFLICT DO UPDATE SET added = excluded.added, left_out = excluded.left_out
              RETURNING id, EXISTS (SELECT 1 FROM tasks WHERE tasks.suite = suites.id)",
         )
         .bind(&suite.name)
         .bind(&suite.digest.0)
+        .bind(Json(&suite.left_out))
         .fetch_one(&mut *db)
         .await?;
         for task in suite.tasks.iter().filter(|_| !has_tasks) {
             sqlx::query(
-                "INSERT INTO tasks (suite, task_id, prompt, entry_point, reference, checks)
-                 VALUES (?, ?, ?, ?, ?, ?)",
+                "INSERT INTO tasks (suite, task_id, prompt, entry_point, reference, checks, codeif)
+                 VALUES (?, ?, ?, ?, ?, ?, ?)",
             )
             .bind(id)
             .bind(&task.id)
@@ -39,6 +40,7 @@ impl Store {
             .bind(&task.entry_point)
             .bind(&task.reference)
             .bind(Json(&task.checks))
+            .bind(task.codeif.as_ref().map(Json))
             .execute(&mut *db)
             .await?;
         }
@@ -68,10 +70,15 @@ impl Store {
                 entry_point: row.try_get("entry_point")?,
                 reference: row.try_get("reference")?,
                 checks: row.try_get::<Json<_>, _>("checks")?.0,
+                codeif: row.try_get::<Option<Json<_>>, _>("codeif")?.map(|json| json.0),
             })
         });
         let tasks = tasks.fetch_all(&self.reader).await?;
-        Ok(Some(Suite { name: name.to_owned(), digest: Digest(digest), tasks }))
+        let Json(left_out) = sqlx::query_scalar("SELECT left_out FROM suites WHERE id = ?")
+            .bind(id)
+            .fetch_one(&self.reader)
+            .await?;
+        Ok(Some(Suite { name: name.to_owned(), digest: Digest(digest), tasks, left_out }))
     }
 
     /// A task's prompt, in the newest suite with this name.

@@ -33,7 +33,7 @@ impl Store {
             .map(|trace| trace.cut_to(k))
             .collect();
         drop(db);
-        let summary = Summary::of(&traces, k);
+        let summary = Summary::of(&traces, run.manifest.protocol, k);
         sqlx::query(
             "REPLACE INTO summaries (grading, k, revision, version, summary)
              SELECT id, ?, revision, ?, ? FROM gradings WHERE id = ? AND revision = ?",

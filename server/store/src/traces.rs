@@ -7,7 +7,7 @@ use futures_util::TryStreamExt;
 use sqlx::sqlite::SqliteRow;
 use sqlx::types::Json;
 use sqlx::{Row, SqliteConnection};
-use turnproof_domain::{Claim, Outcome, Reason, Run, Step, Trace, TurnKind};
+use turnproof_domain::{Claim, Outcome, Reason, Run, Step, Trace, TurnKind, Verdict};
 
 use crate::columns::{self, word};
 use crate::{Result, Store, gradings};
@@ -33,7 +33,9 @@ pub(crate) async fn read(
     let query = sqlx::query(
         "SELECT suite, task_id, variant, sample, t.turn, kind, instruction_id, scope, operation,
                 input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens,
-                latency_ms, claim, verdict, cause, followed, decided_by, rule_opinion,
+                latency_ms, claim, verdict, cause, followed, decided_by, rule_opinion, level, planned_turns,
+                (SELECT json_group_array(json_array(key, verdict) ORDER BY id) FROM check_results
+                 WHERE ? AND turn_grade = g.id) AS checks,
                 (SELECT substr(body, 1, 500) FROM texts WHERE id = instruction AND t.turn > 0) AS asked
          FROM conversations AS c
          LEFT JOIN last_attempts AS t ON t.conversation = c.id
@@ -42,7 +44,12 @@ pub(crate) async fn read(
     );
     let mut traces: Vec<Trace> = Vec::new();
     let mut instructions = HashSet::new();
-    let mut rows = query.bind(grading.0).bind(run.number).bind(task_id).fetch(db);
+    let mut rows = query
+        .bind(run.manifest.protocol.is_codeif())
+        .bind(grading.0)
+        .bind(run.number)
+        .bind(task_id)
+        .fetch(db);
     while let Some(row) = rows.try_next().await? {
         let (key, step) = (columns::key(&row)?, read_step(&row, &mut instructions)?);
         match traces.last_mut() {
@@ -61,18 +68,24 @@ pub(crate) async fn read(
 /// Absent for a conversation that has not begun.
 fn read_step(row: &SqliteRow, instructions: &mut HashSet<Arc<str>>) -> sqlx::Result<Option<Step>> {
     let Some(index) = row.try_get("turn")? else { return Ok(None) };
-    let shared = |text: &str| {
+    let mut shared = |text: &str| {
         let text = instructions.get(text).cloned().unwrap_or_else(|| text.into());
         instructions.insert(text.clone());
         text
     };
+    let Json::<Vec<(String, Verdict)>>(checks) = row.try_get("checks")?;
     Ok(Some(Step {
         index,
         skipped: word::<TurnKind>(row, "kind")? == TurnKind::Skipped,
         outcome: columns::outcome(row)?.unwrap_or(Outcome::Ungraded(Reason::Pending)),
         adherence: columns::adherence(row)?,
         labels: columns::labels(row)?,
-        instruction: row.try_get::<Option<&str>, _>("asked")?.map(shared),
+        instruction: row.try_get::<Option<&str>, _>("asked")?.map(&mut shared),
+        extent: columns::extent(row)?,
+        checks: checks
+            .iter()
+            .map(|(key, verdict)| (shared(key), Outcome::from_parts(*verdict, None).passed()))
+            .collect(),
         usage: columns::usage(row)?,
         latency_ms: row.try_get("latency_ms")?,
         claimed: row.try_get::<Option<Json<Claim>>, _>("claim")?.and_then(|claim| claim.passed),

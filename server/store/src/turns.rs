@@ -64,6 +64,7 @@ impl Store {
 
         let query = sqlx::query(
             "SELECT t.*, g.id AS grade, verdict, cause, detail, usable, followed, decided_by, rule_opinion,
+                    level, planned_turns,
                     (SELECT body FROM texts WHERE id = t.instruction) AS instruction_text,
                     (SELECT body FROM texts WHERE id = t.reply) AS reply_text,
                     (SELECT body FROM texts WHERE id = t.reasoning) AS reasoning_text,
@@ -157,6 +158,7 @@ fn read_grade(
         usable: row.try_get("usable")?,
         checks: checks.remove(&row.try_get("grade")?).unwrap_or_default(),
         adherence: columns::adherence(row)?,
+        extent: columns::extent(row)?,
     })
 }
 

@@ -101,6 +101,13 @@ async fn access_ends_with_signing_out_a_new_password_a_revocation_or_a_removal()
         [404, 204, 401]
     );
 
+    let (lesser, newest) = (
+        app.token("admin --role viewer").await,
+        app.call("token create admin --json").await.json(),
+    );
+    let path = format!("/api/v1/tokens/{}", newest["id"].as_str().unwrap());
+    assert_eq!(status(server.request(Method::DELETE, &path).bearer_auth(lesser)).await, 403);
+
     app.call("user role member viewer").await;
     assert_eq!(
         status(server.request(Method::GET, "/api/v1/shares").header("authorization", &other)).await,

@@ -86,6 +86,8 @@ async fn the_renewal_check_exits_3_beyond_its_margin_and_never_passes_what_it_ca
         (&other, "--max-drop 1", 2),
         (&other, "--max-drop 1 --across-cohorts", 0),
         (&gaps, "--max-drop 1", 1),
+        (&gaps, "--max-drop 1 --only-if-sure", 1),
+        (&old, "--max-drop 1", 2),
     ] {
         assert_eq!(
             app.call(&format!("compare {run} {old} {options}")).await.status,
@@ -139,4 +141,12 @@ async fn the_leaderboard_ranks_at_any_k_filters_and_counts_hidden_runs() {
         )
     );
     assert_eq!(server.get("/?k=5").await.0, 400);
+}
+
+#[tokio::test]
+async fn uploads_with_different_numbers_of_samples_are_not_like_for_like() {
+    let app = Turnproof::new();
+    let row = |model: &str, sample: u32| json!({"model": model, "task_id": "t", "sample": sample, "turn": 0, "passed": true});
+    let runs = app.import(&[row("a", 0), row("a", 1), row("b", 0)], "").await.json();
+    assert_ne!(runs["runs"][0]["cohort"], runs["runs"][1]["cohort"]);
 }

@@ -4,11 +4,13 @@
 mod access;
 mod accounts;
 mod api;
+mod codeif;
 mod compare;
 mod conformance;
 mod cost;
 mod export;
 mod faults;
+mod history;
 mod housekeeping;
 mod import;
 mod import_limits;

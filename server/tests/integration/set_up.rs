@@ -16,7 +16,10 @@ async fn a_task_file_with_another_digest_is_refused() {
     std::fs::write(app.folder.path().join("MbppPlus.jsonl.gz"), "something else").unwrap();
     app.call("suite add mbpp-plus").await.assert_refused(2, "damaged or is another version");
     let listed = app.call("suite list --json").await.json();
-    assert_eq!(column(listed["suites"].as_array().unwrap(), "ready"), json!([true, false, false]));
+    assert_eq!(
+        pick(&listed["suites"], "0/ready 2/name 2/ready"),
+        json!([true, "mbpp-plus", false])
+    );
 }
 
 #[tokio::test]

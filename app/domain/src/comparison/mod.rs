@@ -7,11 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::metrics::{Metrics, MstDifference, Summary};
+use crate::metrics::{Gap, Metric, Metrics, Summary};
 use crate::{
-    ConversationKey, Outcome, Provenance, Run, RunId, RunState, SetupDifference, Trace, word_enum,
+    ConversationKey, Ledger, Outcome, Protocol, Provenance, Run, RunId, RunState, SetupDifference,
+    Trace, word_enum,
 };
-pub use splits::Split;
+pub use splits::{Split, SplitRate};
 
 /// The sum of the normal distribution's 97.5th and 80th percentiles.
 const FOR_80_PERCENT_POWER: f64 = 2.801_585;
@@ -39,8 +40,8 @@ impl Winner {
 
     /// Nobody wins while the missing verdicts could reverse the order, as on the leaderboard.
     pub fn between(a: &Summary, b: &Summary) -> Self {
-        let (ours, theirs) = (&a.metrics.mst, &b.metrics.mst);
-        match MstDifference::between(a, b).map(|gap| Self::of(gap.low, gap.high)) {
+        let (ours, theirs) = (&a.metrics.headline, &b.metrics.headline);
+        match Gap::between(a, b).map(|gap| Self::of(gap.low, gap.high)) {
             Some(Self::A) if ours.surely_above(theirs) => Self::A,
             Some(Self::B) if theirs.surely_above(ours) => Self::B,
             _ => Self::Undecided,
@@ -54,7 +55,10 @@ pub struct Comparison {
     pub shared_tasks: u32,
     /// Whether the runs are in one cohort.
     pub comparable: bool,
-    pub mst_difference: Option<MstDifference>,
+    /// The figure that the verdict is about.
+    pub metric: Metric,
+    pub difference: Option<Gap>,
+    pub mst_difference: Option<Gap>,
     pub verdict: Winner,
     /// Where the interval holds 0: about how many tasks in all would tell a gap of this size from
     /// none four times in five.
@@ -64,7 +68,7 @@ pub struct Comparison {
     pub differences: Vec<SetupDifference>,
     pub missing: Missing,
     pub solved_by_both: SolvedByBoth,
-    /// Regression rates, by scope and then by operation.
+    /// Regression by scope and operation, or for CodeIF-Bench forgetting and accuracy by type.
     pub splits: Vec<Split>,
     /// The widest first.
     pub partings: Vec<Parting>,
@@ -92,6 +96,9 @@ pub struct Missing {
     pub worst: Option<f64>,
     /// The other way round.
     pub best: Option<f64>,
+    /// The top of the interval in those two cases.
+    pub worst_high: Option<f64>,
+    pub best_high: Option<f64>,
     pub could_change_verdict: bool,
 }
 
@@ -102,22 +109,27 @@ pub struct SolvedByBoth {
     pub tasks: u32,
     pub a: Option<f64>,
     pub b: Option<f64>,
-    pub mst_difference: Option<MstDifference>,
+    pub difference: Option<Gap>,
     pub verdict: Winner,
 }
 
-/// A conversation in which one run's code was still passing at the turn where the other's failed.
+/// A conversation in which the runs scored differently, and the first turn at which they differ.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Parting {
     pub key: ConversationKey,
     pub turn: u32,
-    /// Passes in a row from turn 0.
+    /// Passes in a row from turn 0, or for CodeIF-Bench instructions met at the end.
     pub a: u32,
     pub b: u32,
+    pub of: u32,
 }
 
 impl Comparison {
     pub fn of((a, a_traces): (&Run, Vec<Trace>), (b, b_traces): (&Run, Vec<Trace>)) -> Self {
+        // Runs under different protocols share only the verdicts of the base tests.
+        let protocol = Some(a.manifest.protocol)
+            .filter(|ours| *ours == b.manifest.protocol)
+            .unwrap_or(Protocol::Codechat);
         let k = a.manifest.turns.min(b.manifest.turns);
         let (a_tasks, b_tasks) = (tasks(&a_traces), tasks(&b_traces));
         let shared: BTreeSet<_> = a_tasks.intersection(&b_tasks).cloned().collect();
@@ -130,9 +142,9 @@ impl Comparison {
                 .collect::<Vec<_>>()
         });
         let [first, second] = [(a, &ours), (b, &theirs)]
-            .map(|(run, traces)| Summary::of(traces, k).priced(run.price.as_ref()));
-        let (mst_difference, verdict) =
-            (MstDifference::between(&first, &second), Winner::between(&first, &second));
+            .map(|(run, traces)| Summary::of(traces, protocol, k).priced(run.price.as_ref()));
+        let (difference, verdict) =
+            (Gap::between(&first, &second), Winner::between(&first, &second));
         let side = |run: &Run, all: usize, summary: Summary| Side {
             id: run.id.clone(),
             name: if a.name() == b.name() {
@@ -147,15 +159,24 @@ impl Comparison {
         Self {
             shared_tasks,
             comparable: a.cohort().id == b.cohort().id,
-            mst_difference,
+            metric: Metric::of(protocol),
+            difference,
+            mst_difference: Gap::in_mst(&first, &second),
             verdict,
-            tasks_to_settle: mst_difference.and_then(|gap| tasks_to_settle(gap, shared_tasks)),
+            tasks_to_settle: difference.and_then(tasks_to_settle),
             warnings: warnings(a, b, &differences),
             differences,
-            missing: missing(&ours, &theirs, k, verdict),
-            solved_by_both: solved_by_both(&ours, &theirs, k),
-            splits: splits::all(&ours, &theirs),
-            partings: partings(&ours, &theirs, k),
+            missing: missing(
+                &ours,
+                &theirs,
+                protocol,
+                k,
+                verdict,
+                first.metrics.headline.open + second.metrics.headline.open,
+            ),
+            solved_by_both: solved_by_both(&ours, &theirs, protocol, k),
+            splits: splits::all(&ours, &theirs, protocol, k),
+            partings: partings(&ours, &theirs, protocol, k),
             a: side(a, a_tasks.len(), first),
             b: side(b, b_tasks.len(), second),
         }
@@ -173,14 +194,17 @@ fn tasks(traces: &[Trace]) -> BTreeSet<TaskName> {
 }
 
 /// The standard error falls with the root of the number of tasks. Rounded up to two digits.
-fn tasks_to_settle(gap: MstDifference, tasks: u32) -> Option<u32> {
+fn tasks_to_settle(gap: Gap) -> Option<u32> {
+    let (low, high) = gap.low.zip(gap.high)?;
     if gap.value.abs() < 1e-9 || Winner::of(gap.low, gap.high) != Winner::Undecided {
         return None;
     }
-    let needed = gap
-        .standard_error
-        .map_or(0.0, |error| f64::from(tasks) * (FOR_80_PERCENT_POWER * error / gap.value).powi(2));
-    let needed = needed.max(f64::from(FEWEST_DECISIVE_TASKS.max(tasks + 1)));
+    // Where a small suite leaves few degrees of freedom, the interval itself asks for more.
+    let reach = gap.standard_error.map_or(0.0, |error| {
+        (FOR_80_PERCENT_POWER * error).max((gap.value - low).max(high - gap.value))
+    });
+    let needed = (f64::from(gap.tasks) * (reach / gap.value).powi(2))
+        .max(f64::from(FEWEST_DECISIVE_TASKS.max(gap.tasks + 1)));
     let step = 10_f64.powf((needed.log10().floor() - 1.0).max(0.0));
     Some(((needed / step).ceil() * step) as u32)
 }
@@ -213,47 +237,68 @@ fn warnings(a: &Run, b: &Run, differences: &[SetupDifference]) -> Vec<String> {
             ));
         }
     }
+    warnings.dedup();
     warnings
 }
 
-fn missing(a: &[Trace], b: &[Trace], k: u32, verdict: Winner) -> Missing {
+fn missing(
+    a: &[Trace],
+    b: &[Trace],
+    protocol: Protocol,
+    k: u32,
+    verdict: Winner,
+    conversations: u32,
+) -> Missing {
     let [worst, best] = [false, true].map(|a_passes| {
-        let filled = |traces: &[Trace], passes| {
-            Summary::of(&traces.iter().map(|trace| trace.filled(k, passes)).collect::<Vec<_>>(), k)
-        };
-        MstDifference::between(&filled(a, a_passes), &filled(b, !a_passes))
+        Gap::between(
+            &Summary::assuming(a, protocol, k, a_passes),
+            &Summary::assuming(b, protocol, k, !a_passes),
+        )
     });
-    let conversations = a.iter().chain(b).filter(|trace| trace.censored(k)).count() as u32;
     Missing {
         conversations,
         worst: worst.map(|gap| gap.value),
         best: best.map(|gap| gap.value),
+        worst_high: worst.and_then(|gap| gap.high),
+        best_high: best.and_then(|gap| gap.high),
         could_change_verdict: conversations > 0
             && worst.iter().chain(&best).any(|gap| Winner::of(gap.low, gap.high) != verdict),
     }
 }
 
-fn solved_by_both(a: &[Trace], b: &[Trace], k: u32) -> SolvedByBoth {
+fn solved_by_both(a: &[Trace], b: &[Trace], protocol: Protocol, k: u32) -> SolvedByBoth {
     let unsolved: BTreeSet<_> =
         a.iter().chain(b).filter(|trace| trace.outcome(0) != Outcome::Pass).map(task).collect();
     let solved = |traces: &[Trace]| {
         traces.iter().filter(|trace| !unsolved.contains(&task(trace))).cloned().collect::<Vec<_>>()
     };
     let (ours, theirs) = (solved(a), solved(b));
-    let (first, second) = (Summary::of(&ours, k), Summary::of(&theirs, k));
+    let (first, second) = (Summary::of(&ours, protocol, k), Summary::of(&theirs, protocol, k));
     SolvedByBoth {
         tasks: tasks(&ours).len() as u32,
-        a: first.metrics.mst.value,
-        b: second.metrics.mst.value,
-        mst_difference: MstDifference::between(&first, &second),
+        a: first.metrics.headline.value,
+        b: second.metrics.headline.value,
+        difference: Gap::between(&first, &second),
         verdict: Winner::between(&first, &second),
     }
 }
 
-fn partings(a: &[Trace], b: &[Trace], k: u32) -> Vec<Parting> {
+fn partings(a: &[Trace], b: &[Trace], protocol: Protocol, k: u32) -> Vec<Parting> {
     let theirs: BTreeMap<_, _> = b.iter().map(|trace| (&trace.key, trace)).collect();
     let parting = |ours: &Trace| {
         let other = theirs.get(&ours.key)?;
+        if protocol.is_codeif() {
+            let [first, second] = [ours, other].map(|trace| Ledger::of(trace, protocol, k));
+            let ((a, of), (b, _)) = first.met().zip(second.met())?;
+            let alike = first
+                .turns
+                .iter()
+                .zip(&second.turns)
+                .take_while(|(ours, theirs)| ours == theirs)
+                .count();
+            let turn = alike.min(first.turns.len().min(second.turns.len()) - 1) as u32;
+            return (a != b).then(|| Parting { key: ours.key.clone(), turn, a, b, of });
+        }
         let (a, b) = (ours.streak(k), other.streak(k));
         let shorter = if a < b { ours } else { other };
         (a != b && !shorter.censored(k)).then(|| Parting {
@@ -261,6 +306,7 @@ fn partings(a: &[Trace], b: &[Trace], k: u32) -> Vec<Parting> {
             turn: a.min(b),
             a,
             b,
+            of: k,
         })
     };
     let mut partings: Vec<_> = a.iter().filter_map(parting).collect();

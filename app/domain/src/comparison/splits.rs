@@ -5,13 +5,27 @@ use utoipa::ToSchema;
 
 use super::Winner;
 use crate::metrics::by_task;
+use crate::metrics::following::{IA, IFR, Ledgers};
 use crate::stats::{Rate, Tally, jackknife};
-use crate::{Labels, Operation, Scope, Trace};
+use crate::{Labels, Operation, Protocol, Scope, Trace, word_enum};
 
-/// Pass-to-fail, among follow-ups of one kind to passing code.
+word_enum! {
+    "snake_case",
+    pub enum SplitRate {
+        /// Pass-to-fail, among follow-ups to passing code.
+        Regression,
+        /// An instruction fails, at a turn after one at which it passed.
+        Forgetting,
+        /// An instruction passes, at the turn that asks for it.
+        Accuracy,
+    }
+}
+
+/// One rate in both runs, for one kind of instruction.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Split {
-    /// A scope or an operation.
+    pub rate: SplitRate,
+    /// A scope, an operation, a type, or `all`.
     pub kind: String,
     pub a: Rate,
     pub b: Rate,
@@ -19,27 +33,54 @@ pub struct Split {
     /// By a jackknife over tasks, each left out of both runs together.
     pub low: Option<f64>,
     pub high: Option<f64>,
-    /// The run that breaks less. It is not corrected for the number of splits.
+    /// The run that does better. It is not corrected for the number of splits.
     pub verdict: Winner,
 }
 
 /// Both runs must have the same tasks.
-pub fn all(a: &[Trace], b: &[Trace]) -> Vec<Split> {
-    let scopes = Scope::ALL
-        .map(|scope| split(a, b, scope.to_string(), &|labels| labels.scope == Some(scope)));
-    let operations = Operation::ALL
-        .map(|one| split(a, b, one.to_string(), &|labels| labels.operation == Some(one)));
-    scopes.into_iter().chain(operations).filter(|split| split.a.of + split.b.of > 0).collect()
+pub fn all(a: &[Trace], b: &[Trace], protocol: Protocol, k: u32) -> Vec<Split> {
+    let tasks = [a, b].map(by_task);
+    let mut splits = Vec::new();
+    if protocol.is_codeif() {
+        let ledgers = tasks.map(|tasks| Ledgers::of(&tasks, protocol, k));
+        for (rate, trial) in [(SplitRate::Forgetting, IFR), (SplitRate::Accuracy, IA)] {
+            for kind in [None].into_iter().chain(ledgers[0].kinds().into_iter().map(Some)) {
+                splits.push(split(
+                    rate,
+                    kind.unwrap_or("all").into(),
+                    ledgers.each_ref().map(|one| one.tallies(kind, trial)),
+                ));
+            }
+        }
+    } else {
+        let regression = |kind: String, wanted: &dyn Fn(&Labels) -> bool| {
+            let tally = |task: &Vec<&Trace>| {
+                let follow_ups = task.iter().flat_map(|trace| trace.transitions_from(true));
+                follow_ups
+                    .filter(|(step, _)| wanted(&step.labels))
+                    .map(|(_, broke)| broke)
+                    .collect()
+            };
+            split(
+                SplitRate::Regression,
+                kind,
+                tasks.each_ref().map(|tasks| tasks.iter().map(tally).collect()),
+            )
+        };
+        splits.extend(
+            Scope::ALL
+                .map(|scope| regression(scope.to_string(), &|labels| labels.scope == Some(scope))),
+        );
+        splits.extend(
+            Operation::ALL
+                .map(|one| regression(one.to_string(), &|labels| labels.operation == Some(one))),
+        );
+    }
+    splits.retain(|split| split.a.of + split.b.of > 0);
+    splits
 }
 
-fn split(a: &[Trace], b: &[Trace], kind: String, wanted: &dyn Fn(&Labels) -> bool) -> Split {
-    let [ours, theirs] = [a, b].map(|traces| {
-        let tally = |task: &Vec<&Trace>| {
-            let follow_ups = task.iter().flat_map(|trace| trace.transitions_from(true));
-            follow_ups.filter(|(step, _)| wanted(&step.labels)).map(|(_, broke)| broke).collect()
-        };
-        by_task(traces).iter().map(tally).collect::<Vec<Tally>>()
-    });
+fn split(rate: SplitRate, kind: String, [ours, theirs]: [Vec<Tally>; 2]) -> Split {
     let paired: Vec<_> = ours
         .iter()
         .zip(&theirs)
@@ -51,6 +92,18 @@ fn split(a: &[Trace], b: &[Trace], kind: String, wanted: &dyn Fn(&Labels) -> boo
     let (low, high) =
         interval.map(|one| one.within(-1.0, 1.0)).map(|one| (one.low, one.high)).unzip();
     let (a, b) = (Rate::clustered(ours), Rate::clustered(theirs));
-    let verdict = Winner::of(high.map(|high| -high), low.map(|low| -low));
-    Split { kind, difference: a.rate.zip(b.rate).map(|(a, b)| a - b), a, b, low, high, verdict }
+    let verdict = match rate {
+        SplitRate::Accuracy => Winner::of(low, high),
+        _ => Winner::of(high.map(|high| -high), low.map(|low| -low)),
+    };
+    Split {
+        rate,
+        kind,
+        difference: a.rate.zip(b.rate).map(|(a, b)| a - b),
+        a,
+        b,
+        low,
+        high,
+        verdict,
+    }
 }

@@ -3,6 +3,9 @@
 //! Turns within a task are not independent, so the task is the unit of every interval.
 
 mod adherence;
+pub(crate) mod following;
+mod headline;
+mod mean;
 mod mst;
 mod pass_rate;
 mod spending;
@@ -14,17 +17,23 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use adherence::{AdherenceMetrics, Agreement, Contingency};
-pub use mst::{Influences, Mst, MstDifference};
+pub use following::{Following, FollowingTurn, OfLevel, OfType, Rates};
+pub use headline::{Gap, Headline, Influences, Metric};
+pub use mean::Mean;
+pub use mst::Mst;
 pub use pass_rate::TurnRate;
 pub use spending::{Latency, Spend, Spending, TurnSpend};
 pub use transitions::{InstructionRegression, Regression};
 
 use crate::stats::{Interval, Rate, Trend, mann_kendall};
-use crate::{Failure, Outcome, Price, Step, Trace};
+use crate::{Failure, Outcome, Price, Protocol, Step, Trace};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Metrics {
     pub conversations: u32,
+    pub headline: Headline,
+    /// For CodeIF-Bench alone.
+    pub instruction_following: Option<Following>,
     pub turns: Vec<TurnRate>,
     pub mst: Mst,
     /// (last turn's pass rate − turn 0's) / turn 0's.
@@ -49,23 +58,60 @@ pub struct Metrics {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub metrics: Metrics,
-    pub influences: Influences,
+    influences: Influences,
+    /// Where the headline is not MST.
+    headline_influences: Option<Influences>,
 }
 
 impl Summary {
     /// Goes up when a summary's shape or arithmetic changes, so that stored ones are rebuilt.
-    pub const VERSION: u32 = 2;
+    pub const VERSION: u32 = 3;
 
     /// Summarises conversations of up to `k` turns.
-    pub fn of(traces: &[Trace], k: u32) -> Self {
+    pub fn of(traces: &[Trace], protocol: Protocol, k: u32) -> Self {
+        Self::with(traces, protocol, k, None)
+    }
+
+    /// With the headline that they would have if every missing verdict were a pass, or a failure.
+    pub fn assuming(traces: &[Trace], protocol: Protocol, k: u32, passes: bool) -> Self {
+        match protocol.is_codeif() {
+            true => Self::with(traces, protocol, k, Some(passes)),
+            false => Self::of(
+                &traces.iter().map(|trace| trace.filled(k, passes)).collect::<Vec<_>>(),
+                protocol,
+                k,
+            ),
+        }
+    }
+
+    fn with(traces: &[Trace], protocol: Protocol, k: u32, assumed: Option<bool>) -> Self {
         let tasks = by_task(traces);
         let turns: Vec<_> = (0..k).map(|turn| pass_rate::at(&tasks, turn)).collect();
         let rates: Vec<f64> = turns.iter().filter_map(|turn| turn.rate).collect();
         let (relative_change, relative_change_interval) = pass_rate::relative_change(&tasks, k);
-        let (mst, influences) = mst::estimate(&tasks, k);
+        let (mut mst, influences) = mst::estimate(&tasks, k);
+        if protocol == Protocol::CodeifDynamic {
+            // Failing is what makes these conversations long, so a streak's length means nothing.
+            mst = Mst::undefined(k);
+        }
+        let (mut headline, mut headline_influences, mut instruction_following) =
+            (Headline::of_mst(&mst), None, None);
+        if protocol.is_codeif() {
+            let ledgers = following::Ledgers::of(&tasks, protocol, k);
+            let (own, influences) =
+                Headline::of_ledgers(Metric::of(protocol), &ledgers, k, assumed);
+            instruction_following = Some(following::following(&tasks, &ledgers, protocol, k, &own));
+            (headline, headline_influences) = (own, Some(influences));
+        }
+        let mut spending = Spending::of(traces, k);
+        if protocol == Protocol::CodeifDynamic {
+            spending.sustained_turns = 0;
+        }
         let steps = || traces.iter().flat_map(|trace| &trace.steps);
         let metrics = Metrics {
             conversations: traces.len() as u32,
+            headline,
+            instruction_following,
             turns,
             mst,
             relative_change,
@@ -77,9 +123,9 @@ impl Summary {
             adherence: adherence::adherence(&tasks, k),
             skipped: steps().filter(|step| step.skipped).count() as u32,
             failures: failures(steps()),
-            spending: Spending::of(traces, k),
+            spending,
         };
-        Self { metrics, influences }
+        Self { metrics, influences, headline_influences }
     }
 
     /// Costs are worked out last, so that a changed price makes no stored summary stale.

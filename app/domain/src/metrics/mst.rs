@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Cluster;
+use super::mean::unanimous;
+use super::{Cluster, Influences};
 use crate::Trace;
-use crate::stats::{Interval, StandardError};
+use crate::stats::StandardError;
 
 /// The length of the unbroken run of passes from turn 0, capped at k, averaged over all tasks and
 /// then, unweighted, over suites.
@@ -32,60 +33,18 @@ pub struct Mst {
 }
 
 impl Mst {
-    /// Whether this one is the higher whatever the missing verdicts of either would have been.
-    pub fn surely_above(&self, other: &Self) -> bool {
-        self.worst.zip(other.best).is_some_and(|(worst, best)| worst > best)
-    }
-}
-
-/// How far each task moves its suite's MST, by suite and in order of task id.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Influences(Vec<Vec<f64>>);
-
-/// One run's MST minus another's, paired by task.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]
-pub struct MstDifference {
-    pub value: f64,
-    /// Absent, like the rest, when a suite has a single task.
-    pub low: Option<f64>,
-    pub high: Option<f64>,
-    pub p: Option<f64>,
-    /// Absent too when every task differs by the same amount.
-    pub standard_error: Option<f64>,
-}
-
-impl MstDifference {
-    /// The paired t interval, stratified by suite. Both summaries must be of the same tasks.
-    /// Undefined when either MST is.
-    ///
-    /// When no task's difference varies there is no t statistic. `p` is then the sign test's, and
-    /// the interval allows for unseen tasks that go as far the other way, so the two agree.
-    pub fn between(a: &super::Summary, b: &super::Summary) -> Option<Self> {
-        let (value, k) = (a.metrics.mst.value? - b.metrics.mst.value?, f64::from(a.metrics.mst.k));
-        let differences: Vec<Vec<f64>> = (a.influences.0.iter().zip(&b.influences.0))
-            .map(|(a, b)| a.iter().zip(b).map(|(a, b)| a - b).collect())
-            .collect();
-        let tasks = differences.iter().map(Vec::len).min()?;
-        let error = StandardError::stratified(&differences);
-        let around = |margin: f64| Interval { low: value - margin, high: value + margin };
-        let (interval, p) = match error {
-            _ if tasks < 2 => None,
-            Some(error) => Some((error.interval(value), error.p_value(value))),
-            None if value.abs() < 1e-9 => Some((around(k * missed_share(tasks)), 1.0)),
-            None => Some((
-                around(2.0 * value.abs() * missed_share(tasks)),
-                2.0 * 0.5_f64.powi(tasks as i32),
-            )),
+    pub(super) fn undefined(k: u32) -> Self {
+        Self {
+            k,
+            value: None,
+            low: None,
+            high: None,
+            by_suite: BTreeMap::new(),
+            censored: 0,
+            worst: None,
+            best: None,
+            survival: vec![None; k as usize],
         }
-        .map(|(interval, p)| (interval.within(-k, k), p))
-        .unzip();
-        Some(Self {
-            value,
-            low: interval.map(|interval| interval.low),
-            high: interval.map(|interval| interval.high),
-            p,
-            standard_error: error.map(|error| error.value),
-        })
     }
 }
 
@@ -106,28 +65,15 @@ pub(super) fn estimate(tasks: &[Cluster<'_>], k: u32) -> (Mst, Influences) {
     let value = over_suites(&value_of);
     let influences: Vec<_> = suites.iter().map(|suite| suite.influences(k)).collect();
     // A task with no verdict says nothing, and one that was cut short cannot vouch for agreement.
-    let informative: Vec<Vec<f64>> = suites
-        .iter()
-        .zip(&influences)
-        .map(|(suite, all)| {
-            let has_verdict =
-                |task: &Cluster<'_>| task.iter().any(|trace| exposure(trace, k).next().is_some());
-            suite
-                .tasks
-                .iter()
-                .zip(all)
-                .filter(|(task, _)| has_verdict(task))
-                .map(|(_, influence)| *influence)
-                .collect()
-        })
-        .collect();
+    let informative: Vec<Vec<f64>> =
+        influences.iter().map(|all| all.iter().flatten().copied().collect()).collect();
     let settled = |suite: &SuiteCurve<'_>| {
         suite.tasks.iter().filter(|task| task.iter().any(|trace| !trace.censored(k))).count()
     };
     let fewest_tasks = suites.iter().map(settled).min().unwrap_or(0);
     let interval = value.filter(|_| fewest_tasks > 1).map(|value| {
         StandardError::stratified(&informative)
-            .map_or_else(|| unanimous(value, k, fewest_tasks), |error| error.interval(value))
+            .map_or_else(|| unanimous(value, k.into(), fewest_tasks), |error| error.interval(value))
             .within(0.0, f64::from(k))
     });
     let first_failure =
@@ -146,17 +92,6 @@ pub(super) fn estimate(tasks: &[Cluster<'_>], k: u32) -> (Mst, Influences) {
             .collect(),
     };
     (mst, Influences(influences))
-}
-
-/// When every task has the same streak, a t interval has no width and would claim certainty. This
-/// one allows for the largest share of other tasks that a sample of this size could have missed.
-fn unanimous(value: f64, k: u32, tasks: usize) -> Interval {
-    let missed = missed_share(tasks);
-    Interval { low: value * (1.0 - missed), high: value + (f64::from(k) - value) * missed }
-}
-
-fn missed_share(tasks: usize) -> f64 {
-    1.0 - 0.025_f64.powf(1.0 / tasks as f64)
 }
 
 /// One suite's Kaplan-Meier curve. A task weighs 1, shared among its conversations.
@@ -216,7 +151,7 @@ impl<'a> SuiteCurve<'a> {
 
     /// The area's derivative by each task's weight. With nothing censored it is
     /// (streak − mean) / tasks, which makes the interval the ordinary t interval of the streaks.
-    fn influences(&self, k: u32) -> Vec<f64> {
+    fn influences(&self, k: u32) -> Vec<Option<f64>> {
         let remaining: Vec<f64> = (0..self.points.len()).map(|turn| self.area_from(turn)).collect();
         let at_turn = |(turn, passed): (usize, bool)| {
             let point = self.points.get(turn).filter(|point| point.passing > 0.0)?;
@@ -224,7 +159,9 @@ impl<'a> SuiteCurve<'a> {
         };
         let of_task = |task: &Cluster<'_>| {
             let turns = task.iter().flat_map(|trace| exposure(trace, k));
-            turns.filter_map(at_turn).sum::<f64>() / task.len() as f64
+            let mut turns = turns.peekable();
+            turns.peek()?;
+            Some(turns.filter_map(at_turn).sum::<f64>() / task.len() as f64)
         };
         self.tasks.iter().map(of_task).collect()
     }

@@ -12,7 +12,7 @@ pub struct TurnRate {
     pub turn: u32,
     pub passed: u32,
     pub graded: u32,
-    /// Conversations with no verdict at this turn, whatever the reason.
+    /// Conversations that should have a verdict at this turn and have none, whatever the reason.
     pub ungraded: u32,
     pub rate: Option<f64>,
     pub low: Option<f64>,
@@ -21,12 +21,12 @@ pub struct TurnRate {
 
 pub(super) fn at(tasks: &[Cluster<'_>], turn: u32) -> TurnRate {
     let passing = rate(tasks, |trace| trace.outcome(turn).passed());
-    let conversations: usize = tasks.iter().map(Vec::len).sum();
+    let missing = tasks.iter().flatten().filter(|trace| trace.outcome(turn).is_missing());
     TurnRate {
         turn,
         passed: passing.count,
         graded: passing.of,
-        ungraded: conversations as u32 - passing.of,
+        ungraded: missing.count() as u32,
         rate: passing.rate,
         low: passing.low,
         high: passing.high,

@@ -14,15 +14,11 @@ pub fn trace(suite: &str, task: usize, marks: &str) -> Trace {
         };
         let followed = "PpFf".contains(mark).then_some(mark.is_uppercase());
         steps.push(Step {
-            index: index as u32,
             skipped: mark == '-',
-            outcome,
             adherence: Adherence::decided(followed, Decider::Rule),
             labels: Labels { scope: Some(Scope::ALL[index % 3]), ..Labels::default() },
             instruction: Some(format!("instruction {index}").into()),
-            usage: Usage::default(),
-            claimed: None,
-            latency_ms: None,
+            ..Step::bare(index as u32, outcome)
         });
     }
     let key =

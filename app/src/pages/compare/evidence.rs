@@ -1,16 +1,18 @@
 //! What stands behind a comparison's verdict.
 
 use leptos::prelude::*;
-use turnproof_domain::metrics::{Metrics, MstDifference};
-use turnproof_domain::{Comparison, ConversationKey, Parting, Run, SetupDifference, Split, Winner};
+use turnproof_domain::metrics::{Gap, Metric, Metrics};
+use turnproof_domain::{
+    Comparison, ConversationKey, Parting, Run, SetupDifference, Split, SplitRate, Winner,
+};
 
 use crate::components::chart::{ChartFigure, Series};
 use crate::components::layout::{Panel, Table, columns, figure, nothing};
 use crate::components::marks::{badge, gap_bar, run_link};
 use crate::format::{
-    UNDEFINED, count, count_of, counted, dollars, percent, points, range, seconds, signed, tokens,
-    turns,
+    UNDEFINED, count, count_of, counted, dollars, percent, points, range, seconds, tokens,
 };
+use crate::headline::Wording;
 use crate::{verdict, words};
 
 const PARTINGS_AT_FIRST: usize = 10;
@@ -25,7 +27,8 @@ pub struct Evidence<'a> {
 
 impl Evidence<'_> {
     pub fn all(&self) -> AnyView {
-        let splits = (!self.both.splits.is_empty()).then(|| self.splits());
+        let splits = [SplitRate::Regression, SplitRate::Forgetting, SplitRate::Accuracy]
+            .map(|rate| self.splits(rate));
         (self.gap(), self.curves(), splits, self.spending(), self.partings()).into_any()
     }
 
@@ -39,19 +42,20 @@ impl Evidence<'_> {
     }
 
     fn gap(&self) -> AnyView {
-        let (both, solved) = (self.both, self.both.solved_by_both);
-        let gaps = [both.mst_difference, solved.mst_difference];
+        let (both, solved, wording) =
+            (self.both, self.both.solved_by_both, Wording::of(self.both.metric));
+        let gaps = [both.difference, solved.difference];
         let scale = gaps
             .iter()
             .flatten()
             .flat_map(|gap| [gap.low, gap.high, Some(gap.value)])
             .flatten()
             .map(f64::abs)
-            .fold(0.1, f64::max);
+            .fold(0.001, f64::max);
         let row = |name: &'static str,
                    tasks: u32,
                    values: [Option<f64>; 2],
-                   gap: Option<MstDifference>,
+                   gap: Option<Gap>,
                    winner| {
             let (value, low, high) = (
                 gap.map(|gap| gap.value),
@@ -61,8 +65,8 @@ impl Evidence<'_> {
             view! {
                 <tr>
                     <th scope="row">{name}<small>{counted(tasks, "task")}</small></th>
-                    {values.map(|value| figure(turns(value), String::new())).collect_view()}
-                    {figure(signed(value), range(low, high, signed))}
+                    {values.map(|value| figure((wording.value)(value), String::new())).collect_view()}
+                    {figure((wording.gap)(value), range(low, high, wording.gap))}
                     <td class="gap-cell">{gap_bar(value, low.zip(high), scale)}</td>
                     {self.winner(winner)}
                 </tr>
@@ -72,7 +76,7 @@ impl Evidence<'_> {
             row(
                 "All shared tasks",
                 both.shared_tasks,
-                [both.a.metrics.mst.value, both.b.metrics.mst.value],
+                [both.a.metrics.headline.value, both.b.metrics.headline.value],
                 gaps[0],
                 both.verdict,
             ),
@@ -96,9 +100,9 @@ impl Evidence<'_> {
             .collect();
         let after =
             format!("{} {}{left_out}", verdict::solved_by_both(both), verdict::missing(both));
-        let head = self.head("Tasks", &[">Gap", "Against no gap", "Lasts longer"]);
+        let head = self.head("Tasks", &[">Gap", "Against no gap", "Better"]);
         view! {
-            <Panel id="gap" title="The gap, paired by task" about=words::MST>
+            <Panel id="gap" title="The gap, paired by task" about=wording.about>
                 <Table label="The gap" head=head class="wide versus-table">{rows}</Table>
                 <p class="after">{after}</p>
             </Panel>
@@ -108,18 +112,39 @@ impl Evidence<'_> {
 
     fn curves(&self) -> AnyView {
         let series = [(self.a, &self.both.a), (self.b, &self.both.b)]
-            .map(|(run, side)| Series::pass_rates(run, &side.metrics).named(&side.name));
-        let about = "The share of conversations whose code passes all its tests after each request. Bands are 95% intervals, and can overlap where the paired gap is clear.";
+            .map(|(run, side)| Series::leading(run, &side.metrics).named(&side.name));
+        let (label, about) = Series::leading_words(self.both.metric);
+        let about = format!(
+            "{about} Bands are 95% intervals, and can overlap where the paired gap is clear."
+        );
         view! {
-            <Panel id="curves" title="Pass rate, turn by turn" about=about>
-                <ChartFigure title="Pass rate by turn" y_label="Pass rate" series=series.into() />
+            <Panel id="curves" title=format!("{label}, turn by turn") about=about>
+                <ChartFigure title=format!("{label} by turn") y_label=label series=series.into() />
             </Panel>
         }
         .into_any()
     }
 
-    fn splits(&self) -> AnyView {
-        let splits = &self.both.splits;
+    fn splits(&self, rate: SplitRate) -> Option<AnyView> {
+        let splits: Vec<_> = self.both.splits.iter().filter(|one| one.rate == rate).collect();
+        splits.first()?;
+        let (id, title, about) = match rate {
+            SplitRate::Regression => (
+                "splits",
+                "Does it hold for each kind of request?",
+                "Of the follow-ups to passing code, the share that broke it, by scope and then by operation.",
+            ),
+            SplitRate::Forgetting => (
+                "forgetting",
+                "Who forgets less?",
+                "Of the turns after an instruction first passed, the share at which it fails. All turns are pooled here, where the leaderboard averages over tasks.",
+            ),
+            SplitRate::Accuracy => (
+                "accuracy",
+                "Who does as asked?",
+                "The share of instructions that pass at the turn that asks for them.",
+            ),
+        };
         let scale = splits
             .iter()
             .flat_map(|one| [one.low, one.high, one.difference])
@@ -129,7 +154,7 @@ impl Evidence<'_> {
         let row = |one: &Split| {
             view! {
                 <tr>
-                    <th scope="row">{words::capitalised(&one.kind)}<small>{words::kind(&one.kind)}</small></th>
+                    <th scope="row">{words::kind_name(&one.kind)}<small>{words::kind(&one.kind)}</small></th>
                     {[one.a, one.b].map(|rate| figure(percent(rate.rate), count_of(rate.count, rate.of))).collect_view()}
                     {figure(points(one.difference), range(one.low, one.high, points))}
                     <td class="gap-cell">{gap_bar(one.difference, one.low.zip(one.high), scale)}</td>
@@ -137,19 +162,20 @@ impl Evidence<'_> {
                 </tr>
             }
         };
-        let about = "Of the follow-ups to passing code, the share that broke it, by scope and then by operation. Each row is tested alone, so one in twenty can stand out by chance.";
+        let about =
+            format!("{about} Each row is tested alone, so one in twenty can stand out by chance.");
         let (head, rows, after) = (
-            self.head("Request", &[">Gap, in points", "Against no gap", "Breaks less"]),
-            splits.iter().map(row).collect_view(),
-            verdict::splits(self.both),
+            self.head("Request", &[">Gap, in points", "Against no gap", "Better"]),
+            splits.into_iter().map(row).collect_view(),
+            verdict::splits(self.both, rate),
         );
-        view! {
-            <Panel id="splits" title="Does it hold for each kind of request?" about=about>
-                <Table label="By kind of request" head=head class="wide versus-table">{rows}</Table>
+        let view = view! {
+            <Panel id=id title=title about=about>
+                <Table label=title head=head class="wide versus-table">{rows}</Table>
                 <p class="after">{after}</p>
             </Panel>
-        }
-        .into_any()
+        };
+        Some(view.into_any())
     }
 
     fn spending(&self) -> AnyView {
@@ -158,15 +184,20 @@ impl Evidence<'_> {
                 .map(|side| figure(value(&side.metrics), String::new()));
             view! { <tr><th scope="row">{name}</th>{cells.collect_view()}</tr> }
         };
+        let sustained = (self.both.metric == Metric::Mst).then(|| {
+            [
+                row("Sustained turns", |metrics| count(metrics.spending.sustained_turns)),
+                row("Cost per sustained turn", |metrics| {
+                    metrics
+                        .spending
+                        .cost_per_sustained_turn
+                        .map_or_else(|| UNDEFINED.into(), |cost| dollars(Some(cost)))
+                }),
+            ]
+        });
+        let cost = row("Cost", |metrics| dollars(metrics.spending.usage.cost));
         let rows = [
-            row("Cost", |metrics| dollars(metrics.spending.usage.cost)),
-            row("Sustained turns", |metrics| count(metrics.spending.sustained_turns)),
-            row("Cost per sustained turn", |metrics| {
-                metrics
-                    .spending
-                    .cost_per_sustained_turn
-                    .map_or_else(|| UNDEFINED.into(), |cost| dollars(Some(cost)))
-            }),
+            row("Calls", |metrics| count(metrics.spending.usage.calls)),
             row("Tokens in", |metrics| tokens(metrics.spending.usage.tokens.input_tokens)),
             row("Tokens out", |metrics| tokens(metrics.spending.usage.tokens.output_tokens)),
             row("Median reply time", |metrics| {
@@ -177,21 +208,22 @@ impl Evidence<'_> {
             }),
         ];
         let (head, about) = (self.head("On the shared tasks", &[]), verdict::cost(self.both));
-        view! { <Panel id="spending" title="Cost and time" about=about><Table label="Cost and time" head=head class="dense snug">{rows.collect_view()}</Table></Panel> }.into_any()
+        view! { <Panel id="spending" title="Cost and time" about=about><Table label="Cost and time" head=head class="dense snug">{cost}{sustained}{rows.collect_view()}</Table></Panel> }.into_any()
     }
 
     fn partings(&self) -> AnyView {
-        let (both, k) = (self.both, self.both.a.metrics.mst.k);
+        let (both, is_mst) = (self.both, self.both.metric == Metric::Mst);
         let row = |one: &Parting| {
             let broke = if one.a < one.b { &both.a } else { &both.b };
             let story = match one.turn {
+                turn if !is_mst => format!("At turn {turn}"),
                 0 => format!("{} got the first draft wrong", broke.name),
                 turn => format!("{} broke it at turn {turn}", broke.name),
             };
             view! {
                 <tr>
                     <th scope="row"><a href=(self.link)(&one.key, one.turn)>{words::conversation(&one.key)}</a></th>
-                    {[one.a, one.b].map(|streak| figure(count_of(streak, k), String::new())).collect_view()}
+                    {[one.a, one.b].map(|streak| figure(count_of(streak, one.of), String::new())).collect_view()}
                     <td class="told">{story}</td>
                 </tr>
             }
@@ -207,7 +239,12 @@ impl Evidence<'_> {
         });
         let ahead = both.partings.iter().filter(|one| one.a > one.b).count() as u32;
         let about = format!(
-            "Passes in a row from the first draft. {} lasts longer in {}, and {} in {}.",
+            "{} {} is ahead in {}, and {} in {}.",
+            if is_mst {
+                "Passes in a row from the first draft."
+            } else {
+                "Instructions met at the end."
+            },
             both.a.name,
             counted(ahead, "conversation"),
             both.b.name,
@@ -235,8 +272,8 @@ pub fn differences(both: &Comparison) -> AnyView {
         view! { <tr><th scope="row">{one.setting}" "{mark}</th>{value(&one.a)}{value(&one.b)}</tr> }
     };
     let about = match both.comparable {
-        true => "They had the same tasks, instructions and grader. This is all that differs.",
-        false => "This is all that differs.",
+        true => "They are in one cohort. This is all that is recorded to differ.",
+        false => "This is all that is recorded to differ.",
     };
     let (head, rows) = (
         columns(["Setting", &both.a.name, &both.b.name]),

@@ -40,6 +40,8 @@ fn summary(check: &CheckResult) -> AnyView {
     let (class, sign) = verdict(check.outcome);
     let ran = check.bitmap.as_deref().unwrap_or_default();
     let text = match (check.outcome, check.total_cases, check.failures.first()) {
+        (Outcome::Pass, Some(1), _) => "pass".into(),
+        (Outcome::Fail(_), Some(1), Some(_)) => "fail".into(),
         (Outcome::Pass, Some(total), _) => format!("all {} pass", count(total)),
         (_, Some(total), _) if ran.len() == total as usize => {
             let failing = ran.matches('0').count();
@@ -83,7 +85,7 @@ fn cases(check: &CheckResult, previous: Option<&GradedTurn>) -> Vec<AnyView> {
         let value = |label: &'static str, text: &String| view! { <td data-label=label><code>{text.clone()}</code></td> };
         view! {
             <tr>
-                <th scope="row">{format!("{} {}", check.key, case.index + 1)}{history}</th>
+                <th scope="row">{if check.total_cases == Some(1) { check.key.clone() } else { format!("{} {}", check.key, case.index + 1) }}{history}</th>
                 {value("Input", &case.input)}
                 {value("Expected", &case.expected)}
                 {value("Actual", &case.actual)}

@@ -1,11 +1,12 @@
 //! Which turn broke it?
 
 mod checks;
+mod ledger;
 mod side_by_side;
 mod turn;
 
 use leptos::prelude::*;
-use turnproof_domain::{Conversation, Outcome, Run, Trace};
+use turnproof_domain::{Conversation, Entry, Ledger, Outcome, Run, Trace};
 
 use super::Page;
 use crate::components::layout::Heading;
@@ -32,7 +33,21 @@ impl Page for ConversationPage {
 
     fn body(self) -> AnyView {
         let (run, turns) = (&self.run, &self.conversation.turns);
-        let focus = self.focus();
+        let protocol = run.manifest.protocol;
+        let ledger = Some(Ledger::of(&self.trace, protocol, run.manifest.turns))
+            .filter(|ledger| protocol.is_codeif() && !ledger.turns.is_empty());
+        let lapse = ledger
+            .iter()
+            .flat_map(|ledger| &ledger.turns)
+            .position(|entries| entries.iter().any(Entry::is_forgotten));
+        let focus = self.focus(lapse.map(|turn| turn as u32));
+        let answer = ledger.as_ref().and_then(ledger::answer).unwrap_or_else(|| self.answer());
+        let overview = match &ledger {
+            Some(ledger) => ledger::panel(&self, ledger),
+            None => strip(&self.trace, run.manifest.turns, focus, "Turns".into(), |turn| {
+                links::turn(&run.id, &self.trace.key, turn)
+            }),
+        };
         let near = (0..turns.len())
             .filter(|position| turns[*position].turn.index.abs_diff(focus) <= TURNS_AROUND_FOCUS);
         let cards = near
@@ -48,11 +63,11 @@ impl Page for ConversationPage {
         ];
         let (whose, task) = ((run_link(run), run_badges(run)), links::task(&self.trace.key));
         view! {
-            <Heading title=words::conversation(&self.trace.key) answer=self.answer() trail=trail>
+            <Heading title=words::conversation(&self.trace.key) answer=answer trail=trail>
                 {whose}
                 <span class="actions"><a class="button" href=task>"This task in every run"</a></span>
             </Heading>
-            {strip(&self.trace, run.manifest.turns, focus, "Turns".into(), |turn| links::turn(&run.id, &self.trace.key, turn))}
+            {overview}
             <div class="turns">{cards}</div>
         }
         .into_any()
@@ -60,10 +75,11 @@ impl Page for ConversationPage {
 }
 
 impl ConversationPage {
-    /// The chosen turn, or else the first regression, or else where the passes ended.
-    fn focus(&self) -> u32 {
+    /// The chosen turn, or else the first to forget or to break something, or else where the passes ended.
+    fn focus(&self, forgotten: Option<u32>) -> u32 {
         let regression = self.trace.first_regression().map(|step| step.index);
-        let wanted = [self.turn, regression, Some(self.trace.streak(self.run.manifest.turns))];
+        let wanted =
+            [self.turn, forgotten, regression, Some(self.trace.streak(self.run.manifest.turns))];
         let stored = wanted.into_iter().flatten().find(|turn| self.trace.step(*turn).is_some());
         stored.or(self.trace.steps.last().map(|step| step.index)).unwrap_or(0)
     }
@@ -132,5 +148,5 @@ fn strip(
             </a>
         }
     };
-    view! { <nav class="strip" aria-label=label>{(0..k).map(stop).collect_view()}</nav> }.into_any()
+    view! { <nav class="strip" aria-label=label>{(0..trace.length(k)).map(stop).collect_view()}</nav> }.into_any()
 }

@@ -87,6 +87,7 @@ fn adherence(adherence: Adherence) -> AnyView {
             if followed { "Followed" } else { "Not followed" },
             match decider {
                 Some(Decider::Rule) => ", by a syntax rule on the code before and after.",
+                Some(Decider::Test) => ", by its own test.",
                 Some(Decider::Judge) => ", says the judge model.",
                 Some(Decider::Upload) | None => ", says the upload.",
             },

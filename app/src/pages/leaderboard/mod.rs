@@ -1,5 +1,6 @@
 //! Who keeps code working longest?
 
+mod columns;
 mod controls;
 mod cost;
 mod published;
@@ -7,16 +8,17 @@ mod table;
 
 use leptos::prelude::*;
 
+use turnproof_domain::metrics::Metric;
 use turnproof_domain::{Board, BoardChoice, Provenance, Ranking, Role, Standing};
 
 use super::Page;
 use crate::components::chart::{ChartFigure, Series};
 use crate::components::layout::{Heading, Panel, first_steps, link_button, nothing, notice};
-use crate::format::{self, counted, turns};
+use crate::format::{self, counted};
+use crate::headline::Wording;
 use crate::reader::{is_frozen, may};
 use crate::{links, words};
 
-const QUESTION: &str = "Who keeps code working longest?";
 const CURVES_AT_FIRST: usize = 5;
 
 pub struct LeaderboardPage {
@@ -35,6 +37,7 @@ impl Page for LeaderboardPage {
     }
 
     fn body(mut self) -> AnyView {
+        let question = Wording::of(self.metric()).question;
         let unfinished = (self.board.unfinished > 0 && may(Role::Viewer)).then(|| {
             let text = format!(
                 "{} will be ranked when complete.",
@@ -44,7 +47,7 @@ impl Page for LeaderboardPage {
         });
         let Some(cohort) = self.board.cohort.clone() else {
             let answer = "No run has finished yet, so there is nothing to rank.";
-            return view! { <Heading title=QUESTION answer=answer /> {unfinished} {first_steps()} {published::panel()} }.into_any();
+            return view! { <Heading title=question answer=answer /> {unfinished} {first_steps()} {published::panel()} }.into_any();
         };
         // Always named, so that a link shows the same cohort after other runs arrive.
         self.choice.cohort = Some(cohort.id.clone());
@@ -72,12 +75,12 @@ impl Page for LeaderboardPage {
             standings.first().map(|_| self.evidence()),
         );
         view! {
-        <Heading title=QUESTION answer=self.answer()>{picker}<span class="actions">{compare}{share}</span></Heading>
+        <Heading title=question answer=self.answer()>{picker}<span class="actions">{compare}{share}</span></Heading>
         {examples}
         {unfinished}
         {filters}
         {evidence}
-        {published::panel()}
+        {(self.metric() == Metric::Mst).then(published::panel)}
     }
     .into_any()
     }
@@ -93,6 +96,10 @@ impl LeaderboardPage {
             true => "No run in this cohort passes the filters.".into(),
             false => answer(&self.board.ranking),
         }
+    }
+
+    fn metric(&self) -> Metric {
+        self.board.metric
     }
 
     fn shown(&self) -> Vec<&Standing> {
@@ -114,22 +121,19 @@ impl LeaderboardPage {
 
     fn chart(&self) -> AnyView {
         let series: Vec<_> =
-            self.shown().iter().map(|one| Series::pass_rates(&one.run, &one.metrics)).collect();
+            self.shown().iter().map(|one| Series::leading(&one.run, &one.metrics)).collect();
         let bands = if series.len() <= 2 { " Bands are 95% intervals." } else { "" };
-        let about = format!(
-            "The share of conversations whose code passes all its tests after each request.{bands}"
-        );
+        let (label, about) = Series::leading_words(self.metric());
+        let about = format!("{about}{bands}");
         let title = format!(
-            "Pass rate by turn on {}",
+            "{label} by turn on {}",
             self.board.cohort.as_ref().map_or("", |cohort| &cohort.title)
         );
         let chart = match series.is_empty() {
             true => nothing("No run is on the chart. Add one from the table below."),
-            false => {
-                view! { <ChartFigure title=title y_label="Pass rate" series=series /> }.into_any()
-            }
+            false => view! { <ChartFigure title=title y_label=label series=series /> }.into_any(),
         };
-        view! { <Panel id="curves" title="Pass rate, turn by turn" about=about>{chart}</Panel> }
+        view! { <Panel id="curves" title=format!("{label}, turn by turn") about=about>{chart}</Panel> }
             .into_any()
     }
 }
@@ -142,46 +146,40 @@ fn name(standing: &Standing) -> String {
 fn answer(ranking: &Ranking) -> String {
     let ranked: Vec<&Standing> =
         ranking.standings.iter().filter(|one| one.rank.is_some()).collect();
-    let mst = |one: &Standing| turns(one.metrics.mst.value);
-    let (first, second) = match ranked[..] {
-        [] => return "Too many verdicts are missing to rank these runs.".into(),
-        [only] => {
-            let (model, k) = (name(only), only.metrics.mst.k);
-            return format!(
-                "{model} keeps code working for {} of {k} turns on average. No other run is ranked here yet.",
-                mst(only)
-            );
-        }
-        [first, second, ..] => (first, second),
+    let Some(first) = ranked.first() else {
+        return "Too many verdicts are missing to rank these runs.".into();
     };
-    let (leader, rival, k) = (name(first), name(second), first.metrics.mst.k);
-    let gaps_matter = first.metrics.mst.censored + second.metrics.mst.censored > 0
-        && !first.metrics.mst.surely_above(&second.metrics.mst);
-    if gaps_matter {
+    let (ours, wording) = (first.metrics.headline, Wording::of(first.metrics.headline.metric));
+    let (leader, value) = (name(first), wording.in_full(&ours));
+    let Some(second) = ranked.get(1) else {
+        let does = if ours.metric == Metric::Mst { "keeps code working for" } else { "averages" };
+        return format!("{leader} {does} {value}. No other run is ranked here yet.");
+    };
+    let (rival, theirs) = (name(second), second.metrics.headline);
+    let other = (wording.value)(theirs.value);
+    if ours.open + theirs.open > 0 && !ours.surely_above(&theirs) {
         return format!(
-            "Missing verdicts leave it open: on those there are, {leader} averages {} of {k} turns and {rival} {}.",
-            mst(first),
-            mst(second)
+            "Missing verdicts leave it open: on those there are, {leader} averages {value} and {rival} {other}."
         );
     }
     let is_clear = first.rank.is_some_and(|rank| rank.worst == 1);
     let gap = ranking.lead.filter(|lead| lead.low.is_some() && (is_clear || ranked.len() == 2));
     let gap = gap.map(|gap| {
-        format!(" The gap is likely {} turns.", format::range(gap.low, gap.high, format::signed))
+        format!(
+            " The gap is likely {} {}.",
+            format::range(gap.low, gap.high, wording.gap),
+            wording.unit
+        )
     });
     let verdict = if is_clear {
-        format!(
-            "{leader} keeps code working longest: {} of {k} turns on average, against {} for {rival}.",
-            mst(first),
-            mst(second)
-        )
-    } else if mst(first) == mst(second) {
-        format!("{leader} and {rival} are level, at {} of {k} turns on average.", mst(first))
+        format!("{leader} {}: {value} on average, against {other} for {rival}.", wording.does_most)
+    } else if (wording.value)(ours.value) == other {
+        format!("{leader} and {rival} are level, at {value} on average.")
     } else {
+        let among =
+            if ranked.len() > 2 { format!(" among {} runs", ranked.len()) } else { String::new() };
         format!(
-            "These tasks are too few to name a winner: {leader} averages {} of {k} turns and {rival} {}.",
-            mst(first),
-            mst(second)
+            "These tasks are too few to name a winner{among}: {leader} averages {value} and {rival} {other}."
         )
     };
     verdict + &gap.unwrap_or_default()

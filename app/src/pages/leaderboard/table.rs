@@ -1,73 +1,60 @@
 //! The ranking itself.
 
 use leptos::prelude::*;
-use turnproof_domain::metrics::Metrics;
+use turnproof_domain::metrics::Metric;
 use turnproof_domain::{Progress, Rank, Role, Standing};
 
 use super::LeaderboardPage;
+use super::columns::{self as figures, Column};
 use crate::components::chart::Series;
 use crate::components::layout::{Panel, Table, columns, facts, figure};
 use crate::components::marks::{bar, run_badges, run_link};
-use crate::format::{self, UNDEFINED, count, count_of, percent, range, turns};
+use crate::format::{UNDEFINED, count, range};
+use crate::headline::Wording;
 use crate::reader::may;
 use crate::{links, words};
 
-/// A column's name in the URL, its heading, and its value. The highest comes first, so cost is negated.
-type Sortable = (&'static str, &'static str, fn(&Metrics) -> Option<f64>);
-
-const SORTABLE: [Sortable; 6] = [
-    ("mst", "Sustainable turns", |metrics| metrics.mst.value),
-    ("first", "First draft", |metrics| metrics.turns.first()?.rate),
-    ("last", "Last turn", |metrics| metrics.turns.last()?.rate),
-    ("change", "Change", |metrics| metrics.relative_change),
-    ("adherence", "Followed", |metrics| metrics.adherence.overall.rate),
-    ("cost", "Cost a turn", |metrics| metrics.spending.cost_per_sustained_turn.map(|cost| -cost)),
-];
-
-const KEY: [(&str, &str); 6] = [
+const KEY: [(&str, &str); 2] = [
+    ("Rank", "A range where runs cannot be told apart: paired by task, with Holm's correction."),
     (
         "Runs",
         "All that the model has had here, deleted ones too, so that one picked from many shows.",
     ),
-    ("Rank", "A range where runs cannot be told apart: paired by task, with Holm's correction."),
-    ("First draft, last turn", "Conversations that pass all their tests, of those graded."),
-    ("Change", "The last turn's pass rate, relative to the first draft's."),
-    (
-        "Followed",
-        "Follow-ups in which the model made the change that was asked for, of those judged.",
-    ),
-    (
-        "Cost a turn",
-        "What the model's calls cost for each sustained turn, and in all. It is unknown without a price or token counts.",
-    ),
 ];
 
 pub fn panel(page: &LeaderboardPage) -> AnyView {
-    let (sorted, _, value) = *SORTABLE
-        .iter()
-        .find(|(name, ..)| page.sort.as_deref() == Some(name))
-        .unwrap_or(&SORTABLE[0]);
+    let (all, wording) = (figures::of(page.metric()), Wording::of(page.metric()));
+    let sorted = all.iter().find(|column| page.sort.as_deref() == Some(column.name));
     let mut standings: Vec<&Standing> = page.board.ranking.standings.iter().collect();
-    let key = |one: &Standing| value(&one.metrics).unwrap_or(f64::MIN);
-    standings.sort_by(|a, b| key(b).total_cmp(&key(a)));
-
-    let heading = |(name, text, _): Sortable| {
+    if let Some(column) = sorted {
+        let key = |one: &Standing| {
+            (column.value)(&one.metrics)
+                .map_or(f64::MAX, |value| if column.is_lower_better { value } else { -value })
+        };
+        standings.sort_by(|a, b| key(a).total_cmp(&key(b)));
+    }
+    let heading = |column: Option<&Column>| {
+        let (name, text) =
+            column.map_or(("headline", wording.name), |column| (column.name, column.heading));
+        let direction = if column.is_some_and(|column| column.is_lower_better) {
+            "ascending"
+        } else {
+            "descending"
+        };
+        let is_sorted = column.map(|column| column.name) == sorted.map(|column| column.name);
         view! {
-            <th scope="col" class:num=name != "mst" aria-sort=(name == sorted).then_some(if name == "cost" { "ascending" } else { "descending" })>
+            <th scope="col" class:num=column.is_some() aria-sort=is_sorted.then_some(direction)>
                 <a href=page.link(None, Some(name.into())).map(|link| link + "#ranking")>{text}</a>
             </th>
         }
     };
-    let head = (
-        columns(["Rank", "Model"]),
-        SORTABLE.map(heading).collect_view(),
-        columns([">Graded", "Curve"]),
-    )
-        .into_any();
+    let headings = [None].into_iter().chain(all.iter().map(Some)).map(heading).collect_view();
+    let head = (columns(["Rank", "Model"]), headings, columns([">Graded", "Curve"])).into_any();
     let rows = standings.into_iter().map(|one| row(page, one)).collect_view();
-    let key = facts("key", KEY.map(|(term, meaning)| (term, meaning.into())));
+    let meanings = KEY.into_iter().chain(all.iter().map(|column| (column.heading, column.meaning)));
+    let key = facts("key", meanings.map(|(term, meaning)| (term, meaning.into())));
     view! {
-        <Panel id="ranking" export=links::board("/api/v1/leaderboard/export", &page.choice, &[]) title="Ranking" about=words::MST>
+        <Panel id="ranking" export=links::board("/api/v1/leaderboard/export", &page.choice, &[]) title="Ranking" about=wording.about>
             <Table label="Ranking" head=head class="wide ranking">{rows}</Table>
             {key}
         </Panel>
@@ -82,11 +69,14 @@ fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
         Some(Rank { best, worst }) => format!("{best}–{worst}"),
         None => UNDEFINED.into(),
     };
-    let (mst, progress, followed) =
-        (&metrics.mst, Progress::of(metrics), metrics.adherence.overall);
-    let share = |value: Option<f64>| value.map(|value| value / f64::from(mst.k));
-    let pass_rate = |turn: &turnproof_domain::metrics::TurnRate| {
-        figure(percent(turn.rate), count_of(turn.passed, turn.graded))
+    let (headline, progress, show) =
+        (metrics.headline, Progress::of(metrics), Wording::of(page.metric()).value);
+    let share = |value: Option<f64>| value.map(|value| value / headline.most);
+    let interval = range(headline.low, headline.high, show);
+    let basis = match (headline.metric, headline.low) {
+        (Metric::Mst, Some(_)) => format!("of {} ({interval})", headline.most),
+        (Metric::Mst, None) => format!("of {}", headline.most),
+        _ => interval,
     };
     let cap = run.manifest.subject.as_ref().and_then(|subject| subject.max_tokens);
     let cap = cap.map(|most| view! { <small class="cap">{format!("Replies up to {} tokens", count(most))}</small> });
@@ -96,15 +86,11 @@ fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
             <td class="rank">{rank}</td>
             <th scope="row">{run_link(run)}{run_badges(run)}{cap}<small class="cap" class:picked=attempts.unranked != 0>{words::attempts(*attempts)}</small></th>
             <td class="mst">
-                <b>{turns(mst.value)}</b>
-                {bar(share(mst.value), share(mst.low).zip(share(mst.high)))}
-                <small>{format!("of {}{}", mst.k, mst.low.map(|_| format!(" ({})", range(mst.low, mst.high, turns))).unwrap_or_default())}</small>
+                <b>{show(headline.value)}</b>
+                {bar(share(headline.value), share(headline.low).zip(share(headline.high)))}
+                <small>{basis}</small>
             </td>
-            {metrics.turns.first().map(pass_rate)}
-            {metrics.turns.last().map(pass_rate)}
-            {figure(format::change(metrics.relative_change), format::interval(metrics.relative_change_interval, format::whole_change))}
-            {figure(percent(followed.rate), count_of(followed.count, followed.of))}
-            {cost(standing)}
+            {figures::of(page.metric()).iter().map(|column| cell(column, standing)).collect_view()}
             {figure(count(progress.graded()), if missing == 0 { "all turns".into() } else { format!("{} missing", count(missing)) })}
             {curve(page, standing)}
         </tr>
@@ -112,16 +98,16 @@ fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
     .into_any()
 }
 
-fn cost(Standing { run, metrics, .. }: &Standing) -> AnyView {
-    let (usage, each) = (metrics.spending.usage, metrics.spending.cost_per_sustained_turn);
-    if usage.cost.is_some() {
-        let each = each.map_or_else(|| UNDEFINED.into(), |each| format::dollars(Some(each)));
-        return figure(each, format!("{} in all", format::dollars(usage.cost)));
+fn cell(column: &Column, Standing { run, metrics, .. }: &Standing) -> AnyView {
+    let usage = metrics.spending.usage;
+    if column.name != "cost" || usage.cost.is_some() {
+        let (value, basis) = (column.text)(metrics);
+        return figure(value, basis);
     }
     let why = match usage.uncounted {
         0 if !may(Role::Member) => "no price".into_any(),
         0 => view! { <a href=links::price(&run.model, None)>"Add a price"</a> }.into_any(),
-        _ => "tokens missing".into_any(),
+        _ => "no token counts".into_any(),
     };
     view! { <td class="num">"Unknown"<small>{why}</small></td> }.into_any()
 }
@@ -139,7 +125,7 @@ fn curve(page: &LeaderboardPage, standing: &Standing) -> AnyView {
         .link(Some(ids.join(",")), None)
         .map(|href| view! { <small><a href=href>{label}</a></small> });
     let sparkline =
-        turnproof_charts::sparkline(&Series::pass_rates(&standing.run, &standing.metrics).curve);
+        turnproof_charts::sparkline(&Series::leading(&standing.run, &standing.metrics).curve);
     view! {
         <td class="spark">
             <span aria-hidden="true" inner_html=sparkline></span>

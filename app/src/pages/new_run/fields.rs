@@ -99,7 +99,15 @@ fn tasks(page: &NewRunPage) -> AnyView {
             "Runs are ranked together only with the same ones.",
         )
     });
-    let protocol = vec![("codechat".into(), "CodeChat-Eval".into())];
+    let choices = |all: &[(&str, &str)]| {
+        all.iter().map(|(value, text)| (value.to_string(), text.to_string())).collect()
+    };
+    let protocol = choices(&[
+        ("", "The suite's own"),
+        ("codechat", "CodeChat-Eval"),
+        ("codeif-static", "CodeIF-Bench, static"),
+        ("codeif-dynamic", "CodeIF-Bench, dynamic"),
+    ]);
     let fields = (
         whole(
             page,
@@ -119,7 +127,7 @@ fn tasks(page: &NewRunPage) -> AnyView {
             "protocol",
             "Protocol",
             protocol,
-            "Refinements that must keep the behaviour, each followed by the task's tests.",
+            "A CodeIF suite's own is static. Dynamic gives feedback on what fails.",
         ),
         instructions,
     );
@@ -127,9 +135,10 @@ fn tasks(page: &NewRunPage) -> AnyView {
 }
 
 fn options(page: &NewRunPage) -> AnyView {
-    let in_use = ["seed", "concurrency", "max_tokens", "temperature", "judge_model"]
-        .iter()
-        .any(|name| page.form.get(name).is_some());
+    let in_use =
+        ["seed", "concurrency", "max_tokens", "temperature", "history", "context", "judge_model"]
+            .iter()
+            .any(|name| page.form.get(name).is_some());
     let text = |name, label, default, hint| {
         page.form.input(Field { name, label, kind: Kind::Text, default: Some(default), hint })
     };
@@ -153,6 +162,12 @@ fn options(page: &NewRunPage) -> AnyView {
             "A reply that is cut off usually fails its turn.",
         ),
         text(
+            "history",
+            "Earlier turns shown",
+            "full",
+            "full, last-N such as last-2, or recap: the task, the instructions so far and the latest code.",
+        ),
+        text(
             "temperature",
             "Temperature",
             "0",
@@ -167,6 +182,12 @@ fn options(page: &NewRunPage) -> AnyView {
                 "Seed",
                 "0",
                 "Fixes the instructions. Use the same one for runs that you will compare.",
+            ),
+            page.form.select(
+                "context",
+                "Repository context",
+                vec![(String::new(), "In the prompt".into()), ("false".into(), "Left out".into())],
+                "Only codeif-repo has any.",
             ),
             endpoint(page, "judge_endpoint", "Judge's endpoint", "Used only with a judge model."),
             text(

@@ -14,6 +14,8 @@ pub struct SuiteChoice {
     pub name: String,
     pub description: &'static str,
     pub tasks: u32,
+    /// Whether it can be used with no download.
+    pub is_ready: bool,
 }
 
 pub enum FormState {
@@ -29,7 +31,7 @@ pub struct NewRunPage {
     pub instruction_sets: Vec<String>,
     /// The run whose conversations are to be held again.
     pub repeated: Option<Run>,
-    pub turns: u32,
+
     pub default_concurrency: u32,
     pub most_models: usize,
     pub form: Typed,
@@ -71,11 +73,7 @@ impl Page for NewRunPage {
             }
             FormState::Refused(why) => Some(refusal(why)),
         };
-        let answer = format!(
-            "Each task takes {} calls: a first draft, then {} requests to refine it.",
-            self.turns,
-            self.turns - 1
-        );
+        let answer = "Each task is a conversation of up to about ten calls: a first draft, and then requests to change it.";
         let (fields, estimate) = (fields::all(&self), estimate::panel(&self));
         view! {
             <Heading title="New run" answer=answer />

@@ -3,15 +3,19 @@
 use std::collections::BTreeSet;
 
 use leptos::prelude::*;
+use turnproof_domain::metrics::Metric;
 use turnproof_domain::{
-    Board, ConversationKey, Frozen, Progress, Provenance, RunState, Setting, Subject,
+    Board, ConversationKey, Frozen, Progress, Protocol, Provenance, RunState, Setting, Subject,
 };
 
 use super::Record;
 use crate::components::layout::{Panel, Table, columns, facts};
-use crate::format::{count, count_of, counted, turns};
+use crate::format::{count, count_of, counted};
+use crate::headline::Wording;
 use crate::words;
 
+const CODECHAT: &str = "After CodeChat-Eval (Guo and others, arXiv 2606.25747).";
+const CODEIF: &str = "After CodeIF-Bench (Wang and others, arXiv 2503.22688).";
 const PUBLIC_SUITES: [&str; 3] = ["starter", "humaneval-plus", "mbpp-plus"];
 
 pub fn all(record: &Record<'_>) -> AnyView {
@@ -33,7 +37,8 @@ pub fn choices(board: &Board) -> Vec<String> {
 }
 
 fn caveats_of(Frozen { run, metrics, attempts, .. }: &Frozen) -> Vec<String> {
-    let (progress, mst) = (Progress::of(metrics), &metrics.mst);
+    let (progress, headline, show) =
+        (Progress::of(metrics), metrics.headline, Wording::of(metrics.headline.metric).value);
     let cap = run.manifest.subject.as_ref().and_then(|subject| subject.max_tokens);
     let cut_off = metrics.failures.get(&turnproof_domain::Failure::Truncated);
     let found = [
@@ -41,7 +46,7 @@ fn caveats_of(Frozen { run, metrics, attempts, .. }: &Frozen) -> Vec<String> {
         (run.state != RunState::Complete).then(|| format!("The run is {}.", run.state)),
         run.example.then(|| "It is a recorded example of a small open model.".into()),
         (progress.graded() < progress.planned).then(|| {
-            format!("{} turns have a verdict. Its sustainable turns would be {} if the rest failed, and {} if they passed.", count_of(progress.graded(), progress.planned), turns(mst.worst), turns(mst.best))
+            format!("{} turns have a verdict. Its figure would be {} if the rest failed, and {} if they passed.", count_of(progress.graded(), progress.planned), show(headline.worst), show(headline.best))
         }),
         cap.zip(cut_off).map(|(most, failed)| format!("Replies were limited to {} tokens, and {} failed after being cut off.", count(most), counted(*failed, "turn"))),
         (attempts.here + attempts.elsewhere > 1).then(|| format!("The model has had {}.", words::attempts(*attempts))),
@@ -57,7 +62,8 @@ fn caveats(record: &Record<'_>) -> AnyView {
     let general = [
         any(|one| one.run.manifest.is_partial(), "Only part of a suite was used."),
         any(|one| one.run.manifest.suites.iter().any(|suite| PUBLIC_SUITES.contains(&&*suite.name)), "The tasks are short, public Python functions. A model may have seen them, and your own work may differ."),
-        any(|one| one.run.manifest.catalogue.is_some(), "The prompts and instructions are Turnproof's own, so the figures are not directly comparable with the CodeChat-Eval paper's."),
+        any(|one| one.run.manifest.protocol.is_codeif(), "Some of CodeIF-Bench's published tests check nothing or cannot pass. The suite's name under Provenance says which version was used: codeif-mbpp and codeif-repo repair them or leave them out."),
+any(|one| one.run.manifest.catalogue.is_some() && !one.run.manifest.protocol.is_codeif(), "The prompts and instructions are Turnproof's own, so the figures are not directly comparable with the CodeChat-Eval paper's."),
         any(|one| one.metrics.spending.usage.cost.is_some(), "Costs are token counts at the stated prices, without any judge. They are not invoices."),
         Some("A vendor can change a model under the same name. These figures hold for the dates below.".into()),
     ];
@@ -67,28 +73,38 @@ fn caveats(record: &Record<'_>) -> AnyView {
 }
 
 fn method(record: &Record<'_>) -> AnyView {
-    let mut steps = vec![
-        (
-            "Conversations",
+    let protocol = record.findings.runs[0].run.manifest.protocol;
+    let (conversations, source) = match protocol {
+        Protocol::Codechat => (
             "A model writes a first draft for each task, and is then asked for changes that must keep its behaviour.",
+            CODECHAT,
         ),
+        Protocol::CodeifStatic => (
+            "A model writes a first draft for each task, and is then given instructions one by one, with no feedback. Each has its own test, which is run at every later turn.",
+            CODEIF,
+        ),
+        Protocol::CodeifDynamic => (
+            "A model writes a first draft for each task, and is then told of one failing instruction at a time. One that still fails after that fails for good.",
+            CODEIF,
+        ),
+    };
+    let wording = Wording::of(Metric::of(protocol));
+    let mut steps = vec![
+        ("Conversations", conversations),
         (
             "Verdicts",
             "A turn passes if its code passes all the task's original tests. An outage leaves a turn without a verdict, which never counts as a failure.",
         ),
-        (
-            "Sustainable turns",
-            "Passes in a row from the first draft, averaged over tasks and then over suites. A streak that ends at a missing verdict is estimated by Kaplan-Meier.",
-        ),
+        (wording.name, wording.about),
     ];
     steps.extend(match record.findings.subject {
-        Subject::Comparison(_) => Some(("The verdict", "The gap is paired by task, with a t interval stratified by suite. Nobody wins if that holds zero, or if the missing verdicts could reverse the order.")),
+        Subject::Comparison(_) => Some(("The verdict", "The gap is paired by task, with a t interval. Nobody wins if that holds zero, or if the missing verdicts could reverse the order.")),
         Subject::Leaderboard(_) => Some(("Ranks", "Each pair of runs gets a t test paired by task, with Holm's correction. A rank is the range of places that those tests leave open.")),
         Subject::Run => None,
     });
     steps.push(("Checking it", "The bundle that goes with this record holds every turn's verdict, and a script that recomputes the main figures offline."));
     let steps = facts("facts", steps.into_iter().map(|(name, text)| (name, text.into())));
-    view! { <Panel id="method" title="Method" about="After CodeChat-Eval (Guo and others, arXiv 2606.25747).">{steps}</Panel> }.into_any()
+    view! { <Panel id="method" title="Method" about=source>{steps}</Panel> }.into_any()
 }
 
 /// What all the runs share, once, and then what differs.

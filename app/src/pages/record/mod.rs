@@ -60,7 +60,8 @@ impl Record<'_> {
                     both,
                     link: &|key, turn| self.transcript(key, Some(turn)),
                 };
-                let answer = format!("{} {}", verdict::headline(both), verdict::cost(both));
+                let cost = (both.shared_tasks > 0).then(|| format!(" {}", verdict::cost(both)));
+                let answer = verdict::headline(both) + &cost.unwrap_or_default();
                 (
                     answer,
                     both.warnings.clone(),

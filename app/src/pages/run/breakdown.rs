@@ -14,6 +14,9 @@ use crate::words;
 const WORST_INSTRUCTIONS: usize = 6;
 
 pub fn all(page: &RunPage, with_text: bool) -> AnyView {
+    if page.run.manifest.protocol.is_codeif() {
+        return view! { <div class="pair">{contingency(page)}{causes(page)}</div> }.into_any();
+    }
     view! {
         <div class="pair">{contingency(page)}{regression(page)}</div>
         <div class="pair">{with_text.then(|| instructions(page))}{causes(page)}</div>

@@ -1,12 +1,12 @@
 //! The grid of tasks by turns.
 
 use leptos::prelude::*;
-use turnproof_domain::Trace;
+use turnproof_domain::{Ledger, Trace};
 
 use super::{Filter, RunPage};
 use crate::components::layout::{Panel, Table, columns, nothing};
 use crate::components::{code, grid};
-use crate::format::{count, counted};
+use crate::format::{count, count_of, counted};
 use crate::{links, words};
 
 const CELLS_PER_PAGE: usize = 1000;
@@ -97,6 +97,13 @@ fn chips(page: &RunPage, chosen: &Filter, sort: Option<&String>) -> AnyView {
 fn row(page: &RunPage, trace: &Trace, marked: &[u32]) -> AnyView {
     let (run, k) = (&page.run, page.run.manifest.turns);
     let streak = trace.streak(k);
+    let met = run
+        .manifest
+        .protocol
+        .is_codeif()
+        .then(|| Ledger::of(trace, run.manifest.protocol, k).met())
+        .flatten();
+    let met = met.map(|(met, of)| view! { <b>{format!("{} met. ", count_of(met, of))}</b> });
     let culprit = trace
         .first_regression()
         .filter(|step| step.index == streak)
@@ -105,9 +112,9 @@ fn row(page: &RunPage, trace: &Trace, marked: &[u32]) -> AnyView {
         <tr>
             <th scope="row"><a href=links::conversation(&run.id, &trace.key)>{words::conversation(&trace.key)}</a></th>
             {grid::cells(run, trace, marked)}
-            <td class="num story">{format!("{streak}{}", if trace.censored(k) { "+" } else { "" })}</td>
+            <td class="num story">{format!("{streak}{}", if trace.censored(trace.length(k)) { "+" } else { "" })}</td>
             <td class="story">
-                {grid::story(trace, k)}
+                {met}{grid::story(trace, k)}
                 {culprit.map(|text| view! { <q>{code::prose(&words::clipped(text, 60))}</q> })}
             </td>
         </tr>

@@ -98,12 +98,10 @@ impl Filter {
         };
         let turns: Vec<u32> = match self {
             Self::All => return Some(Vec::new()),
-            Self::Unbroken => return (trace.streak(k) == k).then(Vec::new),
+            Self::Unbroken => return (trace.streak(k) == trace.length(k)).then(Vec::new),
             Self::Broke => flips(true, &|_| true),
             Self::Recovered => flips(false, &|_| true),
-            Self::Missing => {
-                (0..k).filter(|turn| trace.outcome(*turn).passed().is_none()).collect()
-            }
+            Self::Missing => (0..k).filter(|turn| trace.outcome(*turn).is_missing()).collect(),
             Self::Disputed => steps(&|step| {
                 step.claimed.zip(step.outcome.passed()).is_some_and(|(theirs, ours)| theirs != ours)
             }),

@@ -4,6 +4,7 @@ mod breakdown;
 mod conversations;
 mod disputes;
 mod filter;
+mod following;
 mod manage;
 mod manifest;
 mod overview;
@@ -130,6 +131,9 @@ impl RunPage {
                 return "The run was cancelled. The figures below are partial.".into();
             }
             RunState::Complete => {}
+        }
+        if let Some(all) = &self.metrics.instruction_following {
+            return following::answer(self, all).unwrap_or_else(|| "No conversation has all its verdicts, so it has no headline figure. Regrading gives one.".into());
         }
         match (mst.value, first.zip(last)) {
             (_, Some(_)) if mst.k == 1 => {

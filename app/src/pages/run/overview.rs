@@ -9,6 +9,9 @@ use crate::components::layout::{Panel, nothing};
 use crate::format::{self, count, count_of, counted, percent, range, turns};
 
 pub fn all(page: &RunPage) -> AnyView {
+    if let Some(following) = &page.metrics.instruction_following {
+        return (super::following::all(page, following), pass_rate(page)).into_any();
+    }
     (
         tiles(page),
         pass_rate(page),
@@ -21,7 +24,7 @@ fn tasks(page: &RunPage) -> u32 {
     page.run.manifest.suites.iter().map(|suite| suite.tasks).sum()
 }
 
-fn tile(
+pub fn tile(
     name: &'static str,
     value: String,
     interval: String,
@@ -96,7 +99,7 @@ fn trend(trend: Option<Trend>) -> String {
 
 fn pass_rate(page: &RunPage) -> AnyView {
     let about = format!(
-        "The share of conversations whose code passes all its tests after each request, with its 95% interval.{}",
+        "The share of conversations whose code passes the task's own tests after each request, with its 95% interval.{}",
         trend(page.metrics.trend)
     );
     let (title, series) = (

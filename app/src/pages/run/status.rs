@@ -6,7 +6,8 @@ use turnproof_domain::{Decider, Outcome, Progress, Provenance, Reason, Role, Run
 use super::{Filter, RunPage};
 use crate::components::layout::{confirmed_button, notice, post_button};
 use crate::components::marks::live_progress;
-use crate::format::{count, count_of, counted, turns};
+use crate::format::{count, count_of, counted};
+use crate::headline::Wording;
 use crate::reader::may;
 use crate::{links, words};
 
@@ -24,7 +25,8 @@ pub fn notices(page: &RunPage) -> AnyView {
 }
 
 fn state(page: &RunPage) -> Option<AnyView> {
-    let (run, mst, progress) = (&page.run, &page.metrics.mst, Progress::of(&page.metrics));
+    let (run, headline, progress) = (&page.run, page.metrics.headline, Progress::of(&page.metrics));
+    let wording = Wording::of(headline.metric);
     let action = |verb: &str, label| post_button(format!("{}/{verb}", links::run(&run.id)), label);
     let resume = |label: &'static str| {
         let budget = run.budget.map(|cap| {
@@ -56,11 +58,12 @@ fn state(page: &RunPage) -> Option<AnyView> {
         }
         RunState::Complete if progress.graded() < progress.planned => {
             let text = format!(
-                "{graded} turns have a verdict, {} missing. A missing verdict never counts as a failure. Sustainable \
-                 turns would be {} if all of them failed, and {} if all of them passed.",
+                "{graded} turns have a verdict, {} missing. A missing verdict never counts as a failure. {} \
+                 would be {} if all of them failed, and {} if all of them passed.",
                 count(progress.planned - progress.graded()),
-                turns(mst.worst),
-                turns(mst.best),
+                wording.name,
+                (wording.value)(headline.worst),
+                (wording.value)(headline.best),
             );
             let text = match &run.state_reason {
                 Some(why) => format!("{text} Asking again failed: {why}."),

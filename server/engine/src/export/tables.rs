@@ -21,6 +21,8 @@ pub enum RunTable {
     Failures,
     Conversations,
     Usage,
+    Following,
+    Types,
 }
 
 impl Engine {
@@ -43,6 +45,8 @@ impl Engine {
                 .map(with_rate)
                 .collect(),
             RunTable::Failures => metrics.failures.iter().map(|(cause, count)| table_row(json!({"cause": cause, "count": count}))).collect(),
+            RunTable::Following => metrics.instruction_following.iter().flat_map(|all| &all.turns).map(|one| flat(json!({"turn": one.turn}), json!(one.detail))).collect(),
+            RunTable::Types => metrics.instruction_following.iter().flat_map(|all| &all.by_type).map(|one| flat(json!({}), json!(one))).collect(),
             RunTable::Usage => metrics.spending.usage_by_turn.iter().map(usage).collect(),
             RunTable::Conversations => {
                 let (traces, k) = (self.store.traces(run).await?, run.manifest.turns);
@@ -74,4 +78,18 @@ fn curves(metrics: &Metrics) -> Vec<TableRow> {
 fn usage(one: &TurnSpend) -> TableRow {
     let times = json!({"median_ms": one.latency.map(|time| time.median_ms), "p95_ms": one.latency.map(|time| time.p95_ms)});
     [json!({"turn": one.turn}), json!(one.spend), times].into_iter().flat_map(table_row).collect()
+}
+
+/// Gives each field of a nested object a column, such as `ia_low`.
+fn flat(first: Value, rest: Value) -> TableRow {
+    let mut row = table_row(first);
+    for (name, value) in table_row(rest) {
+        match value {
+            Value::Object(parts) => {
+                row.extend(parts.into_iter().map(|(part, value)| (format!("{name}_{part}"), value)))
+            }
+            plain => drop(row.insert(name, plain)),
+        }
+    }
+    row
 }

@@ -15,7 +15,10 @@ pub const FORMAT: &str = "turnproof-run";
 pub const VERSION: u32 = 1;
 
 /// The fields that hold nothing that anyone said. A new field is left out until it is listed.
-const WORDLESS: [&str; 23] = [
+const WORDLESS: [&str; 26] = [
+    "instruction_id",
+    "level",
+    "planned_turns",
     "task_id",
     "turn",
     "model",
@@ -162,6 +165,8 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
         ("ending", json!(turn.ending)),
         ("finish_reason", json!(turn.finish_reason)),
         ("error", json!(turn.error.clone().or_else(why_ungraded))),
+        ("level", json!(grade.and_then(|grade| grade.extent.level))),
+        ("planned_turns", json!(grade.and_then(|grade| grade.extent.planned_turns))),
         ("input_tokens", json!(turn.usage.input_tokens)),
         ("output_tokens", json!(turn.usage.output_tokens)),
         ("cached_tokens", json!(turn.usage.cached_tokens)),

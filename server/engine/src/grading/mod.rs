@@ -1,6 +1,7 @@
 //! Reaching verdicts: on correctness in the sandbox, and on adherence by rules or a judge.
 
 mod cases;
+mod following;
 mod referee;
 mod references;
 mod regrade;
@@ -9,13 +10,15 @@ mod task;
 use std::collections::{BTreeSet, HashSet};
 
 use tokio::sync::{Mutex, OnceCell};
-use turnproof_domain::{ConversationKey, Digest, GraderInfo, Suite, Task};
+use turnproof_domain::{ConversationKey, Digest, GraderInfo, Protocol, Suite, Task};
 use turnproof_sandbox::{Packages, Python, Sandbox};
 
+use crate::suites::Source;
 use crate::{Engine, Error, KnownSuite, Result};
+pub(crate) use following::codeif;
 pub(crate) use referee::{Choice, Judge, Referee};
 pub use references::ReferenceResult;
-pub(crate) use task::TaskGrader;
+pub(crate) use task::{TaskGrader, project_spec};
 
 /// Goes up whenever a change to extraction, limits or comparison could change a verdict.
 const RULES: u32 = 1;
@@ -25,6 +28,7 @@ const RULES: u32 = 1;
 pub(crate) struct Graders {
     bare: OnceCell<Grader>,
     with_packages: OnceCell<Grader>,
+    with_projects: OnceCell<Grader>,
     /// The tasks, by their suite's digest and their id, whose references have passed here.
     sound: Mutex<HashSet<(Digest, String)>>,
 }
@@ -40,6 +44,12 @@ impl Grader {
         &self.sandbox
     }
 
+    async fn for_projects() -> Result<Self> {
+        let python = Python::find().await?;
+        let projects = Packages::of_projects(&python)?;
+        Ok(Self { sandbox: Sandbox::start(python, Some(projects)).await?, missing_packages: None })
+    }
+
     async fn start(wants_packages: bool) -> Result<Self> {
         let python = Python::find().await?;
         let (mut packages, mut missing_packages) = (None, None);
@@ -47,7 +57,9 @@ impl Grader {
             match Packages::ensure(&python).await {
                 Ok(installed) => packages = Some(installed),
                 Err(error) => {
-                    tracing::warn!("{error}. Replies that need numpy will be left ungraded");
+                    tracing::warn!(
+                        "{error}. Replies and tests that need them will be left ungraded"
+                    );
                     missing_packages = Some(error.to_string());
                 }
             }
@@ -59,6 +71,10 @@ impl Grader {
 impl Engine {
     /// The built-in suite never sees the packages, so that its verdicts are the same on every host.
     pub async fn grader(&self, suite: &str) -> Result<&Grader> {
+        if let Some(KnownSuite { source: Source::CodeifProjects(_), .. }) = KnownSuite::named(suite)
+        {
+            return self.graders.with_projects.get_or_try_init(Grader::for_projects).await;
+        }
         let wants_packages = !KnownSuite::named(suite).is_some_and(KnownSuite::is_built_in);
         let cell = if wants_packages { &self.graders.with_packages } else { &self.graders.bare };
         cell.get_or_try_init(|| Grader::start(wants_packages)).await
@@ -91,4 +107,15 @@ pub(crate) fn task_of<'a>(suites: &'a [Suite], key: &ConversationKey) -> Result<
             key.suite, key.task_id
         ))
     })
+}
+
+pub(crate) fn check_protocol(suite: &Suite, protocol: Protocol) -> Result<()> {
+    let own = if suite.is_codeif() { "codeif-static or codeif-dynamic" } else { "codechat" };
+    match suite.is_codeif() == protocol.is_codeif() {
+        true => Ok(()),
+        false => Err(Error::Input(format!(
+            "the suite {} takes the protocol {own}, and not {protocol}",
+            suite.name
+        ))),
+    }
 }

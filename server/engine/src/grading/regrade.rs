@@ -7,7 +7,7 @@ use turnproof_domain::{
 use turnproof_protocols::codechat::{Catalogue, last_usable_code};
 use turnproof_store::GradingId;
 
-use super::{Referee, task_of, width};
+use super::{Referee, check_protocol, codeif, task_of, width};
 use crate::{Engine, Error, OnProgress, Result, run_all};
 
 impl Engine {
@@ -33,6 +33,7 @@ impl Engine {
         }
         let keys = self.store.conversation_keys(&run).await?;
         keys.iter().try_for_each(|key| task_of(&suites, key).map(drop))?;
+        suites.iter().try_for_each(|suite| check_protocol(suite, manifest.protocol))?;
         if !self.store.has_replies(&run).await? {
             return Err(Error::Conflict(format!("run {} holds no reply or code to grade", run.id)));
         }
@@ -72,6 +73,15 @@ impl Engine {
         // The turns since the last gap, which are all that is known of the code before this one.
         let mut so_far: Vec<GradedTurn> = Vec::new();
         for GradedTurn { turn, grade: earlier } in stored {
+            if let Some(protocol) = codeif(&run.manifest, task) {
+                let mut grade = task_grader.grade_following(protocol, &so_far, &turn).await;
+                // How long the conversation was is a fact of the run, whatever the verdicts are now.
+                grade.extent.planned_turns =
+                    earlier.and_then(|earlier| earlier.extent.planned_turns);
+                self.store.save_grade(run, grading, key, &turn, &grade).await?;
+                so_far.push(GradedTurn { turn, grade: Some(grade) });
+                continue;
+            }
             if so_far.last().is_some_and(|last| last.turn.index + 1 != turn.index) {
                 so_far.clear();
             }

@@ -1,10 +1,11 @@
 //! Whether a turn's program is correct.
 
 use turnproof_domain::{
-    CaseFailure, Check, CheckResult, Ending, Failure, IoTest, Outcome, Reason, Task, Test, Turn,
-    TurnGrade, Verdict,
+    CaseFailure, Check, CheckResult, Ending, Failure, IoTest, Measure, Outcome, ProjectTest,
+    Reason, Task, Test, Turn, TurnGrade, Verdict,
 };
-use turnproof_sandbox::{Error, Examination, ExtractionStatus, IoSpec};
+use turnproof_protocols::codeif::first_block;
+use turnproof_sandbox::{Error, Examination, ExtractionStatus, IoSpec, Project, ProjectSpec};
 
 use super::{Grader, cases};
 
@@ -14,8 +15,10 @@ const SANDBOX_ERROR: Outcome = Outcome::Ungraded(Reason::SandboxError);
 pub struct TaskGrader<'a> {
     grader: &'a Grader,
     task: &'a Task,
-    /// For each check.
+    /// For each of its checks.
     cases: Vec<Vec<u8>>,
+    /// Those that apply to the turn being graded.
+    rubric: Vec<&'a Check>,
     /// The last program and its results, since a model often answers with the same one.
     last: Option<(String, Vec<CheckResult>)>,
 }
@@ -27,14 +30,24 @@ impl Grader {
         for check in &task.checks {
             all.push(match &check.test {
                 Test::Io(test) => cases::load(&self.sandbox, spec(task, test)).await?,
-                Test::Script(_) => Vec::new(),
+                Test::Project(test) => {
+                    project_spec(test)?.project.ensure(self.sandbox.python()).await?;
+                    Vec::new()
+                }
+                Test::Script(_) | Test::Appended(_) => Vec::new(),
             });
         }
-        Ok(TaskGrader { grader: self, task, cases: all, last: None })
+        let rubric =
+            task.checks.iter().filter(|check| check.measure == Measure::Correctness).collect();
+        Ok(TaskGrader { grader: self, task, cases: all, rubric, last: None })
     }
 }
 
-impl TaskGrader<'_> {
+impl<'a> TaskGrader<'a> {
+    /// Until this is called, a turn gets the checks of correctness.
+    pub(super) fn set_rubric(&mut self, rubric: Vec<&'a Check>) {
+        self.rubric = rubric;
+    }
     /// The grade, with adherence left unknown.
     pub async fn grade(&mut self, turn: &Turn) -> TurnGrade {
         let texts = || turn.reply.iter().chain(&turn.code);
@@ -68,7 +81,28 @@ impl TaskGrader<'_> {
         grade
     }
 
+    /// CodeIF-Bench runs a reply's first block as written, or else the whole reply.
+    async fn grade_as_written(&mut self, text: &str, as_published: bool) -> TurnGrade {
+        let block = first_block(text, as_published);
+        let code = block.unwrap_or(text);
+        if code.trim().is_empty() {
+            return self.untested(Outcome::Fail(Failure::NoCode), None);
+        }
+        let checks = self.run_checks(code).await;
+        let base = checks.iter().filter(|check| check.measure == Measure::Correctness);
+        let outcome = Outcome::all(base.map(|check| check.outcome));
+        let usable =
+            !matches!(outcome, Outcome::Fail(Failure::SyntaxError | Failure::MissingEntryPoint));
+        if !usable && !text.contains("```") && !text.contains("def ") {
+            return self.untested(Outcome::Fail(Failure::NoCode), None);
+        }
+        TurnGrade { code: Some(code.into()), usable, checks, ..TurnGrade::bare(outcome) }
+    }
+
     async fn grade_text(&mut self, text: &str) -> TurnGrade {
+        if let Some(own) = &self.task.codeif {
+            return self.grade_as_written(text, own.as_published).await;
+        }
         let found = match self.grader.sandbox.extract(text, &self.task.entry_point).await {
             Ok(found) => found,
             Err(error) => return self.untested(SANDBOX_ERROR, Some(error.to_string())),
@@ -93,23 +127,36 @@ impl TaskGrader<'_> {
 
     /// A grade that every check shares, because none could run.
     fn untested(&self, outcome: Outcome, detail: Option<String>) -> TurnGrade {
-        let result = |check: &Check| CheckResult::bare(&check.key, check.measure, outcome);
+        let result = |check: &&Check| CheckResult::bare(&check.key, check.measure, outcome);
         TurnGrade {
             detail,
-            checks: self.task.checks.iter().map(result).collect(),
+            checks: self.rubric.iter().map(result).collect(),
             ..TurnGrade::bare(outcome)
         }
     }
 
     pub async fn run_checks(&mut self, program: &str) -> Vec<CheckResult> {
-        if let Some((_, results)) = self.last.as_ref().filter(|(last, _)| last == program) {
-            return results.clone();
-        }
+        let earlier = self
+            .last
+            .take()
+            .filter(|(last, _)| last == program)
+            .map(|(_, results)| results)
+            .unwrap_or_default();
         let mut results = Vec::new();
-        for (check, cases) in self.task.checks.iter().zip(&self.cases) {
+        for check in &self.rubric {
+            if let Some(result) = earlier.iter().find(|result| result.key == check.key) {
+                results.push(result.clone());
+                continue;
+            }
             let sandbox = &self.grader.sandbox;
             let (examined, exhaustive) = match &check.test {
+                Test::Appended(test) => (sandbox.run_appended(program, &test.source).await, true),
+                Test::Project(test) => {
+                    (async { sandbox.run_project(program, project_spec(test)?).await }.await, true)
+                }
                 Test::Io(test) => {
+                    let position = self.task.checks.iter().position(|own| own.key == check.key);
+                    let cases = position.map_or(&[][..], |position| &self.cases[position]);
                     (sandbox.examine(program, spec(self.task, test), cases).await, test.exhaustive)
                 }
                 Test::Script(test) => {
@@ -121,7 +168,7 @@ impl TaskGrader<'_> {
                 ..CheckResult::bare(&check.key, check.measure, SANDBOX_ERROR)
             };
             results.push(match (examined, &self.grader.missing_packages) {
-                (Ok(examined), Some(why)) if wanted_numpy(&examined) => unchecked(why.clone()),
+                (Ok(examined), Some(why)) if wanted_a_package(&examined) => unchecked(why.clone()),
                 (Ok(examined), _) => result(check, examined, exhaustive),
                 (Err(error), _) => unchecked(error.to_string()),
             });
@@ -146,10 +193,33 @@ fn spec<'a>(task: &'a Task, test: &'a IoTest) -> IoSpec<'a> {
     }
 }
 
-fn wanted_numpy(examined: &Examination) -> bool {
+pub fn project_spec(test: &ProjectTest) -> Result<ProjectSpec<'_>, Error> {
+    let project =
+        Project::named(&test.project).filter(|project| project.environment() == test.environment);
+    let project = project.ok_or_else(|| {
+        Error::Rejected(format!(
+            "this Turnproof pins {} differently; add the suite again",
+            test.project
+        ))
+    })?;
+    Ok(ProjectSpec {
+        project,
+        file: &test.file,
+        function: &test.function,
+        line: test.line,
+        node_ids: &test.node_ids,
+        added: test.added.as_deref(),
+    })
+}
+
+fn wanted_a_package(examined: &Examination) -> bool {
     let mut messages =
         examined.detail.iter().chain(examined.failures.iter().map(|case| &case.actual));
-    messages.any(|message| message.contains("No module named 'numpy'"))
+    messages.any(|message| {
+        ["numpy", "mccabe", "pycodestyle", "radon"]
+            .iter()
+            .any(|name| message.contains(&format!("No module named '{name}'")))
+    })
 }
 
 fn result(check: &Check, examined: Examination, exhaustive: bool) -> CheckResult {

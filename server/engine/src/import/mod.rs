@@ -15,7 +15,7 @@ mod table;
 mod upload;
 mod write;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use turnproof_domain::{Digest, Preview, Run, Target};
@@ -23,7 +23,7 @@ use turnproof_store::NewRun;
 
 use crate::grading::task_of;
 use crate::{Engine, Error, KNOWN_SUITES, KnownSuite, OnProgress, Result};
-use reading::Prompts;
+use reading::{Prompts, prompt_key};
 use survey::Survey;
 pub use upload::{MOST_FILE_BYTES, Upload};
 
@@ -104,8 +104,14 @@ impl Engine {
         else {
             return Ok(survey);
         };
-        let prompts = self.suite(name).await?.tasks.into_iter().map(|task| (task.id, task.prompt));
-        self.survey_with(files, options, Arc::new(prompts.collect())).await
+        let mut prompts = HashMap::new();
+        for task in self.suite(name).await?.tasks {
+            let instructions = task.codeif.into_iter().flat_map(|own| own.instructions);
+            prompts
+                .extend(instructions.map(|one| (prompt_key(&task.id, Some(&one.kind)), one.text)));
+            prompts.insert(task.id, task.prompt);
+        }
+        self.survey_with(files, options, Arc::new(prompts)).await
     }
 
     async fn survey_with(

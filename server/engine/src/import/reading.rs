@@ -30,6 +30,11 @@ const IDENTITY: [&str; 5] = ["model", "suite", "task_id", "variant", "sample"];
 pub type Prompts = Arc<HashMap<String, String>>;
 pub type Record = Map<String, Value>;
 
+/// With a kind, that of a task's instruction.
+pub fn prompt_key(task_id: &str, kind: Option<&str>) -> String {
+    kind.map_or_else(|| task_id.into(), |kind| format!("{task_id}\n{kind}"))
+}
+
 /// A file, or a sheet of one.
 #[derive(Clone, Default)]
 pub struct Part {

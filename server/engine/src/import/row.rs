@@ -1,8 +1,8 @@
 //! One row of an uploaded turn file, checked field by field.
 
 use turnproof_domain::{
-    Adherence, CheckResult, Claim, Decider, Labels, Measure, Outcome, Reason, Turn, TurnGrade,
-    TurnKind, Usage, Verdict,
+    Adherence, CheckResult, Claim, Decider, Extent, Labels, Measure, Outcome, Reason, Turn,
+    TurnGrade, TurnKind, Usage, Verdict,
 };
 
 use super::fields::Fields;
@@ -41,7 +41,7 @@ impl Row {
             _ => TurnKind::Instruction,
         };
         let followed = fields.flag("followed")?;
-        let decided_by = fields.word("decided_by", "rule, judge or upload")?;
+        let decided_by = fields.word("decided_by", "rule, judge, test or upload")?;
         let claim = Claim {
             passed: fields.flag("passed")?,
             cause: fields.note("cause")?,
@@ -52,6 +52,11 @@ impl Row {
             },
             secure: fields.flag("secure")?,
             checks: fields.checks()?,
+            extent: Extent {
+                level: or_warn(fields.count("level", 3), warnings).map(|level| level as u8),
+                planned_turns: or_warn(fields.count("planned_turns", MOST_TURNS.into()), warnings)
+                    .map(|turns| turns as u32),
+            },
         };
         let turn = Turn {
             instruction: fields.text("instruction")?.filter(|text| !text.trim().is_empty()),
@@ -99,6 +104,7 @@ impl Row {
             usable: turn.code.is_some(),
             checks: claim.checks.iter().map(check).collect(),
             adherence: claim.adherence,
+            extent: claim.extent,
         }
     }
 }

@@ -4,8 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use turnproof_domain::{
-    ConversationKey, Digest, Manifest, Outcome, Preview, Protocol, Provenance, Remark, RunPreview,
-    RunState, SuiteRef, Target, TurnKind, check_name,
+    ConversationKey, Digest, Manifest, Outcome, Preview, Provenance, Remark, RunPreview, RunState,
+    SuiteRef, Target, TurnKind, check_name,
 };
 use turnproof_store::{NewRun, new_run_id};
 
@@ -13,6 +13,7 @@ use super::formats::Recognised;
 use super::reading::{Entry, Place, Prompts, Reading, Taken};
 use super::row::Row;
 use super::{ImportOptions, Upload, mapping};
+use crate::KnownSuite;
 use crate::export::Header;
 
 const MOST_FILES: usize = 100;
@@ -251,7 +252,12 @@ fn surveyed(
     }
     let length = turns.values().flatten().map(|seen| seen.index + 1 - shift).max().unwrap_or(1);
     let mut manifest = header.as_ref().map_or_else(
-        || Manifest::uploaded(Protocol::Codechat, length),
+        || {
+            Manifest::uploaded(
+                KnownSuite::default_protocol(turns.keys().next().map_or("", |key| &key.suite)),
+                length,
+            )
+        },
         |header| header.manifest.clone(),
     );
     let conversations: Vec<_> = turns.keys().cloned().collect();
@@ -264,6 +270,12 @@ fn surveyed(
         SuiteRef { digest: stated.and_then(|used| used.digest.clone()), of, ..used }
     };
     manifest.suites = conversations.chunk_by(|a, b| a.suite == b.suite).map(covered).collect();
+    let samples = conversations
+        .chunk_by(|a, b| (&a.suite, &a.task_id, &a.variant) == (&b.suite, &b.task_id, &b.variant))
+        .map(<[_]>::len)
+        .max();
+    manifest.samples =
+        manifest.samples.or(samples.filter(|samples| *samples > 1).map(|samples| samples as u32));
     let unfinished = header.as_ref().is_some_and(|header| header.state != RunState::Complete);
     // The turns tell apart two readings of one file, in which other rows were given a model or a suite.
     let held: Vec<_> = turns.iter().map(|(key, turns)| (key, turns.len())).collect();

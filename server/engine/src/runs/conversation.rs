@@ -1,10 +1,11 @@
 //! One conversation. All its state is in its rows, so resuming is loading them and asking again.
 
-use turnproof_domain::{ConversationKey, Ending, GradedTurn, Turn, TurnGrade, TurnKind};
-use turnproof_protocols::codechat::{CodeChat, Next, history, last_usable_code};
+use turnproof_domain::{ConversationKey, Ending, GradedTurn, Task, Turn, TurnGrade, TurnKind};
+use turnproof_protocols::codechat::{self, CodeChat, Next, last_usable_code};
+use turnproof_protocols::history::messages;
 
 use super::Lease;
-use crate::grading::{Choice, Referee, TaskGrader, task_of};
+use crate::grading::{Choice, Referee, TaskGrader, codeif, task_of};
 use crate::model::Fault;
 use crate::{Error, Result};
 
@@ -17,6 +18,7 @@ pub enum End {
 struct Dialogue<'a> {
     lease: &'a Lease,
     key: &'a ConversationKey,
+    task: &'a Task,
     grader: TaskGrader<'a>,
     referee: Referee<'a>,
     so_far: Vec<GradedTurn>,
@@ -31,6 +33,7 @@ impl Lease {
         let mut dialogue = Dialogue {
             lease: self,
             key,
+            task,
             grader: grader.for_task(task).await.map_err(broken)?,
             referee: Referee {
                 sandbox: grader.sandbox(),
@@ -49,7 +52,13 @@ impl Lease {
             if let Some(why) = dialogue.stall() {
                 return Ok(End::Stalled(why));
             }
-            let turn = match protocol.next(task, key, &dialogue.so_far) {
+            let next = match codeif(&self.run.manifest, task) {
+                Some(protocol) => protocol
+                    .next(&dialogue.so_far)
+                    .map_or(Next::Finish, |turn| Next::Send(turn.into())),
+                None => protocol.next(task, key, &dialogue.so_far),
+            };
+            let turn = match next {
                 Next::Finish => return Ok(End::Finished),
 
                 Next::Send(turn) => *turn,
@@ -74,15 +83,15 @@ impl Dialogue<'_> {
     /// attempts that the next turn has had.
     async fn catch_up(&mut self) -> Result<u32> {
         let stored = self.lease.engine.store.conversation(&self.lease.run, self.key).await?;
-        let settled = |grade: &TurnGrade| {
+        let settled = |dialogue: &Self, grade: &TurnGrade| {
             let undecided =
                 grade.adherence.decided_by.is_some() && grade.adherence.followed.is_none();
-            grade.outcome.passed().is_some() && !undecided
+            grade.outcome.passed().is_some() && !undecided && dialogue.unchecked(grade).is_none()
         };
         for graded in stored.into_iter().flat_map(|conversation| conversation.turns) {
             if graded.turn.ending == Some(Ending::ProviderError) {
                 return Ok(graded.turn.attempt + 1);
-            } else if graded.grade.as_ref().is_some_and(settled) {
+            } else if graded.grade.as_ref().is_some_and(|grade| settled(self, grade)) {
                 self.so_far.push(graded);
             } else {
                 self.grade(graded.turn).await?;
@@ -96,13 +105,31 @@ impl Dialogue<'_> {
         let grade = self.so_far.last()?.grade.as_ref()?;
         (grade.outcome.passed().is_none() && !grade.usable)
             .then(|| grade.detail.clone().unwrap_or_default())
+            .or_else(|| self.unchecked(grade))
+    }
+
+    /// CodeIF-Bench needs every verdict: they choose the feedback, and show what is forgotten.
+    fn unchecked(&self, grade: &TurnGrade) -> Option<String> {
+        let missing = grade.checks.iter().find(|check| check.outcome.passed().is_none());
+        missing
+            .filter(|_| self.task.codeif.is_some())
+            .map(|check| check.detail.clone().unwrap_or_default())
     }
 
     /// Asks, stores the reply and only then grades it, so that a crash loses nothing paid for.
     async fn take(&mut self, mut turn: Turn) -> Result<()> {
         let lease = self.lease;
         if turn.kind != TurnKind::Skipped {
-            match lease.model.reply(history(&self.so_far, &turn), turn.attempt > 0).await {
+            let manifest = &lease.run.manifest;
+            let system = (!manifest.protocol.is_codeif()).then(codechat::system);
+            match lease
+                .model
+                .reply(
+                    messages(manifest.history, system, self.task, &self.so_far, &turn),
+                    turn.attempt > 0,
+                )
+                .await
+            {
                 Ok(reply) => {
                     turn.reply = reply.error.is_none().then_some(reply.text);
                     turn.reasoning = reply.reasoning;
@@ -126,16 +153,20 @@ impl Dialogue<'_> {
 
     async fn grade(&mut self, turn: Turn) -> Result<()> {
         let (store, run) = (&self.lease.engine.store, &self.lease.run);
-        let mut grade = match self.so_far.last().and_then(|last| last.grade.as_ref()) {
-            Some(last) if turn.kind == TurnKind::Skipped => last.carried_over(),
+        let protocol = codeif(&run.manifest, self.task);
+        let mut grade = match (protocol, self.so_far.last().and_then(|last| last.grade.as_ref())) {
+            (Some(protocol), _) => self.grader.grade_following(protocol, &self.so_far, &turn).await,
+            (_, Some(last)) if turn.kind == TurnKind::Skipped => last.carried_over(),
             _ => self.grader.grade(&turn).await,
         };
         if let Some(given) = self.lease.catalogue.given_in(&turn) {
             grade.adherence =
                 self.referee.adherence(given, last_usable_code(&self.so_far), &grade).await?;
         }
-        store.save_grade(run, store.current_grading(run).await?, self.key, &turn, &grade).await?;
-        self.so_far.push(GradedTurn { turn, grade: Some(grade) });
-        Ok(())
+        self.so_far.push(GradedTurn { turn: turn.clone(), grade: Some(grade.clone()) });
+        grade.extent.planned_turns = protocol.map(|protocol| protocol.planned_turns(&self.so_far));
+        Ok(store
+            .save_grade(run, store.current_grading(run).await?, self.key, &turn, &grade)
+            .await?)
     }
 }

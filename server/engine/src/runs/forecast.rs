@@ -4,7 +4,7 @@ use turnproof_domain::{Estimate, Forecast, JudgeScope, ModelSettings, RunState, 
 
 use super::RunRequest;
 use super::plan::Layout;
-use crate::grading::task_of;
+use crate::grading::{codeif, task_of};
 use crate::{Engine, Result};
 
 impl Engine {
@@ -16,19 +16,26 @@ impl Engine {
         tests: &[Usage],
     ) -> Result<Forecast> {
         let (conversations, turns) = (layout.keys.len() as u64, layout.manifest.turns);
-        let tasks = layout.keys.iter().map(|key| task_of(&layout.suites, key));
-        let assumed: Usage =
-            tasks.map(|task| Ok(Forecast::assumed(&task?.prompt, turns))).sum::<Result<_>>()?;
+        let (mut calls, mut assumed) = (0, Usage::default());
+        for key in &layout.keys {
+            let task = task_of(&layout.suites, key)?;
+            let (prompt, turns) = codeif(&layout.manifest, task)
+                .map_or((&*task.prompt, turns), |own| (own.prompt(), own.most_turns()));
+            calls += u64::from(turns);
+            assumed =
+                [assumed, Forecast::assumed(prompt, turns, request.history)].into_iter().sum();
+        }
         let runs = self.store.runs().await?;
         let mut models = Vec::new();
         for (settings, test) in request.subjects.iter().zip(tests) {
-            let calls = conversations * u64::from(turns);
             let alike = |earlier: &ModelSettings| {
                 (&earlier.endpoint, &earlier.model, earlier.max_tokens)
                     == (&settings.endpoint, &settings.model, settings.max_tokens)
             };
             let earlier = runs.iter().find(|run| {
-                (run.state, run.manifest.protocol) == (RunState::Complete, layout.manifest.protocol)
+                let (earlier, now) = (&run.manifest, &layout.manifest);
+                (run.state, earlier.protocol, earlier.context, earlier.history)
+                    == (RunState::Complete, now.protocol, now.context, request.history)
                     && run.manifest.subject.as_ref().is_some_and(alike)
             });
             let mut measured = None;

@@ -12,7 +12,7 @@ mod request;
 use std::sync::Arc;
 
 use turnproof_domain::{Manifest, Provenance, Run, RunId, RunState};
-use turnproof_protocols::codechat::Catalogue;
+
 use turnproof_store::{NewRun, new_run_id};
 
 use crate::prices::listed;
@@ -40,6 +40,7 @@ impl Engine {
             let manifest = Manifest {
                 subject: Some(subject.clone()),
                 judge: request.judge.clone(),
+                history: request.history,
                 concurrency: Some(request.concurrency),
                 price: listed(subject),
                 judge_price: request.judge.as_ref().and_then(|judge| listed(&judge.model)),
@@ -83,7 +84,9 @@ impl Engine {
         if run.state == RunState::Cancelled {
             return refuse("was cancelled; repeat it to start afresh");
         }
-        if run.manifest.catalogue != Some(Catalogue::extended(&run.manifest.instructions).digest) {
+        if run.manifest.catalogue
+            != Some(plan::wording(run.manifest.protocol, &run.manifest.instructions))
+        {
             return refuse(
                 "began with another version of the instructions; resume it with the Turnproof that started it, or start a new run",
             );

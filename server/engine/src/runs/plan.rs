@@ -3,13 +3,15 @@
 use futures_util::future::try_join_all;
 use turnproof_domain::Forecast;
 use turnproof_domain::{
-    ConversationKey, Manifest, ModelSettings, Protocol, Suite, SuiteRef, Usage,
+    ConversationKey, Digest, History, Instruction, Manifest, ModelSettings, Protocol, Suite,
+    SuiteRef, Usage,
 };
 use turnproof_protocols::codechat::{Catalogue, TURNS};
 
 use super::{Design, RunRequest};
+use crate::grading::{check_protocol, codeif, task_of};
 use crate::model::{Model, Terms};
-use crate::{Engine, Error, Result};
+use crate::{Engine, Error, KnownSuite, Result};
 
 /// Enough of each suite to show a broken grader at once. The run checks the rest before its first call.
 const REFERENCES_AT_ONCE: usize = 3;
@@ -37,8 +39,12 @@ impl Engine {
     pub async fn plan(&self, mut request: RunRequest) -> Result<Plan> {
         request.validate()?;
         let layout = self.layout(&request).await?;
-        // A judge's questions share no history.
+        // Only a whole history begins with all that was sent before.
         request.judge.iter_mut().for_each(|judge| judge.model.asks_for_caching = false);
+        request
+            .subjects
+            .iter_mut()
+            .for_each(|subject| subject.asks_for_caching &= request.history == History::Full);
         let mut models = Vec::new();
         for settings in request.models() {
             if request.budget.is_some() && self.price_today(settings).await?.is_none() {
@@ -70,18 +76,25 @@ impl Engine {
     }
 
     async fn layout(&self, request: &RunRequest) -> Result<Layout> {
-        let (names, selection, samples, instructions, seed) = match &request.design {
+        let (names, selection, samples, instructions, seed, protocol, context) = match &request
+            .design
+        {
             Design::SameAs(id) => return self.layout_of(&self.stored_run(id).await?).await,
-            Design::New { suites, selection, samples, instructions, seed } => {
-                (suites, selection, *samples, instructions, *seed)
+            Design::New { suites, selection, samples, instructions, seed, protocol, context } => {
+                (suites, selection, *samples, instructions, *seed, *protocol, *context)
             }
         };
+        let protocol = protocol.unwrap_or_else(|| KnownSuite::default_protocol(&names[0]));
+        if protocol.is_codeif() && (request.judge.is_some() || instructions.is_some()) {
+            return Err(Error::Input("CodeIF-Bench has its own instructions and tests, so it takes no others and no judge".into()));
+        }
         let mut suites: Vec<Suite> = Vec::new();
         for name in names {
             if suites.iter().all(|suite| suite.name != *name) {
                 suites.push(self.suite(name).await?);
             }
         }
+        suites.iter().try_for_each(|suite| check_protocol(suite, protocol))?;
         let keys = selection.keys(&suites, samples)?;
         suites.retain(|suite| keys.iter().any(|key| key.suite == suite.name));
         let used = |suite: &Suite| {
@@ -91,14 +104,24 @@ impl Engine {
         };
         let instructions =
             self.own_instructions(instructions.as_deref(), request.judge.is_some()).await?;
-        let manifest = Manifest {
+        let tasks = keys.iter().map(|key| task_of(&suites, key)).collect::<Result<Vec<_>>>()?;
+        let has_context =
+            tasks.iter().flat_map(|task| &task.codeif).any(|own| own.prompt_with_context.is_some());
+        let mut manifest = Manifest {
             suites: suites.iter().map(used).collect(),
-            seed: Some(seed),
+            // Nothing in CodeIF-Bench is drawn at random.
+            seed: (!protocol.is_codeif()).then_some(seed),
             samples: Some(samples),
-            catalogue: Some(Catalogue::extended(&instructions).digest),
+            catalogue: Some(wording(protocol, &instructions)),
             instructions,
-            ..Manifest::uploaded(Protocol::Codechat, TURNS)
+            context: has_context.then_some(context),
+            ..Manifest::uploaded(protocol, TURNS)
         };
+        manifest.turns = tasks
+            .iter()
+            .filter_map(|task| Some(codeif(&manifest, task)?.most_turns()))
+            .max()
+            .unwrap_or(TURNS);
         Ok(Layout { suites, keys, manifest })
     }
 }
@@ -107,4 +130,13 @@ pub(super) fn no_price(model: &str) -> Error {
     Error::Input(format!(
         "a budget needs a price for {model}; add one on the Prices page, or with `turnproof price set`"
     ))
+}
+
+/// The digest of all that this Turnproof says to a model under a protocol.
+pub(super) fn wording(protocol: Protocol, own: &[Instruction]) -> Digest {
+    if protocol.is_codeif() {
+        turnproof_protocols::codeif::prompts_digest()
+    } else {
+        Catalogue::extended(own).digest
+    }
 }

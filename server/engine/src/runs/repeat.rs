@@ -1,9 +1,8 @@
 //! Holding a run's conversations again, from its manifest.
 
 use turnproof_domain::{JudgeSettings, Manifest, ModelSettings, Run};
-use turnproof_protocols::codechat::{Catalogue, TURNS};
 
-use super::plan::Layout;
+use super::plan::{Layout, wording};
 use super::{Design, RunRequest};
 use crate::{Endpoints, Engine, Error, Result};
 
@@ -20,6 +19,7 @@ impl RunRequest {
             design: Design::SameAs(run.id.clone()),
             subjects: vec![subject],
             judge: run.manifest.judge.clone(),
+            history: run.manifest.history,
             concurrency: run.manifest.concurrency.unwrap_or(Self::DEFAULT_CONCURRENCY),
             budget: run.budget,
         })
@@ -41,12 +41,17 @@ impl RunRequest {
 impl Engine {
     pub(super) async fn layout_of(&self, run: &Run) -> Result<Layout> {
         let Manifest {
-            protocol, suites: used, turns, seed, samples, catalogue, instructions, ..
+            protocol,
+            suites: used,
+            turns,
+            seed,
+            samples,
+            catalogue,
+            instructions,
+            context,
+            ..
         } = run.manifest.clone();
-        if seed.is_none()
-            || turns != TURNS
-            || catalogue != Some(Catalogue::extended(&instructions).digest)
-        {
+        if catalogue != Some(wording(protocol, &instructions)) {
             return Err(unrepeatable(run, "it did not use this Turnproof's instructions"));
         }
         let suites = self.suites_for(&used).await?;
@@ -66,6 +71,7 @@ impl Engine {
             samples,
             catalogue,
             instructions,
+            context,
             ..Manifest::uploaded(protocol, turns)
         };
         Ok(Layout { suites, keys: self.store.conversation_keys(run).await?, manifest })

@@ -1,6 +1,8 @@
 //! What a user asks for when starting runs.
 
-use turnproof_domain::{ConversationKey, JudgeSettings, ModelSettings, RunId, Suite, Task};
+use turnproof_domain::{
+    ConversationKey, History, JudgeSettings, ModelSettings, Protocol, RunId, Suite, Task,
+};
 
 use crate::{Error, Result};
 
@@ -9,6 +11,7 @@ use crate::{Error, Result};
 pub struct RunRequest {
     pub design: Design,
     pub subjects: Vec<ModelSettings>,
+    pub history: History,
     pub judge: Option<JudgeSettings>,
     /// How many conversations each run holds at once.
     pub concurrency: u32,
@@ -26,6 +29,10 @@ pub enum Design {
         /// The name of a team's own instructions, to add to the catalogue.
         instructions: Option<String>,
         seed: u32,
+        /// The suites' own, if absent.
+        protocol: Option<Protocol>,
+        /// Whether prompts hold the repository's code, where the tasks have any.
+        context: bool,
     },
     SameAs(RunId),
 }

@@ -60,6 +60,7 @@ fn figures(share: &Share, findings: &Findings) -> Value {
         json!({
             "name": one.run.name(),
             "file": format!("runs/{}.jsonl", one.run.id),
+            "headline": metrics.headline,
             "mst": metrics.mst,
             "turns": metrics.turns,
             "usage": metrics.spending.usage,
@@ -73,6 +74,6 @@ fn figures(share: &Share, findings: &Findings) -> Value {
         "kind": share.kind,
         "created_at": share.created_at,
         "runs": runs.collect::<Value>(),
-        "comparison": comparison.map(|both| json!({"shared_tasks": both.shared_tasks, "mst_difference": both.mst_difference, "verdict": both.verdict})),
+        "comparison": comparison.map(|both| json!({"shared_tasks": both.shared_tasks, "difference": both.difference, "verdict": both.verdict})),
     })
 }

@@ -16,6 +16,8 @@ const MOST_BYTES: usize = 64 << 20;
 #[derive(Debug)]
 pub struct Release {
     pub url: &'static str,
+    /// Its name in the folder `TURNPROOF_DATASETS`.
+    pub name: &'static str,
     /// Of the text, since the same text can be packed in many ways.
     pub unpacked_digest: &'static str,
 }
@@ -23,7 +25,7 @@ pub struct Release {
 impl Release {
     /// The file's text, from the folder `TURNPROOF_DATASETS` if it is there.
     pub async fn fetch(&self) -> Result<String> {
-        let name = self.url.rsplit('/').next().unwrap_or_default();
+        let name = self.name;
         let local =
             std::env::var_os("TURNPROOF_DATASETS").map(|folder| PathBuf::from(folder).join(name));
         if let Some(path) = local.filter(|path| path.exists()) {
@@ -45,8 +47,12 @@ impl Release {
 
     fn verified(&self, packed: &[u8], place: &str) -> Result<String> {
         let mut text = String::new();
-        let unpacked =
-            MultiGzDecoder::new(packed).take(MOST_BYTES as u64).read_to_string(&mut text);
+        let mut reader: Box<dyn Read> = if self.name.ends_with(".gz") {
+            Box::new(MultiGzDecoder::new(packed))
+        } else {
+            Box::new(packed)
+        };
+        let unpacked = reader.by_ref().take(MOST_BYTES as u64).read_to_string(&mut text);
         if unpacked.is_ok() && Digest::of(&text).0 == self.unpacked_digest {
             return Ok(text);
         }
@@ -85,7 +91,11 @@ mod tests {
             let head = format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n", packed.len());
             stream.write_all(&[head.as_bytes(), &packed].concat()).await.unwrap();
         });
-        Release { url: url.leak(), unpacked_digest: Digest::of("tasks").0.leak() }
+        Release {
+            url: url.leak(),
+            name: "Unit.jsonl.gz",
+            unpacked_digest: Digest::of("tasks").0.leak(),
+        }
     }
 
     #[tokio::test]

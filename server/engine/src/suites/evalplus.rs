@@ -56,6 +56,7 @@ fn task(line: &str) -> Option<Task> {
         exhaustive: true,
     };
     Some(Task {
+        codeif: None,
         id,
         reference: format!("{prompt}{}", parsed::<String>(&fields, "canonical_solution")?),
         prompt,

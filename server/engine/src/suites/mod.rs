@@ -1,7 +1,10 @@
 //! The suites that Turnproof knows, added on first use.
 
+mod codeif;
+mod codeif_projects;
 mod download;
 mod evalplus;
+mod known;
 mod own_instructions;
 mod own_suite;
 mod own_task;
@@ -9,67 +12,13 @@ mod starter;
 
 use turnproof_domain::{Check, IoTest, Measure, Suite, SuiteRef, Test};
 
-use crate::{Engine, Error, Result};
-use download::Release;
+use crate::{Engine, Error, OnProgress, Result};
+pub use codeif_projects::chosen_projects;
+pub(crate) use known::Source;
+pub use known::{KNOWN_SUITES, KnownSuite};
 
 /// Of a team's own suite or instructions.
 pub const MOST_DEFINITION_BYTES: usize = 32 << 20;
-
-#[derive(Debug)]
-pub struct KnownSuite {
-    pub name: &'static str,
-    pub description: &'static str,
-    pub tasks: u32,
-    /// How its task ids begin.
-    prefix: &'static str,
-    /// Absent for the suite that is built in.
-    release: Option<Release>,
-}
-
-pub static KNOWN_SUITES: [KnownSuite; 3] = [
-    KnownSuite {
-        name: "starter",
-        description: "Short tasks for a first try. Built in, and works offline",
-        tasks: 20,
-        prefix: "Starter/",
-        release: None,
-    },
-    KnownSuite {
-        name: "humaneval-plus",
-        description: "HumanEval with EvalPlus's tests. Downloaded on first use",
-        tasks: 164,
-        prefix: "HumanEval/",
-        release: Some(Release {
-            url: "https://github.com/evalplus/humanevalplus_release/releases/download/v0.1.10/HumanEvalPlus.jsonl.gz",
-            unpacked_digest: "42526ec0e7d5f3ee0b06d6ced98f8c8bae3d76519151bfb3d36f79010645bd7f",
-        }),
-    },
-    KnownSuite {
-        name: "mbpp-plus",
-        description: "MBPP with EvalPlus's tests. Downloaded on first use",
-        tasks: 378,
-        prefix: "Mbpp/",
-        release: Some(Release {
-            url: "https://github.com/evalplus/mbppplus_release/releases/download/v0.2.0/MbppPlus.jsonl.gz",
-            unpacked_digest: "b54e762755248ca411b523c917fa9f93c07b5ff2966bf60b3917b853926a3dad",
-        }),
-    },
-];
-
-impl KnownSuite {
-    pub fn named(name: &str) -> Option<&'static Self> {
-        KNOWN_SUITES.iter().find(|known| known.name == name)
-    }
-
-    /// The suite whose ids look like this one.
-    pub fn of_task(task_id: &str) -> Option<&'static Self> {
-        KNOWN_SUITES.iter().find(|known| task_id.starts_with(known.prefix))
-    }
-
-    pub fn is_built_in(&self) -> bool {
-        self.release.is_none()
-    }
-}
 
 impl Engine {
     /// The suite with this name, added if it is a known one and not there yet.
@@ -99,11 +48,45 @@ impl Engine {
                 "there is no suite named {name:?}; there are {names}"
             )));
         };
-        let tasks = match &known.release {
-            None => starter::tasks(),
-            Some(release) => evalplus::tasks(&release.fetch().await?)?,
+        self.add_known_suite(known, &[], &|_, _| ()).await
+    }
+
+    /// Like [`Self::suite`], and never a download.
+    pub async fn ready_suite(&self, name: &str) -> Result<Suite> {
+        if KnownSuite::named(name).is_some_and(KnownSuite::is_built_in) {
+            return self.suite(name).await;
+        }
+        self.store
+            .suite(name, None)
+            .await?
+            .ok_or_else(|| Error::NotFound(format!("no suite named {name:?} has been added")))
+    }
+
+    /// Loads it afresh. `projects` narrows a suite of repository tasks.
+    pub async fn add_known_suite(
+        &self,
+        known: &KnownSuite,
+        projects: &[String],
+        on_progress: OnProgress<'_>,
+    ) -> Result<Suite> {
+        let (tasks, left_out) = match &known.source {
+            Source::CodeifProjects(releases) => {
+                self.project_tasks(known.name, releases, projects, on_progress).await?
+            }
+            _ if !projects.is_empty() => {
+                return Err(Error::Input(format!(
+                    "{} has no projects to choose among",
+                    known.name
+                )));
+            }
+            Source::Starter => (starter::tasks(), Vec::new()),
+            Source::EvalPlus(release) => (evalplus::tasks(&release.fetch().await?)?, Vec::new()),
+            Source::CodeifStarter => (codeif::starter(), Vec::new()),
+            Source::CodeifMbpp { release, repaired } => {
+                codeif::mbpp(&release.fetch().await?, *repaired)?
+            }
         };
-        let suite = Suite::new(name, tasks);
+        let suite = Suite { left_out, ..Suite::new(known.name, tasks) };
         self.store.add_suite(&suite).await?;
         Ok(suite)
     }

@@ -86,7 +86,14 @@ pub fn task(fields: &Fields) -> Result<Task> {
                 .into(),
         );
     }
-    Ok(Task { id, prompt, entry_point, reference: reference.unwrap_or_default(), checks })
+    Ok(Task {
+        codeif: None,
+        id,
+        prompt,
+        entry_point,
+        reference: reference.unwrap_or_default(),
+        checks,
+    })
 }
 
 pub fn id(fields: &Fields) -> Option<String> {

@@ -30,6 +30,7 @@ pub fn tasks() -> Vec<Task> {
             exhaustive: true,
         };
         Task {
+            codeif: None,
             id: file.task_id,
             prompt: file.prompt,
             entry_point: file.entry_point,

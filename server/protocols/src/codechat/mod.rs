@@ -12,7 +12,6 @@ use turnproof_domain::{
 pub use catalogue::Catalogue;
 
 use crate::message::fill;
-use crate::{Message, Role};
 
 pub const TURNS: u32 = 10;
 
@@ -72,13 +71,6 @@ pub fn last_usable_code(so_far: &[GradedTurn]) -> Option<&str> {
     so_far.iter().rev().find_map(GradedTurn::usable_code)
 }
 
-/// What the model is shown for a turn: the whole history, and no test results.
-pub fn history(so_far: &[GradedTurn], asking: &Turn) -> Vec<Message> {
-    let said = |role, text: &Option<String>| Message::new(role, text.as_deref().unwrap_or(""));
-    let mut messages = vec![Message::new(Role::System, SYSTEM.trim_end())];
-    for GradedTurn { turn, .. } in so_far.iter().filter(|one| one.turn.kind != TurnKind::Skipped) {
-        messages.extend([said(Role::User, &turn.instruction), said(Role::Assistant, &turn.reply)]);
-    }
-    messages.push(said(Role::User, &asking.instruction));
-    messages
+pub fn system() -> &'static str {
+    SYSTEM.trim_end()
 }

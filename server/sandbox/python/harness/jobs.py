@@ -16,6 +16,7 @@ from .grading import scripts
 from .grading.cases import BrokenTask, prepare
 from .grading.examiner import examine
 from .isolation.jail import JailFactory
+from .projects import self_check, trial
 
 LENGTH = struct.Struct("<I")
 MEMORY_BYTES = 8 << 30
@@ -64,6 +65,13 @@ def _answer(server: socket.socket, jails: JailFactory) -> tuple[object, bytes]:
             return None, prepare(request["test"], jail)
         if job == "run_tests":
             return scripts.run_tests(jail, **request), b""
+        if job == "run_appended":
+            return scripts.run_appended(jail, **request), b""
+        if job == "run_project":
+            return trial.examine(trial.Trial(**request["test"]), jail, request["program"]), b""
+        if job == "vet_project":
+            test = trial.Trial(**request["test"])
+            return self_check.vet(test, lambda: jails.start(server), request["kind"]), b""
         if job == "vet_tests":
             scripts.vet_tests(jail, **request)
         return None, b""

@@ -9,6 +9,7 @@ from importlib import import_module
 
 from . import jobs
 from .isolation import namespaces
+from .isolation.confine import LARGE_SCRATCH, SCRATCH
 from .isolation.jail import JailFactory
 
 # What candidates usually import. Loading these once makes them free in every fork.
@@ -19,11 +20,13 @@ WARM = (
 )  # fmt: skip
 
 
-def serve(control: socket.socket, seccomp: bytes, packages: str | None) -> None:
+def serve(control: socket.socket, seccomp: bytes, packages: str | None, for_projects: bool) -> None:
     """Run one job for each socket that arrives on `control`, until it closes."""
     namespaces.leave_root()
-    jails = JailFactory(seccomp, namespaces.become_init())
-    if packages:
+    jails = JailFactory(
+        seccomp, namespaces.become_init(), LARGE_SCRATCH if for_projects else SCRATCH
+    )
+    if packages and not for_projects:
         sys.path.append(packages)
     for name in WARM:
         import_module(name)

@@ -27,7 +27,7 @@ pub enum Need {
     /// A viewer, or anyone where the leaderboard is public.
     Leaderboard,
     Viewer,
-    /// Any user, in person: a leaked token must not be able to make others or change a password.
+    /// Any user, in person: a leaked token must not be able to make others.
     Person,
     Member,
     Admin,

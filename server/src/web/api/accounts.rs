@@ -4,12 +4,12 @@ use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::StatusCode;
 use serde::Deserialize;
-use turnproof_domain::{Role, User};
+use turnproof_domain::{Role, Token, User};
 use utoipa::ToSchema;
 
 use crate::listing::{EventList, TokenList, UserList};
 use crate::web::parameters::Paging;
-use crate::web::{App, Result};
+use crate::web::{App, Problem, Result};
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -66,6 +66,13 @@ pub async fn tokens(app: App) -> Result<Json<TokenList>> {
 /// Revokes one of them.
 #[utoipa::path(delete, path = "/tokens/{id}", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
 pub async fn revoke_token(app: App, Path(id): Path<String>) -> Result<StatusCode> {
+    let is_above = |token: &Token| token.id == id && Some(token.role) > app.visitor.reader.role();
+    if app.visitor.uses_token && app.engine.tokens().await?.iter().any(is_above) {
+        return Err(Problem::new(
+            StatusCode::FORBIDDEN,
+            "a token cannot revoke one with a higher role",
+        ));
+    }
     app.engine.revoke_token(&id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -51,6 +51,7 @@ use super::problem::ErrorBody;
         overview::leaderboard,
         overview::task,
         overview::suites,
+        overview::suite,
         overview::endpoints,
         overview::compare,
         shares::list,

@@ -3,14 +3,14 @@
 use axum::Json;
 use axum::extract::{Path, Query};
 use serde::Serialize;
-use turnproof_domain::metrics::{Mst, TurnRate};
+use turnproof_domain::metrics::{Following, Headline, Mst, TurnRate};
 use turnproof_domain::{
     Attempts, BoardChoice, Cohort, Comparison, ConversationKey, Outcome, Provenance, Rank, Run,
     RunId, Standing, Trace,
 };
 use utoipa::ToSchema;
 
-use crate::listing::{EndpointList, InstructionSetList, SuiteList};
+use crate::listing::{EndpointList, InstructionSetList, SuiteDetail, SuiteList};
 use crate::web::lookup::{self, Which};
 use crate::web::parameters::Parameters;
 use crate::web::{App, Result};
@@ -20,7 +20,7 @@ pub struct Leaderboard {
     cohorts: Vec<Cohort>,
     /// The id of the chosen one.
     cohort: Option<String>,
-    /// The chosen cohort's complete runs, highest MST first.
+    /// The chosen cohort's complete runs, the highest headline figure first.
     runs: Vec<Entry>,
 }
 
@@ -33,6 +33,8 @@ struct Entry {
     label: Option<String>,
     rank: Option<Rank>,
     attempts: Attempts,
+    headline: Headline,
+    instruction_following: Option<Following>,
     mst: Mst,
     turns: Vec<TurnRate>,
     /// In US dollars, without the judge.
@@ -52,6 +54,8 @@ pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Js
         provenance: run.provenance,
         example: run.example,
         rank,
+        headline: metrics.headline,
+        instruction_following: metrics.instruction_following,
         mst: metrics.mst,
         turns: metrics.turns,
         cost: metrics.spending.usage.cost,
@@ -115,6 +119,12 @@ pub async fn task(
 #[utoipa::path(get, path = "/suites", responses((status = OK, body = SuiteList)))]
 pub async fn suites(app: App) -> Result<Json<SuiteList>> {
     Ok(Json(SuiteList::of(&app.engine).await?))
+}
+
+/// A suite that has been added, with what was left out of it.
+#[utoipa::path(get, path = "/suites/{name}", params(("name" = String, Path)), responses((status = OK, body = SuiteDetail)))]
+pub async fn suite(app: App, Path(name): Path<String>) -> Result<Json<SuiteDetail>> {
+    Ok(Json(SuiteDetail::of(app.engine.ready_suite(&name).await?)))
 }
 
 /// The model servers that a run can use.

@@ -1,5 +1,6 @@
 //! The grader against the public suites and published verdicts. `docs/method.md` has the figures.
 
+mod codeif;
 mod recorded;
 mod references;
 

@@ -36,6 +36,9 @@ impl Format for EvalPlusSamples {
     }
 
     fn read(&self, input: &Input, reading: &mut Reading<'_>) -> io::Result<()> {
+        if super::codeif_replies::is_for_codeif(reading) {
+            return super::codeif_replies::CodeifReplies.read(input, reading);
+        }
         let mut samples: HashMap<String, u32> = HashMap::new();
         json_lines::each_line(input, reading, |number, mut row, reading| {
             let task_id = row.remove("task_id").unwrap_or_default();

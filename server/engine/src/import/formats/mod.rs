@@ -1,5 +1,6 @@
 //! The formats, recognised by content. Each turns its file into records with the turn file's fields.
 
+mod codeif_replies;
 mod delimited;
 mod evalplus_results;
 mod evalplus_samples;
@@ -42,11 +43,12 @@ pub trait Format: Sync {
 }
 
 /// The first that recognises a file reads it, so the particular come before the general.
-static FORMATS: [&dyn Format; 8] = [
+static FORMATS: [&dyn Format; 9] = [
     &workbook::Workbook,
     &inspect::Inspect,
     &evalplus_results::EvalPlusResults,
     &promptfoo::Promptfoo,
+    &codeif_replies::CodeifReplies,
     &evalplus_samples::EvalPlusSamples,
     &json_lines::JsonLines,
     &json_document::JsonDocument,
@@ -64,6 +66,8 @@ pub enum Shape {
         on_one_line: bool,
         /// Whether that line is the only one.
         alone: bool,
+        /// Its first few characters.
+        opening: String,
     },
     Text,
     Binary,
@@ -86,6 +90,7 @@ impl Shape {
             keys: keys.into_keys().collect(),
             on_one_line,
             alone,
+            opening: String::from_utf8_lossy(&start).into_owned(),
         };
         Ok(match (first.trim_ascii(), json::parse(&first)) {
             (_, Ok(keys)) => json(keys, true, lines.next()?.is_none()),

@@ -8,10 +8,11 @@ import ast
 import builtins
 import marshal
 import symtable
+from types import ModuleType
 from typing import Any
 
 from ..isolation.jail import Jail, Stopped
-from . import script_case
+from . import file_case, script_case
 from .caller import VALUE
 from .cases import BrokenTask
 from .examiner import CHECK_SECONDS, MOST_FAILURES_SHOWN
@@ -51,8 +52,18 @@ def case_names(tests: str) -> list[str]:
 
 def run_tests(jail: Jail, program: str, entry_point: str, tests: str) -> dict[str, Any]:
     names = case_names(tests)
-    calls = [(marshal.dumps([program, entry_point, tests, name]), VALUE) for name in names]
-    session = Session(jail, f"from {script_case.__name__} import run", "run", calls)
+    return _run(jail, script_case, names, [[program, entry_point, tests, name] for name in names])
+
+
+def run_appended(jail: Jail, program: str, test: str) -> dict[str, Any]:
+    return _run(jail, file_case, [""], [[program, test]])
+
+
+def _run(
+    jail: Jail, runner: ModuleType, names: list[str], arguments: list[list[str]]
+) -> dict[str, Any]:
+    calls = [(marshal.dumps(one), VALUE) for one in arguments]
+    session = Session(jail, f"from {runner.__name__} import run", "run", calls)
     report: dict[str, Any] = {"total": len(names), "cause": None, "detail": None}
     passed: list[bool] = []
     failures: list[dict[str, Any]] = []

@@ -17,12 +17,14 @@ LIMITS = {
     resource.RLIMIT_CORE: 0,
 }
 SCRATCH = "size=16m,nr_inodes=1024"
+# Room for a copy of a project.
+LARGE_SCRATCH = "size=256m,nr_inodes=32768"
 
 
-def confine(seccomp: bytes, channel: int) -> None:
+def confine(seccomp: bytes, channel: int, scratch: str) -> None:
     """Leave this process with `channel`, an empty /tmp, and nothing shared with any other."""
     namespaces.unshare(namespaces.NEWNS | namespaces.NEWIPC)
-    namespaces.mount_empty("/tmp", SCRATCH, writable=True)
+    namespaces.mount_empty("/tmp", scratch, writable=True)
     namespaces.mount_empty("/proc", "size=4k", writable=False)
     os.chdir("/tmp")
     os.setsid()

@@ -32,6 +32,7 @@ class Stopped(Exception):
 class JailFactory:
     seccomp: bytes
     pid_namespace: int
+    scratch: str
 
     def start(self, server: socket.socket) -> "Jail":
         """Fork a confined process. It ends early if `server` hangs up."""
@@ -50,7 +51,7 @@ class JailFactory:
     def _inhabit(self, channel: socket.socket) -> None:
         try:
             greeting = {"stat": f"/proc/{os.readlink('/proc/self')}/stat"}
-            confine(self.seccomp, channel.fileno())
+            confine(self.seccomp, channel.fileno(), self.scratch)
         except OSError as error:
             channel.sendall(json.dumps({"error": str(error)}).encode() + b"\n")
             return

@@ -1,0 +1,96 @@
+//! Where each of a CodeIF-Bench conversation's instructions stands, turn by turn. The base task
+//! counts as the first instruction.
+
+use std::sync::Arc;
+
+use crate::{Failure, Outcome, Protocol, Step, Trace};
+
+pub const BASE: &str = "base";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Entry {
+    /// Whether this turn asked for it.
+    pub is_target: bool,
+    /// Whether this turn or an earlier one did.
+    pub is_given: bool,
+    pub passes: bool,
+    pub passed_before: bool,
+    /// In a dynamic conversation, one that still fails after feedback fails for good.
+    pub is_dropped: bool,
+}
+
+impl Entry {
+    pub fn is_forgotten(&self) -> bool {
+        self.passed_before && !self.passes
+    }
+}
+
+/// It stops at the first turn that lacks a verdict: what was forgotten after it cannot be known.
+#[derive(Clone, Debug)]
+pub struct Ledger {
+    /// In the order in which they are first tested.
+    pub keys: Vec<Arc<str>>,
+    /// By turn and then by key. A turn has no entry for those that come later.
+    pub turns: Vec<Vec<Entry>>,
+    /// Whether it reaches the conversation's last turn.
+    pub is_whole: bool,
+}
+
+impl Ledger {
+    pub fn of(trace: &Trace, protocol: Protocol, k: u32) -> Self {
+        let mut ledger = Self { keys: vec![BASE.into()], turns: Vec::new(), is_whole: false };
+        for turn in 0..trace.length(k) {
+            let entries = match trace.step(turn) {
+                Some(step) => ledger.entries(step, protocol),
+                // These turns could not be asked, and fail with the one that overflowed.
+                None if trace.outcome(turn) == Outcome::Fail(Failure::ContextOverflow) => {
+                    ledger.turns.last().map(|last| {
+                        last.iter().map(|entry| Entry { is_target: false, ..*entry }).collect()
+                    })
+                }
+                None => None,
+            };
+            let Some(entries) = entries else { return ledger };
+            ledger.turns.push(entries);
+        }
+        Self { is_whole: true, ..ledger }
+    }
+
+    fn entries(&mut self, step: &Step, protocol: Protocol) -> Option<Vec<Entry>> {
+        if step.checks.is_empty() || step.checks.iter().any(|(_, passed)| passed.is_none()) {
+            return None;
+        }
+        let known = self.keys.len();
+        let new: Vec<_> = step
+            .checks
+            .iter()
+            .map(|(key, _)| key.clone())
+            .filter(|key| !self.keys.contains(key))
+            .collect();
+        self.keys.extend(new);
+        let named =
+            self.keys.iter().position(|key| Some(&**key) == step.labels.instruction_id.as_deref());
+        let target = if step.index == 0 { 0 } else { named.unwrap_or(known) };
+        let entry = |(position, key): (usize, &Arc<str>)| {
+            let before = self.turns.last().and_then(|last| last.get(position));
+            let (is_target, passes) =
+                (position == target, step.checks.contains(&(key.clone(), Some(true))));
+            let is_dropped = before.is_some_and(|before| before.is_dropped)
+                || (protocol == Protocol::CodeifDynamic && is_target && step.index > 0 && !passes);
+            Entry {
+                is_target,
+                is_given: is_target || before.is_some_and(|before| before.is_given),
+                passes: passes && !is_dropped,
+                passed_before: before.is_some_and(|before| before.passes || before.passed_before),
+                is_dropped,
+            }
+        };
+        Some(self.keys.iter().enumerate().map(entry).collect())
+    }
+
+    /// How many pass at the end, and out of how many.
+    pub fn met(&self) -> Option<(u32, u32)> {
+        let last = self.turns.last().filter(|_| self.is_whole)?;
+        Some((last.iter().filter(|entry| entry.passes).count() as u32, last.len() as u32))
+    }
+}

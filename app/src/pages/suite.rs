@@ -1,0 +1,81 @@
+//! What does this suite hold, and what was left out?
+
+use leptos::prelude::*;
+use turnproof_domain::{LeftOut, Suite, Task};
+
+use super::Page;
+use crate::components::layout::{Heading, Panel, Table, columns};
+use crate::format::{count, counted};
+use crate::words;
+
+pub struct SuitePage {
+    pub suite: Suite,
+}
+
+impl Page for SuitePage {
+    const SECTION: &'static str = "/suites";
+
+    fn title(&self) -> String {
+        self.suite.name.clone()
+    }
+
+    fn body(self) -> AnyView {
+        let suite = &self.suite;
+        let (tasks, instructions): (Vec<_>, Vec<_>) =
+            suite.left_out.iter().partition(|one| one.instruction.is_none());
+        let tests: usize = suite
+            .tasks
+            .iter()
+            .flat_map(|task| &task.codeif)
+            .map(|own| own.instructions.len())
+            .sum();
+        let with = if tests > 0 {
+            format!(", with {}", counted(tests as u32, "instruction"))
+        } else {
+            String::new()
+        };
+        let without = match suite.left_out.is_empty() {
+            true => "Nothing is left out.".into(),
+            false => format!(
+                "Left out: {} and {}.",
+                counted(tasks.len() as u32, "task"),
+                counted(instructions.len() as u32, "instruction")
+            ),
+        };
+        let answer = format!("{}{with}. {without}", counted(suite.tasks.len() as u32, "task"));
+        let rows = suite.tasks.iter().map(task).collect_view();
+        let panels = (
+            left_out("tasks-left-out", "Tasks left out", tasks),
+            left_out("instructions-left-out", "Instructions left out", instructions),
+        );
+        view! {
+            <Heading title=self.title() answer=answer trail=vec![("Suites".into(), "/suites".into())] />
+            {panels}
+            <Panel id="tasks" title="Tasks" about=format!("Version {}.", suite.digest.short())>
+                <Table label="Tasks" head=columns(["Task", "Function", "Checks"]) class="dense listing">{rows}</Table>
+            </Panel>
+        }
+        .into_any()
+    }
+}
+
+fn task(task: &Task) -> AnyView {
+    let checks = match &task.codeif {
+        Some(own) => format!(
+            "Level {}, {}",
+            own.level,
+            counted(own.instructions.len() as u32, "instruction")
+        ),
+        None => task.checks.iter().map(|check| &*check.key).collect::<Vec<_>>().join(", "),
+    };
+    view! { <tr><th scope="row">{task.id.clone()}</th><td><code>{task.entry_point.clone()}</code></td><td>{checks}</td></tr> }.into_any()
+}
+
+fn left_out(id: &'static str, title: &'static str, all: Vec<&LeftOut>) -> Option<AnyView> {
+    let row = |one: &&LeftOut| view! { <tr><th scope="row">{one.task_id.clone()}<small>{one.instruction.clone()}</small></th><td>{words::capitalised(&one.reason)}</td></tr> };
+    let (about, rows) = (
+        format!("{}, each with its reason.", count(all.len() as u64)),
+        all.iter().map(row).collect_view(),
+    );
+    (!all.is_empty()).then(|| view! { <Panel id=id title=title about=about><Table label=title head=columns(["Task", "Why"]) class="dense listing">{rows}</Table></Panel> }.into_any())
+}

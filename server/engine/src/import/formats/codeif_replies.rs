@@ -1,0 +1,109 @@
+//! CodeIF-Bench's own reply files. A row without a type of instruction is turn 0, and a task's k-th
+//! row with one is turn k.
+
+use std::collections::HashMap;
+use std::io;
+
+use serde_json::{Value, json};
+
+use super::{Format, Input, Reading, Shape, document, items, json_lines};
+use crate::import::reading::{Record, prompt_key};
+use crate::{KnownSuite, table_row};
+
+const FIELDS: [&str; 3] = ["task_id", "completion", "requirement"];
+
+pub struct CodeifReplies;
+
+impl Format for CodeifReplies {
+    fn name(&self) -> &'static str {
+        "CodeIF-Bench replies"
+    }
+
+    /// EvalPlus's samples have the same two fields, and text for ids.
+    fn recognises(&self, shape: &Shape) -> bool {
+        let Shape::Json { keys, opening, .. } = shape else { return false };
+        let opening: String = opening.split_whitespace().collect();
+        let has_number = opening
+            .split_once("\"task_id\":")
+            .is_some_and(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()));
+        let is_plain =
+            shape.has_key("completion") && keys.iter().all(|key| FIELDS.contains(&key.as_str()));
+        (is_plain && (has_number || shape.has_key("requirement")))
+            || opening.starts_with("[{\"namespace\":")
+    }
+
+    fn read(&self, input: &Input, reading: &mut Reading<'_>) -> io::Result<()> {
+        if !is_for_codeif(reading) {
+            return Err(io::Error::other(
+                "name the suite that it answers, since the versions share their ids: codeif-mbpp-2025-02 for the authors' own replies, codeif-mbpp or codeif-repo",
+            ));
+        }
+        let mut turns = HashMap::new();
+        if input.start.trim_ascii_start().starts_with(b"[") {
+            let rows = document(input)?;
+            return items(&rows).iter().enumerate().try_for_each(|(index, row)| {
+                take(index + 1, table_row(row.clone()), &mut turns, reading)
+            });
+        }
+        json_lines::each_line(input, reading, |number, row, reading| {
+            take(number, row, &mut turns, reading)
+        })
+    }
+}
+
+pub fn is_for_codeif(reading: &Reading<'_>) -> bool {
+    reading
+        .options
+        .suite
+        .as_deref()
+        .is_some_and(|name| KnownSuite::default_protocol(name).is_codeif())
+}
+
+fn take(
+    number: usize,
+    row: Record,
+    turns: &mut HashMap<String, u32>,
+    reading: &mut Reading<'_>,
+) -> io::Result<()> {
+    let Some(task_id) = row.get("task_id").or(row.get("namespace")).map(id_text) else {
+        return reading.refuse(number, "it has neither \"task_id\" nor \"namespace\"");
+    };
+    let kind = row.get("requirement").and_then(Value::as_str).map(str::trim);
+    if reading.prompts.is_empty() {
+        reading.wants_prompts_of = Some(task_id);
+        return Ok(());
+    }
+    let Some(asked) = reading.prompts.get(&prompt_key(&task_id, kind)).cloned() else {
+        let what = kind.map_or_else(
+            || "such task".into(),
+            |kind| format!("{:?} instruction for this task", crate::error::clip(kind, 60)),
+        );
+        reading.warn(
+            number,
+            format!("the suite has no {what}, or leaves it out, so the row was left out too"),
+        );
+        return Ok(());
+    };
+    let turn = kind
+        .map_or(0, |_| *turns.entry(task_id.clone()).and_modify(|turn| *turn += 1).or_insert(1));
+    reading.record(number, table_row(json!({"task_id": task_id, "turn": turn, "instruction_id": kind, "instruction": asked, "reply": row.get("completion")})))
+}
+
+/// Tools that have been through a data frame write 11 as 11.0.
+fn id_text(id: &Value) -> String {
+    match (id.as_str(), id.as_f64()) {
+        (Some(text), _) => text.trim().into(),
+        (_, Some(number)) => number.to_string(),
+        _ => id.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_is_the_same_however_it_is_written() {
+        assert_eq!([json!(11), json!(11.0), json!(" 11 ")].each_ref().map(id_text), ["11"; 3]);
+    }
+}

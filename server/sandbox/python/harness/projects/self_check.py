@@ -1,0 +1,88 @@
+"""Whether a project's test can tell a right answer from a wrong one."""
+
+import ast
+import contextlib
+import re
+from collections.abc import Callable
+
+from ..grading.cases import BrokenTask
+from ..isolation.jail import Jail, Stopped
+from .pytest_case import Event
+from .trial import Trial, passes
+
+# An empty body can rightly pass the tests of these types.
+ABOUT_FORM = ("Code Standard", "Code Complexity")
+ABOUT_SIGNATURE = "Annotation Coverage"
+# Such a test can fail soundly without ever calling the function.
+INSPECTS = re.compile(
+    "__annotations__|get_type_hints|signature|getsource|getdoc|__doc__|__code__|argspec|pycodestyle|radon|mccabe"
+)
+
+
+def vet(trial: Trial, new_jail: Callable[[], Jail], kind: str) -> str:
+    """Returns the reference, or raises BrokenTask with the reason."""
+
+    def attempt(code: str, *, watch: bool = False) -> list[Event]:
+        with contextlib.closing(new_jail()) as jail:
+            return trial.run(jail, code, watch=watch)
+
+    def passes_with(body: str, *, any_arguments: bool = False) -> bool:
+        stub = trial.original()
+        stub.body, stub.decorator_list = ast.parse(body).body, []
+        text = f"def {trial.name}(*a, **k):\n    {body}" if any_arguments else ast.unparse(stub)
+        try:
+            return passes(attempt(text))
+        except Stopped:
+            return False
+
+    node = trial.original()
+    reference = (
+        "\n".join(trial.read(trial.file).split("\n")[node.lineno - 1 : node.end_lineno]) + "\n"
+    )
+    try:
+        events = attempt(reference, watch=trial.added is not None)
+    except (Stopped, ValueError) as error:
+        raise BrokenTask(f"it cannot be run with the project's own function: {error}") from None
+    if trial.added is None:
+        if not passes(events):
+            said = next(
+                (str(one["said"]) for one in events if "said" in one), "its tests do not all run"
+            )
+            raise BrokenTask(f"the project's own function fails its tests in the sandbox: {said}")
+    elif why := _flaw(events, trial.name, trial.added):
+        raise BrokenTask(why)
+    if kind in ABOUT_FORM:
+        if not (
+            passes(events)
+            or passes_with("pass")
+            or passes_with('"""Do nothing."""', any_arguments=True)
+        ):
+            raise BrokenTask("it fails even the simplest function")
+    elif kind != ABOUT_SIGNATURE and passes_with("pass"):
+        raise BrokenTask("it passes with an empty body")
+    return reference
+
+
+def _flaw(events: list[Event], name: str, text: str) -> str | None:
+    """The project's own function need not meet an instruction, so failing alone proves nothing."""
+    ran = [one for one in events if "outcome" in one]
+    if not ran:
+        return "pytest does not find it"
+    for one in ran:
+        said, error = str(one.get("said", "")), one.get("error", "Failed")
+        if one["outcome"] == "skipped":
+            return "it is skipped"
+        if one["when"] != "call":
+            return f"it cannot start: {said}"
+        if one.get("missing"):
+            return f"it uses names that do not exist: {', '.join(one['missing'])}"
+        if one["outcome"] == "passed" or one.get("inside"):
+            continue
+        if one.get("on_self") or error in ("NameError", "ImportError", "ModuleNotFoundError"):
+            return f"it uses a name that does not exist: {said}"
+        is_about_signature = error == "TypeError" and f"{name}()" in said
+        has_inspected = INSPECTS.search(text) and error in ("AssertionError", "KeyError", "Failed")
+        lacks_docstring = "doc" in one.get("line", "") and "NoneType" in said
+        if not (one["called"] or is_about_signature or has_inspected or lacks_docstring):
+            return f"it fails before it reaches the function: {said}"
+    return None
