@@ -71,6 +71,10 @@ impl Ledger {
         let named =
             self.keys.iter().position(|key| Some(&**key) == step.labels.instruction_id.as_deref());
         let target = if step.index == 0 { 0 } else { named.unwrap_or(known) };
+        // What the turn asked for has no test here, so it has no verdict.
+        if target == self.keys.len() {
+            return None;
+        }
         let entry = |(position, key): (usize, &Arc<str>)| {
             let before = self.turns.last().and_then(|last| last.get(position));
             let (is_target, passes) =

@@ -5,7 +5,7 @@
 mod support;
 
 use support::close;
-use turnproof_domain::metrics::{Metrics, Summary};
+use turnproof_domain::metrics::{Gap, Metrics, Summary};
 use turnproof_domain::*;
 
 /// A turn is the key that it asks for, a colon, and a verdict for `base`, `x` and `y` in that order.
@@ -86,4 +86,29 @@ fn a_conversation_that_lacks_a_verdict_is_open_and_one_that_overflows_fails_to_i
         (found.headline.value, found.instruction_following.unwrap().turns[2].ca),
         (Some(0.5), Some(0.5))
     );
+}
+
+#[test]
+fn a_turn_that_an_overflow_kept_from_being_asked_fails_its_instruction() {
+    let traces =
+        [conversation(1, 3, &[":P", "x:PP", "y:PPP"]), conversation(2, 3, &[":P", "x:OF"])];
+    let following = metrics(Protocol::CodeifStatic, 3, &traces).instruction_following.unwrap();
+    assert_eq!(following.turns[2].ia, Some(0.5));
+}
+
+#[test]
+fn an_instruction_without_a_test_leaves_its_conversation_open() {
+    let headline =
+        metrics(Protocol::CodeifStatic, 2, &[conversation(1, 2, &[":P", "z:P"])]).headline;
+    assert_eq!((headline.value, headline.open), (None, 1));
+}
+
+#[test]
+fn a_gap_is_taken_on_the_tasks_that_both_runs_scored() {
+    let [a, b] = ["x:F?", "x:FF"].map(|last| {
+        let traces = [conversation(1, 2, &[":P", "x:PP"]), conversation(2, 2, &[":P", last])];
+        Summary::of(&traces, Protocol::CodeifStatic, 2)
+    });
+    let gap = Gap::between(&a, &b).unwrap();
+    assert_eq!((gap.value, gap.tasks), (0.0, 1));
 }

@@ -5,6 +5,7 @@ import math
 import sys
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -168,7 +169,11 @@ def instructions_met(run: Run, k: int, most: float) -> tuple[Figure, float | Non
             len(rows) >= min(last["planned_turns"] or k, k) or last["cause"] == "context_overflow"
         )
         is_graded = all(row["checks"] and "ungraded" not in row["checks"].values() for row in rows)
-        if has_ended and is_graded and last["turn"] + 1 == len(rows):
+        is_tested = all(
+            row["instruction_id"] in row["checks"] or row["checks"].keys() - before["checks"].keys()
+            for before, row in pairwise(rows)
+        )
+        if has_ended and is_graded and is_tested and last["turn"] + 1 == len(rows):
             # One that still failed after its feedback has failed for good.
             dropped = {
                 row["instruction_id"] for row in rows[1:] if is_dynamic and not row["followed"]
@@ -237,6 +242,11 @@ def compared(a: Figure, b: Figure, k: float) -> Row:
         gaps = [
             x * len(ours) - theirs[task] * len(theirs) for task, x in ours.items() if task in theirs
         ]
+        # A plain mean, which has one unnamed stratum, is paired on the tasks that both runs scored.
+        if not suite:
+            if not gaps:
+                return {"verdict": "undecided"}
+            value += fmean(gaps)
         strata.append([(gap - fmean(gaps)) / len(gaps) for gap in gaps])
     tasks = min(map(len, strata))
     if tasks < 2:

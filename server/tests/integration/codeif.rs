@@ -187,6 +187,12 @@ async fn exports_regradings_comparisons_and_records_keep_the_figures() {
         assert_eq!(figures(&imported).await, before);
         app.call(&format!("grade {imported}")).await;
         assert_eq!(figures(&imported).await, before);
+        let csv = app.call(&format!("export {b} --format csv")).await.stdout;
+        let from_csv = app.report(&app.import_text(&csv, "").await.id()).await;
+        assert_eq!(
+            pick(&from_csv, "headline/metric headline/value"),
+            pick(&before, "0/metric 0/value")
+        );
 
         let compared = app.call(&format!("compare {a} {b} --json")).await.json();
         assert!(
@@ -252,4 +258,29 @@ async fn reply_files_make_one_run_and_need_their_suite_named() {
         [column(&rows, "instruction_id"), column(&rows, "followed")],
         [json!([null, KINDS[1], KINDS[0]]), json!([null, true, false])]
     );
+}
+
+#[tokio::test]
+async fn a_repeated_request_is_another_sample_and_one_cut_short_stays_open() {
+    let app = Turnproof::new();
+    let row = |kind: Option<&str>| {
+        format!(
+            "{}\n",
+            json!({"task_id": "CodeIF-Starter/1", "requirement": kind, "completion": breaking("")})
+        )
+    };
+    app.save(
+        "replies.jsonl",
+        [None, Some(KINDS[0]), Some(KINDS[1]), None, Some(KINDS[0])].map(row).concat(),
+    );
+    let id = app
+        .call("import replies.jsonl --model m --suite codeif-starter --regrade --json")
+        .await
+        .id();
+    let rows = app.rows(&id).await;
+    assert_eq!(
+        [column(&rows, "sample"), column(&rows, "turn")],
+        [json!([0, 0, 0, 1, 1]), json!([0, 1, 2, 0, 1])]
+    );
+    assert_eq!(pick(&app.report(&id).await, "headline/open headline/worst"), json!([1, 0.5]));
 }

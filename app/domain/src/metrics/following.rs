@@ -92,16 +92,18 @@ impl Ledgers {
 
     /// With no turn, over all of them.
     fn rates(&self, turn: Option<usize>) -> Rates {
-        let mean = |trial: Trial| {
-            let share =
-                |entries: &Vec<Entry>| average(entries.iter().filter_map(trial).map(f64::from));
+        let mean = |trial: Trial, if_none: Option<f64>| {
+            let share = |entries: &Vec<Entry>| {
+                average(entries.iter().filter_map(trial).map(f64::from)).or(if_none)
+            };
             let score = |ledger: &Ledger| match turn {
                 Some(turn) => share(ledger.turns.get(turn)?),
                 None => average(ledger.turns.iter().filter_map(share)),
             };
             Mean::of(&self.scores(score), 1.0)
         };
-        Rates { ia: mean(IA), ca: mean(CA), ifr: mean(IFR) }
+        // Only a turn that an overflow kept from being asked has no target, and it fails.
+        Rates { ia: mean(IA, Some(0.0)), ca: mean(CA, None), ifr: mean(IFR, None) }
     }
 
     /// The base task first.

@@ -147,9 +147,13 @@ impl Gap {
         (a, ours): (Headline, &Influences),
         (b, theirs): (Headline, &Influences),
     ) -> Option<Self> {
-        let (value, k) = (a.value? - b.value?, a.most.max(b.most));
-        let differences: Vec<_> =
-            ours.0.iter().zip(&theirs.0).map(|(a, b)| differences(a, b)).collect();
+        let (mut value, k) = (a.value? - b.value?, a.most.max(b.most));
+        let gaps: Vec<_> = ours.0.iter().zip(&theirs.0).map(|(a, b)| gaps(a, b)).collect();
+        // MST allows for what is missing. A plain mean leaves it out, so the other run's must too.
+        if a.metric != Metric::Mst {
+            value += average(gaps.iter().flatten().copied())?;
+        }
+        let differences: Vec<_> = gaps.iter().map(|gaps| influences(gaps)).collect();
         let tasks = differences.iter().map(Vec::len).min()?;
         let error = StandardError::stratified(&differences);
         let around = |margin: f64| Interval { low: value - margin, high: value + margin };
@@ -175,11 +179,14 @@ impl Gap {
     }
 }
 
-/// How far each task that both runs have a verdict on moves the mean of their differences.
-fn differences(a: &[Option<f64>], b: &[Option<f64>]) -> Vec<f64> {
+/// For each task that both runs have a verdict on, its difference less that of the runs' figures.
+fn gaps(a: &[Option<f64>], b: &[Option<f64>]) -> Vec<f64> {
     let [in_a, in_b] = [a, b].map(|side| side.iter().flatten().count() as f64);
-    let gaps: Vec<f64> =
-        a.iter().zip(b).filter_map(|(a, b)| Some((*a)? * in_a - (*b)? * in_b)).collect();
+    a.iter().zip(b).filter_map(|(a, b)| Some((*a)? * in_a - (*b)? * in_b)).collect()
+}
+
+/// How far each moves their mean.
+fn influences(gaps: &[f64]) -> Vec<f64> {
     let mean = average(gaps.iter().copied()).unwrap_or_default();
     gaps.iter().map(|gap| (gap - mean) / gaps.len() as f64).collect()
 }

@@ -65,7 +65,7 @@ pub struct Summary {
 
 impl Summary {
     /// Goes up when a summary's shape or arithmetic changes, so that stored ones are rebuilt.
-    pub const VERSION: u32 = 3;
+    pub const VERSION: u32 = 4;
 
     /// Summarises conversations of up to `k` turns.
     pub fn of(traces: &[Trace], protocol: Protocol, k: u32) -> Self {

@@ -75,9 +75,11 @@ impl Engine {
         for GradedTurn { turn, grade: earlier } in stored {
             if let Some(protocol) = codeif(&run.manifest, task) {
                 let mut grade = task_grader.grade_following(protocol, &so_far, &turn).await;
-                // How long the conversation was is a fact of the run, whatever the verdicts are now.
+                // A dynamic conversation's length is a fact of the run, whatever the verdicts are now.
+                // A static one is not whole before the suite's last instruction, whatever an upload says.
+                let stated = earlier.and_then(|earlier| earlier.extent.planned_turns);
                 grade.extent.planned_turns =
-                    earlier.and_then(|earlier| earlier.extent.planned_turns);
+                    stated.max((!protocol.is_dynamic).then(|| protocol.most_turns()));
                 self.store.save_grade(run, grading, key, &turn, &grade).await?;
                 so_far.push(GradedTurn { turn, grade: Some(grade) });
                 continue;

@@ -4,8 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use turnproof_domain::{
-    ConversationKey, Digest, Manifest, Outcome, Preview, Provenance, Remark, RunPreview, RunState,
-    SuiteRef, Target, TurnKind, check_name,
+    ConversationKey, Digest, Manifest, Outcome, Preview, Protocol, Provenance, Remark, RunPreview,
+    RunState, SuiteRef, Target, TurnKind, check_name,
 };
 use turnproof_store::{NewRun, new_run_id};
 
@@ -44,6 +44,7 @@ pub struct Seen {
     pub outcome: Outcome,
     skipped: bool,
     has_reply: bool,
+    checks: u16,
     fingerprint: u64,
     place: Place,
 }
@@ -163,6 +164,7 @@ fn note(turns: &mut Turns, Entry { key, turn, place, ordinal, .. }: Entry) -> Ta
                     outcome,
                     skipped,
                     has_reply,
+                    checks: turn.claim.as_ref().map_or(0, |claim| claim.checks.len() as u16),
                     fingerprint,
                     place,
                 },
@@ -238,6 +240,15 @@ fn suite_sizes(all: &[Turns]) -> HashMap<String, u32> {
     sizes
 }
 
+/// Only a dynamic conversation tests instructions before it gives them.
+fn protocol(turns: &Turns, shift: u32) -> Protocol {
+    let tests_ahead = turns.values().flatten().any(|seen| seen.index == shift && seen.checks > 1);
+    match KnownSuite::default_protocol(turns.keys().next().map_or("", |key| &key.suite)) {
+        Protocol::CodeifStatic if tests_ahead => Protocol::CodeifDynamic,
+        usual => usual,
+    }
+}
+
 fn surveyed(
     model: String,
     header: Option<Header>,
@@ -252,12 +263,7 @@ fn surveyed(
     }
     let length = turns.values().flatten().map(|seen| seen.index + 1 - shift).max().unwrap_or(1);
     let mut manifest = header.as_ref().map_or_else(
-        || {
-            Manifest::uploaded(
-                KnownSuite::default_protocol(turns.keys().next().map_or("", |key| &key.suite)),
-                length,
-            )
-        },
+        || Manifest::uploaded(protocol(&turns, shift), length),
         |header| header.manifest.clone(),
     );
     let conversations: Vec<_> = turns.keys().cloned().collect();

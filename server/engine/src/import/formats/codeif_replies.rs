@@ -1,5 +1,5 @@
 //! CodeIF-Bench's own reply files. A row without a type of instruction is turn 0, and a task's k-th
-//! row with one is turn k.
+//! row with one is turn k. A second reply to the same request belongs to a second sample.
 
 use std::collections::HashMap;
 use std::io;
@@ -38,15 +38,15 @@ impl Format for CodeifReplies {
                 "name the suite that it answers, since the versions share their ids: codeif-mbpp-2025-02 for the authors' own replies, codeif-mbpp or codeif-repo",
             ));
         }
-        let mut turns = HashMap::new();
+        let mut counts = Counts::default();
         if input.start.trim_ascii_start().starts_with(b"[") {
             let rows = document(input)?;
             return items(&rows).iter().enumerate().try_for_each(|(index, row)| {
-                take(index + 1, table_row(row.clone()), &mut turns, reading)
+                take(index + 1, table_row(row.clone()), &mut counts, reading)
             });
         }
         json_lines::each_line(input, reading, |number, row, reading| {
-            take(number, row, &mut turns, reading)
+            take(number, row, &mut counts, reading)
         })
     }
 }
@@ -59,10 +59,18 @@ pub fn is_for_codeif(reading: &Reading<'_>) -> bool {
         .is_some_and(|name| KnownSuite::default_protocol(name).is_codeif())
 }
 
+#[derive(Default)]
+struct Counts {
+    /// The last sample of each request.
+    samples: HashMap<String, u32>,
+    /// The last turn of each task and sample.
+    turns: HashMap<(String, u32), u32>,
+}
+
 fn take(
     number: usize,
     row: Record,
-    turns: &mut HashMap<String, u32>,
+    counts: &mut Counts,
     reading: &mut Reading<'_>,
 ) -> io::Result<()> {
     let Some(task_id) = row.get("task_id").or(row.get("namespace")).map(id_text) else {
@@ -84,9 +92,15 @@ fn take(
         );
         return Ok(());
     };
-    let turn = kind
-        .map_or(0, |_| *turns.entry(task_id.clone()).and_modify(|turn| *turn += 1).or_insert(1));
-    reading.record(number, table_row(json!({"task_id": task_id, "turn": turn, "instruction_id": kind, "instruction": asked, "reply": row.get("completion")})))
+    let sample = *counts
+        .samples
+        .entry(prompt_key(&task_id, kind))
+        .and_modify(|last| *last += 1)
+        .or_default();
+    let turn = kind.map_or(0, |_| {
+        *counts.turns.entry((task_id.clone(), sample)).and_modify(|last| *last += 1).or_insert(1)
+    });
+    reading.record(number, table_row(json!({"task_id": task_id, "sample": sample, "turn": turn, "instruction_id": kind, "instruction": asked, "reply": row.get("completion")})))
 }
 
 /// Tools that have been through a data frame write 11 as 11.0.
