@@ -1,6 +1,6 @@
 //! The domain's words, as a reader who has not seen the papers would say them.
 
-use turnproof_domain::metrics::{Metrics, Spend, Spending};
+use turnproof_domain::metrics::{Headline, Metrics, Spend, Spending};
 use turnproof_domain::{
     Attempts, ConversationKey, Estimate, Failure, Forecast, History, Manifest, Outcome, Provenance,
     Reason, Usage,
@@ -154,6 +154,17 @@ pub fn attempts(Attempts { here, unranked, elsewhere }: Attempts) -> String {
     );
     parts.extend((elsewhere > 0).then(|| format!("{elsewhere} in others")));
     parts.join(", ")
+}
+
+/// What a CodeIF run's headline figure leaves out.
+pub fn left_open(headline: &Headline) -> Option<String> {
+    let show = crate::headline::Wording::of(headline.metric).value;
+    (headline.open > 0).then(|| format!(
+        "Left out for want of a turn, a verdict or an instruction's test: {}. The figure could be from {} to {}.",
+        counted(headline.open, "conversation"),
+        show(headline.worst),
+        show(headline.best),
+    ))
 }
 
 pub fn unjudged(manifest: &Manifest, metrics: &Metrics) -> Option<String> {

@@ -55,10 +55,11 @@ fn following(report: &Report, all: &Following) -> String {
         [words::kind_name(&one.kind), ia, ca, ifr]
     });
     format!(
-        "{}: {} ({})\n\n{}\n\n{}",
+        "{}: {} ({}){}\n\n{}\n\n{}",
         wording.name,
         (wording.value)(headline.value),
         range(headline.low, headline.high, wording.value),
+        words::left_open(&headline).map(|text| format!("\n{text}")).unwrap_or_default(),
         table([">Turn", ">Base tests", ">Missing", ">IA", ">CA", ">IFR"], turns),
         table(["Type", ">IA", ">CA", ">IFR"], types),
     )

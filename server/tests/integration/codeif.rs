@@ -283,4 +283,10 @@ async fn a_repeated_request_is_another_sample_and_one_cut_short_stays_open() {
         [json!([0, 0, 0, 1, 1]), json!([0, 1, 2, 0, 1])]
     );
     assert_eq!(pick(&app.report(&id).await, "headline/open headline/worst"), json!([1, 0.5]));
+    assert!(
+        app.call(&format!("report {id}"))
+            .await
+            .stdout
+            .contains("1 conversation. The figure could be from 50.0% to 100.0%")
+    );
 }

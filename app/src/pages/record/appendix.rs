@@ -48,6 +48,7 @@ fn caveats_of(Frozen { run, metrics, attempts, .. }: &Frozen) -> Vec<String> {
         (progress.graded() < progress.planned).then(|| {
             format!("{} turns have a verdict. Its figure would be {} if the rest failed, and {} if they passed.", count_of(progress.graded(), progress.planned), show(headline.worst), show(headline.best))
         }),
+        words::left_open(&headline).filter(|_| progress.graded() == progress.planned),
         cap.zip(cut_off).map(|(most, failed)| format!("Replies were limited to {} tokens, and {} failed after being cut off.", count(most), counted(*failed, "turn"))),
         (attempts.here + attempts.elsewhere > 1).then(|| format!("The model has had {}.", words::attempts(*attempts))),
         words::cut_histories(&run.manifest, &metrics.spending),

@@ -72,6 +72,9 @@ fn state(page: &RunPage) -> Option<AnyView> {
             let link = view! { <a href=page.link(&Filter::Missing)>"See which"</a> };
             Some(notice("caution", text, (link, resume("Ask again"))))
         }
+        RunState::Complete if headline.open > 0 => {
+            words::left_open(&headline).map(|text| notice("caution", text, ()))
+        }
         RunState::Cancelled => Some(notice(
             "caution",
             format!("Cancelled with {graded} turns graded. It is not ranked."),
