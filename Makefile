@@ -18,7 +18,7 @@ run:
 test:
 	@bash scripts/setup.sh test
 	$(WITH_TOOLS) cargo test --locked --no-run
-	$(WITH_TOOLS) "$$TURNPROOF_BIN" doctor --install --projects IMAPClient,PyJWT --data-dir "$$TURNPROOF_TOOLS/doctor"
+	$(WITH_TOOLS) rm -rf "$$TURNPROOF_TOOLS/doctor" && "$$TURNPROOF_BIN" doctor --install --projects IMAPClient,PyJWT --data-dir "$$TURNPROOF_TOOLS/doctor"
 	$(WITH_TOOLS) cargo test --locked
 	$(WITH_TOOLS) cd $(HARNESS) && "$$TURNPROOF_TOOLS/python/bin/pytest" -q
 	$(WITH_TOOLS) cd end2end && npx playwright test
