@@ -10,13 +10,14 @@ use crate::format::count;
 use crate::islands::DropZone;
 pub use preview::PreviewPage;
 
-const FORMATS: [(&str, &str); 5] = [
+const FORMATS: [(&str, &str); 6] = [
     (
         "A table of turns",
         "CSV, TSV, Excel, JSON or JSON Lines, gzipped or not. One row per turn, or one column per turn.",
     ),
     ("Turnproof", "An export from any Turnproof, with its manifest."),
     ("EvalPlus", "Samples or results. Several files, in order of name, are successive turns."),
+    ("CodeIF-Bench", "Its reply files. Name the model, and the suite that they answer."),
     ("Inspect AI", "A .eval or JSON log."),
     ("promptfoo", "JSON results, with the task and the turn in each test's variables."),
 ];
