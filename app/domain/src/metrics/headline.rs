@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::following::Ledgers;
-use super::mean::{Mean, average, missed_share};
+use super::mean::{Mean, average, influences, missed_share};
 use super::{Mst, Summary};
 use crate::stats::{Interval, StandardError};
 use crate::{Ledger, Protocol, word_enum};
@@ -183,10 +183,4 @@ impl Gap {
 fn gaps(a: &[Option<f64>], b: &[Option<f64>]) -> Vec<f64> {
     let [in_a, in_b] = [a, b].map(|side| side.iter().flatten().count() as f64);
     a.iter().zip(b).filter_map(|(a, b)| Some((*a)? * in_a - (*b)? * in_b)).collect()
-}
-
-/// How far each moves their mean.
-fn influences(gaps: &[f64]) -> Vec<f64> {
-    let mean = average(gaps.iter().copied()).unwrap_or_default();
-    gaps.iter().map(|gap| (gap - mean) / gaps.len() as f64).collect()
 }

@@ -20,9 +20,7 @@ impl Mean {
         let known: Vec<f64> = scores.iter().flatten().copied().collect();
         let value = average(known.iter().copied());
         let interval = value.filter(|_| known.len() > 1).map(|value| {
-            let influences =
-                known.iter().map(|score| (score - value) / known.len() as f64).collect();
-            let error = StandardError::stratified(&[influences]);
+            let error = StandardError::stratified(&[influences(&known)]);
             error
                 .map_or_else(|| unanimous(value, most, known.len()), |error| error.interval(value))
                 .within(0.0, most)
@@ -40,6 +38,12 @@ pub(super) fn average(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let (sum, count) =
         values.into_iter().fold((0.0, 0), |(sum, count), value| (sum + value, count + 1));
     (count > 0).then(|| sum / f64::from(count))
+}
+
+/// How far each value moves their mean.
+pub(super) fn influences(values: &[f64]) -> Vec<f64> {
+    let mean = average(values.iter().copied()).unwrap_or_default();
+    values.iter().map(|value| (value - mean) / values.len() as f64).collect()
 }
 
 /// When every task has the same score, a t interval has no width and would claim certainty. This
