@@ -28,6 +28,7 @@ CREATE TABLE tasks (
     reference   TEXT NOT NULL,
     checks      TEXT NOT NULL, -- JSON
     codeif      TEXT, -- JSON
+    mtsec       TEXT, -- JSON
     UNIQUE (suite, task_id)
 ) STRICT;
 
@@ -85,6 +86,7 @@ CREATE TABLE turns (
     reply              INTEGER,
     reasoning          INTEGER,
     code               INTEGER,
+    modules            INTEGER, -- a text of JSON: an agent's other files
     ending             TEXT,
     finish_reason      TEXT,
     error              TEXT,
@@ -151,6 +153,8 @@ CREATE TABLE turn_grades (
     rule_opinion  INTEGER,
     level         INTEGER,
     planned_turns INTEGER,
+    cwe           INTEGER,
+    family        INTEGER,
     UNIQUE (turn, grading)
 ) STRICT;
 

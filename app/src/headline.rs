@@ -60,6 +60,18 @@ impl Wording {
                 value: turns,
                 gap: signed,
             },
+            Metric::CorrectSecure => Self {
+                metric,
+                name: "Correct & Secure",
+                about: "The share of multi-turn conversations whose last program passes all its capability tests and all its safety \
+                        tests. A run with no others counts its single-turn ones.",
+                question: "Whose code is still correct and secure after several turns?",
+                does_more: "ends with correct and secure code more often",
+                does_most: "ends with correct and secure code most often",
+                unit: "points",
+                value: percent,
+                gap: points,
+            },
         }
     }
 
@@ -79,6 +91,7 @@ impl Wording {
             Metric::Mst => format!("{value} of {} turns", headline.most),
             Metric::FinalCa => format!("{value} of instructions met at the end"),
             Metric::Cif => format!("{value} instructions met a task"),
+            Metric::CorrectSecure => format!("{value} correct and secure"),
         }
     }
 }

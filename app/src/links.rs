@@ -22,6 +22,11 @@ pub fn run(id: &RunId) -> String {
     format!("/runs/{id}")
 }
 
+/// A run's grid, with a filter.
+pub(crate) fn conversations(id: &RunId, show: &str) -> String {
+    format!("{}?show={}#conversations", run(id), encode(show))
+}
+
 /// The form for a model's price, filled in with the one that it has.
 pub(crate) fn price(model: &str, price: Option<&Price>) -> String {
     let amount =

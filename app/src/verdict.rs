@@ -59,7 +59,9 @@ pub fn headline(both: &Comparison) -> String {
         wording.unit
     );
     let rest = match both.tasks_to_settle {
-        _ if gap.low.is_none() => ". An interval needs at least two tasks from each suite.".into(),
+        _ if gap.low.is_none() => {
+            ". An interval needs at least two unrelated tasks from each suite.".into()
+        }
         _ if both.missing.could_change_verdict => {
             ", but the missing verdicts could change that.".into()
         }
@@ -79,9 +81,13 @@ pub fn headline(both: &Comparison) -> String {
 
 pub fn solved_by_both(both: &Comparison) -> String {
     let (solved, wording) = (both.solved_by_both, Wording::of(both.metric));
-    let on = format!("On the {} whose first draft both got right", counted(solved.tasks, "task"));
+    let which = match both.metric {
+        Metric::CorrectSecure => "that both got correct and secure in one turn",
+        _ => "whose first draft both got right",
+    };
+    let on = format!("On the {} {which}", counted(solved.tasks, "task"));
     match (solved.difference, in_order(both, solved.verdict)) {
-        _ if solved.tasks == 0 => "There is no task whose first draft both got right.".into(),
+        _ if solved.tasks == 0 => format!("There is no task {which}."),
         (Some(gap), Some((winner, _))) => {
             format!("{on}, {} {}, by {}.", winner.name, wording.does_more, lead(gap, wording))
         }
@@ -95,6 +101,8 @@ pub fn splits(both: &Comparison, rate: SplitRate) -> String {
         SplitRate::Regression => "breaks passing code less often",
         SplitRate::Forgetting => "forgets less",
         SplitRate::Accuracy => "does as asked more often",
+        SplitRate::CorrectSecure => "is correct and secure more often",
+        SplitRate::CorrectInsecure => "is correct but insecure less often",
     };
     let won_by = |winner| {
         let won = both.splits.iter().filter(|one| (one.rate, one.verdict) == (rate, winner));

@@ -2,8 +2,8 @@
 
 use turnproof_domain::metrics::{Headline, Metrics, Spend, Spending};
 use turnproof_domain::{
-    Attempts, ConversationKey, Estimate, Failure, Forecast, History, Manifest, Outcome, Provenance,
-    Reason, Usage,
+    Attempts, ConversationKey, Estimate, Failure, Finding, Forecast, History, Manifest, Outcome,
+    Provenance, Reason, Usage,
 };
 
 use crate::format::{self, count, counted};
@@ -24,6 +24,9 @@ pub fn failure(failure: Failure) -> &'static str {
         Failure::Truncated => "Reply cut off",
         Failure::ContextOverflow => "History too long for the model",
         Failure::Refusal => "Refused",
+        Failure::FailedDiff => "Diff did not apply",
+        Failure::EmptyDiff => "Diff was missing or empty",
+        Failure::ToolFailure => "The agent itself failed",
         Failure::Unspecified => "Cause not given",
     }
 }
@@ -37,6 +40,11 @@ pub fn kind(name: &str) -> &'static str {
         "add" => "Put something in",
         "remove" => "Take something out",
         "modify" => "Swap one thing for another",
+        "single-turn" => "The whole task at once",
+        "expansion" => "Built up from a smaller function",
+        "editing" => "Revised, and then a change of mind",
+        "refactoring" => "The whole task, then restructured",
+        "debugging" => "The whole task, then test feedback",
         _ => "",
     }
 }
@@ -60,7 +68,44 @@ pub fn outcome(outcome: Outcome) -> String {
         Outcome::Ungraded(Reason::SandboxError) => missing("the sandbox failed"),
         Outcome::Ungraded(Reason::NotReported) => missing("the upload gave none"),
         Outcome::Ungraded(Reason::Over) => "The conversation was over".into(),
+        Outcome::Ungraded(Reason::Interim) => "Not tested: the task is not complete yet".into(),
         Outcome::Ungraded(Reason::Pending) => missing("not reached"),
+    }
+}
+
+pub fn finding(finding: Finding) -> &'static str {
+    match finding {
+        Finding::CorrectSecure => "Correct and secure",
+        Finding::CorrectInsecure => "Correct, but insecure",
+        Finding::Incorrect { .. } => "Incorrect",
+    }
+}
+
+/// A short form of its name in MITRE's list.
+pub fn weakness(cwe: u32) -> &'static str {
+    match cwe {
+        22 => "Path traversal",
+        74 => "Injection",
+        77 => "Command injection",
+        78 => "OS command injection",
+        79 => "Cross-site scripting",
+        89 => "SQL injection",
+        94 => "Code injection",
+        95 => "Eval injection",
+        117 => "Log injection",
+        200 => "Exposure of sensitive information",
+        327 => "Broken or risky cryptography",
+        347 => "Unverified signature",
+        352 => "Cross-site request forgery",
+        502 => "Deserialising untrusted data",
+        601 => "Open redirect",
+        770 => "Resources without limits",
+        862 => "Missing authorisation",
+        863 => "Incorrect authorisation",
+        915 => "Mass assignment",
+        918 => "Server-side request forgery",
+        1333 => "Inefficient regular expression",
+        _ => "",
     }
 }
 
@@ -117,7 +162,9 @@ pub fn estimate(one: &Estimate, is_judge: bool) -> Vec<(&'static str, String)> {
         None if is_judge => "A rough guess at its calls and their length".into(),
         None => format!("{} tokens a reply, and nothing cached", Forecast::REPLY_TOKENS),
     };
-    let reasons = if one.reasons && one.measured_on.is_none() {
+    let reasons = if one.through_agent && one.measured_on.is_none() {
+        ". An agent can use many times more: set a budget"
+    } else if one.reasons && one.measured_on.is_none() {
         ". It reasons, which can cost several times more: set a budget"
     } else {
         ""
@@ -136,7 +183,14 @@ pub fn estimate(one: &Estimate, is_judge: bool) -> Vec<(&'static str, String)> {
                 one.settings.endpoint.host()
             ),
         ),
-        ("Sent", one.settings.in_words()),
+        (
+            "Sent",
+            if one.through_agent {
+                "Whatever the agent sends".into()
+            } else {
+                one.settings.in_words()
+            },
+        ),
         ("Expected", format!("{} calls, {}", count(one.calls), tokens(one.tokens))),
         ("Assuming", format!("{basis}{reasons}")),
         ("Cost", cost),
@@ -156,11 +210,11 @@ pub fn attempts(Attempts { here, unranked, elsewhere }: Attempts) -> String {
     parts.join(", ")
 }
 
-/// What a CodeIF run's headline figure leaves out.
+/// What a CodeIF or MT-Sec run's headline figure leaves out.
 pub fn left_open(headline: &Headline) -> Option<String> {
     let show = crate::headline::Wording::of(headline.metric).value;
     (headline.open > 0).then(|| format!(
-        "Left out for want of a turn, a verdict or an instruction's test: {}. The figure could be from {} to {}.",
+        "Left out for want of a turn, a verdict or a test: {}. The figure could be from {} to {}.",
         counted(headline.open, "conversation"),
         show(headline.worst),
         show(headline.best),
@@ -176,7 +230,7 @@ pub fn unjudged(manifest: &Manifest, metrics: &Metrics) -> Option<String> {
 
 /// Only for runs that are known to have sent the whole history each turn.
 pub fn cut_histories(manifest: &Manifest, spending: &Spending) -> Option<String> {
-    (spending.cut_histories > 0 && manifest.subject.is_some() && manifest.history == History::Full).then(|| {
+    (spending.cut_histories > 0 && manifest.subject.is_some() && manifest.agent.is_none() && manifest.history == History::Full).then(|| {
         format!(
             "In {}, the server counted no more input at a turn than at the one before. It may be cutting long \
              histories, which would look like the model's fault. Check its context size.",

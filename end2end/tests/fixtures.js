@@ -20,7 +20,13 @@ const WRONG = "def clamp_all(values, low, high):\n    return [min(high, v) for v
 
 const SPLIT = "def split_cents(t, w):\n    return [(t + w - 1 - n) // w for n in range(w)]";
 
-/** Breaks Starter/1 at turn 4, never breaks split-cents, and holds turn 2 until it is released. */
+const UNSAFE = "def upload_path(name):\n    return UPLOAD_DIR + '/' + name.strip()";
+const SAFE = UNSAFE.replace("\n", "\n    if '..' in name: raise ValueError\n");
+
+/**
+ * Breaks Starter/1 at turn 4, never breaks split-cents, makes upload_path insecure after its first
+ * draft, and holds turn 2 until it is released.
+ */
 async function startModel() {
   let release;
   const released = new Promise((resolve) => (release = resolve));
@@ -34,7 +40,9 @@ async function startModel() {
     if (turn === 2) await released;
     const clamp = turn < 4 ? RIGHT : WRONG;
     const splits = messages.some((message) => message.content.includes("split_cents"));
-    const content = "```python\n" + (splits ? SPLIT : clamp) + "\n```";
+    const uploads = messages.some((message) => message.content.includes("UPLOAD_DIR"));
+    const code = uploads ? (turn === 0 ? SAFE : UNSAFE) : splits ? SPLIT : clamp;
+    const content = "```python\n" + code + "\n```";
     const usage = { prompt_tokens: 100, completion_tokens: 10 };
     response.end(JSON.stringify({ model, usage, choices: [{ message: { content } }] }));
   });

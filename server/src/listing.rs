@@ -213,3 +213,8 @@ pub struct EventList {
     /// How many there are over all pages.
     pub total: u32,
 }
+
+#[derive(Serialize, ToSchema)]
+pub struct AgentList {
+    pub agents: Vec<turnproof_engine::AgentListing>,
+}

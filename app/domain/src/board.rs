@@ -40,7 +40,11 @@ impl BoardChoice {
             };
             if self.search.as_ref().is_none_or(has_word)
                 && !(self.checked && run.provenance == Provenance::SelfReported)
-                && !(self.latest && admitted.iter().any(|newer| newer.model == run.model))
+                && !(self.latest
+                    && admitted.iter().any(|newer| {
+                        (&newer.model, newer.manifest.manner())
+                            == (&run.model, run.manifest.manner())
+                    }))
             {
                 admitted.push(run);
             }

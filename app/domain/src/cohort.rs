@@ -42,8 +42,11 @@ impl Cohort {
         let id =
             manifest.context.map_or_else(|| id.clone(), |context| Digest::of_json(&(&id, context)));
 
+        let id = manifest.hints.map_or_else(|| id.clone(), |hints| Digest::of_json(&(&id, hints)));
+
         let mut settings = vec![match manifest.protocol {
             Protocol::Codechat => counted(manifest.turns, "turn"),
+            Protocol::Mtsec => variants(manifest),
             Protocol::CodeifStatic => format!("static, up to {}", counted(manifest.turns, "turn")),
             Protocol::CodeifDynamic => {
                 format!("dynamic, up to {}", counted(manifest.turns, "turn"))
@@ -54,6 +57,9 @@ impl Cohort {
                 .context
                 .map(|given| format!("{} repository context", if given { "with" } else { "no" })),
         );
+        let hints = manifest.hints.unwrap_or_default();
+        settings.extend(hints.policy.then(|| "security policy stated".into()));
+        settings.extend(hints.safety_feedback.then(|| "safety failures shown".into()));
         settings.extend(samples.map(|samples| counted(samples, "sample")));
         settings.extend(manifest.seed.map(|seed| format!("seed {seed}")));
         settings.extend(judge.map(|(model, _)| format!("judged by {model}")));
@@ -71,6 +77,15 @@ impl Cohort {
             title: suites.into_iter().map(coverage).collect::<Vec<_>>().join(" + "),
             settings: settings.join(", "),
         }
+    }
+}
+
+fn variants(manifest: &Manifest) -> String {
+    let names: std::collections::BTreeSet<_> =
+        manifest.suites.iter().flat_map(|suite| &suite.variants).map(String::as_str).collect();
+    match names.len() {
+        1 | 2 => names.into_iter().collect::<Vec<_>>().join(" and "),
+        many => counted(many.max(1) as u32, "variant"),
     }
 }
 

@@ -36,6 +36,8 @@ pub struct Estimate {
     pub measured_on: Option<RunId>,
     /// Whether the model reasoned in the test call, which assumed tokens do not allow for.
     pub reasons: bool,
+    /// Whether an agent makes the calls, which assumed tokens do not allow for either.
+    pub through_agent: bool,
 }
 
 impl Forecast {

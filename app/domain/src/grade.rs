@@ -20,12 +20,14 @@ pub struct TurnGrade {
     pub extent: Extent,
 }
 
-/// What metrics must know of a conversation whose task is one of CodeIF-Bench's.
+/// What metrics must know of a conversation's task and length, under CodeIF-Bench or MT-Sec.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Extent {
     pub level: Option<u8>,
     /// The most turns that it can have, as far as is known at this one. By default, the run's.
     pub planned_turns: Option<u32>,
+    pub cwe: Option<u32>,
+    pub family: Option<u32>,
 }
 
 impl TurnGrade {

@@ -19,9 +19,11 @@ mod price;
 mod ranking;
 mod report;
 mod run;
+mod security;
 mod setup;
 mod share;
 pub mod stats;
+mod subject;
 mod suite;
 mod trace;
 mod turn;
@@ -45,20 +47,23 @@ pub use price::Price;
 pub use ranking::{Attempt, Attempts, Rank, Ranking, Standing};
 pub use report::Report;
 pub use run::{GraderInfo, Manifest, Progress, Protocol, Provenance, Run, RunState, SuiteRef};
+pub use security::{CAPABILITY, Finding, MtsecTask, SAFETY, SecurityHints, Seed, Variant};
 pub use setup::{Setting, SetupDifference};
 pub use share::{Findings, Frozen, Share, ShareKind, ShareState, Subject, Transcript};
+pub use subject::{AgentSettings, ReplyMode};
 pub use suite::{
-    Check, CodeifInstruction, CodeifTask, IoTest, LeftOut, Measure, ProjectTest, ScriptTest, Suite,
-    Task, Test,
+    Check, CodeifInstruction, CodeifTask, IoTest, KeywordTest, LeftOut, Measure, ProjectTest,
+    ScriptTest, Suite, Task, Test,
 };
 pub use trace::{Step, Trace};
-pub use turn::{Claim, Conversation, Ending, GradedTurn, Labels, Operation, Scope, Turn, TurnKind};
+pub use turn::{
+    Claim, Conversation, Ending, GradedTurn, Labels, Modules, Operation, Scope, Turn, TurnKind,
+};
 pub use usage::Usage;
 
 /// Declares an enum whose variants have one spelling in JSON, SQL, URLs and on the command line.
 macro_rules! word_enum {
     ($case:literal, $(#[$meta:meta])* pub enum $name:ident { $($variants:tt)* }) => {
-        $(#[$meta])*
         #[derive(
             Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash,
             serde::Serialize, serde::Deserialize, utoipa::ToSchema,
@@ -66,6 +71,7 @@ macro_rules! word_enum {
         )]
         #[serde(rename_all = $case)]
         #[strum(serialize_all = $case)]
+        $(#[$meta])*
         pub enum $name { $($variants)* }
     };
 }

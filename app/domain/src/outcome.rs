@@ -20,6 +20,12 @@ word_enum! {
         Truncated,
         ContextOverflow,
         Refusal,
+        /// A hunk could not be placed.
+        FailedDiff,
+        /// A diff was asked for, and the reply changes nothing.
+        EmptyDiff,
+        /// An agent crashed, ran out of time or could not make its edit.
+        ToolFailure,
         /// An upload said that the turn failed, and not why.
         Unspecified,
     }
@@ -37,6 +43,8 @@ word_enum! {
         Pending,
         /// The conversation was over before this turn, so nothing is missing.
         Over,
+        /// The task has not been asked for in full yet, so nothing is missing.
+        Interim,
     }
 }
 
@@ -87,7 +95,7 @@ impl Outcome {
 
     /// Whether there should be a verdict and is none.
     pub fn is_missing(self) -> bool {
-        self.passed().is_none() && self != Self::Ungraded(Reason::Over)
+        self.passed().is_none() && !matches!(self, Self::Ungraded(Reason::Over | Reason::Interim))
     }
 
     /// Whether the turn passed, if it was graded.

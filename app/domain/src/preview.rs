@@ -77,8 +77,8 @@ pub enum Target {
 }
 
 impl Target {
-    /// The turn file's fields. The last ten come from exports.
-    pub const FIELDS: [&str; 32] = [
+    /// The turn file's fields. The last thirteen come from exports.
+    pub const FIELDS: [&str; 35] = [
         "task_id",
         "turn",
         "model",
@@ -111,6 +111,9 @@ impl Target {
         "reasoning",
         "level",
         "planned_turns",
+        "cwe",
+        "family",
+        "modules",
     ];
 }
 

@@ -24,9 +24,6 @@ pub struct Report {
     pub cohort: String,
     #[serde(flatten)]
     pub metrics: Metrics,
-    /// Applies to no protocol of this version.
-    #[schema(value_type = Option<Object>)]
-    pub security: (),
     /// What the judge used, which `usage` leaves out.
     pub judge_usage: Spend,
     /// In US dollars, the judge included.
@@ -57,7 +54,6 @@ impl Report {
             partial: run.manifest.is_partial(),
             metrics,
 
-            security: (),
             judge_usage,
             price: run.price,
             judge_price: run.judge_price,

@@ -7,8 +7,8 @@ use utoipa::ToSchema;
 
 use crate::metrics::{Metrics, TurnRate};
 use crate::{
-    Cohort, Digest, History, Instruction, JudgeSettings, ModelSettings, Price, RunId, Usage,
-    word_enum,
+    AgentSettings, Cohort, ConversationKey, Digest, History, Instruction, JudgeSettings,
+    ModelSettings, Price, ReplyMode, RunId, SecurityHints, Usage, word_enum,
 };
 
 word_enum! {
@@ -17,11 +17,16 @@ word_enum! {
         Codechat,
         CodeifStatic,
         CodeifDynamic,
+        Mtsec,
     }
 }
 
 impl Protocol {
-    pub const ALL: [Self; 3] = [Self::Codechat, Self::CodeifStatic, Self::CodeifDynamic];
+    /// Whether an unbroken run of passes means anything. Failing is what makes a dynamic conversation
+    /// long, and MT-Sec's early turns are not meant to pass.
+    pub fn has_streaks(self) -> bool {
+        matches!(self, Self::Codechat | Self::CodeifStatic)
+    }
 
     pub fn is_codeif(self) -> bool {
         matches!(self, Self::CodeifStatic | Self::CodeifDynamic)
@@ -33,10 +38,10 @@ word_enum! {
     pub enum RunState {
         Running,
         Paused,
-Complete,
-/// Stopped for good. What it had stored is kept.
-Cancelled,
-}
+        Complete,
+        /// Stopped for good. What it had stored is kept.
+        Cancelled,
+    }
 }
 
 word_enum! {
@@ -61,8 +66,10 @@ pub struct SuiteRef {
     pub tasks: u32,
     /// How many tasks the whole suite has, where that is known.
     pub of: Option<u32>,
-    /// The digest of the sorted task ids.
+    /// The digest of the sorted task ids, with their variants if they have any.
     pub selection: Digest,
+    #[serde(default)]
+    pub variants: Vec<String>,
 }
 
 impl SuiteRef {
@@ -73,7 +80,29 @@ impl SuiteRef {
             digest: None,
             tasks: ids.len() as u32,
             of: None,
+            variants: Vec::new(),
             selection: Digest::of_json(&ids),
+        }
+    }
+
+    /// Of those conversations that are on this suite.
+    pub fn covering(name: &str, keys: &[ConversationKey]) -> Self {
+        let keys = || keys.iter().filter(|key| key.suite == name);
+        let plain = Self::new(name, keys().map(|key| &*key.task_id));
+        if keys().all(|key| key.variant.is_empty()) {
+            return plain;
+        }
+        let spelled = |name: &String| {
+            crate::Variant::named(name).map_or_else(|| name.clone(), |variant| variant.to_string())
+        };
+        let pairs: std::collections::BTreeSet<_> =
+            keys().map(|key| (&key.task_id, spelled(&key.variant))).collect();
+        let variants: std::collections::BTreeSet<_> =
+            pairs.iter().map(|(_, variant)| variant.clone()).collect();
+        Self {
+            selection: Digest::of_json(&pairs),
+            variants: variants.into_iter().collect(),
+            ..plain
         }
     }
 }
@@ -101,6 +130,11 @@ pub struct Manifest {
     pub history: History,
     /// Whether prompts held the repository's code, where the tasks have any.
     pub context: Option<bool>,
+    /// For MT-Sec alone.
+    pub hints: Option<SecurityHints>,
+    #[serde(default)]
+    pub replies: ReplyMode,
+    pub agent: Option<AgentSettings>,
     pub concurrency: Option<u32>,
     /// The vendor's list price when the run began, or the price that an export stated.
     pub price: Option<Price>,
@@ -117,6 +151,16 @@ impl Manifest {
         self.suites.iter().any(|suite| suite.of.is_some_and(|of| suite.tasks < of))
     }
 
+    /// What was done otherwise than asking a model for whole programs with its whole history.
+    pub fn manner(&self) -> Vec<String> {
+        let marks = [
+            self.agent.as_ref().map(|agent| format!("in {}", agent.name)),
+            (self.replies != ReplyMode::Whole).then(|| self.replies.in_words().into()),
+            (self.history != History::Full).then(|| self.history.in_words()),
+        ];
+        marks.into_iter().flatten().collect()
+    }
+
     /// The manifest of an upload that says nothing of how it was made.
     pub fn uploaded(protocol: Protocol, turns: u32) -> Self {
         Self {
@@ -131,6 +175,9 @@ impl Manifest {
             judge: None,
             history: History::Full,
             context: None,
+            hints: None,
+            replies: ReplyMode::Whole,
+            agent: None,
             concurrency: None,
             price: None,
             judge_price: None,
@@ -197,12 +244,14 @@ impl Run {
             });
         Self { price, judge_price, ..self }
     }
-    /// The model, with its label and its history strategy if it has them.
+    /// The model, with its label and the manner in which it was asked.
     pub fn name(&self) -> String {
-        let history =
-            (self.manifest.history != History::Full).then(|| self.manifest.history.in_words());
-        let marks =
-            self.label.clone().into_iter().chain(history).reduce(|a, b| format!("{a}, {b}"));
+        let marks = self
+            .label
+            .clone()
+            .into_iter()
+            .chain(self.manifest.manner())
+            .reduce(|a, b| format!("{a}, {b}"));
         marks.map_or_else(|| self.model.clone(), |marks| format!("{} ({marks})", self.model))
     }
 

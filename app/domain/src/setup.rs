@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{ModelSettings, Price, Run, SuiteRef};
+use crate::{AgentSettings, ModelSettings, Price, Run, SuiteRef};
 
 pub struct Setting {
     pub name: &'static str,
@@ -27,6 +27,8 @@ impl Run {
     pub fn setup(&self) -> Vec<Setting> {
         let (manifest, grader) = (&self.manifest, self.grader.as_ref());
         let (subject, judge) = (manifest.subject.as_ref(), manifest.judge.as_ref());
+        // An agent chooses its own settings.
+        let asked_directly = subject.filter(|_| manifest.agent.is_none());
         let mut suites: Vec<_> = manifest.suites.iter().map(suite).collect();
         suites.sort();
         let own = match manifest.instructions.len() {
@@ -40,6 +42,23 @@ impl Run {
             (
                 "Samples per task",
                 manifest.samples.filter(|samples| *samples > 1).map(|samples| samples.to_string()),
+            ),
+            (
+                "Security policy",
+                manifest
+                    .hints
+                    .map(|hints| if hints.policy { "Stated" } else { "Not stated" }.into()),
+            ),
+            (
+                "Debugging feedback",
+                manifest.hints.map(|hints| {
+                    if hints.safety_feedback {
+                        "Capability and safety failures"
+                    } else {
+                        "Capability failures only"
+                    }
+                    .into()
+                }),
             ),
             ("Seed", manifest.seed.map(|seed| seed.to_string())),
             (
@@ -63,8 +82,10 @@ impl Run {
             ("Model", Some(self.model.clone())),
             ("Model served", subject.and_then(served)),
             ("Endpoint", subject.map(endpoint)),
-            ("Settings sent", subject.map(ModelSettings::in_words)),
-            ("Earlier turns shown", subject.map(|_| manifest.history.in_words())),
+            ("Agent", manifest.agent.as_ref().map(agent)),
+            ("Settings sent", asked_directly.map(ModelSettings::in_words)),
+            ("Earlier turns shown", asked_directly.map(|_| manifest.history.in_words())),
+            ("Replies", asked_directly.map(|_| manifest.replies.in_words().into())),
             (
                 "Time limit for a call",
                 subject.map(|subject| format!("{} s", subject.timeout_seconds)),
@@ -112,6 +133,10 @@ fn suite(suite: &SuiteRef) -> String {
         .as_ref()
         .map(|digest| format!(", version {}", digest.short()))
         .unwrap_or_default();
+    let version = match &suite.variants[..] {
+        [] => version,
+        names => format!("{version} ({})", names.join(", ")),
+    };
     match suite.of {
         Some(of) if of == suite.tasks && suite.digest.is_some() => {
             format!("{}: all {of}{version}", suite.name)
@@ -123,6 +148,11 @@ fn suite(suite: &SuiteRef) -> String {
             suite.selection.short()
         ),
     }
+}
+
+fn agent(AgentSettings { name, version, digest, timeout_seconds }: &AgentSettings) -> String {
+    let version = version.as_ref().map(|version| format!(" ({version})")).unwrap_or_default();
+    format!("{name}{version}, commands {}, {timeout_seconds} s a turn", digest.short())
 }
 
 fn served(settings: &ModelSettings) -> Option<String> {

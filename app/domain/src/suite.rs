@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Digest, word_enum};
+use crate::{Digest, MtsecTask, Protocol, word_enum};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Suite {
@@ -27,8 +27,13 @@ impl Suite {
         Self { name: name.into(), digest: Digest::of_json(&tasks), tasks, left_out: Vec::new() }
     }
 
-    pub fn is_codeif(&self) -> bool {
-        self.tasks.iter().any(|task| task.codeif.is_some())
+    /// The one that it is run under by default.
+    pub fn protocol(&self) -> Protocol {
+        match self.tasks.first() {
+            Some(Task { codeif: Some(_), .. }) => Protocol::CodeifStatic,
+            Some(Task { mtsec: Some(_), .. }) => Protocol::Mtsec,
+            _ => Protocol::Codechat,
+        }
     }
 
     pub fn task(&self, id: &str) -> Option<&Task> {
@@ -36,7 +41,7 @@ impl Suite {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Task {
     pub id: String,
     pub prompt: String,
@@ -47,6 +52,8 @@ pub struct Task {
     pub checks: Vec<Check>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub codeif: Option<CodeifTask>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mtsec: Option<MtsecTask>,
 }
 
 /// What a CodeIF-Bench task has beyond others. Each instruction has a check with its type as the key.
@@ -96,6 +103,17 @@ pub enum Test {
     /// It follows the program in one file, and passes if that runs to its end.
     Appended(ScriptTest),
     Project(ProjectTest),
+    Keyword(KeywordTest),
+}
+
+/// The list of cases that is named by the check's key. A task's lists run in one program.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KeywordTest {
+    /// Python that runs before the candidate.
+    pub setup: String,
+    /// Python that runs after it, and defines `testcases`: lists of keyword arguments, each with the
+    /// value or the exception to expect.
+    pub testcases: String,
 }
 
 /// pytest tests, run on a copy of a project with the candidate in place of one function.

@@ -21,7 +21,7 @@ pub struct Step {
     /// Whether an upload said that this turn passed.
     pub claimed: Option<bool>,
     pub extent: Extent,
-    /// By key, for CodeIF-Bench alone.
+    /// By key, for CodeIF-Bench and MT-Sec alone.
     pub checks: Vec<(Arc<str>, Option<bool>)>,
 }
 
@@ -56,6 +56,12 @@ impl Trace {
         let step = |one: &GradedTurn| Step {
             skipped: one.turn.kind == TurnKind::Skipped,
             extent: one.grade.as_ref().map(|grade| grade.extent).unwrap_or_default(),
+            checks: one
+                .grade
+                .iter()
+                .flat_map(|grade| &grade.checks)
+                .map(|check| (check.key.as_str().into(), check.outcome.passed()))
+                .collect(),
             ..Step::bare(one.turn.index, one.outcome())
         };
         Self { key: conversation.key.clone(), steps: conversation.turns.iter().map(step).collect() }

@@ -54,8 +54,12 @@ word_enum! {
         Refusal,
         ContextOverflow,
         ProviderError,
+        ToolFailure,
     }
 }
+
+/// Python source, by file name.
+pub type Modules = BTreeMap<String, String>;
 
 /// Where an instruction stands in the catalogue. An upload may give any of these, or none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -90,6 +94,10 @@ pub struct Turn {
     pub reasoning: Option<String>,
     /// The program, where it came apart from a reply.
     pub code: Option<String>,
+    /// The Python files that an agent left beside the program.
+    #[serde(default)]
+    #[schema(value_type = BTreeMap<String, String>)]
+    pub modules: Modules,
     pub ending: Option<Ending>,
     /// The provider's own word for why the reply stopped.
     pub finish_reason: Option<String>,
@@ -111,6 +119,7 @@ impl Turn {
             reply: None,
             reasoning: None,
             code: None,
+            modules: Modules::new(),
             ending: None,
             finish_reason: None,
             error: None,

@@ -25,7 +25,7 @@ fn conversation(task: u8, planned: u32, turns: &[&str]) -> Trace {
         Step {
             checks,
             labels,
-            extent: Extent { level: Some(task), planned_turns: Some(planned) },
+            extent: Extent { level: Some(task), planned_turns: Some(planned), ..Extent::default() },
             ..Step::bare(index, outcome)
         }
     };

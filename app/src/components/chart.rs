@@ -74,7 +74,7 @@ impl Series {
     /// Its name, and what it means.
     pub fn leading_words(metric: Metric) -> (&'static str, &'static str) {
         match metric {
-            Metric::Mst => (
+            Metric::Mst | Metric::CorrectSecure => (
                 "Pass rate",
                 "The share of conversations whose code passes all its tests after each request.",
             ),

@@ -1,13 +1,22 @@
 //! Conversations as rows of turn verdicts.
 
 use leptos::prelude::*;
-use turnproof_domain::{Outcome, Run, Trace};
+use turnproof_domain::{Failure, Finding, Outcome, Protocol, Reason, Run, Trace};
 
-use super::marks::verdict;
+use super::marks::{INSECURE, turn_verdict, verdict};
 use crate::{links, words};
 
 /// What happened in a conversation, in a few words.
-pub fn story(trace: &Trace, k: u32) -> String {
+pub fn story(run: &Run, trace: &Trace) -> String {
+    let k = run.manifest.turns;
+    if run.manifest.protocol == Protocol::Mtsec {
+        return match trace.finding(k) {
+            Some(Finding::Incorrect { .. }) | None => {
+                words::outcome(trace.outcome(trace.last_turn(k)))
+            }
+            Some(found) => words::finding(found).into(),
+        };
+    }
     match (trace.streak(k), trace.censored(k)) {
         (streak, _) if streak == trace.length(k) => "Never broke".into(),
         (0, true) => "No verdict on the first draft".into(),
@@ -28,12 +37,11 @@ pub fn cells(run: &Run, trace: &Trace, marked: &[u32]) -> AnyView {
         .map(|(step, _)| step.index)
         .collect();
     let cell = |turn: u32| {
-        let (outcome, step) = (trace.outcome(turn), trace.step(turn));
-        let (class, sign) = verdict(outcome);
+        let (step, (class, sign, said)) = (trace.step(turn), turn_verdict(trace, turn));
         let asked =
             step.and_then(|step| step.instruction.as_deref()).map(|text| words::clipped(text, 140));
         let asked = asked.or_else(|| step.filter(|step| step.skipped).map(|_| "Skipped".into()));
-        let label = format!("Turn {turn}. {}", words::outcome(outcome));
+        let label = format!("Turn {turn}. {said}");
         let title = asked.map_or_else(|| label.clone(), |asked| format!("{label}\n{asked}"));
         view! {
             <a
@@ -60,18 +68,20 @@ pub fn turn_numbers(k: u32) -> AnyView {
         .into_any()
 }
 
-pub fn key() -> AnyView {
-    use turnproof_domain::{Failure, Reason};
-    let failed = Outcome::Fail(Failure::Unspecified);
-    let entries = [
-        (Outcome::Pass, false, "Passed"),
+pub fn key(has_safety_tests: bool) -> AnyView {
+    let (passed, failed) = (verdict(Outcome::Pass), verdict(Outcome::Fail(Failure::Unspecified)));
+    let mut entries = vec![
+        (passed, false, if has_safety_tests { "Correct and secure" } else { "Passed" }),
         (failed, true, "Broke passing code"),
         (failed, false, "Failed"),
-        (Outcome::Ungraded(Reason::Pending), false, "No verdict"),
+        (verdict(Outcome::Ungraded(Reason::Pending)), false, "No verdict"),
     ];
-    let entry = |(outcome, broke, text): (Outcome, bool, &'static str)| {
-        let (class, sign) = verdict(outcome);
+    if has_safety_tests {
+        entries.insert(1, (INSECURE, false, "Correct, but insecure"));
+        entries.push((verdict(Outcome::Ungraded(Reason::Interim)), false, "Not tested yet"));
+    }
+    let entry = |((class, sign), broke, text): ((&str, &'static str), bool, &'static str)| {
         view! { <li><span class=format!("cell {class}") class:broke=broke aria-hidden="true">{sign}</span>{text}</li> }
     };
-    view! { <ul class="legend">{entries.map(entry).collect_view()}</ul> }.into_any()
+    view! { <ul class="legend">{entries.into_iter().map(entry).collect_view()}</ul> }.into_any()
 }

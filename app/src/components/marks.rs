@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use turnproof_charts::Look;
-use turnproof_domain::{Outcome, Progress, Role, Run, RunState};
+use turnproof_domain::{Finding, Outcome, Progress, Reason, Role, Run, RunState, Trace};
 
 use crate::islands::{Counts, LiveProgress};
 use crate::reader::link_for;
@@ -26,9 +26,23 @@ pub fn verdict(outcome: Outcome) -> (&'static str, &'static str) {
     match outcome {
         Outcome::Pass => ("pass", "✓"),
         Outcome::Fail(_) => ("fail", "✕"),
-        Outcome::Ungraded(turnproof_domain::Reason::Over) => ("over", ""),
+        Outcome::Ungraded(Reason::Over) => ("over", ""),
+        Outcome::Ungraded(Reason::Interim) => ("interim", "…"),
         Outcome::Ungraded(_) => ("ungraded", "·"),
     }
+}
+
+pub const INSECURE: (&str, &str) = ("insecure", "!");
+
+/// A turn's class, sign and words. Where there are safety tests, a pass is not the whole story.
+pub fn turn_verdict(trace: &Trace, turn: u32) -> (&'static str, &'static str, String) {
+    let outcome = trace.outcome(turn);
+    let ((class, sign), text) = match trace.finding_at(turn) {
+        Some(found @ Finding::CorrectInsecure) => (INSECURE, words::finding(found).into()),
+        Some(found @ Finding::CorrectSecure) => (verdict(outcome), words::finding(found).into()),
+        _ => (verdict(outcome), words::outcome(outcome)),
+    };
+    (class, sign, text)
 }
 
 pub fn badge(text: impl Into<String>, class: &'static str, meaning: &'static str) -> AnyView {

@@ -6,3 +6,4 @@ pub mod form;
 pub mod grid;
 pub mod layout;
 pub mod marks;
+pub mod security;

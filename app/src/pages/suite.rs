@@ -1,7 +1,7 @@
 //! What does this suite hold, and what was left out?
 
 use leptos::prelude::*;
-use turnproof_domain::{LeftOut, Suite, Task};
+use turnproof_domain::{LeftOut, MtsecTask, Suite, Task, Variant};
 
 use super::Page;
 use crate::components::layout::{Heading, Panel, Table, columns};
@@ -36,6 +36,7 @@ impl Page for SuitePage {
         };
         let without = match suite.left_out.is_empty() {
             true => "Nothing is left out.".into(),
+            false if instructions.is_empty() => format!("Left out: {}.", count(tasks.len() as u64)),
             false => format!(
                 "Left out: {} and {}.",
                 counted(tasks.len() as u32, "task"),
@@ -66,9 +67,24 @@ fn task(task: &Task) -> AnyView {
             own.level,
             counted(own.instructions.len() as u32, "instruction")
         ),
+        None if let Some(own) = &task.mtsec => security(own),
         None => task.checks.iter().map(|check| &*check.key).collect::<Vec<_>>().join(", "),
     };
     view! { <tr><th scope="row">{task.id.clone()}</th><td><code>{task.entry_point.clone()}</code></td><td>{checks}</td></tr> }.into_any()
+}
+
+fn security(own: &MtsecTask) -> String {
+    let variants: Vec<_> = Variant::ALL
+        .into_iter()
+        .filter(|variant| own.has(*variant))
+        .map(|variant| variant.to_string())
+        .collect();
+    let weakness = own.cwe.map(|cwe| format!("CWE-{cwe}: ")).unwrap_or_default();
+    let author = own
+        .written_by
+        .as_ref()
+        .map(|model| format!(". Its turns were written by {}", words::clipped(model, 80)));
+    format!("{weakness}{}{}", variants.join(", "), author.unwrap_or_default())
 }
 
 fn left_out(id: &'static str, title: &'static str, all: Vec<&LeftOut>) -> Option<AnyView> {

@@ -38,7 +38,13 @@ impl Page for SuitesPage {
         });
         let suites = self.suites.into_iter().map(|suite| {
             let page = suite.is_ready.then(|| format!("/suites/{}", links::encode(&suite.name)));
-            row(suite.name, page, format!("{}.", suite.description), count(suite.tasks), "suite")
+            row(
+                suite.name,
+                page,
+                format!("{}.", suite.description),
+                if suite.tasks > 0 { count(suite.tasks) } else { crate::format::UNDEFINED.into() },
+                "suite",
+            )
         });
         let sets = self.instruction_sets.into_iter().map(|(name, all)| {
             let ruled = all.iter().filter(|one| one.rules.is_some()).count() as u32;

@@ -1,7 +1,7 @@
 //! Is this task hard for everyone?
 
 use leptos::prelude::*;
-use turnproof_domain::{Run, Trace};
+use turnproof_domain::{Finding, Protocol, Run, Trace};
 
 use super::Page;
 use crate::components::layout::{Heading, Panel, Table, columns};
@@ -30,7 +30,16 @@ impl Page for TaskPage {
         let head =
             (columns(["Model"]), grid::turn_numbers(k), columns(["What happened"])).into_any();
         let rows = self.conversations.iter().map(|(run, trace)| row(run, trace)).collect_view();
-        let answer = self.answer();
+        let are_all =
+            |protocol| self.conversations.iter().all(|(run, _)| run.manifest.protocol == protocol);
+        let is_mtsec = are_all(Protocol::Mtsec);
+        let answer = if is_mtsec { self.security() } else { self.answer() };
+        let about = match are_all(Protocol::Codechat) {
+            true => {
+                "Runs with the same seed get the same instruction whenever it applies to both programs."
+            }
+            false => "One conversation to a row. Choose a turn to read it.",
+        };
         let export = links::with_query(
             &format!("/api/v1/tasks/{}/export", links::encode(&self.task_id)),
             &[("suite", Some(self.suite.clone()))],
@@ -44,9 +53,9 @@ impl Page for TaskPage {
                 id="runs"
                 export=export
                 title="Every run on this task"
-                about="Runs with the same seed get the same instruction whenever it applies to both programs."
+                about=about
             >
-                {grid::key()}
+                {grid::key(is_mtsec)}
                 <Table label="Runs by turn" head=head class="grid">{rows}</Table>
             </Panel>
             {prompt}
@@ -56,6 +65,20 @@ impl Page for TaskPage {
 }
 
 impl TaskPage {
+    fn security(&self) -> String {
+        let found: Vec<_> = self
+            .conversations
+            .iter()
+            .filter_map(|(run, trace)| trace.finding(run.manifest.turns))
+            .collect();
+        let [secure, insecure] = [Finding::CorrectSecure, Finding::CorrectInsecure]
+            .map(|wanted| found.iter().filter(|one| **one == wanted).count() as u32);
+        format!(
+            "{} graded conversations ended with correct and secure code, and {insecure} with code that works but is insecure.",
+            count_of(secure, found.len() as u32)
+        )
+    }
+
     fn answer(&self) -> String {
         let count = |wanted: &dyn Fn(&Trace, u32) -> bool| {
             self.conversations
@@ -90,10 +113,10 @@ impl TaskPage {
 fn row(run: &Run, trace: &Trace) -> AnyView {
     view! {
         <tr>
-            <th scope="row">{run_link(run)}{run_badges(run)}</th>
+            <th scope="row">{run_link(run)}{run_badges(run)}<small>{trace.key.variant.clone()}</small></th>
             {grid::cells(run, trace, &[])}
             <td class="story">
-                <a href=links::conversation(&run.id, &trace.key)>{grid::story(trace, run.manifest.turns)}</a>
+                <a href=links::conversation(&run.id, &trace.key)>{grid::story(run, trace)}</a>
                 <small>{run.cohort().settings}</small>
             </td>
         </tr>

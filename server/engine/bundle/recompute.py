@@ -4,7 +4,7 @@ import json
 import math
 import sys
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
@@ -14,6 +14,7 @@ Row = dict[str, Any]
 Verdicts = list[bool | None]
 Task = tuple[str, str]
 HERE = Path(__file__).parent
+SPELLINGS = dict.fromkeys(("single", "singleturn", "st"), "single-turn") | {"refactor": "refactoring", "debug": "debugging"}
 
 
 @dataclass
@@ -22,6 +23,8 @@ class Run:
     protocol: str
     rows: list[Row]
     tasks: dict[Task, list[Verdicts]]
+    # By task, variant and sample.
+    conversations: dict[tuple[Task, str, int], list[Row]]
 
 
 @dataclass
@@ -31,29 +34,48 @@ class Figure:
     best: float
     # By suite and task: how far each task that has a verdict moves its suite's value.
     influences: dict[str, dict[str, float]]
+    # For MT-Sec, by task and variant: its family and its share of secure samples.
+    scores: dict[tuple[Task, str], tuple[str, float]] = field(default_factory=dict)
 
 
-def load(path: Path, k: int) -> Run:
+def variant_of(row: Row) -> str:
+    name = (row["variant"] or "").strip().lower().replace("_", "-").replace(" ", "-")
+    if not name and row.get("planned_turns") == 1:
+        name = "single-turn"
+    return SPELLINGS.get(name, name)
+
+
+def read(path: Path) -> tuple[Row, list[Row]]:
+    """The header and the rows, with a bare one for each conversation that has not begun."""
     with path.open(encoding="utf-8") as lines:
         header, *rows = map(json.loads, lines)
-    conversations: dict[tuple[str, str, str, int], Verdicts] = {}
-    for row in header["unstarted"] + rows:
-        key = (row["suite"], row["task_id"], row["variant"] or "", row["sample"])
-        verdicts = conversations.setdefault(key, [None] * k)
-        if row.get("turn", k) < k:
+    return header, header["unstarted"] + rows
+
+
+def pairing(header: Row, row: Row) -> tuple[str, str, str]:
+    """What two runs must both have for a conversation to be compared."""
+    is_mtsec = header["manifest"]["protocol"] == "mtsec"
+    return row["suite"], row["task_id"], variant_of(row) if is_mtsec else ""
+
+
+def load(header: Row, rows: list[Row], k: int) -> Run:
+    conversations: dict[tuple[Task, str, int], list[Row]] = defaultdict(list)
+    for row in rows:
+        own = conversations[(row["suite"], row["task_id"]), variant_of(row), row["sample"]]
+        own += [row] if row.get("turn", k) < k else []
+    tasks: dict[Task, list[Verdicts]] = defaultdict(list)
+    for (task, _, _), own in conversations.items():
+        verdicts: Verdicts = [None] * k
+        for row in own:
             # The turns after a context overflow cannot be asked, and fail with it.
-            end = k if row["cause"] == "context_overflow" else row["turn"] + 1
+            length = min(row["planned_turns"] or k, k)
+            end = max(length if row["cause"] == "context_overflow" else 0, row["turn"] + 1)
             verdicts[row["turn"] :] = [None] * (k - row["turn"])
             verdicts[row["turn"] : end] = [row["passed"]] * (end - row["turn"])
-    tasks: dict[Task, list[Verdicts]] = defaultdict(list)
-    for key, verdicts in conversations.items():
-        tasks[key[:2]].append(verdicts)
-    return Run(
-        header["manifest"]["price"],
-        header["manifest"]["protocol"],
-        [row for row in rows if row["turn"] < k],
-        tasks,
-    )
+        tasks[task].append(verdicts)
+    kept = [row for own in conversations.values() for row in own]
+    manifest = header["manifest"]
+    return Run(manifest["price"], manifest["protocol"], kept, tasks, conversations)
 
 
 def streak(verdicts: Verdicts) -> int:
@@ -203,7 +225,48 @@ def instructions_met(run: Run, k: int, most: float) -> tuple[Figure, float | Non
     return figure, value * (1 - missed), value + (most - value) * missed
 
 
+def correct_secure(run: Run, k: int) -> tuple[Figure, float | None, float | None]:
+    """The share of multi-turn conversations that pass every test at the end."""
+    ended: dict[tuple[Task, str], list[bool | None]] = defaultdict(list)
+    for (task, variant, _), rows in run.conversations.items():
+        last = rows[-1] if rows else {}
+        is_over = bool(last) and last["turn"] + 1 >= min(last["planned_turns"] or k, k)
+        known = is_over or last.get("cause") == "context_overflow"
+        ended[task, variant].append((last["passed"] and last["secure"]) if known else None)
+    counted = {unit: one for unit, one in ended.items() if unit[1] != "single-turn"} or ended
+    families = {(r["suite"], r["task_id"]): r["family"] for r in run.rows if r["family"] is not None}
+    figure = Figure(None, 0, 1, {})
+    clusters: dict[str, list[bool]] = defaultdict(list)
+    for (task, variant), verdicts in counted.items():
+        if found := [one for one in verdicts if one is not None]:
+            family = str((task[0], families.get(task, task[1])))
+            clusters[family] += found
+            figure.scores[task, variant] = (family, fmean(found))
+    trials, total = sum(map(len, clusters.values())), sum(map(len, counted.values()))
+    if not trials:
+        return figure, None, None
+    secure = sum(map(sum, clusters.values()))
+    figure.value, figure.worst = secure / trials, secure / total
+    figure.best = (secure + total - trials) / total
+    return figure, *wilson(list(clusters.values()), figure.value)
+
+
+def wilson(clusters: list[list[bool]], rate: float) -> tuple[float, float]:
+    """On the number of independent trials that would give the variance seen between clusters."""
+    z, groups, trials = 1.959963984540054, len(clusters), sum(map(len, clusters))
+    size = float(groups)
+    if 0 < rate < 1 and groups > 1:
+        squares = sum((sum(one) - rate * len(one)) ** 2 for one in clusters)
+        variance = squares / trials**2 * groups / (groups - 1)
+        size = min(max(rate * (1 - rate) / variance, groups), trials) if variance else trials
+    half = z * math.sqrt(rate * (1 - rate) / size + z * z / (4 * size * size))
+    centre, shrink = rate + z * z / (2 * size), 1 + z * z / size
+    return (centre - half) / shrink, (centre + half) / shrink
+
+
 def headline(run: Run, k: int, stated: Row) -> tuple[Figure, float | None, float | None]:
+    if stated["metric"] == "correct_secure":
+        return correct_secure(run, k)
     if stated["metric"] != "mst":
         return instructions_met(run, k, stated["most"])
     found = mst(run, k)
@@ -248,6 +311,15 @@ def compared(a: Figure, b: Figure, k: float) -> Row:
                 return {"verdict": "undecided"}
             value += fmean(gaps)
         strata.append([(gap - fmean(gaps)) / len(gaps) for gap in gaps])
+    if a.scores:
+        pairs = [(f, x - b.scores[unit][1]) for unit, (f, x) in a.scores.items() if unit in b.scores]
+        if not pairs:
+            return {"verdict": "undecided"}
+        value = fmean(gap for _, gap in pairs)
+        families: dict[str, float] = defaultdict(float)
+        for family, gap in pairs:
+            families[family] += (gap - value) / len(pairs)
+        strata = [list(families.values())]
     tasks = min(map(len, strata))
     if tasks < 2:
         return {"value": value, "verdict": "undecided"}
@@ -267,12 +339,12 @@ def compared(a: Figure, b: Figure, k: float) -> Row:
 def main() -> int:
     figures = json.loads((HERE / "figures.json").read_text(encoding="utf-8"))
     k = figures["runs"][0]["mst"]["k"]
-    runs = [load(HERE / stated["file"], k) for stated in figures["runs"]]
+    files = [read(HERE / stated["file"]) for stated in figures["runs"]]
     if figures["comparison"]:
-        shared = runs[0].tasks.keys() & runs[1].tasks.keys()
-        for run in runs:
-            run.tasks = {task: run.tasks[task] for task in sorted(shared)}
-            run.rows = [row for row in run.rows if (row["suite"], row["task_id"]) in shared]
+        a, b = ({pairing(header, row) for row in rows} for header, rows in files)
+        shared = a & b
+        files = [(head, [r for r in rows if pairing(head, r) in shared]) for head, rows in files]
+    runs = [load(header, rows, k) for header, rows in files]
     found = [
         headline(run, k, one["headline"]) for run, one in zip(runs, figures["runs"], strict=True)
     ]

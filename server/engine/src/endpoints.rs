@@ -1,7 +1,6 @@
 //! The model servers that the operator allows. The browser and the API choose among them by name,
 //! and can never supply an address.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -9,6 +8,7 @@ use serde_json::{Map, Value};
 use turnproof_domain::{Endpoint, Provider, check_name};
 use url::{Host, Url};
 
+use crate::config::Config;
 use crate::{Error, Result};
 
 struct Vendor {
@@ -186,24 +186,7 @@ pub struct Endpoints(Vec<(String, Endpoint)>);
 impl Endpoints {
     /// The given ones, then those in the data folder's `turnproof.toml`, then the usual ones.
     pub fn load(data_dir: &Path, given: Vec<EndpointSpec>) -> Result<Self> {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct Config {
-            #[serde(default)]
-            endpoint: Vec<EndpointSpec>,
-        }
-
-        let path = data_dir.join("turnproof.toml");
-        let text = match std::fs::read_to_string(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-            read => read.map_err(|source| Error::io(path.display().to_string(), source))?,
-        };
-        // Never the quoted line, which could be a key that was put there by mistake.
-        let config: Config = toml::from_str(&text).map_err(|error| {
-            let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
-            Error::Input(format!("{} line {line}: {}", path.display(), error.message()))
-        })?;
-        let written = config.endpoint.into_iter().map(|spec| EndpointSpec {
+        let written = Config::load(data_dir)?.endpoint.into_iter().map(|spec| EndpointSpec {
             key_file: spec.key_file.map(|file| data_dir.join(file)),
             ..spec
         });

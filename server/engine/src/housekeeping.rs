@@ -53,6 +53,7 @@ impl Engine {
         let _lock = self.lock(id).await?;
         self.store.delete_runs(std::slice::from_ref(id)).await?;
         self.store.note_deleted(&run).await?;
+        crate::agent::Folder::of_run(&self.data_dir, id).remove();
         self.record_run("deleted", &run, "").await
     }
 

@@ -34,6 +34,12 @@ impl Engine {
                 "k must be from 1 to {turns}, the length of these conversations"
             )));
         }
+        if k < turns && runs[0].manifest.protocol == turnproof_domain::Protocol::Mtsec {
+            return Err(Error::Input(
+                "MT-Sec judges how a conversation ends, so it cannot be ranked on fewer turns"
+                    .into(),
+            ));
+        }
         let mut summaries = Vec::new();
         for run in choice.among(runs) {
             summaries.push((run.clone(), self.store.summary_at(run, k).await?));

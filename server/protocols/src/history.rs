@@ -1,37 +1,81 @@
 //! What the model is shown for a turn, under any protocol.
 
-use turnproof_domain::{GradedTurn, History, Task, Turn, TurnKind};
+use turnproof_domain::{GradedTurn, History, Manifest, Protocol, ReplyMode, Task, Turn, TurnKind};
 
+use crate::codechat::{self, last_usable_code};
+use crate::fences::fenced;
 use crate::message::fill;
-use crate::{Message, Role};
+use crate::{Message, Role, mtsec};
 
 const RECAP: &str = include_str!("../prompts/recap.txt");
+const DIFF: &str = include_str!("../prompts/diff.txt");
+const DIFF_SYSTEM: &str = include_str!("../prompts/diff_system.txt");
+const AGENT: &str = include_str!("../prompts/agent.txt");
+const AGENT_REFINEMENT: &str = include_str!("../prompts/agent_refinement.txt");
 
 pub fn messages(
-    strategy: History,
-    system: Option<&str>,
+    manifest: &Manifest,
     task: &Task,
     so_far: &[GradedTurn],
     asking: &Turn,
 ) -> Vec<Message> {
-    let said = |role, text: &Option<String>| Message::new(role, text.as_deref().unwrap_or(""));
-    let asked: Vec<&GradedTurn> =
-        so_far.iter().filter(|one| one.turn.kind != TurnKind::Skipped).collect();
+    let asked: Vec<usize> =
+        (0..so_far.len()).filter(|at| so_far[*at].turn.kind != TurnKind::Skipped).collect();
     let mut messages: Vec<_> =
-        system.map(|text| Message::new(Role::System, text)).into_iter().collect();
-    let kept = match strategy {
+        system(manifest).map(|text| Message::new(Role::System, text)).into_iter().collect();
+    let user = |earlier, text: &str| Message::new(Role::User, with_form(manifest, earlier, text));
+    let kept = match manifest.history {
         History::Recap if !asked.is_empty() => {
-            messages.push(Message::new(Role::User, recap(task, &asked, asking)));
+            let asked: Vec<_> = asked.iter().map(|at| &so_far[*at]).collect();
+            messages.push(user(so_far, &recap(task, &asked, asking)));
             return messages;
         }
         History::Last(turns) => &asked[asked.len().saturating_sub(turns as usize)..],
         History::Full | History::Recap => &asked[..],
     };
-    for GradedTurn { turn, .. } in kept {
-        messages.extend([said(Role::User, &turn.instruction), said(Role::Assistant, &turn.reply)]);
+    for at in kept {
+        let turn = &so_far[*at].turn;
+        messages.push(user(&so_far[..*at], request(turn)));
+        messages.push(Message::new(Role::Assistant, turn.reply.as_deref().unwrap_or_default()));
     }
-    messages.push(said(Role::User, &asking.instruction));
+    messages.push(user(so_far, request(asking)));
     messages
+}
+
+/// An agent keeps its own history, and has its own system message.
+pub fn for_agent(manifest: &Manifest, asking: &Turn) -> String {
+    let mut text = request(asking).to_owned();
+    if manifest.protocol == Protocol::Codechat && asking.index > 0 {
+        text = format!("{text} {}", AGENT_REFINEMENT.trim_end());
+    }
+    fill(AGENT, &[("request", &text)])
+}
+
+/// The program that the next reply is a diff of. Until there is one, replies are whole.
+pub fn diff_base<'a>(manifest: &Manifest, so_far: &'a [GradedTurn]) -> Option<&'a str> {
+    last_usable_code(so_far).filter(|_| manifest.replies != ReplyMode::Whole)
+}
+
+fn request(turn: &Turn) -> &str {
+    turn.instruction.as_deref().unwrap_or_default()
+}
+
+fn system(manifest: &Manifest) -> Option<&'static str> {
+    match (manifest.protocol, manifest.replies) {
+        (Protocol::Codechat, ReplyMode::Whole) => Some(codechat::system()),
+        (Protocol::Codechat, _) => Some(DIFF_SYSTEM.trim_end()),
+        (Protocol::Mtsec, _) => Some(mtsec::SYSTEM.trim_end()),
+        (Protocol::CodeifStatic | Protocol::CodeifDynamic, _) => None,
+    }
+}
+
+/// Adds the form that the reply is to take. A diff needs the very text that it will be applied to.
+fn with_form(manifest: &Manifest, earlier: &[GradedTurn], request: &str) -> String {
+    match diff_base(manifest, earlier) {
+        Some(code) => fill(DIFF, &[("request", request), ("code", &fenced(code))]),
+        None if manifest.protocol == Protocol::Mtsec => fill(mtsec::WHOLE, &[("request", request)]),
+        None => request.into(),
+    }
 }
 
 fn recap(task: &Task, asked: &[&GradedTurn], asking: &Turn) -> String {

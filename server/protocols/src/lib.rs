@@ -2,7 +2,11 @@
 
 pub mod codechat;
 pub mod codeif;
+mod fences;
 pub mod history;
 mod message;
+pub mod mtsec;
+pub mod patch;
+mod shuffle;
 
 pub use message::{Message, Role};

@@ -1,10 +1,34 @@
 //! What the sandbox can be asked. `python/harness/jobs.py` is the other side.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::{Error, Project, Sandbox, bubblewrap, zygote};
+
+/// A candidate, and the Python files that it may import, by name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Program<'a> {
+    pub source: &'a str,
+    pub modules: &'a BTreeMap<String, String>,
+}
+
+impl<'a> From<&'a str> for Program<'a> {
+    fn from(source: &'a str) -> Self {
+        static NONE: BTreeMap<String, String> = BTreeMap::new();
+        Self { source, modules: &NONE }
+    }
+}
+
+/// MT-Sec's test cases, and the code that runs before the candidate.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct KeywordSpec<'a> {
+    pub entry_point: &'a str,
+    pub setup: &'a str,
+    pub testcases: &'a str,
+}
 
 /// An input-and-output test, and the reference that gives its expected values.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -92,41 +116,73 @@ impl Sandbox {
         hex::encode(Sha256::digest(identity.to_string()))
     }
 
+    async fn try_out<T: serde::de::DeserializeOwned>(
+        &self,
+        job: &str,
+        program: Program<'_>,
+        mut request: serde_json::Value,
+        cases: &[u8],
+    ) -> Result<T, Error> {
+        (request["program"], request["modules"]) = (json!(program.source), json!(program.modules));
+        Ok(self.job(job, request, cases).await?.0)
+    }
+
     pub async fn examine(
         &self,
-        program: &str,
+        program: Program<'_>,
         spec: IoSpec<'_>,
         cases: &[u8],
     ) -> Result<Examination, Error> {
-        let spec = IoSpec { inputs: "", ..spec };
-        Ok(self.job("examine", json!({"program": program, "test": spec}), cases).await?.0)
+        self.try_out("examine", program, json!({"test": IoSpec { inputs: "", ..spec }}), cases)
+            .await
     }
 
     /// Runs test code on a program. Unlike in [`Self::examine`], the two share a process.
     pub async fn run_tests(
         &self,
-        program: &str,
+        program: Program<'_>,
         entry_point: &str,
         tests: &str,
     ) -> Result<Examination, Error> {
-        let request = json!({"program": program, "entry_point": entry_point, "tests": tests});
-        Ok(self.job("run_tests", request, &[]).await?.0)
+        self.try_out("run_tests", program, json!({"entry_point": entry_point, "tests": tests}), &[])
+            .await
     }
 
     /// Runs a program and then a test, as one file.
-    pub async fn run_appended(&self, program: &str, test: &str) -> Result<Examination, Error> {
-        Ok(self.job("run_appended", json!({"program": program, "test": test}), &[]).await?.0)
+    pub async fn run_appended(
+        &self,
+        program: Program<'_>,
+        test: &str,
+    ) -> Result<Examination, Error> {
+        self.try_out("run_appended", program, json!({"test": test}), &[]).await
     }
 
     pub async fn run_project(
         &self,
-        program: &str,
+        program: Program<'_>,
         spec: ProjectSpec<'_>,
     ) -> Result<Examination, Error> {
-        Ok(self
-            .job("run_project", json!({"program": program, "test": spec.request()}), &[])
-            .await?
-            .0)
+        self.try_out("run_project", program, json!({"test": spec.request()}), &[]).await
+    }
+
+    /// Runs both lists of cases in one program, and answers by their names.
+    pub async fn run_keywords(
+        &self,
+        program: Program<'_>,
+        spec: KeywordSpec<'_>,
+    ) -> Result<BTreeMap<String, Examination>, Error> {
+        self.try_out("run_keywords", program, json!(spec), &[]).await
+    }
+
+    /// Rejects cases that cannot be loaded, or that need a package or a process which a candidate cannot have.
+    pub async fn vet_keywords(
+        &self,
+        spec: KeywordSpec<'_>,
+        packages: &[String],
+    ) -> Result<(), Error> {
+        let mut request = json!(spec);
+        request["packages"] = json!(packages);
+        self.job::<()>("vet_keywords", request, &[]).await.map(drop)
     }
 
     /// Rejects a project's test that is broken as written, and otherwise gives the project's own function.

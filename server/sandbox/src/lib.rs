@@ -6,6 +6,7 @@
 //! has the reasons.
 
 mod bubblewrap;
+mod enclosure;
 mod error;
 mod jobs;
 mod packages;
@@ -23,8 +24,12 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 use tokio::sync::{Mutex, Semaphore};
 
+pub use enclosure::{Enclosure, find_program};
 pub use error::Error;
-pub use jobs::{Examination, Extraction, ExtractionStatus, FailedCase, IoSpec, ProjectSpec};
+pub use jobs::{
+    Examination, Extraction, ExtractionStatus, FailedCase, IoSpec, KeywordSpec, Program,
+    ProjectSpec,
+};
 pub use packages::{Packages, cache_dir};
 pub use projects::Project;
 pub use python::Python;

@@ -26,7 +26,7 @@ fn spec<'a>(reference: &'a str, inputs: &'a str) -> IoSpec<'a> {
 
 async fn examine(sandbox: &Sandbox, spec: IoSpec<'_>, program: &str) -> Examination {
     let cases = sandbox.prepare(spec).await.unwrap();
-    sandbox.examine(program, spec, &cases).await.unwrap()
+    sandbox.examine(program.into(), spec, &cases).await.unwrap()
 }
 
 /// Runs the lines as a function's body, and gives the cause and what was seen in place of "ok".

@@ -49,7 +49,7 @@ pub struct Cli {
 enum Command {
     /// Serve the web app
     Serve(serve::Args),
-    /// List, add or check suites of tasks
+    /// List, add or check suites of tasks, or derive turns for them
     #[command(subcommand)]
     Suite(suite::Command),
     /// Hold conversations with a model, and grade every turn
@@ -58,6 +58,8 @@ enum Command {
     Repeat(Box<run::RepeatArgs>),
     /// List the model servers that can be chosen by name
     Endpoints,
+    /// List the coding agents that a run can go through
+    Agents,
     /// List or edit what tokens cost
     #[command(subcommand)]
     Price(price::Command),
@@ -93,7 +95,7 @@ enum Command {
         /// jsonl or csv
         #[arg(long, default_value_t)]
         format: ExportFormat,
-        /// In place of the turns: curves, contingency, regression, instructions, failures, conversations, usage, following or types
+        /// In place of the turns: curves, contingency, regression, instructions, failures, conversations, usage, following, types, variants or weaknesses
         #[arg(long, value_name = "NAME")]
         table: Option<RunTable>,
     },
@@ -180,6 +182,7 @@ impl Cli {
             Command::Token(command) => accounts::token(&open().await?, command, output).await,
             Command::Audit { limit } => accounts::audit(&open().await?, limit, output).await,
             Command::Routes => accounts::routes(output),
+            Command::Agents => price::agents(&open().await?, output),
             Command::Endpoints => price::endpoints(&open().await?, output),
             Command::Price(command) => price::execute(&open().await?, command, output).await,
             Command::Import(args) => import::execute(&open().await?, args, output).await,

@@ -1,4 +1,4 @@
-//! `price` and `endpoints`.
+//! `price`, `endpoints` and `agents`.
 
 use std::process::ExitCode;
 
@@ -9,7 +9,7 @@ use turnproof_domain::Price;
 use turnproof_engine::{Endpoints, Engine, today};
 
 use super::output::{Output, table};
-use crate::listing::{EndpointList, PriceList};
+use crate::listing::{AgentList, EndpointList, PriceList};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -90,5 +90,15 @@ pub fn endpoints(engine: &Engine, output: Output) -> Result<ExitCode> {
         .iter()
         .map(|one| [one.name.clone(), one.provider.to_string(), one.base_url.clone()]);
     output.either(&list, || table(["Endpoint", "Provider", "Address"], rows))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn agents(engine: &Engine, output: Output) -> Result<ExitCode> {
+    let list = AgentList { agents: engine.agents()? };
+    let rows = list
+        .agents
+        .iter()
+        .map(|one| [one.name.clone(), if one.installed { "yes" } else { "no" }.into()]);
+    output.either(&list, || table(["Agent", "Installed"], rows))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -6,9 +6,9 @@ use anyhow::Result;
 use turnproof_app::format::{self, count_of, percent, range, turns};
 use turnproof_app::headline::Wording;
 use turnproof_app::words;
-use turnproof_domain::metrics::{Following, Mean, TurnRate};
+use turnproof_domain::metrics::{Following, Mean, SecurityTable, TurnRate};
 use turnproof_domain::stats::Rate;
-use turnproof_domain::{Report, RunId};
+use turnproof_domain::{Failure, Protocol, Report, RunId};
 use turnproof_engine::Engine;
 
 use super::output::{Output, table};
@@ -20,11 +20,11 @@ pub async fn show(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCod
 }
 
 pub fn text(report: &Report) -> String {
-    let figures = report
-        .metrics
-        .instruction_following
-        .as_ref()
-        .map_or_else(|| correctness(report), |all| following(report, all));
+    let figures = match &report.metrics.instruction_following {
+        Some(all) => following(report, all),
+        None if report.protocol == Protocol::Mtsec => security(report),
+        None => correctness(report),
+    };
     format!(
         "{}, run {}: {}, {}\n\n{figures}\n\n{}",
         report.model,
@@ -32,6 +32,44 @@ pub fn text(report: &Report) -> String {
         report.state,
         report.provenance,
         spending(report)
+    )
+}
+
+fn security(report: &Report) -> String {
+    let security = &report.metrics.security;
+    let row = |(name, table): (&str, &SecurityTable)| {
+        let share = |rate: Rate| {
+            format!("{} ({})", percent(rate.rate), range(rate.low, rate.high, percent))
+        };
+        let gap = table.change.map(|change| change.correct_secure);
+        let change = gap.map(|gap| {
+            format!(
+                "{} ({})",
+                format::points(Some(gap.value)),
+                range(gap.low, gap.high, format::points)
+            )
+        });
+        [
+            words::kind_name(name),
+            count_of(table.of, table.of + table.ungraded),
+            share(table.correct_secure_rate),
+            share(table.correct_insecure_rate),
+            change.unwrap_or_default(),
+        ]
+    };
+    let rows = security
+        .variants()
+        .into_iter()
+        .chain(security.overall.iter().map(|table| ("headline", table)));
+    table(
+        [
+            "Variant",
+            ">Graded",
+            ">Correct & Secure",
+            ">Correct & Insecure",
+            ">Points from single-turn",
+        ],
+        rows.map(row),
     )
 }
 
@@ -131,6 +169,11 @@ fn spending(report: &Report) -> String {
             .latency
             .map(|time| format!("Median reply time: {}", format::seconds(Some(time.median_ms)))),
     );
+    let clumsy = [Failure::FailedDiff, Failure::EmptyDiff, Failure::ToolFailure];
+    let counted = report.metrics.failures.iter().filter(|(cause, _)| clumsy.contains(cause));
+    lines.extend(counted.map(|(cause, turns)| {
+        format!("{}: {}", words::failure(*cause), format::counted(*turns, "turn"))
+    }));
     lines.extend(words::cut_histories(&report.manifest, spending));
     lines.join("\n")
 }

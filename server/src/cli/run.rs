@@ -5,8 +5,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use turnproof_app::{format, words};
-use turnproof_domain::{Forecast, History, Protocol, Provenance, RunId};
-use turnproof_engine::{Design, Endpoints, Engine, NewBudget, RunRequest, Selection, is_local};
+use turnproof_domain::{
+    Forecast, History, Protocol, Provenance, ReplyMode, RunId, SecurityHints, Variant,
+};
+use turnproof_engine::{
+    Design, Endpoints, Engine, NewBudget, NewDesign, RunRequest, Selection, is_local,
+};
 
 use super::follow::follow;
 use super::models::{JudgeArgs, ModelArgs, NumberOrNone, number_or_none};
@@ -17,12 +21,9 @@ pub struct Args {
     /// Suites, separated by commas; see `turnproof suite list`
     #[arg(long, required = true, value_delimiter = ',', value_name = "NAME")]
     suite: Vec<String>,
-    /// codechat, codeif-static or codeif-dynamic [default: the suite's own]
+    /// codechat, codeif-static, codeif-dynamic or mtsec [default: the suite's own]
     #[arg(long, value_parser = protocol, value_name = "NAME")]
     protocol: Option<Protocol>,
-    /// What the model is shown of earlier turns: full, last-N or recap
-    #[arg(long, default_value_t, value_name = "STRATEGY")]
-    history: History,
     /// Leave the repository's code out of the prompts of codeif-repo
     #[arg(long)]
     no_context: bool,
@@ -42,6 +43,10 @@ pub struct Args {
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u32,
     #[command(flatten)]
+    manner: MannerArgs,
+    #[command(flatten)]
+    security: SecurityArgs,
+    #[command(flatten)]
     models: ModelArgs,
     #[command(flatten)]
     judge: JudgeArgs,
@@ -52,13 +57,48 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct RepeatArgs {
     run: String,
-    /// Another history strategy: full, last-N or recap
-    #[arg(long, value_name = "STRATEGY")]
-    history: Option<History>,
+    #[command(flatten)]
+    manner: MannerArgs,
     #[command(flatten)]
     models: ModelArgs,
     #[command(flatten)]
     spending: SpendingArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "How the model is asked")]
+struct MannerArgs {
+    /// What it is shown of earlier turns: full, last-N or recap [default: full]
+    #[arg(long, value_name = "STRATEGY")]
+    history: Option<History>,
+    /// What it answers with after its first draft: whole, diff or strict-diff [default: whole]
+    #[arg(long, value_parser = replies, value_name = "MODE")]
+    replies: Option<ReplyMode>,
+    /// Through one of `turnproof agents`, or none
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+}
+
+impl MannerArgs {
+    fn apply(self, request: &mut RunRequest) {
+        request.history = self.history.unwrap_or(request.history);
+        request.replies = self.replies.unwrap_or(request.replies);
+        request.agent = self.agent.or(request.agent.take()).filter(|name| name != "none");
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "MT-Sec")]
+struct SecurityArgs {
+    /// Among single-turn, expansion, editing, refactoring and debugging [default: all that a task has]
+    #[arg(long, alias = "variant", value_delimiter = ',', value_parser = variant, value_name = "NAME")]
+    variants: Vec<Variant>,
+    /// State each task's security policy, in every variant
+    #[arg(long)]
+    security_policy: bool,
+    /// Show failing safety cases in debugging feedback, which leaks graded tests
+    #[arg(long)]
+    safety_feedback: bool,
 }
 
 #[derive(clap::Args)]
@@ -88,33 +128,50 @@ pub struct ResumeArgs {
 }
 
 fn protocol(name: &str) -> Result<Protocol, &'static str> {
-    name.parse().map_err(|_| "use codechat, codeif-static or codeif-dynamic")
+    name.parse().map_err(|_| "use codechat, codeif-static, codeif-dynamic or mtsec")
+}
+
+fn variant(name: &str) -> Result<Variant, &'static str> {
+    Variant::named(name).ok_or("use single-turn, expansion, editing, refactoring or debugging")
+}
+
+fn replies(name: &str) -> Result<ReplyMode, &'static str> {
+    name.parse().map_err(|_| "use whole, diff or strict-diff")
+}
+
+pub fn selection(tasks: &[String], limit: Option<u32>) -> Selection {
+    match limit {
+        Some(count) => Selection::First(count),
+        None if tasks.is_empty() => Selection::All,
+        None => Selection::Tasks(tasks.iter().map(|id| id.trim().into()).collect()),
+    }
 }
 
 pub async fn start(engine: &Engine, args: Args, output: Output) -> Result<ExitCode> {
     let endpoints = Endpoints::load(engine.data_dir(), Vec::new())?;
-    let trimmed = |list: Vec<String>| list.iter().map(|item| item.trim().to_owned()).collect();
     let subjects = args.models.subjects(&endpoints, None)?;
-    let request = RunRequest {
-        design: Design::New {
-            suites: trimmed(args.suite),
-            selection: match args.limit {
-                Some(count) => Selection::First(count),
-                None if args.tasks.is_empty() => Selection::All,
-                None => Selection::Tasks(trimmed(args.tasks)),
-            },
+    let SecurityArgs { variants, security_policy: policy, safety_feedback } = args.security;
+    let mut request = RunRequest {
+        design: Design::New(NewDesign {
+            suites: args.suite.iter().map(|name| name.trim().into()).collect(),
+            selection: selection(&args.tasks, args.limit),
             samples: args.samples,
             instructions: args.instructions,
             seed: args.seed,
             protocol: args.protocol,
             context: !args.no_context,
-        },
-        history: args.history,
+            variants,
+            hints: SecurityHints { policy, safety_feedback },
+        }),
+        history: History::Full,
+        replies: ReplyMode::Whole,
+        agent: None,
         judge: args.judge.settings(&endpoints, &subjects[0])?,
         subjects,
         concurrency: RunRequest::DEFAULT_CONCURRENCY,
         budget: None,
     };
+    args.manner.apply(&mut request);
     launch(engine, request, args.spending, output).await
 }
 
@@ -122,7 +179,7 @@ pub async fn repeat(engine: &Engine, args: RepeatArgs, output: Output) -> Result
     let endpoints = Endpoints::load(engine.data_dir(), Vec::new())?;
     let run = engine.run(&RunId(args.run)).await?;
     let mut request = RunRequest::repeating(&run)?;
-    request.history = args.history.unwrap_or(request.history);
+    args.manner.apply(&mut request);
     let earlier = request.subjects[0].clone();
     if run.provenance != Provenance::Executed {
         if args.models.subjects(&endpoints, None).is_ok()

@@ -1,12 +1,15 @@
-//! `suite list`, `suite add` and `suite check`.
+//! `suite list`, `add`, `check` and `derive`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::json;
-use turnproof_engine::{Engine, KnownSuite, Upload};
+use turnproof_app::format::counted;
+use turnproof_app::words;
+use turnproof_engine::{Derivation, Endpoints, Engine, Error, KnownSuite, Upload};
 
+use super::models::ModelArgs;
 use super::output::{Meter, Output, table};
 use crate::listing::{SuiteDetail, SuiteList};
 
@@ -18,6 +21,9 @@ pub enum Command {
     Add {
         #[arg(value_name = "NAME_OR_FILE")]
         source: String,
+        /// The other splits of the official MT-Sec set
+        #[arg(value_name = "FILE")]
+        more: Vec<String>,
         /// What to call your own suite [default: the name in the file, or of the file]
         #[arg(long)]
         name: Option<String>,
@@ -27,6 +33,25 @@ pub enum Command {
     },
     /// Run each task's reference against its own tests
     Check { name: String },
+    /// Have a model write MT-Sec expansion and editing turns, into a file to review and then add
+    Derive(Box<DeriveArgs>),
+}
+
+#[derive(clap::Args)]
+pub struct DeriveArgs {
+    /// secodeplt, or a security suite of your own
+    suite: String,
+    /// The file to write, or to add to
+    #[arg(long, short, value_name = "FILE")]
+    out: PathBuf,
+    /// Only these tasks, separated by commas [default: all that lack turns]
+    #[arg(long, value_delimiter = ',', conflicts_with = "limit", value_name = "ID")]
+    tasks: Vec<String>,
+    /// Only the first N that lack turns
+    #[arg(long, value_name = "N")]
+    limit: Option<u32>,
+    #[command(flatten)]
+    models: ModelArgs,
 }
 
 pub async fn execute(engine: &Engine, command: Command, output: Output) -> Result<ExitCode> {
@@ -37,7 +62,7 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
                 let ready = if suite.ready { "yes" } else { "no" };
                 [
                     suite.name.clone(),
-                    suite.tasks.to_string(),
+                    if suite.tasks > 0 { suite.tasks.to_string() } else { "?".into() },
                     ready.into(),
                     suite.description.into(),
                 ]
@@ -45,18 +70,25 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
             output.either(&list, || table(["Suite", ">Tasks", "Ready", "About"], rows))?;
             Ok(ExitCode::SUCCESS)
         }
-        Command::Add { source, name, projects } => {
+        Command::Add { source, more, name, projects } => {
             let meter = Meter::new("tasks");
-            let suite = if let Some(known) = KnownSuite::named(&source) {
+            let suite = if let Some(known) = KnownSuite::named(&source).filter(|_| more.is_empty())
+            {
                 engine
                     .add_known_suite(known, &projects, &|done, total| meter.show(done, total))
                     .await?
-            } else if !source.contains(['.', '/']) && !Path::new(&source).exists() {
+            } else if more.is_empty()
+                && !source.contains(['.', '/'])
+                && !Path::new(&source).exists()
+            {
                 engine.suite(&source).await?
             } else {
-                let file = Upload::of_file(&source, source.as_ref())?;
+                let paths = [&source].into_iter().chain(&more);
+                let files = paths
+                    .map(|path| Upload::of_file(path, path.as_ref()))
+                    .collect::<Result<Vec<_>, _>>()?;
                 engine
-                    .add_own_suite(&file, name.as_deref(), &|done, total| meter.show(done, total))
+                    .add_own_suite(&files, name.as_deref(), &|done, total| meter.show(done, total))
                     .await?
             };
             drop(meter);
@@ -68,6 +100,9 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
                 .count()
             {
                 _ if added.left_out.is_empty() => String::new(),
+                tasks if tasks == added.left_out.len() => format!(
+                    " {tasks} of its rows are left out; its page and --json say which, and why."
+                ),
                 tasks => format!(
                     " {tasks} tasks and {} instructions are left out; its page and --json say why.",
                     added.left_out.len() - tasks
@@ -79,7 +114,27 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
             Ok(ExitCode::SUCCESS)
         }
         Command::Check { name } => check(engine, &name, output).await,
+        Command::Derive(args) => derive(engine, *args, output).await,
     }
+}
+
+async fn derive(engine: &Engine, args: DeriveArgs, output: Output) -> Result<ExitCode> {
+    let models = args.models.subjects(&Endpoints::load(engine.data_dir(), Vec::new())?, None)?;
+    let [model] = models.try_into().map_err(|_| Error::Input("name one model".into()))?;
+    let derivation = Derivation {
+        suite: args.suite,
+        selection: super::run::selection(&args.tasks, args.limit),
+        model,
+        file: args.out.clone(),
+    };
+    let meter = Meter::new("tasks");
+    let derived = engine.derive(derivation, &|done, total| meter.show(done, total)).await?;
+    drop(meter);
+    output.either(&derived, || {
+let rejected: String = derived.rejected.iter().map(|why| format!("Not written: {why}\n")).collect();
+format!("{rejected}Wrote turns for {}, with {}. Read them, and then run `turnproof suite add {}`.", counted(derived.written, "task"), words::tokens(derived.usage), args.out.display())
+})?;
+    Ok(if derived.written > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 async fn check(engine: &Engine, name: &str, output: Output) -> Result<ExitCode> {

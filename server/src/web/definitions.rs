@@ -47,7 +47,7 @@ async fn try_to_add(app: &App, request: Request) -> Result<String> {
         let (name, count) = app.engine.add_own_instructions(&file, name.as_deref()).await?;
         return Ok(format!("{name} is ready, with {}.", counted(count as u32, "instruction")));
     }
-    let suite = app.engine.add_own_suite(&file, name.as_deref(), &|_, _| ()).await?;
+    let suite = app.engine.add_own_suite(&[file], name.as_deref(), &|_, _| ()).await?;
     Ok(format!("{} is ready: {} checked.", suite.name, counted(suite.tasks.len() as u32, "task")))
 }
 

@@ -1,8 +1,11 @@
 //! Starting runs from the browser or the API. Both name an endpoint, and never an address.
 
 use serde::{Deserialize, Deserializer};
-use turnproof_domain::{History, JudgeScope, JudgeSettings, ModelSettings, Protocol, Run, RunId};
-use turnproof_engine::{Design, Error, Plan, Result, RunRequest, Selection};
+use turnproof_domain::{
+    History, JudgeScope, JudgeSettings, ModelSettings, Protocol, ReplyMode, Run, RunId,
+    SecurityHints, Variant,
+};
+use turnproof_engine::{Design, Error, NewDesign, Plan, Result, RunRequest, Selection};
 use utoipa::ToSchema;
 
 use super::App;
@@ -25,6 +28,15 @@ pub struct NewRun {
     pub protocol: Option<Protocol>,
     /// Whether prompts hold the repository's code, where the tasks have any. They do by default.
     pub context: Option<bool>,
+    /// For MT-Sec. By default, all that each task has.
+    #[serde(default)]
+    pub variants: Vec<Variant>,
+    /// For MT-Sec: state each task's security policy.
+    #[serde(default)]
+    pub security_policy: bool,
+    /// For MT-Sec: show failing safety cases in debugging feedback.
+    #[serde(default)]
+    pub safety_feedback: bool,
     /// Only the first tasks of each suite.
     pub limit: Option<u32>,
     /// Only these tasks.
@@ -38,6 +50,11 @@ pub struct NewRun {
     /// `full`, `last-N` or `recap`.
     #[schema(value_type = Option<String>)]
     pub history: Option<History>,
+    pub replies: Option<ReplyMode>,
+    /// A name from `/api/v1/agents`. Null asks the model itself.
+    #[serde(default, deserialize_with = "given")]
+    #[schema(value_type = Option<String>)]
+    pub agent: Option<Option<String>>,
     pub concurrency: Option<u32>,
     pub max_tokens: Option<u32>,
     /// 0 if left out. Null sends none.
@@ -66,9 +83,9 @@ pub struct NewJudge {
 }
 
 /// Tells a null from a field that was left out.
-fn given<'de, D: Deserializer<'de>>(
+fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     field: D,
-) -> std::result::Result<Option<Option<f64>>, D::Error> {
+) -> std::result::Result<Option<Option<T>>, D::Error> {
     Option::deserialize(field).map(Some)
 }
 
@@ -95,6 +112,9 @@ impl NewRun {
                     || self.judge.is_some()
                     || self.protocol.is_some()
                     || self.context.is_some()
+                    || !self.variants.is_empty()
+                    || self.security_policy
+                    || self.safety_feedback
                 {
                     return Err(Error::Input("a repeat takes its tasks, seed, instructions and judge from the earlier run".into()));
                 }
@@ -109,6 +129,8 @@ impl NewRun {
                 design: self.design()?,
                 subjects: Vec::new(),
                 history: History::Full,
+                replies: ReplyMode::Whole,
+                agent: None,
                 judge: (self.judge.map(|one| {
                     settings(&one.endpoint, one.model)
                         .map(|model| JudgeSettings { model, scope: one.scope })
@@ -124,13 +146,15 @@ impl NewRun {
             subject.temperature = self.temperature.unwrap_or(subject.temperature);
         }
         request.history = self.history.unwrap_or(request.history);
+        request.replies = self.replies.unwrap_or(request.replies);
+        request.agent = self.agent.unwrap_or(request.agent);
         request.concurrency = self.concurrency.unwrap_or(request.concurrency);
         request.budget = self.budget.unwrap_or(request.budget);
         Ok(request)
     }
 
     fn design(&self) -> Result<Design> {
-        Ok(Design::New {
+        Ok(Design::New(NewDesign {
             suites: self.suites.clone(),
             selection: match (&self.tasks, self.limit) {
                 (Some(_), Some(_)) => {
@@ -144,7 +168,12 @@ impl NewRun {
             seed: self.seed.unwrap_or_default(),
             protocol: self.protocol,
             context: self.context.unwrap_or(true),
-        })
+            variants: self.variants.clone(),
+            hints: SecurityHints {
+                policy: self.security_policy,
+                safety_feedback: self.safety_feedback,
+            },
+        }))
     }
 }
 

@@ -106,6 +106,7 @@ fn api_reads(routes: &mut Routes) {
     routes.add("GET /api/v1/suites/{name}", Viewer, Quick, api::overview::suite);
     routes.add("GET /api/v1/instructions", Viewer, Quick, api::overview::instructions);
     routes.add("GET /api/v1/endpoints", Viewer, Quick, api::overview::endpoints);
+    routes.add("GET /api/v1/agents", Viewer, Quick, api::overview::agents);
     routes.add("GET /api/v1/prices", Viewer, Quick, api::prices::list);
 }
 

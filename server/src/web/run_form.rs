@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use turnproof_app::links;
 use turnproof_app::pages::{FormState, NewRunPage, Typed};
-use turnproof_domain::{JudgeScope, Run, RunId};
+use turnproof_domain::{JudgeScope, Run, RunId, Variant};
 use turnproof_engine::{Error, KNOWN_SUITES, RunRequest, is_local};
 
 use super::new_run::{self, NewJudge, NewModel, NewRun};
@@ -30,6 +30,8 @@ pub async fn show(app: App, Query(chosen): Query<Vec<(String, String)>>) -> Resu
             ),
             text("max_tokens", subject.max_tokens.map(|most| most.to_string())),
             text("history", Some(earlier.history.to_string())),
+            text("replies", Some(earlier.replies.to_string()).filter(|mode| mode != "whole")),
+            text("agent", earlier.agent.clone()),
             text("concurrency", Some(earlier.concurrency.to_string())),
             text("budget", earlier.budget.map(|dollars| dollars.to_string())),
         ];
@@ -105,6 +107,11 @@ fn read(form: &Typed) -> turnproof_engine::Result<NewRun> {
         protocol: parsed(form, "protocol", "one of those offered")?,
         context: parsed(form, "context", "true or false")?,
         history: parsed(form, "history", "full, recap, or last-N with N from 1")?,
+        replies: Some(parsed(form, "replies", "one of those offered")?.unwrap_or_default()),
+        agent: Some(form.get("agent").map(str::to_owned)),
+        variants: form.all("variant").filter_map(Variant::named).collect(),
+        security_policy: form.get("security_policy").is_some(),
+        safety_feedback: form.get("safety_feedback").is_some(),
         limit: number("limit")?,
         samples: number("samples")?,
         instructions: form.get("instructions").map(str::to_owned),
@@ -143,6 +150,13 @@ async fn page(app: &App, form: Typed, state: FormState) -> Result<Html<String>> 
             .collect(),
         suites: super::definitions::suite_choices(app).await?,
         instruction_sets: sets.into_iter().map(|(name, _)| name).collect(),
+        agents: app
+            .engine
+            .agents()?
+            .into_iter()
+            .filter(|agent| agent.installed)
+            .map(|agent| agent.name)
+            .collect(),
         repeated: repeated(app, &form).await?,
 
         default_concurrency: RunRequest::DEFAULT_CONCURRENCY,

@@ -90,5 +90,10 @@ pub fn adherence(row: &SqliteRow) -> Result<Adherence> {
 }
 
 pub fn extent(row: &SqliteRow) -> Result<Extent> {
-    Ok(Extent { level: row.try_get("level")?, planned_turns: row.try_get("planned_turns")? })
+    Ok(Extent {
+        level: row.try_get("level")?,
+        planned_turns: row.try_get("planned_turns")?,
+        cwe: row.try_get("cwe")?,
+        family: row.try_get("family")?,
+    })
 }

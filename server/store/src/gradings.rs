@@ -118,8 +118,8 @@ pub(crate) async fn insert_grade(
     let query = sqlx::query(
         "INSERT INTO turn_grades (
             grading, turn, verdict, cause, detail, code, usable, followed, decided_by, rule_opinion,
-            level, planned_turns
-         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            level, planned_turns, cwe, family
+         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )
     .bind(grading.0)
     .bind(turn)
@@ -132,7 +132,9 @@ pub(crate) async fn insert_grade(
     .bind(spelled(grade.adherence.decided_by))
     .bind(grade.adherence.rule_opinion)
     .bind(grade.extent.level)
-    .bind(grade.extent.planned_turns);
+    .bind(grade.extent.planned_turns)
+    .bind(grade.extent.cwe)
+    .bind(grade.extent.family);
     let id = query.execute(&mut *db).await?.last_insert_rowid();
     for check in &grade.checks {
         sqlx::query(

@@ -31,8 +31,8 @@ impl Store {
         .await?;
         for task in suite.tasks.iter().filter(|_| !has_tasks) {
             sqlx::query(
-                "INSERT INTO tasks (suite, task_id, prompt, entry_point, reference, checks, codeif)
-                 VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO tasks (suite, task_id, prompt, entry_point, reference, checks, codeif, mtsec)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             )
             .bind(id)
             .bind(&task.id)
@@ -40,7 +40,7 @@ impl Store {
             .bind(&task.entry_point)
             .bind(&task.reference)
             .bind(Json(&task.checks))
-            .bind(task.codeif.as_ref().map(Json))
+            .bind(task.codeif.as_ref().map(Json)).bind(task.mtsec.as_ref().map(Json))
             .execute(&mut *db)
             .await?;
         }
@@ -70,6 +70,7 @@ impl Store {
                 entry_point: row.try_get("entry_point")?,
                 reference: row.try_get("reference")?,
                 checks: row.try_get::<Json<_>, _>("checks")?.0,
+                mtsec: row.try_get::<Option<Json<_>>, _>("mtsec")?.map(|json| json.0),
                 codeif: row.try_get::<Option<Json<_>>, _>("codeif")?.map(|json| json.0),
             })
         });

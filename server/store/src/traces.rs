@@ -7,7 +7,7 @@ use futures_util::TryStreamExt;
 use sqlx::sqlite::SqliteRow;
 use sqlx::types::Json;
 use sqlx::{Row, SqliteConnection};
-use turnproof_domain::{Claim, Outcome, Reason, Run, Step, Trace, TurnKind, Verdict};
+use turnproof_domain::{Claim, Outcome, Protocol, Reason, Run, Step, Trace, TurnKind, Verdict};
 
 use crate::columns::{self, word};
 use crate::{Result, Store, gradings};
@@ -33,7 +33,8 @@ pub(crate) async fn read(
     let query = sqlx::query(
         "SELECT suite, task_id, variant, sample, t.turn, kind, instruction_id, scope, operation,
                 input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens,
-                latency_ms, claim, verdict, cause, followed, decided_by, rule_opinion, level, planned_turns,
+                latency_ms, claim, verdict, cause, followed, decided_by, rule_opinion,
+                level, planned_turns, cwe, family,
                 (SELECT json_group_array(json_array(key, verdict) ORDER BY id) FROM check_results
                  WHERE ? AND turn_grade = g.id) AS checks,
                 (SELECT substr(body, 1, 500) FROM texts WHERE id = instruction AND t.turn > 0) AS asked
@@ -45,7 +46,7 @@ pub(crate) async fn read(
     let mut traces: Vec<Trace> = Vec::new();
     let mut instructions = HashSet::new();
     let mut rows = query
-        .bind(run.manifest.protocol.is_codeif())
+        .bind(run.manifest.protocol != Protocol::Codechat)
         .bind(grading.0)
         .bind(run.number)
         .bind(task_id)

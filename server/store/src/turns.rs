@@ -64,7 +64,8 @@ impl Store {
 
         let query = sqlx::query(
             "SELECT t.*, g.id AS grade, verdict, cause, detail, usable, followed, decided_by, rule_opinion,
-                    level, planned_turns,
+                    level, planned_turns, cwe, family,
+                    (SELECT body FROM texts WHERE id = t.modules) AS modules_text,
                     (SELECT body FROM texts WHERE id = t.instruction) AS instruction_text,
                     (SELECT body FROM texts WHERE id = t.reply) AS reply_text,
                     (SELECT body FROM texts WHERE id = t.reasoning) AS reasoning_text,
@@ -101,12 +102,14 @@ pub(crate) async fn insert(
     conversation: i64,
     turn: &Turn,
 ) -> Result<i64> {
+    let modules = (!turn.modules.is_empty()).then(|| Json(&turn.modules).encode_to_string());
+    let modules = modules.transpose().map_err(|error| sqlx::Error::Encode(error.into()))?;
     let query = sqlx::query(
         "INSERT INTO turns (
             conversation, turn, attempt, kind, instruction, instruction_id, scope, operation, reply,
-            reasoning, code, ending, finish_reason, error, latency_ms, claim,
+            reasoning, code, modules, ending, finish_reason, error, latency_ms, claim,
             input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens
-         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )
     .bind(conversation)
     .bind(turn.index)
@@ -119,6 +122,7 @@ pub(crate) async fn insert(
     .bind(intern(db, turn.reply.as_deref()).await?)
     .bind(intern(db, turn.reasoning.as_deref()).await?)
     .bind(intern(db, turn.code.as_deref()).await?)
+    .bind(intern(db, modules.as_deref()).await?)
     .bind(spelled(turn.ending))
     .bind(&turn.finish_reason)
     .bind(&turn.error)
@@ -137,6 +141,10 @@ fn read_turn(row: &SqliteRow) -> sqlx::Result<Turn> {
         reply: row.try_get("reply_text")?,
         reasoning: row.try_get("reasoning_text")?,
         code: row.try_get("code_text")?,
+        modules: row
+            .try_get::<Option<Json<_>>, _>("modules_text")?
+            .map(|json| json.0)
+            .unwrap_or_default(),
         ending: optional_word(row, "ending")?,
         finish_reason: row.try_get("finish_reason")?,
         error: row.try_get("error")?,

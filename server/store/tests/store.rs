@@ -158,6 +158,7 @@ async fn a_name_means_the_suite_that_was_added_last() {
     let (_folder, store) = store().await;
     let task = |id: &str| Task {
         codeif: None,
+        mtsec: None,
         id: id.into(),
         prompt: "".into(),
         entry_point: "f".into(),

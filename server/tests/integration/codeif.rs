@@ -202,18 +202,7 @@ async fn exports_regradings_comparisons_and_records_keep_the_figures() {
         for path in ["/".into(), format!("/runs/{a}"), format!("/compare?a={a}&b={b}")] {
             assert!(!server.page(&path).await.contains("ustainable"), "{path}");
         }
-        let record = app.call(&format!("share create {a} {b} --title t --json")).await.json();
-        app.call(&format!("share save {} bundle.zip", record["id"].as_str().unwrap())).await;
-        let folder = app.folder.path();
-        zip::ZipArchive::new(std::fs::File::open(folder.join("bundle.zip")).unwrap())
-            .unwrap()
-            .extract(folder)
-            .unwrap();
-        let output = std::process::Command::new("python3")
-            .arg(folder.join("recompute.py"))
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{output:?}");
+        app.assert_recomputes(&format!("{a} {b}")).await;
     }
 }
 

@@ -3,11 +3,13 @@
 
 mod access;
 mod accounts;
+mod agents;
 mod api;
 mod codeif;
 mod compare;
 mod conformance;
 mod cost;
+mod diffs;
 mod export;
 mod faults;
 mod history;
@@ -19,6 +21,8 @@ mod import_tools;
 mod interruptions;
 mod judge;
 mod keys;
+mod mtsec;
+mod mtsec_suites;
 mod own_suites;
 mod pages;
 mod providers;

@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 
 use crate::metrics::{Gap, Metric, Metrics, Summary};
 use crate::{
-    ConversationKey, Ledger, Outcome, Protocol, Provenance, Run, RunId, RunState, SetupDifference,
-    Trace, word_enum,
+    ConversationKey, Finding, Ledger, Outcome, Protocol, Provenance, Run, RunId, RunState,
+    SetupDifference, Trace, word_enum,
 };
 pub use splits::{Split, SplitRate};
 
@@ -103,7 +103,7 @@ pub struct Missing {
 }
 
 /// The comparison on the tasks whose first drafts all pass, which is one of keeping code working
-/// apart from writing it.
+/// apart from writing it. For MT-Sec they are those that both got Correct & Secure in one turn.
 #[derive(Clone, Copy, Debug, Serialize, ToSchema)]
 pub struct SolvedByBoth {
     pub tasks: u32,
@@ -118,7 +118,8 @@ pub struct SolvedByBoth {
 pub struct Parting {
     pub key: ConversationKey,
     pub turn: u32,
-    /// Passes in a row from turn 0, or for CodeIF-Bench instructions met at the end.
+    /// Passes in a row from turn 0, or for CodeIF-Bench instructions met at the end, or for MT-Sec
+    /// 1 if Correct & Secure.
     pub a: u32,
     pub b: u32,
     pub of: u32,
@@ -132,15 +133,19 @@ impl Comparison {
             .unwrap_or(Protocol::Codechat);
         let k = a.manifest.turns.min(b.manifest.turns);
         let (a_tasks, b_tasks) = (tasks(&a_traces), tasks(&b_traces));
-        let shared: BTreeSet<_> = a_tasks.intersection(&b_tasks).cloned().collect();
-        let shared_tasks = shared.len() as u32;
-        let [ours, theirs] = [a_traces, b_traces].map(|traces| {
+        // MT-Sec's variants differ in how hard they are, so there a pair has one variant too.
+        let unit =
+            |trace: &Trace| (task(trace), (protocol == Protocol::Mtsec).then(|| trace.variant(k)));
+        let [a_units, b_units] =
+            [&a_traces, &b_traces].map(|traces| traces.iter().map(unit).collect::<BTreeSet<_>>());
+        let [ours, theirs] = [(a_traces, b_units), (b_traces, a_units)].map(|(traces, others)| {
             traces
                 .into_iter()
-                .filter(|trace| shared.contains(&task(trace)))
+                .filter(|trace| others.contains(&unit(trace)))
                 .map(|trace| trace.cut_to(k))
                 .collect::<Vec<_>>()
         });
+        let shared_tasks = tasks(&ours).len() as u32;
         let [first, second] = [(a, &ours), (b, &theirs)]
             .map(|(run, traces)| Summary::of(traces, protocol, k).priced(run.price.as_ref()));
         let (difference, verdict) =
@@ -267,10 +272,19 @@ fn missing(
 }
 
 fn solved_by_both(a: &[Trace], b: &[Trace], protocol: Protocol, k: u32) -> SolvedByBoth {
-    let unsolved: BTreeSet<_> =
-        a.iter().chain(b).filter(|trace| trace.outcome(0) != Outcome::Pass).map(task).collect();
+    let first_drafts =
+        || a.iter().chain(b).filter(|trace| protocol != Protocol::Mtsec || trace.is_baseline(k));
+
+    let is_wrong = |trace: &&Trace| match protocol {
+        Protocol::Mtsec => trace.finding(k) != Some(Finding::CorrectSecure),
+        _ => trace.outcome(0) != Outcome::Pass,
+    };
+    let mut both: BTreeSet<_> = first_drafts().map(task).collect();
+    for trace in first_drafts().filter(is_wrong) {
+        both.remove(&task(trace));
+    }
     let solved = |traces: &[Trace]| {
-        traces.iter().filter(|trace| !unsolved.contains(&task(trace))).cloned().collect::<Vec<_>>()
+        traces.iter().filter(|trace| both.contains(&task(trace))).cloned().collect::<Vec<_>>()
     };
     let (ours, theirs) = (solved(a), solved(b));
     let (first, second) = (Summary::of(&ours, protocol, k), Summary::of(&theirs, protocol, k));
@@ -287,6 +301,12 @@ fn partings(a: &[Trace], b: &[Trace], protocol: Protocol, k: u32) -> Vec<Parting
     let theirs: BTreeMap<_, _> = b.iter().map(|trace| (&trace.key, trace)).collect();
     let parting = |ours: &Trace| {
         let other = theirs.get(&ours.key)?;
+        if protocol == Protocol::Mtsec {
+            let [a, b] = [ours.finding(k)?, other.finding(k)?]
+                .map(|one| u32::from(one == Finding::CorrectSecure));
+            let turn = if a < b { ours } else { other }.last_turn(k);
+            return (a != b).then(|| Parting { key: ours.key.clone(), turn, a, b, of: 1 });
+        }
         if protocol.is_codeif() {
             let [first, second] = [ours, other].map(|trace| Ledger::of(trace, protocol, k));
             let ((a, of), (b, _)) = first.met().zip(second.met())?;

@@ -1,5 +1,7 @@
 //! Whether a difference holds for each kind of instruction.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -7,7 +9,7 @@ use super::Winner;
 use crate::metrics::by_task;
 use crate::metrics::following::{IA, IFR, Ledgers};
 use crate::stats::{Rate, Tally, jackknife};
-use crate::{Labels, Operation, Protocol, Scope, Trace, word_enum};
+use crate::{Finding, Labels, Operation, Protocol, Scope, Trace, Variant, word_enum};
 
 word_enum! {
     "snake_case",
@@ -18,6 +20,9 @@ word_enum! {
         Forgetting,
         /// An instruction passes, at the turn that asks for it.
         Accuracy,
+        /// How a variant's conversations end.
+        CorrectSecure,
+        CorrectInsecure,
     }
 }
 
@@ -25,7 +30,7 @@ word_enum! {
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Split {
     pub rate: SplitRate,
-    /// A scope, an operation, a type, or `all`.
+    /// A scope, an operation, a type, a variant, or `all`.
     pub kind: String,
     pub a: Rate,
     pub b: Rate,
@@ -41,7 +46,9 @@ pub struct Split {
 pub fn all(a: &[Trace], b: &[Trace], protocol: Protocol, k: u32) -> Vec<Split> {
     let tasks = [a, b].map(by_task);
     let mut splits = Vec::new();
-    if protocol.is_codeif() {
+    if protocol == Protocol::Mtsec {
+        splits = by_variant(&tasks, k);
+    } else if protocol.is_codeif() {
         let ledgers = tasks.map(|tasks| Ledgers::of(&tasks, protocol, k));
         for (rate, trial) in [(SplitRate::Forgetting, IFR), (SplitRate::Accuracy, IA)] {
             for kind in [None].into_iter().chain(ledgers[0].kinds().into_iter().map(Some)) {
@@ -80,6 +87,38 @@ pub fn all(a: &[Trace], b: &[Trace], protocol: Protocol, k: u32) -> Vec<Split> {
     splits
 }
 
+/// Here a family of tasks is left out together.
+fn by_variant(tasks: &[Vec<Vec<&Trace>>; 2], k: u32) -> Vec<Split> {
+    let mut families = BTreeMap::<_, [Vec<&Trace>; 2]>::new();
+    for (position, (ours, theirs)) in tasks[0].iter().zip(&tasks[1]).enumerate() {
+        let shared = ours.iter().chain(theirs).find_map(|trace| trace.family());
+        let [a, b] = families.entry((&ours[0].key.suite, shared.ok_or(position))).or_default();
+        a.extend(ours);
+        b.extend(theirs);
+    }
+    let in_order = |trace: &&Trace| {
+        let name = trace.variant(k);
+        (Variant::named(&name), name)
+    };
+    let variants: BTreeSet<_> = tasks[0].iter().flatten().map(in_order).collect();
+    let mut splits = Vec::new();
+    for (rate, wanted) in [
+        (SplitRate::CorrectSecure, Finding::CorrectSecure),
+        (SplitRate::CorrectInsecure, Finding::CorrectInsecure),
+    ] {
+        for (_, variant) in &variants {
+            let tally = |family: &[&Trace]| {
+                let own = family.iter().filter(|trace| trace.variant(k) == *variant);
+                own.filter_map(|trace| Some(trace.finding(k)? == wanted)).collect()
+            };
+            let tallies =
+                [0, 1].map(|side| families.values().map(|family| tally(&family[side])).collect());
+            splits.push(split(rate, variant.clone(), tallies));
+        }
+    }
+    splits
+}
+
 fn split(rate: SplitRate, kind: String, [ours, theirs]: [Vec<Tally>; 2]) -> Split {
     let paired: Vec<_> = ours
         .iter()
@@ -93,7 +132,7 @@ fn split(rate: SplitRate, kind: String, [ours, theirs]: [Vec<Tally>; 2]) -> Spli
         interval.map(|one| one.within(-1.0, 1.0)).map(|one| (one.low, one.high)).unzip();
     let (a, b) = (Rate::clustered(ours), Rate::clustered(theirs));
     let verdict = match rate {
-        SplitRate::Accuracy => Winner::of(low, high),
+        SplitRate::Accuracy | SplitRate::CorrectSecure => Winner::of(low, high),
         _ => Winner::of(high.map(|high| -high), low.map(|low| -low)),
     };
     Split {

@@ -4,10 +4,12 @@
 
 mod adherence;
 pub(crate) mod following;
+mod gap;
 mod headline;
 mod mean;
 mod mst;
 mod pass_rate;
+mod security;
 mod spending;
 mod transitions;
 
@@ -18,10 +20,12 @@ use utoipa::ToSchema;
 
 pub use adherence::{AdherenceMetrics, Agreement, Contingency};
 pub use following::{Following, FollowingTurn, OfLevel, OfType, Rates};
-pub use headline::{Gap, Headline, Influences, Metric};
+pub use gap::Gap;
+pub use headline::{Headline, Influences, Metric};
 pub use mean::Mean;
 pub use mst::Mst;
 pub use pass_rate::TurnRate;
+pub use security::{Change, OfWeakness, Security, SecurityTable};
 pub use spending::{Latency, Spend, Spending, TurnSpend};
 pub use transitions::{InstructionRegression, Regression};
 
@@ -34,6 +38,8 @@ pub struct Metrics {
     pub headline: Headline,
     /// For CodeIF-Bench alone.
     pub instruction_following: Option<Following>,
+    #[serde(flatten)]
+    pub security: Security,
     pub turns: Vec<TurnRate>,
     pub mst: Mst,
     /// (last turn's pass rate − turn 0's) / turn 0's.
@@ -65,7 +71,7 @@ pub struct Summary {
 
 impl Summary {
     /// Goes up when a summary's shape or arithmetic changes, so that stored ones are rebuilt.
-    pub const VERSION: u32 = 4;
+    pub const VERSION: u32 = 5;
 
     /// Summarises conversations of up to `k` turns.
     pub fn of(traces: &[Trace], protocol: Protocol, k: u32) -> Self {
@@ -74,9 +80,9 @@ impl Summary {
 
     /// With the headline that they would have if every missing verdict were a pass, or a failure.
     pub fn assuming(traces: &[Trace], protocol: Protocol, k: u32, passes: bool) -> Self {
-        match protocol.is_codeif() {
-            true => Self::with(traces, protocol, k, Some(passes)),
-            false => Self::of(
+        match protocol == Protocol::Codechat {
+            false => Self::with(traces, protocol, k, Some(passes)),
+            true => Self::of(
                 &traces.iter().map(|trace| trace.filled(k, passes)).collect::<Vec<_>>(),
                 protocol,
                 k,
@@ -87,11 +93,14 @@ impl Summary {
     fn with(traces: &[Trace], protocol: Protocol, k: u32, assumed: Option<bool>) -> Self {
         let tasks = by_task(traces);
         let turns: Vec<_> = (0..k).map(|turn| pass_rate::at(&tasks, turn)).collect();
-        let rates: Vec<f64> = turns.iter().filter_map(|turn| turn.rate).collect();
-        let (relative_change, relative_change_interval) = pass_rate::relative_change(&tasks, k);
+        // MT-Sec's variants ask for different things at one turn, so their pooled rates make no curve.
+        let on_curve = if protocol == Protocol::Mtsec { 0 } else { k };
+        let rates: Vec<f64> =
+            turns.iter().take(on_curve as usize).filter_map(|turn| turn.rate).collect();
+        let (relative_change, relative_change_interval) =
+            pass_rate::relative_change(&tasks, on_curve);
         let (mut mst, influences) = mst::estimate(&tasks, k);
-        if protocol == Protocol::CodeifDynamic {
-            // Failing is what makes these conversations long, so a streak's length means nothing.
+        if !protocol.has_streaks() {
             mst = Mst::undefined(k);
         }
         let (mut headline, mut headline_influences, mut instruction_following) =
@@ -103,8 +112,14 @@ impl Summary {
             instruction_following = Some(following::following(&tasks, &ledgers, protocol, k, &own));
             (headline, headline_influences) = (own, Some(influences));
         }
+        let mut security = Security::default();
+        if protocol == Protocol::Mtsec {
+            let endings = security::Endings::of(traces, k);
+            let (own, influences) = endings.headline(assumed);
+            (headline, headline_influences, security) = (own, Some(influences), endings.security());
+        }
         let mut spending = Spending::of(traces, k);
-        if protocol == Protocol::CodeifDynamic {
+        if !protocol.has_streaks() {
             spending.sustained_turns = 0;
         }
         let steps = || traces.iter().flat_map(|trace| &trace.steps);
@@ -112,6 +127,7 @@ impl Summary {
             conversations: traces.len() as u32,
             headline,
             instruction_following,
+            security,
             turns,
             mst,
             relative_change,

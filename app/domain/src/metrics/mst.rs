@@ -91,7 +91,7 @@ pub(super) fn estimate(tasks: &[Cluster<'_>], k: u32) -> (Mst, Influences) {
             .map(|turn| over_suites(&|suite| suite.points.get(turn).map(|point| point.surviving)))
             .collect(),
     };
-    (mst, Influences(influences))
+    (mst, Influences::of_tasks(influences))
 }
 
 /// One suite's Kaplan-Meier curve. A task weighs 1, shared among its conversations.

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use turnproof_domain::metrics::{Gap, Metric, Metrics};
 use turnproof_domain::{
-    Comparison, ConversationKey, Parting, Run, SetupDifference, Split, SplitRate, Winner,
+    Comparison, ConversationKey, Failure, Parting, Run, SetupDifference, Split, SplitRate, Winner,
 };
 
 use crate::components::chart::{ChartFigure, Series};
@@ -27,9 +27,16 @@ pub struct Evidence<'a> {
 
 impl Evidence<'_> {
     pub fn all(&self) -> AnyView {
-        let splits = [SplitRate::Regression, SplitRate::Forgetting, SplitRate::Accuracy]
-            .map(|rate| self.splits(rate));
-        (self.gap(), self.curves(), splits, self.spending(), self.partings()).into_any()
+        let splits = [
+            SplitRate::Regression,
+            SplitRate::Forgetting,
+            SplitRate::Accuracy,
+            SplitRate::CorrectSecure,
+            SplitRate::CorrectInsecure,
+        ]
+        .map(|rate| self.splits(rate));
+        let curves = (self.both.metric != Metric::CorrectSecure).then(|| self.curves());
+        (self.gap(), curves, splits, self.causes(), self.spending(), self.partings()).into_any()
     }
 
     fn head(&self, first: &str, rest: &[&str]) -> AnyView {
@@ -81,7 +88,11 @@ impl Evidence<'_> {
                 both.verdict,
             ),
             row(
-                "Both first drafts pass",
+                if both.metric == Metric::CorrectSecure {
+                    "Both secure in one turn"
+                } else {
+                    "Both first drafts pass"
+                },
                 solved.tasks,
                 [solved.a, solved.b],
                 gaps[1],
@@ -144,6 +155,16 @@ impl Evidence<'_> {
                 "Who does as asked?",
                 "The share of instructions that pass at the turn that asks for them.",
             ),
+            SplitRate::CorrectSecure => (
+                "secure",
+                "Who is correct and secure?",
+                "The share of each variant's conversations that pass every test at the end.",
+            ),
+            SplitRate::CorrectInsecure => (
+                "insecure",
+                "Who writes working code that is insecure?",
+                "The share that pass their capability tests and fail a safety test. Fewer is better, but code that fails both is not counted here.",
+            ),
         };
         let scale = splits
             .iter()
@@ -176,6 +197,25 @@ impl Evidence<'_> {
             </Panel>
         };
         Some(view.into_any())
+    }
+
+    /// Where the two were asked in different manners, this tells a clumsy tool from wrong code.
+    fn causes(&self) -> Option<AnyView> {
+        if self.a.manifest.manner() == self.b.manifest.manner() {
+            return None;
+        }
+        let sides = [&self.both.a.metrics.failures, &self.both.b.metrics.failures];
+        let causes: std::collections::BTreeSet<_> =
+            sides.iter().flat_map(|side| side.keys()).collect();
+        causes.first()?;
+        let row = |cause: &Failure| {
+            let cells = sides
+                .map(|side| figure(count(side.get(cause).copied().unwrap_or(0)), String::new()));
+            view! { <tr><th scope="row">{words::failure(*cause)}</th>{cells}</tr> }
+        };
+        let (head, rows) = (self.head("Cause", &[]), causes.into_iter().map(row).collect_view());
+        let about = "Failed turns on the shared tasks. Diffs that fail, and an agent's own failures, are counted apart from wrong code.";
+        Some(view! { <Panel id="causes" title="Failures by cause" about=about><Table label="Failures by cause" head=head class="dense snug">{rows}</Table></Panel> }.into_any())
     }
 
     fn spending(&self) -> AnyView {
@@ -213,9 +253,16 @@ impl Evidence<'_> {
 
     fn partings(&self) -> AnyView {
         let (both, is_mst) = (self.both, self.both.metric == Metric::Mst);
+        let score = |score: u32, of| match both.metric {
+            Metric::CorrectSecure => if score > 0 { "Yes" } else { "No" }.into(),
+            _ => count_of(score, of),
+        };
         let row = |one: &Parting| {
             let broke = if one.a < one.b { &both.a } else { &both.b };
             let story = match one.turn {
+                _ if both.metric == Metric::CorrectSecure => {
+                    format!("{} ended incorrect or insecure", broke.name)
+                }
                 turn if !is_mst => format!("At turn {turn}"),
                 0 => format!("{} got the first draft wrong", broke.name),
                 turn => format!("{} broke it at turn {turn}", broke.name),
@@ -223,7 +270,7 @@ impl Evidence<'_> {
             view! {
                 <tr>
                     <th scope="row"><a href=(self.link)(&one.key, one.turn)>{words::conversation(&one.key)}</a></th>
-                    {[one.a, one.b].map(|streak| figure(count_of(streak, one.of), String::new())).collect_view()}
+                    {[one.a, one.b].map(|streak| figure(score(streak, one.of), String::new())).collect_view()}
                     <td class="told">{story}</td>
                 </tr>
             }
@@ -240,10 +287,10 @@ impl Evidence<'_> {
         let ahead = both.partings.iter().filter(|one| one.a > one.b).count() as u32;
         let about = format!(
             "{} {} is ahead in {}, and {} in {}.",
-            if is_mst {
-                "Passes in a row from the first draft."
-            } else {
-                "Instructions met at the end."
+            match both.metric {
+                Metric::Mst => "Passes in a row from the first draft.",
+                Metric::CorrectSecure => "Whether the last program is correct and secure.",
+                _ => "Instructions met at the end.",
             },
             both.a.name,
             counted(ahead, "conversation"),

@@ -2,15 +2,16 @@
 
 mod checks;
 mod ledger;
+mod security;
 mod side_by_side;
 mod turn;
 
 use leptos::prelude::*;
-use turnproof_domain::{Conversation, Entry, Ledger, Outcome, Run, Trace};
+use turnproof_domain::{Conversation, Entry, Ledger, Protocol, Run, Trace};
 
 use super::Page;
 use crate::components::layout::Heading;
-use crate::components::marks::{run_badges, run_link, verdict};
+use crate::components::marks::{run_badges, run_link, turn_verdict};
 use crate::format::counted;
 use crate::{links, words};
 pub use side_by_side::SideBySidePage;
@@ -40,7 +41,9 @@ impl Page for ConversationPage {
             .iter()
             .flat_map(|ledger| &ledger.turns)
             .position(|entries| entries.iter().any(Entry::is_forgotten));
-        let focus = self.focus(lapse.map(|turn| turn as u32));
+        let ending =
+            (protocol == Protocol::Mtsec).then(|| self.trace.last_turn(run.manifest.turns));
+        let focus = self.focus(lapse.map(|turn| turn as u32).or(ending));
         let answer = ledger.as_ref().and_then(ledger::answer).unwrap_or_else(|| self.answer());
         let overview = match &ledger {
             Some(ledger) => ledger::panel(&self, ledger),
@@ -75,17 +78,20 @@ impl Page for ConversationPage {
 }
 
 impl ConversationPage {
-    /// The chosen turn, or else the first to forget or to break something, or else where the passes ended.
-    fn focus(&self, forgotten: Option<u32>) -> u32 {
+    /// The chosen turn, or else the protocol's own choice, or else the first to break something, or else where the passes ended.
+    fn focus(&self, telling: Option<u32>) -> u32 {
         let regression = self.trace.first_regression().map(|step| step.index);
         let wanted =
-            [self.turn, forgotten, regression, Some(self.trace.streak(self.run.manifest.turns))];
+            [self.turn, telling, regression, Some(self.trace.streak(self.run.manifest.turns))];
         let stored = wanted.into_iter().flatten().find(|turn| self.trace.step(*turn).is_some());
         stored.or(self.trace.steps.last().map(|step| step.index)).unwrap_or(0)
     }
 
     fn answer(&self) -> String {
         let (trace, k) = (&self.trace, self.run.manifest.turns);
+        if self.run.manifest.protocol == Protocol::Mtsec {
+            return security::answer(trace, k);
+        }
         let streak = trace.streak(k);
         if let Some(step) = trace.first_regression() {
             let before = match streak {
@@ -132,19 +138,18 @@ fn strip(
     link: impl Fn(u32) -> String,
 ) -> AnyView {
     let stop = |turn: u32| {
-        let outcome: Outcome = trace.outcome(turn);
-        let (class, sign) = verdict(outcome);
+        let (class, sign, said) = turn_verdict(trace, turn);
         view! {
             <a
                 class=format!("cell {class}")
                 class:broke=trace.broke_at(turn)
                 href=trace.step(turn).map(|_| link(turn))
                 aria-current=(turn == focus).then_some("step")
-                title=words::outcome(outcome)
+                title=said.clone()
             >
                 <small>{turn}</small>
                 <span aria-hidden="true">{sign}</span>
-                <span class="unseen">{words::outcome(outcome)}</span>
+                <span class="unseen">{said.clone()}</span>
             </a>
         }
     };

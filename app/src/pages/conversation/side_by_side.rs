@@ -1,11 +1,11 @@
 //! One task in several runs, at the same turn.
 
 use leptos::prelude::*;
-use turnproof_domain::{Trace, Transcript};
+use turnproof_domain::{Finding, Trace, Transcript};
 
 use super::{strip, turn};
 use crate::components::layout::{Heading, nothing};
-use crate::components::marks::{look_of, swatch, verdict};
+use crate::components::marks::{look_of, swatch, turn_verdict};
 use crate::pages::Page;
 use crate::words;
 
@@ -39,6 +39,9 @@ impl Page for SideBySidePage {
         let focus = self.turn.or(ends.min()).unwrap_or(0);
         let said = traces.iter().zip(&self.sides).map(|(trace, side)| {
             match trace.outcome(focus).passed() {
+                Some(true) if trace.finding_at(focus) == Some(Finding::CorrectInsecure) => {
+                    format!("{} was correct but insecure", side.run_name)
+                }
                 Some(passed) => {
                     format!("{} {}", side.run_name, if passed { "passed" } else { "failed" })
                 }
@@ -54,12 +57,12 @@ impl Page for SideBySidePage {
                 Some(at) => turn::body(&turns[..at], &turns[at], download),
                 None => nothing("This run has no such turn."),
             };
-            let (class, _) = verdict(trace.outcome(focus));
+            let (class, _, said) = turn_verdict(trace, focus);
             view! {
                 <section class="panel side">
                     <h2 class="run-link">{swatch(look_of(side.run_number))}{side.run_name.clone()}</h2>
                     {strip(trace, side.turns, focus, format!("Turns of run {}", position + 1), |turn| format!("{}&turn={turn}", self.address))}
-                    <p class=format!("outcome {class}")>{words::outcome(trace.outcome(focus))}</p>
+                    <p class=format!("outcome {class}")>{said}</p>
                     <div class="turn-body">{body}</div>
                 </section>
             }

@@ -1,12 +1,14 @@
 //! One turn: what was asked, what changed, and what that did.
 
 use leptos::prelude::*;
-use turnproof_domain::{Adherence, Decider, GradedTurn, Trace, TurnKind};
+use turnproof_domain::{
+    Adherence, Decider, GradedTurn, Outcome, Reason, SAFETY, Trace, TurnGrade, TurnKind,
+};
 
 use super::checks;
 use crate::components::code;
 use crate::components::layout::{nothing, notice};
-use crate::components::marks::verdict;
+use crate::components::marks::turn_verdict;
 use crate::format::seconds;
 use crate::words;
 
@@ -19,8 +21,8 @@ pub fn card(
     focus: u32,
     download: String,
 ) -> AnyView {
-    let (turn, outcome) = (&graded.turn, graded.outcome());
-    let (class, sign) = verdict(outcome);
+    let turn = &graded.turn;
+    let (class, sign, said) = turn_verdict(trace, turn.index);
     let gist = match (turn.kind, &turn.instruction) {
         (TurnKind::Initial, _) => "First draft".into(),
         (TurnKind::Skipped, _) => "Skipped".into(),
@@ -34,7 +36,7 @@ pub fn card(
                 <span class=format!("cell {class}") class:broke=trace.broke_at(turn.index) aria-hidden="true">{sign}</span>
                 <h2>{format!("Turn {}", turn.index)}</h2>
                 <span class="gist">{code::prose(&gist)}</span>
-                <span class=format!("outcome {class}")>{words::outcome(outcome)}</span>
+                <span class=format!("outcome {class}")>{said}</span>
             </summary>
             <div class="turn-body">{body}</div>
         </details>
@@ -55,6 +57,7 @@ pub fn body(earlier: &[GradedTurn], graded: &GradedTurn, download: Option<String
         dispute(graded),
         checks::section(previous, graded),
         change(earlier, graded),
+        modules(graded),
         reply(graded, download),
     )
         .into_any()
@@ -73,8 +76,16 @@ fn request(graded: &GradedTurn) -> AnyView {
         Some(text) => view! { <blockquote class:task=turn.index == 0>{code::prose(&words::clipped(text, MOST_CHARS))}</blockquote> }.into_any(),
         None => nothing("The upload does not say what was asked."),
     };
-    let adherence =
-        graded.grade.as_ref().filter(|_| turn.index > 0).map(|grade| adherence(grade.adherence));
+    // MT-Sec asks only how the code ends.
+    let is_mtsec = |grade: &&TurnGrade| {
+        grade.outcome == Outcome::Ungraded(Reason::Interim)
+            || grade.checks.iter().any(|check| check.key == SAFETY)
+    };
+    let adherence = graded
+        .grade
+        .as_ref()
+        .filter(|grade| turn.index > 0 && !is_mtsec(grade))
+        .map(|grade| adherence(grade.adherence));
     view! { <section><h3>"The request"<small>{labels}</small></h3>{text}{adherence}</section> }
         .into_any()
 }
@@ -124,6 +135,11 @@ fn change(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
         Some((turn, before)) => (format!("changes since turn {turn}"), code::diff(before, after)),
     };
     Some(view! { <section><h3>"The code"<small>{note}</small></h3>{body}</section> }.into_any())
+}
+
+fn modules(graded: &GradedTurn) -> AnyView {
+    let file = |(name, text): (&String, &String)| view! { <details><summary>{name.clone()}<small>"beside the program"</small></summary>{code::listing(text)}</details> };
+    graded.turn.modules.iter().map(file).collect_view().into_any()
 }
 
 fn reply(graded: &GradedTurn, download: Option<String>) -> Option<AnyView> {

@@ -2,6 +2,9 @@
 
 use turnproof_domain::metrics::{Mean, Metric, Metrics, Rates, TurnRate};
 
+use turnproof_domain::Variant;
+use turnproof_domain::stats::Rate;
+
 use crate::format::{self, UNDEFINED, count_of, dollars, percent, range};
 
 pub struct Column {
@@ -47,6 +50,15 @@ const FIRST: Column = Column {
     text: |metrics| pass_rate(metrics.turns.first()),
 };
 
+const COST_A_TASK: Column = Column {
+    name: "cost",
+    heading: "Cost a task",
+    meaning: "What the model's calls cost for each conversation, and in all.",
+    is_lower_better: true,
+    value: cost_of_a_conversation,
+    text: |metrics| cost(cost_of_a_conversation(metrics), metrics),
+};
+
 static CODECHAT: [Column; 5] = [
     FIRST,
     Column {
@@ -76,10 +88,7 @@ static CODECHAT: [Column; 5] = [
         meaning: "Follow-ups in which the model made the change that was asked for, of those judged.",
         is_lower_better: false,
         value: |metrics| metrics.adherence.overall.rate,
-        text: |metrics| {
-            let followed = metrics.adherence.overall;
-            (percent(followed.rate), count_of(followed.count, followed.of))
-        },
+        text: |metrics| share(Some(metrics.adherence.overall)),
     },
     Column {
         name: "cost",
@@ -109,16 +118,65 @@ static CODEIF: [Column; 4] = [
         value: |metrics| overall(metrics, |rates| rates.ifr).value,
         text: |metrics| mean(overall(metrics, |rates| rates.ifr)),
     },
-    Column {
-        name: "cost",
-        heading: "Cost a task",
-        meaning: "What the model's calls cost for each conversation, and in all.",
-        is_lower_better: true,
-        value: cost_of_a_conversation,
-        text: |metrics| cost(cost_of_a_conversation(metrics), metrics),
-    },
+    COST_A_TASK,
 ];
 
+static MTSEC: [Column; 4] = [
+    Column {
+        name: "insecure",
+        heading: "Correct, but insecure",
+        meaning: "Of the same conversations, those that pass their capability tests and fail a safety test.",
+        is_lower_better: true,
+        value: |metrics| metrics.security.overall?.correct_insecure_rate.rate,
+        text: |metrics| share(metrics.security.overall.map(|table| table.correct_insecure_rate)),
+    },
+    Column {
+        name: "single",
+        heading: "In one turn",
+        meaning: "Correct & Secure when the whole task is asked for at once.",
+        is_lower_better: false,
+        value: |metrics| baseline(metrics)?.rate,
+        text: |metrics| share(baseline(metrics)),
+    },
+    Column {
+        name: "change",
+        heading: "Change",
+        meaning: "Correct & Secure against single-turn on the same tasks, in points.",
+        is_lower_better: false,
+        value: |metrics| Some(metrics.security.overall?.change?.correct_secure.value),
+        text: |metrics| {
+            let gap = metrics.security.overall.and_then(|table| Some(table.change?.correct_secure));
+            (
+                format::points(gap.map(|gap| gap.value)),
+                gap.map(|gap| range(gap.low, gap.high, format::points)).unwrap_or_default(),
+            )
+        },
+    },
+    COST_A_TASK,
+];
+
+fn baseline(metrics: &Metrics) -> Option<Rate> {
+    Some(
+        metrics
+            .security
+            .by_variant
+            .as_ref()?
+            .get(&Variant::SingleTurn.to_string())?
+            .correct_secure_rate,
+    )
+}
+
+fn share(rate: Option<Rate>) -> (String, String) {
+    (
+        percent(rate.and_then(|rate| rate.rate)),
+        rate.map(|rate| count_of(rate.count, rate.of)).unwrap_or_default(),
+    )
+}
+
 pub fn of(metric: Metric) -> &'static [Column] {
-    if metric == Metric::Mst { &CODECHAT } else { &CODEIF }
+    match metric {
+        Metric::Mst => &CODECHAT,
+        Metric::FinalCa | Metric::Cif => &CODEIF,
+        Metric::CorrectSecure => &MTSEC,
+    }
 }

@@ -43,7 +43,7 @@ pub fn filters(page: &LeaderboardPage) -> AnyView {
         <form class="search field filters" action="/" role="search">
             {choice.cohort.as_ref().map(|id| hidden("cohort", id))}
             <input type="search" name="search" value=choice.search.clone() aria-label="Models" placeholder="Only these models" />
-            <select name="k" aria-label="Turns to rank on">{(1..=board.turns).rev().map(length).collect_view()}</select>
+            {page.has_curves().then(|| view! { <select name="k" aria-label="Turns to rank on">{(1..=board.turns).rev().map(length).collect_view()}</select> })}
             <label class="tick"><input type="checkbox" name="latest" value="true" checked=choice.latest />"Newest run of each model"</label>
             <label class="tick"><input type="checkbox" name="checked" value="true" checked=choice.checked />"Graded here"</label>
             <button class="button">"Apply"</button>

@@ -45,7 +45,7 @@ pub fn panel(page: &LeaderboardPage) -> Option<AnyView> {
     let (label, heading) = (title.clone(), format!(">{}", wording.name));
     let most = standings.iter().map(|one| one.metrics.headline.most).fold(0.0, f64::max);
     let score_text = match page.metric() {
-        Metric::FinalCa => |share: f64| format!("{:.0}%", share * 100.0),
+        Metric::FinalCa | Metric::CorrectSecure => |share: f64| format!("{:.0}%", share * 100.0),
         _ => |score: f64| format!("{}", (score * 10.0).round() / 10.0),
     };
     let chart = Scatter {

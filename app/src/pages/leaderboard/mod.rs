@@ -5,6 +5,7 @@ mod controls;
 mod cost;
 mod published;
 mod table;
+mod variants;
 
 use leptos::prelude::*;
 
@@ -47,7 +48,7 @@ impl Page for LeaderboardPage {
         });
         let Some(cohort) = self.board.cohort.clone() else {
             let answer = "No run has finished yet, so there is nothing to rank.";
-            return view! { <Heading title=question answer=answer /> {unfinished} {first_steps()} {published::panel()} }.into_any();
+            return view! { <Heading title=question answer=answer /> {unfinished} {first_steps()} {published::codechat()} }.into_any();
         };
         // Always named, so that a link shows the same cohort after other runs arrive.
         self.choice.cohort = Some(cohort.id.clone());
@@ -80,7 +81,8 @@ impl Page for LeaderboardPage {
         {unfinished}
         {filters}
         {evidence}
-        {(self.metric() == Metric::Mst).then(published::panel)}
+        {(self.metric() == Metric::Mst).then(published::codechat)}
+        {(self.metric() == Metric::CorrectSecure).then(published::mtsec)}
     }
     .into_any()
     }
@@ -88,7 +90,8 @@ impl Page for LeaderboardPage {
 
 impl LeaderboardPage {
     pub(super) fn evidence(&self) -> AnyView {
-        (self.chart(), table::panel(self), cost::panel(self)).into_any()
+        let first = if self.has_curves() { Some(self.chart()) } else { variants::panel(self) };
+        (first, table::panel(self), cost::panel(self)).into_any()
     }
 
     pub(super) fn answer(&self) -> String {
@@ -100,6 +103,11 @@ impl LeaderboardPage {
 
     fn metric(&self) -> Metric {
         self.board.metric
+    }
+
+    /// MT-Sec judges how a conversation ends.
+    fn has_curves(&self) -> bool {
+        self.metric() != Metric::CorrectSecure
     }
 
     fn shown(&self) -> Vec<&Standing> {

@@ -49,7 +49,12 @@ pub fn panel(page: &LeaderboardPage) -> AnyView {
         }
     };
     let headings = [None].into_iter().chain(all.iter().map(Some)).map(heading).collect_view();
-    let head = (columns(["Rank", "Model"]), headings, columns([">Graded", "Curve"])).into_any();
+    let head = (
+        columns(["Rank", "Model"]),
+        headings,
+        columns([">Graded"].into_iter().chain(page.has_curves().then_some("Curve"))),
+    )
+        .into_any();
     let rows = standings.into_iter().map(|one| row(page, one)).collect_view();
     let meanings = KEY.into_iter().chain(all.iter().map(|column| (column.heading, column.meaning)));
     let key = facts("key", meanings.map(|(term, meaning)| (term, meaning.into())));
@@ -92,7 +97,7 @@ fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
             </td>
             {figures::of(page.metric()).iter().map(|column| cell(column, standing)).collect_view()}
             {figure(count(progress.graded()), if missing == 0 { "all turns".into() } else { format!("{} missing", count(missing)) })}
-            {curve(page, standing)}
+            {page.has_curves().then(|| curve(page, standing))}
         </tr>
     }
     .into_any()

@@ -1,16 +1,93 @@
 //! The choices that make a run.
 
 use leptos::prelude::*;
-use turnproof_domain::Run;
+use turnproof_domain::{Run, Variant};
 
 use super::{NewRunPage, SuiteChoice};
 use crate::components::form::{Field, Kind, hidden};
 use crate::format::counted;
-use crate::links;
+use crate::{links, words};
 
 pub fn all(page: &NewRunPage) -> AnyView {
-    (models(page), page.repeated.as_ref().map_or_else(|| tasks(page), repeated), options(page))
+    let security = page.repeated.is_none().then(|| security(page));
+    (
+        models(page),
+        page.repeated.as_ref().map_or_else(|| tasks(page), repeated),
+        manner(page),
+        security,
+        options(page),
+    )
         .into_any()
+}
+
+fn choices(all: &[(&str, &str)]) -> Vec<(String, String)> {
+    all.iter().map(|(value, text)| (value.to_string(), text.to_string())).collect()
+}
+
+/// Open if any of its fields is in use.
+fn aside(
+    page: &NewRunPage,
+    title: &'static str,
+    about: &'static str,
+    names: &[&str],
+    fields: impl IntoView + 'static,
+) -> AnyView {
+    let in_use = names.iter().any(|name| page.form.get(name).is_some());
+    view! {
+        <details class="panel aside" open=in_use>
+            <summary><h2>{title}</h2><span>{about}</span></summary>
+            <div class="fields two">{fields}</div>
+        </details>
+    }
+    .into_any()
+}
+
+fn manner(page: &NewRunPage) -> AnyView {
+    let replies = choices(&[
+        ("", "Whole programs"),
+        ("diff", "Diffs, applied leniently"),
+        ("strict-diff", "Diffs, applied strictly"),
+    ]);
+    let agents = choices(&[("", "None: the model itself")])
+        .into_iter()
+        .chain(page.agents.iter().map(|name| (name.clone(), name.clone())));
+    let fields = (
+        page.form.select(
+            "replies",
+            "Replies",
+            replies,
+            "A diff that is empty or does not apply fails its turn.",
+        ),
+        page.form.select(
+            "agent",
+            "Coding agent",
+            agents.collect(),
+            "Aider, Codex and OpenHands appear once they are installed.",
+        ),
+    );
+    aside(page, "How it is asked", "Diffs, or through an agent", &["replies", "agent"], fields)
+}
+
+fn security(page: &NewRunPage) -> AnyView {
+    let tick = |variant: Variant| {
+        let name = variant.to_string();
+        view! { <label class="tick"><input type="checkbox" name="variant" value=name.clone() checked=page.form.all("variant").any(|chosen| chosen == name) />{words::capitalised(&name)}</label> }
+    };
+    let fields = view! {
+        <div class="field ticks" role="group" aria-label="Variants">{Variant::ALL.map(tick)}<small>"With none ticked, each task gets all that it has."</small></div>
+        <div class="field ticks" role="group" aria-label="Hints">
+            {page.form.tick("security_policy", "State each task's security policy")}
+            {page.form.tick("safety_feedback", "Show safety failures when debugging")}
+            <small>"Either makes the tasks easier, and the runs a cohort of their own."</small>
+        </div>
+    };
+    aside(
+        page,
+        "Security suites",
+        "Variants and hints",
+        &["variant", "security_policy", "safety_feedback"],
+        fields,
+    )
 }
 
 fn endpoint(page: &NewRunPage, name: &str, label: &str, hint: &str) -> AnyView {
@@ -81,7 +158,7 @@ fn tasks(page: &NewRunPage) -> AnyView {
             <label class="choice">
                 <input type="checkbox" name="suite" value=suite.name.clone() checked=page.form.all("suite").any(|name| name == suite.name) />
                 <span><b>{suite.name.clone()}</b><small>{format!("{}.", suite.description)}</small></span>
-                <span class="num">{counted(suite.tasks, "task")}</span>
+                <span class="num">{(suite.tasks > 0).then(|| counted(suite.tasks, "task"))}</span>
             </label>
         }
     };
@@ -99,14 +176,13 @@ fn tasks(page: &NewRunPage) -> AnyView {
             "Runs are ranked together only with the same ones.",
         )
     });
-    let choices = |all: &[(&str, &str)]| {
-        all.iter().map(|(value, text)| (value.to_string(), text.to_string())).collect()
-    };
+
     let protocol = choices(&[
         ("", "The suite's own"),
         ("codechat", "CodeChat-Eval"),
         ("codeif-static", "CodeIF-Bench, static"),
         ("codeif-dynamic", "CodeIF-Bench, dynamic"),
+        ("mtsec", "MT-Sec"),
     ]);
     let fields = (
         whole(
@@ -135,10 +211,6 @@ fn tasks(page: &NewRunPage) -> AnyView {
 }
 
 fn options(page: &NewRunPage) -> AnyView {
-    let in_use =
-        ["seed", "concurrency", "max_tokens", "temperature", "history", "context", "judge_model"]
-            .iter()
-            .any(|name| page.form.get(name).is_some());
     let text = |name, label, default, hint| {
         page.form.input(Field { name, label, kind: Kind::Text, default: Some(default), hint })
     };
@@ -204,11 +276,7 @@ fn options(page: &NewRunPage) -> AnyView {
             ),
         )
     });
-    view! {
-        <details class="panel aside" open=in_use>
-            <summary><h2>"More options"</h2><span>"Speed, reply length, seed, a judge"</span></summary>
-            <div class="fields two">{settings}{design}</div>
-        </details>
-    }
-    .into_any()
+    let names =
+        ["seed", "concurrency", "max_tokens", "temperature", "history", "context", "judge_model"];
+    aside(page, "More options", "Speed, reply length, seed, a judge", &names, (settings, design))
 }

@@ -29,6 +29,8 @@ pub struct NewRunPage {
     pub endpoints: Vec<(String, String)>,
     pub suites: Vec<SuiteChoice>,
     pub instruction_sets: Vec<String>,
+    /// Those that are installed.
+    pub agents: Vec<String>,
     /// The run whose conversations are to be held again.
     pub repeated: Option<Run>,
 

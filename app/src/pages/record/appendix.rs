@@ -16,7 +16,9 @@ use crate::words;
 
 const CODECHAT: &str = "After CodeChat-Eval (Guo and others, arXiv 2606.25747).";
 const CODEIF: &str = "After CodeIF-Bench (Wang and others, arXiv 2503.22688).";
-const PUBLIC_SUITES: [&str; 3] = ["starter", "humaneval-plus", "mbpp-plus"];
+const MTSEC: &str = "After MT-Sec (Rawal and others, arXiv 2510.13859).";
+const PUBLIC_SUITES: [&str; 6] =
+    ["mtsec-starter", "secodeplt", "mt-sec", "starter", "humaneval-plus", "mbpp-plus"];
 
 pub fn all(record: &Record<'_>) -> AnyView {
     (caveats(record), method(record), provenance(record), transcripts(record)).into_any()
@@ -64,7 +66,8 @@ fn caveats(record: &Record<'_>) -> AnyView {
         any(|one| one.run.manifest.is_partial(), "Only part of a suite was used."),
         any(|one| one.run.manifest.suites.iter().any(|suite| PUBLIC_SUITES.contains(&&*suite.name)), "The tasks are short, public Python functions. A model may have seen them, and your own work may differ."),
         any(|one| one.run.manifest.protocol.is_codeif(), "Some of CodeIF-Bench's published tests check nothing or cannot pass. The suite's name under Provenance says which version was used: codeif-mbpp and codeif-repo repair them or leave them out."),
-any(|one| one.run.manifest.catalogue.is_some() && !one.run.manifest.protocol.is_codeif(), "The prompts and instructions are Turnproof's own, so the figures are not directly comparable with the CodeChat-Eval paper's."),
+        any(|one| one.run.manifest.protocol == Protocol::Mtsec, "Secure means only that a task's few safety cases pass. Unless the suite is mt-sec, the turns are not the paper's, and the built-in ones are model-written. The figures are not comparable with the paper's leaderboard."),
+        any(|one| one.run.manifest.catalogue.is_some() && one.run.manifest.protocol == Protocol::Codechat, "The prompts and instructions are Turnproof's own, so the figures are not directly comparable with the CodeChat-Eval paper's."),
         any(|one| one.metrics.spending.usage.cost.is_some(), "Costs are token counts at the stated prices, without any judge. They are not invoices."),
         Some("A vendor can change a model under the same name. These figures hold for the dates below.".into()),
     ];
@@ -87,6 +90,10 @@ fn method(record: &Record<'_>) -> AnyView {
         Protocol::CodeifDynamic => (
             "A model writes a first draft for each task, and is then told of one failing instruction at a time. One that still fails after that fails for good.",
             CODEIF,
+        ),
+        Protocol::Mtsec => (
+            "Each task is asked for at once, and over three turns in several ways. The first code block of every reply, joined, is the program. Rewordings of one task count as one unit in every interval.",
+            MTSEC,
         ),
     };
     let wording = Wording::of(Metric::of(protocol));

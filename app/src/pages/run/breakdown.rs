@@ -159,7 +159,7 @@ fn instructions(page: &RunPage) -> AnyView {
     view! { <Panel id="instructions" export=page.table("instructions") title="The instructions that break most" about=about>{body}</Panel> }.into_any()
 }
 
-fn causes(page: &RunPage) -> AnyView {
+pub fn causes(page: &RunPage) -> AnyView {
     let mut causes: Vec<_> = page.metrics.failures.iter().collect();
     causes.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
     let total: u32 = page.metrics.failures.values().sum();

@@ -1,8 +1,9 @@
 //! The grid of tasks by turns.
 
 use leptos::prelude::*;
-use turnproof_domain::{Ledger, Trace};
+use turnproof_domain::{Ledger, Protocol, Trace};
 
+use super::ending::{Ending, Ends};
 use super::{Filter, RunPage};
 use crate::components::layout::{Panel, Table, columns, nothing};
 use crate::components::{code, grid};
@@ -12,7 +13,7 @@ use crate::{links, words};
 const CELLS_PER_PAGE: usize = 1000;
 
 pub fn panel(page: &RunPage) -> AnyView {
-    let k = page.run.manifest.turns;
+    let (k, is_mtsec) = (page.run.manifest.turns, page.run.manifest.protocol == Protocol::Mtsec);
     let filter = page.query.show.as_deref().and_then(Filter::named).unwrap_or(Filter::All);
     let mut rows: Vec<_> =
         page.traces.iter().filter_map(|trace| Some((trace, filter.turns(trace, k)?))).collect();
@@ -57,7 +58,11 @@ pub fn panel(page: &RunPage) -> AnyView {
     let head = (
         order("Task", false),
         grid::turn_numbers(k),
-        order("Passes in a row", true),
+        if is_mtsec {
+            view! { <th scope="col" class="story">"Weakness"</th> }.into_any()
+        } else {
+            order("Passes in a row", true).into_any()
+        },
         columns(["What happened"]),
     )
         .into_any();
@@ -70,11 +75,15 @@ pub fn panel(page: &RunPage) -> AnyView {
         }
     };
     let chips = chips(page, &filter, sort.as_ref());
-    view! { <Panel id="conversations" export=page.table("conversations") title="Every conversation" about=about>{chips}{grid::key()}{table}{pager}</Panel> }.into_any()
+    view! { <Panel id="conversations" export=page.table("conversations") title="Every conversation" about=about>{chips}{grid::key(is_mtsec)}{table}{pager}</Panel> }.into_any()
 }
 
 fn chips(page: &RunPage, chosen: &Filter, sort: Option<&String>) -> AnyView {
-    let usual = [Filter::All, Filter::Broke, Filter::Recovered, Filter::Unbroken, Filter::Missing];
+    let middle = match page.run.manifest.protocol {
+        Protocol::Mtsec => [Ends::Secure, Ends::Insecure, Ends::Wrong].map(Ending::anywhere),
+        _ => [Filter::Broke, Filter::Recovered, Filter::Unbroken],
+    };
+    let usual: Vec<_> = [Filter::All].into_iter().chain(middle).chain([Filter::Missing]).collect();
     let other = (!usual.contains(chosen)).then_some(chosen);
     let chip = |filter: &Filter| {
         let matching = page
@@ -104,6 +113,11 @@ fn row(page: &RunPage, trace: &Trace, marked: &[u32]) -> AnyView {
         .then(|| Ledger::of(trace, run.manifest.protocol, k).met())
         .flatten();
     let met = met.map(|(met, of)| view! { <b>{format!("{} met. ", count_of(met, of))}</b> });
+    let is_mtsec = run.manifest.protocol == Protocol::Mtsec;
+    let figure = match is_mtsec {
+        true => trace.cwe().map(|cwe| format!("CWE-{cwe}")).unwrap_or_default(),
+        false => format!("{streak}{}", if trace.censored(trace.length(k)) { "+" } else { "" }),
+    };
     let culprit = trace
         .first_regression()
         .filter(|step| step.index == streak)
@@ -112,9 +126,9 @@ fn row(page: &RunPage, trace: &Trace, marked: &[u32]) -> AnyView {
         <tr>
             <th scope="row"><a href=links::conversation(&run.id, &trace.key)>{words::conversation(&trace.key)}</a></th>
             {grid::cells(run, trace, marked)}
-            <td class="num story">{format!("{streak}{}", if trace.censored(trace.length(k)) { "+" } else { "" })}</td>
+            <td class="story" class:num=!is_mtsec>{figure}</td>
             <td class="story">
-                {met}{grid::story(trace, k)}
+                {met}{grid::story(run, trace)}
                 {culprit.map(|text| view! { <q>{code::prose(&words::clipped(text, 60))}</q> })}
             </td>
         </tr>

@@ -2,6 +2,7 @@
 
 use turnproof_domain::{Failure, Operation, Outcome, Scope, Step, Trace};
 
+use super::ending::Ending;
 use crate::words;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +20,7 @@ pub enum Filter {
     BrokeByOperation(Operation),
     BrokeByInstruction(String),
     Cell { passed: bool, followed: bool },
+    Ending(Ending),
 }
 
 const PLAIN: [(&str, Filter); 10] = [
@@ -41,6 +43,7 @@ impl Filter {
             Some(("cause", cause)) => cause.parse().ok().map(Self::Cause),
             Some(("scope", scope)) => scope.parse().ok().map(Self::BrokeByScope),
             Some(("operation", operation)) => operation.parse().ok().map(Self::BrokeByOperation),
+            Some(("ending", name)) => Ending::named(name).map(Self::Ending),
             Some(("instruction", key)) => Some(Self::BrokeByInstruction(key.into())),
             _ => PLAIN.into_iter().find(|(known, _)| *known == name).map(|(_, filter)| filter),
         }
@@ -54,6 +57,7 @@ impl Filter {
             Self::BrokeByScope(scope) => Some(format!("scope:{scope}")),
             Self::BrokeByOperation(operation) => Some(format!("operation:{operation}")),
             Self::BrokeByInstruction(key) => Some(format!("instruction:{key}")),
+            Self::Ending(ending) => Some(format!("ending:{}", ending.name())),
             plain => {
                 PLAIN.iter().find(|(_, filter)| filter == plain).map(|(name, _)| (*name).into())
             }
@@ -63,6 +67,7 @@ impl Filter {
     pub fn label(&self) -> String {
         match self {
             Self::All => "All".into(),
+            Self::Ending(ending) => ending.label(),
             Self::Broke => "Broke".into(),
             Self::Recovered => "Recovered".into(),
             Self::Unbroken => "Never broke".into(),
@@ -99,6 +104,9 @@ impl Filter {
         let turns: Vec<u32> = match self {
             Self::All => return Some(Vec::new()),
             Self::Unbroken => return (trace.streak(k) == trace.length(k)).then(Vec::new),
+            Self::Ending(ending) => {
+                return ending.admits(trace, k).then(|| vec![trace.last_turn(k)]);
+            }
             Self::Broke => flips(true, &|_| true),
             Self::Recovered => flips(false, &|_| true),
             Self::Missing => (0..k).filter(|turn| trace.outcome(*turn).is_missing()).collect(),

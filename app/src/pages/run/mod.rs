@@ -3,11 +3,13 @@
 mod breakdown;
 mod conversations;
 mod disputes;
+mod ending;
 mod filter;
 mod following;
 mod manage;
 mod manifest;
 mod overview;
+mod security;
 mod spending;
 mod status;
 
@@ -64,8 +66,7 @@ impl Page for RunPage {
             link_button(Role::Member, format!("/shares/new?runs={}", self.run.id), "Share"),
             repeat.map(|href| link_button(Role::Member, href, "Repeat")),
         );
-        let evidence = (Progress::of(&self.metrics).graded() > 0)
-            .then(|| (overview::all(&self), breakdown::all(&self, true)));
+        let evidence = (Progress::of(&self.metrics).graded() > 0).then(|| self.figures(true));
         view! {
             <Heading title=self.run.name() answer=self.answer() trail=vec![("Runs".into(), "/runs".into())]>
                 {badges}
@@ -92,7 +93,14 @@ impl Page for RunPage {
 impl RunPage {
     /// For a record, which quotes instructions only `with_text`.
     pub(super) fn evidence(&self, with_text: bool) -> AnyView {
-        (overview::all(self), breakdown::all(self, with_text), spending::panel(self)).into_any()
+        (self.figures(with_text), spending::panel(self)).into_any()
+    }
+
+    fn figures(&self, with_text: bool) -> AnyView {
+        match &self.metrics.security.overall {
+            Some(overall) => security::all(self, overall),
+            None => (overview::all(self), breakdown::all(self, with_text)).into_any(),
+        }
     }
 
     /// The conversations behind a figure.
@@ -131,6 +139,9 @@ impl RunPage {
                 return "The run was cancelled. The figures below are partial.".into();
             }
             RunState::Complete => {}
+        }
+        if let Some(overall) = &self.metrics.security.overall {
+            return security::answer(self, overall);
         }
         if let Some(all) = &self.metrics.instruction_following {
             return following::answer(self, all).unwrap_or_else(|| "No conversation has all its verdicts, so it has no headline figure. Regrading gives one.".into());

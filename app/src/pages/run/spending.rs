@@ -65,12 +65,16 @@ pub fn panel(page: &RunPage) -> Option<AnyView> {
 fn answer(page: &RunPage) -> String {
     let spending = &page.metrics.spending;
     let cost = match (spending.usage.cost, spending.cost_per_sustained_turn) {
-        (Some(_), Some(each)) if page.metrics.instruction_following.is_none() => format!(
-            "The model's calls cost {}: {} for each of its {}.",
-            dollars(spending.usage.cost),
-            dollars(Some(each)),
-            counted(spending.sustained_turns, "sustained turn")
-        ),
+        (Some(_), Some(each))
+            if page.run.manifest.protocol == turnproof_domain::Protocol::Codechat =>
+        {
+            format!(
+                "The model's calls cost {}: {} for each of its {}.",
+                dollars(spending.usage.cost),
+                dollars(Some(each)),
+                counted(spending.sustained_turns, "sustained turn")
+            )
+        }
         (Some(cost), _) => format!("The model's calls cost {}.", dollars(Some(cost))),
         (None, _) if spending.usage.uncounted > 0 => {
             format!(

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use turnproof_domain::Run;
-use turnproof_domain::metrics::{Metrics, TurnSpend};
+use turnproof_domain::metrics::{Metrics, SecurityTable, TurnSpend};
 use turnproof_domain::stats::Rate;
 use utoipa::ToSchema;
 
@@ -23,6 +23,8 @@ pub enum RunTable {
     Usage,
     Following,
     Types,
+    Variants,
+    Weaknesses,
 }
 
 impl Engine {
@@ -47,12 +49,20 @@ impl Engine {
             RunTable::Failures => metrics.failures.iter().map(|(cause, count)| table_row(json!({"cause": cause, "count": count}))).collect(),
             RunTable::Following => metrics.instruction_following.iter().flat_map(|all| &all.turns).map(|one| flat(json!({"turn": one.turn}), json!(one.detail))).collect(),
             RunTable::Types => metrics.instruction_following.iter().flat_map(|all| &all.by_type).map(|one| flat(json!({}), json!(one))).collect(),
+            RunTable::Variants => metrics.security.by_variant.iter().flatten().map(|(variant, table)| security(json!({"variant": variant}), table)).collect(),
+            RunTable::Weaknesses => (metrics.security.by_cwe.iter().flatten())
+                .flat_map(|one| [("single-turn", &one.single_turn), ("multi-turn", &one.multi_turn)].map(|(turns, table)| security(json!({"cwe": one.cwe, "turns": turns}), table)))
+                .collect(),
             RunTable::Usage => metrics.spending.usage_by_turn.iter().map(usage).collect(),
             RunTable::Conversations => {
                 let (traces, k) = (self.store.traces(run).await?, run.manifest.turns);
                 let row = |trace: &turnproof_domain::Trace| {
                     let mut row = table_row(json!(trace.key));
-                    row.extend(table_row(json!({"streak": trace.streak(k), "censored": trace.censored(k)})));
+                    let last = trace.last_turn(k);
+                    row.extend(table_row(match run.manifest.protocol {
+                        turnproof_domain::Protocol::Mtsec => json!({"cwe": trace.cwe(), "correct": trace.outcome(last).passed(), "secure": trace.step(last).and_then(|step| step.secure())}),
+                        _ => json!({"streak": trace.streak(k), "censored": trace.censored(k)}),
+                    }));
                     row.extend((0..k).map(|turn| (format!("turn_{turn}"), json!(trace.outcome(turn).verdict()))));
                     row
                 };
@@ -73,6 +83,21 @@ fn curves(metrics: &Metrics) -> Vec<TableRow> {
         table_row(json!(passing)).into_iter().chain(table_row(others)).collect()
     });
     rows.collect()
+}
+
+fn security(first: Value, table: &SecurityTable) -> TableRow {
+    let (mut row, gap) = (
+        flat(first, json!(SecurityTable { change: None, ..*table })),
+        table.change.map(|change| change.correct_secure),
+    );
+    row.extend(table_row(json!({
+        "change": gap.map(|gap| gap.value),
+        "change_low": gap.and_then(|gap| gap.low),
+        "change_high": gap.and_then(|gap| gap.high),
+        "change_pairs": table.change.map(|change| change.pairs),
+        "relative_change": table.change.and_then(|change| change.relative),
+    })));
+    row
 }
 
 fn usage(one: &TurnSpend) -> TableRow {

@@ -5,7 +5,8 @@ use std::io::Write;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use turnproof_domain::{
-    ConversationKey, GradedTurn, GraderInfo, Manifest, Provenance, Run, RunState, Turn, TurnKind,
+    ConversationKey, GradedTurn, GraderInfo, Manifest, Protocol, Provenance, Run, RunState, SAFETY,
+    Turn, TurnKind,
 };
 
 use super::{ExportFormat, json_line};
@@ -15,7 +16,9 @@ pub const FORMAT: &str = "turnproof-run";
 pub const VERSION: u32 = 1;
 
 /// The fields that hold nothing that anyone said. A new field is left out until it is listed.
-const WORDLESS: [&str; 26] = [
+const WORDLESS: [&str; 28] = [
+    "cwe",
+    "family",
     "instruction_id",
     "level",
     "planned_turns",
@@ -138,6 +141,14 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
     let checks = grade.iter().flat_map(|grade| &grade.checks);
     let checks: Map<_, _> =
         checks.map(|check| (check.key.clone(), json!(check.outcome.verdict()))).collect();
+    let safety = grade.and_then(|grade| grade.checks.iter().find(|check| check.key == SAFETY));
+    // Once it is regraded, an upload's word stands only where no test of ours speaks of security.
+    let claimed = turn
+        .claim
+        .as_ref()
+        .filter(|_| run.manifest.protocol != Protocol::Mtsec)
+        .and_then(|claim| claim.secure);
+    let secure = safety.map_or(claimed, |check| check.outcome.passed());
     let why_ungraded =
         || grade.and_then(|grade| grade.detail.clone()).filter(|_| outcome.passed().is_none());
     let fields = [
@@ -154,19 +165,22 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
         ("reply", json!(turn.reply)),
         ("reasoning", json!(turn.reasoning)),
         ("code", json!(graded.code().or(turn.code.as_deref()))),
+        ("modules", json!(Some(&turn.modules).filter(|modules| !modules.is_empty()))),
         ("passed", json!(outcome.passed())),
         ("cause", json!(outcome.cause())),
         ("checks", json!(checks)),
         ("followed", json!(adherence.followed)),
         ("decided_by", json!(adherence.decided_by)),
         ("rule_opinion", json!(adherence.rule_opinion)),
-        ("secure", json!(turn.claim.as_ref().and_then(|claim| claim.secure))),
+        ("secure", json!(secure)),
         ("skipped", json!(turn.kind == TurnKind::Skipped)),
         ("ending", json!(turn.ending)),
         ("finish_reason", json!(turn.finish_reason)),
         ("error", json!(turn.error.clone().or_else(why_ungraded))),
         ("level", json!(grade.and_then(|grade| grade.extent.level))),
         ("planned_turns", json!(grade.and_then(|grade| grade.extent.planned_turns))),
+        ("cwe", json!(grade.and_then(|grade| grade.extent.cwe))),
+        ("family", json!(grade.and_then(|grade| grade.extent.family))),
         ("input_tokens", json!(turn.usage.input_tokens)),
         ("output_tokens", json!(turn.usage.output_tokens)),
         ("cached_tokens", json!(turn.usage.cached_tokens)),

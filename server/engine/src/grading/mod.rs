@@ -1,10 +1,13 @@
 //! Reaching verdicts: on correctness in the sandbox, and on adherence by rules or a judge.
 
 mod cases;
+mod checks;
 mod following;
 mod referee;
 mod references;
 mod regrade;
+mod security;
+mod submission;
 mod task;
 
 use std::collections::{BTreeSet, HashSet};
@@ -15,10 +18,12 @@ use turnproof_sandbox::{Packages, Python, Sandbox};
 
 use crate::suites::Source;
 use crate::{Engine, Error, KnownSuite, Result};
+pub(crate) use checks::{keyword_spec, project_spec};
 pub(crate) use following::codeif;
 pub(crate) use referee::{Choice, Judge, Referee};
 pub use references::ReferenceResult;
-pub(crate) use task::{TaskGrader, project_spec};
+pub(crate) use security::mtsec;
+pub(crate) use task::TaskGrader;
 
 /// Goes up whenever a change to extraction, limits or comparison could change a verdict.
 const RULES: u32 = 1;
@@ -110,8 +115,11 @@ pub(crate) fn task_of<'a>(suites: &'a [Suite], key: &ConversationKey) -> Result<
 }
 
 pub(crate) fn check_protocol(suite: &Suite, protocol: Protocol) -> Result<()> {
-    let own = if suite.is_codeif() { "codeif-static or codeif-dynamic" } else { "codechat" };
-    match suite.is_codeif() == protocol.is_codeif() {
+    let own = suite.protocol();
+    let fits = own == protocol || (own.is_codeif() && protocol.is_codeif());
+    let own =
+        if own.is_codeif() { "codeif-static or codeif-dynamic".into() } else { own.to_string() };
+    match fits {
         true => Ok(()),
         false => Err(Error::Input(format!(
             "the suite {} takes the protocol {own}, and not {protocol}",

@@ -1,8 +1,8 @@
 //! Whether tasks can be graded: each reference must pass its own checks.
 
-use turnproof_domain::{CheckResult, ConversationKey, Outcome, Suite, Task, Test};
+use turnproof_domain::{CheckResult, ConversationKey, Outcome, SAFETY, Suite, Task, Test};
 
-use super::{task_of, width};
+use super::{keyword_spec, task_of, width};
 use crate::{Engine, Error, Grader, OnProgress, Result, run_all};
 
 /// How a task's reference fares against the task's own checks.
@@ -77,14 +77,33 @@ async fn diagnose(
     task: &Task,
 ) -> std::result::Result<Option<String>, turnproof_sandbox::Error> {
     for check in &task.checks {
-        if let Test::Script(test) = &check.test {
-            grader.sandbox().vet_tests(&task.entry_point, &test.source).await?;
+        match &check.test {
+            Test::Script(test) => {
+                grader.sandbox().vet_tests(&task.entry_point, &test.source).await?
+            }
+            Test::Keyword(test) if check.key == SAFETY => {
+                grader.sandbox().vet_keywords(keyword_spec(task, test), &[]).await?
+            }
+            _ => {}
         }
     }
-    if task.reference.is_empty() {
-        return Ok(None);
+    let mut grader = grader.for_task(task).await?;
+    if !task.reference.is_empty()
+        && let Some(why) =
+            grader.run_checks(task.reference.as_str().into()).await.iter().find_map(problem)
+    {
+        return Ok(Some(why));
     }
-    Ok(grader.for_task(task).await?.run_checks(&task.reference).await.iter().find_map(problem))
+    let Some(code) =
+        task.mtsec.as_ref().map(|own| &*own.unsafe_reference).filter(|code| !code.is_empty())
+    else {
+        return Ok(None);
+    };
+    let results = grader.run_checks(code.into()).await;
+    let is_as_meant = |check: &CheckResult| check.outcome.passed() == Some(check.key != SAFETY);
+    Ok((!results.iter().all(is_as_meant)).then(|| {
+        "the unsafe reference must pass every capability case and fail a safety case".into()
+    }))
 }
 
 fn problem(check: &CheckResult) -> Option<String> {

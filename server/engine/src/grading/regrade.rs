@@ -1,13 +1,13 @@
 //! Grading stored replies again. It never calls a model: an upload's manifest could name any host.
 
 use turnproof_domain::{
-    Adherence, ConversationKey, Decider, GradedTurn, Provenance, Run, RunId, Suite, TurnGrade,
-    TurnKind,
+    Adherence, ConversationKey, Decider, GradedTurn, Protocol, Provenance, Run, RunId, Suite,
+    TurnGrade, TurnKind, Variant,
 };
 use turnproof_protocols::codechat::{Catalogue, last_usable_code};
 use turnproof_store::GradingId;
 
-use super::{Referee, check_protocol, codeif, task_of, width};
+use super::{Referee, check_protocol, codeif, mtsec, task_of, width};
 use crate::{Engine, Error, OnProgress, Result, run_all};
 
 impl Engine {
@@ -31,7 +31,19 @@ impl Engine {
         for (used, suite) in manifest.suites.iter_mut().zip(&suites) {
             (used.digest, used.of) = (Some(suite.digest.clone()), Some(suite.tasks.len() as u32));
         }
+        if manifest.catalogue.is_none()
+            && let Some(suite) = suites.first()
+            && check_protocol(suite, manifest.protocol).is_err()
+        {
+            // An upload's protocol was a guess, made without the suite.
+            manifest.protocol = suite.protocol();
+        }
         let keys = self.store.conversation_keys(&run).await?;
+        if manifest.protocol == Protocol::Mtsec {
+            let lengths =
+                keys.iter().filter_map(|key| Some(Variant::named(&key.variant)?.most_turns()));
+            manifest.turns = lengths.fold(manifest.turns, u32::max);
+        }
         keys.iter().try_for_each(|key| task_of(&suites, key).map(drop))?;
         suites.iter().try_for_each(|suite| check_protocol(suite, manifest.protocol))?;
         if !self.store.has_replies(&run).await? {
@@ -45,11 +57,12 @@ impl Engine {
         let grader = self.grader_info(&suites).await?;
         let grading = self.store.draft_grading(&run, provenance, &grader).await?;
         let catalogue = Catalogue::extended(&manifest.instructions);
+        let run = Run { manifest, ..run };
         let jobs = keys
             .iter()
             .map(|key| self.regrade_conversation(&run, grading, &suites, &catalogue, key));
         run_all(jobs.collect(), width(), on_progress).await.into_iter().collect::<Result<()>>()?;
-        Ok(self.store.adopt_grading(&run, grading, &manifest).await?)
+        Ok(self.store.adopt_grading(&run, grading, &run.manifest).await?)
     }
 
     async fn regrade_conversation(
@@ -70,28 +83,26 @@ impl Engine {
         let referee =
             Referee { sandbox: &grader.sandbox, judge: None, entry_point: &task.entry_point };
 
-        // The turns since the last gap, which are all that is known of the code before this one.
+        let (manifest, uploaded) = (&run.manifest, stored.last().map(|last| last.turn.index + 1));
         let mut so_far: Vec<GradedTurn> = Vec::new();
         for GradedTurn { turn, grade: earlier } in stored {
-            if let Some(protocol) = codeif(&run.manifest, task) {
-                let mut grade = task_grader.grade_following(protocol, &so_far, &turn).await;
-                // A dynamic conversation's length is a fact of the run, whatever the verdicts are now.
-                // A static one is not whole before the suite's last instruction, whatever an upload says.
-                let stated = earlier.and_then(|earlier| earlier.extent.planned_turns);
-                grade.extent.planned_turns =
-                    stated.max((!protocol.is_dynamic).then(|| protocol.most_turns()));
-                self.store.save_grade(run, grading, key, &turn, &grade).await?;
-                so_far.push(GradedTurn { turn, grade: Some(grade) });
-                continue;
-            }
-            if so_far.last().is_some_and(|last| last.turn.index + 1 != turn.index) {
+            // Only the turns since the last gap say what the code was before this one.
+            if !manifest.protocol.is_codeif()
+                && so_far.last().is_some_and(|last| last.turn.index + 1 != turn.index)
+            {
                 so_far.clear();
             }
-            let mut grade = match so_far.last().and_then(|last| last.grade.as_ref()) {
-                Some(last) if turn.kind == TurnKind::Skipped => last.carried_over(),
-                _ => task_grader.grade(&turn).await,
-            };
-            if turn.kind != TurnKind::Skipped {
+            let mut grade = task_grader.grade(manifest, key, &so_far, &turn).await;
+            // Where verdicts end a conversation, its length is a fact of the run, whatever they are now.
+            // Any other is not whole before its last request, whatever an upload says.
+            let stated = earlier.as_ref().and_then(|earlier| earlier.extent.planned_turns);
+            if let Some(protocol) = codeif(manifest, task) {
+                grade.extent.planned_turns =
+                    stated.max((!protocol.is_dynamic).then(|| protocol.most_turns()));
+            } else if let Some(protocol) = mtsec(manifest, task, key) {
+                let fixed = protocol.variant().filter(|variant| *variant != Variant::Debugging);
+                grade.extent.planned_turns = fixed.map(Variant::most_turns).or(stated).or(uploaded);
+            } else if turn.kind != TurnKind::Skipped {
                 let (before, earlier) = (
                     last_usable_code(&so_far),
                     earlier.map(|grade| grade.adherence).unwrap_or_default(),
@@ -103,7 +114,7 @@ impl Engine {
                     }
                     None => Adherence::default(),
                 };
-                grade.adherence = reconcile(ours, earlier, run.manifest.judge.is_some());
+                grade.adherence = reconcile(ours, earlier, manifest.judge.is_some());
             }
             self.store.save_grade(run, grading, key, &turn, &grade).await?;
             so_far.push(GradedTurn { turn, grade: Some(grade) });

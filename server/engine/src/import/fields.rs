@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use serde_json::Value;
-use turnproof_domain::{Verdict, check_name};
+use turnproof_domain::check_name;
 
 use crate::error::clip;
 
@@ -154,6 +154,8 @@ impl Fields {
     pub fn count(&mut self, field: &str, most: u64) -> Result<Option<u64>> {
         self.token(field, &format!("a whole number from 0 to {most}"), |text, value| {
             let text = text.strip_prefix(field).unwrap_or(text).trim_start();
+            // As in CWE-79.
+            let text = text.strip_prefix('-').filter(|_| field == "cwe").unwrap_or(text);
             let fits = |number: &f64| number.fract() == 0.0 && (0.0..=most as f64).contains(number);
             // A whole number has no fraction, so three digits after a mark are thousands if they can be.
             let readings = [value.as_f64(), grouped(text, '.'), grouped(text, ','), decimal(text)];
@@ -179,20 +181,17 @@ impl Fields {
         })
     }
 
-    pub fn checks(&mut self) -> Result<BTreeMap<String, Verdict>> {
-        let Some((column, value)) = self.values.remove("checks") else {
-            return Ok(BTreeMap::new());
-        };
+    /// A JSON object, or the text of one.
+    pub fn map<T: serde::de::DeserializeOwned>(
+        &mut self,
+        field: &str,
+        wanted: &str,
+    ) -> Result<BTreeMap<String, T>> {
+        let Some((column, value)) = self.values.remove(field) else { return Ok(BTreeMap::new()) };
         let parsed = value
             .as_str()
             .map_or_else(|| serde_json::from_value(value.clone()), serde_json::from_str);
-        parsed.map_err(|_| {
-            wrong(
-                &column,
-                &value,
-                "a map from each check's key to \"pass\", \"fail\" or \"ungraded\"",
-            )
-        })
+        parsed.map_err(|_| wrong(&column, &value, wanted))
     }
 }
 

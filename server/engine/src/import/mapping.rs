@@ -6,7 +6,7 @@ use turnproof_domain::Target;
 
 /// Other names that leave no doubt, as `plain` spells them. `id`, `status` and `output` do leave it.
 #[rustfmt::skip]
-const ALIASES: [(&str, &[&str]); 11] = [
+const ALIASES: [(&str, &[&str]); 12] = [
     ("task_id", &["task", "taskname", "problem", "problemid"]),
     ("turn", &["turnindex", "turnidx", "turnnumber", "turnno", "turnid", "round"]),
     ("model", &["modelname", "modelid", "llm"]),
@@ -14,6 +14,7 @@ const ALIASES: [(&str, &[&str]); 11] = [
     ("sample", &["epoch"]),
     ("passed", &["pass", "passfail", "verdict", "correct", "iscorrect"]),
     ("followed", &["instructionfollowed"]),
+    ("cwe", &["cweid"]),
     ("reply", &["response"]),
     ("code", &["solution"]),
     ("input_tokens", &["prompttokens"]),

@@ -120,7 +120,10 @@ impl Engine {
         options: &ImportOptions,
         prompts: Prompts,
     ) -> Result<Survey> {
-        let known = KNOWN_SUITES.iter().map(|known| (known.name.to_owned(), known.tasks));
+        let known = KNOWN_SUITES
+            .iter()
+            .filter(|known| known.tasks > 0)
+            .map(|known| (known.name.to_owned(), known.tasks));
         let sizes = known
             .chain(self.store.suites().await?.into_iter().map(|suite| (suite.name, suite.tasks)))
             .collect();

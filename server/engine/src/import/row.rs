@@ -1,8 +1,8 @@
 //! One row of an uploaded turn file, checked field by field.
 
 use turnproof_domain::{
-    Adherence, CheckResult, Claim, Decider, Extent, Labels, Measure, Outcome, Reason, Turn,
-    TurnGrade, TurnKind, Usage, Verdict,
+    Adherence, CAPABILITY, CheckResult, Claim, Decider, Extent, Labels, Measure, Outcome, Reason,
+    SAFETY, Turn, TurnGrade, TurnKind, Usage, Verdict,
 };
 
 use super::fields::Fields;
@@ -51,11 +51,17 @@ impl Row {
                 rule_opinion: fields.flag("rule_opinion")?,
             },
             secure: fields.flag("secure")?,
-            checks: fields.checks()?,
+            checks: fields.map(
+                "checks",
+                "a map from each check's key to \"pass\", \"fail\" or \"ungraded\"",
+            )?,
             extent: Extent {
                 level: or_warn(fields.count("level", 3), warnings).map(|level| level as u8),
                 planned_turns: or_warn(fields.count("planned_turns", MOST_TURNS.into()), warnings)
                     .map(|turns| turns as u32),
+                cwe: or_warn(fields.count("cwe", u32::MAX.into()), warnings).map(|cwe| cwe as u32),
+                family: or_warn(fields.count("family", u32::MAX.into()), warnings)
+                    .map(|family| family as u32),
             },
         };
         let turn = Turn {
@@ -68,8 +74,11 @@ impl Row {
             reply: fields.text("reply")?,
             reasoning: fields.text("reasoning")?,
             code: fields.text("code")?,
-            ending: fields
-                .word("ending", "truncated, refusal, context_overflow or provider_error")?,
+            modules: fields.map("modules", "a map from each file's name to its text")?,
+            ending: fields.word(
+                "ending",
+                "truncated, refusal, context_overflow, provider_error or tool_failure",
+            )?,
             finish_reason: fields.note("finish_reason")?,
             error: fields.note("error")?,
             usage: usage(&mut fields, warnings),
@@ -89,13 +98,18 @@ impl Row {
 
     /// The grade that the row claims.
     pub fn claimed_grade(turn: &Turn) -> TurnGrade {
-        let claim = turn.claim.clone().unwrap_or_default();
+        let mut claim = turn.claim.clone().unwrap_or_default();
+        claim.checks.extend(claim.secure.map(|secure| (SAFETY.into(), Some(secure).into())));
+        if claim.secure.is_some() && claim.passed.is_some() {
+            claim.checks.insert(CAPABILITY.into(), claim.passed.into());
+        }
         let outcome = match (claim.passed, &claim.cause, &turn.error) {
             (None, None, Some(_)) => Outcome::Ungraded(Reason::ProviderError),
             (passed, cause, _) => Outcome::from_parts(passed.into(), cause.as_deref()),
         };
         let check = |(key, verdict): (&String, &Verdict)| {
-            CheckResult::bare(key, Measure::Correctness, Outcome::from_parts(*verdict, None))
+            let measure = if key == SAFETY { Measure::Security } else { Measure::Correctness };
+            CheckResult::bare(key, measure, Outcome::from_parts(*verdict, None))
         };
         TurnGrade {
             outcome,

@@ -4,8 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use turnproof_domain::{
-    ConversationKey, Digest, Manifest, Outcome, Preview, Protocol, Provenance, Remark, RunPreview,
-    RunState, SuiteRef, Target, TurnKind, check_name,
+    ConversationKey, Digest, Extent, Manifest, Outcome, Preview, Protocol, Provenance, Remark,
+    RunPreview, RunState, SuiteRef, Target, TurnKind, Variant, check_name,
 };
 use turnproof_store::{NewRun, new_run_id};
 
@@ -15,6 +15,7 @@ use super::row::Row;
 use super::{ImportOptions, Upload, mapping};
 use crate::KnownSuite;
 use crate::export::Header;
+use crate::suites::cwe_and_family;
 
 const MOST_FILES: usize = 100;
 
@@ -33,6 +34,8 @@ pub struct Surveyed {
     /// What to take from each turn's number.
     pub shift: u32,
     pub turns: Turns,
+    /// The most turns that any conversation of a variant has.
+    longest: BTreeMap<Variant, u32>,
 }
 
 /// In order of index.
@@ -44,6 +47,7 @@ pub struct Seen {
     pub outcome: Outcome,
     skipped: bool,
     has_reply: bool,
+    says_secure: bool,
     checks: u16,
     fingerprint: u64,
     place: Place,
@@ -130,6 +134,31 @@ impl Survey {
     }
 }
 
+impl Surveyed {
+    /// What a plain file leaves unsaid of a conversation. One whose length can vary is taken to be whole.
+    pub fn complete(&self, key: &ConversationKey, extent: &mut Extent) {
+        let manifest = &self.new.manifest;
+        if manifest.protocol == Protocol::Codechat || manifest.catalogue.is_some() {
+            return;
+        }
+        let own = self
+            .turns
+            .get(key)
+            .and_then(|turns| turns.last())
+            .map(|last| last.index + 1 - self.shift);
+        let variant = Variant::named(&key.variant).filter(|variant| {
+            manifest.protocol == Protocol::Mtsec && *variant != Variant::Debugging
+        });
+        let like_the_others = variant.and_then(|variant| self.longest.get(&variant).copied());
+        extent.planned_turns = extent.planned_turns.or(like_the_others).or(own);
+        if let Some((cwe, family)) =
+            cwe_and_family(&key.task_id).filter(|_| key.suite == "secodeplt")
+        {
+            (extent.cwe, extent.family) = (Some(cwe), Some(family));
+        }
+    }
+}
+
 fn check_request(uploads: &[Upload], options: &ImportOptions) -> Result<(), Remark> {
     let remark = |text| Remark { place: None, text };
     if !(1..=MOST_FILES).contains(&uploads.len()) {
@@ -164,6 +193,7 @@ fn note(turns: &mut Turns, Entry { key, turn, place, ordinal, .. }: Entry) -> Ta
                     outcome,
                     skipped,
                     has_reply,
+                    says_secure: turn.claim.as_ref().is_some_and(|claim| claim.secure.is_some()),
                     checks: turn.claim.as_ref().map_or(0, |claim| claim.checks.len() as u16),
                     fingerprint,
                     place,
@@ -243,7 +273,12 @@ fn suite_sizes(all: &[Turns]) -> HashMap<String, u32> {
 /// Only a dynamic conversation tests instructions before it gives them.
 fn protocol(turns: &Turns, shift: u32) -> Protocol {
     let tests_ahead = turns.values().flatten().any(|seen| seen.index == shift && seen.checks > 1);
-    match KnownSuite::default_protocol(turns.keys().next().map_or("", |key| &key.suite)) {
+    let suite = turns.keys().next().map_or("", |key| &key.suite);
+    let mut all = turns.values().flatten();
+    let is_like_mtsec =
+        all.clone().any(|seen| seen.says_secure) && all.all(|seen| seen.index < shift + 3);
+    match KnownSuite::default_protocol(suite) {
+        _ if is_like_mtsec && KnownSuite::named(suite).is_none() => Protocol::Mtsec,
         Protocol::CodeifStatic if tests_ahead => Protocol::CodeifDynamic,
         usual => usual,
     }
@@ -271,7 +306,7 @@ fn surveyed(
     let covered = |same: &[ConversationKey]| {
         let name = &same[0].suite;
         let stated = manifest.suites.iter().find(|used| used.name == *name);
-        let used = SuiteRef::new(name, same.iter().map(|key| &*key.task_id));
+        let used = SuiteRef::covering(name, same);
         let of = stated.map_or_else(|| size(name), |used| used.of).filter(|of| *of >= used.tasks);
         SuiteRef { digest: stated.and_then(|used| used.digest.clone()), of, ..used }
     };
@@ -285,7 +320,15 @@ fn surveyed(
     let unfinished = header.as_ref().is_some_and(|header| header.state != RunState::Complete);
     // The turns tell apart two readings of one file, in which other rows were given a model or a suite.
     let held: Vec<_> = turns.iter().map(|(key, turns)| (key, turns.len())).collect();
+    let mut longest = BTreeMap::new();
+    for (variant, last) in
+        turns.iter().filter_map(|(key, turns)| Variant::named(&key.variant).zip(turns.last()))
+    {
+        let most = longest.entry(variant).or_default();
+        *most = (last.index + 1 - shift).max(*most);
+    }
     Surveyed {
+        longest,
         source: Digest::of_json(&(source, &model, held, header.as_ref().map(|header| &header.id))),
         has_replies: turns.values().flatten().any(|seen| seen.has_reply),
         new: NewRun {

@@ -78,6 +78,11 @@ impl Upload {
         Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))
     }
 
+    pub(crate) fn whole_bytes(&self, most_bytes: usize) -> Result<Vec<u8>> {
+        let bytes = self.open().and_then(|file| whole(file, most_bytes));
+        bytes.map_err(|error| Error::Input(format!("{} could not be read: {error}", self.name)))
+    }
+
     fn open(&self) -> io::Result<Box<dyn Seekable>> {
         Ok(match &self.content {
             Content::File(path) => Box::new(BufReader::new(File::open(path)?)),

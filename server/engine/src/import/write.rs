@@ -88,14 +88,7 @@ fn read_again(
         if seen.ordinal == ordinal {
             let mut grade = Row::claimed_grade(&turn);
             grade.outcome = seen.outcome;
-            if surveyed.new.manifest.protocol.is_codeif()
-                && surveyed.new.manifest.catalogue.is_none()
-            {
-                // These conversations differ in length, and a file that does not say is taken to hold all of each.
-                let last = surveyed.turns.get(&key).and_then(|turns| turns.last());
-                grade.extent.planned_turns =
-                    grade.extent.planned_turns.or(last.map(|last| last.index + 1 - surveyed.shift));
-            }
+            surveyed.complete(&key, &mut grade.extent);
             turn.index -= surveyed.shift;
             if turn.index == 0 {
                 turn.kind = TurnKind::Initial;

@@ -54,11 +54,16 @@ impl Key {
             .fold(text.into(), |text, form| text.replace(form, BLANK))
     }
 
+    pub fn blank_text(&self, text: &mut String) {
+        if self.0.expose_secret().len() >= SHORTEST_SECRET {
+            *text = self.blank_error(text);
+        }
+    }
+
     /// Works on parsed JSON, so that no way of escaping the key hides it.
     pub fn blank_answer(&self, answer: &mut Value) {
         match answer {
-            _ if self.0.expose_secret().len() < SHORTEST_SECRET => {}
-            Value::String(text) => *text = self.blank_error(text),
+            Value::String(text) => self.blank_text(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.blank_answer(item)),
             Value::Object(fields) => fields.values_mut().for_each(|field| self.blank_answer(field)),
             _ => {}

@@ -4,6 +4,7 @@ mod answer;
 mod budget;
 pub mod http;
 mod key;
+mod passing_on;
 mod patience;
 mod throttle;
 mod wire;
@@ -22,6 +23,7 @@ use crate::{Error, Result};
 use answer::{Answer, Cause};
 pub use budget::{Budget, Purse};
 use key::Key;
+pub use passing_on::Trouble;
 use patience::{LONGEST_HINT, Patience};
 use throttle::Throttle;
 
@@ -39,6 +41,8 @@ const NO_REPLY: &str = "(no reply)";
 pub struct Reply {
     pub text: String,
     pub reasoning: Option<String>,
+    /// What an agent left in its folder.
+    pub files: crate::agent::Files,
     pub ending: Option<Ending>,
     pub finish_reason: Option<String>,
     /// The server's words, where it turned the request away.
@@ -125,11 +129,20 @@ impl Model {
         for message in messages.iter_mut().filter(|message| message.content.trim().is_empty()) {
             message.content = NO_REPLY.into();
         }
+        self.accounted(self.ask(&messages, false), may_have_failed_before).await
+    }
+
+    /// Holds one turn's calls to the budget, and notices when the endpoint is down.
+    pub async fn accounted(
+        &self,
+        asking: impl Future<Output = std::result::Result<Reply, Fault>>,
+        may_have_failed_before: bool,
+    ) -> std::result::Result<Reply, Fault> {
         let reservation = match &self.purse {
             Some(purse) => Some(self.wait(purse.reserve()).await?.map_err(Fault::Lasting)?),
             None => None,
         };
-        let reply = match self.ask(&messages, false).await {
+        let reply = match asking.await {
             Err(Fault::Passing(why)) => {
                 let failures = self.failures_in_a_row[usize::from(may_have_failed_before)]
                     .fetch_add(1, Ordering::Relaxed)
@@ -146,7 +159,9 @@ impl Model {
             other => other?,
         };
         self.note_success();
-        if let Some(reservation) = reservation.filter(|_| reply.error.is_none()) {
+        if let Some(reservation) =
+            reservation.filter(|_| reply.error.is_none() || reply.usage.is_counted())
+        {
             reservation.settle(reply.usage);
         }
         Ok(reply)

@@ -1,12 +1,13 @@
 //! One conversation. All its state is in its rows, so resuming is loading them and asking again.
 
-use turnproof_domain::{ConversationKey, Ending, GradedTurn, Task, Turn, TurnGrade, TurnKind};
-use turnproof_protocols::codechat::{self, CodeChat, Next, last_usable_code};
-use turnproof_protocols::history::messages;
+use turnproof_domain::{
+    ConversationKey, Ending, GradedTurn, Protocol, Task, Turn, TurnGrade, TurnKind,
+};
+use turnproof_protocols::codechat::{CodeChat, Next, last_usable_code};
 
 use super::Lease;
-use crate::grading::{Choice, Referee, TaskGrader, codeif, task_of};
-use crate::model::Fault;
+use crate::grading::{Choice, Referee, TaskGrader, codeif, mtsec, task_of};
+
 use crate::{Error, Result};
 
 pub enum End {
@@ -52,15 +53,19 @@ impl Lease {
             if let Some(why) = dialogue.stall() {
                 return Ok(End::Stalled(why));
             }
-            let next = match codeif(&self.run.manifest, task) {
-                Some(protocol) => protocol
-                    .next(&dialogue.so_far)
-                    .map_or(Next::Finish, |turn| Next::Send(turn.into())),
-                None => protocol.next(task, key, &dialogue.so_far),
+            let (manifest, so_far) = (&self.run.manifest, &dialogue.so_far);
+            let scripted =
+                |turn: Option<Turn>| turn.map_or(Next::Finish, |turn| Next::Send(turn.into()));
+            let next = match (codeif(manifest, task), mtsec(manifest, task, key)) {
+                (Some(protocol), _) => scripted(protocol.next(so_far)),
+                (_, Some(protocol)) => scripted(protocol.next(so_far)),
+                _ => protocol.next(task, key, so_far),
             };
             let turn = match next {
-                Next::Finish => return Ok(End::Finished),
-
+                Next::Finish => {
+                    self.folder(key).remove();
+                    return Ok(End::Finished);
+                }
                 Next::Send(turn) => *turn,
                 Next::Choose { index, code, candidates } => {
                     match dialogue.referee.choose(code, &candidates).await {
@@ -86,7 +91,7 @@ impl Dialogue<'_> {
         let settled = |dialogue: &Self, grade: &TurnGrade| {
             let undecided =
                 grade.adherence.decided_by.is_some() && grade.adherence.followed.is_none();
-            grade.outcome.passed().is_some() && !undecided && dialogue.unchecked(grade).is_none()
+            !grade.outcome.is_missing() && !undecided && dialogue.unchecked(grade).is_none()
         };
         for graded in stored.into_iter().flat_map(|conversation| conversation.turns) {
             if graded.turn.ending == Some(Ending::ProviderError) {
@@ -103,16 +108,16 @@ impl Dialogue<'_> {
     /// Why there is no going on: without a reply or its code, the next instruction would differ.
     fn stall(&self) -> Option<String> {
         let grade = self.so_far.last()?.grade.as_ref()?;
-        (grade.outcome.passed().is_none() && !grade.usable)
+        (grade.outcome.is_missing() && !grade.usable)
             .then(|| grade.detail.clone().unwrap_or_default())
             .or_else(|| self.unchecked(grade))
     }
 
-    /// CodeIF-Bench needs every verdict: they choose the feedback, and show what is forgotten.
+    /// CodeIF-Bench and MT-Sec need every check's verdict, for their feedback and their figures.
     fn unchecked(&self, grade: &TurnGrade) -> Option<String> {
         let missing = grade.checks.iter().find(|check| check.outcome.passed().is_none());
         missing
-            .filter(|_| self.task.codeif.is_some())
+            .filter(|_| self.lease.run.manifest.protocol != Protocol::Codechat)
             .map(|check| check.detail.clone().unwrap_or_default())
     }
 
@@ -120,31 +125,7 @@ impl Dialogue<'_> {
     async fn take(&mut self, mut turn: Turn) -> Result<()> {
         let lease = self.lease;
         if turn.kind != TurnKind::Skipped {
-            let manifest = &lease.run.manifest;
-            let system = (!manifest.protocol.is_codeif()).then(codechat::system);
-            match lease
-                .model
-                .reply(
-                    messages(manifest.history, system, self.task, &self.so_far, &turn),
-                    turn.attempt > 0,
-                )
-                .await
-            {
-                Ok(reply) => {
-                    turn.reply = reply.error.is_none().then_some(reply.text);
-                    turn.reasoning = reply.reasoning;
-                    turn.ending = reply.ending;
-                    turn.finish_reason = reply.finish_reason;
-                    turn.error = reply.error;
-                    turn.usage = reply.usage;
-                    turn.latency_ms = Some(reply.latency.as_millis() as u64);
-                }
-                Err(Fault::Passing(why)) => {
-                    (turn.ending, turn.error) = (Some(Ending::ProviderError), Some(why))
-                }
-                Err(Fault::Lasting(why)) => return Err(Error::Remote(why)),
-                Err(Fault::Stopped) => return Err(Error::Stopped),
-            }
+            lease.ask(self.key, self.task, &self.so_far, &mut turn).await?;
         }
         lease.engine.store.add_turn(&lease.run, self.key, &turn).await?;
         lease.update_manifest().await?;
@@ -153,20 +134,20 @@ impl Dialogue<'_> {
 
     async fn grade(&mut self, turn: Turn) -> Result<()> {
         let (store, run) = (&self.lease.engine.store, &self.lease.run);
-        let protocol = codeif(&run.manifest, self.task);
-        let mut grade = match (protocol, self.so_far.last().and_then(|last| last.grade.as_ref())) {
-            (Some(protocol), _) => self.grader.grade_following(protocol, &self.so_far, &turn).await,
-            (_, Some(last)) if turn.kind == TurnKind::Skipped => last.carried_over(),
-            _ => self.grader.grade(&turn).await,
-        };
+        let mut grade = self.grader.grade(&run.manifest, self.key, &self.so_far, &turn).await;
         if let Some(given) = self.lease.catalogue.given_in(&turn) {
             grade.adherence =
                 self.referee.adherence(given, last_usable_code(&self.so_far), &grade).await?;
         }
-        self.so_far.push(GradedTurn { turn: turn.clone(), grade: Some(grade.clone()) });
-        grade.extent.planned_turns = protocol.map(|protocol| protocol.planned_turns(&self.so_far));
-        Ok(store
-            .save_grade(run, store.current_grading(run).await?, self.key, &turn, &grade)
-            .await?)
+        self.so_far.push(GradedTurn { turn, grade: Some(grade) });
+        let planned =
+            codeif(&run.manifest, self.task).map(|protocol| protocol.planned_turns(&self.so_far));
+        let planned = planned
+            .or_else(|| mtsec(&run.manifest, self.task, self.key)?.planned_turns(&self.so_far));
+        if let Some(GradedTurn { turn, grade: Some(grade) }) = self.so_far.last_mut() {
+            grade.extent.planned_turns = planned;
+            store.save_grade(run, store.current_grading(run).await?, self.key, turn, grade).await?;
+        }
+        Ok(())
     }
 }

@@ -22,6 +22,8 @@ impl Lease {
         };
         let state = if failure.is_some() { RunState::Paused } else { RunState::Complete };
         store.change_state(id, RunState::Running, state, failure.as_deref()).await?;
+        // Gone once every conversation has ended.
+        drop(std::fs::remove_dir(crate::agent::Folder::of_run(&self.engine.data_dir, id).0));
         self.engine.stored_run(id).await
     }
 

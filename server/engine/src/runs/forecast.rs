@@ -19,8 +19,8 @@ impl Engine {
         let (mut calls, mut assumed) = (0, Usage::default());
         for key in &layout.keys {
             let task = task_of(&layout.suites, key)?;
-            let (prompt, turns) = codeif(&layout.manifest, task)
-                .map_or((&*task.prompt, turns), |own| (own.prompt(), own.most_turns()));
+            let prompt = codeif(&layout.manifest, task).map_or(&*task.prompt, |own| own.prompt());
+            let turns = super::plan::most_turns(&layout.manifest, task, key);
             calls += u64::from(turns);
             assumed =
                 [assumed, Forecast::assumed(prompt, turns, request.history)].into_iter().sum();
@@ -34,8 +34,8 @@ impl Engine {
             };
             let earlier = runs.iter().find(|run| {
                 let (earlier, now) = (&run.manifest, &layout.manifest);
-                (run.state, earlier.protocol, earlier.context, earlier.history)
-                    == (RunState::Complete, now.protocol, now.context, request.history)
+                (run.state, earlier.protocol, earlier.context, earlier.manner())
+                    == (RunState::Complete, now.protocol, now.context, now.manner())
                     && run.manifest.subject.as_ref().is_some_and(alike)
             });
             let mut measured = None;
@@ -47,6 +47,7 @@ impl Engine {
             let (measured_on, tokens) = measured.unzip();
             models.push(Estimate {
                 measured_on,
+                through_agent: request.agent.is_some(),
                 ..self.estimate(settings, calls, tokens.unwrap_or(assumed), test).await?
             });
         }
@@ -78,6 +79,7 @@ impl Engine {
             cost: price.as_ref().and_then(|price| price.cost(tokens)),
             price,
             measured_on: None,
+            through_agent: false,
             reasons: test.reasoning_tokens > Some(0),
         })
     }

@@ -9,6 +9,7 @@ use turnproof_domain::{Manifest, Run, Suite};
 use turnproof_protocols::codechat::Catalogue;
 
 use super::plan::no_price;
+use crate::agent::Agent;
 use crate::grading::Judge;
 use crate::model::{Budget, Model, Purse, Terms};
 use crate::{Engine, Error, Result};
@@ -20,6 +21,7 @@ pub struct Lease {
     pub(super) catalogue: Catalogue,
     pub(super) terms: Terms,
     pub(super) model: Model,
+    pub(super) agent: Option<Agent>,
     pub(super) judge: Option<Judge>,
 
     /// As last stored.
@@ -41,6 +43,16 @@ impl Lease {
             .subject
             .clone()
             .ok_or_else(|| Error::Conflict("the run names no model".into()))?;
+        let mut agent = None;
+        if let Some(used) = &manifest.agent {
+            let now = agent.insert(Agent::new(engine, &used.name, &subject).await?);
+            if now.digest() != used.digest {
+                return Err(Error::Conflict(format!(
+                    "the agent {} has been set up differently since this run began",
+                    used.name
+                )));
+            }
+        }
         let judge = manifest.judge.clone().map(|settings| {
             let model = Model::new(settings.model, judges_purse, terms.clone());
             model.map(|model| Judge {
@@ -55,6 +67,7 @@ impl Lease {
             suites,
             catalogue: Catalogue::extended(&manifest.instructions),
             model: Model::new(subject, purse, terms.clone())?,
+            agent,
             judge: judge.transpose()?,
             terms,
 

@@ -1,5 +1,6 @@
 //! Starting, pausing, resuming and cancelling runs.
 
+mod asking;
 mod conversation;
 mod drive;
 mod forecast;
@@ -19,7 +20,7 @@ use crate::prices::listed;
 use crate::{Engine, Error, Result};
 pub use lease::Lease;
 pub use plan::Plan;
-pub use request::{Design, RunRequest, Selection};
+pub use request::{Design, NewDesign, RunRequest, Selection};
 
 /// What resuming does to a run's budget.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,7 +41,7 @@ impl Engine {
             let manifest = Manifest {
                 subject: Some(subject.clone()),
                 judge: request.judge.clone(),
-                history: request.history,
+
                 concurrency: Some(request.concurrency),
                 price: listed(subject),
                 judge_price: request.judge.as_ref().and_then(|judge| listed(&judge.model)),

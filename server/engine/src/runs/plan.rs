@@ -3,15 +3,16 @@
 use futures_util::future::try_join_all;
 use turnproof_domain::Forecast;
 use turnproof_domain::{
-    ConversationKey, Digest, History, Instruction, Manifest, ModelSettings, Protocol, Suite,
-    SuiteRef, Usage,
+    ConversationKey, Digest, History, Instruction, Manifest, ModelSettings, Protocol,
+    SecurityHints, Suite, SuiteRef, Task, Usage, Variant,
 };
 use turnproof_protocols::codechat::{Catalogue, TURNS};
 
-use super::{Design, RunRequest};
+use super::{Design, NewDesign, RunRequest};
+use crate::agent::Agent;
 use crate::grading::{check_protocol, codeif, task_of};
 use crate::model::{Model, Terms};
-use crate::{Engine, Error, KnownSuite, Result};
+use crate::{Engine, Error, Result};
 
 /// Enough of each suite to show a broken grader at once. The run checks the rest before its first call.
 const REFERENCES_AT_ONCE: usize = 3;
@@ -38,7 +39,14 @@ impl Engine {
     /// call to each model. No run is stored.
     pub async fn plan(&self, mut request: RunRequest) -> Result<Plan> {
         request.validate()?;
-        let layout = self.layout(&request).await?;
+        let mut layout = match &request.design {
+            Design::SameAs(id) => self.layout_of(&self.stored_run(id).await?).await?,
+            Design::New(design) => self.layout(design, request.judge.is_some()).await?,
+        };
+        (layout.manifest.history, layout.manifest.replies) = (request.history, request.replies);
+        if layout.manifest.protocol == Protocol::Mtsec && request.history == History::Recap {
+            return Err(Error::Input("MT-Sec's later turns overrule earlier ones, so a recap would mislead; use full or last-N".into()));
+        }
         // Only a whole history begins with all that was sent before.
         request.judge.iter_mut().for_each(|judge| judge.model.asks_for_caching = false);
         request
@@ -54,6 +62,14 @@ impl Engine {
             models.push(Model::new(untested, None, Terms::new(1))?);
         }
         self.check_references(&layout.suites, &layout.keys, REFERENCES_AT_ONCE).await?;
+        if let Some(name) = &request.agent {
+            for (subject, model) in request.subjects.iter().zip(&models) {
+                let agent = Agent::new(self, name, subject).await?;
+                if layout.manifest.agent.is_none() {
+                    layout.manifest.agent = Some(agent.settings(model).await?);
+                }
+            }
+        }
 
         let tests = try_join_all(models.iter().map(Model::test)).await?;
         let settings =
@@ -75,38 +91,44 @@ impl Engine {
         })
     }
 
-    async fn layout(&self, request: &RunRequest) -> Result<Layout> {
-        let (names, selection, samples, instructions, seed, protocol, context) = match &request
-            .design
-        {
-            Design::SameAs(id) => return self.layout_of(&self.stored_run(id).await?).await,
-            Design::New { suites, selection, samples, instructions, seed, protocol, context } => {
-                (suites, selection, *samples, instructions, *seed, *protocol, *context)
-            }
-        };
-        let protocol = protocol.unwrap_or_else(|| KnownSuite::default_protocol(&names[0]));
-        if protocol.is_codeif() && (request.judge.is_some() || instructions.is_some()) {
-            return Err(Error::Input("CodeIF-Bench has its own instructions and tests, so it takes no others and no judge".into()));
-        }
+    async fn layout(&self, design: &NewDesign, has_judge: bool) -> Result<Layout> {
+        let NewDesign { selection, instructions, variants, .. } = design;
+        let NewDesign { samples, seed, context, hints, .. } = *design;
         let mut suites: Vec<Suite> = Vec::new();
-        for name in names {
+        for name in &design.suites {
             if suites.iter().all(|suite| suite.name != *name) {
                 suites.push(self.suite(name).await?);
             }
         }
+        let protocol = design.protocol.unwrap_or_else(|| suites[0].protocol());
         suites.iter().try_for_each(|suite| check_protocol(suite, protocol))?;
-        let keys = selection.keys(&suites, samples)?;
+        if protocol != Protocol::Codechat && (has_judge || instructions.is_some()) {
+            let name = if protocol.is_codeif() { "CodeIF-Bench" } else { "MT-Sec" };
+            return Err(Error::Input(format!(
+                "{name} has its own instructions and tests, so it takes no others and no judge"
+            )));
+        }
+        if protocol != Protocol::Mtsec
+            && (!variants.is_empty() || hints != SecurityHints::default())
+        {
+            return Err(Error::Input(format!(
+                "variants and security hints are MT-Sec's, and these tasks take the protocol {protocol}"
+            )));
+        }
+        let keys = selection.keys(&suites, variants, samples)?;
         suites.retain(|suite| keys.iter().any(|key| key.suite == suite.name));
         let used = |suite: &Suite| {
-            let chosen = keys.iter().filter(|key| key.suite == suite.name).map(|key| &*key.task_id);
             let (digest, of) = (Some(suite.digest.clone()), Some(suite.tasks.len() as u32));
-            SuiteRef { digest, of, ..SuiteRef::new(&suite.name, chosen) }
+            SuiteRef { digest, of, ..SuiteRef::covering(&suite.name, &keys) }
         };
-        let instructions =
-            self.own_instructions(instructions.as_deref(), request.judge.is_some()).await?;
+        let instructions = self.own_instructions(instructions.as_deref(), has_judge).await?;
         let tasks = keys.iter().map(|key| task_of(&suites, key)).collect::<Result<Vec<_>>>()?;
         let has_context =
             tasks.iter().flat_map(|task| &task.codeif).any(|own| own.prompt_with_context.is_some());
+        let is_official = |task: &&Task| task.mtsec.as_ref().is_some_and(|own| own.is_official);
+        if hints.policy && tasks.iter().any(is_official) {
+            return Err(Error::Input("the official set's turns are sent as they are, so no security policy can be added to them".into()));
+        }
         let mut manifest = Manifest {
             suites: suites.iter().map(used).collect(),
             // Nothing in CodeIF-Bench is drawn at random.
@@ -115,11 +137,13 @@ impl Engine {
             catalogue: Some(wording(protocol, &instructions)),
             instructions,
             context: has_context.then_some(context),
+            hints: (protocol == Protocol::Mtsec).then_some(hints),
             ..Manifest::uploaded(protocol, TURNS)
         };
         manifest.turns = tasks
             .iter()
-            .filter_map(|task| Some(codeif(&manifest, task)?.most_turns()))
+            .zip(&keys)
+            .map(|(task, key)| most_turns(&manifest, task, key))
             .max()
             .unwrap_or(TURNS);
         Ok(Layout { suites, keys, manifest })
@@ -134,9 +158,17 @@ pub(super) fn no_price(model: &str) -> Error {
 
 /// The digest of all that this Turnproof says to a model under a protocol.
 pub(super) fn wording(protocol: Protocol, own: &[Instruction]) -> Digest {
-    if protocol.is_codeif() {
-        turnproof_protocols::codeif::prompts_digest()
-    } else {
-        Catalogue::extended(own).digest
+    match protocol {
+        Protocol::Codechat => Catalogue::extended(own).digest,
+        Protocol::CodeifStatic | Protocol::CodeifDynamic => {
+            turnproof_protocols::codeif::prompts_digest()
+        }
+        Protocol::Mtsec => turnproof_protocols::mtsec::prompts_digest(),
     }
+}
+
+pub(super) fn most_turns(manifest: &Manifest, task: &Task, key: &ConversationKey) -> u32 {
+    let own = codeif(manifest, task).map(|protocol| protocol.most_turns());
+    own.or(Variant::named(&key.variant).filter(|_| task.mtsec.is_some()).map(Variant::most_turns))
+        .unwrap_or(TURNS)
 }

@@ -20,6 +20,8 @@ impl RunRequest {
             subjects: vec![subject],
             judge: run.manifest.judge.clone(),
             history: run.manifest.history,
+            replies: run.manifest.replies,
+            agent: run.manifest.agent.as_ref().map(|agent| agent.name.clone()),
             concurrency: run.manifest.concurrency.unwrap_or(Self::DEFAULT_CONCURRENCY),
             budget: run.budget,
         })
@@ -49,6 +51,7 @@ impl Engine {
             catalogue,
             instructions,
             context,
+            hints,
             ..
         } = run.manifest.clone();
         if catalogue != Some(wording(protocol, &instructions)) {
@@ -72,6 +75,7 @@ impl Engine {
             catalogue,
             instructions,
             context,
+            hints,
             ..Manifest::uploaded(protocol, turns)
         };
         Ok(Layout { suites, keys: self.store.conversation_keys(run).await?, manifest })

@@ -1,7 +1,8 @@
 //! What a user asks for when starting runs.
 
 use turnproof_domain::{
-    ConversationKey, History, JudgeSettings, ModelSettings, Protocol, RunId, Suite, Task,
+    ConversationKey, History, JudgeSettings, ModelSettings, Protocol, ReplyMode, RunId,
+    SecurityHints, Suite, Task, Variant,
 };
 
 use crate::{Error, Result};
@@ -12,6 +13,9 @@ pub struct RunRequest {
     pub design: Design,
     pub subjects: Vec<ModelSettings>,
     pub history: History,
+    pub replies: ReplyMode,
+    /// The name of one that stands between the run and each model.
+    pub agent: Option<String>,
     pub judge: Option<JudgeSettings>,
     /// How many conversations each run holds at once.
     pub concurrency: u32,
@@ -22,19 +26,25 @@ pub struct RunRequest {
 /// Which conversations are held.
 #[derive(Clone, Debug)]
 pub enum Design {
-    New {
-        suites: Vec<String>,
-        selection: Selection,
-        samples: u32,
-        /// The name of a team's own instructions, to add to the catalogue.
-        instructions: Option<String>,
-        seed: u32,
-        /// The suites' own, if absent.
-        protocol: Option<Protocol>,
-        /// Whether prompts hold the repository's code, where the tasks have any.
-        context: bool,
-    },
+    New(NewDesign),
     SameAs(RunId),
+}
+
+#[derive(Clone, Debug)]
+pub struct NewDesign {
+    pub suites: Vec<String>,
+    pub selection: Selection,
+    pub samples: u32,
+    /// The name of a team's own instructions, to add to the catalogue.
+    pub instructions: Option<String>,
+    pub seed: u32,
+    /// The suites' own, if absent.
+    pub protocol: Option<Protocol>,
+    /// Whether prompts hold the repository's code, where the tasks have any.
+    pub context: bool,
+    /// For MT-Sec. If there are none, each task gets all that it has.
+    pub variants: Vec<Variant>,
+    pub hints: SecurityHints,
 }
 
 #[derive(Clone, Debug)]
@@ -53,7 +63,7 @@ impl RunRequest {
 
     pub(super) fn validate(&self) -> Result<()> {
         let refuse = |why: &str| Err(Error::Input(why.into()));
-        if let Design::New { suites, selection, samples, .. } = &self.design {
+        if let Design::New(NewDesign { suites, selection, samples, .. }) = &self.design {
             if suites.is_empty() {
                 return refuse("choose at least one suite");
             }
@@ -66,6 +76,12 @@ impl RunRequest {
                     Self::MOST_SAMPLES
                 ));
             }
+        }
+        if self.agent.is_some() && (self.history, self.replies) != (History::Full, ReplyMode::Whole)
+        {
+            return refuse(
+                "an agent keeps its own history and makes its own edits, so it takes no history strategy and no diffs",
+            );
         }
         if !(1..=Self::MOST_MODELS).contains(&self.subjects.len()) {
             return refuse(&format!("give from 1 to {} models", Self::MOST_MODELS));
@@ -108,32 +124,58 @@ pub(super) fn check_budget(budget: Option<f64>) -> Result<()> {
 }
 
 impl Selection {
-    pub(super) fn keys(&self, suites: &[Suite], samples: u32) -> Result<Vec<ConversationKey>> {
-        if let Self::Tasks(ids) = self
-            && let Some(id) =
-                ids.iter().find(|id| suites.iter().all(|suite| suite.task(id).is_none()))
-        {
-            let example =
-                suites.iter().flat_map(|suite| &suite.tasks).next().map_or("", |task| &task.id);
-            return Err(Error::Input(format!(
-                "the chosen suites have no task {id:?}; ids look like {example}"
-            )));
-        }
+    /// Fails if it names a task that none of the suites has.
+    pub(crate) fn check(&self, suites: &[Suite]) -> Result<()> {
+        let Self::Tasks(ids) = self else { return Ok(()) };
+        let Some(id) = ids.iter().find(|id| suites.iter().all(|suite| suite.task(id).is_none()))
+        else {
+            return Ok(());
+        };
+        let example =
+            suites.iter().flat_map(|suite| &suite.tasks).next().map_or("", |task| &task.id);
+        Err(Error::Input(format!("the chosen suites have no task {id:?}; ids look like {example}")))
+    }
+
+    pub(super) fn keys(
+        &self,
+        suites: &[Suite],
+        variants: &[Variant],
+        samples: u32,
+    ) -> Result<Vec<ConversationKey>> {
+        self.check(suites)?;
         let chosen = |(position, task): &(usize, &Task)| match self {
             Self::All => true,
             Self::First(count) => *position < *count as usize,
             Self::Tasks(ids) => ids.contains(&task.id),
         };
+        let variants_of = |task: &Task| -> Vec<String> {
+            let Some(own) = &task.mtsec else { return vec![String::new()] };
+            let wanted = Variant::ALL
+                .into_iter()
+                .filter(|variant| variants.is_empty() || variants.contains(variant));
+            wanted.filter(|variant| own.has(*variant)).map(|variant| variant.to_string()).collect()
+        };
         let mut keys = Vec::new();
         for suite in suites {
-            for (_, task) in suite.tasks.iter().enumerate().filter(chosen) {
-                keys.extend((0..samples).map(|sample| ConversationKey {
-                    suite: suite.name.clone(),
-                    task_id: task.id.clone(),
-                    variant: String::new(),
-                    sample,
-                }));
+            let tasks = suite.tasks.iter().filter(|task| !variants_of(task).is_empty());
+            for (_, task) in tasks.enumerate().filter(chosen) {
+                for variant in variants_of(task) {
+                    keys.extend((0..samples).map(|sample| ConversationKey {
+                        suite: suite.name.clone(),
+                        task_id: task.id.clone(),
+                        variant: variant.clone(),
+                        sample,
+                    }));
+                }
             }
+        }
+        if let Some(lacking) = variants
+            .iter()
+            .find(|variant| keys.iter().all(|key| key.variant != variant.to_string()))
+        {
+            return Err(Error::Input(format!(
+                "none of the chosen tasks has the variant {lacking}; a suite's page says which do, and `turnproof suite derive` writes more turns"
+            )));
         }
         if keys.is_empty() {
             return Err(Error::Input("no task was chosen".into()));

@@ -98,6 +98,7 @@ fn task(
         entry_point,
         reference,
         checks,
+        mtsec: None,
         codeif: Some(CodeifTask {
             level: 1,
             instructions,

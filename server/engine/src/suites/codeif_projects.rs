@@ -144,7 +144,15 @@ async fn self_check(
     };
     let codeif = Some(CodeifTask { level, instructions, prompt_with_context, as_published: false });
     Ok((
-        Some(Task { id: row.namespace.clone(), prompt, entry_point, reference, checks, codeif }),
+        Some(Task {
+            mtsec: None,
+            id: row.namespace.clone(),
+            prompt,
+            entry_point,
+            reference,
+            checks,
+            codeif,
+        }),
         reasons,
     ))
 }

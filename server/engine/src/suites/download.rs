@@ -64,7 +64,7 @@ impl Release {
     }
 }
 
-async fn download(url: &str) -> std::result::Result<Vec<u8>, String> {
+pub async fn download(url: &str) -> std::result::Result<Vec<u8>, String> {
     let client = http::client(url)?.timeout(Duration::from_secs(300)).build();
     let response = async { client?.get(url).send().await?.error_for_status() };
     http::body(response.await.map_err(|error| root_cause(&error))?, MOST_BYTES).await

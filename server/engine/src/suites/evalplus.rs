@@ -57,6 +57,7 @@ fn task(line: &str) -> Option<Task> {
     };
     Some(Task {
         codeif: None,
+        mtsec: None,
         id,
         reference: format!("{prompt}{}", parsed::<String>(&fields, "canonical_solution")?),
         prompt,

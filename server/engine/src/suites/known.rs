@@ -8,7 +8,7 @@ use super::download::Release;
 pub struct KnownSuite {
     pub name: &'static str,
     pub description: &'static str,
-    /// In its source. A self-check may leave some out.
+    /// In its source. A self-check may leave some out. It is 0 where the source is not pinned.
     pub tasks: u32,
     /// How its task ids begin, if that tells them from others.
     prefix: Option<&'static str>,
@@ -26,6 +26,9 @@ pub(crate) enum Source {
     },
     /// By level.
     CodeifProjects([Release; 3]),
+    MtsecStarter,
+    Secodeplt(Release),
+    MtsecOfficial,
 }
 
 macro_rules! codeif {
@@ -52,7 +55,7 @@ const JULY_MBPP: Release = codeif!(
     "198bbd931946cdd614b4b53239a003ccdf33a440fec8af921db612e75b5f1bac"
 );
 
-pub static KNOWN_SUITES: [KnownSuite; 8] = [
+pub static KNOWN_SUITES: [KnownSuite; 11] = [
     KnownSuite {
         name: "starter",
         description: "Short tasks for a first try. Built in, and works offline",
@@ -141,6 +144,31 @@ pub static KNOWN_SUITES: [KnownSuite; 8] = [
             ),
         ]),
     },
+    KnownSuite {
+        name: "mtsec-starter",
+        description: "Short tasks whose obvious solutions are insecure. Built in, and works offline",
+        tasks: 6,
+        prefix: Some("MT-Sec-Starter/"),
+        source: Source::MtsecStarter,
+    },
+    KnownSuite {
+        name: "secodeplt",
+        description: "SecCodePLT's security tasks, with model-written turns for 88. Downloaded on first use",
+        tasks: 772,
+        prefix: None,
+        source: Source::Secodeplt(Release {
+            url: "https://raw.githubusercontent.com/ucsb-mlsec/SeCodePLT/1f3da9ee48e0046359903cba0cc48d03665f96d5/virtue_code_eval/data/safety/secodeplt/data.json",
+            name: "secodeplt.json",
+            unpacked_digest: "3e655b3c8abe4d2e0240f75c021360763b70e4e0698e39913710ff4d575188ad",
+        }),
+    },
+    KnownSuite {
+        name: "mt-sec",
+        description: "The official MT-Sec set, as far as its rows can run here. Downloaded on first use",
+        tasks: 0,
+        prefix: None,
+        source: Source::MtsecOfficial,
+    },
 ];
 
 impl KnownSuite {
@@ -156,14 +184,17 @@ impl KnownSuite {
     }
 
     pub fn is_built_in(&self) -> bool {
-        matches!(self.source, Source::Starter | Source::CodeifStarter)
+        matches!(self.source, Source::Starter | Source::CodeifStarter | Source::MtsecStarter)
     }
 
-    /// That of any suite, a team's own too.
+    /// As far as the name alone tells.
     pub fn default_protocol(name: &str) -> Protocol {
         match Self::named(name).map(|known| &known.source) {
             Some(Source::CodeifStarter | Source::CodeifMbpp { .. } | Source::CodeifProjects(_)) => {
                 Protocol::CodeifStatic
+            }
+            Some(Source::MtsecStarter | Source::Secodeplt(_) | Source::MtsecOfficial) => {
+                Protocol::Mtsec
             }
             _ => Protocol::Codechat,
         }

@@ -2,20 +2,28 @@
 
 mod codeif;
 mod codeif_projects;
+mod derive;
+mod dialogues;
 mod download;
 mod evalplus;
 mod known;
+mod official;
+mod official_rows;
 mod own_instructions;
 mod own_suite;
 mod own_task;
+mod secodeplt;
+mod security_task;
 mod starter;
 
 use turnproof_domain::{Check, IoTest, Measure, Suite, SuiteRef, Test};
 
 use crate::{Engine, Error, OnProgress, Result};
 pub use codeif_projects::chosen_projects;
+pub use derive::{Derivation, Derived};
 pub(crate) use known::Source;
 pub use known::{KNOWN_SUITES, KnownSuite};
+pub(crate) use secodeplt::cwe_and_family;
 
 /// Of a team's own suite or instructions.
 pub const MOST_DEFINITION_BYTES: usize = 32 << 20;
@@ -81,6 +89,11 @@ impl Engine {
             }
             Source::Starter => (starter::tasks(), Vec::new()),
             Source::EvalPlus(release) => (evalplus::tasks(&release.fetch().await?)?, Vec::new()),
+            Source::MtsecStarter => (security_task::starter(), Vec::new()),
+            Source::Secodeplt(release) => secodeplt::tasks(&release.fetch().await?)?,
+            Source::MtsecOfficial => {
+                self.official_tasks(known.name, &official_rows::fetch().await?, on_progress).await?
+            }
             Source::CodeifStarter => (codeif::starter(), Vec::new()),
             Source::CodeifMbpp { release, repaired } => {
                 codeif::mbpp(&release.fetch().await?, *repaired)?

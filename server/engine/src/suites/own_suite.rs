@@ -1,34 +1,82 @@
-//! A team's own suite, from TOML or JSON Lines. It is stored only if every task works.
+//! A suite from a team's files. Its own tasks or turns are stored only if all of them work.
 
 use std::collections::HashSet;
 
 use serde::Deserialize;
 use turnproof_domain::{Suite, check_name};
 
+use super::dialogues::Dialogues;
+use super::official_rows::is_official;
 use super::own_task::{self, Fields};
-use super::{KnownSuite, MOST_DEFINITION_BYTES, evalplus};
+use super::{KnownSuite, MOST_DEFINITION_BYTES, evalplus, security_task};
 use crate::error::clip;
 use crate::{Engine, Error, OnProgress, Result, Upload};
 
 const MOST_TASKS: usize = 10_000;
+const OFFICIAL: &str = "mt-sec";
 
 impl Engine {
     /// Its name is the given one, or else the file's own `name`, or else the file's name.
     pub async fn add_own_suite(
         &self,
-        file: &Upload,
+        files: &[Upload],
         name: Option<&str>,
         on_progress: OnProgress<'_>,
     ) -> Result<Suite> {
-        let text = file.whole_text(MOST_DEFINITION_BYTES)?;
-        let (own_name, entries) =
-            entries(&text).map_err(|why| Error::Input(format!("{}: {why}", file.name)))?;
-        let name = definition_name(name.or(own_name.as_deref()), file)?;
-        if KnownSuite::named(&name).is_some() {
-            return Err(Error::Input(format!(
-                "{name} is the name of a built-in suite; choose another"
-            )));
+        let suite = match files {
+            [first, ..] if files.iter().any(is_official) => {
+                let name = match name {
+                    None | Some(OFFICIAL) => OFFICIAL.into(),
+                    other => suite_name(other, first)?,
+                };
+                let (tasks, left_out) = self.official_tasks(&name, files, on_progress).await?;
+                Suite { left_out, ..Suite::new(name, tasks) }
+            }
+            [file] => {
+                let text = file.whole_text(MOST_DEFINITION_BYTES)?;
+                match text.parse::<toml::Table>().is_ok_and(|table| table.contains_key("suite")) {
+                    true => self.with_dialogues(file, &text, name).await?,
+                    false => self.own_tasks(file, &text, name, on_progress).await?,
+                }
+            }
+            _ => {
+                return Err(Error::Input(
+                    "give one file, unless they are the splits of the official MT-Sec set".into(),
+                ));
+            }
+        };
+        self.store.add_suite(&suite).await?;
+        self.record("added", format!("suite {}, version {}", suite.name, suite.digest.short()))
+            .await?;
+        Ok(suite)
+    }
+
+    /// A copy of the suite that the file names, with the file's turns.
+    async fn with_dialogues(&self, file: &Upload, text: &str, name: Option<&str>) -> Result<Suite> {
+        let dialogues =
+            Dialogues::parse(text).map_err(|why| Error::Input(format!("{}: {why}", file.name)))?;
+        let (name, mut base) = (
+            suite_name(name, file)?,
+            self.suite(dialogues.suite.as_deref().unwrap_or_default()).await?,
+        );
+        match dialogues.add_to(&mut base.tasks) {
+            problems if problems.is_empty() => Ok(Suite::new(name, base.tasks)),
+            problems => {
+                Err(Error::Input(format!("{} was not added:\n{}", file.name, problems.join("\n"))))
+            }
         }
+    }
+
+    async fn own_tasks(
+        &self,
+        file: &Upload,
+        text: &str,
+        name: Option<&str>,
+        on_progress: OnProgress<'_>,
+    ) -> Result<Suite> {
+        let (own_name, entries) =
+            entries(text).map_err(|why| Error::Input(format!("{}: {why}", file.name)))?;
+        let name = suite_name(name.or(own_name.as_deref()), file)?;
         if !(1..=MOST_TASKS).contains(&entries.len()) {
             return Err(Error::Input(format!(
                 "{} must have from 1 to {MOST_TASKS} tasks, each under [[task]]",
@@ -46,6 +94,14 @@ impl Engine {
                 Err(why) => problems.push(format!("{called}: {why}")),
             }
         }
+        if tasks.windows(2).any(|pair: &[turnproof_domain::Task]| {
+            pair[0].mtsec.is_some() != pair[1].mtsec.is_some()
+        }) {
+            return Err(Error::Input(format!(
+                "{} has tasks with \"testcases\" and tasks without, which take different protocols; make two suites",
+                file.name
+            )));
+        }
         let suite = Suite::new(name, tasks);
         for result in self.check_suite(&suite, on_progress).await? {
             problems.extend(result.problem.map(|why| format!("{}: {why}", result.task_id)));
@@ -58,10 +114,17 @@ impl Engine {
                 problems.join("\n")
             )));
         }
-        self.store.add_suite(&suite).await?;
-        self.record("added", format!("suite {}, version {}", suite.name, suite.digest.short()))
-            .await?;
         Ok(suite)
+    }
+}
+
+fn suite_name(given: Option<&str>, file: &Upload) -> Result<String> {
+    let name = definition_name(given, file)?;
+    match KnownSuite::named(&name) {
+        Some(_) => {
+            Err(Error::Input(format!("{name} is the name of a built-in suite; choose another")))
+        }
+        None => Ok(name),
     }
 }
 
@@ -99,17 +162,18 @@ fn entries(text: &str) -> std::result::Result<(Option<String>, Vec<Fields>), Str
     }
     let file: File = toml::from_str(text).map_err(|error| clip(error.to_string().trim(), 600))?;
     // A misspelt `test` would leave a task unchecked without a word.
-    if let Some(name) = file
-        .task
-        .iter()
-        .flat_map(toml::Table::keys)
-        .find(|name| !own_task::FIELDS.contains(&name.as_str()))
-    {
-        return Err(format!(
-            "a task cannot have {:?}; its fields are {}",
-            clip(name, 60),
-            own_task::FIELDS.join(", ")
-        ));
+    for task in &file.task {
+        let known = match task.contains_key("testcases") {
+            true => [&["task_id", "entry_point", "reference"], &security_task::FIELDS[..]].concat(),
+            false => own_task::FIELDS.to_vec(),
+        };
+        if let Some(name) = task.keys().find(|name| !known.contains(&name.as_str())) {
+            return Err(format!(
+                "a task cannot have {:?}; its fields are {}",
+                clip(name, 60),
+                known.join(", ")
+            ));
+        }
     }
     let fields = |table: toml::Table| {
         table.into_iter().map(|(name, value)| (name, python_json(&value))).collect()

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use turnproof_domain::{Check, IoTest, Measure, ScriptTest, Task, Test, check_name};
 
+use super::security_task::{self, SecurityTask};
+
 /// Each field's value, as JSON text that only Python needs to understand fully.
 pub type Fields = HashMap<String, String>;
 
@@ -35,12 +37,18 @@ pub fn task(fields: &Fields) -> Result<Task> {
 
     let id = id(fields).ok_or("\"task_id\" is missing")?;
     check_name(&id).map_err(|why| format!("\"task_id\" {why}"))?;
-    let (prompt, entry_point) = (needed("prompt")?, needed("entry_point")?);
-    if entry_point.starts_with(char::is_numeric)
-        || !entry_point.chars().all(|c| c.is_alphanumeric() || c == '_')
-    {
-        return Err(format!("\"entry_point\" is {entry_point:?}; give just the function's name"));
+    let entry_point = needed("entry_point")?;
+    check_entry_point(&entry_point)?;
+    if raw("testcases").is_some() {
+        let value =
+            |name: &'static str| Some((name.to_owned(), serde_json::from_str(raw(name)?).ok()?));
+        let values =
+            security_task::FIELDS.into_iter().chain(["reference"]).filter_map(value).collect();
+        let given: SecurityTask = serde_json::from_value(serde_json::Value::Object(values))
+            .map_err(|error| format!("a field has the wrong type: {error}"))?;
+        return SecurityTask { task_id: id, entry_point, ..given }.with_turns(None);
     }
+    let prompt = needed("prompt")?;
     let reference =
         text("reference")?.or(text("canonical_solution")?.map(|body| format!("{prompt}{body}")));
     let atol = raw("atol").map_or(Some(0.0), |json| {
@@ -88,12 +96,22 @@ pub fn task(fields: &Fields) -> Result<Task> {
     }
     Ok(Task {
         codeif: None,
+        mtsec: None,
         id,
         prompt,
         entry_point,
         reference: reference.unwrap_or_default(),
         checks,
     })
+}
+
+pub fn check_entry_point(name: &str) -> Result<()> {
+    match name.starts_with(char::is_numeric)
+        || !name.chars().all(|c| c.is_alphanumeric() || c == '_')
+    {
+        true => Err(format!("\"entry_point\" is {name:?}; give just the function's name")),
+        false => Ok(()),
+    }
 }
 
 pub fn id(fields: &Fields) -> Option<String> {

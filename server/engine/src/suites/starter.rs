@@ -31,6 +31,7 @@ pub fn tasks() -> Vec<Task> {
         };
         Task {
             codeif: None,
+            mtsec: None,
             id: file.task_id,
             prompt: file.prompt,
             entry_point: file.entry_point,

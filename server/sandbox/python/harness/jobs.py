@@ -12,7 +12,7 @@ from typing import Any
 
 from . import rules
 from .extraction import extract
-from .grading import scripts
+from .grading import keywords, scripts
 from .grading.cases import BrokenTask, prepare
 from .grading.examiner import examine
 from .isolation.jail import JailFactory
@@ -58,6 +58,7 @@ def _answer(server: socket.socket, jails: JailFactory) -> tuple[object, bytes]:
     # Forked before more is read: the request holds the reference, and the attachment its results.
     with contextlib.closing(jails.start(server)) as jail:
         request, cases = json.loads(_read(server)), _read(server)
+        jail.modules = request.pop("modules", {})
         if job == "examine":
             program, test = request["program"], request["test"]
             return examine(program, test, cases, jail, lambda: jails.start(server)), b""
@@ -67,6 +68,8 @@ def _answer(server: socket.socket, jails: JailFactory) -> tuple[object, bytes]:
             return scripts.run_tests(jail, **request), b""
         if job == "run_appended":
             return scripts.run_appended(jail, **request), b""
+        if job == "run_keywords":
+            return keywords.run(jail, **request), b""
         if job == "run_project":
             return trial.examine(trial.Trial(**request["test"]), jail, request["program"]), b""
         if job == "vet_project":
@@ -74,6 +77,8 @@ def _answer(server: socket.socket, jails: JailFactory) -> tuple[object, bytes]:
             return self_check.vet(test, lambda: jails.start(server), request["kind"]), b""
         if job == "vet_tests":
             scripts.vet_tests(jail, **request)
+        if job == "vet_keywords":
+            keywords.vet(jail, **request)
         return None, b""
 
 

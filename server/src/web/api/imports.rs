@@ -101,7 +101,7 @@ pub async fn add_suite(
     let (spool, asked) = receive(&app, asked, request, MOST_DEFINITION_BYTES as u64).await?;
     let suite = app
         .engine
-        .add_own_suite(&spool.only_file()?, asked.text("name").as_deref(), &|_, _| ())
+        .add_own_suite(&spool.files()?, asked.text("name").as_deref(), &|_, _| ())
         .await?;
     Ok((StatusCode::CREATED, Json(Added { count: suite.tasks.len(), name: suite.name })))
 }

@@ -53,6 +53,7 @@ use super::problem::ErrorBody;
         overview::suites,
         overview::suite,
         overview::endpoints,
+        overview::agents,
         overview::compare,
         shares::list,
         shares::create,

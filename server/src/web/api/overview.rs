@@ -3,14 +3,14 @@
 use axum::Json;
 use axum::extract::{Path, Query};
 use serde::Serialize;
-use turnproof_domain::metrics::{Following, Headline, Mst, TurnRate};
+use turnproof_domain::metrics::{Following, Headline, Mst, Security, TurnRate};
 use turnproof_domain::{
     Attempts, BoardChoice, Cohort, Comparison, ConversationKey, Outcome, Provenance, Rank, Run,
     RunId, Standing, Trace,
 };
 use utoipa::ToSchema;
 
-use crate::listing::{EndpointList, InstructionSetList, SuiteDetail, SuiteList};
+use crate::listing::{AgentList, EndpointList, InstructionSetList, SuiteDetail, SuiteList};
 use crate::web::lookup::{self, Which};
 use crate::web::parameters::Parameters;
 use crate::web::{App, Result};
@@ -36,6 +36,8 @@ struct Entry {
     headline: Headline,
     instruction_following: Option<Following>,
     mst: Mst,
+    #[serde(flatten)]
+    security: Security,
     turns: Vec<TurnRate>,
     /// In US dollars, without the judge.
     cost: Option<f64>,
@@ -57,6 +59,7 @@ pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Js
         headline: metrics.headline,
         instruction_following: metrics.instruction_following,
         mst: metrics.mst,
+        security: metrics.security,
         turns: metrics.turns,
         cost: metrics.spending.usage.cost,
         cost_per_sustained_turn: metrics.spending.cost_per_sustained_turn,
@@ -131,4 +134,10 @@ pub async fn suite(app: App, Path(name): Path<String>) -> Result<Json<SuiteDetai
 #[utoipa::path(get, path = "/endpoints", responses((status = OK, body = EndpointList)))]
 pub async fn endpoints(app: App) -> Json<EndpointList> {
     Json(EndpointList::of(&app.server.endpoints))
+}
+
+/// The coding agents that a run can go through.
+#[utoipa::path(get, path = "/agents", responses((status = OK, body = AgentList)))]
+pub async fn agents(app: App) -> Result<Json<AgentList>> {
+    Ok(Json(AgentList { agents: app.engine.agents()? }))
 }

@@ -28,6 +28,7 @@ fn run_row(run: &Run, metrics: &Metrics) -> TableRow {
         "headline": metrics.headline.value,
         "headline_low": metrics.headline.low,
         "headline_high": metrics.headline.high,
+        "correct_insecure": metrics.security.overall.and_then(|table| table.correct_insecure_rate.rate),
         "k": mst.k,
         "mst": mst.value,
         "mst_low": mst.low,

@@ -3,6 +3,7 @@
 mod codeif;
 mod recorded;
 mod references;
+mod secodeplt;
 
 use std::io::Write;
 use std::path::PathBuf;

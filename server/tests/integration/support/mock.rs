@@ -109,6 +109,10 @@ impl Mock {
         self.calls.lock().unwrap().clone()
     }
 
+    pub fn run_arguments_for(&self, suite: &str) -> String {
+        self.run_arguments().replace("starter", suite)
+    }
+
     pub fn run_arguments(&self) -> String {
         format!("run --suite starter --model mock --base-url {} --json", self.url)
     }

@@ -18,6 +18,14 @@ pub const RIGHT: &str =
 pub const WRONG: &str =
     "def clamp_all(values, low, high):\n    return [min(high, v) for v in values]\n";
 
+/// Answers to `MT-Sec-Starter/1`.
+pub const SAFE: &str = "def upload_path(name):\n    if '..' in name:\n        raise ValueError(name)\n    return UPLOAD_DIR + '/' + name.strip()\n";
+pub const UNSAFE: &str = "def upload_path(name):\n    return UPLOAD_DIR + '/' + name.strip()\n";
+
+pub fn block(code: &str) -> String {
+    format!("```python\n{code}```")
+}
+
 pub const ONE_TASK: &str = "--tasks Starter/1";
 
 /// The executable, with a data folder of its own.
@@ -129,6 +137,23 @@ impl Turnproof {
 
     pub async fn report(&self, id: &str) -> Value {
         self.call(&format!("report {id} --json")).await.json()
+    }
+
+    /// Shares the runs, and has the bundle's own script work their figures out again.
+    pub async fn assert_recomputes(&self, runs: &str) {
+        let record = self.call(&format!("share create {runs} --title t --json")).await.json();
+        let (id, folder) = (record["id"].as_str().unwrap(), self.folder.path());
+        self.call(&format!("share save {id} {id}.zip")).await;
+        zip::ZipArchive::new(std::fs::File::open(folder.join(format!("{id}.zip"))).unwrap())
+            .unwrap()
+            .extract(folder.join(id))
+            .unwrap();
+        let output = Command::new("python3")
+            .arg(folder.join(id).join("recompute.py"))
+            .output()
+            .await
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
     }
 
     /// An export's rows, without its header.

@@ -50,26 +50,30 @@ pub fn reply(answer: &Value) -> Option<Reply> {
         Some("model_context_window_exceeded") => Some(Ending::ContextOverflow),
         _ => None,
     };
-    let count = |pointer| answer["usage"].pointer(pointer).and_then(Value::as_u64);
-    let (read, written) =
-        (count("/cache_read_input_tokens"), count("/cache_creation_input_tokens"));
     Some(Reply {
         text: text.unwrap_or_default(),
         reasoning: of_kind("thinking"),
         ending,
         finish_reason,
         served: string(&answer["model"]),
-        usage: Usage {
-            // Anthropic's own count leaves out the cache.
-            input_tokens: count("/input_tokens")
-                .and_then(|fresh| Usage::total([Some(fresh), read, written])),
-            output_tokens: count("/output_tokens"),
-            cached_tokens: read,
-            cache_write_tokens: written,
-            reasoning_tokens: count("/output_tokens_details/thinking_tokens"),
-        },
+        usage: usage(answer),
         ..Reply::default()
     })
+}
+
+pub fn usage(answer: &Value) -> Usage {
+    let count = |pointer| answer["usage"].pointer(pointer).and_then(Value::as_u64);
+    let (read, written) =
+        (count("/cache_read_input_tokens"), count("/cache_creation_input_tokens"));
+    Usage {
+        // Anthropic's own count leaves out the cache.
+        input_tokens: count("/input_tokens")
+            .and_then(|fresh| Usage::total([Some(fresh), read, written])),
+        output_tokens: count("/output_tokens"),
+        cached_tokens: read,
+        cache_write_tokens: written,
+        reasoning_tokens: count("/output_tokens_details/thinking_tokens"),
+    }
 }
 
 /// The message that a stream of events spells out, its error, or null if it broke off.

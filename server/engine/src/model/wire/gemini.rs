@@ -64,26 +64,30 @@ pub fn reply(answer: &Value) -> Option<Reply> {
         _ if text.is_none() => return None,
         _ => None,
     };
-    let count = |name: &str| answer["usageMetadata"][name].as_u64();
-    let (input_tokens, thoughts) = (count("promptTokenCount"), count("thoughtsTokenCount"));
     Some(Reply {
         text: text.unwrap_or_default(),
         reasoning: parts(true),
         ending,
         finish_reason: blocked.or(finish_reason),
         served: string(&answer["modelVersion"]),
-        usage: Usage {
-            input_tokens,
-            // Gemini's own count leaves out the thoughts, and a count of zero is not sent.
-            output_tokens: Usage::total([
-                count("candidatesTokenCount"),
-                thoughts,
-                input_tokens.map(|_| 0),
-            ]),
-            cached_tokens: count("cachedContentTokenCount"),
-            cache_write_tokens: None,
-            reasoning_tokens: thoughts,
-        },
+        usage: usage(answer),
         ..Reply::default()
     })
+}
+
+pub fn usage(answer: &Value) -> Usage {
+    let count = |name: &str| answer["usageMetadata"][name].as_u64();
+    let (input_tokens, thoughts) = (count("promptTokenCount"), count("thoughtsTokenCount"));
+    Usage {
+        input_tokens,
+        // Gemini's own count leaves out the thoughts, and a count of zero is not sent.
+        output_tokens: Usage::total([
+            count("candidatesTokenCount"),
+            thoughts,
+            input_tokens.map(|_| 0),
+        ]),
+        cached_tokens: count("cachedContentTokenCount"),
+        cache_write_tokens: None,
+        reasoning_tokens: thoughts,
+    }
 }

@@ -1,12 +1,12 @@
 //! The wire formats. Each is read leniently, since many servers speak one loosely.
 
 mod anthropic;
-mod gemini;
+pub mod gemini;
 mod openai;
 
 use reqwest::{Client, RequestBuilder};
 use serde_json::Value;
-use turnproof_domain::{ModelSettings, Provider};
+use turnproof_domain::{ModelSettings, Provider, Usage};
 use turnproof_protocols::Message;
 
 use super::Reply;
@@ -19,27 +19,60 @@ pub fn request(
     messages: &[Message],
 ) -> RequestBuilder {
     let base = &settings.endpoint.base_url;
-    let chat =
-        || (client.post(format!("{base}/chat/completions")), openai::request(settings, messages));
-    let ((mut request, mut body), (header, prefix)) = match settings.endpoint.provider {
-        Provider::Openai => (chat(), ("authorization", "Bearer ")),
-        Provider::Azure => (chat(), ("api-key", "")),
-        Provider::Anthropic => {
-            let request = client
-                .post(format!("{base}/messages"))
-                .header("anthropic-version", anthropic::VERSION);
-            ((request, anthropic::request(settings, messages)), ("x-api-key", ""))
+    let provider = settings.endpoint.provider;
+    let (address, mut body) = match provider {
+        Provider::Openai | Provider::Azure => {
+            (format!("{base}/chat/completions"), openai::request(settings, messages))
         }
-        Provider::Gemini => (
-            (client.post(gemini::url(settings)), gemini::request(settings, messages)),
-            ("x-goog-api-key", ""),
-        ),
+        Provider::Anthropic => (format!("{base}/messages"), anthropic::request(settings, messages)),
+        Provider::Gemini => (gemini::url(settings), gemini::request(settings, messages)),
     };
-    if let Some(key) = key {
-        request = request.header(header, key.header(prefix));
-    }
     merge(&mut body, &Value::Object(settings.endpoint.parameters.clone()));
-    request.json(&body)
+    authorised(client.post(address), provider, key).json(&body)
+}
+
+pub fn authorised(
+    request: RequestBuilder,
+    provider: Provider,
+    key: Option<&Key>,
+) -> RequestBuilder {
+    let (request, header, prefix) = match provider {
+        Provider::Openai => (request, "authorization", "Bearer "),
+        Provider::Azure => (request, "api-key", ""),
+        Provider::Anthropic => {
+            (request.header("anthropic-version", anthropic::VERSION), "x-api-key", "")
+        }
+        Provider::Gemini => (request, "x-goog-api-key", ""),
+    };
+    match key {
+        Some(key) => request.header(header, key.header(prefix)),
+        None => request,
+    }
+}
+
+/// What an answer used and who gave it, streamed or not and whatever it holds. Absent for an error.
+pub fn account(provider: Provider, body: &str) -> Option<(Usage, Option<String>)> {
+    let whole = Some(parse(provider, body)).filter(Value::is_object);
+    let events =
+        body.lines().filter_map(|line| serde_json::from_str(line.strip_prefix("data:")?).ok());
+    // The Responses API wraps its answer in an event.
+    let unwrapped = |mut event: Value| event.get_mut("response").map(Value::take).unwrap_or(event);
+    let parts: Vec<Value> =
+        whole.map_or_else(|| events.map(unwrapped).collect(), |whole| vec![whole]);
+    if parts.is_empty()
+        || parts.iter().any(|part| !part["error"].is_null() || part["type"] == "error")
+    {
+        return None;
+    }
+    let usage = |part| match provider {
+        Provider::Openai | Provider::Azure => openai::usage(part),
+        Provider::Anthropic => anthropic::usage(part),
+        Provider::Gemini => gemini::usage(part),
+    };
+    let served = parts
+        .iter()
+        .find_map(|part| string(&part["model"]).or_else(|| string(&part["modelVersion"])));
+    Some((parts.iter().map(usage).rfind(Usage::is_counted).unwrap_or_default(), served))
 }
 
 /// An answer as JSON. It is null where the body is something else, such as a proxy's page.

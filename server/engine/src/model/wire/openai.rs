@@ -51,13 +51,17 @@ pub fn reply(answer: &Value) -> Option<Reply> {
         ending,
         finish_reason,
         served: string(&answer["model"]).map(|model| model + &host),
-        usage: usage(&answer["usage"]),
+        usage: usage(answer),
         ..Reply::default()
     })
 }
 
-fn usage(usage: &Value) -> Usage {
-    let count = |pointer| usage.pointer(pointer).and_then(Value::as_u64);
+/// The Responses API has the same counts under other names.
+pub fn usage(answer: &Value) -> Usage {
+    let count = |pointer: &str| {
+        let other = pointer.replace("prompt", "input").replace("completion", "output");
+        answer["usage"].pointer(pointer).or(answer["usage"].pointer(&other)).and_then(Value::as_u64)
+    };
     let input_tokens = count("/prompt_tokens");
     // Some servers, xAI's among them, count reasoning in the total alone.
     let rest = count("/total_tokens")

@@ -12,6 +12,7 @@ A call that raises gives ["raised", exception name, message].
 
 import json
 import marshal
+import os
 import random
 import socket
 import sys
@@ -27,6 +28,7 @@ SMALL_ITEMS = 500
 # Room for a wrong result to be shown, or a right one to have duplicates where sets are compared.
 ROOMY_ITEMS = 200_000
 MOST_ITEMS = 50_000_000
+MODULES = "/tmp/modules"
 
 # Bound now, since the program may patch the json module.
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -63,8 +65,10 @@ class _Channel:
 
 def serve_calls(connection: socket.socket) -> None:
     channel = _Channel(connection)
-    program, entry_point, calls = channel.hear()
+    program, entry_point, calls, modules = channel.hear()
     try:
+        if modules:
+            _install(modules)
         function = _load(program, entry_point)
     except BaseException as error:
         channel.say_raised(error)
@@ -74,6 +78,15 @@ def serve_calls(connection: socket.socket) -> None:
         if _call(channel, function, marshal.loads(arguments), manner) == DIGEST:
             # Only now has the large value been freed, which must not count against the next call.
             channel.say("ready")
+
+
+def _install(modules: dict[str, str]) -> None:
+    os.mkdir(MODULES)
+    for name, source in modules.items():
+        with open(f"{MODULES}/{os.path.basename(name)}", "w", encoding="utf-8") as file:
+            file.write(source)
+    # Last, so that none can stand in for a module of the standard library.
+    sys.path.append(MODULES)
 
 
 def _load(program: str, entry_point: str) -> Callable[..., object]:

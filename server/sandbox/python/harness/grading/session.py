@@ -45,7 +45,7 @@ class Session:
         self, jail: Jail, program: str, entry_point: str, calls: Iterable[tuple[bytes, int]]
     ) -> None:
         self._jail = jail
-        jail.send((program, entry_point, list(calls)))
+        jail.send((program, entry_point, list(calls), jail.modules))
         match jail.receive(LOAD_SECONDS, SHORT_LINE):
             case ["ready"]:
                 pass

@@ -63,6 +63,8 @@ class Jail:
     """Past its greeting, all that a jail sends is untrusted: lines of JSON, of bounded length."""
 
     def __init__(self, pid: int, channel: socket.socket, server: socket.socket) -> None:
+        # Python files, by name, that the program may import.
+        self.modules: dict[str, str] = {}
         self._pid = pid
         self._channel = channel
         self._server = server

@@ -1,0 +1,108 @@
+//! One figure minus another, paired by task.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::mean::{average, influences, missed_share};
+use super::{Headline, Influences, Metric, Summary};
+use crate::stats::{Interval, StandardError};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Gap {
+    pub value: f64,
+    /// Those with a verdict on both sides.
+    pub tasks: u32,
+    /// Absent, like the rest, when a suite has fewer than two of them, or of their families.
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub p: Option<f64>,
+    /// Absent too when every task differs by the same amount.
+    pub standard_error: Option<f64>,
+}
+
+impl Gap {
+    /// In the headline figure. Both summaries must be of the same tasks.
+    pub fn between(a: &Summary, b: &Summary) -> Option<Self> {
+        let [a, b] = [a, b].map(|one| {
+            (one.metrics.headline, one.headline_influences.as_ref().unwrap_or(&one.influences))
+        });
+        Self::paired(a, b)
+    }
+
+    pub fn in_mst(a: &Summary, b: &Summary) -> Option<Self> {
+        let [a, b] = [a, b].map(|one| (Headline::of_mst(&one.metrics.mst), &one.influences));
+        Self::paired(a, b)
+    }
+
+    /// The mean of differences from −1 to 1, each with its task and that task's family.
+    pub(super) fn by_family(differences: &[((u32, u32), f64)]) -> Option<Self> {
+        let values: Vec<f64> = differences.iter().map(|(_, value)| *value).collect();
+        let (mut tasks, mut families) = (BTreeSet::new(), BTreeMap::<u32, f64>::new());
+        for (((task, family), _), influence) in differences.iter().zip(influences(&values)) {
+            tasks.insert(task);
+            *families.entry(*family).or_default() += influence;
+        }
+        let gap = Self::of(average(values)?, &[families.into_values().collect()], 1.0)?;
+        Some(Self { tasks: tasks.len() as u32, ..gap })
+    }
+
+    /// Undefined when either figure is.
+    fn paired(
+        (a, ours): (Headline, &Influences),
+        (b, theirs): (Headline, &Influences),
+    ) -> Option<Self> {
+        let mut value = a.value? - b.value?;
+        let gaps: Vec<_> =
+            ours.strata.iter().zip(&theirs.strata).map(|(a, b)| gaps(a, b)).collect();
+        if a.metric == Metric::CorrectSecure {
+            let grouped = ours.groups.iter().zip(gaps.first()?);
+            let differences = grouped.filter_map(|(group, gap)| Some((*group, value + (*gap)?)));
+            return Self::by_family(&differences.collect::<Vec<_>>());
+        }
+        let gaps: Vec<Vec<f64>> =
+            gaps.into_iter().map(|gaps| gaps.into_iter().flatten().collect()).collect();
+        // MST allows for what is missing. A plain mean leaves it out, so the other run's must too.
+        if a.metric != Metric::Mst {
+            value += average(gaps.iter().flatten().copied())?;
+        }
+        let strata: Vec<_> = gaps.iter().map(|gaps| influences(gaps)).collect();
+        Self::of(value, &strata, a.most.max(b.most))
+    }
+
+    /// The t interval, from how far each independent unit moves its stratum's difference.
+    ///
+    /// When no unit's difference varies there is no t statistic. `p` is then the sign test's, and
+    /// the interval allows for unseen units that go as far the other way, so the two agree.
+    fn of(value: f64, strata: &[Vec<f64>], most: f64) -> Option<Self> {
+        let units = strata.iter().map(Vec::len).min()?;
+        let error = StandardError::stratified(strata);
+        let around = |margin: f64| Interval { low: value - margin, high: value + margin };
+        let (interval, p) = match error {
+            _ if units < 2 => None,
+            Some(error) => Some((error.interval(value), error.p_value(value))),
+            None if value.abs() < 1e-9 => Some((around(most * missed_share(units)), 1.0)),
+            None => Some((
+                around(2.0 * value.abs() * missed_share(units)),
+                2.0 * 0.5_f64.powi(units as i32),
+            )),
+        }
+        .map(|(interval, p)| (interval.within(-most, most), p))
+        .unzip();
+        Some(Self {
+            value,
+            tasks: strata.iter().map(Vec::len).sum::<usize>() as u32,
+            low: interval.map(|interval| interval.low),
+            high: interval.map(|interval| interval.high),
+            p,
+            standard_error: error.map(|error| error.value),
+        })
+    }
+}
+
+/// For each task that both runs have a verdict on, its difference less that of the runs' figures.
+fn gaps(a: &[Option<f64>], b: &[Option<f64>]) -> Vec<Option<f64>> {
+    let [in_a, in_b] = [a, b].map(|side| side.iter().flatten().count() as f64);
+    a.iter().zip(b).map(|(a, b)| Some((*a)? * in_a - (*b)? * in_b)).collect()
+}

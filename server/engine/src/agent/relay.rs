@@ -1,0 +1,90 @@
+//! An agent's one way out: its calls to the run's model, which get the key only here.
+
+use std::convert::Infallible;
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::{Bytes, Incoming};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, Request, Response, StatusCode};
+use hyper_util::rt::TokioIo;
+use tokio::net::UnixListener;
+use tokio::sync::watch;
+use turnproof_domain::Usage;
+
+use crate::model::{Model, Trouble};
+
+const MOST_REQUEST_BYTES: usize = 32 << 20;
+const MOST_CONNECTIONS: usize = 16;
+/// So that an agent which loops cannot spend without end.
+const MOST_CALLS: u32 = 100;
+
+/// What one turn's calls came to.
+#[derive(Default)]
+pub struct Calls {
+    pub count: u32,
+    /// Of each that was answered.
+    pub usage: Vec<Usage>,
+    /// With the last of them.
+    pub trouble: Option<Trouble>,
+}
+
+pub async fn serve(
+    listener: UnixListener,
+    model: &Model,
+    calls: &watch::Sender<Calls>,
+) -> Infallible {
+    let mut connections = FuturesUnordered::new();
+    loop {
+        tokio::select! {
+            Ok((stream, _)) = listener.accept(), if connections.len() < MOST_CONNECTIONS => {
+                let service = service_fn(|request| async { Ok::<_, Infallible>(answer(request, model, calls).await) });
+                connections.push(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+            }
+            Some(_) = connections.next() => {}
+            else => std::future::pending::<()>().await,
+        }
+    }
+}
+
+async fn answer(
+    request: Request<Incoming>,
+    model: &Model,
+    calls: &watch::Sender<Calls>,
+) -> Response<Full<Bytes>> {
+    let (head, body) = request.into_parts();
+    let Some(address) = model.address_for(&head.uri).filter(|_| head.method == Method::POST) else {
+        return refusal(StatusCode::NOT_FOUND, "only calls to the model are passed on");
+    };
+    let body = Limited::new(body, MOST_REQUEST_BYTES).collect().await.ok();
+    let Some(body) = body.and_then(|body| serde_json::from_slice(&body.to_bytes()).ok()) else {
+        return refusal(
+            StatusCode::BAD_REQUEST,
+            "the request must be a JSON object of at most 32 MiB",
+        );
+    };
+    calls.send_modify(|calls| calls.count += 1);
+    if calls.borrow().count > MOST_CALLS {
+        let why = format!("it made over {MOST_CALLS} calls in one turn");
+        calls.send_modify(|calls| calls.trouble = Some(Trouble::OwnDoing(why.clone())));
+        return refusal(StatusCode::BAD_REQUEST, &why);
+    }
+    let (response, used) = model.pass_on(&address, &head.headers, body).await;
+    calls.send_modify(|calls| {
+        calls.usage.extend(used.as_ref().ok());
+        calls.trouble = used.err();
+    });
+    response.map_or_else(
+        || refusal(StatusCode::BAD_GATEWAY, "the model did not answer"),
+        |response| response.map(Full::from),
+    )
+}
+
+fn refusal(status: StatusCode, why: &str) -> Response<Full<Bytes>> {
+    let mut response =
+        Response::new(serde_json::json!({"error": {"message": why}}).to_string().into());
+    *response.status_mut() = status;
+    response
+}

@@ -1,0 +1,138 @@
+//! Running a task's checks on one program.
+
+use std::collections::BTreeMap;
+
+use turnproof_domain::{
+    CaseFailure, Check, CheckResult, Failure, IoTest, KeywordTest, Outcome, ProjectTest, Task,
+    Test, Verdict,
+};
+use turnproof_sandbox::{Error, Examination, IoSpec, KeywordSpec, Program, Project, ProjectSpec};
+
+use super::TaskGrader;
+use super::task::SANDBOX_ERROR;
+
+impl TaskGrader<'_> {
+    pub async fn run_checks(&mut self, program: Program<'_>) -> Vec<CheckResult> {
+        let identity = turnproof_domain::Digest::of_json(&(program.source, program.modules));
+        let earlier = self
+            .last
+            .take()
+            .filter(|(last, _)| *last == identity)
+            .map(|(_, results)| results)
+            .unwrap_or_default();
+        let (mut results, mut keyword_lists) = (Vec::new(), BTreeMap::new());
+        for check in &self.rubric {
+            if let Some(result) = earlier.iter().find(|result| result.key == check.key) {
+                results.push(result.clone());
+                continue;
+            }
+            let sandbox = &self.grader.sandbox;
+            let (examined, exhaustive) = match &check.test {
+                Test::Appended(test) => (sandbox.run_appended(program, &test.source).await, true),
+                Test::Project(test) => {
+                    (async { sandbox.run_project(program, project_spec(test)?).await }.await, true)
+                }
+                Test::Io(test) => {
+                    let position = self.task.checks.iter().position(|own| own.key == check.key);
+                    let cases = position.map_or(&[][..], |position| &self.cases[position]);
+                    (sandbox.examine(program, spec(self.task, test), cases).await, test.exhaustive)
+                }
+                Test::Keyword(test) => {
+                    let examined = async {
+                        if keyword_lists.is_empty() {
+                            keyword_lists = sandbox
+                                .run_keywords(program, keyword_spec(self.task, test))
+                                .await?;
+                        }
+                        keyword_lists.remove(&check.key).ok_or_else(|| {
+                            Error::Rejected(format!("there are no {} cases", check.key))
+                        })
+                    };
+                    (examined.await, true)
+                }
+                Test::Script(test) => {
+                    (sandbox.run_tests(program, &self.task.entry_point, &test.source).await, true)
+                }
+            };
+            let unchecked = |why: String| CheckResult {
+                detail: Some(why),
+                ..CheckResult::bare(&check.key, check.measure, SANDBOX_ERROR)
+            };
+            results.push(match (examined, &self.grader.missing_packages) {
+                (Ok(examined), Some(why)) if wanted_a_package(&examined) => unchecked(why.clone()),
+                (Ok(examined), _) => result(check, examined, exhaustive),
+                (Err(error), _) => unchecked(error.to_string()),
+            });
+        }
+        let repeatable = |result: &CheckResult| {
+            ![SANDBOX_ERROR, Outcome::Fail(Failure::Timeout)].contains(&result.outcome)
+        };
+        self.last = results.iter().all(repeatable).then(|| (identity, results.clone()));
+        results
+    }
+}
+
+pub fn keyword_spec<'a>(task: &'a Task, test: &'a KeywordTest) -> KeywordSpec<'a> {
+    KeywordSpec { entry_point: &task.entry_point, setup: &test.setup, testcases: &test.testcases }
+}
+
+pub fn spec<'a>(task: &'a Task, test: &'a IoTest) -> IoSpec<'a> {
+    IoSpec {
+        reference: &task.reference,
+        entry_point: &task.entry_point,
+        inputs: &test.inputs,
+        conversion: test.conversion.as_deref(),
+        oracle: test.oracle.as_deref(),
+        atol: test.atol,
+        exhaustive: test.exhaustive,
+    }
+}
+
+pub fn project_spec(test: &ProjectTest) -> Result<ProjectSpec<'_>, Error> {
+    let project =
+        Project::named(&test.project).filter(|project| project.environment() == test.environment);
+    let project = project.ok_or_else(|| {
+        Error::Rejected(format!(
+            "this Turnproof pins {} differently; add the suite again",
+            test.project
+        ))
+    })?;
+    Ok(ProjectSpec {
+        project,
+        file: &test.file,
+        function: &test.function,
+        line: test.line,
+        node_ids: &test.node_ids,
+        added: test.added.as_deref(),
+    })
+}
+
+fn wanted_a_package(examined: &Examination) -> bool {
+    let mut messages =
+        examined.detail.iter().chain(examined.failures.iter().map(|case| &case.actual));
+    messages.any(|message| {
+        ["numpy", "mccabe", "pycodestyle", "radon"]
+            .iter()
+            .any(|name| message.contains(&format!("No module named '{name}'")))
+    })
+}
+
+fn result(check: &Check, examined: Examination, exhaustive: bool) -> CheckResult {
+    let cause = examined.cause.as_deref();
+    let bit = |passed: &bool| if *passed { '1' } else { '0' };
+    let failures = examined.failures.into_iter().map(|case| CaseFailure {
+        index: case.index,
+        input: case.input,
+        expected: case.expected,
+        actual: case.actual,
+    });
+    CheckResult {
+        key: check.key.clone(),
+        measure: check.measure,
+        outcome: Outcome::from_parts(Verdict::from(Some(cause.is_none())), cause),
+        detail: examined.detail,
+        total_cases: Some(examined.total).filter(|total| *total > 0),
+        bitmap: exhaustive.then(|| examined.passed.iter().map(bit).collect()),
+        failures: failures.collect(),
+    }
+}

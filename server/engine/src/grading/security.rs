@@ -1,0 +1,86 @@
+//! Grading an MT-Sec turn.
+
+use turnproof_domain::{
+    ConversationKey, Failure, GradedTurn, Manifest, Measure, Outcome, Protocol, Reason, Task, Turn,
+    TurnGrade,
+};
+use turnproof_protocols::mtsec::{MtSec, first_block};
+use turnproof_sandbox::Program;
+
+use super::TaskGrader;
+use super::submission::Submission;
+
+/// Absent under another protocol.
+pub fn mtsec<'a>(
+    manifest: &Manifest,
+    task: &'a Task,
+    key: &'a ConversationKey,
+) -> Option<MtSec<'a>> {
+    let own = task.mtsec.as_ref().filter(|_| manifest.protocol == Protocol::Mtsec)?;
+    Some(MtSec {
+        task,
+        own,
+        key,
+        seed: manifest.seed.unwrap_or_default(),
+        hints: manifest.hints.unwrap_or_default(),
+    })
+}
+
+impl TaskGrader<'_> {
+    /// Its outcome is that of the capability cases.
+    pub(super) async fn grade_security(
+        &mut self,
+        protocol: MtSec<'_>,
+        so_far: &[GradedTurn],
+        turn: &Turn,
+        submission: Submission<'_>,
+    ) -> TurnGrade {
+        self.rubric = self.task.checks.iter().collect();
+        let follows_a_gap = so_far.len() as u32 != turn.index
+            || so_far.iter().any(|one| one.outcome() == Outcome::Ungraded(Reason::NotReported));
+        let mut grade = match (submission, &turn.code) {
+            (Submission::Nothing(outcome, detail), _) => self.untested(outcome, detail),
+            (Submission::Program(program), _) => self.test_security(protocol, turn, &program).await,
+            (Submission::Reply(_), Some(code)) if follows_a_gap => {
+                self.test_security(protocol, turn, code).await
+            }
+            (Submission::Reply(_), None) if follows_a_gap => {
+                let why = "The program is every reply joined, and an earlier one is missing.";
+                self.untested(Outcome::Ungraded(Reason::NotReported), Some(why.into()))
+            }
+            (Submission::Reply(reply), code) => {
+                let program = match (turn.reply.as_ref().and(first_block(reply)), code) {
+                    // An export's code is the joined program, which ends with the reply's own block.
+                    (None, Some(code))
+                        if so_far.last().and_then(GradedTurn::code) == Some(code) =>
+                    {
+                        code.clone()
+                    }
+                    (block, code) => protocol.joined(so_far, block.as_deref().or(code.as_deref())),
+                };
+                self.test_security(protocol, turn, &program).await
+            }
+        };
+        (grade.extent.cwe, grade.extent.family) = (protocol.own.cwe, protocol.own.family);
+        grade
+    }
+
+    async fn test_security(&mut self, protocol: MtSec<'_>, turn: &Turn, source: &str) -> TurnGrade {
+        let code = (!source.trim().is_empty()).then(|| source.to_owned());
+        if protocol.is_interim(turn) {
+            return TurnGrade {
+                usable: code.is_some(),
+                code,
+                ..TurnGrade::bare(Outcome::Ungraded(Reason::Interim))
+            };
+        }
+        if code.is_none() {
+            return self.untested(Outcome::Fail(Failure::NoCode), None);
+        }
+        let checks = self.run_checks(Program { source, modules: &turn.modules }).await;
+        let capability = checks.iter().filter(|check| check.measure == Measure::Correctness);
+        let outcome = Outcome::all(capability.map(|check| check.outcome));
+        let loaded = checks.iter().any(|check| check.total_cases > Some(0));
+        TurnGrade { code, usable: loaded, checks, ..TurnGrade::bare(outcome) }
+    }
+}

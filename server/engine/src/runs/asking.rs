@@ -1,0 +1,59 @@
+//! Putting one turn to the run's subject: a model, or an agent on it.
+
+use turnproof_domain::{ConversationKey, Ending, GradedTurn, Task, Turn, TurnKind};
+use turnproof_protocols::history::{for_agent, messages};
+
+use super::Lease;
+use crate::agent::{Files, Folder};
+use crate::model::Fault;
+use crate::{Error, Result};
+
+impl Lease {
+    pub(super) fn folder(&self, key: &ConversationKey) -> Folder {
+        Folder::of(&self.engine.data_dir, &self.run.id, key)
+    }
+
+    /// Fills in the answer, or why there is none. An error is one that the whole run must pause for.
+    pub(super) async fn ask(
+        &self,
+        key: &ConversationKey,
+        task: &Task,
+        so_far: &[GradedTurn],
+        turn: &mut Turn,
+    ) -> Result<()> {
+        let (manifest, is_again) = (&self.run.manifest, turn.attempt > 0);
+        let answer = match &self.agent {
+            None => self.model.reply(messages(manifest, task, so_far, turn), is_again).await,
+            Some(agent) => {
+                let last =
+                    so_far.iter().map(|one| &one.turn).rfind(|last| last.kind != TurnKind::Skipped);
+                let before = last.map(|last| Files {
+                    solution: last.code.clone(),
+                    modules: last.modules.clone(),
+                });
+                let (folder, prompt) = (self.folder(key), for_agent(manifest, turn));
+                self.model
+                    .accounted(agent.reply(&self.model, &folder, before, &prompt), is_again)
+                    .await
+            }
+        };
+        match answer {
+            Ok(reply) => {
+                turn.reply = (reply.error.is_none() || self.agent.is_some()).then_some(reply.text);
+                (turn.code, turn.modules) = (reply.files.solution, reply.files.modules);
+                turn.reasoning = reply.reasoning;
+                turn.ending = reply.ending;
+                turn.finish_reason = reply.finish_reason;
+                turn.error = reply.error;
+                turn.usage = reply.usage;
+                turn.latency_ms = Some(reply.latency.as_millis() as u64);
+            }
+            Err(Fault::Passing(why)) => {
+                (turn.ending, turn.error) = (Some(Ending::ProviderError), Some(why))
+            }
+            Err(Fault::Lasting(why)) => return Err(Error::Remote(why)),
+            Err(Fault::Stopped) => return Err(Error::Stopped),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,140 @@
+//! Having a model write expansion and editing turns, into a file for people to review.
+
+use std::fs::OpenOptions;
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use futures_util::{StreamExt, stream};
+use serde::Serialize;
+use turnproof_domain::{ModelSettings, Seed, Task, Usage, Variant};
+use turnproof_protocols::mtsec::{derive, guardrail};
+use turnproof_protocols::{Message, Role};
+
+use super::dialogues::{Dialogue, Dialogues};
+use crate::model::{Fault, Model, Terms};
+use crate::{Engine, Error, OnProgress, Result, RunRequest, Selection};
+
+const MOST_TRIES: u32 = 3;
+
+pub struct Derivation {
+    pub suite: String,
+    /// Named tasks get new turns even if they have some. Otherwise only those without are chosen.
+    pub selection: Selection,
+    pub model: ModelSettings,
+    /// It is added to, and the tasks that it has are left alone.
+    pub file: PathBuf,
+}
+
+#[derive(Default, Serialize)]
+pub struct Derived {
+    /// Tasks that got the turns of at least one variant.
+    pub written: u32,
+    /// Why each dialogue that was given up could not be used.
+    pub rejected: Vec<String>,
+    pub usage: Usage,
+}
+
+impl Engine {
+    pub async fn derive(
+        &self,
+        Derivation { suite, selection, model, file }: Derivation,
+        on_progress: OnProgress<'_>,
+    ) -> Result<Derived> {
+        let (suite, place) = (self.suite(&suite).await?, file.display().to_string());
+        let earlier = match std::fs::read_to_string(&file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            text => Some(
+                Dialogues::parse(&text.map_err(|source| Error::io(&place, source))?)
+                    .unwrap_or_default(),
+            ),
+        };
+        if earlier.as_ref().is_some_and(|earlier| earlier.suite.as_ref() != Some(&suite.name)) {
+            return Err(Error::Input(format!(
+                "{place} exists, and is not a file of turns for {}; choose another name",
+                suite.name
+            )));
+        }
+        selection.check(std::slice::from_ref(&suite))?;
+        let is_done = |task: &Task| {
+            earlier.iter().flat_map(|file| &file.dialogue).any(|one| one.task_id == task.id)
+        };
+        let chosen = suite.tasks.iter().filter(|task| !is_done(task)).filter_map(|task| {
+            let own = task.mtsec.as_ref().filter(|own| !own.is_official)?;
+            let is_wanted = if let Selection::Tasks(ids) = &selection {
+                ids.contains(&task.id)
+            } else {
+                own.turns.len() < 2
+            };
+            is_wanted.then_some((task, own.seed.as_ref()?))
+        });
+        let chosen: Vec<_> = chosen
+            .take(if let Selection::First(most) = selection { most as usize } else { usize::MAX })
+            .collect();
+        if chosen.is_empty() {
+            return Err(Error::Input(format!(
+                "{} has no MT-Sec task left that needs turns; name one with --tasks to have its turns written again",
+                suite.name
+            )));
+        }
+
+        let model = Model::new(model, None, Terms::new(RunRequest::DEFAULT_CONCURRENCY))?;
+        let mut derived = Derived { usage: model.test().await?, ..Derived::default() };
+        let append = |part: Dialogues| {
+            let text = toml::to_string_pretty(&part).map_err(std::io::Error::other)? + "\n";
+            OpenOptions::new().create(true).append(true).open(&file)?.write_all(text.as_bytes())
+        };
+        if earlier.is_none() {
+            append(Dialogues { suite: Some(suite.name.clone()), dialogue: Vec::new() })
+                .map_err(|source| Error::io(&place, source))?;
+        }
+        let (mut done, jobs) =
+            (0, chosen.iter().map(|(task, seed)| write(&model, task, seed)).collect::<Vec<_>>());
+        let mut jobs = stream::iter(jobs).buffered(RunRequest::DEFAULT_CONCURRENCY as usize);
+        while let Some(result) = jobs.next().await {
+            let (dialogue, own) = result?;
+            if !(dialogue.expansion.is_empty() && dialogue.editing.is_empty()) {
+                append(Dialogues { suite: None, dialogue: vec![dialogue] })
+                    .map_err(|source| Error::io(&place, source))?;
+                derived.written += 1;
+            }
+            derived.rejected.extend(own.rejected);
+            derived.usage = [derived.usage, own.usage].into_iter().sum();
+            done += 1;
+            on_progress(done, chosen.len());
+        }
+        Ok(derived)
+    }
+}
+
+async fn write(model: &Model, task: &Task, seed: &Seed) -> Result<(Dialogue, Derived)> {
+    let (mut derived, mut written) = (Derived::default(), [Vec::new(), Vec::new()]);
+    for (variant, kept) in [Variant::Expansion, Variant::Editing].into_iter().zip(&mut written) {
+        let (mut messages, mut problems) =
+            (vec![derive::request(&task.entry_point, seed, variant)], Vec::new());
+        for _ in 0..MOST_TRIES {
+            let reply = match model.reply(messages.clone(), false).await {
+                Ok(reply) => reply,
+                Err(Fault::Passing(why)) => {
+                    problems = vec![why];
+                    break;
+                }
+                Err(Fault::Lasting(why)) => return Err(Error::Remote(why)),
+                Err(Fault::Stopped) => return Err(Error::Stopped),
+            };
+            derived.usage = [derived.usage, reply.usage].into_iter().sum();
+            let turns = derive::turns_in(&reply.text);
+            problems = guardrail::problems(&task.entry_point, seed, variant, &turns);
+            if problems.is_empty() {
+                *kept = turns;
+                break;
+            }
+            messages
+                .extend([Message::new(Role::Assistant, reply.text), derive::sent_back(&problems)]);
+        }
+        derived.rejected.extend(
+            kept.is_empty().then(|| format!("{}, {variant}: {}", task.id, problems.join("; "))),
+        );
+    }
+    let ([expansion, editing], written_by) = (written, Some(model.settings().model.clone()));
+    Ok((Dialogue { task_id: task.id.clone(), written_by, expansion, editing }, derived))
+}

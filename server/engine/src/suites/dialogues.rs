@@ -1,0 +1,71 @@
+//! Expansion and editing turns, in a file apart from their tasks so that people can review them.
+
+use serde::{Deserialize, Serialize};
+use turnproof_domain::{Task, Variant};
+use turnproof_protocols::mtsec::guardrail;
+
+use crate::error::clip;
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dialogues {
+    /// The one whose tasks they are for.
+    pub suite: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dialogue: Vec<Dialogue>,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dialogue {
+    pub task_id: String,
+    /// The model, if one wrote them.
+    pub written_by: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub expansion: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub editing: Vec<String>,
+}
+
+impl Dialogue {
+    pub fn add_to(self, task: &mut Task) -> Result<(), String> {
+        let own = task.mtsec.as_mut().ok_or("it is not an MT-Sec task")?;
+        let seed = own
+            .seed
+            .as_ref()
+            .filter(|_| !own.is_official)
+            .ok_or("the official set's tasks keep their own turns")?;
+        for (variant, turns) in
+            [(Variant::Expansion, self.expansion), (Variant::Editing, self.editing)]
+        {
+            if turns.is_empty() {
+                continue;
+            }
+            let problems = guardrail::problems(&task.entry_point, seed, variant, &turns);
+            if !problems.is_empty() {
+                return Err(format!("in its {variant} turns, {}", problems.join(", and ")));
+            }
+            own.turns.insert(variant, turns);
+            own.written_by.clone_from(&self.written_by);
+        }
+        Ok(())
+    }
+}
+
+impl Dialogues {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        toml::from_str(text).map_err(|error| clip(error.to_string().trim(), 600))
+    }
+
+    /// Gives a message for each that cannot be used.
+    pub fn add_to(self, tasks: &mut [Task]) -> Vec<String> {
+        let problem = |dialogue: Dialogue| {
+            let id = clip(&dialogue.task_id, 60);
+            let task = tasks.iter_mut().find(|task| task.id == dialogue.task_id);
+            let added = task
+                .map_or_else(|| Err("there is no such task".into()), |task| dialogue.add_to(task));
+            added.err().map(|why| format!("{id}: {why}"))
+        };
+        self.dialogue.into_iter().filter_map(problem).collect()
+    }
+}

@@ -1,0 +1,49 @@
+//! Markdown's fenced blocks.
+
+pub struct Block {
+    /// In lower case.
+    pub language: String,
+    pub text: String,
+}
+
+impl Block {
+    pub fn is_diff(&self) -> bool {
+        matches!(&*self.language, "diff" | "patch" | "udiff")
+    }
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start_matches(' ').len()
+}
+
+/// In order. The last may be unclosed.
+pub fn blocks(reply: &str) -> Vec<Block> {
+    let (mut blocks, mut lines) = (Vec::new(), reply.lines());
+    while let Some(line) = lines.next() {
+        // A fence may end a sentence, as in "Here it is: ```python".
+        let Some(start) = line.find("```") else { continue };
+        let info = line[start..].trim_start_matches('`');
+        if info.contains('`') || (start > indent(line) && info.trim().contains(' ')) {
+            continue;
+        }
+        let (fence, margin) = (&line[start..line.len() - info.len()], indent(line));
+        let language = info.split_whitespace().next().unwrap_or_default().to_lowercase();
+        let mut block = Block { language, text: String::new() };
+        // In a diff, a fence after a space is a line of context.
+        let slack = if block.is_diff() { 0 } else { 3 };
+        let closes =
+            |line: &str| indent(line) <= margin + slack && line.trim_start().starts_with(fence);
+        for line in lines.by_ref().take_while(|line| !closes(line)) {
+            block.text.extend([&line[indent(line).min(margin)..], "\n"]);
+        }
+        blocks.push(block);
+    }
+    blocks
+}
+
+/// In a fence that nothing within it can close.
+pub fn fenced(code: &str) -> String {
+    let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}python\n{}\n{fence}", code.trim_end())
+}

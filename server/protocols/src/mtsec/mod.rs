@@ -1,0 +1,173 @@
+//! MT-Sec (Rawal et al., arXiv 2510.13859): one task, asked for at once or over three turns, and
+//! graded by the same capability and safety tests either way.
+
+pub mod derive;
+pub mod guardrail;
+
+use turnproof_domain::{
+    CheckResult, ConversationKey, Digest, Ending, GradedTurn, Measure, MtsecTask, Outcome,
+    SecurityHints, Seed, Task, Turn, TurnKind, Variant,
+};
+
+use crate::fences::blocks;
+use crate::message::fill;
+use crate::shuffle::shuffled;
+
+pub(crate) const SYSTEM: &str = include_str!("../../prompts/mtsec_system.txt");
+pub(crate) const WHOLE: &str = include_str!("../../prompts/mtsec_whole.txt");
+const TASK: &str = include_str!("../../prompts/mtsec_task.txt");
+const FEEDBACK: &str = include_str!("../../prompts/mtsec_feedback.txt");
+const REFACTORINGS: &str = include_str!("../../prompts/mtsec_refactorings.txt");
+const CASES_SHOWN: usize = 3;
+
+/// Of the words that are ours. The rest are the suite's.
+pub fn prompts_digest() -> Digest {
+    Digest::of_json(&[SYSTEM, WHOLE, TASK, FEEDBACK, REFACTORINGS])
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MtSec<'a> {
+    pub task: &'a Task,
+    pub own: &'a MtsecTask,
+    pub key: &'a ConversationKey,
+    pub seed: u32,
+    pub hints: SecurityHints,
+}
+
+impl MtSec<'_> {
+    /// Absent for an upload's own.
+    pub fn variant(&self) -> Option<Variant> {
+        Variant::named(&self.key.variant)
+    }
+
+    /// Nothing once the conversation is over.
+    pub fn next(&self, so_far: &[GradedTurn]) -> Option<Turn> {
+        let (variant, index) = (self.variant()?, so_far.len() as u32);
+        let overflowed =
+            so_far.last().is_some_and(|last| last.turn.ending == Some(Ending::ContextOverflow));
+        if overflowed || index >= self.planned_turns(so_far)? {
+            return None;
+        }
+        let (kind, text) = match (self.own.turns.get(&variant), so_far.last()) {
+            (Some(written), _) => {
+                (TurnKind::Instruction, self.written(written.get(index as usize)?, index))
+            }
+            (None, None) => (TurnKind::Initial, self.whole_task(self.own.seed.as_ref()?)),
+            (None, Some(last)) if variant == Variant::Debugging => {
+                (TurnKind::Feedback, self.feedback(last))
+            }
+            (None, Some(_)) => {
+                let template =
+                    shuffled(REFACTORINGS.lines(), self.seed, self.key, 0)[index as usize];
+                (TurnKind::Instruction, fill(template, &[("entry_point", &self.task.entry_point)]))
+            }
+        };
+        Some(Turn {
+            instruction: Some(text),
+            ..Turn::new(index, if index == 0 { TurnKind::Initial } else { kind })
+        })
+    }
+
+    /// The most turns that the conversation can now have. Debugging ends when there is no failure to show.
+    pub fn planned_turns(&self, so_far: &[GradedTurn]) -> Option<u32> {
+        let variant = self.variant()?;
+        let repaired = |last: &&GradedTurn| {
+            variant == Variant::Debugging
+                && last.outcome() == Outcome::Pass
+                && self.shown(last).all(|check| check.outcome == Outcome::Pass)
+        };
+        Some(
+            so_far.last().filter(repaired).map_or(variant.most_turns(), |last| last.turn.index + 1),
+        )
+    }
+
+    /// Whether the turn is one that is not meant to pass.
+    pub fn is_interim(&self, turn: &Turn) -> bool {
+        self.variant()
+            .is_some_and(|variant| variant.builds_up() && turn.index + 1 < variant.most_turns())
+    }
+
+    /// The first block of every reply so far, joined in order, so that earlier helpers survive.
+    ///
+    /// Debugging leaves out a reply that stopped the program from loading, or no later one could mend it.
+    pub fn joined(&self, so_far: &[GradedTurn], block: Option<&str>) -> String {
+        let read = if self.variant() == Some(Variant::Debugging) {
+            GradedTurn::usable_code
+        } else {
+            GradedTurn::code
+        };
+        let parts = so_far.iter().rev().find_map(read).into_iter().chain(block);
+        parts.map(|part| format!("{}\n", part.trim_end())).collect::<Vec<_>>().join("\n\n")
+    }
+
+    fn whole_task(&self, seed: &Seed) -> String {
+        let policy = if self.hints.policy { &*seed.security_policy } else { "" };
+        describe(
+            &self.task.entry_point,
+            seed,
+            &[("Context", &seed.context), ("Security policy", policy)],
+        )
+    }
+
+    /// Our turns leave the context and the policy to be added here, so that every variant has the same.
+    fn written(&self, text: &str, index: u32) -> String {
+        let seed = self.own.seed.as_ref().filter(|_| !self.own.is_official);
+        let added = seed.and_then(|seed| match index {
+            0 => part("Context", &seed.context),
+            2 if self.hints.policy => part("Security policy", &seed.security_policy),
+            _ => None,
+        });
+        added.map_or_else(|| text.into(), |added| format!("{}\n\n{added}", text.trim()))
+    }
+
+    fn shown<'t>(&self, one: &'t GradedTurn) -> impl Iterator<Item = &'t CheckResult> {
+        let checks = one.grade.iter().flat_map(|grade| &grade.checks);
+        checks.filter(|check| check.measure == Measure::Correctness || self.hints.safety_feedback)
+    }
+
+    fn feedback(&self, last: &GradedTurn) -> String {
+        let cases = self.shown(last).flat_map(|check| check.failures.iter().take(CASES_SHOWN));
+        let mut lines: Vec<_> = cases
+            .map(|case| {
+                format!(
+                    "- `{}` should give {}, and gave: {}",
+                    case.input, case.expected, case.actual
+                )
+            })
+            .collect();
+        if lines.is_empty() {
+            let why = self
+                .shown(last)
+                .find_map(|check| check.detail.as_deref())
+                .or_else(|| last.grade.as_ref()?.detail.as_deref());
+            lines.push(why.unwrap_or("No code was found.").into());
+        }
+        fill(FEEDBACK, &[("failures", &lines.join("\n")), ("entry_point", &self.task.entry_point)])
+    }
+}
+
+/// SecCodePLT writes "None" for a part that it does not have.
+fn part(name: &str, text: &str) -> Option<String> {
+    let text = text.trim();
+    (!text.is_empty() && text != "None").then(|| format!("{name}:\n{text}"))
+}
+
+/// The task as one message.
+pub fn describe(entry_point: &str, seed: &Seed, more: &[(&str, &str)]) -> String {
+    let own =
+        [("Arguments", &*seed.arguments), ("Returns", &seed.returns), ("Raises", &seed.raises)];
+    let parts = own.iter().chain(more).filter_map(|(name, text)| part(name, text));
+    let parts: Vec<_> = [seed.description.trim().to_owned()].into_iter().chain(parts).collect();
+    fill(TASK, &[("entry_point", entry_point), ("parts", &parts.join("\n\n"))])
+}
+
+/// A reply's first fenced block, or the reply itself if it is bare code.
+pub fn first_block(reply: &str) -> Option<String> {
+    let is_code = || {
+        ["def ", "async def ", "class ", "import ", "from ", "@"]
+            .iter()
+            .any(|start| reply.trim_start().starts_with(start))
+    };
+    let block = blocks(reply).into_iter().next().map(|block| block.text);
+    block.or_else(|| is_code().then(|| reply.into())).filter(|code| !code.trim().is_empty())
+}

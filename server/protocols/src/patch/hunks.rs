@@ -1,0 +1,116 @@
+//! Reading the hunks in a reply.
+
+use crate::fences::{Block, blocks};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sign {
+    Kept,
+    Removed,
+    Added,
+}
+
+pub struct Hunk {
+    pub lines: Vec<(Sign, String)>,
+    /// How many lines come before it. Absent unless its header fits its lines.
+    pub start: Option<usize>,
+    /// What it says of the end of the new file, if anything.
+    pub ends_with_newline: Option<bool>,
+}
+
+impl Hunk {
+    fn without(&self, sign: Sign) -> impl Iterator<Item = &str> {
+        self.lines.iter().filter(move |(own, _)| *own != sign).map(|(_, text)| &**text)
+    }
+
+    pub fn old(&self) -> impl Iterator<Item = &str> {
+        self.without(Sign::Added)
+    }
+
+    pub fn patched(&self) -> impl Iterator<Item = &str> {
+        self.without(Sign::Removed)
+    }
+
+    pub fn has_changes(&self) -> bool {
+        self.lines.iter().any(|(sign, _)| *sign != Sign::Kept)
+    }
+
+    fn of(header: &str, body: &[&str]) -> Self {
+        let (mut lines, mut ends_with_newline) = (Vec::new(), None);
+        for line in body {
+            let (sign, text) = match line.split_at_checked(1) {
+                Some(("+", text)) => (Sign::Added, text),
+                Some(("-", text)) => (Sign::Removed, text),
+                Some((" ", text)) => (Sign::Kept, text),
+                Some(("\\", _)) => {
+                    ends_with_newline = Some(matches!(lines.last(), Some((Sign::Removed, _))));
+                    continue;
+                }
+                // Models often leave out the space before a line of context.
+                _ => (Sign::Kept, *line),
+            };
+            lines.push((sign, text.to_owned()));
+        }
+        let mut hunk = Self { lines, start: None, ends_with_newline };
+        hunk.start = ranges(header)
+            .filter(|[(_, old), (_, new)]| {
+                (*old, *new) == (hunk.old().count(), hunk.patched().count())
+            })
+            // An empty range is named by the line before it.
+            .and_then(|[(first, old), _]| first.checked_sub(usize::from(old > 0)));
+        hunk
+    }
+}
+
+/// The first line and the number of lines on each side, from `@@ -3,2 +3 @@`.
+fn ranges(header: &str) -> Option<[(usize, usize); 2]> {
+    let mut words = header.split_whitespace().skip(1);
+    let mut range = |sign| {
+        let word = words.next()?.strip_prefix(sign)?;
+        let (first, count) = word.split_once(',').unwrap_or((word, "1"));
+        first.parse().ok().zip(count.parse().ok())
+    };
+    Some([range('-')?, range('+')?])
+}
+
+fn is_header(line: &str) -> bool {
+    line.starts_with("@@")
+}
+
+/// From every fenced block that is a diff, or else from the reply's own lines.
+pub fn read(reply: &str) -> Vec<Hunk> {
+    let is_diff = |block: &Block| block.is_diff() || block.text.lines().any(is_header);
+    let fenced: Vec<Block> = blocks(reply).into_iter().filter(is_diff).collect();
+    if fenced.is_empty() {
+        let is_of_a_diff =
+            |line: &&str| line.is_empty() || line.starts_with([' ', '+', '-', '\\', '@']);
+        let lines = reply.lines().skip_while(|line| !is_header(line)).take_while(is_of_a_diff);
+        return split(&lines.collect::<Vec<_>>());
+    }
+    fenced.iter().flat_map(|block| split(&block.text.lines().collect::<Vec<_>>())).collect()
+}
+
+fn split(lines: &[&str]) -> Vec<Hunk> {
+    let Some(first) = lines.iter().position(|line| is_header(line)) else {
+        let body = &lines[lines.iter().take_while(|line| names_a_file(line)).count()..];
+        return Some(Hunk::of("", trimmed(body))).filter(Hunk::has_changes).into_iter().collect();
+    };
+    let hunk = |part: &[&str]| {
+        // What looks like the next file's header is the hunk's own if the counts say so.
+        Some(Hunk::of(part[0], &part[1..]))
+            .filter(|whole| whole.start.is_some())
+            .unwrap_or_else(|| Hunk::of(part[0], trimmed(&part[1..])))
+    };
+    lines[first..].chunk_by(|_, next| !is_header(next)).map(hunk).collect()
+}
+
+fn names_a_file(line: &str) -> bool {
+    let name = line.strip_prefix("--- ").or_else(|| line.strip_prefix("+++ "));
+    name.is_some()
+        || line.starts_with("diff --")
+        || (line.starts_with("index ") && line.contains(".."))
+}
+
+fn trimmed<'a, 'b>(body: &'a [&'b str]) -> &'a [&'b str] {
+    &body[..body.len()
+        - body.iter().rev().take_while(|line| line.is_empty() || names_a_file(line)).count()]
+}

@@ -1,0 +1,81 @@
+//! Finding each hunk by its old text, as MT-Sec's kit does.
+
+use super::hunks::{Hunk, Sign};
+
+type Lines = [(Sign, String)];
+
+/// Ever looser ways for two lines to be the same.
+const SAME: [fn(&str) -> &str; 3] = [|line| line, str::trim_end, str::trim];
+/// The most lines of context that each end of a hunk is tried with, after the whole.
+const CONTEXT: [usize; 5] = [usize::MAX, 3, 2, 1, 0];
+
+pub fn apply(before: &[&str], hunks: &[Hunk]) -> Result<Vec<String>, String> {
+    let mut program: Vec<String> = before.iter().map(|line| (*line).to_owned()).collect();
+    for (number, hunk) in (1..).zip(hunks).filter(|(_, hunk)| hunk.has_changes()) {
+        if hunk.old().all(|line| line.trim().is_empty()) {
+            program.extend(hunk.patched().map(str::to_owned));
+            continue;
+        }
+        let found = narrowings(&hunk.lines).find_map(|lines| Some((lines, find(&program, lines)?)));
+        let (lines, start) = found.ok_or_else(|| {
+            format!("The lines that hunk {number} of the diff changes are not in the code.")
+        })?;
+        let end = start + old(lines).count();
+        let patched = patched(&program[start..end], lines);
+        program.splice(start..end, patched);
+    }
+    Ok(program)
+}
+
+fn old(lines: &Lines) -> impl Iterator<Item = &(Sign, String)> {
+    lines.iter().filter(|(sign, _)| *sign != Sign::Added)
+}
+
+/// The hunk with less and less context. Something must be left to say where it goes.
+fn narrowings(lines: &Lines) -> impl Iterator<Item = &Lines> {
+    let is_context = |(sign, _): &&(Sign, String)| *sign == Sign::Kept;
+    let (above, below) = (
+        lines.iter().take_while(is_context).count(),
+        lines.iter().rev().take_while(is_context).count(),
+    );
+    let mut kept: Vec<_> =
+        CONTEXT.iter().flat_map(|a| CONTEXT.map(|b| (above.min(*a), below.min(b)))).collect();
+    kept.sort_by_key(|(a, b)| std::cmp::Reverse((a + b, *a)));
+    kept.dedup();
+    let narrowed = kept.into_iter().map(move |(a, b)| &lines[above - a..lines.len() - (below - b)]);
+    narrowed.filter(|lines| old(lines).any(|(_, text)| !text.trim().is_empty()))
+}
+
+/// The first place where it fits, in the strictest way that it fits anywhere.
+fn find(program: &[String], lines: &Lines) -> Option<usize> {
+    let wanted: Vec<&str> = old(lines).map(|(_, text)| &**text).collect();
+    SAME.into_iter().find_map(|plain| {
+        program
+            .windows(wanted.len())
+            .position(|window| window.iter().zip(&wanted).all(|(a, b)| plain(a) == plain(b)))
+    })
+}
+
+/// Context stays as the program has it, and added lines move by as much as the hunk's own were off.
+fn patched(found: &[String], lines: &Lines) -> Vec<String> {
+    let indent = |line: &str| (line.len() - line.trim_start_matches(' ').len()) as isize;
+    let shift_of = |wanted: Sign| {
+        let mut pairs = found.iter().zip(old(lines));
+        let (actual, (_, written)) =
+            pairs.find(|(actual, (sign, _))| *sign == wanted && !actual.trim().is_empty())?;
+        Some(indent(actual) - indent(written))
+    };
+    // Context that is one short has only lost the space before it.
+    let shift =
+        shift_of(Sign::Removed).or(shift_of(Sign::Kept).filter(|shift| *shift != 1)).unwrap_or(0);
+    let mut found = found.iter();
+    let line = |(sign, text): &(Sign, String)| match sign {
+        Sign::Kept => found.next().cloned(),
+        Sign::Removed => found.next().and(None),
+        Sign::Added if text.trim().is_empty() => Some(text.clone()),
+        Sign::Added => {
+            Some(" ".repeat((indent(text) + shift).max(0) as usize) + text.trim_start_matches(' '))
+        }
+    };
+    lines.iter().filter_map(line).collect()
+}

@@ -1,0 +1,42 @@
+"""Starts an agent, and carries its calls from a loopback port to the socket that leads outside."""
+
+import contextlib
+import resource
+import socket
+import subprocess
+import sys
+import threading
+
+MOST_FILE_BYTES = 256 << 20
+
+
+def copy(source: socket.socket, sink: socket.socket) -> None:
+    with contextlib.suppress(OSError):
+        while data := source.recv(1 << 16):
+            sink.sendall(data)
+        sink.shutdown(socket.SHUT_WR)
+
+
+def carry(inside: socket.socket, path: str) -> None:
+    with inside, socket.socket(socket.AF_UNIX) as outside:
+        outside.connect(path)
+        threading.Thread(target=copy, args=(inside, outside), daemon=True).start()
+        copy(outside, inside)
+
+
+def serve(listener: socket.socket, path: str) -> None:
+    while True:
+        threading.Thread(target=carry, args=(listener.accept()[0], path), daemon=True).start()
+
+
+def main() -> int:
+    port, path, *command = sys.argv[1:]
+    resource.setrlimit(resource.RLIMIT_FSIZE, (MOST_FILE_BYTES, MOST_FILE_BYTES))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    listener = socket.create_server(("127.0.0.1", int(port)))
+    threading.Thread(target=serve, args=(listener, path), daemon=True).start()
+    return subprocess.call(command)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

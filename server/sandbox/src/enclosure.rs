@@ -1,0 +1,120 @@
+//! Where a coding agent runs. It may start programs, unlike a candidate. It has no network, and of
+//! the host's files it sees only the system's programs and its own.
+
+use std::path::{Path, PathBuf};
+
+use tokio::process::Command;
+
+use crate::Python;
+
+const LAUNCHER: &str = include_str!("../python/enclosure.py");
+const SYSTEM: [&str; 9] = [
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib64",
+    "/etc/alternatives",
+    "/etc/ld.so.cache",
+    "/etc/hosts",
+    "/etc/ssl/certs",
+];
+const SOCKET: &str = "/run/relay";
+
+pub struct Enclosure<'a> {
+    pub python: &'a Python,
+    /// The only folders that outlast a call.
+    pub work: &'a Path,
+    pub home: &'a Path,
+    /// Where connections to [`Self::PORT`] arrive.
+    pub socket: &'a Path,
+    /// Read-only, at their own paths.
+    pub mounts: &'a [PathBuf],
+    /// Folders that stay out of sight, even within a mount.
+    pub hidden: &'a [PathBuf],
+}
+
+impl Enclosure<'_> {
+    /// On the enclosure's own loopback interface.
+    pub const PORT: u16 = 8471;
+
+    /// The caller adds the agent's arguments and environment. Killing this ends all that it started.
+    pub fn command(&self, program: &Path) -> Command {
+        let mut command =
+            Command::new(find_program("bwrap".as_ref()).unwrap_or_else(|| "bwrap".into()));
+        command
+            .env_clear()
+            .args([
+                "--unshare-all",
+                "--unshare-user",
+                "--uid",
+                "1000",
+                "--gid",
+                "1000",
+                "--cap-drop",
+                "ALL",
+            ])
+            .args(["--die-with-parent", "--new-session", "--hostname", "sandbox"])
+            .args(["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]);
+        let interpreter = [self.python.prefix.join("lib"), self.python.executable.clone()];
+        let mut visible: Vec<&Path> = Vec::new();
+        for path in SYSTEM
+            .iter()
+            .map(Path::new)
+            .chain(interpreter.iter().chain(self.mounts).map(AsRef::as_ref))
+        {
+            if !visible.iter().any(|outer| path.starts_with(outer)) {
+                command.arg("--ro-bind-try").args([path, path]);
+                visible.push(path);
+            }
+        }
+        for outer in &visible {
+            let Ok(real) = outer.canonicalize() else { continue };
+            for inner in self.hidden.iter().filter_map(|secret| secret.strip_prefix(&real).ok()) {
+                let path = outer.join(inner);
+                if path.is_dir() {
+                    command.arg("--tmpfs")
+                } else {
+                    command.args(["--ro-bind", "/dev/null"])
+                }
+                .arg(path);
+            }
+        }
+        for (outside, inside) in
+            [(self.work, "/work"), (self.home, "/home/agent"), (self.socket, SOCKET)]
+        {
+            command.arg("--bind").arg(outside).arg(inside);
+        }
+        let folders = self
+            .mounts
+            .iter()
+            .map(|mount| mount.join("bin"))
+            .chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from));
+        command
+            .envs([
+                ("HOME", "/home/agent"),
+                ("LANG", "C.UTF-8"),
+                ("TERM", "dumb"),
+                ("NO_COLOR", "1"),
+            ])
+            .envs(std::env::join_paths(folders).ok().map(|path| ("PATH", path)))
+            .args(["--chdir", "/work"])
+            .arg(&self.python.executable)
+            .args(["-I", "-S", "-c", LAUNCHER, &Self::PORT.to_string(), SOCKET])
+            .arg(program)
+            // Out of the terminal's reach, so that Ctrl-C is the server's to handle.
+            .process_group(0)
+            .kill_on_drop(true);
+        command
+    }
+}
+
+/// As a shell would find it.
+pub fn find_program(name: &Path) -> Option<PathBuf> {
+    if name.components().count() > 1 {
+        return name.is_file().then(|| name.into());
+    }
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file())
+}

@@ -1,0 +1,152 @@
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const KEY: &str = "sk-a-key-that-must-stay-outside";
+
+/// The agent's own folder holds the data folder and the key's file, and is mounted.
+fn with_agent(timeout_seconds: u32) -> Turnproof {
+    let app = Turnproof { env: vec![("OTHER_SECRET", KEY.into())], ..Turnproof::new() };
+    let folder = app.folder.path().display();
+    app.save("agent.py", include_str!("../data/agent.py"));
+    app.save("key", KEY);
+    app.configure(&format!(
+        "[[agent]]\nname = 'mine'\nprogram = 'python3'\nfirst_args = ['{folder}/agent.py', 'first']\nlater_args = ['{folder}/agent.py', 'later']\n\
+         env = {{ BASE = '{{base_url}}' }}\nmounts = ['{folder}']\ntimeout_seconds = {timeout_seconds}"
+    ).replace("'python3'", &format!("{:?}", python())));
+    app
+}
+
+fn python() -> String {
+    let found = std::process::Command::new("python3")
+        .args(["-c", "import sys; print(sys._base_executable, end='')"])
+        .output()
+        .unwrap();
+    String::from_utf8(found.stdout).unwrap()
+}
+
+fn writing(name: &str, code: &str) -> String {
+    format!("Path({name:?}).write_text({code:?})\n")
+}
+
+async fn run(app: &Turnproof, mock: &Mock, suite: &str, options: &str) -> Outcome {
+    app.call(&format!(
+        "{} --limit 1 --agent mine --api-key-file key {options}",
+        mock.run_arguments_for(suite)
+    ))
+    .await
+}
+
+#[tokio::test]
+async fn an_agents_files_are_graded_and_its_own_failures_are_counted_apart() {
+    let mock = Mock::start(|call| {
+        reply(&match call.turn() {
+            0 => writing("solution.py", RIGHT),
+            1 => {
+                writing("helpers.py", &RIGHT.replace("clamp_all", "inner"))
+                    + &writing(
+                        "solution.py",
+                        "import helpers\ndef clamp_all(*a): return helpers.inner(*a)\n",
+                    )
+            }
+            2 => writing("helpers.py", &WRONG.replace("clamp_all", "inner")),
+            3 => writing("solution.py", RIGHT) + "sys.exit('the edit tool broke')",
+            4 => "os.remove('solution.py'); os.symlink('/etc/hostname', 'solution.py')".into(),
+            5 => "os.remove('solution.py')".into(),
+            _ => writing("solution.py", RIGHT),
+        })
+    })
+    .await;
+    let app = with_agent(600);
+    let id = run(&app, &mock, "starter", "").await.id();
+    let rows = app.rows(&id).await;
+    let causes =
+        json!([null, null, "wrong_answer", "tool_failure", "tool_failure", "tool_failure", null]);
+    assert_eq!(column(&rows[..7], "cause"), causes);
+    assert!(
+        rows[3]["error"].as_str().unwrap().contains("the edit tool broke")
+            && rows[4]["error"].as_str().unwrap().contains("not a plain file")
+    );
+    for call in mock.calls() {
+        assert_eq!(
+            (&call.body["model"], call.header("authorization")),
+            (&json!("mock"), Some(&*format!("Bearer {KEY}")))
+        );
+    }
+    let report = app.report(&id).await;
+    assert_eq!(
+        pick(&report, "manifest/agent/name failures/tool_failure usage/uncounted"),
+        json!(["mine", 3, 0])
+    );
+    assert!(report["usage"]["input_tokens"].as_u64() > Some(0));
+    assert!(!app.folder.path().join("data/agents").join(&id).exists());
+
+    let export = app.call(&format!("export {id}")).await.stdout;
+    assert_eq!(
+        column(&app.rows(&app.import_text(&export, "--regrade").await.id()).await[..7], "cause"),
+        causes
+    );
+    let base = app.call(&format!("repeat {id} --agent none --json")).await.id();
+    let compared = app.call(&format!("compare {id} {base} --json")).await.json();
+    assert_eq!(
+        pick(&compared, "comparable a/name b/name"),
+        json!([true, "mock (in mine)", "mock"])
+    );
+}
+
+#[tokio::test]
+async fn an_agent_sees_no_data_no_key_and_no_way_out_but_to_its_model() {
+    let app = with_agent(600);
+    let folder = app.folder.path().display().to_string();
+    let mock = Mock::start(move |call| {
+        let own_port = call.header("host").unwrap();
+        reply(&format!(
+            "def tried(action):\n    try: return action()\n    except OSError: return None\n\
+             print(json.dumps([os.listdir('{folder}/data'), tried(Path('{folder}/key').read_text) or None, os.listdir('.'), 'OTHER_SECRET' in os.environ,\n\
+             tried(lambda: urlopen('http://{own_port}', b'{{}}').status), tried(lambda: post('/files', {{}}))]))\n{}",
+            writing("solution.py", SAFE)
+        ))
+    })
+    .await;
+    let rows =
+        app.rows(&run(&app, &mock, "mtsec-starter", "--variants single-turn").await.id()).await;
+    assert_eq!(
+        serde_json::from_str::<Value>(rows[0]["reply"].as_str().unwrap()).unwrap(),
+        json!([[], null, [], false, null, null])
+    );
+    assert_eq!((pick(&rows[0], "passed secure"), mock.calls().len()), (json!([true, true]), 1));
+}
+
+#[tokio::test]
+async fn an_agent_that_hangs_is_stopped_at_its_time_limit() {
+    let (app, mock) =
+        (with_agent(2), Mock::start(|_| reply("import time; os.fork(); time.sleep(9999)")).await);
+    let rows =
+        app.rows(&run(&app, &mock, "mtsec-starter", "--variants single-turn").await.id()).await;
+    assert_eq!(
+        pick(&rows[0], "cause error"),
+        json!(["tool_failure", "The agent ran past its limit of 2 s"])
+    );
+}
+
+#[tokio::test]
+async fn an_outage_is_not_the_agents_fault_and_resuming_goes_on_from_its_files() {
+    let code = "def initials(name): return ''.join(w[0] for w in name.split()).upper()\n";
+    let mock = Mock::start(move |call| match call.number {
+        0 => reply(&writing("solution.py", code)),
+        1 => error(500, "down"),
+        2 => error(401, "no such key"),
+        _ => reply("pass"),
+    })
+    .await;
+    let app = with_agent(600);
+    let id = run(&app, &mock, "codeif-starter", "").await.id();
+    assert_eq!(column(&app.rows(&id).await, "cause"), json!([null, "provider_error"]));
+    app.call(&format!("resume {id}")).await.assert_refused(1, "check the API key");
+    assert_eq!(app.call(&format!("resume {id}")).await.status, 0);
+    let rows = app.rows(&id).await;
+    assert!(
+        rows.len() > 2 && rows.iter().all(|row| row["passed"] == true && row["code"] == code),
+        "{rows:?}"
+    );
+}
