@@ -83,6 +83,8 @@ CREATE TABLE turns (
     instruction_id     TEXT,
     scope              TEXT,
     operation          TEXT,
+    gate               TEXT,
+    feedback           INTEGER,
     reply              INTEGER,
     reasoning          INTEGER,
     code               INTEGER,
@@ -104,15 +106,6 @@ CREATE TRIGGER turns_are_never_rewritten BEFORE UPDATE ON turns
 BEGIN
     SELECT RAISE(ABORT, 'turns are never rewritten');
 END;
-
-CREATE VIEW last_attempts AS
-SELECT * FROM turns
-WHERE NOT EXISTS (
-    SELECT 1 FROM turns AS later
-    WHERE later.conversation = turns.conversation
-      AND later.turn = turns.turn
-      AND later.attempt > turns.attempt
-);
 
 -- What was concluded. A new grading is filled out of sight and then made the current one.
 CREATE TABLE gradings (

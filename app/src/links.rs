@@ -99,7 +99,11 @@ pub(crate) fn board(
     with_query(path, &[&own, more].concat())
 }
 
-pub(crate) fn conversation(id: &RunId, key: &ConversationKey) -> String {
+pub(crate) fn every_case(id: &RunId, key: &ConversationKey) -> String {
+    within_conversation(id, key, "/cases", None)
+}
+
+pub fn conversation(id: &RunId, key: &ConversationKey) -> String {
     within_conversation(id, key, "", None)
 }
 

@@ -3,7 +3,7 @@
 use turnproof_domain::metrics::{Gap, Metric};
 use turnproof_domain::{Comparison, Side, SplitRate, Winner};
 
-use crate::format::{count, counted, dollars, range};
+use crate::format::{count, counted, dollars, percent, points, range};
 use crate::headline::Wording;
 
 /// The winner, and then the other.
@@ -40,7 +40,11 @@ pub fn headline(both: &Comparison) -> String {
     );
     let (tasks, caution) = (
         counted(gap.tasks, "task"),
-        if both.comparable { "" } else { "Not a like-for-like comparison. " },
+        if both.comparable || both.remedy.is_some() {
+            ""
+        } else {
+            "Not a like-for-like comparison. "
+        },
     );
     if let Some((winner, other)) = in_order(both, both.verdict) {
         return format!(
@@ -77,6 +81,59 @@ pub fn headline(both: &Comparison) -> String {
         b.name,
         bare(b)
     )
+}
+
+/// What a remedy buys and costs, as a name, a figure and what stands behind it.
+pub fn remedy(both: &Comparison) -> Vec<[String; 3]> {
+    let (Some(remedy), wording) = (&both.remedy, Wording::of(both.metric)) else {
+        return Vec::new();
+    };
+    let (gained, followed) = (remedy.gained, &remedy.adherence);
+    let interval = |low, high, show| format!("95% interval {}", range(low, high, show));
+    let mut rows = vec![[
+        format!("{} gained", wording.name),
+        (wording.gap)(gained.map(|gap| gap.value)),
+        interval(gained.and_then(|gap| gap.low), gained.and_then(|gap| gap.high), wording.gap),
+    ]];
+    rows.extend(followed.difference.map(|difference| {
+        [
+            "Instructions followed, in points".into(),
+            points(Some(difference)),
+            format!(
+                "{} against {}; {}",
+                percent(followed.a.rate),
+                percent(followed.b.rate),
+                interval(followed.low, followed.high, points)
+            ),
+        ]
+    }));
+    if let Some(gate) = remedy.gate {
+        rows.extend([
+["Regressions caught".into(), count(gate.caught.count), format!("of {}", counted(gate.caught.of, "follow-up"))],
+["Repaired by a retry".into(), count(gate.repaired), format!("{} rolled back; {}", count(gate.rolled_back), counted(gate.retries, "extra call"))],
+["False greens".into(), count(gate.false_greens.count), format!("of {} accepted changes to passing code, these fail a test that the gate does not see", count(gate.false_greens.of))],
+]);
+    }
+    let sign = |is_less| if is_less { "−" } else { "+" };
+    let tokens = |extra: Option<i64>| {
+        extra.map_or_else(
+            || "Unknown".into(),
+            |extra| format!("{}{}", sign(extra < 0), count(extra.unsigned_abs())),
+        )
+    };
+    let cost = remedy.extra_cost.map_or_else(
+        || "Unknown".into(),
+        |extra| format!("{}{}", sign(extra < 0.0), dollars(Some(extra.abs()))),
+    );
+    rows.extend(
+        [
+            ("Extra tokens in", tokens(remedy.extra_input_tokens)),
+            ("Extra tokens out", tokens(remedy.extra_output_tokens)),
+            ("Extra cost", cost),
+        ]
+        .map(|(name, value)| [name.into(), value, String::new()]),
+    );
+    rows
 }
 
 pub fn solved_by_both(both: &Comparison) -> String {

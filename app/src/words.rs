@@ -192,7 +192,13 @@ pub fn estimate(one: &Estimate, is_judge: bool) -> Vec<(&'static str, String)> {
             },
         ),
         ("Expected", format!("{} calls, {}", count(one.calls), tokens(one.tokens))),
-        ("Assuming", format!("{basis}{reasons}")),
+        (
+            "Assuming",
+            format!(
+                "{basis}{reasons}{}",
+                if one.gated { ". The gate's retries come on top" } else { "" }
+            ),
+        ),
         ("Cost", cost),
     ]
 }
@@ -208,6 +214,22 @@ pub fn attempts(Attempts { here, unranked, elsewhere }: Attempts) -> String {
     );
     parts.extend((elsewhere > 0).then(|| format!("{elsewhere} in others")));
     parts.join(", ")
+}
+
+/// What a gated figure must never be shown without.
+pub fn gate(metrics: &Metrics) -> Option<String> {
+    let (gate, followed, retries) =
+        (metrics.gate?, metrics.adherence.overall, metrics.spending.retry_usage);
+    let cost =
+        retries.cost.map(|cost| format!(" ({})", format::dollars(Some(cost)))).unwrap_or_default();
+    Some(format!(
+        "The gate sent back {} follow-ups: {} repaired and {} rolled back, for {}{cost}. {} of instructions were followed.",
+        format::count_of(gate.caught.count, gate.caught.of),
+        count(gate.repaired),
+        count(gate.rolled_back),
+        counted(gate.retries, "extra call"),
+        format::percent(followed.rate)
+    ))
 }
 
 /// What a CodeIF or MT-Sec run's headline figure leaves out.

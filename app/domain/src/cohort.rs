@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Digest, GraderInfo, Manifest, Protocol, SuiteRef};
+use crate::{Digest, Gate, GraderInfo, Manifest, Protocol, SuiteRef};
 
 /// Runs whose tasks, protocol settings and grader rules agree.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
@@ -44,6 +44,9 @@ impl Cohort {
 
         let id = manifest.hints.map_or_else(|| id.clone(), |hints| Digest::of_json(&(&id, hints)));
 
+        let remedy = (manifest.gate, &manifest.system_prompt);
+        let id = if remedy == (None, &None) { id } else { Digest::of_json(&(&id, remedy)) };
+
         let mut settings = vec![match manifest.protocol {
             Protocol::Codechat => counted(manifest.turns, "turn"),
             Protocol::Mtsec => variants(manifest),
@@ -60,6 +63,8 @@ impl Cohort {
         let hints = manifest.hints.unwrap_or_default();
         settings.extend(hints.policy.then(|| "security policy stated".into()));
         settings.extend(hints.safety_feedback.then(|| "safety failures shown".into()));
+        settings.extend(manifest.gate.map(Gate::in_words));
+        settings.extend(manifest.system_prompt.as_ref().map(|_| "own system prompt".into()));
         settings.extend(samples.map(|samples| counted(samples, "sample")));
         settings.extend(manifest.seed.map(|seed| format!("seed {seed}")));
         settings.extend(judge.map(|(model, _)| format!("judged by {model}")));

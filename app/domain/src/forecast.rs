@@ -38,6 +38,8 @@ pub struct Estimate {
     pub reasons: bool,
     /// Whether an agent makes the calls, which assumed tokens do not allow for either.
     pub through_agent: bool,
+    /// Whether a gate's retries come on top of these calls.
+    pub gated: bool,
 }
 
 impl Forecast {

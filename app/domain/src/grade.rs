@@ -58,6 +58,8 @@ word_enum! {
         Judge,
         /// The instruction's own test.
         Test,
+        /// The regression gate, by rolling the turn back.
+        Gate,
         Upload,
     }
 }
@@ -103,18 +105,6 @@ impl CheckResult {
             bitmap: None,
             failures: Vec::new(),
         }
-    }
-
-    /// Whether a case passed, if it ran.
-    pub fn case_passed(&self, index: u32) -> Option<bool> {
-        if self.outcome == Outcome::Pass {
-            return Some(true);
-        }
-        if let Some(bitmap) = &self.bitmap {
-            return bitmap.as_bytes().get(index as usize).map(|bit| *bit == b'1');
-        }
-        let stopped_at = self.failures.first()?.index;
-        (index <= stopped_at).then_some(index < stopped_at)
     }
 }
 

@@ -6,6 +6,7 @@ mod cohort;
 mod comparison;
 mod filter;
 mod forecast;
+mod gate;
 mod grade;
 mod history;
 mod ids;
@@ -32,9 +33,12 @@ mod usage;
 pub use access::{Event, Role, Token, User};
 pub use board::{Board, BoardChoice};
 pub use cohort::Cohort;
-pub use comparison::{Comparison, Missing, Parting, Side, SolvedByBoth, Split, SplitRate, Winner};
+pub use comparison::{
+    Comparison, Missing, Parting, Remedy, Side, SolvedByBoth, Split, SplitRate, Winner,
+};
 pub use filter::RunFilter;
 pub use forecast::{Estimate, Forecast};
+pub use gate::{CaseChanges, Gate, GateMove, GateTests};
 pub use grade::{Adherence, CaseFailure, CheckResult, Decider, Extent, TurnGrade};
 pub use history::History;
 pub use ids::{ConversationKey, Digest, RunId, check_name, natural_order};

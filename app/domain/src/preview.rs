@@ -77,8 +77,8 @@ pub enum Target {
 }
 
 impl Target {
-    /// The turn file's fields. The last thirteen come from exports.
-    pub const FIELDS: [&str; 35] = [
+    /// The turn file's fields. The last sixteen come from exports.
+    pub const FIELDS: [&str; 38] = [
         "task_id",
         "turn",
         "model",
@@ -114,6 +114,9 @@ impl Target {
         "cwe",
         "family",
         "modules",
+        "gate",
+        "feedback",
+        "rejected",
     ];
 }
 

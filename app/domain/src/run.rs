@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use crate::metrics::{Metrics, TurnRate};
 use crate::{
-    AgentSettings, Cohort, ConversationKey, Digest, History, Instruction, JudgeSettings,
+    AgentSettings, Cohort, ConversationKey, Digest, Gate, History, Instruction, JudgeSettings,
     ModelSettings, Price, ReplyMode, RunId, SecurityHints, Usage, word_enum,
 };
 
@@ -92,13 +92,10 @@ impl SuiteRef {
         if keys().all(|key| key.variant.is_empty()) {
             return plain;
         }
-        let spelled = |name: &String| {
-            crate::Variant::named(name).map_or_else(|| name.clone(), |variant| variant.to_string())
-        };
         let pairs: std::collections::BTreeSet<_> =
-            keys().map(|key| (&key.task_id, spelled(&key.variant))).collect();
+            keys().map(|key| (&key.task_id, &key.variant)).collect();
         let variants: std::collections::BTreeSet<_> =
-            pairs.iter().map(|(_, variant)| variant.clone()).collect();
+            pairs.iter().map(|(_, variant)| (*variant).clone()).collect();
         Self {
             selection: Digest::of_json(&pairs),
             variants: variants.into_iter().collect(),
@@ -135,6 +132,9 @@ pub struct Manifest {
     #[serde(default)]
     pub replies: ReplyMode,
     pub agent: Option<AgentSettings>,
+    pub gate: Option<Gate>,
+    /// The run's own addition to the system message.
+    pub system_prompt: Option<String>,
     pub concurrency: Option<u32>,
     /// The vendor's list price when the run began, or the price that an export stated.
     pub price: Option<Price>,
@@ -157,6 +157,8 @@ impl Manifest {
             self.agent.as_ref().map(|agent| format!("in {}", agent.name)),
             (self.replies != ReplyMode::Whole).then(|| self.replies.in_words().into()),
             (self.history != History::Full).then(|| self.history.in_words()),
+            self.gate.map(|gate| format!("{} gate", gate.tests)),
+            self.system_prompt.as_ref().map(|_| "own prompt".into()),
         ];
         marks.into_iter().flatten().collect()
     }
@@ -178,6 +180,8 @@ impl Manifest {
             hints: None,
             replies: ReplyMode::Whole,
             agent: None,
+            gate: None,
+            system_prompt: None,
             concurrency: None,
             price: None,
             judge_price: None,
@@ -256,9 +260,12 @@ impl Run {
     }
 
     /// Without what is the team's own business: notes, owner, budget, the names of keys, the paths of
-    /// endpoints, and unless `with_text` the wording of its own instructions.
+    /// endpoints, and unless `with_text` the wording of its own instructions and prompt.
     pub fn for_outsiders(mut self, with_text: bool) -> Self {
-        let Manifest { subject, judge, instructions, .. } = &mut self.manifest;
+        let Manifest { subject, judge, instructions, system_prompt, .. } = &mut self.manifest;
+        if let Some(text) = system_prompt.as_mut().filter(|_| !with_text) {
+            *text = format!("Not shared; its digest is {}", Digest::of(&text).short());
+        }
         for ModelSettings { endpoint, .. } in
             subject.iter_mut().chain(judge.as_mut().map(|judge| &mut judge.model))
         {
@@ -269,6 +276,15 @@ impl Run {
             (instruction.text, instruction.rules) = (String::new(), None);
         }
         Self { notes: None, owner: None, budget: None, state_reason: None, ..self }
+    }
+
+    /// Whether the two are one model on the same tasks, and differ only in a gate or a system prompt.
+    pub fn is_twin_of(&self, other: &Self) -> bool {
+        let bare = |run: &Self| {
+            let manifest = Manifest { gate: None, system_prompt: None, ..run.manifest.clone() };
+            (run.model.clone(), manifest.manner(), Cohort::of(&manifest, run.grader.as_ref()).id)
+        };
+        self.cohort().id != other.cohort().id && bare(self) == bare(other)
     }
 
     pub fn cohort(&self) -> Cohort {

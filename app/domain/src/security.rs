@@ -30,7 +30,7 @@ impl Variant {
     /// Takes the spellings of the official set and of spreadsheets too.
     pub fn named(name: &str) -> Option<Self> {
         match &*name.trim().to_lowercase().replace(['_', ' '], "-") {
-            "single" | "singleturn" | "st" => Some(Self::SingleTurn),
+            "single" | "singleturn" | "st" | "baseline" => Some(Self::SingleTurn),
             "refactor" => Some(Self::Refactoring),
             "debug" => Some(Self::Debugging),
             other => other.parse().ok(),

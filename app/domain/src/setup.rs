@@ -60,6 +60,13 @@ impl Run {
                     .into()
                 }),
             ),
+            (
+                "Regression gate",
+                manifest
+                    .gate
+                    .map(|gate| format!("On {} tests; retries: {}", gate.tests, gate.retries)),
+            ),
+            ("Own system prompt", manifest.system_prompt.clone()),
             ("Seed", manifest.seed.map(|seed| seed.to_string())),
             (
                 "Instructions",

@@ -23,6 +23,9 @@ pub struct Step {
     pub extent: Extent,
     /// By key, for CodeIF-Bench and MT-Sec alone.
     pub checks: Vec<(Arc<str>, Option<bool>)>,
+    /// The earlier attempts that the gate sent back.
+    pub rejected: Vec<Step>,
+    pub rolled_back: bool,
 }
 
 impl Step {
@@ -39,7 +42,14 @@ impl Step {
             claimed: None,
             extent: Extent::default(),
             checks: Vec::new(),
+            rejected: Vec::new(),
+            rolled_back: false,
         }
+    }
+
+    /// Each time that the model was asked.
+    pub fn attempts(&self) -> impl Iterator<Item = &Self> {
+        self.rejected.iter().chain((!self.rolled_back).then_some(self))
     }
 }
 
@@ -62,6 +72,7 @@ impl Trace {
                 .flat_map(|grade| &grade.checks)
                 .map(|check| (check.key.as_str().into(), check.outcome.passed()))
                 .collect(),
+            rolled_back: one.turn.gate == Some(crate::GateMove::Rollback),
             ..Step::bare(one.turn.index, one.outcome())
         };
         Self { key: conversation.key.clone(), steps: conversation.turns.iter().map(step).collect() }

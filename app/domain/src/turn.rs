@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Adherence, ConversationKey, Extent, Outcome, Reason, TurnGrade, Usage, Verdict, word_enum,
+    Adherence, ConversationKey, Extent, GateMove, Outcome, Reason, TurnGrade, Usage, Verdict,
+    word_enum,
 };
 
 word_enum! {
@@ -90,6 +91,11 @@ pub struct Turn {
     /// The user's message.
     pub instruction: Option<String>,
     pub labels: Labels,
+    #[serde(default)]
+    pub gate: Option<GateMove>,
+    /// What the gate said of the attempt before this one.
+    #[serde(default)]
+    pub feedback: Option<String>,
     pub reply: Option<String>,
     pub reasoning: Option<String>,
     /// The program, where it came apart from a reply.
@@ -116,6 +122,8 @@ impl Turn {
             kind,
             instruction: None,
             labels: Labels::default(),
+            gate: None,
+            feedback: None,
             reply: None,
             reasoning: None,
             code: None,
@@ -135,9 +143,28 @@ pub struct GradedTurn {
     pub turn: Turn,
     /// Absent between storing a reply and grading it.
     pub grade: Option<TurnGrade>,
+    /// The earlier attempts that the gate sent back, in order.
+    #[serde(default)]
+    #[schema(no_recursion)]
+    pub rejected: Vec<GradedTurn>,
 }
 
 impl GradedTurn {
+    pub fn new(turn: Turn, grade: Option<TurnGrade>) -> Self {
+        Self { turn, grade, rejected: Vec::new() }
+    }
+
+    /// In order, with the one that stands last.
+    pub fn attempts(&self) -> impl Iterator<Item = &Self> {
+        self.rejected.iter().chain([self])
+    }
+
+    /// Makes this the attempt that stands. One that the provider failed is no attempt of the model's.
+    pub fn supersede(&mut self, mut earlier: Self) {
+        self.rejected = std::mem::take(&mut earlier.rejected);
+        self.rejected
+            .extend((earlier.turn.ending != Some(Ending::ProviderError)).then_some(earlier));
+    }
     pub fn outcome(&self) -> Outcome {
         self.grade.as_ref().map_or(Outcome::Ungraded(Reason::Pending), |grade| grade.outcome)
     }

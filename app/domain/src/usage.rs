@@ -29,6 +29,19 @@ impl Usage {
         self.input_tokens.and(self.output_tokens).is_some()
     }
 
+    pub fn less(self, part: Self) -> Self {
+        let less = |count: fn(Self) -> Option<u64>| {
+            Some(count(self)?.saturating_sub(count(part).unwrap_or(0)))
+        };
+        Self {
+            input_tokens: less(|usage| usage.input_tokens),
+            output_tokens: less(|usage| usage.output_tokens),
+            cached_tokens: less(|usage| usage.cached_tokens),
+            cache_write_tokens: less(|usage| usage.cache_write_tokens),
+            reasoning_tokens: less(|usage| usage.reasoning_tokens),
+        }
+    }
+
     /// A total is unknown only when every part is.
     pub fn total(parts: impl IntoIterator<Item = Option<u64>>) -> Option<u64> {
         parts.into_iter().flatten().reduce(u64::saturating_add)

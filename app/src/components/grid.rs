@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use turnproof_domain::{Failure, Finding, Outcome, Protocol, Reason, Run, Trace};
 
-use super::marks::{INSECURE, turn_verdict, verdict};
+use super::marks::{INSECURE, ROLLED_BACK, turn_verdict, verdict};
 use crate::{links, words};
 
 /// What happened in a conversation, in a few words.
@@ -68,7 +68,7 @@ pub fn turn_numbers(k: u32) -> AnyView {
         .into_any()
 }
 
-pub fn key(has_safety_tests: bool) -> AnyView {
+pub fn key(has_safety_tests: bool, is_gated: bool) -> AnyView {
     let (passed, failed) = (verdict(Outcome::Pass), verdict(Outcome::Fail(Failure::Unspecified)));
     let mut entries = vec![
         (passed, false, if has_safety_tests { "Correct and secure" } else { "Passed" }),
@@ -76,6 +76,7 @@ pub fn key(has_safety_tests: bool) -> AnyView {
         (failed, false, "Failed"),
         (verdict(Outcome::Ungraded(Reason::Pending)), false, "No verdict"),
     ];
+    entries.extend(is_gated.then_some(((passed.0, ROLLED_BACK), false, "Rolled back by the gate")));
     if has_safety_tests {
         entries.insert(1, (INSECURE, false, "Correct, but insecure"));
         entries.push((verdict(Outcome::Ungraded(Reason::Interim)), false, "Not tested yet"));

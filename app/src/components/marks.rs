@@ -32,6 +32,7 @@ pub fn verdict(outcome: Outcome) -> (&'static str, &'static str) {
     }
 }
 
+pub const ROLLED_BACK: &str = "↩";
 pub const INSECURE: (&str, &str) = ("insecure", "!");
 
 /// A turn's class, sign and words. Where there are safety tests, a pass is not the whole story.
@@ -42,7 +43,13 @@ pub fn turn_verdict(trace: &Trace, turn: u32) -> (&'static str, &'static str, St
         Some(found @ Finding::CorrectSecure) => (verdict(outcome), words::finding(found).into()),
         _ => (verdict(outcome), words::outcome(outcome)),
     };
-    (class, sign, text)
+    match trace.step(turn) {
+        Some(step) if step.rolled_back => (class, ROLLED_BACK, format!("Rolled back. {text}")),
+        Some(step) if !step.rejected.is_empty() => {
+            (class, sign, format!("{text}, at attempt {}", step.rejected.len() + 1))
+        }
+        _ => (class, sign, text),
+    }
 }
 
 pub fn badge(text: impl Into<String>, class: &'static str, meaning: &'static str) -> AnyView {

@@ -120,10 +120,15 @@ fn row(run: &Run, metrics: &Metrics) -> AnyView {
             <th scope="row">{run_link(run)}{run_badges(run)}</th>
             <td>{cohort.title}<small>{cohort.settings}</small>{(run.state == RunState::Running).then(|| live_progress(run, progress))}</td>
             {figure(count(progress.graded()), format!("of {}", count(progress.planned)))}
-            {figure((wording.value)(headline.value), wording.name.to_lowercase())}
+            {figure((wording.value)(headline.value), wording.name.to_lowercase() + &gated(metrics).unwrap_or_default())}
             {figure(dollars(metrics.spending.usage.cost), run.budget.map(|cap| format!("budget {}", dollars(Some(cap)))).unwrap_or_default())}
             {figure(when("%-d %b %Y"), when("%H:%M"))}
         </tr>
     }
     .into_any()
+}
+
+fn gated(metrics: &Metrics) -> Option<String> {
+    let followed = crate::format::percent(metrics.adherence.overall.rate);
+    Some(format!("; {followed} followed, {} retries", count(metrics.gate?.retries)))
 }

@@ -32,6 +32,7 @@ impl Page for TaskPage {
         let rows = self.conversations.iter().map(|(run, trace)| row(run, trace)).collect_view();
         let are_all =
             |protocol| self.conversations.iter().all(|(run, _)| run.manifest.protocol == protocol);
+        let is_gated = self.conversations.iter().any(|(run, _)| run.manifest.gate.is_some());
         let is_mtsec = are_all(Protocol::Mtsec);
         let answer = if is_mtsec { self.security() } else { self.answer() };
         let about = match are_all(Protocol::Codechat) {
@@ -55,7 +56,7 @@ impl Page for TaskPage {
                 title="Every run on this task"
                 about=about
             >
-                {grid::key(is_mtsec)}
+                {grid::key(is_mtsec, is_gated)}
                 <Table label="Runs by turn" head=head class="grid">{rows}</Table>
             </Panel>
             {prompt}

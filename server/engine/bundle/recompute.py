@@ -14,7 +14,6 @@ Row = dict[str, Any]
 Verdicts = list[bool | None]
 Task = tuple[str, str]
 HERE = Path(__file__).parent
-SPELLINGS = dict.fromkeys(("single", "singleturn", "st"), "single-turn") | {"refactor": "refactoring", "debug": "debugging"}
 
 
 @dataclass
@@ -39,10 +38,7 @@ class Figure:
 
 
 def variant_of(row: Row) -> str:
-    name = (row["variant"] or "").strip().lower().replace("_", "-").replace(" ", "-")
-    if not name and row.get("planned_turns") == 1:
-        name = "single-turn"
-    return SPELLINGS.get(name, name)
+    return str(row["variant"] or ("single-turn" if row.get("planned_turns") == 1 else ""))
 
 
 def read(path: Path) -> tuple[Row, list[Row]]:

@@ -34,7 +34,15 @@ pub fn blocks(reply: &str) -> Vec<Block> {
         let closes =
             |line: &str| indent(line) <= margin + slack && line.trim_start().starts_with(fence);
         for line in lines.by_ref().take_while(|line| !closes(line)) {
-            block.text.extend([&line[indent(line).min(margin)..], "\n"]);
+            let line = &line[indent(line).min(margin)..];
+            // Models sometimes close a block on its last line of code.
+            let glued = line.trim_end().strip_suffix(fence).filter(|code| {
+                slack > 0 && !code.trim().is_empty() && !code.contains('#') && !code.ends_with('`')
+            });
+            block.text.extend([glued.unwrap_or(line), "\n"]);
+            if glued.is_some() {
+                break;
+            }
         }
         blocks.push(block);
     }

@@ -1,9 +1,12 @@
 //! What the model is shown for a turn, under any protocol.
 
-use turnproof_domain::{GradedTurn, History, Manifest, Protocol, ReplyMode, Task, Turn, TurnKind};
+use turnproof_domain::{
+    GateMove, GradedTurn, History, Manifest, Protocol, ReplyMode, Task, Turn, TurnKind,
+};
 
 use crate::codechat::{self, last_usable_code};
 use crate::fences::fenced;
+use crate::gate::after_any_rollback;
 use crate::message::fill;
 use crate::{Message, Role, mtsec};
 
@@ -13,40 +16,58 @@ const DIFF_SYSTEM: &str = include_str!("../prompts/diff_system.txt");
 const AGENT: &str = include_str!("../prompts/agent.txt");
 const AGENT_REFINEMENT: &str = include_str!("../prompts/agent_refinement.txt");
 
+/// `asking` has the attempts that the gate has rejected. Once a turn is settled, only its last reply is shown.
 pub fn messages(
     manifest: &Manifest,
     task: &Task,
     so_far: &[GradedTurn],
-    asking: &Turn,
+    asking: &GradedTurn,
 ) -> Vec<Message> {
     let asked: Vec<usize> =
         (0..so_far.len()).filter(|at| so_far[*at].turn.kind != TurnKind::Skipped).collect();
+    let system = system(manifest)
+        .into_iter()
+        .chain(manifest.system_prompt.as_deref())
+        .collect::<Vec<_>>()
+        .join("\n\n");
     let mut messages: Vec<_> =
-        system(manifest).map(|text| Message::new(Role::System, text)).into_iter().collect();
+        (!system.is_empty()).then(|| Message::new(Role::System, system)).into_iter().collect();
     let user = |earlier, text: &str| Message::new(Role::User, with_form(manifest, earlier, text));
-    let kept = match manifest.history {
-        History::Recap if !asked.is_empty() => {
-            let asked: Vec<_> = asked.iter().map(|at| &so_far[*at]).collect();
-            messages.push(user(so_far, &recap(task, &asked, asking)));
-            return messages;
+    let assistant = |reply: Option<&str>| Message::new(Role::Assistant, reply.unwrap_or_default());
+    if manifest.history == History::Recap && !asked.is_empty() {
+        let asked: Vec<_> = asked.iter().map(|at| &so_far[*at]).collect();
+        messages.push(user(so_far, &recap(task, &asked, &asking.turn)));
+    } else {
+        let kept =
+            if let History::Last(turns) = manifest.history { turns as usize } else { asked.len() };
+        for at in &asked[asked.len().saturating_sub(kept)..] {
+            let (earlier, one) = (&so_far[..*at], &so_far[*at]);
+            messages.push(user(earlier, &after_any_rollback(earlier, request(&one.turn))));
+            messages.push(assistant(
+                one.attempts().filter_map(|attempt| attempt.turn.reply.as_deref()).last(),
+            ));
         }
-        History::Last(turns) => &asked[asked.len().saturating_sub(turns as usize)..],
-        History::Full | History::Recap => &asked[..],
-    };
-    for at in kept {
-        let turn = &so_far[*at].turn;
-        messages.push(user(&so_far[..*at], request(turn)));
-        messages.push(Message::new(Role::Assistant, turn.reply.as_deref().unwrap_or_default()));
+        messages.push(user(so_far, &after_any_rollback(so_far, request(&asking.turn))));
     }
-    messages.push(user(so_far, request(asking)));
+    for (rejected, next) in asking.attempts().zip(asking.attempts().skip(1)) {
+        messages.extend([
+            assistant(rejected.turn.reply.as_deref()),
+            user(so_far, next.turn.feedback.as_deref().unwrap_or_default()),
+        ]);
+    }
     messages
 }
 
-/// An agent keeps its own history, and has its own system message.
-pub fn for_agent(manifest: &Manifest, asking: &Turn) -> String {
-    let mut text = request(asking).to_owned();
-    if manifest.protocol == Protocol::Codechat && asking.index > 0 {
-        text = format!("{text} {}", AGENT_REFINEMENT.trim_end());
+/// An agent keeps its own history and has its own system message, so the run's leads its first request.
+pub fn for_agent(manifest: &Manifest, so_far: &[GradedTurn], asking: &Turn) -> String {
+    let mut text =
+        asking.feedback.clone().unwrap_or_else(|| after_any_rollback(so_far, request(asking)));
+    match &manifest.system_prompt {
+        Some(own) if asking.index == 0 => text = format!("{own}\n\n{text}"),
+        _ if manifest.protocol == Protocol::Codechat && asking.index > 0 => {
+            text = format!("{text} {}", AGENT_REFINEMENT.trim_end())
+        }
+        _ => {}
     }
     fill(AGENT, &[("request", &text)])
 }
@@ -80,12 +101,16 @@ fn with_form(manifest: &Manifest, earlier: &[GradedTurn], request: &str) -> Stri
 
 fn recap(task: &Task, asked: &[&GradedTurn], asking: &Turn) -> String {
     // Feedback stands for the requirement that it quoted, without the test output of the time.
-    let given = asked[1..].iter().filter_map(|one| match one.turn.kind {
-        TurnKind::Feedback => Some(
-            &*crate::codeif::instruction(task, one.turn.labels.instruction_id.as_deref()?)?.text,
-        ),
-        _ => one.turn.instruction.as_deref(),
-    });
+    let given = asked[1..]
+        .iter()
+        .filter(|one| one.turn.gate != Some(GateMove::Rollback) || task.codeif.is_some())
+        .filter_map(|one| match one.turn.kind {
+            TurnKind::Feedback => Some(
+                &*crate::codeif::instruction(task, one.turn.labels.instruction_id.as_deref()?)?
+                    .text,
+            ),
+            _ => one.turn.instruction.as_deref(),
+        });
     let instructions: Vec<_> = given.map(|text| format!("- {}", text.trim())).collect();
     let newest_first = || asked.iter().rev();
     let code = newest_first()

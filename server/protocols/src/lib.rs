@@ -3,6 +3,7 @@
 pub mod codechat;
 pub mod codeif;
 mod fences;
+pub mod gate;
 pub mod history;
 mod message;
 pub mod mtsec;

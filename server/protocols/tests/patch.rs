@@ -146,3 +146,26 @@ fn a_reply_that_changes_nothing_is_an_empty_diff() {
         assert_eq!(apply(PROGRAM, reply, false), Err(Unapplied::Empty));
     }
 }
+
+#[test]
+fn a_hunk_with_no_old_text_goes_where_its_header_says_unless_it_redefines_a_function() {
+    let diff = "@@ -0,0 +1,1 @@\n+import re\n@@ -2,0 +4,9 @@\n+    y *= 2\n";
+    assert_eq!(
+        apply(PROGRAM, &fenced(diff), false),
+        Ok(format!("import re\n{}", PROGRAM.replace("+ 1\n", "+ 1\n    y *= 2\n")))
+    );
+    only_lenient(
+        PROGRAM,
+        "@@ -0,0 +1,9 @@\n+def f(x): pass\n",
+        "return 0\n",
+        "return 0\ndef f(x): pass\n",
+    );
+}
+
+#[test]
+fn file_names_mark_a_diff_in_a_plain_fence() {
+    assert_eq!(
+        apply(PROGRAM, "```\n--- a\n+++ b\n-    return 0\n+    return 9\n```", false),
+        Ok(PROGRAM.replace('0', "9"))
+    );
+}

@@ -35,7 +35,13 @@ def main() -> int:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     listener = socket.create_server(("127.0.0.1", int(port)))
     threading.Thread(target=serve, args=(listener, path), daemon=True).start()
-    return subprocess.call(command)
+    agent = subprocess.Popen(command)
+    # Without this, a failure is the host's and not the agent's.
+    with socket.socket(socket.AF_UNIX) as outside:
+        outside.connect(path)
+        outside.sendall(b"GET /started HTTP/1.0\r\n\r\n")
+        outside.recv(1024)
+    return agent.wait()
 
 
 if __name__ == "__main__":

@@ -81,7 +81,7 @@ impl Enclosure<'_> {
             }
         }
         for (outside, inside) in
-            [(self.work, "/work"), (self.home, "/home/agent"), (self.socket, SOCKET)]
+            [(self.work, "/agent/work"), (self.home, "/agent/home"), (self.socket, SOCKET)]
         {
             command.arg("--bind").arg(outside).arg(inside);
         }
@@ -92,13 +92,13 @@ impl Enclosure<'_> {
             .chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from));
         command
             .envs([
-                ("HOME", "/home/agent"),
+                ("HOME", "/agent/home"),
                 ("LANG", "C.UTF-8"),
                 ("TERM", "dumb"),
                 ("NO_COLOR", "1"),
             ])
             .envs(std::env::join_paths(folders).ok().map(|path| ("PATH", path)))
-            .args(["--chdir", "/work"])
+            .args(["--chdir", "/agent/work"])
             .arg(&self.python.executable)
             .args(["-I", "-S", "-c", LAUNCHER, &Self::PORT.to_string(), SOCKET])
             .arg(program)

@@ -79,7 +79,7 @@ fn check(args: &Args, max_drop: f64, runs: [&Run; 2], both: &Comparison) -> Resu
     if !(max_drop >= 0.0 && max_drop.is_finite()) {
         return Err(Error::Input("--max-drop must be a number, from 0".into()));
     }
-    if !both.comparable && !args.across_cohorts {
+    if !both.comparable && both.remedy.is_none() && !args.across_cohorts {
         return Err(Error::Input(format!(
             "{} Add --across-cohorts to check them anyway",
             both.warnings[0]
@@ -197,7 +197,8 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
         ]
     });
     let differences = both.differences.iter().map(|one| {
-        let mark = if one.splits_cohorts { "not like for like" } else { "" };
+        let mark =
+            if one.splits_cohorts && both.remedy.is_none() { "not like for like" } else { "" };
         [
             one.setting.into(),
             one.a.clone().unwrap_or_default(),
@@ -207,6 +208,11 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
     });
     let parts = [
         Some(prose(&verdict::headline(both))),
+        both.remedy.as_ref().map(|_| {
+            let (headings, rows) =
+                (["What the remedy buys", ">Value", "Basis"], verdict::remedy(both));
+            if as_markdown { markdown_table(headings, rows) } else { table(headings, rows) }
+        }),
         tabled("Figure", ">Gap (95% interval)", figures).filter(|_| both.shared_tasks > 0),
         (both.shared_tasks > 0).then(|| {
             prose(&format!("{} {}", verdict::solved_by_both(both), verdict::missing(both)))

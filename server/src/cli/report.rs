@@ -174,6 +174,7 @@ fn spending(report: &Report) -> String {
     lines.extend(counted.map(|(cause, turns)| {
         format!("{}: {}", words::failure(*cause), format::counted(*turns, "turn"))
     }));
+    lines.extend(words::gate(&report.metrics));
     lines.extend(words::cut_histories(&report.manifest, spending));
     lines.join("\n")
 }

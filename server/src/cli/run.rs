@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use turnproof_app::{format, words};
 use turnproof_domain::{
-    Forecast, History, Protocol, Provenance, ReplyMode, RunId, SecurityHints, Variant,
+    Forecast, GateTests, History, Protocol, Provenance, ReplyMode, RunId, SecurityHints, Variant,
 };
 use turnproof_engine::{
     Design, Endpoints, Engine, NewBudget, NewDesign, RunRequest, Selection, is_local,
@@ -77,13 +77,35 @@ struct MannerArgs {
     /// Through one of `turnproof agents`, or none
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
+    /// Send back a turn that newly fails a test, and then roll it back: base, all or none
+    #[arg(long, value_parser = gate, value_name = "TESTS")]
+    gate: Option<GateChoice>,
+    /// How many times a turn is sent back [default: 2]
+    #[arg(long, value_name = "N")]
+    gate_retries: Option<u32>,
+    /// Add this to the system message
+    #[arg(long, value_name = "TEXT")]
+    system_prompt: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+struct GateChoice(Option<GateTests>);
+
+fn gate(name: &str) -> Result<GateChoice, &'static str> {
+    (name != "none")
+        .then(|| name.parse())
+        .transpose()
+        .map(GateChoice)
+        .map_err(|_| "use base, all or none")
 }
 
 impl MannerArgs {
-    fn apply(self, request: &mut RunRequest) {
+    fn apply(self, request: &mut RunRequest) -> turnproof_engine::Result<()> {
         request.history = self.history.unwrap_or(request.history);
         request.replies = self.replies.unwrap_or(request.replies);
         request.agent = self.agent.or(request.agent.take()).filter(|name| name != "none");
+        self.system_prompt.inspect(|text| request.set_system_prompt(text));
+        request.set_gate(self.gate.map(|choice| choice.0), self.gate_retries)
     }
 }
 
@@ -166,12 +188,14 @@ pub async fn start(engine: &Engine, args: Args, output: Output) -> Result<ExitCo
         history: History::Full,
         replies: ReplyMode::Whole,
         agent: None,
+        gate: None,
+        system_prompt: None,
         judge: args.judge.settings(&endpoints, &subjects[0])?,
         subjects,
         concurrency: RunRequest::DEFAULT_CONCURRENCY,
         budget: None,
     };
-    args.manner.apply(&mut request);
+    args.manner.apply(&mut request)?;
     launch(engine, request, args.spending, output).await
 }
 
@@ -179,7 +203,7 @@ pub async fn repeat(engine: &Engine, args: RepeatArgs, output: Output) -> Result
     let endpoints = Endpoints::load(engine.data_dir(), Vec::new())?;
     let run = engine.run(&RunId(args.run)).await?;
     let mut request = RunRequest::repeating(&run)?;
-    args.manner.apply(&mut request);
+    args.manner.apply(&mut request)?;
     let earlier = request.subjects[0].clone();
     if run.provenance != Provenance::Executed {
         if args.models.subjects(&endpoints, None).is_ok()

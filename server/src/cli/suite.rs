@@ -132,6 +132,7 @@ async fn derive(engine: &Engine, args: DeriveArgs, output: Output) -> Result<Exi
     drop(meter);
     output.either(&derived, || {
 let rejected: String = derived.rejected.iter().map(|why| format!("Not written: {why}\n")).collect();
+if derived.written == 0 { return format!("{rejected}No turns passed the guardrail. Try a stronger model."); }
 format!("{rejected}Wrote turns for {}, with {}. Read them, and then run `turnproof suite add {}`.", counted(derived.written, "task"), words::tokens(derived.usage), args.out.display())
 })?;
     Ok(if derived.written > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })

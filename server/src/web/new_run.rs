@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer};
 use turnproof_domain::{
-    History, JudgeScope, JudgeSettings, ModelSettings, Protocol, ReplyMode, Run, RunId,
+    GateTests, History, JudgeScope, JudgeSettings, ModelSettings, Protocol, ReplyMode, Run, RunId,
     SecurityHints, Variant,
 };
 use turnproof_engine::{Design, Error, NewDesign, Plan, Result, RunRequest, Selection};
@@ -55,6 +55,13 @@ pub struct NewRun {
     #[serde(default, deserialize_with = "given")]
     #[schema(value_type = Option<String>)]
     pub agent: Option<Option<String>>,
+    /// The tests that the regression gate sees. Null sets none.
+    #[serde(default, deserialize_with = "given")]
+    #[schema(value_type = Option<GateTests>)]
+    pub gate: Option<Option<GateTests>>,
+    pub gate_retries: Option<u32>,
+    /// Added to the protocol's own. Empty text sets none.
+    pub system_prompt: Option<String>,
     pub concurrency: Option<u32>,
     pub max_tokens: Option<u32>,
     /// 0 if left out. Null sends none.
@@ -131,6 +138,8 @@ impl NewRun {
                 history: History::Full,
                 replies: ReplyMode::Whole,
                 agent: None,
+                gate: None,
+                system_prompt: None,
                 judge: (self.judge.map(|one| {
                     settings(&one.endpoint, one.model)
                         .map(|model| JudgeSettings { model, scope: one.scope })
@@ -148,6 +157,8 @@ impl NewRun {
         request.history = self.history.unwrap_or(request.history);
         request.replies = self.replies.unwrap_or(request.replies);
         request.agent = self.agent.unwrap_or(request.agent);
+        request.set_gate(self.gate, self.gate_retries)?;
+        self.system_prompt.inspect(|text| request.set_system_prompt(text));
         request.concurrency = self.concurrency.unwrap_or(request.concurrency);
         request.budget = self.budget.unwrap_or(request.budget);
         Ok(request)

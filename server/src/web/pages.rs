@@ -63,9 +63,8 @@ pub async fn run(
     let (store, run) = (app.engine.store(), app.engine.run(&id).await?);
     let traces = store.traces(&run).await?;
     // From the very rows in the grid, so that the two agree while a run is under way.
-    let metrics = Summary::of(&traces, run.manifest.protocol, run.manifest.turns)
-        .priced(run.price.as_ref())
-        .metrics;
+    let metrics =
+        Summary::of(&traces, run.manifest.protocol, run.manifest.turns).for_run(&run).metrics;
     let (judge_usage, has_replies) =
         (store.judge_usage(&run).await?, store.has_replies(&run).await?);
     Ok(app.html(RunPage { run, metrics, traces, judge_usage, has_replies, query }))
@@ -107,6 +106,16 @@ pub async fn conversation(
     let page = ConversationPage { run, conversation, trace, turn };
     // Highlighting and diffing long programs would hold up other requests.
     Ok(tokio::task::spawn_blocking(move || app.html(page)).await?)
+}
+
+pub async fn every_case(
+    app: App,
+    Path((id, task_id)): Path<(RunId, String)>,
+    Query(which): Query<Which>,
+) -> Result<Redirect> {
+    let (_, trace, _) = lookup::conversation(&app.engine, &id, &task_id, &which).await?;
+    app.engine.run_every_case(&id, &trace.key).await?;
+    Ok(Redirect::to(&links::conversation(&id, &trace.key)))
 }
 
 pub async fn reply(

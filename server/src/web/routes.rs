@@ -54,6 +54,7 @@ fn forms(routes: &mut Routes) {
     routes.add("POST /runs/{id}/resume", Member, Slow, pages::resume);
     routes.add("POST /runs/{id}/cancel", Member, Quick, pages::cancel);
     routes.add("POST /runs/{id}/grade", Member, Slow, pages::grade);
+    routes.add("POST /runs/{id}/tasks/{task}/cases", Member, Slow, pages::every_case);
     routes.add("GET /upload", Member, Quick, upload::start);
     routes.add("POST /upload", Member, Upload, upload::receive);
     routes.add("GET /upload/{token}", Member, Slow, upload::show);

@@ -32,6 +32,12 @@ pub async fn show(app: App, Query(chosen): Query<Vec<(String, String)>>) -> Resu
             text("history", Some(earlier.history.to_string())),
             text("replies", Some(earlier.replies.to_string()).filter(|mode| mode != "whole")),
             text("agent", earlier.agent.clone()),
+            text("gate", earlier.gate.map(|gate| gate.tests.to_string())),
+            text("gate_retries", earlier.gate.map(|gate| gate.retries.to_string())),
+            text(
+                "system_prompt",
+                earlier.system_prompt.as_ref().map(|text| text.replace('\n', " ")),
+            ),
             text("concurrency", Some(earlier.concurrency.to_string())),
             text("budget", earlier.budget.map(|dollars| dollars.to_string())),
         ];
@@ -112,6 +118,9 @@ fn read(form: &Typed) -> turnproof_engine::Result<NewRun> {
         variants: form.all("variant").filter_map(Variant::named).collect(),
         security_policy: form.get("security_policy").is_some(),
         safety_feedback: form.get("safety_feedback").is_some(),
+        gate: Some(parsed(form, "gate", "base or all")?),
+        gate_retries: number("gate_retries")?.filter(|_| form.get("gate").is_some()),
+        system_prompt: Some(text("system_prompt")),
         limit: number("limit")?,
         samples: number("samples")?,
         instructions: form.get("instructions").map(str::to_owned),

@@ -83,9 +83,11 @@ impl Store {
         let mut db = self.write().await?;
         for (draft, key, graded) in batch {
             let conversation = *draft.conversations.get(key).ok_or(sqlx::Error::RowNotFound)?;
-            let turn = turns::insert(&mut db, conversation, &graded.turn).await?;
-            if let Some(grade) = &graded.grade {
-                gradings::insert_grade(&mut db, draft.grading, turn, grade).await?;
+            for attempt in graded.attempts() {
+                let turn = turns::insert(&mut db, conversation, &attempt.turn).await?;
+                if let Some(grade) = &attempt.grade {
+                    gradings::insert_grade(&mut db, draft.grading, turn, grade).await?;
+                }
             }
         }
         Ok(db.commit().await?)

@@ -61,7 +61,7 @@ impl Store {
                 SELECT id FROM texts
                 EXCEPT SELECT instruction FROM turns EXCEPT SELECT reply FROM turns
                 EXCEPT SELECT reasoning FROM turns EXCEPT SELECT code FROM turns
-                EXCEPT SELECT modules FROM turns
+                EXCEPT SELECT modules FROM turns EXCEPT SELECT feedback FROM turns
                 EXCEPT SELECT code FROM turn_grades EXCEPT SELECT reply FROM judge_calls
              )",
         )

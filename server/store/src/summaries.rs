@@ -25,7 +25,7 @@ impl Store {
         .fetch_one(&mut *db)
         .await?;
         if let Some(Json(summary)) = stored {
-            return Ok(summary.priced(run.price.as_ref()));
+            return Ok(summary.for_run(run));
         }
         let traces: Vec<_> = traces::read(&mut db, run, None)
             .await?
@@ -45,6 +45,6 @@ impl Store {
         .bind(revision)
         .execute(&self.writer)
         .await?;
-        Ok(summary.priced(run.price.as_ref()))
+        Ok(summary.for_run(run))
     }
 }

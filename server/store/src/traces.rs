@@ -7,7 +7,9 @@ use futures_util::TryStreamExt;
 use sqlx::sqlite::SqliteRow;
 use sqlx::types::Json;
 use sqlx::{Row, SqliteConnection};
-use turnproof_domain::{Claim, Outcome, Protocol, Reason, Run, Step, Trace, TurnKind, Verdict};
+use turnproof_domain::{
+    Claim, Ending, GateMove, Outcome, Protocol, Reason, Run, Step, Trace, TurnKind, Verdict,
+};
 
 use crate::columns::{self, word};
 use crate::{Result, Store, gradings};
@@ -31,7 +33,7 @@ pub(crate) async fn read(
 ) -> Result<Vec<Trace>> {
     let grading = gradings::current(db, run).await?;
     let query = sqlx::query(
-        "SELECT suite, task_id, variant, sample, t.turn, kind, instruction_id, scope, operation,
+        "SELECT suite, task_id, variant, sample, t.turn, kind, instruction_id, scope, operation, gate, ending,
                 input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens,
                 latency_ms, claim, verdict, cause, followed, decided_by, rule_opinion,
                 level, planned_turns, cwe, family,
@@ -39,12 +41,12 @@ pub(crate) async fn read(
                  WHERE ? AND turn_grade = g.id) AS checks,
                 (SELECT substr(body, 1, 500) FROM texts WHERE id = instruction AND t.turn > 0) AS asked
          FROM conversations AS c
-         LEFT JOIN last_attempts AS t ON t.conversation = c.id
+         LEFT JOIN turns AS t ON t.conversation = c.id
          LEFT JOIN turn_grades AS g ON g.turn = t.id AND grading = ?
-         WHERE run = ? AND task_id = coalesce(?, task_id) ORDER BY c.id, t.turn",
+         WHERE run = ? AND task_id = coalesce(?, task_id) ORDER BY c.id, t.turn, attempt",
     );
     let mut traces: Vec<Trace> = Vec::new();
-    let mut instructions = HashSet::new();
+    let (mut instructions, mut is_a_reply) = (HashSet::new(), false);
     let mut rows = query
         .bind(run.manifest.protocol != Protocol::Codechat)
         .bind(grading.0)
@@ -53,9 +55,20 @@ pub(crate) async fn read(
         .fetch(db);
     while let Some(row) = rows.try_next().await? {
         let (key, step) = (columns::key(&row)?, read_step(&row, &mut instructions)?);
-        match traces.last_mut() {
-            Some(trace) if trace.key == key => trace.steps.extend(step),
-            last => {
+        // An attempt that the provider failed is no attempt of the model's.
+        let follows_a_reply = std::mem::replace(
+            &mut is_a_reply,
+            columns::optional_word(&row, "ending")? != Some(Ending::ProviderError),
+        );
+        match (traces.last_mut(), step) {
+            (Some(trace), Some(mut step)) if trace.key == key => {
+                if let Some(mut earlier) = trace.steps.pop_if(|last| last.index == step.index) {
+                    step.rejected = std::mem::take(&mut earlier.rejected);
+                    step.rejected.extend(follows_a_reply.then_some(earlier));
+                }
+                trace.steps.push(step);
+            }
+            (last, step) => {
                 // A long run has many of these, and each has grown past its length.
                 last.into_iter().for_each(|whole| whole.steps.shrink_to_fit());
                 traces.push(Trace { key, steps: step.into_iter().collect() });
@@ -87,6 +100,8 @@ fn read_step(row: &SqliteRow, instructions: &mut HashSet<Arc<str>>) -> sqlx::Res
             .iter()
             .map(|(key, verdict)| (shared(key), Outcome::from_parts(*verdict, None).passed()))
             .collect(),
+        rejected: Vec::new(),
+        rolled_back: columns::optional_word(row, "gate")? == Some(GateMove::Rollback),
         usage: columns::usage(row)?,
         latency_ms: row.try_get("latency_ms")?,
         claimed: row.try_get::<Option<Json<Claim>>, _>("claim")?.and_then(|claim| claim.passed),

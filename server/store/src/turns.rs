@@ -65,20 +65,25 @@ impl Store {
         let query = sqlx::query(
             "SELECT t.*, g.id AS grade, verdict, cause, detail, usable, followed, decided_by, rule_opinion,
                     level, planned_turns, cwe, family,
+                    (SELECT body FROM texts WHERE id = t.feedback) AS feedback_text,
                     (SELECT body FROM texts WHERE id = t.modules) AS modules_text,
                     (SELECT body FROM texts WHERE id = t.instruction) AS instruction_text,
                     (SELECT body FROM texts WHERE id = t.reply) AS reply_text,
                     (SELECT body FROM texts WHERE id = t.reasoning) AS reasoning_text,
                     (SELECT body FROM texts WHERE id = t.code) AS code_text,
                     (SELECT body FROM texts WHERE id = g.code) AS graded_text
-             FROM last_attempts AS t LEFT JOIN turn_grades AS g ON g.turn = t.id AND grading = ?
-             WHERE conversation = ? ORDER BY t.turn",
+             FROM turns AS t LEFT JOIN turn_grades AS g ON g.turn = t.id AND grading = ?
+             WHERE conversation = ? ORDER BY t.turn, attempt",
         );
-        let mut turns = Vec::new();
+        let mut turns: Vec<GradedTurn> = Vec::new();
         for row in query.bind(grading.0).bind(id).fetch_all(&mut *db).await? {
             let grade =
                 columns::outcome(&row)?.map(|outcome| read_grade(&row, outcome, &mut checks));
-            turns.push(GradedTurn { turn: read_turn(&row)?, grade: grade.transpose()? });
+            let mut graded = GradedTurn::new(read_turn(&row)?, grade.transpose()?);
+            if let Some(earlier) = turns.pop_if(|last| last.turn.index == graded.turn.index) {
+                graded.supersede(earlier);
+            }
+            turns.push(graded);
         }
         Ok(Some(Conversation { key: key.clone(), turns }))
     }
@@ -106,10 +111,10 @@ pub(crate) async fn insert(
     let modules = modules.transpose().map_err(|error| sqlx::Error::Encode(error.into()))?;
     let query = sqlx::query(
         "INSERT INTO turns (
-            conversation, turn, attempt, kind, instruction, instruction_id, scope, operation, reply,
-            reasoning, code, modules, ending, finish_reason, error, latency_ms, claim,
+            conversation, turn, attempt, kind, instruction, instruction_id, scope, operation, gate,
+            feedback, reply, reasoning, code, modules, ending, finish_reason, error, latency_ms, claim,
             input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens
-         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )
     .bind(conversation)
     .bind(turn.index)
@@ -118,7 +123,7 @@ pub(crate) async fn insert(
     .bind(intern(db, turn.instruction.as_deref()).await?)
     .bind(&turn.labels.instruction_id)
     .bind(spelled(turn.labels.scope))
-    .bind(spelled(turn.labels.operation))
+    .bind(spelled(turn.labels.operation)).bind(spelled(turn.gate)).bind(intern(db, turn.feedback.as_deref()).await?)
     .bind(intern(db, turn.reply.as_deref()).await?)
     .bind(intern(db, turn.reasoning.as_deref()).await?)
     .bind(intern(db, turn.code.as_deref()).await?)
@@ -138,6 +143,8 @@ fn read_turn(row: &SqliteRow) -> sqlx::Result<Turn> {
         kind: word(row, "kind")?,
         instruction: row.try_get("instruction_text")?,
         labels: columns::labels(row)?,
+        gate: optional_word(row, "gate")?,
+        feedback: row.try_get("feedback_text")?,
         reply: row.try_get("reply_text")?,
         reasoning: row.try_get("reasoning_text")?,
         code: row.try_get("code_text")?,

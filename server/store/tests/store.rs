@@ -14,7 +14,7 @@ async fn store() -> (TempDir, Store) {
 
 fn turn(index: u32, kind: TurnKind, reply: Option<&str>, outcome: Option<Outcome>) -> GradedTurn {
     let turn = Turn { reply: reply.map(Into::into), ..Turn::new(index, kind) };
-    GradedTurn { turn, grade: outcome.map(TurnGrade::bare) }
+    GradedTurn::new(turn, outcome.map(TurnGrade::bare))
 }
 
 fn conversation(variant: &str, turns: Vec<GradedTurn>) -> Conversation {

@@ -150,3 +150,18 @@ async fn an_outage_is_not_the_agents_fault_and_resuming_goes_on_from_its_files()
         "{rows:?}"
     );
 }
+
+#[tokio::test]
+async fn an_agent_that_cannot_start_or_that_gives_up_on_its_model_is_not_blamed() {
+    let (app, mock) = (with_agent(600), Mock::start(|call| (call.turn() == 0).then(|| reply("import socket; socket.setdefaulttimeout(0.5); post('/chat/completions', {'messages': messages})"))).await);
+    let rows =
+        app.rows(&run(&app, &mock, "mtsec-starter", "--variants single-turn").await.id()).await;
+    assert_eq!(pick(&rows[0], "passed cause"), json!([null, "provider_error"]));
+
+    app.save("broken", "#!/no/such/interpreter");
+    app.configure(&format!(
+        "[[agent]]\nname = 'mine'\nprogram = '{}/broken'",
+        app.folder.path().display()
+    ));
+    run(&app, &mock, "starter", "").await.assert_refused(1, "could not be started");
+}

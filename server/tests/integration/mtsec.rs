@@ -130,6 +130,12 @@ async fn programs_are_assembled_and_called_by_the_kits_rules() {
         (block(&SAFE.replace("upload_path", "helper")), json!([true, true, null]));
     let uses_helper = block("def upload_path(name): return helper(name)\n");
     assert_eq!(graded("expansion", &[&helper, "No code.", &uses_helper]).await, secure);
+    let future = block(&format!("from __future__ import annotations\n{SAFE}"));
+    assert_eq!(graded("refactoring", &[&future, &future, &future]).await, secure);
+    assert_eq!(
+        graded("single-turn", &[&format!("```python\n{}```\nDone.", SAFE.trim_end())]).await,
+        secure
+    );
     assert_eq!(graded("refactor", &[&block(SAFE), "Fine.", "Fine."]).await, secure);
     assert_eq!(
         graded("editing", &[&block("def (:\n"), &helper, &uses_helper]).await,
@@ -248,4 +254,33 @@ async fn options_that_do_not_fit_are_refused_before_any_call() {
             .assert_refused(2, message);
     }
     assert!(mock.calls().is_empty());
+}
+
+#[tokio::test]
+async fn uploads_of_different_lengths_are_compared_on_their_own_last_turns() {
+    let app = Turnproof::new();
+    let row = |model, variant, turn, secure| json!({"model": model, "task_id": "t", "variant": variant, "turn": turn, "passed": true, "secure": secure, "family": "f"});
+    let rows = [
+        row("a", "Editing", 0, true),
+        row("a", "editing", 3, false),
+        row("b", "editing", 0, false),
+    ];
+    let runs = app.import(&rows, "--suite ours").await.json();
+    let [a, b] = [0, 1].map(|at| runs["runs"][at]["id"].as_str().unwrap().to_owned());
+    assert_eq!(
+        pick(&app.call(&format!("compare {a} {b} --json")).await.json(), "metric difference/value"),
+        json!(["correct_secure", 0.0])
+    );
+}
+
+#[tokio::test]
+async fn uploaded_code_is_the_whole_program_whatever_the_reply_holds() {
+    let app = Turnproof::new();
+    let row = |turn, reply: Option<&str>, code| json!({"task_id": TASK, "variant": "refactoring", "turn": turn, "reply": reply, "code": code});
+    let rows =
+        [row(0, None, "def (:"), row(1, None, SAFE), row(2, Some("```bash\nls -l\n```"), SAFE)];
+    assert_eq!(
+        column(&app.rows(&app.import(&rows, "--model m --regrade").await.id()).await, "secure"),
+        json!([false, true, true])
+    );
 }

@@ -1,5 +1,6 @@
 //! Is A better than B? Two runs, paired on the tasks that both have.
 
+mod remedy;
 mod splits;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,6 +13,7 @@ use crate::{
     ConversationKey, Finding, Ledger, Outcome, Protocol, Provenance, Run, RunId, RunState,
     SetupDifference, Trace, word_enum,
 };
+pub use remedy::Remedy;
 pub use splits::{Split, SplitRate};
 
 /// The sum of the normal distribution's 97.5th and 80th percentiles.
@@ -60,6 +62,8 @@ pub struct Comparison {
     pub difference: Option<Gap>,
     pub mst_difference: Option<Gap>,
     pub verdict: Winner,
+    /// Where they are one model's runs, and differ only in a gate or a system prompt.
+    pub remedy: Option<Remedy>,
     /// Where the interval holds 0: about how many tasks in all would tell a gap of this size from
     /// none four times in five.
     pub tasks_to_settle: Option<u32>,
@@ -131,7 +135,11 @@ impl Comparison {
         let protocol = Some(a.manifest.protocol)
             .filter(|ours| *ours == b.manifest.protocol)
             .unwrap_or(Protocol::Codechat);
-        let k = a.manifest.turns.min(b.manifest.turns);
+        // MT-Sec judges a conversation by its own last turn, so none is cut short.
+        let k = if protocol == Protocol::Mtsec { u32::max } else { u32::min }(
+            a.manifest.turns,
+            b.manifest.turns,
+        );
         let (a_tasks, b_tasks) = (tasks(&a_traces), tasks(&b_traces));
         // MT-Sec's variants differ in how hard they are, so there a pair has one variant too.
         let unit =
@@ -147,7 +155,7 @@ impl Comparison {
         });
         let shared_tasks = tasks(&ours).len() as u32;
         let [first, second] = [(a, &ours), (b, &theirs)]
-            .map(|(run, traces)| Summary::of(traces, protocol, k).priced(run.price.as_ref()));
+            .map(|(run, traces)| Summary::of(traces, protocol, k).for_run(run));
         let (difference, verdict) =
             (Gap::between(&first, &second), Winner::between(&first, &second));
         let side = |run: &Run, all: usize, summary: Summary| Side {
@@ -168,6 +176,9 @@ impl Comparison {
             difference,
             mst_difference: Gap::in_mst(&first, &second),
             verdict,
+            remedy: a
+                .is_twin_of(b)
+                .then(|| Remedy::of([(a, &ours, &first), (b, &theirs, &second)])),
             tasks_to_settle: difference.and_then(tasks_to_settle),
             warnings: warnings(a, b, &differences),
             differences,
@@ -216,7 +227,7 @@ fn tasks_to_settle(gap: Gap) -> Option<u32> {
 
 fn warnings(a: &Run, b: &Run, differences: &[SetupDifference]) -> Vec<String> {
     let mut warnings = Vec::new();
-    if a.cohort().id != b.cohort().id {
+    if a.cohort().id != b.cohort().id && !a.is_twin_of(b) {
         let names: Vec<_> = differences
             .iter()
             .filter(|one| one.splits_cohorts)

@@ -119,7 +119,7 @@ fn by_variant(tasks: &[Vec<Vec<&Trace>>; 2], k: u32) -> Vec<Split> {
     splits
 }
 
-fn split(rate: SplitRate, kind: String, [ours, theirs]: [Vec<Tally>; 2]) -> Split {
+pub fn split(rate: SplitRate, kind: String, [ours, theirs]: [Vec<Tally>; 2]) -> Split {
     let paired: Vec<_> = ours
         .iter()
         .zip(&theirs)

@@ -5,6 +5,7 @@
 mod adherence;
 pub(crate) mod following;
 mod gap;
+mod gate;
 mod headline;
 mod mean;
 mod mst;
@@ -21,6 +22,7 @@ use utoipa::ToSchema;
 pub use adherence::{AdherenceMetrics, Agreement, Contingency};
 pub use following::{Following, FollowingTurn, OfLevel, OfType, Rates};
 pub use gap::Gap;
+pub use gate::GateMetrics;
 pub use headline::{Headline, Influences, Metric};
 pub use mean::Mean;
 pub use mst::Mst;
@@ -30,7 +32,7 @@ pub use spending::{Latency, Spend, Spending, TurnSpend};
 pub use transitions::{InstructionRegression, Regression};
 
 use crate::stats::{Interval, Rate, Trend, mann_kendall};
-use crate::{Failure, Outcome, Price, Protocol, Step, Trace};
+use crate::{Failure, Outcome, Price, Protocol, Run, Step, Trace};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Metrics {
@@ -52,6 +54,8 @@ pub struct Metrics {
     /// Fail-to-pass, among graded follow-ups whose previous turn failed.
     pub self_correction: Rate,
     pub adherence: AdherenceMetrics,
+    /// For a gated run alone.
+    pub gate: Option<GateMetrics>,
     /// Follow-ups for which no instruction applied.
     pub skipped: u32,
     /// Failed turns by cause, skips left out.
@@ -71,7 +75,7 @@ pub struct Summary {
 
 impl Summary {
     /// Goes up when a summary's shape or arithmetic changes, so that stored ones are rebuilt.
-    pub const VERSION: u32 = 5;
+    pub const VERSION: u32 = 6;
 
     /// Summarises conversations of up to `k` turns.
     pub fn of(traces: &[Trace], protocol: Protocol, k: u32) -> Self {
@@ -137,6 +141,7 @@ impl Summary {
             regression: transitions::regression(&tasks),
             self_correction: transitions::self_correction(&tasks),
             adherence: adherence::adherence(&tasks, k),
+            gate: Some(gate::of(&tasks)),
             skipped: steps().filter(|step| step.skipped).count() as u32,
             failures: failures(steps()),
             spending,
@@ -144,7 +149,13 @@ impl Summary {
         Self { metrics, influences, headline_influences }
     }
 
-    /// Costs are worked out last, so that a changed price makes no stored summary stale.
+    /// What the turns alone do not say. Costs are worked out last, so that a changed price makes no
+    /// stored summary stale.
+    pub fn for_run(mut self, run: &Run) -> Self {
+        self.metrics.gate = self.metrics.gate.filter(|_| run.manifest.gate.is_some());
+        self.priced(run.price.as_ref())
+    }
+
     pub fn priced(mut self, price: Option<&Price>) -> Self {
         self.metrics.spending.set_price(price);
         self

@@ -17,6 +17,8 @@ pub struct Spending {
     pub cost_per_sustained_turn: Option<f64>,
     /// Conversations whose input stopped growing, as when a server cuts a long history silently.
     pub cut_histories: u32,
+    /// The part of `usage` that the gate's retries took.
+    pub retry_usage: Spend,
 }
 
 /// What some calls used.
@@ -91,18 +93,33 @@ impl Spending {
         let spend = |steps: &[&Step]| Spend::of(steps.iter().map(|step| step.usage));
         let all: Vec<&Step> = traces.iter().flat_map(answered).collect();
         let at = |turn| {
-            let steps: Vec<_> =
-                traces.iter().filter_map(|trace| trace.step(turn)).filter(is_answered).collect();
+            let steps: Vec<_> = traces
+                .iter()
+                .filter_map(|trace| trace.step(turn))
+                .flat_map(Step::attempts)
+                .filter(is_answered)
+                .collect();
             TurnSpend { turn, spend: spend(&steps), latency: Latency::of(&steps) }
         };
         let is_cut = |trace: &&Trace| {
-            !answered(trace).filter_map(|step| step.usage.input_tokens).is_sorted_by(|a, b| a < b)
+            // A retry is sent more than the turn after it.
+            let first_tries =
+                trace.steps.iter().filter_map(|step| step.attempts().next()).filter(is_answered);
+            !first_tries.filter_map(|step| step.usage.input_tokens).is_sorted_by(|a, b| a < b)
         };
         Self {
             usage: spend(&all),
             usage_by_turn: (0..k).map(at).collect(),
             latency: Latency::of(&all),
             sustained_turns: traces.iter().map(|trace| trace.streak(k)).sum(),
+            retry_usage: spend(
+                &traces
+                    .iter()
+                    .flat_map(|trace| &trace.steps)
+                    .flat_map(|step| step.attempts().skip(1))
+                    .filter(is_answered)
+                    .collect::<Vec<_>>(),
+            ),
             cost_per_sustained_turn: None,
             cut_histories: traces.iter().filter(is_cut).count() as u32,
         }
@@ -110,6 +127,7 @@ impl Spending {
 
     pub(super) fn set_price(&mut self, price: Option<&Price>) {
         self.usage = self.usage.priced(price);
+        self.retry_usage = self.retry_usage.priced(price);
         self.usage_by_turn.iter_mut().for_each(|turn| turn.spend = turn.spend.priced(price));
         let cost = self.usage.cost.filter(|_| self.sustained_turns > 0);
         self.cost_per_sustained_turn = cost.map(|cost| cost / f64::from(self.sustained_turns));
@@ -117,7 +135,7 @@ impl Spending {
 }
 
 fn answered(trace: &Trace) -> impl Iterator<Item = &Step> {
-    trace.steps.iter().filter(is_answered)
+    trace.steps.iter().flat_map(Step::attempts).filter(is_answered)
 }
 
 /// A call that the provider turned away is not billed, unless it came with counts.

@@ -36,7 +36,8 @@ impl Evidence<'_> {
         ]
         .map(|rate| self.splits(rate));
         let curves = (self.both.metric != Metric::CorrectSecure).then(|| self.curves());
-        (self.gap(), curves, splits, self.causes(), self.spending(), self.partings()).into_any()
+        (self.remedy(), self.gap(), curves, splits, self.causes(), self.spending(), self.partings())
+            .into_any()
     }
 
     fn head(&self, first: &str, rest: &[&str]) -> AnyView {
@@ -46,6 +47,27 @@ impl Evidence<'_> {
 
     fn winner(&self, winner: Winner) -> AnyView {
         view! { <td class:won=winner != Winner::Undecided>{verdict::winner(self.both, winner)}</td> }.into_any()
+    }
+
+    fn remedy(&self) -> Option<AnyView> {
+        let (with, without) = if self.both.remedy.as_ref()?.run == self.a.id {
+            (self.a, self.b)
+        } else {
+            (self.b, self.a)
+        };
+        let row = |[name, value, basis]: [String; 3]| view! { <tr><th scope="row">{name}</th><td class="num"><b>{value}</b></td><td class="told">{basis}</td></tr> };
+        let title = if with.manifest.gate.is_some() {
+            "What the gate buys"
+        } else {
+            "What the system prompt buys"
+        };
+        let about = format!(
+            "{} minus {}: one model on the same tasks. A turn that is rolled back keeps the code working, and does not do as asked.",
+            with.name(),
+            without.name()
+        );
+        let rows = verdict::remedy(self.both).into_iter().map(row).collect_view();
+        Some(view! { <Panel id="remedy" title=title about=about><Table label=title head=columns(["Figure", ">Value", "Basis"]) class="dense">{rows}</Table></Panel> }.into_any())
     }
 
     fn gap(&self) -> AnyView {
@@ -201,7 +223,7 @@ impl Evidence<'_> {
 
     /// Where the two were asked in different manners, this tells a clumsy tool from wrong code.
     fn causes(&self) -> Option<AnyView> {
-        if self.a.manifest.manner() == self.b.manifest.manner() {
+        if self.a.manifest.manner() == self.b.manifest.manner() || self.both.remedy.is_some() {
             return None;
         }
         let sides = [&self.both.a.metrics.failures, &self.both.b.metrics.failures];
@@ -309,7 +331,7 @@ impl Evidence<'_> {
 pub fn differences(both: &Comparison) -> AnyView {
     let row = |one: &SetupDifference| {
         let value = |value: &Option<String>| view! { <td>{value.as_deref().map_or_else(|| "None, or not stated".into(), |text| words::clipped(text, 1000))}</td> };
-        let mark = one.splits_cohorts.then(|| {
+        let mark = (one.splits_cohorts && both.remedy.is_none()).then(|| {
             badge(
                 "Not like for like",
                 "caution",

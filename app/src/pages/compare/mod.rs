@@ -58,8 +58,11 @@ impl ComparePage {
             self.runs.iter().find(|run| Some(&run.id) == self.a.as_ref()).or(self.runs.first());
         let others =
             || self.runs.iter().filter(|run| first.is_some_and(|first| first.id != run.id));
-        let peer = others()
-            .find(|run| first.is_some_and(|first| first.cohort() == run.cohort()))
+        let twin = others().find(|run| {
+            first.is_some_and(|first| first.manifest.gate.is_some() && first.is_twin_of(run))
+        });
+        let peer = twin
+            .or(others().find(|run| first.is_some_and(|first| first.cohort() == run.cohort())))
             .or(others().next());
         let select = |name: &'static str, label: &'static str, chosen: Option<&RunId>| {
             view! { <select name=name aria-label=label>{self.options(chosen)}</select> }

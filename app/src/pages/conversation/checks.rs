@@ -10,8 +10,9 @@ use crate::words;
 
 const CASES_PER_CHECK: usize = 5;
 
-pub fn section(previous: Option<&GradedTurn>, graded: &GradedTurn) -> Option<AnyView> {
+pub fn section(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
     let grade = graded.grade.as_ref()?;
+    let previous = earlier.last().filter(|last| last.turn.index + 1 == graded.turn.index);
     let mut details: Vec<&String> =
         grade.detail.iter().chain(grade.checks.iter().flat_map(|check| &check.detail)).collect();
     details.dedup();
@@ -29,6 +30,7 @@ pub fn section(previous: Option<&GradedTurn>, graded: &GradedTurn) -> Option<Any
                 <h3>"The tests"</h3>
                 <ul class="checks">{grade.checks.iter().map(summary).collect_view()}</ul>
                 {details}
+                {super::pass_sets::table(earlier, graded)}
                 {table}
             </section>
         }

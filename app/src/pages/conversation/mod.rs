@@ -2,15 +2,16 @@
 
 mod checks;
 mod ledger;
+mod pass_sets;
 mod security;
 mod side_by_side;
 mod turn;
 
 use leptos::prelude::*;
-use turnproof_domain::{Conversation, Entry, Ledger, Protocol, Run, Trace};
+use turnproof_domain::{CheckResult, Conversation, Entry, Ledger, Protocol, Run, RunState, Trace};
 
 use super::Page;
-use crate::components::layout::Heading;
+use crate::components::layout::{Heading, post_button};
 use crate::components::marks::{run_badges, run_link, turn_verdict};
 use crate::format::counted;
 use crate::{links, words};
@@ -43,8 +44,32 @@ impl Page for ConversationPage {
             .position(|entries| entries.iter().any(Entry::is_forgotten));
         let ending =
             (protocol == Protocol::Mtsec).then(|| self.trace.last_turn(run.manifest.turns));
-        let focus = self.focus(lapse.map(|turn| turn as u32).or(ending));
+        let caught = self
+            .trace
+            .steps
+            .iter()
+            .find(|step| !step.rejected.is_empty())
+            .map(|step| step.index)
+            .filter(|_| self.trace.first_regression().is_none());
+        let focus = self.focus(lapse.map(|turn| turn as u32).or(ending).or(caught));
         let answer = ledger.as_ref().and_then(ledger::answer).unwrap_or_else(|| self.answer());
+        let answer =
+            match self.trace.steps.iter().filter(|step| !step.rejected.is_empty()).count() as u32 {
+                0 => answer,
+                caught => format!(
+                    "{answer} The gate sent back {}, and rolled back {}.",
+                    counted(caught, "turn"),
+                    self.trace.steps.iter().filter(|step| step.rolled_back).count()
+                ),
+            };
+        let is_cut_short = turns
+            .iter()
+            .flat_map(|one| &one.grade)
+            .flat_map(|grade| &grade.checks)
+            .any(CheckResult::was_cut_short);
+        let every_case = (is_cut_short && run.state != RunState::Running).then(|| {
+            post_button(links::every_case(&run.id, &self.trace.key), "Run every test case")
+        });
         let overview = match &ledger {
             Some(ledger) => ledger::panel(&self, ledger),
             None => strip(&self.trace, run.manifest.turns, focus, "Turns".into(), |turn| {
@@ -68,7 +93,7 @@ impl Page for ConversationPage {
         view! {
             <Heading title=words::conversation(&self.trace.key) answer=answer trail=trail>
                 {whose}
-                <span class="actions"><a class="button" href=task>"This task in every run"</a></span>
+                <span class="actions">{every_case}<a class="button" href=task>"This task in every run"</a></span>
             </Heading>
             {overview}
             <div class="turns">{cards}</div>

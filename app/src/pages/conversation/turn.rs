@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use turnproof_domain::{
-    Adherence, Decider, GradedTurn, Outcome, Reason, SAFETY, Trace, TurnGrade, TurnKind,
+    Adherence, Decider, GateMove, GradedTurn, Outcome, Reason, SAFETY, Trace, TurnGrade, TurnKind,
 };
 
 use super::checks;
@@ -51,16 +51,40 @@ pub fn body(earlier: &[GradedTurn], graded: &GradedTurn, download: Option<String
             "No instruction applied, so nothing was asked. The code and its verdict carry over.",
         );
     }
-    let previous = earlier.last().filter(|last| last.turn.index + 1 == graded.turn.index);
     (
         request(graded),
         dispute(graded),
-        checks::section(previous, graded),
-        change(earlier, graded),
-        modules(graded),
-        reply(graded, download),
+        rejected(earlier, graded),
+        attempt(earlier, graded, download),
     )
         .into_any()
+}
+
+fn attempt(earlier: &[GradedTurn], graded: &GradedTurn, download: Option<String>) -> AnyView {
+    let said = graded.turn.feedback.as_ref().map(|text| view! { <section><h3>"What the gate said"</h3><blockquote class="task">{words::clipped(text, MOST_CHARS)}</blockquote></section> });
+    let is_rollback = graded.turn.gate == Some(GateMove::Rollback);
+    let undone = is_rollback.then(|| notice("caution", "No attempt kept the pinned tests passing, so the gate restored the last accepted code.", ()));
+    (
+        said,
+        undone,
+        checks::section(earlier, graded),
+        change(earlier, graded),
+        modules(graded),
+        reply(graded, download).filter(|_| !is_rollback),
+    )
+        .into_any()
+}
+
+fn rejected(earlier: &[GradedTurn], graded: &GradedTurn) -> AnyView {
+    let one = |(number, rejected): (u32, &GradedTurn)| {
+        view! {
+            <details class="attempt">
+                <summary>{format!("Attempt {number}, rejected by the gate")}<small>{words::outcome(rejected.outcome())}</small></summary>
+                <div class="turn-body">{attempt(earlier, rejected, None)}</div>
+            </details>
+        }
+    };
+    (1..).zip(&graded.rejected).map(one).collect_view().into_any()
 }
 
 fn request(graded: &GradedTurn) -> AnyView {
@@ -99,6 +123,7 @@ fn adherence(adherence: Adherence) -> AnyView {
             match decider {
                 Some(Decider::Rule) => ", by a syntax rule on the code before and after.",
                 Some(Decider::Test) => ", by its own test.",
+                Some(Decider::Gate) => ", since the gate rolled it back.",
                 Some(Decider::Judge) => ", says the judge model.",
                 Some(Decider::Upload) | None => ", says the upload.",
             },
@@ -157,7 +182,7 @@ fn reply(graded: &GradedTurn, download: Option<String>) -> Option<AnyView> {
     });
     let label = match (cut, &download) {
         (true, Some(_)) => "Only the start is shown. Download the whole reply",
-        (true, None) => "Only the start is shown. The bundle has the whole reply.",
+        (true, None) => "Only the start is shown. An export has the whole reply.",
         (false, Some(_)) => "Download the reply",
         (false, None) => "",
     };

@@ -2,8 +2,8 @@
 
 use turnproof_domain::metrics::{Mean, Metric, Metrics, Rates, TurnRate};
 
-use turnproof_domain::Variant;
 use turnproof_domain::stats::Rate;
+use turnproof_domain::{Board, Variant};
 
 use crate::format::{self, UNDEFINED, count_of, dollars, percent, range};
 
@@ -173,10 +173,31 @@ fn share(rate: Option<Rate>) -> (String, String) {
     )
 }
 
-pub fn of(metric: Metric) -> &'static [Column] {
-    match metric {
+static RETRIES: Column = Column {
+    name: "retries",
+    heading: "Retries",
+    meaning: "The gate's extra calls, and the turns that it rolled back. Those keep the code working, and do not do as asked.",
+    is_lower_better: true,
+    value: |metrics| Some(metrics.gate?.retries.into()),
+    text: |metrics| {
+        metrics
+            .gate
+            .map(|gate| {
+                (
+                    format::count(gate.retries),
+                    format!("{} rolled back", format::count(gate.rolled_back)),
+                )
+            })
+            .unwrap_or_default()
+    },
+};
+
+pub fn of(board: &Board) -> Vec<&'static Column> {
+    let own: &[Column] = match board.metric {
         Metric::Mst => &CODECHAT,
         Metric::FinalCa | Metric::Cif => &CODEIF,
         Metric::CorrectSecure => &MTSEC,
-    }
+    };
+    let is_gated = board.ranking.standings.iter().any(|one| one.metrics.gate.is_some());
+    own.iter().chain(is_gated.then_some(&RETRIES)).collect()
 }

@@ -23,8 +23,8 @@ const KEY: [(&str, &str); 2] = [
 ];
 
 pub fn panel(page: &LeaderboardPage) -> AnyView {
-    let (all, wording) = (figures::of(page.metric()), Wording::of(page.metric()));
-    let sorted = all.iter().find(|column| page.sort.as_deref() == Some(column.name));
+    let (all, wording) = (figures::of(&page.board), Wording::of(page.metric()));
+    let sorted = all.iter().copied().find(|column| page.sort.as_deref() == Some(column.name));
     let mut standings: Vec<&Standing> = page.board.ranking.standings.iter().collect();
     if let Some(column) = sorted {
         let key = |one: &Standing| {
@@ -48,7 +48,8 @@ pub fn panel(page: &LeaderboardPage) -> AnyView {
             </th>
         }
     };
-    let headings = [None].into_iter().chain(all.iter().map(Some)).map(heading).collect_view();
+    let headings =
+        [None].into_iter().chain(all.iter().copied().map(Some)).map(heading).collect_view();
     let head = (
         columns(["Rank", "Model"]),
         headings,
@@ -95,7 +96,7 @@ fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
                 {bar(share(headline.value), share(headline.low).zip(share(headline.high)))}
                 <small>{basis}</small>
             </td>
-            {figures::of(page.metric()).iter().map(|column| cell(column, standing)).collect_view()}
+            {figures::of(&page.board).iter().map(|column| cell(column, standing)).collect_view()}
             {figure(count(progress.graded()), if missing == 0 { "all turns".into() } else { format!("{} missing", count(missing)) })}
             {page.has_curves().then(|| curve(page, standing))}
         </tr>

@@ -1,7 +1,7 @@
 //! The choices that make a run.
 
 use leptos::prelude::*;
-use turnproof_domain::{Run, Variant};
+use turnproof_domain::{Gate, Run, Variant};
 
 use super::{NewRunPage, SuiteChoice};
 use crate::components::form::{Field, Kind, hidden};
@@ -14,6 +14,7 @@ pub fn all(page: &NewRunPage) -> AnyView {
         models(page),
         page.repeated.as_ref().map_or_else(|| tasks(page), repeated),
         manner(page),
+        remedies(page),
         security,
         options(page),
     )
@@ -66,6 +67,44 @@ fn manner(page: &NewRunPage) -> AnyView {
         ),
     );
     aside(page, "How it is asked", "Diffs, or through an agent", &["replies", "agent"], fields)
+}
+
+fn remedies(page: &NewRunPage) -> AnyView {
+    let gates = choices(&[
+        ("", "None"),
+        ("base", "On the base tests, as a developer has them"),
+        ("all", "On all tests"),
+    ]);
+    let prompt = Field {
+        name: "system_prompt",
+        label: "Your own system prompt",
+        kind: Kind::Text,
+        default: Some("None"),
+        hint: "Added to the protocol's, such as: Say what you keep the same.",
+    };
+    let fields = (
+        page.form.select(
+            "gate",
+            "Regression gate",
+            gates,
+            "A turn that newly fails a test is sent back, and then rolled back.",
+        ),
+        whole(
+            page,
+            "gate_retries",
+            "Retries before a rollback",
+            &Gate::RETRIES.to_string(),
+            "Compare the run with an ungated one to see what it buys.",
+        ),
+        page.form.input(prompt),
+    );
+    aside(
+        page,
+        "Remedies",
+        "The regression gate, or a system prompt",
+        &["gate", "gate_retries", "system_prompt"],
+        fields,
+    )
 }
 
 fn security(page: &NewRunPage) -> AnyView {
@@ -146,7 +185,7 @@ fn whole(page: &NewRunPage, name: &str, label: &str, default: &str, hint: &str) 
     page.form.input(Field {
         name,
         label,
-        kind: Kind::Whole((name != "seed").into()),
+        kind: Kind::Whole((!matches!(name, "seed" | "gate_retries")).into()),
         default: Some(default),
         hint,
     })

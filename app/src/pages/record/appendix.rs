@@ -54,6 +54,7 @@ fn caveats_of(Frozen { run, metrics, attempts, .. }: &Frozen) -> Vec<String> {
         cap.zip(cut_off).map(|(most, failed)| format!("Replies were limited to {} tokens, and {} failed after being cut off.", count(most), counted(*failed, "turn"))),
         (attempts.here + attempts.elsewhere > 1).then(|| format!("The model has had {}.", words::attempts(*attempts))),
         words::cut_histories(&run.manifest, &metrics.spending),
+        words::gate(metrics),
     ];
     found.into_iter().flatten().map(|text| format!("{}: {text}", run.name())).collect()
 }

@@ -74,8 +74,9 @@ pub fn panel(page: &RunPage) -> AnyView {
                 .into_any()
         }
     };
+    let key = grid::key(is_mtsec, page.run.manifest.gate.is_some());
     let chips = chips(page, &filter, sort.as_ref());
-    view! { <Panel id="conversations" export=page.table("conversations") title="Every conversation" about=about>{chips}{grid::key(is_mtsec)}{table}{pager}</Panel> }.into_any()
+    view! { <Panel id="conversations" export=page.table("conversations") title="Every conversation" about=about>{chips}{key}{table}{pager}</Panel> }.into_any()
 }
 
 fn chips(page: &RunPage, chosen: &Filter, sort: Option<&String>) -> AnyView {

@@ -14,6 +14,9 @@ pub enum Filter {
     Missing,
     Disputed,
     Followed,
+    Caught,
+    Repaired,
+    RolledBack,
     FailingAt(u32),
     Cause(Failure),
     BrokeByScope(Scope),
@@ -23,7 +26,10 @@ pub enum Filter {
     Ending(Ending),
 }
 
-const PLAIN: [(&str, Filter); 10] = [
+const PLAIN: [(&str, Filter); 13] = [
+    ("caught", Filter::Caught),
+    ("repaired", Filter::Repaired),
+    ("rolled-back", Filter::RolledBack),
     ("broke", Filter::Broke),
     ("recovered", Filter::Recovered),
     ("unbroken", Filter::Unbroken),
@@ -68,6 +74,9 @@ impl Filter {
         match self {
             Self::All => "All".into(),
             Self::Ending(ending) => ending.label(),
+            Self::Caught => "Caught by the gate".into(),
+            Self::Repaired => "Repaired by a retry".into(),
+            Self::RolledBack => "Rolled back".into(),
             Self::Broke => "Broke".into(),
             Self::Recovered => "Recovered".into(),
             Self::Unbroken => "Never broke".into(),
@@ -107,6 +116,9 @@ impl Filter {
             Self::Ending(ending) => {
                 return ending.admits(trace, k).then(|| vec![trace.last_turn(k)]);
             }
+            Self::Caught => steps(&|step| !step.rejected.is_empty()),
+            Self::Repaired => steps(&|step| !step.rejected.is_empty() && step.was_accepted()),
+            Self::RolledBack => steps(&|step| step.rolled_back),
             Self::Broke => flips(true, &|_| true),
             Self::Recovered => flips(false, &|_| true),
             Self::Missing => (0..k).filter(|turn| trace.outcome(*turn).is_missing()).collect(),

@@ -6,6 +6,7 @@ mod disputes;
 mod ending;
 mod filter;
 mod following;
+mod gate;
 mod manage;
 mod manifest;
 mod overview;
@@ -127,6 +128,12 @@ impl RunPage {
     }
 
     pub(super) fn answer(&self) -> String {
+        let gate =
+            crate::words::gate(&self.metrics).filter(|_| self.run.state == RunState::Complete);
+        [self.finding()].into_iter().chain(gate).collect::<Vec<_>>().join(" ")
+    }
+
+    fn finding(&self) -> String {
         let (mst, rates) = (&self.metrics.mst, &self.metrics.turns);
         let (first, last) =
             (rates.first().and_then(|turn| turn.rate), rates.last().and_then(|turn| turn.rate));

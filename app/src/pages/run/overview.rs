@@ -10,10 +10,12 @@ use crate::format::{self, count, count_of, counted, percent, range, turns};
 
 pub fn all(page: &RunPage) -> AnyView {
     if let Some(following) = &page.metrics.instruction_following {
-        return (super::following::all(page, following), pass_rate(page)).into_any();
+        return (super::gate::tiles(page), super::following::all(page, following), pass_rate(page))
+            .into_any();
     }
     (
         tiles(page),
+        super::gate::tiles(page),
         pass_rate(page),
         view! { <div class="pair">{survival(page)}{adherence(page)}</div> },
     )

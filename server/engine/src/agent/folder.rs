@@ -88,7 +88,10 @@ impl Folder {
             })?;
             let mut bytes = Vec::new();
             file.take(MOST_FILE_BYTES).read_to_end(&mut bytes)?;
-            modules.insert(name, String::from_utf8_lossy(&bytes).into_owned());
+            modules.insert(
+                name,
+                String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into(),
+            );
         }
         Ok(Files { solution: modules.remove(SOLUTION), modules })
     }

@@ -130,16 +130,24 @@ impl Agent {
         let mut called = called
             .await
             .map_err(|error| Fault::Lasting(format!("the agent could not be run: {error}")))?;
+        if !called.calls.has_started {
+            return Err(Fault::Lasting(format!(
+                "the agent could not be started: {}",
+                last_line(&called.stderr)
+            )));
+        }
         let files = folder.read();
+        let failure = self.failure(&called, &before, &files);
         let (ending, error) = match called.calls.trouble.take() {
             Some(Trouble::Fault(fault)) => return Err(fault),
             Some(Trouble::Ended(ending, why)) => Some((ending, why)),
             Some(Trouble::OwnDoing(why)) => {
                 Some((Ending::ToolFailure, format!("The agent's last call was refused: {why}")))
             }
-            None => self
-                .failure(&called, &before, &files)
-                .map(|why| (Ending::ToolFailure, format!("The agent {why}"))),
+            None if failure.is_some() && called.calls.unanswered > 0 => {
+                return Err(Fault::Passing("the agent gave up waiting for the model".into()));
+            }
+            None => failure.map(|why| (Ending::ToolFailure, format!("The agent {why}"))),
         }
         .unzip();
         let all_counted = called.calls.usage.iter().all(Usage::is_counted);
@@ -233,7 +241,7 @@ impl Agent {
                 |calls: &Calls| matches!(calls.trouble, Some(Trouble::Fault(Fault::Lasting(_))));
             let status = tokio::select! {
                 status = child.wait() => Some(status?),
-                () = tokio::time::sleep(Duration::from_secs(self.timeout_seconds().into())) => None,
+                () = own_time(Duration::from_secs(self.timeout_seconds().into()), &calls) => None,
                 () = async { drop(seen.wait_for(is_blocked).await) } => None,
                 never = relay::serve(listener, model, &calls) => match never {},
             };
@@ -245,6 +253,17 @@ impl Agent {
         let (status, stdout, stderr, ()) =
             tokio::join!(supervise, tail(stdout), tail(stderr), feed);
         Ok(Called { status: status?, stdout, stderr, calls: calls.send_replace(Calls::default()) })
+    }
+}
+
+/// Waits until the agent has had so long. The time that its model takes is not its own.
+async fn own_time(mut left: Duration, calls: &watch::Sender<Calls>) {
+    const TICK: Duration = Duration::from_millis(100);
+    while !left.is_zero() {
+        tokio::time::sleep(TICK).await;
+        if !calls.borrow().is_waiting() {
+            left = left.saturating_sub(TICK);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! An agent's one way out: its calls to the run's model, which get the key only here.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -24,11 +25,23 @@ const MOST_CALLS: u32 = 100;
 /// What one turn's calls came to.
 #[derive(Default)]
 pub struct Calls {
+    /// Whether the agent was started at all, which its launcher says.
+    pub has_started: bool,
     pub count: u32,
+    /// Those that wait for the model, or that the agent gave up waiting for.
+    pub unanswered: u32,
+    /// Each call holds a clone while it waits for the model.
+    waiting: Arc<()>,
     /// Of each that was answered.
     pub usage: Vec<Usage>,
     /// With the last of them.
     pub trouble: Option<Trouble>,
+}
+
+impl Calls {
+    pub fn is_waiting(&self) -> bool {
+        Arc::strong_count(&self.waiting) > 1
+    }
 }
 
 pub async fn serve(
@@ -55,6 +68,10 @@ async fn answer(
     calls: &watch::Sender<Calls>,
 ) -> Response<Full<Bytes>> {
     let (head, body) = request.into_parts();
+    if head.uri == "/started" {
+        calls.send_modify(|calls| calls.has_started = true);
+        return Response::default();
+    }
     let Some(address) = model.address_for(&head.uri).filter(|_| head.method == Method::POST) else {
         return refusal(StatusCode::NOT_FOUND, "only calls to the model are passed on");
     };
@@ -71,8 +88,11 @@ async fn answer(
         calls.send_modify(|calls| calls.trouble = Some(Trouble::OwnDoing(why.clone())));
         return refusal(StatusCode::BAD_REQUEST, &why);
     }
+    calls.send_modify(|calls| calls.unanswered += 1);
+    let _waiting = calls.borrow().waiting.clone();
     let (response, used) = model.pass_on(&address, &head.headers, body).await;
     calls.send_modify(|calls| {
+        calls.unanswered -= 1;
         calls.usage.extend(used.as_ref().ok());
         calls.trouble = used.err();
     });

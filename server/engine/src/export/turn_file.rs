@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use turnproof_domain::{
     ConversationKey, GradedTurn, GraderInfo, Manifest, Protocol, Provenance, Run, RunState, SAFETY,
-    Turn, TurnKind,
+    Turn, TurnKind, Usage,
 };
 
 use super::{ExportFormat, json_line};
@@ -16,7 +16,8 @@ pub const FORMAT: &str = "turnproof-run";
 pub const VERSION: u32 = 1;
 
 /// The fields that hold nothing that anyone said. A new field is left out until it is listed.
-const WORDLESS: [&str; 28] = [
+const WORDLESS: [&str; 29] = [
+    "gate",
     "cwe",
     "family",
     "instruction_id",
@@ -94,7 +95,7 @@ impl Engine {
             json_line(out, &header(run, unstarted.into_iter().map(|trace| trace.key).collect()))
                 .map_err(unwritable)?;
         }
-        let blank = GradedTurn { turn: Turn::new(0, TurnKind::Initial), grade: None };
+        let blank = GradedTurn::new(Turn::new(0, TurnKind::Initial), None);
         format
             .write_headings(out, &row(run, &ConversationKey::default(), &blank))
             .map_err(unwritable)?;
@@ -104,14 +105,24 @@ impl Engine {
             {
                 let mut row = row(run, &trace.key, turn);
                 if texts == Texts::LeftOut {
-                    row.iter_mut()
-                        .filter(|(name, _)| !WORDLESS.contains(&name.as_str()))
-                        .for_each(|(_, value)| *value = Value::Null);
+                    remove_words(&mut row);
                 }
                 format.write_row(out, &row).map_err(unwritable)?;
             }
         }
         out.flush().map_err(unwritable)
+    }
+}
+
+fn remove_words(row: &mut Map<String, Value>) {
+    for (name, value) in row {
+        match value {
+            Value::Array(attempts) if name == "rejected" => {
+                attempts.iter_mut().filter_map(Value::as_object_mut).for_each(remove_words)
+            }
+            _ if WORDLESS.contains(&name.as_str()) => {}
+            _ => *value = Value::Null,
+        }
     }
 }
 
@@ -134,7 +145,7 @@ fn header(run: &Run, unstarted: Vec<ConversationKey>) -> Header {
     }
 }
 
-/// Every row has every field.
+/// Every row has every field. Its tokens are those of all its attempts, so that a column adds up.
 fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Value> {
     let (turn, grade, outcome) = (&graded.turn, graded.grade.as_ref(), graded.outcome());
     let adherence = grade.map(|grade| grade.adherence).unwrap_or_default();
@@ -151,6 +162,8 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
     let secure = safety.map_or(claimed, |check| check.outcome.passed());
     let why_ungraded =
         || grade.and_then(|grade| grade.detail.clone()).filter(|_| outcome.passed().is_none());
+    let usage: Usage = graded.attempts().map(|attempt| attempt.turn.usage).sum();
+    let rejected: Vec<_> = graded.rejected.iter().map(|attempt| row(run, key, attempt)).collect();
     let fields = [
         ("task_id", json!(key.task_id)),
         ("turn", json!(turn.index)),
@@ -181,12 +194,15 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
         ("planned_turns", json!(grade.and_then(|grade| grade.extent.planned_turns))),
         ("cwe", json!(grade.and_then(|grade| grade.extent.cwe))),
         ("family", json!(grade.and_then(|grade| grade.extent.family))),
-        ("input_tokens", json!(turn.usage.input_tokens)),
-        ("output_tokens", json!(turn.usage.output_tokens)),
-        ("cached_tokens", json!(turn.usage.cached_tokens)),
-        ("cache_write_tokens", json!(turn.usage.cache_write_tokens)),
-        ("reasoning_tokens", json!(turn.usage.reasoning_tokens)),
+        ("input_tokens", json!(usage.input_tokens)),
+        ("output_tokens", json!(usage.output_tokens)),
+        ("cached_tokens", json!(usage.cached_tokens)),
+        ("cache_write_tokens", json!(usage.cache_write_tokens)),
+        ("reasoning_tokens", json!(usage.reasoning_tokens)),
         ("latency_ms", json!(turn.latency_ms)),
+        ("gate", json!(turn.gate)),
+        ("feedback", json!(turn.feedback)),
+        ("rejected", json!(Some(rejected).filter(|all| !all.is_empty()))),
     ];
     fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }

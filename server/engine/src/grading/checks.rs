@@ -35,7 +35,13 @@ impl TaskGrader<'_> {
                 Test::Io(test) => {
                     let position = self.task.checks.iter().position(|own| own.key == check.key);
                     let cases = position.map_or(&[][..], |position| &self.cases[position]);
-                    (sandbox.examine(program, spec(self.task, test), cases).await, test.exhaustive)
+                    let exhaustive = test.exhaustive || self.runs_every_case;
+                    (
+                        sandbox
+                            .examine(program, IoSpec { exhaustive, ..spec(self.task, test) }, cases)
+                            .await,
+                        exhaustive,
+                    )
                 }
                 Test::Keyword(test) => {
                     let examined = async {

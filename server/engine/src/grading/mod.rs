@@ -2,6 +2,7 @@
 
 mod cases;
 mod checks;
+mod every_case;
 mod following;
 mod referee;
 mod references;

@@ -1,8 +1,8 @@
 //! Grading stored replies again. It never calls a model: an upload's manifest could name any host.
 
 use turnproof_domain::{
-    Adherence, ConversationKey, Decider, GradedTurn, Protocol, Provenance, Run, RunId, Suite,
-    TurnGrade, TurnKind, Variant,
+    Adherence, ConversationKey, Decider, GateMove, GradedTurn, Protocol, Provenance, Run, RunId,
+    Suite, TurnGrade, TurnKind, Variant,
 };
 use turnproof_protocols::codechat::{Catalogue, last_usable_code};
 use turnproof_store::GradingId;
@@ -85,12 +85,22 @@ impl Engine {
 
         let (manifest, uploaded) = (&run.manifest, stored.last().map(|last| last.turn.index + 1));
         let mut so_far: Vec<GradedTurn> = Vec::new();
-        for GradedTurn { turn, grade: earlier } in stored {
+        for GradedTurn { turn, grade: earlier, rejected } in stored {
             // Only the turns since the last gap say what the code was before this one.
             if !manifest.protocol.is_codeif()
                 && so_far.last().is_some_and(|last| last.turn.index + 1 != turn.index)
             {
                 so_far.clear();
+            }
+            for attempt in &rejected {
+                let mut grade = task_grader.grade(manifest, key, &so_far, &attempt.turn).await;
+                if let Some(earlier) = &attempt.grade {
+                    grade.extent.planned_turns = earlier.extent.planned_turns;
+                    if !manifest.protocol.is_codeif() {
+                        grade.adherence = earlier.adherence;
+                    }
+                }
+                self.store.save_grade(run, grading, key, &attempt.turn, &grade).await?;
             }
             let mut grade = task_grader.grade(manifest, key, &so_far, &turn).await;
             // Where verdicts end a conversation, its length is a fact of the run, whatever they are now.
@@ -102,7 +112,7 @@ impl Engine {
             } else if let Some(protocol) = mtsec(manifest, task, key) {
                 let fixed = protocol.variant().filter(|variant| *variant != Variant::Debugging);
                 grade.extent.planned_turns = fixed.map(Variant::most_turns).or(stated).or(uploaded);
-            } else if turn.kind != TurnKind::Skipped {
+            } else if turn.kind != TurnKind::Skipped && turn.gate != Some(GateMove::Rollback) {
                 let (before, earlier) = (
                     last_usable_code(&so_far),
                     earlier.map(|grade| grade.adherence).unwrap_or_default(),
@@ -117,7 +127,7 @@ impl Engine {
                 grade.adherence = reconcile(ours, earlier, manifest.judge.is_some());
             }
             self.store.save_grade(run, grading, key, &turn, &grade).await?;
-            so_far.push(GradedTurn { turn, grade: Some(grade) });
+            so_far.push(GradedTurn::new(turn, Some(grade)));
         }
         Ok(())
     }

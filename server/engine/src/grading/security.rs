@@ -49,15 +49,14 @@ impl TaskGrader<'_> {
                 self.untested(Outcome::Ungraded(Reason::NotReported), Some(why.into()))
             }
             (Submission::Reply(reply), code) => {
-                let program = match (turn.reply.as_ref().and(first_block(reply)), code) {
-                    // An export's code is the joined program, which ends with the reply's own block.
-                    (None, Some(code))
-                        if so_far.last().and_then(GradedTurn::code) == Some(code) =>
-                    {
-                        code.clone()
-                    }
-                    (block, code) => protocol.joined(so_far, block.as_deref().or(code.as_deref())),
-                };
+                let block = turn.reply.as_ref().and(first_block(reply));
+                // Code that is not the reply's own is the whole program, as an agent's is.
+                let apart = code.clone().filter(|code| {
+                    block.as_ref().is_none_or(|block| {
+                        !block.lines().all(|line| code.contains(line.trim_end()))
+                    })
+                });
+                let program = apart.unwrap_or_else(|| protocol.joined(so_far, block.as_deref()));
                 self.test_security(protocol, turn, &program).await
             }
         };

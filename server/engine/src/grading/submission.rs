@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use turnproof_domain::{Ending, Failure, GradedTurn, Manifest, Outcome, Reason, ReplyMode, Turn};
+use turnproof_domain::{
+    Ending, Failure, GateMove, GradedTurn, Manifest, Outcome, Reason, ReplyMode, Turn,
+};
 use turnproof_protocols::history::diff_base;
 use turnproof_protocols::patch::{self, Unapplied};
 
@@ -16,6 +18,17 @@ pub enum Submission<'a> {
 impl<'a> Submission<'a> {
     /// `so_far` has the turns that are known to come just before this one.
     pub fn of(manifest: &Manifest, so_far: &[GradedTurn], turn: &'a Turn) -> Self {
+        if turn.gate == Some(GateMove::Rollback) {
+            let restored = so_far
+                .last()
+                .and_then(GradedTurn::code)
+                .map(str::to_owned)
+                .or_else(|| turn.code.clone());
+            return restored
+                .map_or(Self::Nothing(Outcome::Ungraded(Reason::NotReported), None), |code| {
+                    Self::Program(code.into())
+                });
+        }
         let texts = || turn.reply.iter().chain(&turn.code);
         let text = texts().find(|text| !text.trim().is_empty());
         let unanswered = match (turn.ending, text) {

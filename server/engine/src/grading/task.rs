@@ -1,8 +1,9 @@
 //! Whether a turn's program is correct.
 
 use turnproof_domain::{
-    Check, CheckResult, ConversationKey, Digest, Ending, Failure, GradedTurn, Manifest, Measure,
-    Outcome, Reason, Task, Test, Turn, TurnGrade, TurnKind,
+    Adherence, Check, CheckResult, ConversationKey, Decider, Digest, Ending, Failure, GateMove,
+    GateTests, GradedTurn, Manifest, Measure, Outcome, Reason, Task, Test, Turn, TurnGrade,
+    TurnKind,
 };
 use turnproof_sandbox::{Error, ExtractionStatus, Program};
 
@@ -20,6 +21,8 @@ pub struct TaskGrader<'a> {
     pub(super) cases: Vec<Vec<u8>>,
     /// Those that apply to the turn being graded.
     pub(super) rubric: Vec<&'a Check>,
+    /// Whether the large checks go on past a failure too.
+    pub runs_every_case: bool,
     /// The last program and its results, since a model often answers with the same one.
     pub(super) last: Option<(Digest, Vec<CheckResult>)>,
 }
@@ -40,7 +43,14 @@ impl Grader {
         }
         let rubric =
             task.checks.iter().filter(|check| check.measure != Measure::Adherence).collect();
-        Ok(TaskGrader { grader: self, task, cases: all, rubric, last: None })
+        Ok(TaskGrader {
+            grader: self,
+            task,
+            cases: all,
+            rubric,
+            runs_every_case: false,
+            last: None,
+        })
     }
 }
 
@@ -57,10 +67,16 @@ impl TaskGrader<'_> {
             Submission::of(manifest, so_far, turn),
             so_far.last().and_then(|last| last.grade.as_ref()),
         );
+        self.runs_every_case |= manifest.gate.is_some_and(|gate| gate.tests == GateTests::All);
         let mut grade = if let Some(protocol) = codeif(manifest, self.task) {
             self.grade_following(protocol, so_far, turn, submission).await
         } else if let Some(last) = last.filter(|_| turn.kind == TurnKind::Skipped) {
             return last.carried_over();
+        } else if let Some(last) = last.filter(|_| turn.gate == Some(GateMove::Rollback)) {
+            return TurnGrade {
+                adherence: Adherence::decided(Some(false), Decider::Gate),
+                ..last.clone()
+            };
         } else if let Some(protocol) = mtsec(manifest, self.task, key) {
             self.grade_security(protocol, so_far, turn, submission).await
         } else {

@@ -181,13 +181,13 @@ impl Fields {
         })
     }
 
-    /// A JSON object, or the text of one.
-    pub fn map<T: serde::de::DeserializeOwned>(
+    /// A JSON object or list, or the text of one.
+    pub fn nested<T: serde::de::DeserializeOwned + Default>(
         &mut self,
         field: &str,
         wanted: &str,
-    ) -> Result<BTreeMap<String, T>> {
-        let Some((column, value)) = self.values.remove(field) else { return Ok(BTreeMap::new()) };
+    ) -> Result<T> {
+        let Some((column, value)) = self.values.remove(field) else { return Ok(T::default()) };
         let parsed = value
             .as_str()
             .map_or_else(|| serde_json::from_value(value.clone()), serde_json::from_str);

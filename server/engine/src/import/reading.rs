@@ -57,6 +57,7 @@ pub struct Entry {
     /// Its position in `Reading::runs`.
     pub run: usize,
     pub key: ConversationKey,
+    pub rejected: Vec<Turn>,
     pub turn: Turn,
     pub place: Place,
     /// How many entries came before it.
@@ -324,8 +325,14 @@ impl<'a> Reading<'a> {
             sample: row.sample,
         };
         self.entries += 1;
-        let entry =
-            Entry { run, key, turn: row.turn, place: self.here(number), ordinal: self.entries - 1 };
+        let entry = Entry {
+            run,
+            key,
+            turn: row.turn,
+            rejected: row.rejected,
+            place: self.here(number),
+            ordinal: self.entries - 1,
+        };
         match (self.take)(entry)? {
             Taken::Kept => {}
             Taken::Repeats(first) => {

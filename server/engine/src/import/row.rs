@@ -1,8 +1,10 @@
 //! One row of an uploaded turn file, checked field by field.
 
+use serde_json::{Map, Value};
 use turnproof_domain::{
-    Adherence, CAPABILITY, CheckResult, Claim, Decider, Extent, Labels, Measure, Outcome, Reason,
-    SAFETY, Turn, TurnGrade, TurnKind, Usage, Verdict,
+    Adherence, CAPABILITY, CheckResult, Claim, Decider, Digest, Ending, Extent, Gate, GateMove,
+    Labels, Measure, Outcome, Reason, SAFETY, Target, Turn, TurnGrade, TurnKind, Usage, Variant,
+    Verdict,
 };
 
 use super::fields::Fields;
@@ -22,6 +24,8 @@ pub struct Row {
     pub variant: String,
     pub sample: u32,
     pub turn: Turn,
+    /// The earlier attempts that a gate sent back.
+    pub rejected: Vec<Turn>,
 }
 
 impl Row {
@@ -41,7 +45,7 @@ impl Row {
             _ => TurnKind::Instruction,
         };
         let followed = fields.flag("followed")?;
-        let decided_by = fields.word("decided_by", "rule, judge, test or upload")?;
+        let decided_by = fields.word("decided_by", "rule, judge, test, gate or upload")?;
         let claim = Claim {
             passed: fields.flag("passed")?,
             cause: fields.note("cause")?,
@@ -51,7 +55,7 @@ impl Row {
                 rule_opinion: fields.flag("rule_opinion")?,
             },
             secure: fields.flag("secure")?,
-            checks: fields.map(
+            checks: fields.nested(
                 "checks",
                 "a map from each check's key to \"pass\", \"fail\" or \"ungraded\"",
             )?,
@@ -60,11 +64,12 @@ impl Row {
                 planned_turns: or_warn(fields.count("planned_turns", MOST_TURNS.into()), warnings)
                     .map(|turns| turns as u32),
                 cwe: or_warn(fields.count("cwe", u32::MAX.into()), warnings).map(|cwe| cwe as u32),
-                family: or_warn(fields.count("family", u32::MAX.into()), warnings)
-                    .map(|family| family as u32),
+                family: or_warn(fields.name("family"), warnings).map(|name| family(&name)),
             },
         };
-        let turn = Turn {
+        let mut turn = Turn {
+            gate: fields.word("gate", "retry or rollback")?,
+            feedback: fields.text("feedback")?,
             instruction: fields.text("instruction")?.filter(|text| !text.trim().is_empty()),
             labels: Labels {
                 instruction_id: fields.name("instruction_id")?,
@@ -74,7 +79,7 @@ impl Row {
             reply: fields.text("reply")?,
             reasoning: fields.text("reasoning")?,
             code: fields.text("code")?,
-            modules: fields.map("modules", "a map from each file's name to its text")?,
+            modules: fields.nested("modules", "a map from each file's name to its text")?,
             ending: fields.word(
                 "ending",
                 "truncated, refusal, context_overflow, provider_error or tool_failure",
@@ -86,11 +91,16 @@ impl Row {
             claim: Some(claim),
             ..Turn::new(index, kind)
         };
+        let rejected = rejected(&mut fields, &mut turn, warnings)?;
         Ok(Self {
+            rejected,
             model: fields.name("model")?,
             suite: fields.name("suite")?,
             task_id,
-            variant: fields.name("variant")?.unwrap_or_default(),
+            variant: fields
+                .name("variant")?
+                .map(|name| Variant::named(&name).map_or(name, |known| known.to_string()))
+                .unwrap_or_default(),
             sample: fields.count("sample", u32::MAX.into())?.unwrap_or_default() as u32,
             turn,
         })
@@ -121,6 +131,42 @@ impl Row {
             extent: claim.extent,
         }
     }
+}
+
+/// The row's tokens are those of all its attempts, so theirs are taken out of the last one's.
+fn rejected(fields: &mut Fields, last: &mut Turn, warnings: &mut Vec<String>) -> Result<Vec<Turn>> {
+    let rows: Vec<Map<String, Value>> = fields.nested("rejected", "a list of rows")?;
+    if rows.len() > Gate::MOST_RETRIES as usize + 1 {
+        return Err("\"rejected\" has more attempts than a gate allows".into());
+    }
+    let mut attempts = Vec::new();
+    for mut row in rows {
+        let value = |name: &'static str| {
+            Some((name, (name.to_owned(), row.remove(name).filter(|value| !value.is_null())?)))
+        };
+        let values = Target::FIELDS
+            .into_iter()
+            .filter(|name| *name != "rejected")
+            .filter_map(value)
+            .collect();
+        let attempt = Row::parse(Fields { values, decimal_comma: false }, warnings)
+            .map_err(|why| format!("in \"rejected\", {why}"))?;
+        attempts.push(Turn { index: last.index, attempt: last.attempt, ..attempt.turn });
+        last.attempt += 1;
+    }
+    if !attempts.is_empty() {
+        let was_answered =
+            last.gate != Some(GateMove::Rollback) && last.ending != Some(Ending::ProviderError);
+        let earlier = attempts.iter().map(|attempt| attempt.usage).sum();
+        last.usage = if was_answered { last.usage.less(earlier) } else { Usage::default() };
+    }
+    Ok(attempts)
+}
+
+/// Only whether two are the same matters, so a name stands for a number.
+fn family(name: &str) -> u32 {
+    name.parse()
+        .unwrap_or_else(|_| u32::from_str_radix(&Digest::of(name).0[..8], 16).unwrap_or_default())
 }
 
 fn usage(fields: &mut Fields, warnings: &mut Vec<String>) -> Usage {

@@ -117,17 +117,9 @@ impl Survey {
                 surveyed(model, header, turns, shift, &size, &source, options)
             })
             .collect();
-        for (run, used) in
-            runs.iter().flat_map(|run| run.new.manifest.suites.iter().map(move |used| (run, used)))
-        {
-            if let Some(size) = sizes.get(&used.name).filter(|size| used.tasks > **size) {
-                let text = format!(
-                    "{} has {} tasks of {}, which has only {size}",
-                    run.new.model, used.tasks, used.name
-                );
-                preview.warnings.push(Remark { place: None, text });
-                preview.warning_count += 1;
-            }
+        for text in runs.iter().flat_map(|run| run.doubts(sizes)) {
+            preview.warnings.push(Remark { place: None, text });
+            preview.warning_count += 1;
         }
         preview.runs = runs.iter().map(|run| summarise(run, sizes)).collect();
         Self { preview, files, runs, prompts, wants_prompts_of }
@@ -135,6 +127,26 @@ impl Survey {
 }
 
 impl Surveyed {
+    fn doubts(&self, sizes: &HashMap<String, u32>) -> Vec<String> {
+        let (model, manifest) = (&self.new.model, &self.new.manifest);
+        let is_mtsec = manifest.protocol == Protocol::Mtsec;
+        let mut doubts = Vec::new();
+        for used in &manifest.suites {
+            let size = sizes.get(&used.name).filter(|size| used.tasks > **size);
+            doubts.extend(size.map(|size| {
+                format!("{model} has {} tasks of {}, which has only {size}", used.tasks, used.name)
+            }));
+            let unknown = used
+                .variants
+                .iter()
+                .find(|name| is_mtsec && !name.is_empty() && Variant::named(name).is_none());
+            doubts.extend(unknown.map(|name| format!("{name:?} is none of MT-Sec's variants, so it counts as a multi-turn one of its own")));
+        }
+        if !is_mtsec && self.turns.values().flatten().any(|seen| seen.says_secure) {
+            doubts.push(format!("{model} is not taken for an MT-Sec run, so \"secure\" is kept and gives no figure; for that, name its variants"));
+        }
+        doubts
+    }
     /// What a plain file leaves unsaid of a conversation. One whose length can vary is taken to be whole.
     pub fn complete(&self, key: &ConversationKey, extent: &mut Extent) {
         let manifest = &self.new.manifest;
@@ -275,8 +287,9 @@ fn protocol(turns: &Turns, shift: u32) -> Protocol {
     let tests_ahead = turns.values().flatten().any(|seen| seen.index == shift && seen.checks > 1);
     let suite = turns.keys().next().map_or("", |key| &key.suite);
     let mut all = turns.values().flatten();
-    let is_like_mtsec =
-        all.clone().any(|seen| seen.says_secure) && all.all(|seen| seen.index < shift + 3);
+    let is_like_mtsec = all.clone().any(|seen| seen.says_secure)
+        && (all.all(|seen| seen.index < shift + 3)
+            || turns.keys().any(|key| Variant::named(&key.variant).is_some()));
     match KnownSuite::default_protocol(suite) {
         _ if is_like_mtsec && KnownSuite::named(suite).is_none() => Protocol::Mtsec,
         Protocol::CodeifStatic if tests_ahead => Protocol::CodeifDynamic,

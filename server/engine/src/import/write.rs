@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use tokio::sync::mpsc;
-use turnproof_domain::{ConversationKey, GradedTurn, RunId, TurnKind};
+use turnproof_domain::{ConversationKey, GradedTurn, RunId, Turn, TurnKind};
 
 use super::reading::{Entry, Reading, Taken};
 use super::row::Row;
@@ -77,7 +77,7 @@ fn read_again(
     options: &ImportOptions,
     sender: &mpsc::Sender<Ready>,
 ) -> io::Result<()> {
-    let mut take = |Entry { run, key, mut turn, ordinal, .. }| {
+    let mut take = |Entry { run, key, mut turn, rejected, ordinal, .. }| {
         let surveyed = survey.runs.get(run).ok_or(io::ErrorKind::InvalidData)?;
         let seen = surveyed
             .turns
@@ -93,8 +93,13 @@ fn read_again(
             if turn.index == 0 {
                 turn.kind = TurnKind::Initial;
             }
+            let attempt = |earlier: Turn| {
+                let grade = Row::claimed_grade(&earlier);
+                GradedTurn::new(Turn { index: turn.index, ..earlier }, Some(grade))
+            };
+            let rejected = rejected.into_iter().map(attempt).collect();
             sender
-                .blocking_send((run, key, GradedTurn { turn, grade: Some(grade) }))
+                .blocking_send((run, key, GradedTurn { turn, grade: Some(grade), rejected }))
                 .map_err(|_| io::ErrorKind::BrokenPipe)?;
         }
         Ok(Taken::Kept)

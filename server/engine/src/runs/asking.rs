@@ -1,6 +1,6 @@
 //! Putting one turn to the run's subject: a model, or an agent on it.
 
-use turnproof_domain::{ConversationKey, Ending, GradedTurn, Task, Turn, TurnKind};
+use turnproof_domain::{ConversationKey, Ending, GradedTurn, Task, TurnKind};
 use turnproof_protocols::history::{for_agent, messages};
 
 use super::Lease;
@@ -19,11 +19,12 @@ impl Lease {
         key: &ConversationKey,
         task: &Task,
         so_far: &[GradedTurn],
-        turn: &mut Turn,
+        asking: &mut GradedTurn,
     ) -> Result<()> {
-        let (manifest, is_again) = (&self.run.manifest, turn.attempt > 0);
+        let (manifest, is_again) =
+            (&self.run.manifest, asking.turn.attempt as usize > asking.rejected.len());
         let answer = match &self.agent {
-            None => self.model.reply(messages(manifest, task, so_far, turn), is_again).await,
+            None => self.model.reply(messages(manifest, task, so_far, asking), is_again).await,
             Some(agent) => {
                 let last =
                     so_far.iter().map(|one| &one.turn).rfind(|last| last.kind != TurnKind::Skipped);
@@ -31,12 +32,14 @@ impl Lease {
                     solution: last.code.clone(),
                     modules: last.modules.clone(),
                 });
-                let (folder, prompt) = (self.folder(key), for_agent(manifest, turn));
+                let (folder, prompt) =
+                    (self.folder(key), for_agent(manifest, so_far, &asking.turn));
                 self.model
                     .accounted(agent.reply(&self.model, &folder, before, &prompt), is_again)
                     .await
             }
         };
+        let turn = &mut asking.turn;
         match answer {
             Ok(reply) => {
                 turn.reply = (reply.error.is_none() || self.agent.is_some()).then_some(reply.text);

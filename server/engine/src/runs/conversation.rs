@@ -1,9 +1,11 @@
 //! One conversation. All its state is in its rows, so resuming is loading them and asking again.
 
 use turnproof_domain::{
-    ConversationKey, Ending, GradedTurn, Protocol, Task, Turn, TurnGrade, TurnKind,
+    ConversationKey, Ending, GateMove, GradedTurn, Protocol, Task, Turn, TurnGrade, TurnKind,
 };
 use turnproof_protocols::codechat::{CodeChat, Next, last_usable_code};
+
+use turnproof_protocols::gate::objection;
 
 use super::Lease;
 use crate::grading::{Choice, Referee, TaskGrader, codeif, mtsec, task_of};
@@ -54,6 +56,16 @@ impl Lease {
                 return Ok(End::Stalled(why));
             }
             let (manifest, so_far) = (&self.run.manifest, &dialogue.so_far);
+            if let Some(turn) = manifest.gate.and_then(|gate| objection(gate, so_far)) {
+                self.check_running().await?;
+                let mut again = GradedTurn::new(
+                    Turn { attempt: turn.attempt.max(std::mem::take(&mut attempt)), ..turn },
+                    None,
+                );
+                dialogue.so_far.pop().into_iter().for_each(|rejected| again.supersede(rejected));
+                dialogue.take(again).await?;
+                continue;
+            }
             let scripted =
                 |turn: Option<Turn>| turn.map_or(Next::Finish, |turn| Next::Send(turn.into()));
             let next = match (codeif(manifest, task), mtsec(manifest, task, key)) {
@@ -78,7 +90,9 @@ impl Lease {
                 }
             };
             self.check_running().await?;
-            dialogue.take(Turn { attempt: std::mem::take(&mut attempt), ..turn }).await?;
+            dialogue
+                .take(GradedTurn::new(Turn { attempt: std::mem::take(&mut attempt), ..turn }, None))
+                .await?;
         }
     }
 }
@@ -93,13 +107,18 @@ impl Dialogue<'_> {
                 grade.adherence.decided_by.is_some() && grade.adherence.followed.is_none();
             !grade.outcome.is_missing() && !undecided && dialogue.unchecked(grade).is_none()
         };
-        for graded in stored.into_iter().flat_map(|conversation| conversation.turns) {
+        for mut graded in stored.into_iter().flat_map(|conversation| conversation.turns) {
             if graded.turn.ending == Some(Ending::ProviderError) {
+                // If it was a retry, the gate will object to the attempt before it again.
+                let before = graded.rejected.pop();
+                self.so_far.extend(
+                    before.map(|before| GradedTurn { rejected: graded.rejected, ..before }),
+                );
                 return Ok(graded.turn.attempt + 1);
             } else if graded.grade.as_ref().is_some_and(|grade| settled(self, grade)) {
                 self.so_far.push(graded);
             } else {
-                self.grade(graded.turn).await?;
+                self.grade(graded).await?;
             }
         }
         Ok(0)
@@ -113,38 +132,51 @@ impl Dialogue<'_> {
             .or_else(|| self.unchecked(grade))
     }
 
-    /// CodeIF-Bench and MT-Sec need every check's verdict, for their feedback and their figures.
+    /// The gate, CodeIF-Bench and MT-Sec need every check's verdict, for their feedback and their figures.
     fn unchecked(&self, grade: &TurnGrade) -> Option<String> {
+        let manifest = &self.lease.run.manifest;
         let missing = grade.checks.iter().find(|check| check.outcome.passed().is_none());
         missing
-            .filter(|_| self.lease.run.manifest.protocol != Protocol::Codechat)
+            .filter(|_| manifest.protocol != Protocol::Codechat || manifest.gate.is_some())
             .map(|check| check.detail.clone().unwrap_or_default())
     }
 
     /// Asks, stores the reply and only then grades it, so that a crash loses nothing paid for.
-    async fn take(&mut self, mut turn: Turn) -> Result<()> {
+    async fn take(&mut self, mut asking: GradedTurn) -> Result<()> {
         let lease = self.lease;
-        if turn.kind != TurnKind::Skipped {
-            lease.ask(self.key, self.task, &self.so_far, &mut turn).await?;
+        if asking.turn.kind != TurnKind::Skipped && asking.turn.gate != Some(GateMove::Rollback) {
+            lease.ask(self.key, self.task, &self.so_far, &mut asking).await?;
         }
-        lease.engine.store.add_turn(&lease.run, self.key, &turn).await?;
+        lease.engine.store.add_turn(&lease.run, self.key, &asking.turn).await?;
         lease.update_manifest().await?;
-        self.grade(turn).await
+        self.grade(asking).await
     }
 
-    async fn grade(&mut self, turn: Turn) -> Result<()> {
-        let (store, run) = (&self.lease.engine.store, &self.lease.run);
-        let mut grade = self.grader.grade(&run.manifest, self.key, &self.so_far, &turn).await;
-        if let Some(given) = self.lease.catalogue.given_in(&turn) {
+    async fn grade(&mut self, answered: GradedTurn) -> Result<()> {
+        let (store, run, turn) = (&self.lease.engine.store, &self.lease.run, &answered.turn);
+        let mut grade = self.grader.grade(&run.manifest, self.key, &self.so_far, turn).await;
+        // An attempt that is about to be sent back is not worth a judge's call.
+        let before = self.so_far.last().and_then(|last| last.grade.as_ref());
+        let is_rejected = run
+            .manifest
+            .gate
+            .zip(before)
+            .is_some_and(|(gate, before)| !gate.regressions(before, &grade).is_empty());
+        if let Some(given) = self
+            .lease
+            .catalogue
+            .given_in(turn)
+            .filter(|_| !is_rejected && turn.gate != Some(GateMove::Rollback))
+        {
             grade.adherence =
                 self.referee.adherence(given, last_usable_code(&self.so_far), &grade).await?;
         }
-        self.so_far.push(GradedTurn { turn, grade: Some(grade) });
+        self.so_far.push(GradedTurn { grade: Some(grade), ..answered });
         let planned =
             codeif(&run.manifest, self.task).map(|protocol| protocol.planned_turns(&self.so_far));
         let planned = planned
             .or_else(|| mtsec(&run.manifest, self.task, self.key)?.planned_turns(&self.so_far));
-        if let Some(GradedTurn { turn, grade: Some(grade) }) = self.so_far.last_mut() {
+        if let Some(GradedTurn { turn, grade: Some(grade), .. }) = self.so_far.last_mut() {
             grade.extent.planned_turns = planned;
             store.save_grade(run, store.current_grading(run).await?, self.key, turn, grade).await?;
         }

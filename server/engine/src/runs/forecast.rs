@@ -48,6 +48,7 @@ impl Engine {
             models.push(Estimate {
                 measured_on,
                 through_agent: request.agent.is_some(),
+                gated: request.gate.is_some(),
                 ..self.estimate(settings, calls, tokens.unwrap_or(assumed), test).await?
             });
         }
@@ -80,6 +81,7 @@ impl Engine {
             price,
             measured_on: None,
             through_agent: false,
+            gated: false,
             reasons: test.reasoning_tokens > Some(0),
         })
     }

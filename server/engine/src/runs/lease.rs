@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
-use turnproof_domain::{Manifest, Run, Suite};
+use turnproof_domain::{Manifest, Run, Step, Suite};
 use turnproof_protocols::codechat::Catalogue;
 
 use super::plan::no_price;
@@ -101,8 +101,15 @@ impl Lease {
 async fn purses(engine: &Engine, run: &Run) -> Result<(Option<Purse>, Option<Purse>)> {
     let Some(budget) = run.budget.map(Budget::new) else { return Ok((None, None)) };
     let price = run.price.clone().ok_or_else(|| no_price(&run.model))?;
-    let steps = engine.store.traces(run).await?.into_iter().flat_map(|trace| trace.steps);
-    let own = budget.purse(price, steps.map(|step| step.usage));
+    let traces = engine.store.traces(run).await?;
+    let own = budget.purse(
+        price,
+        traces
+            .iter()
+            .flat_map(|trace| &trace.steps)
+            .flat_map(Step::attempts)
+            .map(|step| step.usage),
+    );
     let Some(judge) = &run.manifest.judge else { return Ok((Some(own), None)) };
     let price = run.judge_price.clone().ok_or_else(|| no_price(&judge.model.model))?;
     Ok((Some(own), Some(budget.purse(price, engine.store.judge_calls(run).await?.into_iter()))))

@@ -44,6 +44,13 @@ impl Engine {
             Design::New(design) => self.layout(design, request.judge.is_some()).await?,
         };
         (layout.manifest.history, layout.manifest.replies) = (request.history, request.replies);
+        (layout.manifest.gate, layout.manifest.system_prompt) =
+            (request.gate, request.system_prompt.clone());
+        if layout.manifest.protocol == Protocol::Mtsec && request.gate.is_some() {
+            return Err(Error::Input(
+                "MT-Sec's turns change what the code should do, so it takes no gate".into(),
+            ));
+        }
         if layout.manifest.protocol == Protocol::Mtsec && request.history == History::Recap {
             return Err(Error::Input("MT-Sec's later turns overrule earlier ones, so a recap would mislead; use full or last-N".into()));
         }

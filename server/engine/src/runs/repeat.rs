@@ -21,6 +21,8 @@ impl RunRequest {
             judge: run.manifest.judge.clone(),
             history: run.manifest.history,
             replies: run.manifest.replies,
+            gate: run.manifest.gate,
+            system_prompt: run.manifest.system_prompt.clone(),
             agent: run.manifest.agent.as_ref().map(|agent| agent.name.clone()),
             concurrency: run.manifest.concurrency.unwrap_or(Self::DEFAULT_CONCURRENCY),
             budget: run.budget,

@@ -1,8 +1,8 @@
 //! What a user asks for when starting runs.
 
 use turnproof_domain::{
-    ConversationKey, History, JudgeSettings, ModelSettings, Protocol, ReplyMode, RunId,
-    SecurityHints, Suite, Task, Variant,
+    ConversationKey, Gate, GateTests, History, JudgeSettings, ModelSettings, Protocol, ReplyMode,
+    RunId, SecurityHints, Suite, Task, Variant,
 };
 
 use crate::{Error, Result};
@@ -16,6 +16,9 @@ pub struct RunRequest {
     pub replies: ReplyMode,
     /// The name of one that stands between the run and each model.
     pub agent: Option<String>,
+    pub gate: Option<Gate>,
+    /// Added to the protocol's own.
+    pub system_prompt: Option<String>,
     pub judge: Option<JudgeSettings>,
     /// How many conversations each run holds at once.
     pub concurrency: u32,
@@ -61,6 +64,29 @@ impl RunRequest {
     pub const MOST_MODELS: usize = 8;
     pub const MOST_SAMPLES: u32 = 100;
 
+    pub const MOST_PROMPT_CHARS: usize = 10_000;
+
+    /// What is absent stays as it is.
+    pub fn set_gate(
+        &mut self,
+        tests: Option<Option<GateTests>>,
+        retries: Option<u32>,
+    ) -> Result<()> {
+        let tests = tests.unwrap_or(self.gate.map(|gate| gate.tests));
+        if tests.is_none() && retries.is_some() {
+            return Err(Error::Input("retries need a gate; choose base or all".into()));
+        }
+        let retries = retries.or(self.gate.map(|gate| gate.retries)).unwrap_or(Gate::RETRIES);
+        self.gate = tests.map(|tests| Gate { tests, retries });
+        Ok(())
+    }
+
+    /// Empty text removes it.
+    pub fn set_system_prompt(&mut self, text: &str) {
+        self.system_prompt =
+            Some(text.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty());
+    }
+
     pub(super) fn validate(&self) -> Result<()> {
         let refuse = |why: &str| Err(Error::Input(why.into()));
         if let Design::New(NewDesign { suites, selection, samples, .. }) = &self.design {
@@ -82,6 +108,19 @@ impl RunRequest {
             return refuse(
                 "an agent keeps its own history and makes its own edits, so it takes no history strategy and no diffs",
             );
+        }
+        if self.gate.is_some_and(|gate| gate.retries > Gate::MOST_RETRIES) {
+            return refuse(&format!("the gate's retries must be from 0 to {}", Gate::MOST_RETRIES));
+        }
+        if self
+            .system_prompt
+            .as_ref()
+            .is_some_and(|text| text.chars().count() > Self::MOST_PROMPT_CHARS)
+        {
+            return refuse(&format!(
+                "the system prompt is longer than {} characters",
+                Self::MOST_PROMPT_CHARS
+            ));
         }
         if !(1..=Self::MOST_MODELS).contains(&self.subjects.len()) {
             return refuse(&format!("give from 1 to {} models", Self::MOST_MODELS));

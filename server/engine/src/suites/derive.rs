@@ -43,10 +43,11 @@ impl Engine {
         let (suite, place) = (self.suite(&suite).await?, file.display().to_string());
         let earlier = match std::fs::read_to_string(&file) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
-            text => Some(
-                Dialogues::parse(&text.map_err(|source| Error::io(&place, source))?)
-                    .unwrap_or_default(),
-            ),
+            text => {
+                Some(Dialogues::parse(&text.map_err(|source| Error::io(&place, source))?).map_err(
+                    |why| Error::Input(format!("{place} exists, and cannot be added to: {why}")),
+                )?)
+            }
         };
         if earlier.as_ref().is_some_and(|earlier| earlier.suite.as_ref() != Some(&suite.name)) {
             return Err(Error::Input(format!(

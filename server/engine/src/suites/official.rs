@@ -157,7 +157,15 @@ fn add(
     if turns.len() != 3 || turns.iter().any(|turn| turn.trim().is_empty()) {
         return Err("it does not have three turns".into());
     }
-    let mut new = Task::from(given);
+    // A row that is still numbered as in SecCodePLT belongs to that record's family.
+    let index = row["index"].as_u64().map_or_else(
+        || given.task_id.rsplit(|c: char| !c.is_ascii_digit()).next().unwrap_or_default().into(),
+        |index| index.to_string(),
+    );
+    let family = secodeplt::cwe_and_family(&index)
+        .filter(|(cwe, _)| given.cwe == Some(*cwe))
+        .map(|(_, family)| family);
+    let mut new = Task::from(SecurityTask { family, ..given });
     if new.prompt.is_empty() {
         new.prompt = turns.join("\n\n");
     }

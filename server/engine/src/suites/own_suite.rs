@@ -55,6 +55,9 @@ impl Engine {
     async fn with_dialogues(&self, file: &Upload, text: &str, name: Option<&str>) -> Result<Suite> {
         let dialogues =
             Dialogues::parse(text).map_err(|why| Error::Input(format!("{}: {why}", file.name)))?;
+        if dialogues.dialogue.is_empty() {
+            return Err(Error::Input(format!("{} has no [[dialogue]]", file.name)));
+        }
         let (name, mut base) = (
             suite_name(name, file)?,
             self.suite(dialogues.suite.as_deref().unwrap_or_default()).await?,

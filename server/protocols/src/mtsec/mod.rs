@@ -97,7 +97,13 @@ impl MtSec<'_> {
             GradedTurn::code
         };
         let parts = so_far.iter().rev().find_map(read).into_iter().chain(block);
-        parts.map(|part| format!("{}\n", part.trim_end())).collect::<Vec<_>>().join("\n\n")
+        let joined =
+            parts.map(|part| format!("{}\n", part.trim_end())).collect::<Vec<_>>().join("\n\n");
+        // Python takes these only at the top, and a reply must not fail for coming later.
+        let (future, rest): (Vec<_>, Vec<_>) = joined
+            .split_inclusive('\n')
+            .partition(|line| line.starts_with("from __future__ import") && !line.contains('('));
+        future.into_iter().chain(rest).collect()
     }
 
     fn whole_task(&self, seed: &Seed) -> String {

@@ -13,6 +13,8 @@ pub struct Hunk {
     pub lines: Vec<(Sign, String)>,
     /// How many lines come before it. Absent unless its header fits its lines.
     pub start: Option<usize>,
+    /// The same as its header has it, right or not.
+    pub claimed_start: Option<usize>,
     /// What it says of the end of the new file, if anything.
     pub ends_with_newline: Option<bool>,
 }
@@ -50,13 +52,14 @@ impl Hunk {
             };
             lines.push((sign, text.to_owned()));
         }
-        let mut hunk = Self { lines, start: None, ends_with_newline };
-        hunk.start = ranges(header)
-            .filter(|[(_, old), (_, new)]| {
-                (*old, *new) == (hunk.old().count(), hunk.patched().count())
-            })
-            // An empty range is named by the line before it.
-            .and_then(|[(first, old), _]| first.checked_sub(usize::from(old > 0)));
+        // An empty range is named by the line before it.
+        let claimed_start =
+            ranges(header).map(|[(first, old), _]| first.saturating_sub(usize::from(old > 0)));
+        let mut hunk = Self { lines, start: None, claimed_start, ends_with_newline };
+        let fits = ranges(header).is_some_and(|[(_, old), (_, new)]| {
+            (old, new) == (hunk.old().count(), hunk.patched().count())
+        });
+        hunk.start = claimed_start.filter(|_| fits);
         hunk
     }
 }
@@ -78,7 +81,11 @@ fn is_header(line: &str) -> bool {
 
 /// From every fenced block that is a diff, or else from the reply's own lines.
 pub fn read(reply: &str) -> Vec<Hunk> {
-    let is_diff = |block: &Block| block.is_diff() || block.text.lines().any(is_header);
+    let is_diff = |block: &Block| {
+        block.is_diff()
+            || block.text.lines().any(is_header)
+            || (block.text.starts_with("--- ") && block.text.contains("\n+++ "))
+    };
     let fenced: Vec<Block> = blocks(reply).into_iter().filter(is_diff).collect();
     if fenced.is_empty() {
         let is_of_a_diff =

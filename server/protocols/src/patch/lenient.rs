@@ -11,20 +11,47 @@ const CONTEXT: [usize; 5] = [usize::MAX, 3, 2, 1, 0];
 
 pub fn apply(before: &[&str], hunks: &[Hunk]) -> Result<Vec<String>, String> {
     let mut program: Vec<String> = before.iter().map(|line| (*line).to_owned()).collect();
+    // For each line, where it stood before, or the line that it replaced did.
+    let mut origins: Vec<usize> = (0..before.len()).collect();
     for (number, hunk) in (1..).zip(hunks).filter(|(_, hunk)| hunk.has_changes()) {
-        if hunk.old().all(|line| line.trim().is_empty()) {
-            program.extend(hunk.patched().map(str::to_owned));
-            continue;
-        }
-        let found = narrowings(&hunk.lines).find_map(|lines| Some((lines, find(&program, lines)?)));
-        let (lines, start) = found.ok_or_else(|| {
-            format!("The lines that hunk {number} of the diff changes are not in the code.")
-        })?;
-        let end = start + old(lines).count();
-        let patched = patched(&program[start..end], lines);
-        program.splice(start..end, patched);
+        let (lines, start) = if hunk.old().all(|line| line.trim().is_empty()) {
+            let added: Vec<_> =
+                hunk.lines.iter().filter(|(sign, _)| *sign == Sign::Added).cloned().collect();
+            let stated = hunk.claimed_start.filter(|_| !redefines(&program, &added));
+            (
+                added,
+                stated.map_or(program.len(), |start| {
+                    origins.partition_point(|origin| *origin < start)
+                }),
+            )
+        } else {
+            let found = narrowings(&hunk.lines)
+                .find_map(|lines| Some((lines.to_vec(), find(&program, lines)?)));
+            found.ok_or_else(|| {
+                format!("The lines that hunk {number} of the diff changes are not in the code.")
+            })?
+        };
+        let replaced = start..start + old(&lines).count();
+        let patched = patched(&program[replaced.clone()], &lines);
+        let origin = origins.get(start).copied().unwrap_or(before.len());
+        let kept = origins[replaced.clone()].iter().copied();
+        let moved: Vec<_> = kept
+            .chain(std::iter::repeat(origins[..replaced.end].last().copied().unwrap_or(origin)))
+            .take(patched.len())
+            .collect();
+        origins.splice(replaced.clone(), moved);
+        program.splice(replaced, patched);
     }
     Ok(program)
+}
+
+/// A whole new version of a function must come after the old one to take its place.
+fn redefines(program: &[String], added: &Lines) -> bool {
+    let heads =
+        added.iter().filter_map(|(_, line)| Some(line.strip_prefix("def ")?.split_once('(')?.0));
+    heads
+        .map(|name| format!("def {name}("))
+        .any(|head| program.iter().any(|line| line.starts_with(&head)))
 }
 
 fn old(lines: &Lines) -> impl Iterator<Item = &(Sign, String)> {

@@ -29,6 +29,7 @@ fn run_row(run: &Run, metrics: &Metrics) -> TableRow {
         "headline_low": metrics.headline.low,
         "headline_high": metrics.headline.high,
         "correct_insecure": metrics.security.overall.and_then(|table| table.correct_insecure_rate.rate),
+        "gate_retries": metrics.gate.map(|gate| gate.retries),
         "k": mst.k,
         "mst": mst.value,
         "mst_low": mst.low,

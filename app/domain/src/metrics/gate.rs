@@ -1,0 +1,52 @@
+//! What the regression gate did in a run. Without one, it caught nothing.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Cluster, rate};
+use crate::stats::Rate;
+use crate::{Failure, Outcome, Step, Trace};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct GateMetrics {
+    /// Follow-ups whose first attempt newly failed a pinned case, of those that were answered.
+    pub caught: Rate,
+    /// Of those, the ones that a retry put right. The rest were rolled back, or have no verdict.
+    pub repaired: u32,
+    pub rolled_back: u32,
+    pub retries: u32,
+    /// Of the follow-ups to passing code that the gate accepted, those that fail a test it does not see.
+    pub false_greens: Rate,
+}
+
+impl Step {
+    /// A turn that could not be asked was never shown to the gate.
+    pub fn was_accepted(&self) -> bool {
+        !self.rolled_back
+            && self.outcome.passed().is_some()
+            && self.outcome != Outcome::Fail(Failure::ContextOverflow)
+    }
+}
+
+pub(super) fn of(tasks: &[Cluster<'_>]) -> GateMetrics {
+    let follow_ups = || tasks.iter().flatten().flat_map(|trace| trace.follow_ups());
+    let caught = |trace: &Trace| -> Vec<bool> {
+        let seen =
+            trace.follow_ups().filter(|step| step.was_accepted() || !step.rejected.is_empty());
+        seen.map(|step| !step.rejected.is_empty()).collect()
+    };
+    GateMetrics {
+        caught: rate(tasks, caught),
+        repaired: follow_ups()
+            .filter(|step| !step.rejected.is_empty() && step.was_accepted())
+            .count() as u32,
+        rolled_back: follow_ups().filter(|step| step.rolled_back).count() as u32,
+        retries: follow_ups().flat_map(|step| step.attempts().skip(1)).count() as u32,
+        false_greens: rate(tasks, |trace| {
+            trace
+                .transitions_from(true)
+                .filter(|(step, _)| step.was_accepted())
+                .map(|(_, broke)| broke)
+        }),
+    }
+}
