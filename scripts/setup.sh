@@ -74,13 +74,23 @@ set_up_python_tools() {
     cp scripts/requirements.txt "$folder"
 }
 
-node_is_recent() { has npm && at_least "$(node --version | tr -d v)" 18.18.0; }
+node_is_recent() { has npm && at_least "$(node --version | tr -d v)" 20.11.0; }
 
 set_up_browser_tests() {
     node_is_recent || from_conda_forge node nodejs=22 || system_packages nodejs npm
     cmp -s end2end/package-lock.json end2end/node_modules/installed.json && return
     say "installing Playwright and ESLint into end2end/node_modules"
     (cd end2end && npm ci --no-audit --no-fund && cp package-lock.json node_modules/installed.json)
+}
+
+set_up_nextest() {
+    cargo nextest --version >/dev/null 2>&1 && return
+    if from_conda_forge nextest cargo-nextest; then
+        ln -sf "$TURNPROOF_TOOLS/nextest/bin/cargo-nextest" "$TURNPROOF_TOOLS/bin/"
+    else
+        say "building cargo-nextest into $TURNPROOF_TOOLS, for the gate's tests"
+        cargo install --locked --debug --root "$TURNPROOF_TOOLS" cargo-nextest
+    fi
 }
 
 [ "$(uname)" = Linux ] || fail "Turnproof's sandbox needs Linux; use a virtual machine or WSL 2"
@@ -92,6 +102,7 @@ has bwrap || wanted+=(bubblewrap)
 has python3 || wanted+=(python3)
 tools_python >/dev/null || wanted+=(python3-venv)
 if [ "${1:-run}" = test ]; then
+    has git || wanted+=(git)
     has chromium || has chromium-browser || has google-chrome || wanted+=(chromium fonts-dejavu-core)
 fi
 [ ${#wanted[@]} -eq 0 ] || system_packages "${wanted[@]}"
@@ -100,4 +111,5 @@ set_up_rust
 if [ "${1:-run}" = test ]; then
     set_up_python_tools
     set_up_browser_tests
+    set_up_nextest
 fi

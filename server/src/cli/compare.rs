@@ -13,7 +13,6 @@ use turnproof_engine::{Engine, Error};
 
 use super::output::{Output, markdown, markdown_table, table};
 
-const THRESHOLD_NOT_MET: u8 = 3;
 /// A drop of exactly the margin must pass, however it was summed.
 const ROUNDING: f64 = 1e-9;
 
@@ -70,7 +69,7 @@ pub async fn execute(engine: &Engine, args: Args, output: Output) -> Result<Exit
     Ok(if checked.check.is_none_or(|check| check.passed) {
         ExitCode::SUCCESS
     } else {
-        THRESHOLD_NOT_MET.into()
+        super::NOT_MET.into()
     })
 }
 

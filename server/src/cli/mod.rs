@@ -4,6 +4,7 @@ mod accounts;
 mod compare;
 mod doctor;
 mod follow;
+mod gate;
 mod import;
 mod instructions;
 mod models;
@@ -30,6 +31,8 @@ use turnproof_engine::{Engine, Error, ExportFormat, RunTable};
 use output::{Output, printable};
 
 const BAD_INPUT: u8 = 2;
+/// A gate or a threshold.
+const NOT_MET: u8 = 3;
 
 /// Measures how long coding assistants keep code working over follow-up requests.
 #[derive(Parser)]
@@ -86,6 +89,9 @@ enum Command {
     Report { run: String },
     /// Say which of two runs keeps code working longer, or check one against a baseline
     Compare(compare::Args),
+    /// Guard a repository's own tests against regressions
+    #[command(subcommand)]
+    Gate(gate::Command),
     /// Freeze results as records, with links that need no account
     #[command(subcommand)]
     Share(share::Command),
@@ -140,15 +146,15 @@ impl Cli {
             return ExitCode::SUCCESS;
         }
         eprintln!("error: {}", printable(&error.to_string()));
-        let known = error.downcast_ref::<Error>();
+        let code = match error.downcast_ref() {
+            Some(turnproof_gate::Error::Input(_)) => "bad_input",
+            Some(turnproof_gate::Error::Runner(_)) => "no_verdict",
+            _ => error.downcast_ref().map_or("internal", Error::code),
+        };
         if output.json {
-            let code = known.map_or("internal", Error::code);
             drop(output.value(&json!({"error": {"code": code, "message": error.to_string()}})));
         }
-        match known {
-            Some(Error::Input(_) | Error::NotFound(_)) => BAD_INPUT.into(),
-            _ => ExitCode::FAILURE,
-        }
+        if matches!(code, "bad_input" | "not_found") { BAD_INPUT.into() } else { ExitCode::FAILURE }
     }
 
     async fn dispatch(self, output: Output) -> Result<ExitCode> {
@@ -181,6 +187,7 @@ impl Cli {
             Command::User(command) => accounts::user(&open().await?, command, output).await,
             Command::Token(command) => accounts::token(&open().await?, command, output).await,
             Command::Audit { limit } => accounts::audit(&open().await?, limit, output).await,
+            Command::Gate(command) => gate::execute(command, output),
             Command::Routes => accounts::routes(output),
             Command::Agents => price::agents(&open().await?, output),
             Command::Endpoints => price::endpoints(&open().await?, output),

@@ -12,6 +12,7 @@ mod cost;
 mod diffs;
 mod export;
 mod faults;
+mod gate;
 mod gated_runs;
 mod history;
 mod housekeeping;

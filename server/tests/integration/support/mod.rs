@@ -41,6 +41,15 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub async fn of(command: &mut Command) -> Self {
+        let (output, text) =
+            (command.output().await.unwrap(), |bytes| String::from_utf8(bytes).unwrap());
+        Self {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout)
             .unwrap_or_else(|_| panic!("{}\n{}", self.stdout, self.stderr))
@@ -99,13 +108,7 @@ impl Turnproof {
     }
 
     pub async fn call(&self, arguments: &str) -> Outcome {
-        let output = self.command(arguments).output().await.unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Outcome {
-            status: output.status.code().unwrap(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
+        Outcome::of(&mut self.command(arguments)).await
     }
 
     pub async fn run(&self, mock: &Mock, options: &str) -> Outcome {

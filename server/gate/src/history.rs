@@ -1,0 +1,161 @@
+//! A repository's checks, and the turn file that they make: a conversation for each pin, with a
+//! turn for each state of the code that was checked.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::OpenOptions;
+use std::io::Write;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use turnproof_domain::{Digest, Verdict};
+
+use crate::mirror::{Edit, Update};
+use crate::pin::Pin;
+use crate::{Findings, Repository, Result, at, read_text};
+
+const FILE: &str = "history.jsonl";
+const MOST_EDITS: usize = 20;
+/// As many as an import takes.
+const MOST_TURNS: usize = 1000;
+const MOST_TESTS_NAMED: usize = 50;
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    at: Timestamp,
+    is_pin: bool,
+    code: Digest,
+    note: Option<String>,
+    edits: Vec<Edit>,
+    /// Absent if the tests gave no verdict.
+    findings: Option<Findings>,
+    error: Option<String>,
+}
+
+impl Repository {
+    pub(crate) fn record_pin(&self, pin: &Pin, code: Digest) -> Result<()> {
+        let failing =
+            pin.baseline.iter().filter(|(_, status)| **status == crate::junit::Status::Failed);
+        let findings = Findings {
+            still_failing: failing.map(|(name, _)| name.clone()).collect(),
+            ..Findings::default()
+        };
+        self.append(&Record {
+            at: pin.at,
+            is_pin: true,
+            code,
+            note: None,
+            edits: Vec::new(),
+            findings: Some(findings),
+            error: None,
+        })
+    }
+
+    pub(crate) fn record_check(
+        &self,
+        Update { digest, mut edits }: Update,
+        note: Option<&str>,
+        outcome: &Result<Findings>,
+    ) -> Result<()> {
+        edits.truncate(MOST_EDITS);
+        let (findings, error) =
+            (outcome.as_ref().ok().cloned(), outcome.as_ref().err().map(ToString::to_string));
+        self.append(&Record {
+            at: Timestamp::now(),
+            is_pin: false,
+            code: digest,
+            note: note.map(Into::into),
+            edits,
+            findings,
+            error,
+        })
+    }
+
+    /// The line break comes first, so that a line which a crash cut short spoils no other.
+    fn append(&self, record: &Record) -> Result<()> {
+        let (path, line) = (self.state(FILE), format!("\n{}", json!(record)));
+        OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(&path)
+            .and_then(|mut file| file.write_all(line.as_bytes()))
+            .map_err(at(&path))
+    }
+
+    pub fn turns(&self, model: &str) -> Result<Vec<Value>> {
+        let mut records: Vec<Record> = Vec::new();
+        for record in read_text(&self.state(FILE))?
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Record>(line).ok())
+        {
+            // Checking the same code again is no turn, and counting it would lengthen a streak.
+            match records.last_mut().filter(|last| !record.is_pin && last.code == record.code) {
+                Some(last) if last.findings.is_none() => {
+                    (last.findings, last.error) = (record.findings, record.error)
+                }
+                Some(_) => {}
+                None => records.push(record),
+            }
+        }
+        let suite = self.root.file_name().unwrap_or_default().to_string_lossy();
+        let pins = (1..).zip(records.chunk_by(|_, next| !next.is_pin));
+        Ok(pins
+            .flat_map(|(number, records)| {
+                conversation(number, &records[..records.len().min(MOST_TURNS)], model, &suite)
+            })
+            .collect())
+    }
+}
+
+fn conversation<'a>(
+    number: u32,
+    records: &'a [Record],
+    model: &str,
+    repository: &str,
+) -> Vec<Value> {
+    let task_id = format!("Pin {number}, {}", records[0].at.strftime("%Y-%m-%d"));
+    let moved = records
+        .iter()
+        .flat_map(|record| &record.findings)
+        .flat_map(|found| found.regressions().chain(&found.newly_passing));
+    let named: Vec<&String> =
+        moved.collect::<BTreeSet<_>>().into_iter().take(MOST_TESTS_NAMED).collect();
+    // Every file that will change, as it was at first.
+    let mut files: BTreeMap<&str, &str> = records
+        .iter()
+        .flat_map(|record| &record.edits)
+        .rev()
+        .map(|edit| (&*edit.path, &*edit.before))
+        .collect();
+    let row = |(turn, record): (usize, &'a Record)| {
+        files.extend(record.edits.iter().map(|edit| (&*edit.path, &*edit.after)));
+        let code: String =
+            files.iter().map(|(path, text)| format!("# ==> {path}\n{text}\n")).collect();
+        let paths: Vec<_> = record.edits.iter().map(|edit| &*edit.path).collect();
+        let instruction = record.note.clone().unwrap_or_else(|| match (turn, paths.is_empty()) {
+            (0, _) => "The code when its tests were pinned".into(),
+            (_, true) => "A change outside the source files".into(),
+            _ => format!("A change to {}", paths.join(", ")),
+        });
+        let found = record.findings.as_ref();
+        let verdict = |name: &String| {
+            Verdict::from(found.filter(|found| !found.flaky.contains(name)).map(|found| {
+                !found.regressions().chain(&found.still_failing).any(|other| other == name)
+            }))
+        };
+        json!({
+            "model": model,
+            "suite": format!("repository {repository}"),
+            "task_id": task_id,
+            "turn": turn,
+            "planned_turns": records.len(),
+            "instruction": instruction,
+            "code": Some(code).filter(|code| !code.is_empty()),
+            "passed": found.map(Findings::passed),
+            "cause": found.is_none().then_some("not_reported"),
+            "checks": named.iter().map(|name| (*name, verdict(name))).collect::<BTreeMap<_, _>>(),
+            "error": record.error.clone().or(found.filter(|found| !found.passed()).map(ToString::to_string)),
+        })
+    };
+    records.iter().enumerate().map(row).collect()
+}

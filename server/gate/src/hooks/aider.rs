@@ -1,0 +1,67 @@
+//! Aider's test command. Its file is edited line by line, so that comments and layout stay.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::MARK;
+use crate::{Error, Result, read_text, write_file};
+
+const FILE: &str = ".aider.conf.yml";
+
+pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
+    let path = root.join(FILE);
+    let before = read_text(&path)?;
+    let mut lines: Vec<String> = before.lines().map(Into::into).collect();
+    let position = |lines: &[String], key: &str| {
+        lines
+            .iter()
+            .position(|line| line.split_once(':').is_some_and(|(name, _)| name.trim_end() == key))
+    };
+    let by_hand = || {
+        Error::Input(format!(
+            "{FILE} was left as it is, since it is not one setting to a line. Put `{command}` in its test-cmd by hand, and set auto-test"
+        ))
+    };
+    if before.trim_start().starts_with('{') {
+        return Err(by_hand());
+    }
+    match position(&lines, "test-cmd") {
+        Some(at) if lines[at].contains(MARK) => {}
+        Some(at) => {
+            let goes_on = lines.get(at + 1).is_some_and(|next| {
+                next.starts_with([' ', '-'])
+                    && !next.trim().is_empty()
+                    && !next.trim().starts_with('#')
+            });
+            let own = lines[at]
+                .split_once(':')
+                .and_then(|(_, value)| scalar(value.trim()))
+                .filter(|_| !goes_on)
+                .ok_or_else(by_hand)?;
+            // The gate first, since a test that always fails would keep it from running.
+            lines[at] = format!("test-cmd: {}", json!(format!("{command} && ({own})")));
+        }
+        None => lines.push(format!("test-cmd: {}", json!(command))),
+    }
+    match position(&lines, "auto-test") {
+        Some(at) if lines[at].contains("true") => {}
+        Some(at) => lines[at] = "auto-test: true".into(),
+        None => lines.push("auto-test: true".into()),
+    }
+    let added = !before.lines().eq(&lines);
+    if added {
+        write_file(&path, (lines.join("\n") + "\n").as_bytes())?;
+    }
+    Ok((path, added))
+}
+
+/// A YAML string on one line.
+fn scalar(value: &str) -> Option<String> {
+    match value.chars().next()? {
+        '"' => serde_json::Deserializer::from_str(value).into_iter().next()?.ok(),
+        '\'' => Some(value.strip_prefix('\'')?.strip_suffix('\'')?.replace("''", "'")),
+        '[' | '{' | '|' | '>' | '&' | '*' | '#' => None,
+        _ => Some(value.split(" #").next()?.trim_end().into()),
+    }
+}

@@ -1,0 +1,66 @@
+//! git's pre-commit hook.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{MARK, quoted};
+use crate::{Error, Result, at, write_file};
+
+const EARLIER: &str = "pre-commit.before-turnproof";
+
+pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
+    let asked = Command::new("git")
+        .args(["rev-parse", "--git-path", "hooks/pre-commit", "--show-prefix"])
+        .current_dir(root)
+        .output()
+        .map_err(at("git".as_ref()))?;
+    let answer = String::from_utf8_lossy(&asked.stdout);
+    let (path, folder) = answer
+        .split_once('\n')
+        .filter(|_| asked.status.success())
+        .ok_or_else(|| Error::Input(format!("{} is not in a git repository", root.display())))?;
+    let (path, line) = (
+        root.join(path),
+        format!(
+            "(cd {} && {command}) || exit $?\n",
+            quoted(&Path::new(".").join(folder.trim_end()))
+        ),
+    );
+    let before = fs::read(&path).unwrap_or_default();
+    let text = String::from_utf8_lossy(&before);
+    if text.lines().any(|own| {
+        own.contains(MARK) && own.starts_with(line.split("&&").next().unwrap_or_default())
+    }) {
+        return Ok((path, false));
+    }
+    let is_active = path.metadata().is_ok_and(|about| about.permissions().mode() & 0o100 != 0);
+    let is_shell = |first: &str| {
+        first.starts_with("#!")
+            && first.split([' ', '/']).any(|word| matches!(word, "sh" | "bash" | "dash" | "zsh"))
+    };
+    let script = match text.split_once('\n') {
+        // At the top, since the rest may end in `exec` or `exit`.
+        Some((first, rest)) if is_shell(first) && is_active && !path.is_symlink() => {
+            format!("{first}\n{line}{rest}")
+        }
+        _ if path.symlink_metadata().is_ok() => {
+            let kept = path.with_file_name(EARLIER);
+            if kept.exists() {
+                return Err(Error::Input(format!(
+                    "{} is in the way; add this to the hook by hand: {line}",
+                    kept.display()
+                )));
+            }
+            fs::rename(&path, &kept).map_err(at(&path))?;
+            format!(
+                "#!/bin/sh\n{line}earlier=\"$(dirname \"$0\")/{EARLIER}\"\n[ ! -x \"$earlier\" ] || exec \"$earlier\" \"$@\"\n"
+            )
+        }
+        _ => format!("#!/bin/sh\n{line}"),
+    };
+    write_file(&path, script.as_bytes())?;
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).map_err(at(&path))?;
+    Ok((path, true))
+}

@@ -1,0 +1,100 @@
+//! The regression gate in a developer's own repository. It needs no server and no database.
+//!
+//! The tests run in a copy of the repository, with the pinned ones in place of the current ones.
+//! So nothing in the repository is ever swapped, and there is nothing to put back after a crash.
+
+mod check;
+mod findings;
+mod history;
+mod hooks;
+mod junit;
+mod mirror;
+mod pin;
+mod runner;
+mod tree;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+pub use findings::Findings;
+pub use hooks::{Host, Installed, Response};
+pub use pin::{PinOptions, Pinned};
+
+/// In the repository's top folder.
+const STATE: &str = ".turnproof";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// What was asked for is wrong.
+    #[error("{0}")]
+    Input(String),
+    /// The tests gave no verdict, which is never a pass.
+    #[error("{0}")]
+    Runner(String),
+    #[error("{} could not be used: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Names the file in an error.
+fn at(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |source| Error::Io { path: path.into(), source }
+}
+
+pub struct Repository {
+    root: PathBuf,
+    /// Holds the copies that tests run in.
+    cache: PathBuf,
+}
+
+impl Repository {
+    pub fn at(root: &Path, cache: &Path) -> Result<Self> {
+        Ok(Self {
+            root: root.canonicalize().map_err(at(root))?,
+            cache: std::path::absolute(cache.join("gates")).map_err(at(cache))?,
+        })
+    }
+
+    /// The nearest folder, from this one up, that has pinned tests.
+    pub fn around(folder: &Path, cache: &Path) -> Result<Self> {
+        let root = folder.ancestors().find(|root| root.join(STATE).join(pin::FILE).exists());
+        let root = root.ok_or_else(|| Error::Input("no tests are pinned here; in the repository's top folder, run `turnproof gate pin -- COMMAND`".into()))?;
+        Self::at(root, cache)
+    }
+
+    fn state(&self, name: &str) -> PathBuf {
+        self.root.join(STATE).join(name)
+    }
+}
+
+/// Whole or not at all. A link is written through, and a file keeps its permissions.
+fn write_file(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || {
+        let path = path.canonicalize().unwrap_or_else(|_| path.into());
+        let folder = path.parent().unwrap_or(&path);
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        file.write_all(content)?;
+        if let Ok(earlier) = fs::metadata(&path) {
+            file.as_file().set_permissions(earlier.permissions())?;
+        }
+        file.persist(&path).map(drop).map_err(io::Error::from)
+    };
+    write().map_err(at(path))
+}
+
+/// Empty if there is no such file.
+fn read_text(path: &Path) -> Result<String> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
+        read => read.map_err(at(path)),
+    }
+}
+
+fn clip(text: &str, most_chars: usize) -> String {
+    text.char_indices()
+        .nth(most_chars)
+        .map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+}

@@ -1,0 +1,132 @@
+//! What a repository holds, as far as its tests need it.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::{Error, Repository, Result, STATE};
+
+const MOST_FILES: usize = 200_000;
+const MOST_BYTES: u64 = 4 << 30;
+/// Never copied.
+const HIDDEN: [&str; 9] =
+    [STATE, ".git", ".hg", ".svn", ".jj", "__pycache__", ".tox", ".nox", ".gradle"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Entry {
+    Folder,
+    /// Where its content is.
+    File(PathBuf),
+    Link(PathBuf),
+}
+
+/// By path within the repository, so that a folder comes before what it holds.
+pub type Tree = BTreeMap<PathBuf, Entry>;
+
+/// A tool's own output, such as cargo's `target`. The copy builds up its own.
+pub fn is_cache(folder: &Path) -> bool {
+    folder.join("CACHEDIR.TAG").exists() && !is_installed(folder)
+}
+
+/// Packages, which are too many to copy and are no part of a change.
+fn is_installed(folder: &Path) -> bool {
+    folder.ends_with("node_modules")
+        || folder.join("pyvenv.cfg").exists()
+        || folder.join("conda-meta").exists()
+}
+
+pub fn is_hidden(path: &Path) -> bool {
+    HIDDEN.iter().any(|name| path.ends_with(name))
+}
+
+/// One that is left over could be taken for a new one by a command that copies it.
+pub fn is_report(path: &Path) -> bool {
+    let mut start = Vec::new();
+    path.extension().is_some_and(|end| end == "xml")
+        && std::fs::File::open(path).and_then(|file| file.take(512).read_to_end(&mut start)).is_ok()
+        && String::from_utf8_lossy(&start).contains("<testsuite")
+}
+
+impl Repository {
+    /// `linked` has folders to use in place, beside installed packages. What cannot be read is left out.
+    pub(crate) fn tree(&self, linked: &[PathBuf]) -> Result<Tree> {
+        let (mut tree, mut bytes) = (Tree::new(), 0);
+        let mut walk = WalkDir::new(&self.root).min_depth(1).into_iter();
+        while let Some(found) = walk.next() {
+            let Ok(found) = found else { continue };
+            let (path, kind) = (found.path(), found.file_type());
+            let Ok(relative) = path.strip_prefix(&self.root) else { continue };
+            let entry = if is_hidden(path)
+                || path == self.cache
+                || (kind.is_dir() && is_cache(path))
+            {
+                None
+            } else if linked.iter().any(|folder| folder == relative)
+                || (kind.is_dir() && is_installed(path))
+            {
+                Some(Entry::Link(path.into()))
+            } else if kind.is_symlink() {
+                path.read_link().ok().map(|target| Entry::Link(self.relinked(relative, &target)))
+            } else if kind.is_dir() {
+                Some(Entry::Folder)
+            } else {
+                bytes += found.metadata().map_or(0, |about| about.len());
+                (kind.is_file() && !is_report(path)).then(|| Entry::File(path.into()))
+            };
+            if kind.is_dir() && entry != Some(Entry::Folder) {
+                walk.skip_current_dir();
+            }
+            tree.extend(entry.map(|entry| (relative.to_owned(), entry)));
+            if tree.len() > MOST_FILES || bytes > MOST_BYTES {
+                return Err(Error::Input(format!(
+                    "the repository has over {MOST_FILES} files or {} GiB to copy; pin again with --link for its large folders, such as that of {}",
+                    MOST_BYTES >> 30,
+                    relative.display()
+                )));
+            }
+        }
+        Ok(tree)
+    }
+
+    /// A link within the repository stays within the copy, and any other leads where it did.
+    fn relinked(&self, link: &Path, target: &Path) -> PathBuf {
+        let folder = link.parent().unwrap_or(link);
+        let absolute = tidy(&self.root.join(folder).join(target));
+        match absolute.strip_prefix(&self.root) {
+            Ok(inside) => folder
+                .components()
+                .map(|_| Component::ParentDir)
+                .chain([Component::CurDir])
+                .chain(inside.components())
+                .collect(),
+            Err(_) => absolute,
+        }
+    }
+
+    /// Fails for a path that is not below the top folder.
+    pub(crate) fn inside(&self, path: &Path) -> Result<PathBuf> {
+        let absolute = tidy(&self.root.join(path));
+        let inside =
+            absolute.strip_prefix(&self.root).ok().filter(|inside| *inside != Path::new(""));
+        inside.map(Into::into).ok_or_else(|| {
+            Error::Input(format!(
+                "{} must be a file or folder within {}",
+                path.display(),
+                self.root.display()
+            ))
+        })
+    }
+}
+
+fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = tidy.pop(),
+            other => tidy.push(other),
+        }
+    }
+    tidy
+}

@@ -1,0 +1,115 @@
+use std::os::unix::fs::PermissionsExt;
+
+use super::*;
+
+impl Repo {
+    async fn shell(&self, line: &str) -> Outcome {
+        let mut command = tokio::process::Command::new("sh");
+        Outcome::of(
+            command
+                .args(["-c", line])
+                .current_dir(self.path(""))
+                .envs(self.0.env.clone())
+                .stdin(std::process::Stdio::null()),
+        )
+        .await
+    }
+}
+
+#[tokio::test]
+async fn each_agent_hears_of_a_regression_in_its_own_way_and_keeps_its_settings() {
+    let repo = Repo::of_prices().await;
+    repo.write(".claude/settings.json", r#"{"model": "m", "hooks": {"PostToolUse": [{"matcher": "Edit", "hooks": []}], "Stop": []}}"#);
+    for (number, (host, file, place, status, field)) in [
+        ("claude", ".claude/settings.json", "hooks/PostToolUse/1/hooks/0", 2, None),
+        ("codex", ".codex/hooks.json", "hooks/PostToolUse/0/hooks/0", 2, None),
+        ("openhands", ".openhands/hooks.json", "stop/0/hooks/0", 2, None),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            "hooks/AfterTool/0/hooks/0",
+            0,
+            Some("hookSpecificOutput/additionalContext"),
+        ),
+        ("cursor", ".cursor/hooks.json", "hooks/stop/0", 0, Some("followup_message")),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        for added in [true, false] {
+            assert_eq!(
+                repo.gate(&format!("hook {host} --json")).await.json()["hooks"][0]["added"],
+                added
+            );
+        }
+        let command =
+            pick(&serde_json::from_str(&repo.read(file)).unwrap(), &format!("{place}/command"))[0]
+                .as_str()
+                .unwrap()
+                .to_owned();
+        repo.write("prices.py", &format!("{TIDIED}# {number}"));
+        let heard = repo.shell(&command).await;
+        let report =
+            field.map_or(heard.stderr.clone(), |field| pick(&heard.json(), field).to_string());
+        assert!(heard.status == status && report.contains("test_cents"), "{host}: {report}");
+        let again = repo.shell(&command).await;
+        assert!(again.status == 0 && !again.stdout.contains("test_cents"), "{host}");
+    }
+    let kept: Value = serde_json::from_str(&repo.read(".claude/settings.json")).unwrap();
+    assert_eq!(
+        pick(&kept, "model hooks/PostToolUse/0/matcher hooks/Stop"),
+        json!(["m", "Edit", []])
+    );
+
+    repo.write(".gemini/settings.json", "{ // mine\n}");
+    repo.gate("hook gemini").await.assert_refused(2, "left as it is");
+    assert_eq!(repo.read(".gemini/settings.json"), "{ // mine\n}");
+}
+
+#[tokio::test]
+async fn aiders_own_test_command_still_runs() {
+    let repo = Repo::of_prices().await;
+    repo.write(
+        ".aider.conf.yml",
+        "# Mine\nmodel: m\ntest-cmd: 'echo ''own''; true'\nauto-test: false\n",
+    );
+    repo.gate("hook aider aider").await;
+    let text = repo.read(".aider.conf.yml");
+    let ["# Mine", "model: m", line, "auto-test: true"] = text.lines().collect::<Vec<_>>()[..]
+    else {
+        panic!("{text}")
+    };
+    let command: String = serde_json::from_str(line.strip_prefix("test-cmd: ").unwrap()).unwrap();
+    assert!(repo.shell(&command).await.stdout.ends_with("own\n"));
+    repo.write("prices.py", TIDIED);
+    assert_eq!(repo.shell(&command).await.status, 3);
+}
+
+#[tokio::test]
+async fn git_refuses_a_commit_that_regresses_and_still_runs_the_hook_that_it_had() {
+    for earlier in
+        ["#!/bin/sh\necho own hook\nexit 0\n", "#!/usr/bin/env python3\nprint('own hook')\n"]
+    {
+        let repo = Repo::of_prices().await;
+        repo.shell("git init -q && git config core.hooksPath .git/hooks").await;
+        repo.write(".git/hooks/pre-commit", earlier);
+        std::fs::set_permissions(
+            repo.path(".git/hooks/pre-commit"),
+            PermissionsExt::from_mode(0o755),
+        )
+        .unwrap();
+        assert_eq!(
+            column(
+                repo.gate("hook git git --json").await.json()["hooks"].as_array().unwrap(),
+                "added"
+            ),
+            json!([true, false])
+        );
+        let commit = "git add -A && git -c user.name=n -c user.email=n@example.com -c commit.gpgsign=false commit -qm m";
+        let first = repo.shell(commit).await;
+        assert!(first.status == 0 && first.stderr.contains("own hook"), "{}", first.stderr);
+        assert!(!repo.shell("git ls-files").await.stdout.contains(".turnproof"));
+        repo.write("prices.py", TIDIED);
+        repo.shell(commit).await.assert_refused(1, "test_cents");
+    }
+}
