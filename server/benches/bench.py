@@ -1,0 +1,56 @@
+"""Measures Turnproof beside its peers, and prints each ratio beside its target.
+
+Needs Linux, the folders TURNPROOF_DATASETS and TURNPROOF_RECORDED for grading, and a virtual
+environment made with `pip install --no-deps -r peers.txt`.
+"""
+
+import argparse
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+import conversations
+import figures
+import grading
+import pages
+from commands import BenchError
+from setting import Setting, install_packages
+
+PARTS = {"grading": grading.measure, "conversations": conversations.measure, "pages": pages.measure}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--turnproof", type=Path, required=True, metavar="BINARY")
+    parser.add_argument("--peers", type=Path, required=True, metavar="VENV")
+    parser.add_argument("--small", action="store_true", help="only test the benchmark itself")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default all")
+    options = parser.parse_args()
+    if unknown := [name for name in options.parts if name not in PARTS]:
+        parser.error(f"there is no part {unknown[0]}; use {', '.join(PARTS)}")
+    binary, peers = options.turnproof.absolute(), options.peers.absolute()
+    for program in (binary, peers / "bin/python"):
+        if not program.is_file():
+            parser.error(f"{program} does not exist")
+
+    figures.say(figures.hardware())
+    figures.say(figures.pythons(peers))
+    if options.small:
+        figures.say("A smoke test: these figures measure nothing.")
+    with tempfile.TemporaryDirectory(prefix="turnproof-bench-") as temporary:
+        packages = install_packages(binary, Path(temporary))
+        for name in dict.fromkeys(options.parts or PARTS):
+            folder = Path(temporary, name)
+            folder.mkdir()
+            figures.say(f"\n{name.capitalize()}")
+            PARTS[name](Setting(binary, peers, packages, folder, options.small))
+
+
+if __name__ == "__main__":
+    # Children have process groups of their own, so they end only if this process unwinds.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        main()
+    except BenchError as error:
+        sys.exit(f"The benchmark failed: {error}")

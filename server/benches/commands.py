@@ -1,0 +1,83 @@
+"""Starts, times and ends the programs that are measured."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+class BenchError(Exception):
+    """Some work was not really done, so its figure would mislead."""
+
+
+def require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise BenchError(otherwise)
+
+
+@dataclass(frozen=True)
+class Command:
+    process: subprocess.Popen[bytes]
+    logs: Path
+    began: float
+
+    def seconds(self) -> float:
+        return time.perf_counter() - self.began
+
+    def running(self) -> bool:
+        return self.process.poll() is None
+
+    def output(self) -> str:
+        return (self.logs / "out").read_text(errors="replace")
+
+    def finish(self) -> float:
+        """The wall time of a command that succeeds."""
+        if self.process.wait() != 0:
+            raise self._failure("failed")
+        return self.seconds()
+
+    def wait_until(self, ready: Callable[[], object]) -> float:
+        """The wall time up to the check that succeeds, without the time that check takes."""
+        while True:
+            running, seconds = self.running(), self.seconds()
+            if ready():
+                return seconds
+            if not running:
+                raise self._failure("ended early")
+            time.sleep(0.05)
+
+    def _failure(self, how: str) -> BenchError:
+        errors = (self.logs / "err").read_text(errors="replace")
+        return BenchError(
+            f"{self.process.args!r} {how}, with status {self.process.returncode}:\n"
+            f"{self.output()[-2000:]}{errors[-2000:]}"
+        )
+
+
+@contextlib.contextmanager
+def start(words: Sequence[object], env: Mapping[str, str], folder: Path) -> Iterator[Command]:
+    # Files and not pipes, so that no command ever waits for its output to be read.
+    logs = Path(tempfile.mkdtemp(prefix="logs-", dir=folder))
+    with (logs / "out").open("wb") as out, (logs / "err").open("wb") as err:
+        began = time.perf_counter()
+        process = subprocess.Popen(
+            [str(word) for word in words],
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=err,
+            env=env,
+            cwd=folder,
+            start_new_session=True,
+        )
+    try:
+        yield Command(process, logs, began)
+    finally:
+        # Once a process has been waited for, its id may be another's.
+        if process.returncode is None:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()

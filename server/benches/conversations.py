@@ -1,0 +1,56 @@
+"""Holds conversations with an instant model: Turnproof with grading, and Inspect AI without."""
+
+import json
+import shutil
+from pathlib import Path
+
+import mock_model
+import trivial_suite
+from commands import require
+from figures import figure, ratio
+from setting import Setting
+
+CONCURRENCY = 16
+
+
+def _ours(setting: Setting, tasks: int) -> float:
+    turnproof = setting.turnproof()
+    trivial_suite.add(turnproof, tasks)
+    with mock_model.serve() as mock:
+        with trivial_suite.start_run(turnproof, mock, CONCURRENCY) as command:
+            seconds = command.finish()
+        work = trivial_suite.check_run(turnproof, command, mock, tasks)
+    figure("Turnproof, with sandboxed grading", f"{seconds:.1f} s ({work})")
+    return seconds
+
+
+def _inspect(setting: Setting, tasks: int, turns: int) -> float:
+    # Inspect AI takes a task's file only by a relative path.
+    file = Path(shutil.copy(Path(__file__).with_name("inspect_task.py"), setting.folder))
+    logs = setting.folder / f"inspect-{tasks}-{turns}"
+    words = ["eval", file.name, "-T", f"tasks={tasks}", "-T", f"turns={turns}"]
+    words += ["--model", "openai-api/mock/m", "--max-connections", str(CONCURRENCY)]
+    words += ["--display", "none", "--log-dir", str(logs)]
+    with (
+        mock_model.serve() as mock,
+        setting.peer("inspect", *words, MOCK_API_KEY="none", MOCK_BASE_URL=mock.url) as command,
+    ):
+        seconds = command.finish()
+    require(mock.calls == tasks * turns, f"Inspect AI made {mock.calls} of {tasks * turns} calls")
+    # It exits with 0 even when its task fails.
+    with setting.peer("inspect", "log", "dump", "--header-only", *logs.glob("*.eval")) as dump:
+        dump.finish()
+    log = json.loads(dump.output())
+    require(log["status"] == "success", f"Inspect AI's log has the status {log['status']}")
+    require(log["results"]["completed_samples"] == tasks, "Inspect AI left samples unfinished")
+    return seconds
+
+
+def measure(setting: Setting) -> None:
+    tasks, turns = 3 if setting.small else 100, trivial_suite.TURNS
+    ours = _ours(setting, tasks)
+    # This comes first, so that the real run is not charged for compiling its modules.
+    figure("Inspect AI, warming up with one call", f"{_inspect(setting, 1, 1):.1f} s")
+    theirs = _inspect(setting, tasks, turns)
+    figure("Inspect AI, with no scorer", f"{theirs:.1f} s ({tasks * turns:,} calls)")
+    ratio("time, Turnproof / Inspect AI", ours / theirs, most=0.5)

@@ -1,0 +1,135 @@
+"""Grades two recorded sets of samples with Turnproof and with EvalPlus."""
+
+import gzip
+import json
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import memory
+from commands import require
+from figures import CORES, figure, ratio
+from setting import Setting, Turnproof, complete_runs, named_folder
+
+# By EvalPlus's name for the suite: its task file, and the recorded samples.
+SETS = {
+    "humaneval": ("HumanEvalPlus.jsonl.gz", "llama-3.1-70b-humaneval"),
+    "mbpp": ("MbppPlus.jsonl.gz", "deepseek-coder-6.7b-mbpp"),
+}
+# A few verdicts differ by design (docs/method.md). Many would mean that one side is broken.
+LEAST_AGREEMENT = 0.95
+
+
+@dataclass(frozen=True)
+class Samples:
+    suite: str
+    file: Path
+    task_file: Path
+    task_ids: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Grading:
+    seconds: float
+    peak: memory.Peak
+    verdicts: dict[str, bool]
+
+
+def _prepare(setting: Setting, suite: str) -> Samples:
+    """Copies, since EvalPlus writes beside the samples and wants a sample for every task."""
+    packed, recorded = SETS[suite]
+    source = named_folder("TURNPROOF_RECORDED") / "evalplus" / recorded / "samples.jsonl"
+    rows = source.read_bytes().splitlines(keepends=True)[: 3 if setting.small else None]
+    task_ids = frozenset(json.loads(row)["task_id"] for row in rows)
+    file, task_file = setting.folder / f"{suite}.jsonl", setting.folder / f"{suite}-tasks.jsonl"
+    file.write_bytes(b"".join(rows))
+    with gzip.open(named_folder("TURNPROOF_DATASETS") / packed) as tasks:
+        task_file.write_bytes(b"".join(t for t in tasks if json.loads(t)["task_id"] in task_ids))
+    return Samples(suite, file, task_file, task_ids)
+
+
+def _ours(turnproof: Turnproof, samples: Samples, ready: bool) -> Grading:
+    # A new data folder holds neither the suite nor a verdict.
+    turnproof = turnproof.with_data(f"{samples.suite}-{'ready' if ready else 'cold'}")
+    with turnproof.start("import", samples.file, "--model", "m", "--regrade", "--json") as command:
+        watch = memory.watch(command.process.pid, memory.in_our_jail)
+        with watch if ready else nullcontext(memory.Peak()) as peak:
+            seconds = command.finish()
+    [run] = complete_runs(command)
+    require(run["provenance"] == "regraded", "Turnproof did not grade the samples")
+    turns = map(json.loads, turnproof.output("export", run["id"]).rstrip().split("\n")[1:])
+    verdicts = {turn["task_id"]: turn["passed"] for turn in turns if turn["passed"] is not None}
+    return Grading(seconds, peak, verdicts)
+
+
+def _whole_json(file: Path) -> Any:
+    try:
+        return json.loads(file.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+
+
+def _evalplus(setting: Setting, samples: Samples, ready: bool) -> Grading:
+    cache = setting.folder / f"{samples.suite}-cache"
+    require(any(cache.glob("evalplus/*.pkl")) == ready, "EvalPlus's cache is not as expected")
+    results = samples.file.with_name(f"{samples.suite}_eval_results.json")
+    # With results in place it would grade nothing.
+    results.unlink(missing_ok=True)
+    words = ["--dataset", samples.suite, "--samples", samples.file, "--parallel", CORES]
+    env = {
+        f"{samples.suite.upper()}_OVERRIDE_PATH": str(samples.task_file),
+        "XDG_CACHE_HOME": str(cache),
+    }
+    with setting.peer("python", "-m", "evalplus.evaluate", *words, **env) as command:
+        watch = memory.watch(command.process.pid, memory.in_evalplus_guard)
+        with watch if ready else nullcontext(memory.Peak()) as peak:
+            # Not until its exit, which a sleeping watchdog delays by up to 20 s.
+            seconds = command.wait_until(lambda: _whole_json(results))
+    verdicts = {
+        task_id: result["base_status"] == result["plus_status"] == "pass"
+        for task_id, [result] in _whole_json(results)["eval"].items()
+    }
+    return Grading(seconds, peak, verdicts)
+
+
+def _show(side: str, samples: Samples, grading: Grading) -> None:
+    missing = sorted(samples.task_ids - grading.verdicts.keys())
+    require(not missing, f"{side} gave no verdict for {missing}")
+    value = f"{grading.seconds:.1f} s, {sum(grading.verdicts.values())} pass"
+    if (peak := grading.peak).mib:
+        value += f", {peak.mib:.0f} MiB (sampling took {peak.sampler_cpu_seconds:.1f} s of CPU)"
+    figure(f"  {samples.suite}, {side}", value)
+
+
+def _compare(samples: Samples, ours: Grading, theirs: Grading) -> None:
+    total = len(samples.task_ids)
+    differ = sorted(t for t in samples.task_ids if ours.verdicts[t] != theirs.verdicts[t])
+    agree = total - len(differ)
+    others = f" (not {', '.join(differ)})" if differ else ""
+    figure(f"  {samples.suite}, verdicts that agree", f"{agree} of {total}{others}")
+    require(agree >= LEAST_AGREEMENT * total, "the two sides disagree on too many verdicts")
+
+
+def measure(setting: Setting) -> None:
+    sets = [_prepare(setting, suite) for suite in SETS]
+    turnproof = setting.turnproof()
+    # Untimed, so that EvalPlus is not charged for compiling its modules.
+    with setting.peer("python", "-c", "import evalplus.evaluate") as command:
+        command.finish()
+
+    for ready in (False, True):
+        figure("With expected values ready" if ready else "With nothing cached", "")
+        ours, theirs = [], []
+        for samples in sets:
+            ours.append(_ours(turnproof, samples, ready))
+            _show("Turnproof", samples, ours[-1])
+            theirs.append(_evalplus(setting, samples, ready))
+            _show("EvalPlus", samples, theirs[-1])
+            _compare(samples, ours[-1], theirs[-1])
+        our_time, their_time = (sum(g.seconds for g in side) for side in (ours, theirs))
+        figure("  both sets", f"Turnproof {our_time:.1f} s, EvalPlus {their_time:.1f} s")
+        ratio("  time, EvalPlus / Turnproof", their_time / our_time, least=3 if ready else 0)
+        if ready:
+            our_peak, their_peak = (max(g.peak.mib for g in side) for side in (ours, theirs))
+            ratio("  peak memory, Turnproof / EvalPlus", our_peak / their_peak, most=0.25)

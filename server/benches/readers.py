@@ -1,0 +1,73 @@
+"""Requests pages as a browser would: compressed, over a connection that is kept."""
+
+import gzip
+import http.client
+import itertools
+import math
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from commands import BenchError, require
+
+
+class Reader:
+    def __init__(self, port: int) -> None:
+        # Longer than the server's own limit on a request.
+        self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=150)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def get(self, path: str, showing: str = "") -> float:
+        """The milliseconds until the last byte of a page."""
+        began = time.perf_counter()
+        try:
+            self._connection.request("GET", path, headers={"Accept-Encoding": "gzip"})
+            response = self._connection.getresponse()
+            body = response.read()
+        except (OSError, http.client.HTTPException) as error:
+            self.close()
+            raise BenchError(f"{path}: {error!r}") from error
+        milliseconds = 1000 * (time.perf_counter() - began)
+        require(response.status == 200, f"{path} answered {response.status}")
+        if showing:
+            packed = response.getheader("Content-Encoding") == "gzip"
+            page = gzip.decompress(body) if packed else body
+            require(showing.encode() in page, f"{path} does not show {showing!r}")
+        return milliseconds
+
+
+@dataclass
+class Reading:
+    milliseconds: list[float] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    seconds: float = 0
+
+    def percentile_95(self) -> float:
+        """By nearest rank, over the requests that succeeded."""
+        ordered = sorted(self.milliseconds)
+        return ordered[math.ceil(0.95 * len(ordered)) - 1] if ordered else math.nan
+
+
+def crowd(port: int, paths: Sequence[str], readers: int, over: Callable[[float], bool]) -> Reading:
+    """Each reader asks for the pages in turn, with no pause, until `over(seconds so far)`."""
+    reading = Reading()
+    began = time.perf_counter()
+
+    def read(first: int) -> None:
+        with closing(Reader(port)) as reader:
+            for path in itertools.islice(itertools.cycle(paths), first, None):
+                if over(time.perf_counter() - began):
+                    return
+                try:
+                    reading.milliseconds.append(reader.get(path))
+                except BenchError as failure:
+                    reading.failures.append(str(failure))
+
+    with ThreadPoolExecutor(readers) as pool:
+        list(pool.map(read, range(readers)))
+    reading.seconds = time.perf_counter() - began
+    return reading

@@ -1,0 +1,89 @@
+"""Where each side runs: its program, its folders and its environment."""
+
+import json
+import os
+import shutil
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from commands import Command, require, start
+
+
+def named_folder(variable: str) -> Path:
+    value = os.environ.get(variable, "")
+    require(value and Path(value).is_dir(), f"set {variable} to a folder; see docs/method.md")
+    return Path(value).absolute()
+
+
+def install_packages(binary: Path, folder: Path) -> Path:
+    """Makes a cache that holds the sandbox's Python packages and nothing else."""
+    cache = folder / "packages"
+    # The one command that may leave loopback, so it keeps the user's settings for pip.
+    env = {**os.environ, "TURNPROOF_CACHE_DIR": str(cache)}
+    words = [binary, "doctor", "--install", "--data-dir", folder / "doctor"]
+    with start(words, env, folder) as command:
+        command.finish()
+    return cache
+
+
+def _environment(home: Path) -> dict[str, str]:
+    """Built from nothing, so that no proxy, key or PYTHONDONTWRITEBYTECODE comes along."""
+    return {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HOME": str(home), "TMPDIR": str(home)}
+
+
+@dataclass(frozen=True)
+class Turnproof:
+    binary: Path
+    folder: Path
+    data: str = "data"
+
+    def with_data(self, name: str) -> "Turnproof":
+        """The same cache, with another data folder."""
+        return replace(self, data=name)
+
+    def start(self, *words: object) -> AbstractContextManager[Command]:
+        env = _environment(self.folder)
+        env["TURNPROOF_DATA_DIR"] = str(self.folder / self.data)
+        env["TURNPROOF_CACHE_DIR"] = str(self.folder / "cache")
+        if python := os.environ.get("TURNPROOF_PYTHON"):
+            env["TURNPROOF_PYTHON"] = python
+        if datasets := os.environ.get("TURNPROOF_DATASETS"):
+            env["TURNPROOF_DATASETS"] = os.path.abspath(datasets)
+        return start([self.binary, *words], env, self.folder)
+
+    def output(self, *words: object) -> str:
+        with self.start(*words) as command:
+            command.finish()
+            return command.output()
+
+    def report(self, run: str) -> Any:
+        return json.loads(self.output("report", run, "--json"))
+
+
+def complete_runs(command: Command) -> list[Any]:
+    """The runs that a finished command printed with `--json`."""
+    runs: list[Any] = json.loads(command.output())["runs"]
+    states = {run["state"] for run in runs}
+    require(states == {"complete"}, f"Turnproof left its runs {sorted(states)}")
+    return runs
+
+
+@dataclass(frozen=True)
+class Setting:
+    binary: Path
+    peers: Path
+    packages: Path
+    folder: Path
+    small: bool
+
+    def turnproof(self, name: str = "turnproof") -> Turnproof:
+        """One with no data, and no expected values."""
+        shutil.copytree(self.packages, self.folder / name / "cache")
+        return Turnproof(self.binary, self.folder / name)
+
+    def peer(self, program: str, *words: object, **env: str) -> AbstractContextManager[Command]:
+        offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "DO_NOT_TRACK": "1"}
+        env = _environment(self.folder) | offline | env
+        return start([self.peers / "bin" / program, *words], env, self.folder)
