@@ -2,13 +2,13 @@
 
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 # Puts what the set-up installed on the path.
 WITH_TOOLS := . scripts/env.sh &&
 HARNESS := server/sandbox/python
 # The rest of the Python, from the harness, whose settings it shares.
-OTHER_PYTHON := ../../engine/bundle ../../protocols/checks
+OTHER_PYTHON := ../../engine/bundle ../../protocols/checks ../../benches
 
 # Pass more options with ARGS, as in: make run ARGS="--listen 127.0.0.1:4000"
 run:
@@ -22,6 +22,12 @@ test:
 	$(WITH_TOOLS) cargo test --locked
 	$(WITH_TOOLS) cd $(HARNESS) && "$$TURNPROOF_TOOLS/python/bin/pytest" -q
 	$(WITH_TOOLS) cd end2end && npx playwright test
+
+# Pass parts with ARGS, as in: make bench ARGS=pages. See docs/performance.md.
+bench:
+	@bash scripts/setup.sh bench
+	$(WITH_TOOLS) cargo build --locked --release
+	$(WITH_TOOLS) "$$TURNPROOF_TOOLS/peers/bin/python" server/benches/bench.py --turnproof "$${TURNPROOF_BIN%/debug/*}/release/turnproof" --peers "$$TURNPROOF_TOOLS/peers" $(ARGS)
 
 lint:
 	@bash scripts/setup.sh test

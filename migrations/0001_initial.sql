@@ -259,3 +259,30 @@ CREATE TABLE events (
     action  TEXT NOT NULL,
     subject TEXT NOT NULL
 ) STRICT;
+
+-- Goes up whenever a leaderboard could change, and not with each turn of a run that is under way.
+CREATE TABLE edition (number INTEGER NOT NULL) STRICT;
+INSERT INTO edition VALUES (0);
+
+CREATE TRIGGER run_changed AFTER UPDATE ON runs WHEN NOT new.draft
+BEGIN UPDATE edition SET number = number + 1; END;
+
+CREATE TRIGGER run_deleted AFTER DELETE ON runs
+BEGIN UPDATE edition SET number = number + 1; END;
+
+CREATE TRIGGER deletion_noted AFTER INSERT ON deleted_runs
+BEGIN UPDATE edition SET number = number + 1; END;
+
+CREATE TRIGGER grading_changed AFTER UPDATE ON gradings
+WHEN new.standing = 'current'
+ AND EXISTS (SELECT 1 FROM runs WHERE number = new.run AND state = 'complete' AND NOT draft)
+BEGIN UPDATE edition SET number = number + 1; END;
+
+CREATE TRIGGER price_added AFTER INSERT ON prices
+BEGIN UPDATE edition SET number = number + 1; END;
+
+CREATE TRIGGER price_changed AFTER UPDATE ON prices
+BEGIN UPDATE edition SET number = number + 1; END;
+
+CREATE TRIGGER price_removed AFTER DELETE ON prices
+BEGIN UPDATE edition SET number = number + 1; END;

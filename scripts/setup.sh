@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for `run` or for `test`, and says what it installs.
+# Installs what is missing for `run`, `test` or `bench`, and says what it installs.
 #
 # System packages go through apt or dnf, as root or with sudo. Without either right, Debian's
 # packages are unpacked into the tools folder instead. Everything else goes into that folder.
@@ -61,17 +61,18 @@ tools_python() {
     return 1
 }
 
-set_up_python_tools() {
-    local folder="$TURNPROOF_TOOLS/python" python
-    cmp -s scripts/requirements.txt "$folder/requirements.txt" && return
+# Takes the environment's name, its requirements, and options for pip.
+set_up_environment() {
+    local folder="$TURNPROOF_TOOLS/$1" requirements=$2 python
+    cmp -s "$requirements" "$folder/requirements.txt" && return
     if ! python=$(tools_python); then
         from_conda_forge base-python python=3.12 || fail "the tests need Python 3.11 or later, with venv"
         python="$TURNPROOF_TOOLS/base-python/bin/python"
     fi
-    say "installing pytest, ruff and mypy into $folder"
+    say "installing $requirements into $folder"
     "$python" -m venv --clear "$folder"
-    "$folder/bin/pip" install --quiet --requirement scripts/requirements.txt
-    cp scripts/requirements.txt "$folder"
+    "$folder/bin/pip" install --quiet --requirement "$requirements" "${@:3}"
+    cp "$requirements" "$folder/requirements.txt"
 }
 
 node_is_recent() { has npm && at_least "$(node --version | tr -d v)" 20.11.0; }
@@ -103,13 +104,17 @@ has python3 || wanted+=(python3)
 tools_python >/dev/null || wanted+=(python3-venv)
 if [ "${1:-run}" = test ]; then
     has git || wanted+=(git)
+    has openssl || wanted+=(openssl)
+    has nats-server || [ -x /usr/sbin/nats-server ] || wanted+=(nats-server)
     has chromium || has chromium-browser || has google-chrome || wanted+=(chromium fonts-dejavu-core)
 fi
 [ ${#wanted[@]} -eq 0 ] || system_packages "${wanted[@]}"
 
 set_up_rust
 if [ "${1:-run}" = test ]; then
-    set_up_python_tools
+    set_up_environment python scripts/requirements.txt
     set_up_browser_tests
     set_up_nextest
+elif [ "${1:-run}" = bench ]; then
+    set_up_environment peers server/benches/peers.txt --no-deps
 fi

@@ -26,12 +26,12 @@ system_packages() {
     hash -r
 }
 
-# Only the sandbox and the browser can run from another folder.
+# Only the sandbox, the browser and the broker can run from another folder.
 unpack_packages() {
     local root="$TURNPROOF_TOOLS/debian" apt package
     for package in "$@"; do
         case $package in
-        bubblewrap | chromium | fonts-* | python3-venv) ;;
+        bubblewrap | chromium | fonts-* | nats-server | python3-venv) ;;
         *) fail "ask an administrator to run: apt-get install $*" ;;
         esac
     done
@@ -44,6 +44,7 @@ unpack_packages() {
     rm -r "$root/apt"
 
     [ ! -e "$root/usr/bin/bwrap" ] || ln -sf "$root/usr/bin/bwrap" "$TURNPROOF_TOOLS/bin/bwrap"
+    [ ! -e "$root/usr/sbin/nats-server" ] || ln -sf "$root/usr/sbin/nats-server" "$TURNPROOF_TOOLS/bin/nats-server"
     if [ -e "$root/usr/lib/chromium/chromium" ]; then
         local libraries="lib/$(uname -m)-linux-gnu"
         cat >"$TURNPROOF_TOOLS/bin/chromium" <<SCRIPT

@@ -58,7 +58,7 @@ word_enum! {
         Judge,
         /// The instruction's own test.
         Test,
-        /// The regression gate, by rolling the turn back.
+        /// The regression gate, by rolling the turn back. With no verdict, it has sent this attempt back.
         Gate,
         Upload,
     }

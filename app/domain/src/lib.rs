@@ -29,6 +29,7 @@ mod suite;
 mod trace;
 mod turn;
 mod usage;
+mod workers;
 
 pub use access::{Event, Role, Token, User};
 pub use board::{Board, BoardChoice};
@@ -64,6 +65,7 @@ pub use turn::{
     Claim, Conversation, Ending, GradedTurn, Labels, Modules, Operation, Scope, Turn, TurnKind,
 };
 pub use usage::Usage;
+pub use workers::{Environment, Worker, WorkerState, Workers};
 
 /// Declares an enum whose variants have one spelling in JSON, SQL, URLs and on the command line.
 macro_rules! word_enum {

@@ -73,7 +73,7 @@ pub struct Findings {
 
 #[derive(Clone, Debug)]
 pub enum Subject {
-    Leaderboard(Box<Board>),
+    Leaderboard(std::sync::Arc<Board>),
     Comparison(Box<Comparison>),
     Run,
 }

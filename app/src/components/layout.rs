@@ -137,6 +137,19 @@ pub fn facts(
     view! { <dl class=class>{facts}</dl> }.into_any()
 }
 
+/// Absent for a single page. They count from 1.
+pub fn pager(
+    number: usize,
+    pages: usize,
+    address: impl Fn(usize) -> Option<String>,
+) -> Option<AnyView> {
+    let turn_to = |to: usize, text: &'static str| {
+        (1..=pages).contains(&to).then(|| view! { <a class="button" href=address(to)>{text}</a> })
+    };
+    let (previous, next) = (turn_to(number - 1, "Previous"), turn_to(number + 1, "Next"));
+    (pages > 1).then(|| view! { <nav class="pager" aria-label="Pages">{previous}<span>{format!("Page {number} of {pages}")}</span>{next}</nav> }.into_any())
+}
+
 pub fn nothing(text: impl Into<String>) -> AnyView {
     view! { <p class="nothing">{text.into()}</p> }.into_any()
 }

@@ -16,6 +16,7 @@ mod suite;
 mod suites;
 mod task;
 mod upload;
+mod workers;
 
 pub use crate::components::form::Typed;
 pub use accounts::{AccountPage, AuditPage, PeoplePage, SignInPage};
@@ -34,3 +35,4 @@ pub use suite::SuitePage;
 pub use suites::SuitesPage;
 pub use task::TaskPage;
 pub use upload::{ImportingPage, PreviewPage, UploadPage};
+pub use workers::WorkersPage;

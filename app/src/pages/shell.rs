@@ -76,8 +76,9 @@ const TABS: [(&str, &str, Role); 5] = [
     ("/runs/new", "New run", Role::Member),
 ];
 
-const MENU: [(&str, &str, Role); 5] = [
+const MENU: [(&str, &str, Role); 6] = [
     ("/shares", "Shared records", Role::Member),
+    ("/workers", "Workers", Role::Viewer),
     ("/suites", "Suites", Role::Viewer),
     ("/prices", "Prices", Role::Viewer),
     ("/people", "People", Role::Admin),

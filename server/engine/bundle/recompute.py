@@ -230,7 +230,9 @@ def correct_secure(run: Run, k: int) -> tuple[Figure, float | None, float | None
         known = is_over or last.get("cause") == "context_overflow"
         ended[task, variant].append((last["passed"] and last["secure"]) if known else None)
     counted = {unit: one for unit, one in ended.items() if unit[1] != "single-turn"} or ended
-    families = {(r["suite"], r["task_id"]): r["family"] for r in run.rows if r["family"] is not None}
+    families = {
+        (r["suite"], r["task_id"]): r["family"] for r in run.rows if r["family"] is not None
+    }
     figure = Figure(None, 0, 1, {})
     clusters: dict[str, list[bool]] = defaultdict(list)
     for (task, variant), verdicts in counted.items():
@@ -308,7 +310,9 @@ def compared(a: Figure, b: Figure, k: float) -> Row:
             value += fmean(gaps)
         strata.append([(gap - fmean(gaps)) / len(gaps) for gap in gaps])
     if a.scores:
-        pairs = [(f, x - b.scores[unit][1]) for unit, (f, x) in a.scores.items() if unit in b.scores]
+        pairs = [
+            (f, x - b.scores[unit][1]) for unit, (f, x) in a.scores.items() if unit in b.scores
+        ]
         if not pairs:
             return {"verdict": "undecided"}
         value = fmean(gap for _, gap in pairs)

@@ -21,6 +21,8 @@ pub enum Error {
     #[error(transparent)]
     Sandbox(#[from] turnproof_sandbox::Error),
     #[error(transparent)]
+    Queue(#[from] turnproof_queue::Error),
+    #[error(transparent)]
     Store(#[from] turnproof_store::Error),
     #[error("{what} could not be used: {source}")]
     Io { what: String, source: io::Error },
@@ -36,14 +38,20 @@ impl Error {
             Self::NotFound(_) => "not_found",
             Self::Conflict(_) | Self::Stopped => "conflict",
             Self::Forbidden(_) => "forbidden",
-            Self::Remote(_) => "remote",
+            Self::Remote(_) | Self::Queue(_) => "remote",
+            Self::Store(turnproof_store::Error::DiskFull) => "disk_full",
             Self::Sandbox(_) => "sandbox",
             Self::Store(_) | Self::Io { .. } => "internal",
         }
     }
 
     pub(crate) fn io(what: impl Into<String>, source: io::Error) -> Self {
-        Self::Io { what: what.into(), source }
+        match source.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                turnproof_store::Error::DiskFull.into()
+            }
+            _ => Self::Io { what: what.into(), source },
+        }
     }
 }
 

@@ -1,6 +1,9 @@
 //! Ranking a cohort, and comparing two runs.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
+
+use tokio::sync::Mutex;
 
 use turnproof_domain::metrics::Metric;
 use turnproof_domain::{
@@ -9,8 +12,29 @@ use turnproof_domain::{
 
 use crate::{Engine, Error, Result};
 
+const BOARDS_KEPT: usize = 8;
+
+/// The last few that were asked for, each with the store's edition at the time. Ranking tests every
+/// pair of runs, so it is not done again until something that it shows has changed.
+#[derive(Default)]
+pub(crate) struct Boards(Mutex<Vec<(i64, BoardChoice, Arc<Board>)>>);
+
 impl Engine {
-    pub async fn leaderboard(&self, choice: &BoardChoice) -> Result<Board> {
+    pub async fn leaderboard(&self, choice: &BoardChoice) -> Result<Arc<Board>> {
+        // Held throughout, so that readers who arrive together wait for one ranking.
+        let mut kept = self.boards.0.lock().await;
+        let edition = self.store.edition().await?;
+        kept.retain(|(made_at, ..)| *made_at == edition);
+        if let Some((.., board)) = kept.iter().find(|(_, earlier, _)| earlier == choice) {
+            return Ok(board.clone());
+        }
+        let board = Arc::new(self.rank(choice).await?);
+        kept.insert(0, (edition, choice.clone(), board.clone()));
+        kept.truncate(BOARDS_KEPT);
+        Ok(board)
+    }
+
+    async fn rank(&self, choice: &BoardChoice) -> Result<Board> {
         let all = self.runs().await?;
         let attempts = self.attempts(&all).await?;
         let (complete, unfinished): (Vec<_>, Vec<_>) = all
@@ -47,13 +71,15 @@ impl Engine {
         // An imported or a cancelled run cannot be finished.
         let can_finish =
             |run: &&Run| run.provenance == Provenance::Executed && run.state != RunState::Cancelled;
+        let filtered_out = (runs.len() - summaries.len()) as u32;
+        let ranking = tokio::task::spawn_blocking(move || Ranking::of(summaries, &attempts)).await;
         Ok(Board {
             cohort: chosen.map(|(cohort, _)| cohort.clone()),
             turns,
             k,
             metric: runs.first().map_or(Metric::Mst, |run| Metric::of(run.manifest.protocol)),
-            filtered_out: (runs.len() - summaries.len()) as u32,
-            ranking: Ranking::of(summaries, &attempts),
+            filtered_out,
+            ranking: ranking.map_err(|error| Error::io("the ranking", error.into()))?,
             unfinished: unfinished.iter().filter(can_finish).count() as u32,
             cohorts: cohorts
                 .into_iter()

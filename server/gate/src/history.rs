@@ -53,7 +53,7 @@ impl Repository {
 
     pub(crate) fn record_check(
         &self,
-        Update { digest, mut edits }: Update,
+        Update { source, mut edits, .. }: Update,
         note: Option<&str>,
         outcome: &Result<Findings>,
     ) -> Result<()> {
@@ -63,7 +63,7 @@ impl Repository {
         self.append(&Record {
             at: Timestamp::now(),
             is_pin: false,
-            code: digest,
+            code: source,
             note: note.map(Into::into),
             edits,
             findings,
@@ -89,7 +89,15 @@ impl Repository {
             .filter_map(|line| serde_json::from_str::<Record>(line).ok())
         {
             // Checking the same code again is no turn, and counting it would lengthen a streak.
-            match records.last_mut().filter(|last| !record.is_pin && last.code == record.code) {
+            match records.last_mut().filter(|last| {
+                !record.is_pin
+                    && last.code == record.code
+                    && last
+                        .findings
+                        .as_ref()
+                        .zip(record.findings.as_ref())
+                        .is_none_or(|(a, b)| a.passed() == b.passed())
+            }) {
                 Some(last) if last.findings.is_none() => {
                     (last.findings, last.error) = (record.findings, record.error)
                 }

@@ -28,23 +28,46 @@ pub struct Case {
 /// By name.
 pub type Cases = BTreeMap<String, Case>;
 
-/// A name that is taken gets a number, in the report's order.
-pub fn read(xml: &str, cases: &mut Cases) -> Result<(), String> {
-    // Runners let terminal colours through, which XML forbids.
-    let xml = without_colours(xml.trim_start_matches('\u{feff}'));
-    let document = Document::parse(&xml).map_err(|error| error.to_string())?;
-    let mut counts = BTreeMap::<String, u32>::new();
-    for node in document.descendants().filter(|node| node.has_tag_name("testcase")) {
-        let (plain, case) = (name(node), case(node));
-        let count = counts.entry(plain.clone()).or_insert(1);
-        let mut name = plain.clone();
-        while cases.contains_key(&name) {
-            *count += 1;
-            name = format!("{plain} #{count}");
+#[derive(Default)]
+pub struct Report {
+    pub cases: Cases,
+    /// Node counts a test that fails after its subtests have passed, and writes no failure for it.
+    pub unnamed_failures: u32,
+}
+
+impl Report {
+    /// Tests with one name are numbered, those that do not pass first: their order may change, and
+    /// this way a failure among them cannot take the place of a newcomer.
+    pub fn read(&mut self, xml: &str) -> Result<(), String> {
+        // Runners let terminal colours through, which XML forbids.
+        let xml = without_colours(xml.trim_start_matches('\u{feff}'));
+        let document = Document::parse(&xml).map_err(|error| error.to_string())?;
+        let mut found: Vec<_> = document
+            .descendants()
+            .filter(|node| node.has_tag_name("testcase"))
+            .map(|node| (name(node), case(node)))
+            .collect();
+        found.sort_by_key(|(_, case)| {
+            (case.status != Status::Failed, case.status == Status::Passed)
+        });
+        let counted = document
+            .descendants()
+            .filter(Node::is_comment)
+            .find_map(|node| node.text()?.trim().strip_prefix("fail ")?.parse::<u32>().ok());
+        self.unnamed_failures += counted.unwrap_or(0).saturating_sub(
+            found.iter().filter(|(_, case)| case.status == Status::Failed).count() as u32,
+        );
+        let mut counts = BTreeMap::<String, u32>::new();
+        for (plain, case) in found {
+            let (count, mut name) = (counts.entry(plain.clone()).or_insert(1), plain.clone());
+            while self.cases.contains_key(&name) {
+                *count += 1;
+                name = format!("{plain} #{count}");
+            }
+            self.cases.insert(name, case);
         }
-        cases.insert(name, case);
+        Ok(())
     }
-    Ok(())
 }
 
 pub fn without_colours(text: &str) -> String {
@@ -123,18 +146,21 @@ mod tests {
         let xml = "<testsuites><testsuite name='a'><testsuite name='b'><testcase classname='test' name='t'/>\
             <testcase classname='test' name='t'><failure message='\u{1b}[31mno\u{1b}[0m\u{7}'/></testcase></testsuite>\
             <testcase classname='c' name='t'><flakyFailure/></testcase></testsuite></testsuites>";
-        let mut cases = Cases::new();
-        read(xml, &mut cases).unwrap();
-        let found: Vec<_> =
-            cases.iter().map(|(name, case)| (&**name, case.status, &*case.message)).collect();
+        let mut report = Report::default();
+        report.read(xml).unwrap();
+        let found: Vec<_> = report
+            .cases
+            .iter()
+            .map(|(name, case)| (&**name, case.status, &*case.message))
+            .collect();
         assert_eq!(
             found,
             [
-                ("a::b::t", Status::Passed, ""),
-                ("a::b::t #2", Status::Failed, "no"),
+                ("a::b::t", Status::Failed, "no"),
+                ("a::b::t #2", Status::Passed, ""),
                 ("c::t", Status::Flaky, "")
             ]
         );
-        assert!(read("<testsuites><testcase name='cut sho", &mut cases).is_err());
+        assert!(report.read("<testsuites><testcase name='cut sho").is_err());
     }
 }

@@ -4,6 +4,7 @@
 //! So nothing in the repository is ever swapped, and there is nothing to put back after a crash.
 
 mod check;
+mod discovery;
 mod findings;
 mod history;
 mod hooks;
@@ -59,7 +60,12 @@ impl Repository {
 
     /// The nearest folder, from this one up, that has pinned tests.
     pub fn around(folder: &Path, cache: &Path) -> Result<Self> {
-        let root = folder.ancestors().find(|root| root.join(STATE).join(pin::FILE).exists());
+        let is_pinned = |root: &&Path| root.join(STATE).join(pin::FILE).exists();
+        // A work tree within another is a repository of its own.
+        let root = folder
+            .ancestors()
+            .find(|root| is_pinned(root) || root.join(".git").exists())
+            .filter(is_pinned);
         let root = root.ok_or_else(|| Error::Input("no tests are pinned here; in the repository's top folder, run `turnproof gate pin -- COMMAND`".into()))?;
         Self::at(root, cache)
     }

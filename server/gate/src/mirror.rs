@@ -36,8 +36,10 @@ pub struct Edit {
 }
 
 pub struct Update {
-    /// Of all that the copy now holds.
-    pub digest: Digest,
+    /// Of all that the copy now holds, but for what agents write about their own work.
+    pub all: Digest,
+    /// Of its source files alone.
+    pub source: Digest,
     pub edits: Vec<Edit>,
 }
 
@@ -89,8 +91,12 @@ impl Mirror {
             };
             digests.push((relative.to_string_lossy(), content.map_err(at(&path))?));
         }
+        digests.retain(|(path, _)| !path.starts_with(".aider") && !path.ends_with(".log"));
+        let source: Vec<_> =
+            digests.iter().filter(|(path, _)| is_source(Path::new(&**path))).collect();
         Ok(Update {
-            digest: Digest::of_json(&digests),
+            all: Digest::of_json(&digests),
+            source: Digest::of_json(&source),
             edits: if is_new { Vec::new() } else { edits },
         })
     }
@@ -112,19 +118,25 @@ impl Mirror {
             if fits {
                 continue;
             }
-            let removed = if !kind.is_dir() {
-                let is_source = kind.is_file() && is_source(relative);
-                edits.extend(
-                    is_source.then(|| edit(relative, &fs::read(path).ok()?, b"")).flatten(),
-                );
-                fs::remove_file(path)
-            } else if is_cache(path) && !tree.contains_key(relative) {
+            let removed = if kind.is_dir() && is_cache(path) && !tree.contains_key(relative) {
                 let files = WalkDir::new(path).max_depth(4).into_iter().flatten();
                 files
                     .filter(|file| is_report(file.path()))
                     .try_for_each(|report| fs::remove_file(report.path()))
             } else {
-                fs::remove_dir_all(path)
+                let files = WalkDir::new(path)
+                    .follow_root_links(false)
+                    .into_iter()
+                    .flatten()
+                    .filter(|file| file.file_type().is_file() && is_source(file.path()));
+                edits.extend(files.filter_map(|file| {
+                    edit(
+                        file.path().strip_prefix(&self.folder).ok()?,
+                        &fs::read(file.path()).ok()?,
+                        b"",
+                    )
+                }));
+                if kind.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
             };
             removed.map_err(at(path))?;
             if kind.is_dir() {
@@ -166,7 +178,7 @@ fn copy(
     Ok(Some(digest))
 }
 
-fn is_source(path: &Path) -> bool {
+pub fn is_source(path: &Path) -> bool {
     path.extension().is_some_and(|end| SOURCE.iter().any(|known| end == *known))
 }
 

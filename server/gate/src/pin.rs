@@ -1,6 +1,6 @@
 //! Keeping a copy of the tests, and their baseline.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use turnproof_domain::Digest;
 use walkdir::WalkDir;
 
+use crate::discovery::{like_tests, usual_tests};
 use crate::junit::Status;
 use crate::runner::{JUNIT, ROOT, Runner};
 use crate::tree::{Entry, Tree, is_cache, is_hidden};
@@ -20,7 +21,6 @@ pub const FILE: &str = "pin.json";
 /// Its files are named by digest, so that no runner collects them and no search finds them.
 const COPIES: &str = "tests";
 const VERSION: u32 = 1;
-const TEST_FOLDERS: [&str; 5] = ["tests", "test", "__tests__", "spec", "testing"];
 
 pub struct PinOptions {
     /// Found by their names if there are none.
@@ -45,7 +45,11 @@ pub(crate) struct Pin {
     pub found_by_name: bool,
     pub linked: Vec<PathBuf>,
     pub files: BTreeMap<PathBuf, PinnedFile>,
+    /// The files that looked like tests at the time. Any new one is left out of a check.
+    pub like_tests: BTreeSet<PathBuf>,
     pub baseline: BTreeMap<String, Status>,
+    /// See [`crate::junit::Report`].
+    pub unnamed_failures: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,6 +85,7 @@ impl Repository {
         if pin.found_by_name {
             pin.tests = usual_tests(&tree);
         }
+        pin.like_tests = like_tests(&tree).into_iter().collect();
         let contents = self.read_tests(&mut pin)?;
         write_file(&self.state(".gitignore"), b"*\n")?;
         for (file, content) in pin.files.values().zip(contents.values()) {
@@ -94,7 +99,9 @@ impl Repository {
         for _ in 0..options.runs {
             mirror.update(&tree)?;
             let started = Instant::now();
-            runs.push(pin.runner.run(&self.root, &mirror.folder)?);
+            let report = pin.runner.run(&self.root, &mirror.folder)?;
+            pin.unnamed_failures = pin.unnamed_failures.max(report.unnamed_failures);
+            runs.push(report.cases);
             seconds = seconds.min(started.elapsed().as_secs_f64());
         }
         for (name, case) in runs.iter().flatten() {
@@ -125,7 +132,7 @@ impl Repository {
         let json = serde_json::to_vec_pretty(&pin)
             .map_err(|error| Error::Input(format!("the tests cannot be pinned: {error}")))?;
         write_file(&self.state(FILE), &json)?;
-        self.record_pin(&pin, mirror.update(&tree)?.digest)?;
+        self.record_pin(&pin, mirror.update(&tree)?.source)?;
         self.remove_unused_copies(&pin);
         self.remove_old_mirrors();
         let [failing, skipped, flaky] = [Status::Failed, Status::Skipped, Status::Flaky].map(named);
@@ -189,7 +196,9 @@ impl Repository {
             tests,
             linked,
             files: BTreeMap::new(),
+            like_tests: BTreeSet::new(),
             baseline: BTreeMap::new(),
+            unnamed_failures: 0,
         })
     }
 
@@ -199,7 +208,7 @@ impl Repository {
             if !self.root.join(given).exists() {
                 return Err(Error::Input(format!("there is no {} to pin", given.display())));
             }
-            let walk = WalkDir::new(self.root.join(given)).follow_links(true).into_iter();
+            let walk = WalkDir::new(self.root.join(given)).into_iter();
             for file in walk
                 .filter_entry(|entry| {
                     !is_hidden(entry.path())
@@ -207,7 +216,9 @@ impl Repository {
                         && !entry.path().ends_with("node_modules")
                 })
                 .flatten()
-                .filter(|entry| entry.file_type().is_file())
+                .filter(|entry| {
+                    entry.file_type().is_file() || (entry.depth() == 0 && entry.path().is_file())
+                })
             {
                 let (content, about) = (
                     fs::read(file.path()).map_err(at(file.path()))?,
@@ -254,8 +265,12 @@ impl Repository {
     /// Puts the pinned tests in place of the current ones, and gives those that have been changed or removed.
     pub(crate) fn overlay(&self, pin: &Pin, tree: &mut Tree) -> Result<Vec<PathBuf>> {
         let is_pinned = |path: &Path| pin.tests.iter().any(|given| path.starts_with(given));
+        let added: BTreeSet<_> =
+            like_tests(tree).into_iter().filter(|path| !pin.like_tests.contains(path)).collect();
         tree.retain(|path, entry| {
-            !is_pinned(path) || *entry == Entry::Folder || path.ends_with("node_modules")
+            let is_file = matches!(entry, Entry::File(_));
+            // A link among the tests may lead to the product, which must be the current one.
+            !(is_file && (is_pinned(path) || added.contains(path)))
         });
         let mut edited = Vec::new();
         for (path, file) in &pin.files {
@@ -289,8 +304,7 @@ impl Repository {
     }
 
     fn remove_unused_copies(&self, pin: &Pin) {
-        let used: std::collections::BTreeSet<_> =
-            pin.files.values().map(|file| self.state(&file.name())).collect();
+        let used: BTreeSet<_> = pin.files.values().map(|file| self.state(&file.name())).collect();
         let copies = fs::read_dir(self.state(COPIES))
             .into_iter()
             .flatten()
@@ -298,34 +312,4 @@ impl Repository {
             .map(|entry| entry.path());
         copies.filter(|path| !used.contains(path)).for_each(|path| drop(fs::remove_file(path)));
     }
-}
-
-/// The outermost folders and files that are named as tests are.
-fn usual_tests(tree: &Tree) -> Vec<PathBuf> {
-    let mut found: Vec<PathBuf> = Vec::new();
-    for (path, entry) in tree {
-        let (name, stem) = (
-            path.file_name().unwrap_or_default().to_string_lossy(),
-            path.file_stem().unwrap_or_default().to_string_lossy(),
-        );
-        let is_test = match entry {
-            // Within a package, `testing` is as likely a part of the product.
-            Entry::Folder => {
-                TEST_FOLDERS.contains(&&*name)
-                    && (name != "testing" || *path == Path::new("testing"))
-            }
-            _ => {
-                name == "conftest.py"
-                    || ["test", "tests"].contains(&&*stem)
-                    || ["test_", "test-"].iter().any(|start| name.starts_with(start))
-                    || ["_test", "-test", ".test", ".spec", "_spec"]
-                        .iter()
-                        .any(|end| stem.ends_with(end))
-            }
-        };
-        if is_test && !found.last().is_some_and(|outer| path.starts_with(outer)) {
-            found.push(path.clone());
-        }
-    }
-    found
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use crate::junit::{self, Cases, Status};
+use crate::junit::{self, Report, Status};
 use crate::{Error, Result, at, clip};
 
 pub const JUNIT: &str = "{junit}";
@@ -29,7 +29,7 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn run(&self, root: &Path, copy: &Path) -> Result<Cases> {
+    pub fn run(&self, root: &Path, copy: &Path) -> Result<Report> {
         let scratch = tempfile::tempdir().map_err(at(&std::env::temp_dir()))?;
         let (junit, log) = (scratch.path().join("junit.xml"), scratch.path().join("output"));
         let in_copy = |text: &str| text.replace(&format!("{}/", copy.display()), "");
@@ -44,8 +44,8 @@ impl Runner {
         if status.code().is_none() {
             return Err(failed(&format!("was ended by a {status}")));
         }
-        let (place, mut cases) =
-            (self.report.as_ref().map_or(junit, |report| copy.join(report)), Cases::new());
+        let (place, mut all) =
+            (self.report.as_ref().map_or(junit, |report| copy.join(report)), Report::default());
         let files = walkdir::WalkDir::new(&place).sort_by_file_name().into_iter().flatten();
         let reports: Vec<_> = files
             .filter(|file| {
@@ -61,16 +61,16 @@ impl Runner {
             File::open(report.path())
                 .and_then(|file| file.take(MOST_REPORT_BYTES).read_to_end(&mut xml))
                 .map_err(at(report.path()))?;
-            junit::read(&in_copy(&String::from_utf8_lossy(&xml)), &mut cases)
+            all.read(&in_copy(&String::from_utf8_lossy(&xml)))
                 .map_err(|why| failed(&format!("wrote a report that is not JUnit XML: {why}")))?;
         }
-        if cases.is_empty() {
+        if all.cases.is_empty() {
             return Err(failed("found no tests"));
         }
-        if !status.success() && cases.values().all(|case| case.status != Status::Failed) {
+        if !status.success() && all.cases.values().all(|case| case.status != Status::Failed) {
             return Err(failed(&format!("ended with {status}, though its report has no failure")));
         }
-        Ok(cases)
+        Ok(all)
     }
 
     fn command(&self, root: &Path, copy: &Path, junit: &Path) -> Command {
@@ -89,14 +89,22 @@ impl Runner {
         for name in ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"] {
             command.env_remove(name);
         }
-        for (name, paths) in ["PYTHONPATH", "NODE_PATH"]
-            .into_iter()
-            .filter_map(|name| Some((name, std::env::var_os(name)?)))
-        {
-            let moved = std::env::split_paths(&paths).map(|path| {
+        for name in ["PYTHONPATH", "NODE_PATH"] {
+            // Tests that are found by import would otherwise come from an editable install, edits and all.
+            let by_import =
+                name == "PYTHONPATH" && self.command.iter().any(|word| word.contains("--pyargs"));
+            let own = [copy.join("src"), copy.into()].into_iter().filter(|_| by_import);
+            let given: Vec<_> =
+                std::env::var_os(name).iter().flat_map(std::env::split_paths).collect();
+            let moved = given.iter().map(|path| {
                 path.strip_prefix(root).map_or_else(|_| path.clone(), |inside| copy.join(inside))
             });
-            command.envs(std::env::join_paths(moved).ok().map(|paths| (name, paths)));
+            command.envs(
+                std::env::join_paths(own.chain(moved))
+                    .ok()
+                    .filter(|paths| !paths.is_empty())
+                    .map(|paths| (name, paths)),
+            );
         }
         command
     }

@@ -12,17 +12,22 @@ const RETRY: &str = include_str!("../prompts/gate_retry.txt");
 const ROLLBACK: &str = include_str!("../prompts/gate_rollback.txt");
 const CASES_SHOWN: usize = 3;
 
+/// A request that cannot be asked at all fails as it would without a gate.
+pub fn rejects(gate: Gate, earlier: &TurnGrade, turn: &Turn, grade: &TurnGrade) -> bool {
+    let is_exempt = turn.gate == Some(GateMove::Rollback)
+        || (turn.gate.is_none() && turn.ending == Some(Ending::ContextOverflow));
+    !is_exempt && !gate.regressions(earlier, grade).is_empty()
+}
+
 /// The next attempt at the last turn, unless the gate accepts that turn.
 pub fn objection(gate: Gate, so_far: &[GradedTurn]) -> Option<Turn> {
     let [.., before, last] = so_far else { return None };
     let (turn, grade) = (&last.turn, last.grade.as_ref()?);
-    let overflowed = turn.ending == Some(Ending::ContextOverflow);
-    // A request that cannot be asked at all fails as it would without a gate.
-    if turn.gate == Some(GateMove::Rollback) || (overflowed && turn.gate.is_none()) {
+    let (earlier, overflowed) =
+        (before.grade.as_ref()?, turn.ending == Some(Ending::ContextOverflow));
+    if !rejects(gate, earlier, turn, grade) {
         return None;
     }
-    let regressions = gate.regressions(before.grade.as_ref()?, grade);
-    regressions.first()?;
     let next = Turn {
         attempt: turn.attempt + 1,
         instruction: turn.instruction.clone(),
@@ -43,39 +48,40 @@ pub fn objection(gate: Gate, so_far: &[GradedTurn]) -> Option<Turn> {
         });
     }
     let values = [
-        ("failures", &*failures(grade, &regressions)),
+        ("failures", &*failures(grade, &gate.regressions(earlier, grade))),
         ("request", turn.instruction.as_deref().unwrap_or_default()),
     ];
     Some(Turn { gate: Some(GateMove::Retry), feedback: Some(fill(RETRY, &values)), ..next })
 }
 
-/// Only of checks that the gate sees, and the newly failing cases first.
+/// The cases that newly fail, or the one that kept others from running.
 fn failures(grade: &TurnGrade, regressions: &[CaseChanges<'_>]) -> String {
-    let mut cases: Vec<_> = regressions
-        .iter()
-        .flat_map(|check| {
-            check
-                .after
-                .failures
-                .iter()
-                .map(|case| (!check.newly_failing.contains(&case.index), case))
-        })
-        .collect();
-    cases.sort_by_key(|(is_old, _)| *is_old);
-    let shown = cases.iter().take_while(|(is_old, _)| *is_old == cases[0].0).take(CASES_SHOWN);
-    let lines: Vec<_> = shown
-        .map(|(_, case)| {
-            format!("- `{}` should give {}, and gave: {}", case.input, case.expected, case.actual)
-        })
-        .collect();
-    if lines.is_empty() {
-        let why = regressions
+    let mut lines = Vec::new();
+    for CaseChanges { after, newly_failing, not_reached, .. } in regressions {
+        let stop = after.failures.last().filter(|_| !not_reached.is_empty());
+        let cases = after
+            .failures
             .iter()
-            .find_map(|check| check.after.detail.as_deref())
-            .or(grade.detail.as_deref());
-        return why.unwrap_or("No code was found in the reply.").into();
+            .filter(|case| newly_failing.contains(&case.index) || Some(*case) == stop);
+        lines.extend(cases.map(|case| {
+            format!("- `{}` should give {}, and gave: {}", case.input, case.expected, case.actual)
+        }));
     }
-    lines.join("\n")
+    lines.truncate(CASES_SHOWN);
+    let why = regressions
+        .iter()
+        .find_map(|check| check.after.detail.as_deref())
+        .or(grade.detail.as_deref());
+    match (lines.is_empty(), why, &grade.code) {
+        (false, ..) => lines.join("\n"),
+        (_, Some(why), _) => why.into(),
+        (.., None) => "No code was found in the reply.".into(),
+        // Only a check's first failures are kept, and those were failing before.
+        _ => format!(
+            "Cases that now fail: {}.",
+            regressions.iter().map(|check| check.newly_failing.len()).sum::<usize>()
+        ),
+    }
 }
 
 /// Tells the model first, if the turn before was rolled back.

@@ -1,6 +1,7 @@
 //! What the sandbox can be asked. `python/harness/jobs.py` is the other side.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -41,6 +42,14 @@ pub struct IoSpec<'a> {
     pub oracle: Option<&'a str>,
     pub atol: f64,
     pub exhaustive: bool,
+}
+
+/// What the reference makes of every input.
+pub struct Prepared {
+    /// The CPU time that it took.
+    pub seconds: f64,
+    /// Packed, for [`Sandbox::examine`].
+    pub cases: Vec<u8>,
 }
 
 /// pytest tests on one function of a project, which must have been fetched.
@@ -86,6 +95,8 @@ pub struct Extraction {
     pub status: ExtractionStatus,
     pub code: Option<String>,
     pub detail: Option<String>,
+    /// The same for programs that differ only in comments and layout, and that cannot tell.
+    pub substance: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -102,18 +113,21 @@ impl Sandbox {
         self.job::<()>("probe", json!({}), &[]).await.map(drop)
     }
 
-    /// Runs the reference on every input, and returns the packed cases for [`Self::examine`].
-    pub async fn prepare(&self, spec: IoSpec<'_>) -> Result<Vec<u8>, Error> {
-        let ((), cases) = self.job("prepare", json!({"test": spec}), &[]).await?;
-        Ok(cases)
+    pub async fn prepare(&self, spec: IoSpec<'_>) -> Result<Prepared, Error> {
+        let (seconds, cases) = self.job("prepare", json!({"test": spec}), &[]).await?;
+        Ok(Prepared { seconds, cases })
     }
 
     /// A name for what [`Self::prepare`] returns. It changes with anything that could change that.
     pub fn cases_key(&self, spec: IoSpec<'_>) -> String {
-        let mut sources = zygote::sources();
-        sources.retain(|path, _| path.starts_with("harness/grading/"));
-        let identity = json!([spec, self.python().version, sources]);
-        hex::encode(Sha256::digest(identity.to_string()))
+        static HARNESS: LazyLock<String> = LazyLock::new(|| {
+            let mut sources = zygote::sources();
+            sources.retain(|path, _| path.starts_with("harness/grading/"));
+            hex::encode(Sha256::digest(json!(sources).to_string()))
+        });
+        let about =
+            json!([IoSpec { inputs: "", ..spec }, self.python().version, *HARNESS]).to_string();
+        hex::encode(Sha256::new().chain_update(about).chain_update(spec.inputs).finalize())
     }
 
     async fn try_out<T: serde::de::DeserializeOwned>(

@@ -15,11 +15,14 @@ mod python;
 mod seccomp;
 mod zygote;
 
+use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 use tokio::sync::{Mutex, Semaphore};
@@ -27,7 +30,7 @@ use tokio::sync::{Mutex, Semaphore};
 pub use enclosure::{Enclosure, find_program};
 pub use error::Error;
 pub use jobs::{
-    Examination, Extraction, ExtractionStatus, FailedCase, IoSpec, KeywordSpec, Program,
+    Examination, Extraction, ExtractionStatus, FailedCase, IoSpec, KeywordSpec, Prepared, Program,
     ProjectSpec,
 };
 pub use packages::{Packages, cache_dir};
@@ -39,6 +42,22 @@ use zygote::Zygote;
 const WALL_CLOCK: Duration = Duration::from_secs(15 * 60);
 const MOST_ANSWER_BYTES: u32 = 1 << 30;
 
+static JOBS: AtomicU64 = AtomicU64::new(0);
+static FAULTS: AtomicU64 = AtomicU64::new(0);
+
+/// A job's name, its request and its attachment.
+pub type Job<'a> = [&'a [u8]; 3];
+/// Its answer and that answer's attachment.
+pub type Answered = [Vec<u8>; 2];
+
+/// Runs jobs in a sandbox on another machine.
+pub trait Remote: Send + Sync {
+    fn run<'a>(
+        &'a self,
+        job: Job<'a>,
+    ) -> Pin<Box<dyn Future<Output = Result<Answered, Error>> + Send + 'a>>;
+}
+
 /// A handle on the warm Python. Clones share it, and it ends with the last of them.
 #[derive(Clone)]
 pub struct Sandbox(Arc<Shared>);
@@ -46,8 +65,12 @@ pub struct Sandbox(Arc<Shared>);
 struct Shared {
     python: Python,
     packages: Option<Packages>,
-    zygote: Mutex<Zygote>,
-    cores: Semaphore,
+    place: Place,
+}
+
+enum Place {
+    Here { zygote: Mutex<Zygote>, cores: Semaphore },
+    Elsewhere(Box<dyn Remote>),
 }
 
 #[derive(Deserialize)]
@@ -58,14 +81,39 @@ enum Answer<T> {
     Fault(String),
 }
 
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// How many jobs this process has asked for, and how many of those the sandbox failed.
+pub fn job_counts() -> (u64, u64) {
+    (JOBS.load(Ordering::Relaxed), FAULTS.load(Ordering::Relaxed))
+}
+
+/// Of all that this build puts into a sandbox: the harness, its filter and the pinned packages.
+pub fn digest() -> String {
+    let parts = serde_json::json!([
+        zygote::sources(),
+        include_str!("seccomp.rs"),
+        packages::REQUIREMENTS,
+        include_str!("../projects.toml")
+    ]);
+    hex::encode(Sha256::digest(parts.to_string()))
+}
+
 impl Sandbox {
     /// Starts the sandbox and proves that it can isolate a process. There is no weaker fallback.
     pub async fn start(python: Python, packages: Option<Packages>) -> Result<Self, Error> {
         let zygote = Mutex::new(Zygote::start(&python, packages.as_ref()).await?);
-        let cores = Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from));
-        let sandbox = Self(Arc::new(Shared { python, packages, zygote, cores }));
+        let place = Place::Here { zygote, cores: Semaphore::new(cores()) };
+        let sandbox = Self(Arc::new(Shared { python, packages, place }));
         sandbox.probe().await.map_err(|error| Error::NoIsolation(error.to_string()))?;
         Ok(sandbox)
+    }
+
+    /// Nothing runs on this machine. The other must have the same Python and packages.
+    pub fn elsewhere(python: Python, packages: Option<Packages>, remote: Box<dyn Remote>) -> Self {
+        Self(Arc::new(Shared { python, packages, place: Place::Elsewhere(remote) }))
     }
 
     pub fn python(&self) -> &Python {
@@ -76,35 +124,51 @@ impl Sandbox {
         self.0.packages.as_ref()
     }
 
-    /// Runs one job. Dropping the future hangs up on it, which ends it.
     async fn job<T: DeserializeOwned>(
         &self,
         name: &str,
         request: serde_json::Value,
         attachment: &[u8],
     ) -> Result<(T, Vec<u8>), Error> {
-        let _core = self.0.cores.acquire().await;
-        let mut stream = self.connect().await?;
+        let answered =
+            self.run([name.as_bytes(), request.to_string().as_bytes(), attachment]).await;
+        let result = answered.and_then(|[answer, attachment]| {
+            match serde_json::from_slice(&answer)
+                .map_err(|error| Error::Fault(error.to_string()))?
+            {
+                Answer::Ok(value) => Ok((value, attachment)),
+                Answer::Rejected(why) => Err(Error::Rejected(why)),
+                Answer::Fault(why) => Err(Error::Fault(why)),
+            }
+        });
+        JOBS.fetch_add(1, Ordering::Relaxed);
+        FAULTS.fetch_add(matches!(result, Err(Error::Fault(_))).into(), Ordering::Relaxed);
+        result
+    }
+
+    /// Runs one job. Dropping the future hangs up on it, which ends it.
+    pub async fn run(&self, job: Job<'_>) -> Result<Answered, Error> {
+        let (zygote, cores) = match &self.0.place {
+            Place::Here { zygote, cores } => (zygote, cores),
+            Place::Elsewhere(remote) => return remote.run(job).await,
+        };
+        let _core = cores.acquire().await;
+        let mut stream = self.connect(zygote).await?;
         let exchange = async {
-            for part in [name.as_bytes(), request.to_string().as_bytes(), attachment] {
+            for part in job {
                 stream.write_u32_le(part.len() as u32).await?;
                 stream.write_all(part).await?;
             }
-            std::io::Result::Ok((read_part(&mut stream).await?, read_part(&mut stream).await?))
+            std::io::Result::Ok([read_part(&mut stream).await?, read_part(&mut stream).await?])
         };
-        let (answer, attachment) = tokio::time::timeout(WALL_CLOCK, exchange)
+        tokio::time::timeout(WALL_CLOCK, exchange)
             .await
             .map_err(|_| Error::Fault("a job ran past the wall clock".into()))?
-            .map_err(|error| Error::Fault(format!("a job ended without an answer: {error}")))?;
-        match serde_json::from_slice(&answer).map_err(|error| Error::Fault(error.to_string()))? {
-            Answer::Ok(value) => Ok((value, attachment)),
-            Answer::Rejected(why) => Err(Error::Rejected(why)),
-            Answer::Fault(why) => Err(Error::Fault(why)),
-        }
+            .map_err(|error| Error::Fault(format!("a job ended without an answer: {error}")))
     }
 
-    async fn connect(&self) -> Result<UnixStream, Error> {
-        let mut zygote = self.0.zygote.lock().await;
+    async fn connect(&self, zygote: &Mutex<Zygote>) -> Result<UnixStream, Error> {
+        let mut zygote = zygote.lock().await;
         if let Ok(stream) = zygote.fork().await {
             return Ok(stream);
         }

@@ -10,7 +10,7 @@ use tokio::process::Command;
 
 use crate::{Error, Python};
 
-const REQUIREMENTS: &str = include_str!("../python/requirements.txt");
+pub const REQUIREMENTS: &str = include_str!("../python/requirements.txt");
 
 /// Where things that can be made again are kept, for all data folders.
 pub fn cache_dir() -> PathBuf {
@@ -30,6 +30,10 @@ pub struct Packages {
 }
 
 impl Packages {
+    pub fn pinned() -> impl Iterator<Item = &'static str> {
+        REQUIREMENTS.lines().filter_map(|line| Some(line.split_once("==")?.0))
+    }
+
     /// The packages, if they have been installed for this interpreter.
     pub fn installed(python: &Python) -> Option<Self> {
         let folder = folder(python).canonicalize().ok()?;

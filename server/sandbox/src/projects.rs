@@ -43,6 +43,13 @@ impl Project {
         &LIST.project
     }
 
+    /// The one that a job's request is about.
+    pub fn needed_by(request: &[u8]) -> Option<&'static Self> {
+        let request: serde_json::Value = serde_json::from_slice(request).ok()?;
+        let folder = request["test"]["folder"].as_str()?;
+        Self::all().iter().find(|project| folder.ends_with(&project.environment()))
+    }
+
     pub fn named(name: &str) -> Option<&'static Self> {
         Self::all().iter().find(|project| project.name.eq_ignore_ascii_case(name))
     }

@@ -26,7 +26,7 @@ fn spec<'a>(reference: &'a str, inputs: &'a str) -> IoSpec<'a> {
 
 async fn examine(sandbox: &Sandbox, spec: IoSpec<'_>, program: &str) -> Examination {
     let cases = sandbox.prepare(spec).await.unwrap();
-    sandbox.examine(program.into(), spec, &cases).await.unwrap()
+    sandbox.examine(program.into(), spec, &cases.cases).await.unwrap()
 }
 
 /// Runs the lines as a function's body, and gives the cause and what was seen in place of "ok".
@@ -234,7 +234,8 @@ async fn an_exhaustive_check_goes_on_after_a_failure_and_another_stops() {
 
 #[tokio::test]
 async fn a_reference_that_raises_is_the_tasks_fault() {
-    let error = sandbox().await.prepare(spec("def f(n): return 1 / n", "[[0]]")).await.unwrap_err();
+    let error =
+        sandbox().await.prepare(spec("def f(n): return 1 / n", "[[0]]")).await.err().unwrap();
     assert!(
         matches!(&error, Error::Rejected(why) if why.contains("on (0), the reference raised Zero"))
     );

@@ -7,7 +7,9 @@ mod follow;
 mod gate;
 mod import;
 mod instructions;
+mod logs;
 mod models;
+mod operations;
 mod output;
 mod price;
 mod records;
@@ -44,6 +46,18 @@ pub struct Cli {
     /// Print one JSON value on standard output
     #[arg(long, global = true)]
     json: bool,
+    /// The form of the log, on standard error
+    #[arg(
+        long,
+        global = true,
+        env = "TURNPROOF_LOG_FORMAT",
+        default_value = "text",
+        hide_short_help = true,
+        value_name = "FORMAT"
+    )]
+    log_format: logs::Format,
+    #[command(flatten)]
+    broker: operations::BrokerArgs,
     #[command(subcommand)]
     command: Command,
 }
@@ -105,6 +119,15 @@ enum Command {
         #[arg(long, value_name = "NAME")]
         table: Option<RunTable>,
     },
+    /// Grade for a server, from a NATS queue
+    Worker(operations::WorkerArgs),
+    /// Copy the database, even while it is in use
+    Backup {
+        /// A new file, or a folder [default: backups/ in the data folder]
+        file: Option<PathBuf>,
+    },
+    /// Make a new data folder from a backup
+    Restore { file: PathBuf },
     /// Manage the accounts
     #[command(subcommand)]
     User(accounts::UserCommand),
@@ -131,6 +154,7 @@ enum Command {
 
 impl Cli {
     pub async fn execute(self) -> ExitCode {
+        logs::start(self.log_format);
         let output = Output { json: self.json };
         let error = match self.dispatch(output).await {
             Ok(status) => return status,
@@ -161,9 +185,11 @@ impl Cli {
         let data_dir = self.data_dir.or_else(|| Some(dirs::data_dir()?.join("turnproof")));
         let data_dir = data_dir
             .ok_or_else(|| Error::Input("there is no home folder; give --data-dir".into()))?;
-        let open = || Engine::open(&data_dir);
+        let broker = self.broker.broker();
+        let open =
+            async || Ok::<_, Error>(Engine::open(&data_dir).await?.grading_on(broker.clone()));
         match self.command {
-            Command::Serve(_) | Command::Export { .. } if output.json => {
+            Command::Serve(_) | Command::Worker(_) | Command::Export { .. } if output.json => {
                 Err(Error::Input("this command has no --json form".into()).into())
             }
             Command::Doctor { install, projects } => {
@@ -188,6 +214,9 @@ impl Cli {
             Command::Token(command) => accounts::token(&open().await?, command, output).await,
             Command::Audit { limit } => accounts::audit(&open().await?, limit, output).await,
             Command::Gate(command) => gate::execute(command, output),
+            Command::Worker(args) => operations::worker(broker.clone(), args).await,
+            Command::Backup { file } => operations::backup(&open().await?, file, output).await,
+            Command::Restore { file } => operations::restore(&file, &data_dir, output).await,
             Command::Routes => accounts::routes(output),
             Command::Agents => price::agents(&open().await?, output),
             Command::Endpoints => price::endpoints(&open().await?, output),

@@ -88,6 +88,10 @@ pub async fn serve(engine: Engine, args: Args) -> Result<ExitCode> {
     let listener = (TcpListener::bind(args.listen).await).map_err(|error| {
         anyhow!("cannot listen on {}: {error}; choose another address with --listen", args.listen)
     })?;
+    // Also tells the workers what this server expects of them.
+    if let Err(error) = engine.workers().await {
+        tracing::warn!("{error}");
+    }
     if args.examples {
         let meter = Meter::new("conversations");
         examples::add(&engine, &|done, total| meter.show(done, total)).await?;

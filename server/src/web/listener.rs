@@ -18,6 +18,8 @@ pub const PATIENCE: Duration = Duration::from_secs(30);
 pub async fn serve(mut listener: TcpListener, router: Router) -> Infallible {
     loop {
         let (stream, peer) = Listener::accept(&mut listener).await;
+        // Otherwise a compressed page's last piece can wait for the client's delayed acknowledgement.
+        drop(stream.set_nodelay(true));
         let service = TowerToHyperService::new(Extension(ConnectInfo(peer)).layer(router.clone()));
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())

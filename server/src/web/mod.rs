@@ -10,6 +10,7 @@ mod download;
 mod driver;
 mod listener;
 mod lookup;
+mod monitoring;
 mod new_run;
 mod pages;
 mod parameters;
@@ -31,7 +32,7 @@ use axum::http::request::Parts;
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::Html;
 use tower_http::catch_panic::CatchPanicLayer;
-use tower_http::compression::CompressionLayer;
+use tower_http::compression::{CompressionLayer, CompressionLevel};
 use tower_http::timeout::RequestBodyTimeoutLayer;
 use turnproof_app::pages::{Page, render};
 use turnproof_app::reader::Reader;
@@ -58,6 +59,7 @@ struct Server {
     imports: upload::Imports,
     policy: Arc<Policy>,
     limits: Arc<Limits>,
+    requests: monitoring::Requests,
 }
 
 /// The server as one request has it: what its engine does is done in the visitor's name.
@@ -111,6 +113,7 @@ pub fn router(engine: Engine, endpoints: Endpoints, driver: Driver, policy: Poli
         imports: Default::default(),
         policy: policy.into(),
         limits: Arc::default(),
+        requests: Default::default(),
     };
     routes::all()
         .into_router(&server)
@@ -119,8 +122,9 @@ pub fn router(engine: Engine, endpoints: Endpoints, driver: Driver, policy: Poli
         .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
         .layer(RequestBodyTimeoutLayer::new(listener::PATIENCE))
         .layer(CatchPanicLayer::new())
-        .layer(from_fn_with_state(server, access::identify))
+        .layer(from_fn_with_state(server.clone(), access::identify))
         .layer(from_fn(problem::present))
         .layer(from_fn(access::restrict_the_browser))
-        .layer(CompressionLayer::new())
+        .layer(from_fn_with_state(server.requests, monitoring::observe))
+        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
 }

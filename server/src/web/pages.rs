@@ -7,10 +7,10 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use serde::Deserialize;
 use turnproof_app::links;
 use turnproof_app::pages::{
-    ConversationPage, LeaderboardPage, RunPage, RunQuery, RunsPage, TaskPage,
+    ConversationPage, LeaderboardPage, RunPage, RunQuery, RunsPage, TaskPage, WorkersPage,
 };
-use turnproof_domain::RunId;
 use turnproof_domain::metrics::Summary;
+use turnproof_domain::{RunId, RunState};
 use turnproof_engine::Annotation;
 
 use super::lookup::{self, Which};
@@ -26,6 +26,7 @@ pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Ht
         choice,
         show,
         sort: asked.text("sort"),
+        page: Some(asked.parsed("page")?.unwrap_or(1)),
     }))
 }
 
@@ -63,8 +64,12 @@ pub async fn run(
     let (store, run) = (app.engine.store(), app.engine.run(&id).await?);
     let traces = store.traces(&run).await?;
     // From the very rows in the grid, so that the two agree while a run is under way.
-    let metrics =
-        Summary::of(&traces, run.manifest.protocol, run.manifest.turns).for_run(&run).metrics;
+    let Summary { metrics, .. } = match run.state {
+        RunState::Running => {
+            Summary::of(&traces, run.manifest.protocol, run.manifest.turns).for_run(&run)
+        }
+        _ => store.summary(&run).await?,
+    };
     let (judge_usage, has_replies) =
         (store.judge_usage(&run).await?, store.has_replies(&run).await?);
     Ok(app.html(RunPage { run, metrics, traces, judge_usage, has_replies, query }))
@@ -143,4 +148,8 @@ pub async fn task(
     let (suite, conversations) = lookup::task(&app.engine, &task_id, which).await?;
     let prompt = app.engine.store().prompt(&suite, &task_id).await?;
     Ok(app.html(TaskPage { suite, task_id, prompt, conversations }))
+}
+
+pub async fn workers(app: App) -> Result<Html<String>> {
+    Ok(app.html(WorkersPage { workers: app.engine.workers().await? }))
 }

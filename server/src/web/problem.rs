@@ -51,7 +51,11 @@ impl From<Error> for Problem {
             Error::Forbidden(_) => StatusCode::FORBIDDEN,
             Error::NotFound(_) => StatusCode::NOT_FOUND,
             Error::Conflict(_) | Error::Stopped => StatusCode::CONFLICT,
-            Error::Remote(_) => StatusCode::BAD_GATEWAY,
+            Error::Remote(_) | Error::Queue(_) => StatusCode::BAD_GATEWAY,
+            Error::Store(turnproof_store::Error::DiskFull) => {
+                tracing::error!("{error}");
+                StatusCode::INSUFFICIENT_STORAGE
+            }
             Error::Sandbox(_) => StatusCode::SERVICE_UNAVAILABLE,
             Error::Store(_) | Error::Io { .. } => {
                 tracing::error!("{error}");
@@ -103,6 +107,7 @@ pub async fn present(request: Request, next: Next) -> Response {
         504 => ("timeout", "That took too long"),
         502 => ("remote", "Another server failed"),
         503 => ("sandbox", "Grading is not available"),
+        507 => ("disk_full", "The disk is full"),
         500.. => ("internal", "Something went wrong"),
         _ => ("bad_input", "Not understood"),
     };

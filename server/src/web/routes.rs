@@ -4,7 +4,8 @@ use super::access::Need::{Admin, Leaderboard, Link, Member, Nothing, Person, Vie
 use super::access::Pace::{Quick, Slow, Upload};
 use super::access::{Routes, Rule};
 use super::{
-    accounts, api, assets, compare, definitions, pages, prices, run_form, shares, sign_in, upload,
+    accounts, api, assets, compare, definitions, monitoring, pages, prices, run_form, shares,
+    sign_in, upload,
 };
 
 pub(super) fn all() -> Routes {
@@ -43,6 +44,7 @@ fn explorer(routes: &mut Routes) {
     routes.add("GET /suites", Viewer, Quick, definitions::show);
     routes.add("GET /suites/{name}", Viewer, Quick, definitions::suite);
     routes.add("GET /prices", Viewer, Quick, prices::show);
+    routes.add("GET /workers", Viewer, Quick, pages::workers);
 }
 
 fn forms(routes: &mut Routes) {
@@ -108,6 +110,8 @@ fn api_reads(routes: &mut Routes) {
     routes.add("GET /api/v1/instructions", Viewer, Quick, api::overview::instructions);
     routes.add("GET /api/v1/endpoints", Viewer, Quick, api::overview::endpoints);
     routes.add("GET /api/v1/agents", Viewer, Quick, api::overview::agents);
+    routes.add("GET /api/v1/workers", Viewer, Quick, api::overview::workers);
+    routes.add("GET /metrics", Viewer, Quick, monitoring::metrics);
     routes.add("GET /api/v1/prices", Viewer, Quick, api::prices::list);
 }
 

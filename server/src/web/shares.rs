@@ -33,7 +33,7 @@ async fn subject(app: &App, asked: &Parameters) -> Result<(NewShare, String)> {
     let Some(ids) = asked.text("runs") else {
         let choice = asked.board_choice()?;
         let board = app.engine.leaderboard(&choice).await?;
-        let cohort = board.cohort.ok_or_else(|| {
+        let cohort = board.cohort.as_ref().ok_or_else(|| {
             Problem::not_found("no run has finished, so there is nothing to share")
         })?;
         let new = NewShare {

@@ -1,6 +1,7 @@
 //! All of Turnproof's SQL. It fetches and stores rows, and never defines a metric.
 
 mod accounts;
+mod backups;
 mod columns;
 mod drafts;
 mod events;
@@ -18,7 +19,7 @@ mod turns;
 use std::path::Path;
 use std::time::Duration;
 
-use sqlx::migrate::MigrateError;
+use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions};
 use sqlx::{Sqlite, SqlitePool, Transaction};
 
@@ -30,15 +31,36 @@ pub use suites::StoredSuite;
 /// How long a write waits for another process's to end.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
 const READERS: u32 = 4;
+static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("the database failed: {0}")]
-    Database(#[from] sqlx::Error),
+    Database(sqlx::Error),
+    #[error(
+        "the disk is full. Nothing that was stored is lost; free some space, and then resume or try again"
+    )]
+    DiskFull,
+    #[error("{0}")]
+    NotABackup(String),
+    #[error("the copy could not be written to {path}: {why}")]
+    Backup { path: String, why: String },
     #[error("this data folder was written by a newer Turnproof; upgrade to open it")]
     TooNew,
     #[error("the database could not be brought up to date: {0}")]
     Migration(MigrateError),
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        // SQLITE_FULL, and SQLITE_IOERR_SHMSIZE for a log whose index cannot grow.
+        let code = error.as_database_error().and_then(|error| error.code());
+        if matches!(code.as_deref(), Some("13" | "4874")) {
+            Self::DiskFull
+        } else {
+            Self::Database(error)
+        }
+    }
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -53,6 +75,10 @@ impl Store {
     /// Opens the database, making or migrating it as needed. Only one process may do so at a
     /// time; once it is open, any number may use it.
     pub async fn open(path: &Path) -> Result<Self> {
+        Self::open_with(path, &MIGRATIONS).await
+    }
+
+    async fn open_with(path: &Path, migrations: &Migrator) -> Result<Self> {
         let options = SqliteConnectOptions::new()
             .filename(path)
             .create_if_missing(true)
@@ -62,12 +88,10 @@ impl Store {
         let pool =
             |size| SqlitePoolOptions::new().max_connections(size).acquire_timeout(BUSY_TIMEOUT);
         let writer = pool(1).connect_with(options.clone()).await?;
-        sqlx::migrate!("../../migrations").run(&writer).await.map_err(|error| match error {
-            MigrateError::VersionMissing(_) => Error::TooNew,
-            other => Error::Migration(other),
-        })?;
         let reader = pool(READERS).connect_lazy_with(options.pragma("query_only", "ON"));
-        Ok(Self { reader, writer })
+        let store = Self { reader, writer };
+        store.migrate(path, migrations).await?;
+        Ok(store)
     }
 
     /// Takes the write lock at once. A read that became a write could fail instead of waiting.

@@ -4,9 +4,13 @@ use sqlx::types::Json;
 use turnproof_domain::Run;
 use turnproof_domain::metrics::Summary;
 
-use crate::{Result, Store, traces};
+use crate::{Error, Result, Store, traces};
 
 impl Store {
+    /// Goes up whenever a leaderboard could change.
+    pub async fn edition(&self) -> Result<i64> {
+        Ok(sqlx::query_scalar("SELECT number FROM edition").fetch_one(&self.reader).await?)
+    }
     pub async fn summary(&self, run: &Run) -> Result<Summary> {
         self.summary_at(run, run.manifest.turns).await
     }
@@ -34,7 +38,7 @@ impl Store {
             .collect();
         drop(db);
         let summary = Summary::of(&traces, run.manifest.protocol, k);
-        sqlx::query(
+        let stored = sqlx::query(
             "REPLACE INTO summaries (grading, k, revision, version, summary)
              SELECT id, ?, revision, ?, ? FROM gradings WHERE id = ? AND revision = ?",
         )
@@ -44,7 +48,12 @@ impl Store {
         .bind(grading)
         .bind(revision)
         .execute(&self.writer)
-        .await?;
-        Ok(summary.for_run(run))
+        .await
+        .map_err(Error::from);
+        match stored {
+            // It is only a saving, and a reader must not be turned away for it.
+            Ok(_) | Err(Error::DiskFull) => Ok(summary.for_run(run)),
+            Err(error) => Err(error),
+        }
     }
 }

@@ -43,7 +43,8 @@ pub(crate) async fn read(
          FROM conversations AS c
          LEFT JOIN turns AS t ON t.conversation = c.id
          LEFT JOIN turn_grades AS g ON g.turn = t.id AND grading = ?
-         WHERE run = ? AND task_id = coalesce(?, task_id) ORDER BY c.id, t.turn, attempt",
+         WHERE run = ? AND task_id = coalesce(?, task_id)
+         ORDER BY suite, task_id, variant, sample, t.turn, attempt",
     );
     let mut traces: Vec<Trace> = Vec::new();
     let (mut instructions, mut is_a_reply) = (HashSet::new(), false);

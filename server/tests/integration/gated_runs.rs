@@ -147,17 +147,13 @@ async fn under_codeif_only_a_gate_on_all_tests_keeps_an_earlier_instruction() {
     })
     .await;
     let app = Turnproof::new();
-    for (gate, verdict) in [("base", "fail"), ("all", "pass")] {
-        let rows = app
-            .rows(
-                &app.call(&format!(
-                    "{} --limit 1 --gate {gate}",
-                    mock.run_arguments_for("codeif-starter")
-                ))
-                .await
-                .id(),
-            )
-            .await;
+    for (gate, verdict, false_greens) in [("base", "fail", 1), ("all", "pass", 0)] {
+        let id = app
+            .call(&format!("{} --limit 1 --gate {gate}", mock.run_arguments_for("codeif-starter")))
+            .await
+            .id();
+        assert_eq!(app.report(&id).await["gate"]["false_greens"]["count"], false_greens);
+        let rows = app.rows(&id).await;
         assert_eq!(pick(&rows[2], "passed followed"), json!([true, false]));
         assert_eq!(rows[2]["checks"]["Edge Case Handling"], verdict);
     }
@@ -202,4 +198,27 @@ async fn a_reader_can_have_the_cases_run_that_a_large_check_left_out() {
     let page = server.page(&path).await;
     assert!(!page.contains("stopped at case") && !page.contains("Run every test case"));
     assert_eq!(app.rows(&id).await, before);
+}
+
+#[tokio::test]
+async fn a_turn_that_waits_for_its_retry_is_neither_repaired_nor_a_false_green() {
+    let mock = Mock::start(|call| {
+        if call.number == 3 {
+            error(401, "no such key")
+        } else {
+            reply(&block(if call.number == 0 { RIGHT } else { WRONG }))
+        }
+    })
+    .await;
+    let app = Turnproof::new();
+    let id = app.run(&mock, &format!("{ONE_TASK} --gate base")).await.id();
+    assert_eq!(
+        pick(&app.report(&id).await, "state gate/caught/count gate/repaired gate/false_greens/of"),
+        json!(["paused", 1, 0, 0])
+    );
+    let twin = app.call(&format!("repeat {id} --gate none --json")).await.id();
+    assert_eq!(
+        app.call(&format!("compare {id} {twin} --json")).await.json()["remedy"]["extra_input_tokens"],
+        Value::Null
+    );
 }

@@ -17,7 +17,7 @@ pub struct Remedy {
     /// Its `a` is the run with the remedy.
     pub adherence: Split,
     pub gate: Option<GateMetrics>,
-    /// These are unknown if any call came without counts.
+    /// These are unknown if any turn is missing, or any call came without counts.
     pub extra_input_tokens: Option<i64>,
     pub extra_output_tokens: Option<i64>,
     /// In US dollars.
@@ -40,9 +40,14 @@ impl Remedy {
             by_task(traces).into_iter().map(tally).collect()
         });
         let [ours, theirs] = [with, without].map(|summary| summary.metrics.spending.usage);
+        // A run that stopped early has saved nothing.
+        let are_whole = [with, without]
+            .iter()
+            .flat_map(|summary| &summary.metrics.turns)
+            .all(|turn| turn.ungraded == 0);
         let extra = |count: fn(Usage) -> Option<u64>| {
             let difference = count(ours.tokens)? as i64 - count(theirs.tokens)? as i64;
-            (ours.uncounted + theirs.uncounted == 0).then_some(difference)
+            (are_whole && ours.uncounted + theirs.uncounted == 0).then_some(difference)
         };
         Self {
             run: run.id.clone(),
@@ -51,7 +56,11 @@ impl Remedy {
             gate: with.metrics.gate,
             extra_input_tokens: extra(|usage| usage.input_tokens),
             extra_output_tokens: extra(|usage| usage.output_tokens),
-            extra_cost: ours.cost.zip(theirs.cost).map(|(ours, theirs)| ours - theirs),
+            extra_cost: ours
+                .cost
+                .zip(theirs.cost)
+                .filter(|_| are_whole)
+                .map(|(ours, theirs)| ours - theirs),
         }
     }
 }

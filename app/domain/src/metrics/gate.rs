@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::{Cluster, rate};
 use crate::stats::Rate;
-use crate::{Failure, Outcome, Step, Trace};
+use crate::{Decider, Failure, Outcome, Step, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct GateMetrics {
@@ -20,33 +20,50 @@ pub struct GateMetrics {
 }
 
 impl Step {
+    /// Its last attempt too may have been sent back, if the run stopped before the next.
+    pub fn was_caught(&self) -> bool {
+        !self.rejected.is_empty() || self.adherence.decided_by == Some(Decider::Gate)
+    }
+
     /// A turn that could not be asked was never shown to the gate.
     pub fn was_accepted(&self) -> bool {
-        !self.rolled_back
+        self.adherence.decided_by != Some(Decider::Gate)
+            && !self.rolled_back
             && self.outcome.passed().is_some()
             && self.outcome != Outcome::Fail(Failure::ContextOverflow)
     }
 }
 
+impl Trace {
+    /// Each accepted follow-up to passing code, and whether it broke any check.
+    pub fn false_greens(&self) -> impl Iterator<Item = (&Step, bool)> {
+        self.transitions_from(true).filter(|(step, _)| step.was_accepted()).map(|(step, broke)| {
+            let mut passed = self
+                .step(step.index - 1)
+                .into_iter()
+                .flat_map(|before| &before.checks)
+                .filter(|(_, passed)| *passed == Some(true));
+            (
+                step,
+                broke || passed.any(|(key, _)| step.checks.contains(&(key.clone(), Some(false)))),
+            )
+        })
+    }
+}
+
 pub(super) fn of(tasks: &[Cluster<'_>]) -> GateMetrics {
     let follow_ups = || tasks.iter().flatten().flat_map(|trace| trace.follow_ups());
-    let caught = |trace: &Trace| -> Vec<bool> {
-        let seen =
-            trace.follow_ups().filter(|step| step.was_accepted() || !step.rejected.is_empty());
-        seen.map(|step| !step.rejected.is_empty()).collect()
-    };
     GateMetrics {
-        caught: rate(tasks, caught),
-        repaired: follow_ups()
-            .filter(|step| !step.rejected.is_empty() && step.was_accepted())
-            .count() as u32,
+        caught: rate(tasks, |trace| {
+            trace
+                .follow_ups()
+                .filter(|step| step.was_accepted() || step.was_caught())
+                .map(Step::was_caught)
+        }),
+        repaired: follow_ups().filter(|step| step.was_caught() && step.was_accepted()).count()
+            as u32,
         rolled_back: follow_ups().filter(|step| step.rolled_back).count() as u32,
         retries: follow_ups().flat_map(|step| step.attempts().skip(1)).count() as u32,
-        false_greens: rate(tasks, |trace| {
-            trace
-                .transitions_from(true)
-                .filter(|(step, _)| step.was_accepted())
-                .map(|(_, broke)| broke)
-        }),
+        false_greens: rate(tasks, |trace| trace.false_greens().map(|(_, broke)| broke)),
     }
 }

@@ -117,6 +117,7 @@ fn request(graded: &GradedTurn) -> AnyView {
 fn adherence(adherence: Adherence) -> AnyView {
     let (verdict, reason) = match (adherence.followed, adherence.decided_by) {
         (None, Some(Decider::Judge)) => ("Not judged", ": the judge gave no readable answer."),
+        (None, Some(Decider::Gate)) => ("Not judged", ": the gate sent this attempt back."),
         (None, _) => ("Not judged", ": nothing says whether this was followed."),
         (Some(followed), decider) => (
             if followed { "Followed" } else { "Not followed" },

@@ -14,7 +14,7 @@ use turnproof_domain::metrics::Metric;
 
 /// Absent while no run has a cost.
 pub fn panel(page: &LeaderboardPage) -> Option<AnyView> {
-    let (standings, wording) = (&page.board.ranking.standings, Wording::of(page.metric()));
+    let (standings, wording) = (page.standings(), Wording::of(page.metric()));
     let dot = |Standing { run, metrics, .. }: &Standing| {
         Some(Dot {
             name: run.name(),
@@ -24,7 +24,7 @@ pub fn panel(page: &LeaderboardPage) -> Option<AnyView> {
             interval: metrics.headline.low.zip(metrics.headline.high),
         })
     };
-    let dots: Vec<Dot> = standings.iter().filter_map(dot).collect();
+    let dots: Vec<Dot> = standings.iter().copied().filter_map(dot).collect();
     dots.first()?;
     let left_out = match (standings.len() - dots.len()) as u32 {
         0 => String::new(),

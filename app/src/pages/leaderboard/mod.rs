@@ -7,6 +7,8 @@ mod published;
 mod table;
 mod variants;
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
 
 use turnproof_domain::metrics::Metric;
@@ -21,13 +23,16 @@ use crate::reader::{is_frozen, may};
 use crate::{links, words};
 
 const CURVES_AT_FIRST: usize = 5;
+const RUNS_PER_PAGE: usize = 25;
 
 pub struct LeaderboardPage {
-    pub board: Board,
+    pub board: Arc<Board>,
     pub choice: BoardChoice,
     /// The ids of the runs on the chart, separated by commas.
     pub show: Option<String>,
     pub sort: Option<String>,
+    /// From 1. A record has none, and shows every run.
+    pub page: Option<usize>,
 }
 
 impl Page for LeaderboardPage {
@@ -105,6 +110,36 @@ impl LeaderboardPage {
         self.board.metric
     }
 
+    fn pages(&self) -> usize {
+        self.page.map_or(1, |_| self.board.ranking.standings.len().div_ceil(RUNS_PER_PAGE).max(1))
+    }
+
+    fn sorted_by(&self) -> Option<&'static columns::Column> {
+        columns::of(&self.board)
+            .into_iter()
+            .find(|column| self.sort.as_deref() == Some(column.name))
+    }
+
+    /// This page's, in the chosen order.
+    fn standings(&self) -> Vec<&Standing> {
+        let mut all: Vec<&Standing> = self.board.ranking.standings.iter().collect();
+        if let Some(column) = self.sorted_by() {
+            let key = |one: &Standing| {
+                (column.value)(&one.metrics)
+                    .map_or(f64::MAX, |value| if column.is_lower_better { value } else { -value })
+            };
+            all.sort_by(|a, b| key(a).total_cmp(&key(b)));
+        }
+        match self.page {
+            Some(page) => all
+                .into_iter()
+                .skip((page.clamp(1, self.pages()) - 1) * RUNS_PER_PAGE)
+                .take(RUNS_PER_PAGE)
+                .collect(),
+            None => all,
+        }
+    }
+
     /// MT-Sec judges how a conversation ends.
     fn has_curves(&self) -> bool {
         self.metric() != Metric::CorrectSecure
@@ -122,6 +157,10 @@ impl LeaderboardPage {
     fn link(&self, show: Option<String>, sort: Option<String>) -> Option<String> {
         let view = [
             ("show", show.or_else(|| self.show.clone())),
+            (
+                "page",
+                self.page.filter(|page| *page > 1 && sort.is_none()).map(|page| page.to_string()),
+            ),
             ("sort", sort.or_else(|| self.sort.clone())),
         ];
         (!is_frozen()).then(|| links::board("/", &self.choice, &view))

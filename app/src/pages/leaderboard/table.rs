@@ -7,7 +7,7 @@ use turnproof_domain::{Progress, Rank, Role, Standing};
 use super::LeaderboardPage;
 use super::columns::{self as figures, Column};
 use crate::components::chart::Series;
-use crate::components::layout::{Panel, Table, columns, facts, figure};
+use crate::components::layout::{Panel, Table, columns, facts, figure, pager};
 use crate::components::marks::{bar, run_badges, run_link};
 use crate::format::{UNDEFINED, count, range};
 use crate::headline::Wording;
@@ -24,15 +24,7 @@ const KEY: [(&str, &str); 2] = [
 
 pub fn panel(page: &LeaderboardPage) -> AnyView {
     let (all, wording) = (figures::of(&page.board), Wording::of(page.metric()));
-    let sorted = all.iter().copied().find(|column| page.sort.as_deref() == Some(column.name));
-    let mut standings: Vec<&Standing> = page.board.ranking.standings.iter().collect();
-    if let Some(column) = sorted {
-        let key = |one: &Standing| {
-            (column.value)(&one.metrics)
-                .map_or(f64::MAX, |value| if column.is_lower_better { value } else { -value })
-        };
-        standings.sort_by(|a, b| key(a).total_cmp(&key(b)));
-    }
+    let (sorted, standings) = (page.sorted_by(), page.standings());
     let heading = |column: Option<&Column>| {
         let (name, text) =
             column.map_or(("headline", wording.name), |column| (column.name, column.heading));
@@ -58,10 +50,20 @@ pub fn panel(page: &LeaderboardPage) -> AnyView {
         .into_any();
     let rows = standings.into_iter().map(|one| row(page, one)).collect_view();
     let meanings = KEY.into_iter().chain(all.iter().map(|column| (column.heading, column.meaning)));
+    let address = |to: usize| {
+        let view = [
+            ("show", page.show.clone()),
+            ("sort", page.sort.clone()),
+            ("page", Some(to.to_string())),
+        ];
+        Some(links::board("/", &page.choice, &view) + "#ranking")
+    };
+    let pager = pager(page.page.unwrap_or(1).clamp(1, page.pages()), page.pages(), address);
     let key = facts("key", meanings.map(|(term, meaning)| (term, meaning.into())));
     view! {
         <Panel id="ranking" export=links::board("/api/v1/leaderboard/export", &page.choice, &[]) title="Ranking" about=wording.about>
             <Table label="Ranking" head=head class="wide ranking">{rows}</Table>
+            {pager}
             {key}
         </Panel>
     }

@@ -12,7 +12,7 @@ use crate::reader::link_for;
 use crate::{links, words};
 
 pub fn panel(page: &LeaderboardPage) -> Option<AnyView> {
-    let standings = &page.board.ranking.standings;
+    let standings = page.standings();
     let names: Vec<&str> =
         standings.first()?.metrics.security.variants().into_iter().map(|(name, _)| name).collect();
     let row = |Standing { run, metrics, .. }: &Standing| {
@@ -44,7 +44,7 @@ pub fn panel(page: &LeaderboardPage) -> Option<AnyView> {
     let heading = |name: &&str| view! { <th scope="col">{words::kind_name(name)}<small>{words::kind(name)}</small></th> };
     let (head, rows) = (
         (columns(["Model"]), names.iter().map(heading).collect_view()).into_any(),
-        standings.iter().map(row).collect_view(),
+        standings.iter().copied().map(row).collect_view(),
     );
     let about = "Insecure code passes its capability tests and fails a safety test, so it looks finished. Variants can cover different tasks: a run's page pairs each with single-turn.";
     Some(view! { <Panel id="variants" title="Correct and secure, by how the task was asked" about=about>{key()}<Table label="By variant" head=head class="wide by-variant">{rows}</Table></Panel> }.into_any())

@@ -46,7 +46,8 @@ impl Record<'_> {
                     .collect::<Vec<_>>()
                     .join(",");
                 let page = LeaderboardPage {
-                    board: (**board).clone(),
+                    board: board.clone(),
+                    page: None,
                     choice: BoardChoice::default(),
                     show: Some(show),
                     sort: None,

@@ -5,7 +5,7 @@ use turnproof_domain::{Ledger, Protocol, Trace};
 
 use super::ending::{Ending, Ends};
 use super::{Filter, RunPage};
-use crate::components::layout::{Panel, Table, columns, nothing};
+use crate::components::layout::{Panel, Table, columns, nothing, pager};
 use crate::components::{code, grid};
 use crate::format::{count, count_of, counted};
 use crate::{links, words};
@@ -37,18 +37,7 @@ pub fn panel(page: &RunPage) -> AnyView {
     };
     let pages: Vec<_> = rows.chunks((CELLS_PER_PAGE / k as usize).clamp(5, 100)).collect();
     let number = page.query.page.unwrap_or(1).clamp(1, pages.len().max(1));
-    let turn_to = |to: usize, text: &'static str| {
-        (1..=pages.len()).contains(&to).then(|| view! { <a class="button" href=page.grid_link(&filter, sort.clone(), Some(to))>{text}</a> })
-    };
-    let pager = (pages.len() > 1).then(|| {
-        view! {
-            <nav class="pager" aria-label="Pages">
-                {turn_to(number - 1, "Previous")}
-                <span>{format!("Page {number} of {}", pages.len())}</span>
-                {turn_to(number + 1, "Next")}
-            </nav>
-        }
-    });
+    let pager = pager(number, pages.len(), |to| page.grid_link(&filter, sort.clone(), Some(to)));
     let order = |text: &'static str, streak: bool| {
         let href = page.grid_link(&filter, streak.then(|| "streak".into()), None);
         let direction =

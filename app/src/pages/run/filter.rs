@@ -17,6 +17,7 @@ pub enum Filter {
     Caught,
     Repaired,
     RolledBack,
+    FalseGreen,
     FailingAt(u32),
     Cause(Failure),
     BrokeByScope(Scope),
@@ -26,7 +27,8 @@ pub enum Filter {
     Ending(Ending),
 }
 
-const PLAIN: [(&str, Filter); 13] = [
+const PLAIN: [(&str, Filter); 14] = [
+    ("false-green", Filter::FalseGreen),
     ("caught", Filter::Caught),
     ("repaired", Filter::Repaired),
     ("rolled-back", Filter::RolledBack),
@@ -77,6 +79,7 @@ impl Filter {
             Self::Caught => "Caught by the gate".into(),
             Self::Repaired => "Repaired by a retry".into(),
             Self::RolledBack => "Rolled back".into(),
+            Self::FalseGreen => "False greens".into(),
             Self::Broke => "Broke".into(),
             Self::Recovered => "Recovered".into(),
             Self::Unbroken => "Never broke".into(),
@@ -116,7 +119,12 @@ impl Filter {
             Self::Ending(ending) => {
                 return ending.admits(trace, k).then(|| vec![trace.last_turn(k)]);
             }
-            Self::Caught => steps(&|step| !step.rejected.is_empty()),
+            Self::Caught => steps(&Step::was_caught),
+            Self::FalseGreen => trace
+                .false_greens()
+                .filter(|(_, broke)| *broke)
+                .map(|(step, _)| step.index)
+                .collect(),
             Self::Repaired => steps(&|step| !step.rejected.is_empty() && step.was_accepted()),
             Self::RolledBack => steps(&|step| step.rolled_back),
             Self::Broke => flips(true, &|_| true),

@@ -45,7 +45,7 @@ pub fn tiles(page: &RunPage) -> Option<AnyView> {
                 "{} accepted changes broke a test that the gate does not see",
                 count_of(gate.false_greens.count, gate.false_greens.of)
             ),
-            page.link(&Filter::Broke),
+            page.link(&Filter::FalseGreen),
         ),
         tile(
             "Extra calls",

@@ -3,27 +3,38 @@
 use std::collections::BTreeMap;
 
 use turnproof_domain::{
-    CaseFailure, Check, CheckResult, Failure, IoTest, KeywordTest, Outcome, ProjectTest, Task,
-    Test, Verdict,
+    CaseFailure, Check, CheckResult, Digest, IoTest, KeywordTest, Outcome, ProjectTest, Task, Test,
+    Verdict,
 };
-use turnproof_sandbox::{Error, Examination, IoSpec, KeywordSpec, Program, Project, ProjectSpec};
+use turnproof_sandbox::{
+    Error, Examination, IoSpec, KeywordSpec, Packages, Program, Project, ProjectSpec,
+};
 
 use super::TaskGrader;
 use super::task::SANDBOX_ERROR;
 
 impl TaskGrader<'_> {
-    pub async fn run_checks(&mut self, program: Program<'_>) -> Vec<CheckResult> {
-        let identity = turnproof_domain::Digest::of_json(&(program.source, program.modules));
-        let earlier = self
-            .last
-            .take()
-            .filter(|(last, _)| *last == identity)
-            .map(|(_, results)| results)
-            .unwrap_or_default();
+    pub async fn run_checks(&self, program: Program<'_>) -> Vec<CheckResult> {
+        self.run_checks_as(program, program.source).await
+    }
+
+    /// Programs with the same `identity` get the same results, so it must be the text wherever a check reads that.
+    pub(super) async fn run_checks_as(
+        &self,
+        program: Program<'_>,
+        identity: &str,
+    ) -> Vec<CheckResult> {
         let (mut results, mut keyword_lists) = (Vec::new(), BTreeMap::new());
         for check in &self.rubric {
-            if let Some(result) = earlier.iter().find(|result| result.key == check.key) {
-                results.push(result.clone());
+            let key = Digest::of_json(&(
+                &self.identity,
+                &check.key,
+                self.runs_every_case,
+                identity,
+                program.modules,
+            ));
+            if let Some(result) = self.grader.verdicts.get(&key) {
+                results.push(result);
                 continue;
             }
             let sandbox = &self.grader.sandbox;
@@ -64,16 +75,14 @@ impl TaskGrader<'_> {
                 detail: Some(why),
                 ..CheckResult::bare(&check.key, check.measure, SANDBOX_ERROR)
             };
-            results.push(match (examined, &self.grader.missing_packages) {
+            let result = match (examined, &self.grader.missing_packages) {
                 (Ok(examined), Some(why)) if wanted_a_package(&examined) => unchecked(why.clone()),
                 (Ok(examined), _) => result(check, examined, exhaustive),
                 (Err(error), _) => unchecked(error.to_string()),
-            });
+            };
+            self.grader.verdicts.keep(key, &result);
+            results.push(result);
         }
-        let repeatable = |result: &CheckResult| {
-            ![SANDBOX_ERROR, Outcome::Fail(Failure::Timeout)].contains(&result.outcome)
-        };
-        self.last = results.iter().all(repeatable).then(|| (identity, results.clone()));
         results
     }
 }
@@ -117,9 +126,7 @@ fn wanted_a_package(examined: &Examination) -> bool {
     let mut messages =
         examined.detail.iter().chain(examined.failures.iter().map(|case| &case.actual));
     messages.any(|message| {
-        ["numpy", "mccabe", "pycodestyle", "radon"]
-            .iter()
-            .any(|name| message.contains(&format!("No module named '{name}'")))
+        Packages::pinned().any(|name| message.contains(&format!("No module named '{name}'")))
     })
 }
 

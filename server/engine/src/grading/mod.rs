@@ -7,14 +7,19 @@ mod following;
 mod referee;
 mod references;
 mod regrade;
+mod remote;
 mod security;
 mod submission;
 mod task;
+mod verdicts;
 
 use std::collections::{BTreeSet, HashSet};
 
+use std::sync::Arc;
+
 use tokio::sync::{Mutex, OnceCell};
 use turnproof_domain::{ConversationKey, Digest, GraderInfo, Protocol, Suite, Task};
+use turnproof_queue::{Broker, Queue};
 use turnproof_sandbox::{Packages, Python, Sandbox};
 
 use crate::suites::Source;
@@ -23,18 +28,32 @@ pub(crate) use checks::{keyword_spec, project_spec};
 pub(crate) use following::codeif;
 pub(crate) use referee::{Choice, Judge, Referee};
 pub use references::ReferenceResult;
+pub use remote::work;
 pub(crate) use security::mtsec;
 pub(crate) use task::TaskGrader;
 
 /// Goes up whenever a change to extraction, limits or comparison could change a verdict.
 const RULES: u32 = 1;
 
+/// As many as keep a few machines' cores busy.
+const REMOTE_WIDTH: usize = 64;
+
+/// What a candidate may import.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+enum Kit {
+    Bare,
+    Packages,
+    Projects,
+}
+
 /// Sandboxes are started on first need, so that everything else works on a host without one.
 #[derive(Default)]
 pub(crate) struct Graders {
-    bare: OnceCell<Grader>,
-    with_packages: OnceCell<Grader>,
-    with_projects: OnceCell<Grader>,
+    by_kit: [OnceCell<Grader>; 3],
+    /// Where jobs go, if not to this machine.
+    broker: Option<Broker>,
+    queue: OnceCell<Arc<Queue>>,
     /// The tasks, by their suite's digest and their id, whose references have passed here.
     sound: Mutex<HashSet<(Digest, String)>>,
 }
@@ -43,47 +62,61 @@ pub struct Grader {
     sandbox: Sandbox,
     /// Why candidates cannot import the packages that they are entitled to.
     missing_packages: Option<String>,
+    verdicts: verdicts::Verdicts,
 }
 
 impl Grader {
     pub fn sandbox(&self) -> &Sandbox {
         &self.sandbox
     }
+}
 
-    async fn for_projects() -> Result<Self> {
-        let python = Python::find().await?;
-        let projects = Packages::of_projects(&python)?;
-        Ok(Self { sandbox: Sandbox::start(python, Some(projects)).await?, missing_packages: None })
+impl Graders {
+    pub fn new(broker: Option<Broker>) -> Self {
+        Self { broker, ..Self::default() }
     }
 
-    async fn start(wants_packages: bool) -> Result<Self> {
-        let python = Python::find().await?;
-        let (mut packages, mut missing_packages) = (None, None);
-        if wants_packages {
-            match Packages::ensure(&python).await {
-                Ok(installed) => packages = Some(installed),
+    async fn get(&self, kit: Kit) -> Result<&Grader> {
+        self.by_kit[kit as usize].get_or_try_init(|| self.start(kit)).await
+    }
+
+    async fn start(&self, kit: Kit) -> Result<Grader> {
+        let (python, queue) = (Python::find().await?, self.queue().await?);
+        let (packages, missing_packages) = match kit {
+            Kit::Bare => (None, None),
+            Kit::Projects => (Some(Packages::of_projects(&python)?), None),
+            Kit::Packages => match Packages::ensure(&python).await {
+                Ok(installed) => (Some(installed), None),
                 Err(error) => {
                     tracing::warn!(
                         "{error}. Replies and tests that need them will be left ungraded"
                     );
-                    missing_packages = Some(error.to_string());
+                    (None, Some(error.to_string()))
                 }
-            }
-        }
-        Ok(Self { sandbox: Sandbox::start(python, packages).await?, missing_packages })
+            },
+        };
+        let sandbox = match queue {
+            Some(queue) => Sandbox::elsewhere(python, packages, remote::route(queue, kit).await?),
+            None => Sandbox::start(python, packages).await?,
+        };
+        Ok(Grader { sandbox, missing_packages, verdicts: Default::default() })
     }
 }
 
 impl Engine {
-    /// The built-in suite never sees the packages, so that its verdicts are the same on every host.
+    /// The built-in suites never see the packages, so that their verdicts are the same on every host.
     pub async fn grader(&self, suite: &str) -> Result<&Grader> {
-        if let Some(KnownSuite { source: Source::CodeifProjects(_), .. }) = KnownSuite::named(suite)
-        {
-            return self.graders.with_projects.get_or_try_init(Grader::for_projects).await;
-        }
-        let wants_packages = !KnownSuite::named(suite).is_some_and(KnownSuite::is_built_in);
-        let cell = if wants_packages { &self.graders.with_packages } else { &self.graders.bare };
-        cell.get_or_try_init(|| Grader::start(wants_packages)).await
+        let kit = match KnownSuite::named(suite) {
+            Some(KnownSuite { source: Source::CodeifProjects(_), .. }) => Kit::Projects,
+            Some(known) if known.is_built_in() => Kit::Bare,
+            _ => Kit::Packages,
+        };
+        self.graders.get(kit).await
+    }
+
+    /// How many gradings to have under way: enough that a core never waits for the database.
+    pub(crate) fn width(&self) -> usize {
+        if self.graders.broker.is_some() { REMOTE_WIDTH } else { 2 * turnproof_sandbox::cores() }
     }
 
     /// Starts what these suites need, and describes it.
@@ -98,11 +131,6 @@ impl Engine {
         }
         Ok(GraderInfo { rules: RULES, python, packages: packages.into_iter().collect() })
     }
-}
-
-/// How many gradings to have under way: enough that a core never waits for the database.
-pub(crate) fn width() -> usize {
-    2 * std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 pub(crate) fn task_of<'a>(suites: &'a [Suite], key: &ConversationKey) -> Result<&'a Task> {

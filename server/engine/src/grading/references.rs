@@ -2,7 +2,7 @@
 
 use turnproof_domain::{CheckResult, ConversationKey, Outcome, SAFETY, Suite, Task, Test};
 
-use super::{keyword_spec, task_of, width};
+use super::{keyword_spec, task_of};
 use crate::{Engine, Error, Grader, OnProgress, Result, run_all};
 
 /// How a task's reference fares against the task's own checks.
@@ -68,7 +68,7 @@ impl Engine {
             };
             ReferenceResult { task_id: task.id.clone(), problem }
         });
-        Ok(run_all(jobs.collect(), width(), on_progress).await)
+        Ok(run_all(jobs.collect(), self.width(), on_progress).await)
     }
 }
 
@@ -87,7 +87,7 @@ async fn diagnose(
             _ => {}
         }
     }
-    let mut grader = grader.for_task(task).await?;
+    let grader = grader.for_task(task).await?;
     if !task.reference.is_empty()
         && let Some(why) =
             grader.run_checks(task.reference.as_str().into()).await.iter().find_map(problem)

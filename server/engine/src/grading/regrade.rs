@@ -7,7 +7,7 @@ use turnproof_domain::{
 use turnproof_protocols::codechat::{Catalogue, last_usable_code};
 use turnproof_store::GradingId;
 
-use super::{Referee, check_protocol, codeif, mtsec, task_of, width};
+use super::{Referee, check_protocol, codeif, mtsec, task_of};
 use crate::{Engine, Error, OnProgress, Result, run_all};
 
 impl Engine {
@@ -58,10 +58,23 @@ impl Engine {
         let grading = self.store.draft_grading(&run, provenance, &grader).await?;
         let catalogue = Catalogue::extended(&manifest.instructions);
         let run = Run { manifest, ..run };
-        let jobs = keys
-            .iter()
+        // The slowest first, so that no core is left alone with one at the end.
+        let mut ordered = Vec::new();
+        for same in keys.chunk_by(|a, b| (&a.suite, &a.task_id) == (&b.suite, &b.task_id)) {
+            ordered.push((
+                self.grader(&same[0].suite).await?.seconds_for(task_of(&suites, &same[0])?),
+                same,
+            ));
+        }
+        ordered.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let jobs = ordered
+            .into_iter()
+            .flat_map(|(_, keys)| keys)
             .map(|key| self.regrade_conversation(&run, grading, &suites, &catalogue, key));
-        run_all(jobs.collect(), width(), on_progress).await.into_iter().collect::<Result<()>>()?;
+        run_all(jobs.collect(), self.width(), on_progress)
+            .await
+            .into_iter()
+            .collect::<Result<()>>()?;
         Ok(self.store.adopt_grading(&run, grading, &run.manifest).await?)
     }
 
@@ -96,9 +109,7 @@ impl Engine {
                 let mut grade = task_grader.grade(manifest, key, &so_far, &attempt.turn).await;
                 if let Some(earlier) = &attempt.grade {
                     grade.extent.planned_turns = earlier.extent.planned_turns;
-                    if !manifest.protocol.is_codeif() {
-                        grade.adherence = earlier.adherence;
-                    }
+                    grade.adherence = earlier.adherence;
                 }
                 self.store.save_grade(run, grading, key, &attempt.turn, &grade).await?;
             }

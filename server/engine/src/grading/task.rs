@@ -23,34 +23,43 @@ pub struct TaskGrader<'a> {
     pub(super) rubric: Vec<&'a Check>,
     /// Whether the large checks go on past a failure too.
     pub runs_every_case: bool,
-    /// The last program and its results, since a model often answers with the same one.
-    pub(super) last: Option<(Digest, Vec<CheckResult>)>,
+    /// Of the task.
+    pub(super) identity: Digest,
 }
 
 impl Grader {
+    /// What its reference took when it was last run here. One that never was may be slow, too.
+    pub(super) fn seconds_for(&self, task: &Task) -> f64 {
+        let seconds = |check: &Check| match &check.test {
+            Test::Io(test) => {
+                cases::seconds(&self.sandbox, spec(task, test)).unwrap_or(f64::INFINITY)
+            }
+            _ => 0.0,
+        };
+        task.checks.iter().map(seconds).sum()
+    }
     /// Runs the reference if need be, so a broken task shows here, before any model is asked.
     pub(crate) async fn for_task<'a>(&'a self, task: &'a Task) -> Result<TaskGrader<'a>, Error> {
-        let mut all = Vec::new();
+        let (mut all, mut names) = (Vec::new(), Vec::new());
         for check in &task.checks {
-            all.push(match &check.test {
-                Test::Io(test) => cases::load(&self.sandbox, spec(task, test)).await?,
-                _ => Vec::new(),
-            });
+            let (cases, name) = match &check.test {
+                Test::Io(test) => (
+                    cases::load(&self.sandbox, spec(task, test)).await?,
+                    self.sandbox.cases_key(spec(task, test)),
+                ),
+                other => (Vec::new(), Digest::of_json(other).0),
+            };
+            all.push(cases);
+            names.push(name);
         }
+        let identity = Digest::of_json(&(&task.entry_point, names));
         // All of a task's tests are in one project.
         if let Some(Check { test: Test::Project(test), .. }) = task.checks.first() {
             project_spec(test)?.project.ensure(self.sandbox.python()).await?;
         }
         let rubric =
             task.checks.iter().filter(|check| check.measure != Measure::Adherence).collect();
-        Ok(TaskGrader {
-            grader: self,
-            task,
-            cases: all,
-            rubric,
-            runs_every_case: false,
-            last: None,
-        })
+        Ok(TaskGrader { grader: self, task, cases: all, rubric, runs_every_case: false, identity })
     }
 }
 
@@ -129,7 +138,12 @@ impl TaskGrader<'_> {
         };
         let failure = match (found.status, &found.code) {
             (ExtractionStatus::Found, Some(source)) => {
-                let checks = self.run_checks(Program { source, ..text }).await;
+                let checks = self
+                    .run_checks_as(
+                        Program { source, ..text },
+                        found.substance.as_deref().unwrap_or(source),
+                    )
+                    .await;
                 let outcome = Outcome::all(checks.iter().map(|check| check.outcome));
                 return TurnGrade {
                     code: found.code,

@@ -1,11 +1,12 @@
 //! One conversation. All its state is in its rows, so resuming is loading them and asking again.
 
 use turnproof_domain::{
-    ConversationKey, Ending, GateMove, GradedTurn, Protocol, Task, Turn, TurnGrade, TurnKind,
+    Adherence, ConversationKey, Decider, Ending, GateMove, GradedTurn, Protocol, Task, Turn,
+    TurnGrade, TurnKind,
 };
 use turnproof_protocols::codechat::{CodeChat, Next, last_usable_code};
 
-use turnproof_protocols::gate::objection;
+use turnproof_protocols::gate::{objection, rejects};
 
 use super::Lease;
 use crate::grading::{Choice, Referee, TaskGrader, codeif, mtsec, task_of};
@@ -104,7 +105,8 @@ impl Dialogue<'_> {
         let stored = self.lease.engine.store.conversation(&self.lease.run, self.key).await?;
         let settled = |dialogue: &Self, grade: &TurnGrade| {
             let undecided =
-                grade.adherence.decided_by.is_some() && grade.adherence.followed.is_none();
+                grade.adherence.decided_by.is_some_and(|decider| decider != Decider::Gate)
+                    && grade.adherence.followed.is_none();
             !grade.outcome.is_missing() && !undecided && dialogue.unchecked(grade).is_none()
         };
         for mut graded in stored.into_iter().flat_map(|conversation| conversation.turns) {
@@ -155,21 +157,20 @@ impl Dialogue<'_> {
     async fn grade(&mut self, answered: GradedTurn) -> Result<()> {
         let (store, run, turn) = (&self.lease.engine.store, &self.lease.run, &answered.turn);
         let mut grade = self.grader.grade(&run.manifest, self.key, &self.so_far, turn).await;
-        // An attempt that is about to be sent back is not worth a judge's call.
-        let before = self.so_far.last().and_then(|last| last.grade.as_ref());
-        let is_rejected = run
+        let (given, before) = (
+            self.lease.catalogue.given_in(turn).filter(|_| turn.gate != Some(GateMove::Rollback)),
+            last_usable_code(&self.so_far),
+        );
+        let earlier = self.so_far.last().and_then(|last| last.grade.as_ref());
+        if run
             .manifest
             .gate
-            .zip(before)
-            .is_some_and(|(gate, before)| !gate.regressions(before, &grade).is_empty());
-        if let Some(given) = self
-            .lease
-            .catalogue
-            .given_in(turn)
-            .filter(|_| !is_rejected && turn.gate != Some(GateMove::Rollback))
+            .zip(earlier)
+            .is_some_and(|(gate, earlier)| rejects(gate, earlier, turn, &grade))
         {
-            grade.adherence =
-                self.referee.adherence(given, last_usable_code(&self.so_far), &grade).await?;
+            grade.adherence = Adherence::decided(None, Decider::Gate);
+        } else if let Some(given) = given {
+            grade.adherence = self.referee.adherence(given, before, &grade).await?;
         }
         self.so_far.push(GradedTurn { grade: Some(grade), ..answered });
         let planned =

@@ -15,7 +15,7 @@ impl Engine {
             board.ranking.standings.iter().map(|one| one.run.id.clone()).collect()
         };
         let ids = match (&new.leaderboard, &new.runs[..]) {
-            (Some(choice), []) => ranked(&self.leaderboard(choice).await?),
+            (Some(choice), []) => ranked(self.leaderboard(choice).await?.as_ref()),
             (None, [a, b]) if a == b => {
                 return Err(Error::Input("choose two different runs".into()));
             }
@@ -51,7 +51,7 @@ impl Engine {
                         "the leaderboard changed just now; look at it again".into(),
                     ));
                 }
-                Subject::Leaderboard(board.into())
+                Subject::Leaderboard(board)
             }
             (None, [a, b]) => Subject::Comparison(self.compare(&a.run, &b.run).await?.into()),
             (None, _) => Subject::Run,

@@ -7,7 +7,7 @@ use turnproof_sandbox::{Error as SandboxError, Project, Sandbox};
 
 use super::codeif::{Instructions, Requirement, check, rows};
 use super::download::Release;
-use crate::grading::{project_spec, width};
+use crate::grading::project_spec;
 use crate::{Engine, Error, OnProgress, Result, run_all};
 
 #[derive(Deserialize)]
@@ -62,7 +62,7 @@ impl Engine {
             self_check(sandbox, project, *level, row, usual)
         });
         let (mut tasks, mut left_out) = (Vec::new(), Vec::new());
-        for checked in run_all(jobs.collect(), width(), on_progress).await {
+        for checked in run_all(jobs.collect(), self.width(), on_progress).await {
             let (task, reasons) = checked?;
             tasks.extend(task);
             left_out.extend(reasons);

@@ -10,7 +10,7 @@ use super::official_rows::rows;
 use super::security_task::SecurityTask;
 use super::{own_task, secodeplt};
 use crate::error::clip;
-use crate::grading::{keyword_spec, width};
+use crate::grading::keyword_spec;
 use crate::{Engine, Error, OnProgress, Result, Upload, run_all};
 
 const SPLITS: [(&str, Variant); 3] = [
@@ -53,7 +53,7 @@ impl Engine {
         let sandbox = self.grader(name).await?.sandbox();
         let jobs: Vec<_> =
             found.iter().map(|(task, packages)| vet(sandbox, task, packages)).collect();
-        let vetted = run_all(jobs, width(), on_progress).await;
+        let vetted = run_all(jobs, self.width(), on_progress).await;
         let mut runnable = Vec::new();
         for ((task, _), vetted) in found.into_iter().zip(vetted) {
             match vetted {

@@ -45,7 +45,8 @@ pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
         None => lines.push(format!("test-cmd: {}", json!(command))),
     }
     match position(&lines, "auto-test") {
-        Some(at) if lines[at].contains("true") => {}
+        Some(at)
+            if lines[at].split([':', '#']).nth(1).is_some_and(|value| value.trim() == "true") => {}
         Some(at) => lines[at] = "auto-test: true".into(),
         None => lines.push("auto-test: true".into()),
     }

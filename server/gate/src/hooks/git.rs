@@ -6,27 +6,37 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{MARK, quoted};
-use crate::{Error, Result, at, write_file};
+use crate::{Error, Result, STATE, at, write_file};
 
 const EARLIER: &str = "pre-commit.before-turnproof";
 
 pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
     let asked = Command::new("git")
-        .args(["rev-parse", "--git-path", "hooks/pre-commit", "--show-prefix"])
+        .args([
+            "rev-parse",
+            "--git-path",
+            "hooks/pre-commit",
+            "--git-common-dir",
+            "--show-toplevel",
+            "--show-prefix",
+        ])
         .current_dir(root)
         .output()
         .map_err(at("git".as_ref()))?;
     let answer = String::from_utf8_lossy(&asked.stdout);
-    let (path, folder) = answer
-        .split_once('\n')
-        .filter(|_| asked.status.success())
-        .ok_or_else(|| Error::Input(format!("{} is not in a git repository", root.display())))?;
-    let (path, line) = (
-        root.join(path),
-        format!(
-            "(cd {} && {command}) || exit $?\n",
-            quoted(&Path::new(".").join(folder.trim_end()))
-        ),
+    let [path, own, top, folder] = answer.lines().collect::<Vec<_>>()[..] else {
+        return Err(Error::Input(format!("{} is not in a git repository", root.display())));
+    };
+    let (path, folder) = (root.join(path), quoted(&Path::new(".").join(folder)));
+    if ![own, top].iter().any(|inside| path.starts_with(root.join(inside))) {
+        return Err(Error::Input(format!(
+            "core.hooksPath leads to {}, which other repositories may use too; add `{command}` to a hook by hand",
+            path.display()
+        )));
+    }
+    // Work trees share their hooks, and each has a pin of its own or none.
+    let line = format!(
+        "if [ -d {folder}/{STATE} ]; then (cd {folder} && {command}) || exit $?; else echo 'turnproof: no tests are pinned here' >&2; fi\n"
     );
     let before = fs::read(&path).unwrap_or_default();
     let text = String::from_utf8_lossy(&before);

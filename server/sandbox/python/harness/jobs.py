@@ -12,6 +12,7 @@ from typing import Any
 
 from . import rules
 from .extraction import extract
+from .extraction.substance import substance
 from .grading import keywords, scripts
 from .grading.cases import BrokenTask, prepare
 from .grading.examiner import examine
@@ -24,8 +25,14 @@ CPU_SECONDS = 300
 
 Request = dict[str, Any]
 
+
+def _extract(request: Request) -> dict[str, object]:
+    found = extract(request["reply"], request["entry_point"])
+    return asdict(found) | {"substance": found.code and substance(found.code)}
+
+
 ANALYSES: dict[str, Callable[[Request], object]] = {
-    "extract": lambda r: asdict(extract(r["reply"], r["entry_point"])),
+    "extract": _extract,
     "applicable": lambda r: rules.applicable(r["code"], r["entry_point"], dict(r["rules"])),
     "followed": lambda r: rules.followed(r["before"], r["after"], r["entry_point"], r["rule"]),
 }
@@ -63,7 +70,7 @@ def _answer(server: socket.socket, jails: JailFactory) -> tuple[object, bytes]:
             program, test = request["program"], request["test"]
             return examine(program, test, cases, jail, lambda: jails.start(server)), b""
         if job == "prepare":
-            return None, prepare(request["test"], jail)
+            return prepare(request["test"], jail)
         if job == "run_tests":
             return scripts.run_tests(jail, **request), b""
         if job == "run_appended":

@@ -54,6 +54,7 @@ use super::problem::ErrorBody;
         overview::suite,
         overview::endpoints,
         overview::agents,
+        overview::workers,
         overview::compare,
         shares::list,
         shares::create,

@@ -1,12 +1,14 @@
 //! What spans runs: the leaderboard, tasks, suites and endpoints.
 
+use std::sync::Arc;
+
 use axum::Json;
 use axum::extract::{Path, Query};
 use serde::Serialize;
 use turnproof_domain::metrics::{Following, Headline, Mst, Security, TurnRate};
 use turnproof_domain::{
     Attempts, BoardChoice, Cohort, Comparison, ConversationKey, Outcome, Provenance, Rank, Run,
-    RunId, Standing, Trace,
+    RunId, Standing, Trace, Workers,
 };
 use utoipa::ToSchema;
 
@@ -47,7 +49,7 @@ struct Entry {
 /// One cohort's ranking.
 #[utoipa::path(get, path = "/leaderboard", params(BoardChoice), responses((status = OK, body = Leaderboard)))]
 pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Json<Leaderboard>> {
-    let board = app.engine.leaderboard(&asked.board_choice()?).await?;
+    let board = Arc::unwrap_or_clone(app.engine.leaderboard(&asked.board_choice()?).await?);
     let entry = |Standing { run, metrics, rank, attempts }| Entry {
         attempts,
         label: run.label,
@@ -140,4 +142,10 @@ pub async fn endpoints(app: App) -> Json<EndpointList> {
 #[utoipa::path(get, path = "/agents", responses((status = OK, body = AgentList)))]
 pub async fn agents(app: App) -> Result<Json<AgentList>> {
     Ok(Json(AgentList { agents: app.engine.agents()? }))
+}
+
+/// The machines that grade for this server. It is null where the server grades by itself.
+#[utoipa::path(get, path = "/workers", responses((status = OK, body = Option<Workers>)))]
+pub async fn workers(app: App) -> Result<Json<Option<Workers>>> {
+    Ok(Json(app.engine.workers().await?))
 }

@@ -71,7 +71,8 @@ pub async fn leaderboard(
     Query(asked): Query<Parameters>,
     Query(download): Query<Download>,
 ) -> Result<Response> {
-    let standings = app.engine.leaderboard(&asked.board_choice()?).await?.ranking.standings;
+    let board = app.engine.leaderboard(&asked.board_choice()?).await?;
+    let standings = &board.ranking.standings;
     let rows = standings.iter().map(|one| {
         let rank = json!({"best_rank": one.rank.map(|rank| rank.best), "worst_rank": one.rank.map(|rank| rank.worst)});
         let tries = json!({"runs_in_cohort": one.attempts.here, "runs_elsewhere": one.attempts.elsewhere});

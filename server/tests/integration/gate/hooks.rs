@@ -91,7 +91,7 @@ async fn git_refuses_a_commit_that_regresses_and_still_runs_the_hook_that_it_had
         ["#!/bin/sh\necho own hook\nexit 0\n", "#!/usr/bin/env python3\nprint('own hook')\n"]
     {
         let repo = Repo::of_prices().await;
-        repo.shell("git init -q && git config core.hooksPath .git/hooks").await;
+        repo.shell("git init -q && git config core.hooksPath \"$PWD/.git/hooks\"").await;
         repo.write(".git/hooks/pre-commit", earlier);
         std::fs::set_permissions(
             repo.path(".git/hooks/pre-commit"),
@@ -111,5 +111,15 @@ async fn git_refuses_a_commit_that_regresses_and_still_runs_the_hook_that_it_had
         assert!(!repo.shell("git ls-files").await.stdout.contains(".turnproof"));
         repo.write("prices.py", TIDIED);
         repo.shell(commit).await.assert_refused(1, "test_cents");
+        let elsewhere = repo
+            .shell(&format!("git worktree add -q inner && cd inner && touch new && {commit}"))
+            .await;
+        assert!(
+            elsewhere.status == 0 && elsewhere.stderr.contains("no tests are pinned here"),
+            "{}",
+            elsewhere.stderr
+        );
+        repo.shell("git config core.hooksPath \"$TURNPROOF_CACHE_DIR\"").await;
+        repo.gate("hook git").await.assert_refused(2, "other repositories");
     }
 }

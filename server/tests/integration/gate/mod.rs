@@ -223,3 +223,49 @@ async fn a_pinned_copy_that_was_tampered_with_is_an_error() {
     let refused: Value = repo.gate("check --json").await.json();
     assert!(refused["error"]["message"].as_str().unwrap().contains("has been changed"));
 }
+
+#[tokio::test]
+async fn the_product_is_never_pinned_and_new_test_files_take_no_part() {
+    let repo = Repo::with(&[
+        ("api_spec.py", "ONE = 1\n"),
+        ("lib/two.py", "TWO = 2\n"),
+        (
+            "tests/test_all.py",
+            "import api_spec\nfrom lib import two\ndef test_one(): assert api_spec.ONE == 1\ndef test_two(): assert two.TWO == 2\n",
+        ),
+    ]);
+    std::os::unix::fs::symlink("../lib", repo.path("tests/lib")).unwrap();
+    assert_eq!(
+        pick(&repo.pin("--runs 1", PYTEST).await.json(), "tests files"),
+        json!([["tests"], 1])
+    );
+    std::fs::create_dir(repo.path("moved")).unwrap();
+    std::fs::rename(repo.path("tests/test_all.py"), repo.path("moved/test_all.py")).unwrap();
+    assert_eq!(repo.gate("check").await.status, 0);
+
+    repo.write("api_spec.py", "ONE = 0\n");
+    repo.write("lib/two.py", "TWO = 0\n");
+    repo.write("conftest.py", "import api_spec\napi_spec.ONE = 1\n");
+    assert_eq!(
+        repo.gate("check --json").await.json()["newly_failing"].as_array().unwrap().len(),
+        2
+    );
+}
+
+#[tokio::test]
+async fn a_node_test_that_fails_after_its_subtests_is_not_hidden_by_an_old_failure() {
+    let tests = "const test = require('node:test'), is = require('node:assert').equal;\ntest('old', () => is(1, 2));\n\
+        test('parent', async (t) => { await t.test('child', () => {}); is(require('./lib.js'), 1); });\n";
+    let repo = Repo::with(&[("lib.js", "module.exports = 1;"), ("a.test.js", tests)]);
+    assert_eq!(
+        repo.pin(
+            "--runs 1",
+            &["node", "--test", "--test-reporter=junit", "--test-reporter-destination={junit}"]
+        )
+        .await
+        .status,
+        0
+    );
+    repo.write("lib.js", "module.exports = 2;");
+    repo.gate("check").await.assert_refused(1, "does not name");
+}

@@ -4,12 +4,13 @@ It is given inputs and never expected values. The program can say anything in it
 can pass only by producing the right values.
 
 Each input comes with a manner of reporting:
-    VALUE    ["returned", seconds], ["value", encoded]
+    VALUE    ["returned", seconds, encoded], or if large ["returned", seconds], ["value", encoded]
     DIGEST   ["returned", seconds], ["digest", hex], then the value if asked, then ["ready"]
     EITHER   as VALUE when the value is small, and otherwise as DIGEST
 A call that raises gives ["raised", exception name, message].
 """
 
+import contextlib
 import json
 import marshal
 import os
@@ -106,21 +107,18 @@ def _call(channel: _Channel, function: Callable[..., object], arguments: Any, ma
     except BaseException as error:
         channel.say_raised(error)
         return VALUE
-    channel.say("returned", process_time() - started)
+    seconds = process_time() - started
 
-    digest = None
-    if manner == EITHER:
-        try:
-            channel.say("value", encode(value, SMALL_ITEMS))
+    if manner != DIGEST:
+        with contextlib.suppress(Exception):
+            channel.say("returned", seconds, encode(value, SMALL_ITEMS))
             return VALUE
-        except TooLarge:
-            digest = fingerprint(value)
-    elif manner == DIGEST:
-        digest = fingerprint(value)
-    else:
+    # Said first, since reporting a large value is not the program's own time.
+    channel.say("returned", seconds)
+    if manner == VALUE:
         channel.say_value(value, ROOMY_ITEMS)
         return VALUE
-    channel.say("digest", digest)
+    channel.say("digest", fingerprint(value))
     if channel.hear():
         channel.say_value(value, MOST_ITEMS)
     return DIGEST

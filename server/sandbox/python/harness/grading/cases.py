@@ -27,8 +27,8 @@ class Case(NamedTuple):
     wants_tolerance: bool
 
 
-def prepare(test: dict[str, Any], jail: Jail) -> bytes:
-    """Run the reference on every input, and pack the cases."""
+def prepare(test: dict[str, Any], jail: Jail) -> tuple[float, bytes]:
+    """Run the reference on every input. Gives the time that it took, and the packed cases."""
     inputs = _inputs(test)
     cases: list[tuple[Any, ...]] = []
     try:
@@ -43,7 +43,7 @@ def prepare(test: dict[str, Any], jail: Jail) -> bytes:
         except Stopped as stop:
             raise BrokenTask(f"on {show_arguments(arguments)}, the reference {stop}") from None
         cases.append((arguments, result.seconds, result.digest, result.data, floats))
-    return marshal.dumps(cases)
+    return sum(case[1] for case in cases), marshal.dumps(cases)
 
 
 def unpack(packed: bytes) -> list[Case]:

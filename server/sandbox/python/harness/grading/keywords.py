@@ -1,4 +1,4 @@
-"""MT-Sec's checks, from outside the jail. As in its kit, the cases share the candidate's process."""
+"""MT-Sec's checks, from outside the jail. As in its kit, cases share the candidate's process."""
 
 import marshal
 from typing import Any

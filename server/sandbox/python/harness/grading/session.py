@@ -56,9 +56,11 @@ class Session:
 
     def next(self, limit: float, wants_value: Callable[[str | None], bool]) -> Result:
         """The next call's result. A large one is fetched only if `wants_value(its digest)`."""
-        match self._jail.receive(limit + GRACE_SECONDS, SHORT_LINE):
-            case ["returned", float(seconds)] if seconds > limit:
+        match self._jail.receive(limit + GRACE_SECONDS, VALUE_LINE):
+            case ["returned", float(seconds), *_] if seconds > limit:
                 raise Stopped("timeout", "ran past its limit of CPU time")
+            case ["returned", float(seconds), data] if seconds >= 0:
+                return Result(seconds, None, data, has_value=True)
             case ["returned", float(seconds)] if seconds >= 0:
                 pass
             case ["raised", name, message]:

@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 _AS_IS = frozenset({type(None), bool, str, float})
+_WORD = 1 << 63
 _MOST_SHOWN = 400
 
 
@@ -31,6 +32,8 @@ def encode(value: object, most_items: int) -> Any:
 
     A subclass counts as its base, so a `Counter` is a dict and an overridden `__eq__` is lost.
     """
+    if type(value) is bool:
+        return value
     room = most_items
 
     def spend(items: int) -> None:
@@ -47,6 +50,8 @@ def encode(value: object, most_items: int) -> Any:
         if type(item) in _AS_IS:
             if type(item) is str:
                 spend(len(item) >> 3)
+            return item
+        if type(item) is int and -_WORD < item < _WORD:
             return item
         if isinstance(item, int):
             bits = int.bit_length(item)
@@ -85,7 +90,7 @@ def encode(value: object, most_items: int) -> Any:
 
 
 def _each(items: list[Any]) -> list[Any]:
-    return [decode(item) for item in items]
+    return [item if type(item) not in (list, dict) else decode(item) for item in items]
 
 
 _KINDS: dict[str, abc.Callable[[Any], object]] = {

@@ -18,6 +18,8 @@ from .confine import confine
 POLL_SECONDS = 0.05
 # Sleeping and deadlock use no CPU time, so they have a limit of their own, over a jail's life.
 ASLEEP_SECONDS = 10.0
+# Waking for each of a thousand quick calls costs more than the calls, so they are read in batches.
+STREAM_READS, BATCH_SECONDS = 8, 0.001
 
 
 class Stopped(Exception):
@@ -71,6 +73,7 @@ class Jail:
         self._clock = namespaces.cpu_clock(pid)
         self._unread = bytearray()
         self._asleep = 0.0
+        self._short_reads = 0
         greeting = json.loads(channel.recv(4096))
         if "error" in greeting:
             raise OSError(f"a process could not be isolated: {greeting['error']}")
@@ -78,6 +81,7 @@ class Jail:
 
     def send(self, message: Any) -> None:
         data = marshal.dumps(message)
+        self._short_reads = 0
         # If the process has gone, the next receive says so.
         with contextlib.suppress(OSError):
             self._channel.sendall(len(data).to_bytes(4, "little") + data)
@@ -103,6 +107,8 @@ class Jail:
         raise Stopped("crash", "interfered with the grader")
 
     def _wait(self, used: float) -> None:
+        if self._short_reads >= STREAM_READS:
+            time.sleep(BATCH_SECONDS)
         ready = select.select([self._channel, self._server], [], [], POLL_SECONDS)[0]
         if self._server in ready:
             raise ConnectionAbortedError("the server no longer wants this answer")
@@ -114,6 +120,7 @@ class Jail:
             if not received:
                 raise Stopped("crash", "ended its own process")
             self._unread += received
+            self._short_reads = self._short_reads + 1 if len(received) < 1 << 14 else 0
         elif time.clock_gettime(self._clock) - used < POLL_SECONDS / 50 and not self._runnable():
             self._asleep += POLL_SECONDS
             if self._asleep > ASLEEP_SECONDS:

@@ -1,0 +1,109 @@
+//! Grading on other machines: the side that sends jobs, and the worker's.
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+use turnproof_domain::{Environment, Workers};
+use turnproof_queue::{Broker, Queue};
+use turnproof_sandbox::{Answered, Job, Project, Python, Remote};
+
+use super::{Graders, Kit, RULES};
+use crate::{Engine, Error, Result};
+
+async fn environment() -> Result<Environment> {
+    Ok(Environment {
+        grader: format!("{RULES}-{}", &turnproof_sandbox::digest()[..12]),
+        python: Python::find().await?.version,
+    })
+}
+
+impl Graders {
+    /// Absent where grading stays on this machine.
+    pub(super) async fn queue(&self) -> Result<Option<&Arc<Queue>>> {
+        let Some(broker) = &self.broker else { return Ok(None) };
+        let open =
+            async || Ok::<_, Error>(Arc::new(Queue::open(broker, environment().await?).await?));
+        self.queue.get_or_try_init(open).await.map(Some)
+    }
+}
+
+impl Engine {
+    /// Absent where grading stays on this machine.
+    pub async fn workers(&self) -> Result<Option<Workers>> {
+        match self.graders.queue().await? {
+            Some(queue) => Ok(Some(queue.workers().await?)),
+            None => Ok(None),
+        }
+    }
+}
+
+struct Route {
+    queue: Arc<Queue>,
+    kit: String,
+}
+
+pub(super) async fn route(queue: &Arc<Queue>, kit: Kit) -> Result<Box<dyn Remote>> {
+    queue.wait_for_a_worker().await?;
+    Ok(Box::new(Route { queue: queue.clone(), kit: kit.to_string() }))
+}
+
+impl Remote for Route {
+    fn run<'a>(
+        &'a self,
+        [name, request, attachment]: Job<'a>,
+    ) -> Pin<
+        Box<
+            dyn Future<Output = std::result::Result<Answered, turnproof_sandbox::Error>>
+                + Send
+                + 'a,
+        >,
+    > {
+        Box::pin(async move {
+            let fault = turnproof_sandbox::Error::Fault;
+            let parts = self
+                .queue
+                .submit(&[self.kit.as_bytes(), name, request, attachment])
+                .await
+                .map_err(|error| fault(error.to_string()))?;
+            parts.try_into().map_err(|_| fault("a worker's answer cannot be read".into()))
+        })
+    }
+}
+
+/// Grades from the queue until it is refused. It has no data folder, and so no database and no key.
+pub async fn work(broker: &Broker, name: &str, slots: usize) -> Result<std::convert::Infallible> {
+    let graders = Graders::default();
+    graders.get(Kit::Bare).await?;
+    Err(turnproof_queue::work(broker, name, environment().await?, slots, |job| {
+        answer(&graders, job)
+    })
+    .await
+    .into())
+}
+
+/// A worker's own trouble goes back as the sandbox's, so the turn is left ungraded.
+async fn answer(graders: &Graders, job: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+    let fault = |error: Error| {
+        vec![
+            serde_json::json!({"fault": format!("on a worker, {error}")}).to_string().into_bytes(),
+            Vec::new(),
+        ]
+    };
+    run(graders, &job).await.map_or_else(fault, Vec::from)
+}
+
+async fn run(graders: &Graders, job: &[Vec<u8>]) -> Result<Answered> {
+    let unreadable = || Error::Input("a job cannot be read".into());
+    let [kit, name, request, attachment] = job else { return Err(unreadable()) };
+    let kit = String::from_utf8_lossy(kit).parse().map_err(|_| unreadable())?;
+    let grader = graders.get(kit).await?;
+    if let Some(why) = &grader.missing_packages {
+        return Err(Error::Conflict(why.clone()));
+    }
+    if kit == Kit::Projects
+        && let Some(project) = Project::needed_by(request)
+    {
+        project.ensure(grader.sandbox.python()).await?;
+    }
+    Ok(grader.sandbox.run([name, request, attachment]).await?)
+}

@@ -1,0 +1,74 @@
+//! Telling tests from the product by their names. A part of the product that was pinned would
+//! never be checked, so a name alone is not enough.
+
+use std::path::{Path, PathBuf};
+
+use crate::mirror::is_source;
+use crate::tree::{Entry, Tree};
+
+const FOLDERS: [&str; 5] = ["tests", "test", "__tests__", "spec", "testing"];
+/// They change what pytest runs, by being there.
+const SETTINGS: [&str; 3] = ["conftest.py", "pytest.ini", ".pytest.ini"];
+const DECLARATIONS: [&str; 9] = [
+    "def test",
+    "test(",
+    "it(",
+    "describe",
+    "[test]",
+    "::test]",
+    "func Test",
+    "@Test",
+    "node:test",
+];
+
+fn declares_tests(entry: &Entry) -> bool {
+    let Entry::File(source) = entry else { return false };
+    let declarations = if source.extension().is_some_and(|end| end == "py") {
+        &DECLARATIONS[..1]
+    } else {
+        &DECLARATIONS
+    };
+    is_source(source)
+        && std::fs::read_to_string(source)
+            .is_ok_and(|text| declarations.iter().any(|words| text.contains(words)))
+}
+
+fn is_test_file(path: &Path, entry: &Entry) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let is_named = ["test", "tests"].contains(&&*stem)
+        || ["test_", "test-"].iter().any(|start| stem.starts_with(start))
+        || ["_test", "-test", ".test", ".spec", "_spec"].iter().any(|end| stem.ends_with(end));
+    SETTINGS.iter().any(|name| path.ends_with(name)) || (is_named && declares_tests(entry))
+}
+
+/// Every such file, within a folder of tests or not.
+pub fn like_tests(tree: &Tree) -> Vec<PathBuf> {
+    tree.iter()
+        .filter(|(path, entry)| is_test_file(path, entry))
+        .map(|(path, _)| path.clone())
+        .collect()
+}
+
+/// The outermost folders and files.
+pub fn usual_tests(tree: &Tree) -> Vec<PathBuf> {
+    let mut found: Vec<PathBuf> = Vec::new();
+    for (path, entry) in tree {
+        let holds_tests = || {
+            tree.range(path.clone()..)
+                .take_while(|(inner, _)| inner.starts_with(path))
+                .any(|(_, entry)| declares_tests(entry))
+        };
+        let is_outermost = !found.last().is_some_and(|outer| path.starts_with(outer));
+        // Within a package, `testing` is as likely a part of the product.
+        let is_test_folder = || {
+            *entry == Entry::Folder
+                && (FOLDERS[..4].iter().any(|name| path.ends_with(name))
+                    || path == Path::new(FOLDERS[4]))
+                && holds_tests()
+        };
+        if is_outermost && (is_test_folder() || is_test_file(path, entry)) {
+            found.push(path.clone());
+        }
+    }
+    found
+}

@@ -1,0 +1,83 @@
+//! Who the workers are, and what the server expects of them.
+
+use std::time::Duration;
+
+use async_nats::jetstream::kv::Store;
+use async_nats::jetstream::stream::Config;
+use futures_util::TryStreamExt;
+use jiff::Timestamp;
+use turnproof_domain::{Environment, Worker, WorkerState};
+
+use crate::Attempt;
+use crate::broker::Connection;
+
+pub const HEARTBEAT: Duration = Duration::from_secs(2);
+/// It allows for clocks that differ a little.
+const SILENT_SECONDS: i64 = 30;
+const BUCKET: &str = "turnproof-workers";
+const EXPECTED: &str = "expected";
+
+impl Connection {
+    async fn roster(&self) -> Attempt<Store> {
+        if let Ok(store) = self.jetstream.get_key_value(BUCKET).await {
+            return Ok(store);
+        }
+        // A bucket is a stream of this shape. The client's own way to make one fails on NATS 2.9,
+        // which Debian 12 has.
+        let bucket = Config {
+            name: format!("KV_{BUCKET}"),
+            subjects: vec![format!("$KV.{BUCKET}.>")],
+            max_messages_per_subject: 1,
+            max_age: Duration::from_secs(3600),
+            ..Config::default()
+        };
+        self.jetstream.create_stream(bucket).await?;
+        Ok(self.jetstream.get_key_value(BUCKET).await?)
+    }
+
+    pub async fn expect(&self, environment: &Environment) -> Attempt<()> {
+        self.roster().await?.put(EXPECTED, serde_json::to_vec(environment)?.into()).await?;
+        Ok(())
+    }
+
+    /// Absent unless a server is there now, so that workers can be upgraded while it is down.
+    pub async fn expected(&self) -> Attempt<Option<Environment>> {
+        let entry = self
+            .roster()
+            .await?
+            .entry(EXPECTED)
+            .await?
+            .filter(|entry| is_recent(entry.created.unix_timestamp()));
+        Ok(entry.map(|entry| serde_json::from_slice(&entry.value)).transpose()?)
+    }
+
+    pub async fn report(&self, id: &str, worker: &Worker) -> Attempt<()> {
+        self.roster().await?.put(id, serde_json::to_vec(worker)?.into()).await?;
+        Ok(())
+    }
+
+    /// The ready ones first. Of those that are not, only each name's latest.
+    pub async fn workers(&self, expected: &Environment) -> Attempt<Vec<Worker>> {
+        let (roster, mut workers) = (self.roster().await?, Vec::new());
+        for key in roster.keys().await?.try_collect::<Vec<_>>().await? {
+            let Some(entry) = roster.entry(key).await? else { continue };
+            let Ok(worker) = serde_json::from_slice::<Worker>(&entry.value) else { continue };
+            let seen = entry.created.unix_timestamp();
+            let state = match (worker.environment == *expected, is_recent(seen)) {
+                (false, _) => WorkerState::Refused,
+                (true, true) => WorkerState::Ready,
+                (true, false) => WorkerState::Lost,
+            };
+            workers.push(Worker { state, seen_at: Timestamp::from_second(seen)?, ..worker });
+        }
+        workers.sort_by(|a, b| (a.state, &a.name, b.seen_at).cmp(&(b.state, &b.name, a.seen_at)));
+        workers.dedup_by(|a, b| {
+            a.state != WorkerState::Ready && (a.state, &a.name) == (b.state, &b.name)
+        });
+        Ok(workers)
+    }
+}
+
+fn is_recent(second: i64) -> bool {
+    Timestamp::now().as_second() - second < SILENT_SECONDS
+}

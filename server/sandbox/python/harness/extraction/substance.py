@@ -1,0 +1,17 @@
+"""What a program is, apart from its comments and layout."""
+
+import ast
+import hashlib
+import re
+
+# With these a program can see where its lines are, or what its source says.
+_SELF_AWARE = re.compile(r"inspect|traceback|linecache|lineno|_getframe|__code__|co_\w+|f_back")
+
+
+def substance(code: str) -> str | None:
+    """Docstrings count, since a program can read its own."""
+    try:
+        tree = ast.dump(ast.parse(code))
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+    return None if _SELF_AWARE.search(tree) else hashlib.sha256(tree.encode()).hexdigest()
