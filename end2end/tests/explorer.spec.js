@@ -32,6 +32,7 @@ test("every page is accessible, light and dark, and fits a phone", async ({ page
     "/suites",
     "/upload",
     "/prices",
+    "/workers",
     "/suites/codeif-starter",
   ];
   for (const link of [".run-link", ".cell.broke[href]", "text=This task in every run"]) {

@@ -7,6 +7,17 @@ use turnproof_store::Store;
 use crate::{DATABASE, Engine, Error, Result};
 
 impl Engine {
+    /// Where `open` would make a new database, and a backup of that would hold nothing.
+    pub async fn open_existing(data_dir: &Path) -> Result<Self> {
+        if !data_dir.join(DATABASE).exists() {
+            return Err(Error::Input(format!(
+                "{} has no database; name the data folder with --data-dir",
+                data_dir.display()
+            )));
+        }
+        Self::open(data_dir).await
+    }
+
     /// Of one moment, while runs and imports go on. The file appears whole or not at all.
     pub async fn back_up(&self, to: &Path) -> Result<()> {
         if to.exists() {
@@ -22,9 +33,11 @@ impl Engine {
     /// Only into a data folder that has no database, so that nothing can be lost by it.
     pub async fn restore(from: &Path, data_dir: &Path) -> Result<Self> {
         let database = data_dir.join(DATABASE);
-        if database.exists() {
+        // SQLite would replay another database's log into this one.
+        let mut files = ["", "-wal", "-journal"].iter().map(|end| format!("{DATABASE}{end}"));
+        if let Some(file) = files.find(|file| data_dir.join(file).exists()) {
             return Err(Error::Input(format!(
-                "{} has a database already; restore into a new folder with --data-dir",
+                "{} has a database already ({file}); restore into a new folder with --data-dir",
                 data_dir.display()
             )));
         }

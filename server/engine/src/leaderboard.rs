@@ -23,6 +23,12 @@ impl Engine {
     pub async fn leaderboard(&self, choice: &BoardChoice) -> Result<Arc<Board>> {
         // Held throughout, so that readers who arrive together wait for one ranking.
         let mut kept = self.boards.0.lock().await;
+        // A process that dies writes nothing, so its run changes only once it is looked at.
+        for id in self.store.running().await? {
+            if let Some(run) = self.store.run(&id).await? {
+                self.notice_stopped(run).await?;
+            }
+        }
         let edition = self.store.edition().await?;
         kept.retain(|(made_at, ..)| *made_at == edition);
         if let Some((.., board)) = kept.iter().find(|(_, earlier, _)| earlier == choice) {

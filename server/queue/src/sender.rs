@@ -53,7 +53,6 @@ impl Queue {
         })
     }
 
-    /// So that a run with nobody to grade it fails before it has spent anything.
     pub async fn wait_for_a_worker(&self) -> Result<(), Error> {
         let wait = async {
             while !self.workers().await.is_ok_and(|all| all.ready().next().is_some()) {

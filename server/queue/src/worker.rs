@@ -52,7 +52,8 @@ pub async fn work<Done: Future<Output = Vec<Vec<u8>>>>(
 
 impl<Done: Future<Output = Vec<Vec<u8>>>, Do: Fn(Vec<Vec<u8>>) -> Done> Shift<Do> {
     async fn report(&self, name: &str, slots: u32) -> Error {
-        let id = new_id();
+        // Only at its start, or one command with another Python would end every worker.
+        let (id, mut is_admitted) = (new_id(), false);
         loop {
             let (busy, finished, environment) =
                 (self.busy.load(Relaxed), self.finished.load(Relaxed), self.environment.clone());
@@ -67,14 +68,17 @@ impl<Done: Future<Output = Vec<Vec<u8>>>, Do: Fn(Vec<Vec<u8>>) -> Done> Shift<Do
             };
             let reported = self.connection.report(&id, &worker).await;
             match (reported, self.connection.expected().await) {
-                (_, Ok(Some(theirs))) if theirs != self.environment => {
+                (_, Ok(Some(theirs))) if !is_admitted && theirs != self.environment => {
                     return Error::Refused {
                         ours: self.environment.in_words(),
                         theirs: theirs.in_words(),
                     };
                 }
                 (Err(error), _) => pause(error).await,
-                _ => sleep(HEARTBEAT).await,
+                (Ok(()), expected) => {
+                    is_admitted |= expected.is_ok();
+                    sleep(HEARTBEAT).await;
+                }
             }
         }
     }

@@ -80,6 +80,9 @@ pub struct Examination {
     /// For each case that ran, whether it passed.
     pub passed: Vec<bool>,
     pub failures: Vec<FailedCase>,
+    /// Known to owe none of its failures to time, memory or a crash, which the host can cause.
+    #[serde(default)]
+    pub settled: bool,
 }
 
 #[derive(Debug, Deserialize)]

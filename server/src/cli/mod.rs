@@ -154,7 +154,8 @@ enum Command {
 
 impl Cli {
     pub async fn execute(self) -> ExitCode {
-        logs::start(self.log_format);
+        let log_format = self.log_format;
+        logs::start(log_format);
         let output = Output { json: self.json };
         let error = match self.dispatch(output).await {
             Ok(status) => return status,
@@ -169,7 +170,10 @@ impl Cli {
         if error.chain().any(closed) {
             return ExitCode::SUCCESS;
         }
-        eprintln!("error: {}", printable(&error.to_string()));
+        match log_format {
+            logs::Format::Text => eprintln!("error: {}", printable(&error.to_string())),
+            logs::Format::Json => tracing::error!("{error}"),
+        }
         let code = match error.downcast_ref() {
             Some(turnproof_gate::Error::Input(_)) => "bad_input",
             Some(turnproof_gate::Error::Runner(_)) => "no_verdict",
@@ -215,7 +219,7 @@ impl Cli {
             Command::Audit { limit } => accounts::audit(&open().await?, limit, output).await,
             Command::Gate(command) => gate::execute(command, output),
             Command::Worker(args) => operations::worker(broker.clone(), args).await,
-            Command::Backup { file } => operations::backup(&open().await?, file, output).await,
+            Command::Backup { file } => operations::backup(&data_dir, file, output).await,
             Command::Restore { file } => operations::restore(&file, &data_dir, output).await,
             Command::Routes => accounts::routes(output),
             Command::Agents => price::agents(&open().await?, output),

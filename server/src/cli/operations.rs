@@ -94,7 +94,8 @@ pub async fn worker(broker: Option<Broker>, args: WorkerArgs) -> Result<ExitCode
     }
 }
 
-pub async fn backup(engine: &Engine, file: Option<PathBuf>, output: Output) -> Result<ExitCode> {
+pub async fn backup(data_dir: &Path, file: Option<PathBuf>, output: Output) -> Result<ExitCode> {
+    let engine = Engine::open_existing(data_dir).await?;
     let name = format!("turnproof-{}.db", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S"));
     let place = file.unwrap_or_else(|| engine.data_dir().join("backups/"));
     let file = if place.is_dir() || place.to_string_lossy().ends_with('/') {
@@ -104,7 +105,8 @@ pub async fn backup(engine: &Engine, file: Option<PathBuf>, output: Output) -> R
     };
     engine.back_up(&file).await?;
     output.either(&json!({"file": file}), || {
-        format!("Backed up to {}. It has neither turnproof.toml nor any key.", file.display())
+        let (from, to) = (data_dir.display(), file.display());
+        format!("Backed up {from} to {to}, without turnproof.toml or any key.")
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -31,6 +31,11 @@ impl Store {
         Ok(runs.into_iter().map(|run| run.priced(&prices)).collect())
     }
 
+    pub async fn running(&self) -> Result<Vec<RunId>> {
+        let query = sqlx::query_scalar("SELECT id FROM runs WHERE state = 'running' AND NOT draft");
+        Ok(query.fetch_all(&self.reader).await?.into_iter().map(RunId).collect())
+    }
+
     /// The run that was imported from this.
     pub async fn run_from(&self, source: &Digest) -> Result<Option<RunId>> {
         let query = sqlx::query_scalar("SELECT id FROM runs WHERE source = ?").bind(&source.0);

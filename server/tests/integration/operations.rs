@@ -12,6 +12,9 @@ async fn a_backup_taken_during_a_run_restores_and_the_run_goes_on_from_there() {
     assert_eq!(app.call("backup copy.db").await.status, 0);
     app.call("backup copy.db").await.assert_refused(2, "exists");
     app.call("restore copy.db").await.assert_refused(2, "has a database already");
+    app.call("backup empty.db --data-dir typo").await.assert_refused(2, "has no database");
+    app.save("turnproof.db-wal", "left behind");
+    app.call("restore copy.db --data-dir .").await.assert_refused(2, "turnproof.db-wal");
     app.save("other.db", "not a database, but long enough to be taken for one");
     app.call("restore other.db --data-dir new")
         .await
@@ -86,6 +89,8 @@ async fn logs_and_metrics_name_routes_and_never_a_records_key() {
         pick(&lines[0], "level method route status"),
         json!(["INFO", "GET", "/s/{token}", 404])
     );
+    let last_words = app.call("grade nothing --log-format json").await.stderr;
+    assert_eq!(serde_json::from_str::<Value>(&last_words).unwrap()["level"], "ERROR");
     assert!(!log.contains("a-secret-key") && !metrics.contains("a-secret-key"));
 }
 

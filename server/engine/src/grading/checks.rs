@@ -18,11 +18,11 @@ impl TaskGrader<'_> {
         self.run_checks_as(program, program.source).await
     }
 
-    /// Programs with the same `identity` get the same results, so it must be the text wherever a check reads that.
+    /// Programs of the same `substance` get the same results from checks that only call them.
     pub(super) async fn run_checks_as(
         &self,
         program: Program<'_>,
-        identity: &str,
+        substance: &str,
     ) -> Vec<CheckResult> {
         let (mut results, mut keyword_lists) = (Vec::new(), BTreeMap::new());
         for check in &self.rubric {
@@ -30,7 +30,7 @@ impl TaskGrader<'_> {
                 &self.identity,
                 &check.key,
                 self.runs_every_case,
-                identity,
+                if matches!(check.test, Test::Io(_)) { substance } else { program.source },
                 program.modules,
             ));
             if let Some(result) = self.grader.verdicts.get(&key) {
@@ -71,6 +71,7 @@ impl TaskGrader<'_> {
                     (sandbox.run_tests(program, &self.task.entry_point, &test.source).await, true)
                 }
             };
+            let would_repeat = examined.as_ref().is_ok_and(|it| it.cause.is_none() || it.settled);
             let unchecked = |why: String| CheckResult {
                 detail: Some(why),
                 ..CheckResult::bare(&check.key, check.measure, SANDBOX_ERROR)
@@ -80,7 +81,9 @@ impl TaskGrader<'_> {
                 (Ok(examined), _) => result(check, examined, exhaustive),
                 (Err(error), _) => unchecked(error.to_string()),
             };
-            self.grader.verdicts.keep(key, &result);
+            if would_repeat && result.outcome.passed().is_some() {
+                self.grader.verdicts.keep(key, &result);
+            }
             results.push(result);
         }
         results

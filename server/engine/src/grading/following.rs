@@ -40,7 +40,7 @@ impl<'a> TaskGrader<'a> {
 
     /// CodeIF-Bench runs a reply's first block as written, or else the whole reply.
     pub(super) async fn grade_as_written(
-        &mut self,
+        &self,
         text: Program<'_>,
         is_reply: bool,
         as_published: bool,

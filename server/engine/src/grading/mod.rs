@@ -121,6 +121,7 @@ impl Engine {
 
     /// Starts what these suites need, and describes it.
     pub(crate) async fn grader_info(&self, suites: &[Suite]) -> Result<GraderInfo> {
+        self.await_a_worker().await?;
         let (mut python, mut packages) = (String::new(), BTreeSet::new());
         for suite in suites {
             let sandbox = &self.grader(&suite.name).await?.sandbox;

@@ -15,6 +15,9 @@ impl Engine {
     pub async fn regrade(&self, id: &RunId, on_progress: OnProgress<'_>) -> Result<Run> {
         let before = self.run(id).await?;
         let _lock = self.lock(id).await?;
+        // Whoever asks for this doubts them.
+        let graders = self.graders.by_kit.iter().filter_map(|grader| grader.get());
+        graders.for_each(|grader| grader.verdicts.forget());
         self.grade_stored(self.stored_run(id).await?, on_progress).await?;
         if before.provenance == Provenance::SelfReported && !before.example {
             // It is no longer what its file says, so importing that again must make a new run.

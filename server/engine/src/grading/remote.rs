@@ -28,6 +28,14 @@ impl Graders {
 }
 
 impl Engine {
+    /// So that work with nobody to grade it fails before it has spent anything.
+    pub(crate) async fn await_a_worker(&self) -> Result<()> {
+        if let Some(queue) = self.graders.queue().await? {
+            queue.wait_for_a_worker().await?;
+        }
+        Ok(())
+    }
+
     /// Absent where grading stays on this machine.
     pub async fn workers(&self) -> Result<Option<Workers>> {
         match self.graders.queue().await? {

@@ -64,7 +64,7 @@ impl TaskGrader<'_> {
         grade
     }
 
-    async fn test_security(&mut self, protocol: MtSec<'_>, turn: &Turn, source: &str) -> TurnGrade {
+    async fn test_security(&self, protocol: MtSec<'_>, turn: &Turn, source: &str) -> TurnGrade {
         let code = (!source.trim().is_empty()).then(|| source.to_owned());
         if protocol.is_interim(turn) {
             return TurnGrade {

@@ -102,7 +102,7 @@ impl TaskGrader<'_> {
     }
 
     pub(super) async fn grade_submission(
-        &mut self,
+        &self,
         turn: &Turn,
         submission: Submission<'_>,
     ) -> TurnGrade {
@@ -128,7 +128,7 @@ impl TaskGrader<'_> {
         }
     }
 
-    async fn grade_text(&mut self, text: Program<'_>, is_reply: bool) -> TurnGrade {
+    async fn grade_text(&self, text: Program<'_>, is_reply: bool) -> TurnGrade {
         if let Some(own) = &self.task.codeif {
             return self.grade_as_written(text, is_reply, own.as_published).await;
         }

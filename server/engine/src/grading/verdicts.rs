@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use turnproof_domain::{CheckResult, Digest, Failure, Outcome};
+use turnproof_domain::{CheckResult, Digest};
 
 const MOST_RESULTS: usize = 20_000;
 
@@ -20,22 +20,15 @@ impl Verdicts {
         self.known().get(key).cloned()
     }
 
-    /// Never one that another try might not repeat, whichever of its cases that was.
     pub fn keep(&self, key: Digest, result: &CheckResult) {
-        let ran_to_its_end = result
-            .bitmap
-            .as_ref()
-            .is_none_or(|ran| ran.is_empty() || Some(ran.len() as u32) == result.total_cases);
-        let timed_out = result.outcome == Outcome::Fail(Failure::Timeout)
-            || result.failures.iter().any(|case| {
-                case.actual.starts_with("ran past") || case.actual.starts_with("slept")
-            });
-        if result.outcome.passed().is_some() && ran_to_its_end && !timed_out {
-            let mut known = self.known();
-            if known.len() >= MOST_RESULTS {
-                known.clear();
-            }
-            known.insert(key, result.clone());
+        let mut known = self.known();
+        if known.len() >= MOST_RESULTS {
+            known.clear();
         }
+        known.insert(key, result.clone());
+    }
+
+    pub fn forget(&self) {
+        self.known().clear();
     }
 }

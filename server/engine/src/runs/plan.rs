@@ -68,6 +68,7 @@ impl Engine {
             let untested = ModelSettings { served: Vec::new(), ..settings.clone() };
             models.push(Model::new(untested, None, Terms::new(1))?);
         }
+        self.await_a_worker().await?;
         self.check_references(&layout.suites, &layout.keys, REFERENCES_AT_ONCE).await?;
         if let Some(name) = &request.agent {
             for (subject, model) in request.subjects.iter().zip(&models) {

@@ -79,6 +79,7 @@ def examine(
 
     examination = _Examination(test, cases, new_jail)
     passed: list[bool] = []
+    causes: set[str] = set()
     for index, case in enumerate(cases):
         try:
             examination.run(session, case)
@@ -92,6 +93,7 @@ def examine(
             passed.append(True)
             continue
         passed.append(False)
+        causes.add(cause)
         report["cause"] = report["cause"] or cause
         if len(report["failures"]) < MOST_FAILURES_SHOWN:
             call = test["entry_point"] + show_arguments(case.arguments)
@@ -99,4 +101,4 @@ def examine(
             report["failures"].append(failure)
         if not (can_go_on and test["exhaustive"]):
             break
-    return report | {"passed": passed}
+    return report | {"passed": passed, "settled": causes <= {"wrong_answer", "exception"}}
