@@ -8,6 +8,7 @@
 mod bubblewrap;
 mod enclosure;
 mod error;
+mod here;
 mod jobs;
 mod packages;
 mod projects;
@@ -18,17 +19,14 @@ mod zygote;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::UnixStream;
-use tokio::sync::{Mutex, Semaphore};
 
 pub use enclosure::{Enclosure, find_program};
 pub use error::Error;
+use here::Here;
 pub use jobs::{
     Examination, Extraction, ExtractionStatus, FailedCase, IoSpec, KeywordSpec, Prepared, Program,
     ProjectSpec,
@@ -36,11 +34,6 @@ pub use jobs::{
 pub use packages::{Packages, cache_dir};
 pub use projects::Project;
 pub use python::Python;
-use zygote::Zygote;
-
-/// Only a wedged or starved host gets here, so it is a fault and never a verdict.
-const WALL_CLOCK: Duration = Duration::from_secs(15 * 60);
-const MOST_ANSWER_BYTES: u32 = 1 << 30;
 
 static JOBS: AtomicU64 = AtomicU64::new(0);
 static FAULTS: AtomicU64 = AtomicU64::new(0);
@@ -69,7 +62,7 @@ struct Shared {
 }
 
 enum Place {
-    Here { zygote: Mutex<Zygote>, cores: Semaphore },
+    Here(Here),
     Elsewhere(Box<dyn Remote>),
 }
 
@@ -104,8 +97,7 @@ pub fn digest() -> String {
 impl Sandbox {
     /// Starts the sandbox and proves that it can isolate a process. There is no weaker fallback.
     pub async fn start(python: Python, packages: Option<Packages>) -> Result<Self, Error> {
-        let zygote = Mutex::new(Zygote::start(&python, packages.as_ref()).await?);
-        let place = Place::Here { zygote, cores: Semaphore::new(cores()) };
+        let place = Place::Here(Here::start(&python, packages.as_ref()).await?);
         let sandbox = Self(Arc::new(Shared { python, packages, place }));
         sandbox.probe().await.map_err(|error| Error::NoIsolation(error.to_string()))?;
         Ok(sandbox)
@@ -148,42 +140,9 @@ impl Sandbox {
 
     /// Runs one job. Dropping the future hangs up on it, which ends it.
     pub async fn run(&self, job: Job<'_>) -> Result<Answered, Error> {
-        let (zygote, cores) = match &self.0.place {
-            Place::Here { zygote, cores } => (zygote, cores),
-            Place::Elsewhere(remote) => return remote.run(job).await,
-        };
-        let _core = cores.acquire().await;
-        let mut stream = self.connect(zygote).await?;
-        let exchange = async {
-            for part in job {
-                stream.write_u32_le(part.len() as u32).await?;
-                stream.write_all(part).await?;
-            }
-            std::io::Result::Ok([read_part(&mut stream).await?, read_part(&mut stream).await?])
-        };
-        tokio::time::timeout(WALL_CLOCK, exchange)
-            .await
-            .map_err(|_| Error::Fault("a job ran past the wall clock".into()))?
-            .map_err(|error| Error::Fault(format!("a job ended without an answer: {error}")))
-    }
-
-    async fn connect(&self, zygote: &Mutex<Zygote>) -> Result<UnixStream, Error> {
-        let mut zygote = zygote.lock().await;
-        if let Ok(stream) = zygote.fork().await {
-            return Ok(stream);
+        match &self.0.place {
+            Place::Here(here) => here.run(job, &self.0.python, self.0.packages.as_ref()).await,
+            Place::Elsewhere(remote) => remote.run(job).await,
         }
-        tracing::warn!("the sandbox had stopped; starting it again");
-        *zygote = Zygote::start(&self.0.python, self.0.packages.as_ref()).await?;
-        zygote.fork().await.map_err(|error| Error::Fault(error.to_string()))
     }
-}
-
-async fn read_part(stream: &mut UnixStream) -> std::io::Result<Vec<u8>> {
-    let length = stream.read_u32_le().await?;
-    if length > MOST_ANSWER_BYTES {
-        return Err(std::io::Error::other("the answer is too large"));
-    }
-    let mut part = vec![0; length as usize];
-    stream.read_exact(&mut part).await?;
-    Ok(part)
 }

@@ -258,3 +258,13 @@ async fn an_abandoned_job_leaves_the_sandbox_working() {
     assert!(tokio::time::timeout(Duration::from_millis(500), stuck).await.is_err());
     expect_ok(&sandbox, "return 'ok'").await;
 }
+
+#[tokio::test]
+async fn analyses_share_no_state_and_go_on_after_one_has_worn_its_fork_out() {
+    let (sandbox, rules) = (sandbox().await, [("commented", "comments")]);
+    let large = format!("def f(): return [{}]", "0,".repeat(200_000));
+    let commented = "def f(): pass # why";
+    for (code, applies) in [(commented, 1), ("def f(): pass", 0), (&large, 0), (commented, 1)] {
+        assert_eq!(sandbox.applicable(code, "f", &rules).await.unwrap().len(), applies);
+    }
+}

@@ -1,4 +1,4 @@
-"""One request from the server, answered in a fork of its own. No foreign code runs in this fork."""
+"""The server's requests, each answered in a fork. No foreign code runs in this fork."""
 
 import contextlib
 import json
@@ -8,6 +8,7 @@ import struct
 import traceback
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from . import rules
@@ -22,6 +23,8 @@ from .projects import self_check, trial
 LENGTH = struct.Struct("<I")
 MEMORY_BYTES = 8 << 30
 CPU_SECONDS = 300
+# Past either, a fork takes no further analysis.
+WORN_SECONDS, WORN_KIB = 30, 100 << 10
 
 Request = dict[str, Any]
 
@@ -42,10 +45,26 @@ def run(server: socket.socket, jails: JailFactory) -> None:
     """Read a job's name, request and attachment, and send back an answer and an attachment."""
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+    job = _read(server).decode()
+    if job not in ANALYSES:
+        # The jail is cleared away after the answer, which need not wait for that.
+        with contextlib.ExitStack() as cleanup:
+            _send(server, lambda: _in_a_jail(job, server, jails, cleanup))
+    # An analysis costs less than a fork, so this one stays for more. It has read others' code, and
+    # so must never make a jail.
+    while job in ANALYSES:
+        _send(server, partial(_analyse, job, server))
+        used = resource.getrusage(resource.RUSAGE_SELF)
+        if used.ru_utime + used.ru_stime > WORN_SECONDS or used.ru_maxrss > WORN_KIB:
+            return
+        job = _read(server).decode()
+
+
+def _send(server: socket.socket, work: Callable[[], tuple[object, bytes]]) -> None:
     attachment = b""
     answer: dict[str, object]
     try:
-        value, attachment = _answer(server, jails)
+        value, attachment = work()
         answer = {"ok": value}
     except (BrokenTask, rules.RuleError) as error:
         answer = {"rejected": str(error)}
@@ -53,40 +72,42 @@ def run(server: socket.socket, jails: JailFactory) -> None:
         answer = {"fault": traceback.format_exc(limit=-2)}
     # A lone surrogate is legal in Python's strings and not in the server's.
     text = json.dumps(answer, ensure_ascii=False).encode(errors="replace")
-    for part in (text, attachment):
-        server.sendall(LENGTH.pack(len(part)) + part)
+    server.sendall(LENGTH.pack(len(text)) + text + LENGTH.pack(len(attachment)) + attachment)
 
 
-def _answer(server: socket.socket, jails: JailFactory) -> tuple[object, bytes]:
-    job = _read(server).decode()
-    if job in ANALYSES:
-        request, _ = json.loads(_read(server)), _read(server)
-        return ANALYSES[job](request), b""
+def _analyse(job: str, server: socket.socket) -> tuple[object, bytes]:
+    request, _ = _read(server), _read(server)
+    return ANALYSES[job](json.loads(request)), b""
+
+
+def _in_a_jail(
+    job: str, server: socket.socket, jails: JailFactory, cleanup: contextlib.ExitStack
+) -> tuple[object, bytes]:
     # Forked before more is read: the request holds the reference, and the attachment its results.
-    with contextlib.closing(jails.start(server)) as jail:
-        request, cases = json.loads(_read(server)), _read(server)
-        jail.modules = request.pop("modules", {})
-        if job == "examine":
-            program, test = request["program"], request["test"]
-            return examine(program, test, cases, jail, lambda: jails.start(server)), b""
-        if job == "prepare":
-            return prepare(request["test"], jail)
-        if job == "run_tests":
-            return scripts.run_tests(jail, **request), b""
-        if job == "run_appended":
-            return scripts.run_appended(jail, **request), b""
-        if job == "run_keywords":
-            return keywords.run(jail, **request), b""
-        if job == "run_project":
-            return trial.examine(trial.Trial(**request["test"]), jail, request["program"]), b""
-        if job == "vet_project":
-            test = trial.Trial(**request["test"])
-            return self_check.vet(test, lambda: jails.start(server), request["kind"]), b""
-        if job == "vet_tests":
-            scripts.vet_tests(jail, **request)
-        if job == "vet_keywords":
-            keywords.vet(jail, **request)
-        return None, b""
+    jail = cleanup.enter_context(contextlib.closing(jails.start(server)))
+    request, cases = json.loads(_read(server)), _read(server)
+    jail.modules = request.pop("modules", {})
+    if job == "examine":
+        program, test = request["program"], request["test"]
+        return examine(program, test, cases, jail, lambda: jails.start(server)), b""
+    if job == "prepare":
+        return prepare(request["test"], jail)
+    if job == "run_tests":
+        return scripts.run_tests(jail, **request), b""
+    if job == "run_appended":
+        return scripts.run_appended(jail, **request), b""
+    if job == "run_keywords":
+        return keywords.run(jail, **request), b""
+    if job == "run_project":
+        return trial.examine(trial.Trial(**request["test"]), jail, request["program"]), b""
+    if job == "vet_project":
+        test = trial.Trial(**request["test"])
+        return self_check.vet(test, lambda: jails.start(server), request["kind"]), b""
+    if job == "vet_tests":
+        scripts.vet_tests(jail, **request)
+    if job == "vet_keywords":
+        keywords.vet(jail, **request)
+    return None, b""
 
 
 def _read(server: socket.socket) -> bytes:

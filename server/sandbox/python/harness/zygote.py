@@ -21,7 +21,7 @@ WARM = (
 
 
 def serve(control: socket.socket, seccomp: bytes, packages: str | None, for_projects: bool) -> None:
-    """Run one job for each socket that arrives on `control`, until it closes."""
+    """Fork for each socket that arrives on `control`, until it closes."""
     namespaces.leave_root()
     jails = JailFactory(
         seccomp, namespaces.become_init(), LARGE_SCRATCH if for_projects else SCRATCH

@@ -10,6 +10,7 @@ import ast
 import difflib
 import operator
 from collections.abc import Callable, Collection
+from functools import cache
 from itertools import pairwise
 
 from .measures import MEASURES, PAIR_MEASURES
@@ -37,6 +38,7 @@ class RuleError(ValueError):
     """A rule is malformed or names an unknown measure."""
 
 
+@cache
 def compile_applies(rule: str) -> Term:
     """Checks an `applies` rule and returns its evaluator."""
     return _compile(rule, _resolve_in_applies)
