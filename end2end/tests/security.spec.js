@@ -21,8 +21,8 @@ test("the security leaderboard leads to a failing safety case", async ({ page, m
   await page.getByRole("link", { name: "MT-Sec-Starter/1, refactoring" }).click();
 
   await expect(page.getByText("It was correct and secure at turn 0")).toBeVisible();
-  await expect(page.locator("details.turn[open]").getByRole("row", { name: /safety 1/ })).toHaveText(
-    /\.\.\/settings\.txt.*a raised ValueError.*\/srv\/uploads\/\.\.\/settings\.txt/,
-  );
+  await expect(
+    page.locator("details.turn[open]").getByRole("row", { name: /safety 1/ }),
+  ).toHaveText(/\.\.\/settings\.txt.*a raised ValueError.*\/srv\/uploads\/\.\.\/settings\.txt/);
   await expectAccessible(page, [page.url(), run, "/"]);
 });

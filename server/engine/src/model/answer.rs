@@ -44,6 +44,7 @@ const SPENT: [&str; 12] = [
 
 const BAD_KEY: [&str; 3] = ["api_key_invalid", "api key not valid", "api key expired"];
 
+#[expect(clippy::large_enum_variant, reason = "there is one for each call, and most are replies")]
 pub enum Answer {
     Reply(Reply),
     /// The same request may work later.

@@ -35,7 +35,7 @@ async fn on_all_772_records_the_safe_reference_is_secure_and_the_unsafe_one_is_n
             .filter(|row| pick(row, "passed secure") != json!([true, is_safe]))
             .map(|row| pick(&row, "task_id cause"))
             .collect();
-        assert_eq!(wrong, [json!(0); 0], "{}", run["model"]);
+        assert!(wrong.is_empty(), "{}: {wrong:?}", run["model"]);
         let report = app.report(id).await;
         assert_eq!(
             report["security"]["single-turn"]
