@@ -4,6 +4,7 @@ import gzip
 import json
 from contextlib import nullcontext
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,13 @@ SETS = {
 }
 # A few verdicts differ by design (docs/method.md). Many would mean that one side is broken.
 LEAST_AGREEMENT = 0.95
+
+
+class Trial(Enum):
+    COLD = "With nothing cached"
+    READY = "With expected values ready"
+    # Apart, since sampling slows the larger side more.
+    MEMORY = "Again, with memory sampled"
 
 
 @dataclass(frozen=True)
@@ -49,12 +57,12 @@ def _prepare(setting: Setting, suite: str) -> Samples:
     return Samples(suite, file, task_file, task_ids)
 
 
-def _ours(turnproof: Turnproof, samples: Samples, ready: bool) -> Grading:
+def _ours(turnproof: Turnproof, samples: Samples, trial: Trial) -> Grading:
     # A new data folder holds neither the suite nor a verdict.
-    turnproof = turnproof.with_data(f"{samples.suite}-{'ready' if ready else 'cold'}")
+    turnproof = turnproof.with_data(f"{samples.suite}-{trial.name}")
     with turnproof.start("import", samples.file, "--model", "m", "--regrade", "--json") as command:
         watch = memory.watch(command.process.pid, memory.in_our_jail)
-        with watch if ready else nullcontext(memory.Peak()) as peak:
+        with watch if trial is Trial.MEMORY else nullcontext(memory.Peak()) as peak:
             seconds = command.finish()
     [run] = complete_runs(command)
     require(run["provenance"] == "regraded", "Turnproof did not grade the samples")
@@ -70,7 +78,8 @@ def _whole_json(file: Path) -> Any:
         return None
 
 
-def _evalplus(setting: Setting, samples: Samples, ready: bool) -> Grading:
+def _evalplus(setting: Setting, samples: Samples, trial: Trial) -> Grading:
+    ready = trial is not Trial.COLD
     cache = setting.folder / f"{samples.suite}-cache"
     require(any(cache.glob("evalplus/*.pkl")) == ready, "EvalPlus's cache is not as expected")
     results = samples.file.with_name(f"{samples.suite}_eval_results.json")
@@ -83,7 +92,7 @@ def _evalplus(setting: Setting, samples: Samples, ready: bool) -> Grading:
     }
     with setting.peer("python", "-m", "evalplus.evaluate", *words, **env) as command:
         watch = memory.watch(command.process.pid, memory.in_evalplus_guard)
-        with watch if ready else nullcontext(memory.Peak()) as peak:
+        with watch if trial is Trial.MEMORY else nullcontext(memory.Peak()) as peak:
             # Not until its exit, which a sleeping watchdog delays by up to 20 s.
             seconds = command.wait_until(lambda: _whole_json(results))
     verdicts = {
@@ -118,18 +127,20 @@ def measure(setting: Setting) -> None:
     with setting.peer("python", "-c", "import evalplus.evaluate") as command:
         command.finish()
 
-    for ready in (False, True):
-        figure("With expected values ready" if ready else "With nothing cached", "")
+    for trial in Trial:
+        figure(trial.value, "")
         ours, theirs = [], []
         for samples in sets:
-            ours.append(_ours(turnproof, samples, ready))
+            ours.append(_ours(turnproof, samples, trial))
             _show("Turnproof", samples, ours[-1])
-            theirs.append(_evalplus(setting, samples, ready))
+            theirs.append(_evalplus(setting, samples, trial))
             _show("EvalPlus", samples, theirs[-1])
             _compare(samples, ours[-1], theirs[-1])
-        our_time, their_time = (sum(g.seconds for g in side) for side in (ours, theirs))
-        figure("  both sets", f"Turnproof {our_time:.1f} s, EvalPlus {their_time:.1f} s")
-        ratio("  time, EvalPlus / Turnproof", their_time / our_time, least=3 if ready else 0)
-        if ready:
+        if trial is Trial.MEMORY:
             our_peak, their_peak = (max(g.peak.mib for g in side) for side in (ours, theirs))
             ratio("  peak memory, Turnproof / EvalPlus", our_peak / their_peak, most=0.25)
+            continue
+        our_time, their_time = (sum(g.seconds for g in side) for side in (ours, theirs))
+        figure("  both sets", f"Turnproof {our_time:.1f} s, EvalPlus {their_time:.1f} s")
+        least = 3 if trial is Trial.READY else 0
+        ratio("  time, EvalPlus / Turnproof", their_time / our_time, least=least)
