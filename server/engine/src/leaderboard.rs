@@ -105,7 +105,8 @@ impl Engine {
     }
 
     pub async fn compare(&self, a: &Run, b: &Run) -> Result<Comparison> {
-        Ok(Comparison::of((a, self.store.traces(a).await?), (b, self.store.traces(b).await?)))
+        let (of_a, of_b) = (self.store.traces(a).await?, self.store.traces(b).await?);
+        Ok(Comparison::of((a, of_a.to_vec()), (b, of_b.to_vec())))
     }
 }
 

@@ -37,5 +37,5 @@ control = socket.socket(fileno=0)
 setup = json.loads(control.makefile("rb").readline())
 sys.meta_path.insert(0, Sources(setup["sources"]))
 import_module("harness.zygote").serve(
-    control, bytes.fromhex(setup["seccomp"]), setup["packages"], setup["for_projects"]
+    control, setup["filters"], setup["packages"], setup["for_projects"]
 )

@@ -1,4 +1,4 @@
-//! Running jobs on this machine, as many at once as it has cores.
+//! Running jobs on this machine, a few more at once than it has cores.
 
 use std::io;
 use std::time::Duration;
@@ -13,21 +13,20 @@ use crate::{Answered, Error, Job, Packages, Python, cores};
 /// Only a wedged or starved host gets here, so it is a fault and never a verdict.
 const WALL_CLOCK: Duration = Duration::from_secs(15 * 60);
 const MOST_ANSWER_BYTES: u32 = 1 << 30;
-/// They only read code, so a fork that has done one can do the next.
-const ANALYSES: [&[u8]; 3] = [b"extract", b"applicable", b"followed"];
 
 pub struct Here {
     zygote: Mutex<Zygote>,
-    cores: Semaphore,
-    idle_analysts: Mutex<Vec<UnixStream>>,
+    slots: Semaphore,
+    idle_supervisors: Mutex<Vec<UnixStream>>,
 }
 
 impl Here {
     pub async fn start(python: &Python, packages: Option<&Packages>) -> Result<Self, Error> {
         Ok(Self {
             zygote: Mutex::new(Zygote::start(python, packages).await?),
-            cores: Semaphore::new(cores()),
-            idle_analysts: Mutex::default(),
+            // With only one for each core, a core would idle between two jobs.
+            slots: Semaphore::new(cores() + cores().div_ceil(2)),
+            idle_supervisors: Mutex::default(),
         })
     }
 
@@ -37,8 +36,8 @@ impl Here {
         python: &Python,
         packages: Option<&Packages>,
     ) -> Result<Answered, Error> {
-        let (_core, is_analysis) = (self.cores.acquire().await, ANALYSES.contains(&job[0]));
-        let mut idle = if is_analysis { self.idle_analysts.lock().await.pop() } else { None };
+        let _slot = self.slots.acquire().await;
+        let mut idle = self.idle_supervisors.lock().await.pop();
         loop {
             let (is_fresh, mut stream) = match idle.take() {
                 Some(stream) => (false, stream),
@@ -46,12 +45,10 @@ impl Here {
             };
             match tokio::time::timeout(WALL_CLOCK, exchange(&mut stream, job)).await {
                 Ok(Ok(answered)) => {
-                    if is_analysis {
-                        self.idle_analysts.lock().await.push(stream);
-                    }
+                    self.idle_supervisors.lock().await.push(stream);
                     return Ok(answered);
                 }
-                // An analyst leaves without notice once it is worn.
+                // A supervisor leaves without notice once it is worn.
                 Ok(Err(_)) if !is_fresh => {}
                 Ok(Err(error)) => {
                     return Err(Error::Fault(format!("a job ended without an answer: {error}")));
@@ -77,10 +74,13 @@ impl Here {
 }
 
 async fn exchange(stream: &mut UnixStream, job: Job<'_>) -> io::Result<Answered> {
+    // In one write, since each can wake the supervisor.
+    let mut message = Vec::new();
     for part in job {
-        stream.write_u32_le(part.len() as u32).await?;
-        stream.write_all(part).await?;
+        message.extend((part.len() as u32).to_le_bytes());
+        message.extend(part);
     }
+    stream.write_all(&message).await?;
     Ok([read_part(stream).await?, read_part(stream).await?])
 }
 

@@ -1,8 +1,8 @@
 //! Runs and analyses model-written Python in isolation.
 //!
 //! bubblewrap holds one warm Python with no network and a read-only view of the system. It forks a
-//! supervisor for each job, and the supervisor forks a jail for the foreign code: its own
-//! namespaces, a fresh `/tmp`, resource limits and a system-call filter. `docs/architecture.md`
+//! supervisor for each core, and each supervisor has a new jail made for each foreign program: its
+//! own namespaces, a fresh `/tmp`, resource limits and a system-call filter. `docs/architecture.md`
 //! has the reasons.
 
 mod bubblewrap;

@@ -40,19 +40,43 @@ const ALLOWED_LEGACY: &[c_long] = &[
 #[cfg(not(target_arch = "x86_64"))]
 const ALLOWED_LEGACY: &[c_long] = &[];
 
-/// The filter, as the kernel's 8-byte instructions.
-pub fn program() -> Result<Vec<u8>, BackendError> {
-    let mut rules: BTreeMap<_, _> =
-        ALLOWED.iter().chain(ALLOWED_LEGACY).map(|call| (*call, Vec::new())).collect();
-    let thread = CLONE_THREAD as u64;
-    let only_threads =
-        SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::MaskedEq(thread), thread)?;
-    rules.insert(SYS_clone, vec![SeccompRule::new(vec![only_threads])?]);
+/// What it takes to make a jail, besides `clone`.
+#[rustfmt::skip]
+const SETTING_UP: &[c_long] = &[
+    SYS_unshare, SYS_setns, SYS_mount, SYS_setsid, SYS_capset, SYS_prctl, SYS_close_range,
+    SYS_sendmsg, SYS_wait4,
+    #[cfg(target_arch = "x86_64")]
+    SYS_fork,
+];
 
-    // "Not implemented" makes glibc fall back from clone3, whose flags a filter cannot read.
-    let otherwise = SeccompAction::Errno(ENOSYS as u32);
+/// "Not implemented" makes glibc fall back from clone3, whose flags a filter cannot read.
+const REFUSE: SeccompAction = SeccompAction::Errno(ENOSYS as u32);
+
+/// The jailer's filter, which its jails inherit, and the one with which each jail then gives up
+/// setting up others. The kernel is slow to install a long filter, so only the first is long.
+pub fn programs() -> Result<[Vec<u8>; 2], BackendError> {
+    let always = |call: &c_long| (*call, Vec::new());
+    let allowed = [ALLOWED, ALLOWED_LEGACY, SETTING_UP, &[SYS_clone]].concat();
+    let mut given_up: Rules = SETTING_UP.iter().map(always).collect();
+    let thread = SeccompCmpOp::MaskedEq(CLONE_THREAD as u64);
+    let no_thread = SeccompCondition::new(0, SeccompCmpArgLen::Dword, thread, 0)?;
+    given_up.insert(SYS_clone, vec![SeccompRule::new(vec![no_thread])?]);
+    Ok([
+        program(allowed.iter().map(always).collect(), SeccompAction::Allow, REFUSE)?,
+        program(given_up, REFUSE, SeccompAction::Allow)?,
+    ])
+}
+
+type Rules = BTreeMap<i64, Vec<SeccompRule>>;
+
+/// As the kernel's 8-byte instructions.
+fn program(
+    rules: Rules,
+    matching: SeccompAction,
+    otherwise: SeccompAction,
+) -> Result<Vec<u8>, BackendError> {
     let architecture = std::env::consts::ARCH.try_into()?;
-    let filter = SeccompFilter::new(rules, otherwise, SeccompAction::Allow, architecture)?;
+    let filter = SeccompFilter::new(rules, otherwise, matching, architecture)?;
     let instructions = BpfProgram::try_from(filter)?.into_iter().flat_map(|step| {
         [&step.code.to_ne_bytes()[..], &[step.jt, step.jf], &step.k.to_ne_bytes()].concat()
     });

@@ -38,10 +38,10 @@ pub struct Zygote {
 impl Zygote {
     pub async fn start(python: &Python, packages: Option<&Packages>) -> Result<Self, Error> {
         let fault = |error: io::Error| Error::Fault(error.to_string());
-        let filter = seccomp::program().map_err(|error| Error::NoIsolation(error.to_string()))?;
+        let filters = seccomp::programs().map_err(|error| Error::NoIsolation(error.to_string()))?;
         let setup = serde_json::json!({
             "sources": sources(),
-            "seccomp": hex::encode(filter),
+            "filters": filters.map(hex::encode),
             "packages": packages.map(|_| bubblewrap::PACKAGES_PATH),
             "for_projects": packages.is_some_and(|packages| packages.are_projects),
         });

@@ -115,6 +115,38 @@ async fn a_candidate_cannot_exhaust_processes() {
 }
 
 #[tokio::test]
+async fn a_candidate_has_none_of_the_calls_that_made_its_jail() {
+    use libc::*;
+    let calls = [
+        SYS_unshare,
+        SYS_setns,
+        SYS_mount,
+        SYS_setsid,
+        SYS_capset,
+        SYS_prctl,
+        SYS_close_range,
+        SYS_sendmsg,
+        SYS_wait4,
+        SYS_clone,
+        SYS_clone3,
+        SYS_socket,
+    ];
+    let body = format!(
+        "import ctypes, errno\nlibc = ctypes.CDLL(None, use_errno=True)\n\
+         refused = lambda call: (libc.syscall(call, 0, 0, 0, 0, 0), ctypes.get_errno()) == (-1, errno.ENOSYS)\n\
+         return [call for call in {calls:?} if not refused(call)] or 'ok'"
+    );
+    expect_ok(&sandbox().await, &body).await;
+}
+
+#[tokio::test]
+async fn a_candidate_holds_one_socket_and_so_cannot_give_its_jailer_orders() {
+    let body = "import stat\ndef is_socket(n):\n    try: return stat.S_ISSOCK(os.fstat(n).st_mode)\n    \
+                except OSError: return False\nreturn [sum(map(is_socket, range(1024)))]";
+    expect(&sandbox().await, body, "wrong_answer", "[1]").await;
+}
+
+#[tokio::test]
 async fn a_candidate_cannot_exhaust_memory_or_disk() {
     let sandbox = sandbox().await;
     expect(&sandbox, "bytearray(5 << 30)", "out_of_memory", "MemoryError").await;
@@ -161,6 +193,8 @@ async fn neither_the_expected_value_nor_the_reference_is_in_the_candidates_proce
         seen.append(repr(frame.f_locals)); frame = frame.f_back
     seen += [repr(o) for o in gc.get_objects() if type(o) in (list, tuple, dict)]
     return any('swordfish'[::-1] in text for text in seen)";
+    // Nor is what its supervisor saw in an earlier job.
+    sandbox.extract("def f(): return 'hsifdrows'", "f").await.unwrap();
     let result = examine(&sandbox, spec("def f(): return 'hsifdrows'", "[[]]"), search).await;
     assert_eq!(result.failures[0].actual, "False");
 }
@@ -260,7 +294,7 @@ async fn an_abandoned_job_leaves_the_sandbox_working() {
 }
 
 #[tokio::test]
-async fn analyses_share_no_state_and_go_on_after_one_has_worn_its_fork_out() {
+async fn analyses_share_no_state_and_go_on_after_one_has_worn_its_supervisor_out() {
     let (sandbox, rules) = (sandbox().await, [("commented", "comments")]);
     let large = format!("def f(): return [{}]", "0,".repeat(200_000));
     let commented = "def f(): pass # why";

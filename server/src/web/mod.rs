@@ -89,6 +89,11 @@ impl App {
         Html(render(page, self.visitor.reader.clone(), has_islands()))
     }
 
+    /// For a page whose making would hold up other requests.
+    async fn large_html(self, page: impl Page + Send + 'static) -> Result<Html<String>> {
+        Ok(tokio::task::spawn_blocking(move || self.html(page)).await?)
+    }
+
     fn user(&self) -> Result<&User> {
         match &self.visitor.reader {
             Reader::SignedIn(user) => Ok(user),

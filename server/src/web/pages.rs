@@ -72,7 +72,7 @@ pub async fn run(
     };
     let (judge_usage, has_replies) =
         (store.judge_usage(&run).await?, store.has_replies(&run).await?);
-    Ok(app.html(RunPage { run, metrics, traces, judge_usage, has_replies, query }))
+    app.large_html(RunPage { run, metrics, traces, judge_usage, has_replies, query }).await
 }
 
 pub async fn pause(app: App, Path(id): Path<RunId>) -> Result<Redirect> {
@@ -108,9 +108,7 @@ pub async fn conversation(
 ) -> Result<Html<String>> {
     let (run, trace, conversation) =
         lookup::conversation(&app.engine, &id, &task_id, &which).await?;
-    let page = ConversationPage { run, conversation, trace, turn };
-    // Highlighting and diffing long programs would hold up other requests.
-    Ok(tokio::task::spawn_blocking(move || app.html(page)).await?)
+    app.large_html(ConversationPage { run, conversation, trace, turn }).await
 }
 
 pub async fn every_case(

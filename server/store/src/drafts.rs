@@ -90,6 +90,9 @@ impl Store {
                 }
             }
         }
+        for same in batch.chunk_by(|(a, ..), (b, ..)| a.grading == b.grading) {
+            gradings::count_a_write(&mut db, same[0].0.grading).await?;
+        }
         Ok(db.commit().await?)
     }
 

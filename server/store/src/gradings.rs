@@ -76,7 +76,7 @@ impl Store {
         let earlier = sqlx::query("DELETE FROM turn_grades WHERE turn = ? AND grading = ?");
         earlier.bind(id).bind(grading.0).execute(&mut *db).await?;
         insert_grade(&mut db, grading, id, grade).await?;
-        outdate_summary(&mut db, grading).await?;
+        count_a_write(&mut db, grading).await?;
         Ok(db.commit().await?)
     }
 }
@@ -103,7 +103,8 @@ pub(crate) async fn insert(
     Ok(GradingId(query.execute(db).await?.last_insert_rowid()))
 }
 
-pub(crate) async fn outdate_summary(db: &mut SqliteConnection, grading: GradingId) -> Result<()> {
+/// So that no summary or trace of its earlier rows is used again.
+pub(crate) async fn count_a_write(db: &mut SqliteConnection, grading: GradingId) -> Result<()> {
     let query = sqlx::query("UPDATE gradings SET revision = revision + 1 WHERE id = ?");
     query.bind(grading.0).execute(db).await?;
     Ok(())

@@ -8,6 +8,7 @@ mod events;
 mod gradings;
 mod judge_calls;
 mod prices;
+mod recent;
 mod runs;
 mod shares;
 mod states;
@@ -17,6 +18,7 @@ mod traces;
 mod turns;
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use sqlx::migrate::{MigrateError, Migrator};
@@ -69,6 +71,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Store {
     reader: SqlitePool,
     writer: SqlitePool,
+    recent: Arc<recent::Recent>,
 }
 
 impl Store {
@@ -89,7 +92,7 @@ impl Store {
             |size| SqlitePoolOptions::new().max_connections(size).acquire_timeout(BUSY_TIMEOUT);
         let writer = pool(1).connect_with(options.clone()).await?;
         let reader = pool(READERS).connect_lazy_with(options.pragma("query_only", "ON"));
-        let store = Self { reader, writer };
+        let store = Self { reader, writer, recent: Arc::default() };
         store.migrate(path, migrations).await?;
         Ok(store)
     }

@@ -16,8 +16,18 @@ use crate::{Result, Store, gradings};
 
 impl Store {
     /// In reading order.
-    pub async fn traces(&self, run: &Run) -> Result<Vec<Trace>> {
-        read(&mut *self.reader.begin().await?, run, None).await
+    pub async fn traces(&self, run: &Run) -> Result<Arc<[Trace]>> {
+        let mut db = self.reader.begin().await?;
+        let query = sqlx::query_as(
+            "SELECT id, revision FROM gradings WHERE run = ? AND standing = 'current'",
+        );
+        let version = query.bind(run.number).fetch_one(&mut *db).await?;
+        if let Some(traces) = self.recent.get(version) {
+            return Ok(traces);
+        }
+        let traces: Arc<[Trace]> = read(&mut db, run, None).await?.into();
+        self.recent.keep(version, traces.clone());
+        Ok(traces)
     }
 
     /// A run's conversations about one task id, in any of its suites.

@@ -37,7 +37,7 @@ impl Store {
         let conversation = find(&mut db, run, key).await?.ok_or(sqlx::Error::RowNotFound)?;
         insert(&mut db, conversation, turn).await?;
         let grading = gradings::current(&mut db, run).await?;
-        gradings::outdate_summary(&mut db, grading).await?;
+        gradings::count_a_write(&mut db, grading).await?;
         Ok(db.commit().await?)
     }
 

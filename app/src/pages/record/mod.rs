@@ -76,7 +76,7 @@ impl Record<'_> {
                     run,
                     metrics,
                     judge_usage,
-                    traces: Vec::new(),
+                    traces: Default::default(),
                     has_replies: false,
                     query: RunQuery::default(),
                 };

@@ -14,6 +14,8 @@ mod security;
 mod spending;
 mod status;
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
 use serde::Deserialize;
 use turnproof_domain::metrics::{Metrics, Spend};
@@ -39,7 +41,7 @@ pub struct RunQuery {
 pub struct RunPage {
     pub run: Run,
     pub metrics: Metrics,
-    pub traces: Vec<Trace>,
+    pub traces: Arc<[Trace]>,
     pub judge_usage: Spend,
     /// Whether there is anything to regrade.
     pub has_replies: bool,

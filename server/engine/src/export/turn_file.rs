@@ -89,11 +89,15 @@ impl Engine {
         out: &mut (impl Write + Send),
     ) -> Result<()> {
         let unwritable = |source| Error::io("the output", source);
+        let traces = self.store.traces(run).await?;
         let (started, unstarted): (Vec<_>, Vec<_>) =
-            self.store.traces(run).await?.into_iter().partition(|trace| !trace.steps.is_empty());
+            traces.iter().partition(|trace| !trace.steps.is_empty());
         if format == ExportFormat::Jsonl {
-            json_line(out, &header(run, unstarted.into_iter().map(|trace| trace.key).collect()))
-                .map_err(unwritable)?;
+            json_line(
+                out,
+                &header(run, unstarted.into_iter().map(|trace| trace.key.clone()).collect()),
+            )
+            .map_err(unwritable)?;
         }
         let blank = GradedTurn::new(Turn::new(0, TurnKind::Initial), None);
         format

@@ -1,4 +1,4 @@
-"""The server's requests, each answered in a fork. No foreign code runs in this fork."""
+"""A supervisor: it answers the server's requests, one at a time. No foreign code runs in it."""
 
 import contextlib
 import json
@@ -17,13 +17,15 @@ from .extraction.substance import substance
 from .grading import keywords, scripts
 from .grading.cases import BrokenTask, prepare
 from .grading.examiner import examine
-from .isolation.jail import JailFactory
+from .isolation.confine import Walls
+from .isolation.jail import Jail
+from .isolation.jailer import Jailer
 from .projects import self_check, trial
 
 LENGTH = struct.Struct("<I")
 MEMORY_BYTES = 8 << 30
 CPU_SECONDS = 300
-# Past either, a fork takes no further analysis.
+# Past either, a supervisor takes no further job.
 WORN_SECONDS, WORN_KIB = 30, 100 << 10
 
 Request = dict[str, Any]
@@ -41,23 +43,21 @@ ANALYSES: dict[str, Callable[[Request], object]] = {
 }
 
 
-def run(server: socket.socket, jails: JailFactory) -> None:
-    """Read a job's name, request and attachment, and send back an answer and an attachment."""
+def supervise(server: socket.socket, walls: Walls) -> None:
+    """Read a job's name, request and attachment, and send back an answer and an attachment.
+
+    Most jobs cost less than a fork, so this goes on to the next until it is worn.
+    """
+    jailer = Jailer(walls, server)
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-    job = _read(server).decode()
-    if job not in ANALYSES:
-        # The jail is cleared away after the answer, which need not wait for that.
-        with contextlib.ExitStack() as cleanup:
-            _send(server, lambda: _in_a_jail(job, server, jails, cleanup))
-    # An analysis costs less than a fork, so this one stays for more. It has read others' code, and
-    # so must never make a jail.
-    while job in ANALYSES:
-        _send(server, partial(_analyse, job, server))
-        used = resource.getrusage(resource.RUSAGE_SELF)
-        if used.ru_utime + used.ru_stime > WORN_SECONDS or used.ru_maxrss > WORN_KIB:
-            return
-        job = _read(server).decode()
+    while not _is_worn():
+        _send(server, partial(_do, _read(server).decode(), _read(server), _read(server), jailer))
+
+
+def _is_worn() -> bool:
+    used = resource.getrusage(resource.RUSAGE_SELF)
+    return used.ru_utime + used.ru_stime > WORN_SECONDS or used.ru_maxrss > WORN_KIB
 
 
 def _send(server: socket.socket, work: Callable[[], tuple[object, bytes]]) -> None:
@@ -75,21 +75,21 @@ def _send(server: socket.socket, work: Callable[[], tuple[object, bytes]]) -> No
     server.sendall(LENGTH.pack(len(text)) + text + LENGTH.pack(len(attachment)) + attachment)
 
 
-def _analyse(job: str, server: socket.socket) -> tuple[object, bytes]:
-    request, _ = _read(server), _read(server)
-    return ANALYSES[job](json.loads(request)), b""
+def _do(job: str, text: bytes, attachment: bytes, jailer: Jailer) -> tuple[object, bytes]:
+    request = json.loads(text)
+    if job in ANALYSES:
+        return ANALYSES[job](request), b""
+    with contextlib.closing(jailer.start()) as jail:
+        return _in_a_jail(job, request, attachment, jail, jailer)
 
 
 def _in_a_jail(
-    job: str, server: socket.socket, jails: JailFactory, cleanup: contextlib.ExitStack
+    job: str, request: Request, cases: bytes, jail: Jail, jailer: Jailer
 ) -> tuple[object, bytes]:
-    # Forked before more is read: the request holds the reference, and the attachment its results.
-    jail = cleanup.enter_context(contextlib.closing(jails.start(server)))
-    request, cases = json.loads(_read(server)), _read(server)
     jail.modules = request.pop("modules", {})
     if job == "examine":
         program, test = request["program"], request["test"]
-        return examine(program, test, cases, jail, lambda: jails.start(server)), b""
+        return examine(program, test, cases, jail, jailer.start), b""
     if job == "prepare":
         return prepare(request["test"], jail)
     if job == "run_tests":
@@ -102,7 +102,7 @@ def _in_a_jail(
         return trial.examine(trial.Trial(**request["test"]), jail, request["program"]), b""
     if job == "vet_project":
         test = trial.Trial(**request["test"])
-        return self_check.vet(test, lambda: jails.start(server), request["kind"]), b""
+        return self_check.vet(test, jailer.start, request["kind"]), b""
     if job == "vet_tests":
         scripts.vet_tests(jail, **request)
     if job == "vet_keywords":

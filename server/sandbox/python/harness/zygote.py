@@ -1,4 +1,4 @@
-"""The warm Python. It forks once per job and never reads a job's data, so no fork inherits any."""
+"""The warm Python. It forks once per supervisor and never reads a job's data, so no fork inherits any."""
 
 import gc
 import os
@@ -9,8 +9,7 @@ from importlib import import_module
 
 from . import jobs
 from .isolation import namespaces
-from .isolation.confine import LARGE_SCRATCH, SCRATCH
-from .isolation.jail import JailFactory
+from .isolation.confine import LARGE_SCRATCH, SCRATCH, Walls
 
 # What candidates usually import. Loading these once makes them free in every fork.
 WARM = (
@@ -20,12 +19,14 @@ WARM = (
 )  # fmt: skip
 
 
-def serve(control: socket.socket, seccomp: bytes, packages: str | None, for_projects: bool) -> None:
+def serve(
+    control: socket.socket, filters: list[str], packages: str | None, for_projects: bool
+) -> None:
     """Fork for each socket that arrives on `control`, until it closes."""
     namespaces.leave_root()
-    jails = JailFactory(
-        seccomp, namespaces.become_init(), LARGE_SCRATCH if for_projects else SCRATCH
-    )
+    jailer_filter, jail_filter = map(bytes.fromhex, filters)
+    scratch = LARGE_SCRATCH if for_projects else SCRATCH
+    walls = Walls(jailer_filter, jail_filter, namespaces.become_init(), scratch)
     if packages and not for_projects:
         sys.path.append(packages)
     for name in WARM:
@@ -39,7 +40,7 @@ def serve(control: socket.socket, seccomp: bytes, packages: str | None, for_proj
         if os.fork() == 0:
             try:
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                jobs.run(socket.socket(fileno=descriptors[0]), jails)
+                jobs.supervise(socket.socket(fileno=descriptors[0]), walls)
             finally:
                 os._exit(0)
         os.close(descriptors[0])

@@ -79,9 +79,10 @@ pub async fn conversations(
     Query(paging): Query<Paging>,
 ) -> Result<Json<ConversationList>> {
     let run = app.engine.run(&id).await?;
-    let (total, traces) = paging.cut(app.engine.store().traces(&run).await?)?;
+    let all = app.engine.store().traces(&run).await?;
+    let (total, traces) = paging.cut(all.iter().collect())?;
     Ok(Json(ConversationList {
-        conversations: traces.into_iter().map(|trace| Outcomes::of(&run, trace)).collect(),
+        conversations: traces.into_iter().map(|trace| Outcomes::of(&run, trace.clone())).collect(),
         total,
     }))
 }

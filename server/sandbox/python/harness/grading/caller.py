@@ -10,7 +10,6 @@ Each input comes with a manner of reporting:
 A call that raises gives ["raised", exception name, message].
 """
 
-import contextlib
 import json
 import marshal
 import os
@@ -110,8 +109,11 @@ def _call(channel: _Channel, function: Callable[..., object], arguments: Any, ma
     seconds = process_time() - started
 
     if manner != DIGEST:
-        with contextlib.suppress(Exception):
+        try:
             channel.say("returned", seconds, encode(value, SMALL_ITEMS))
+        except Exception:
+            pass
+        else:
             return VALUE
     # Said first, since reporting a large value is not the program's own time.
     channel.say("returned", seconds)

@@ -11,7 +11,7 @@ LOAD_SECONDS = 10.0
 # For reporting a result, which is not the program's own time.
 REPORT_SECONDS = 60.0
 # A call reports its own time precisely. This is how much longer a silent one may run.
-GRACE_SECONDS = 0.25
+GRACE_SECONDS = 0.05
 SHORT_LINE, VALUE_LINE, LARGE_VALUE_LINE = 1 << 16, 16 << 20, 1 << 30
 
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-_AS_IS = frozenset({type(None), bool, str, float})
+_WEIGHTLESS = frozenset({type(None), bool, float})
 _WORD = 1 << 63
 _MOST_SHOWN = 400
 
@@ -27,13 +27,21 @@ class Opaque:
         return self.description
 
 
-def encode(value: object, most_items: int) -> Any:
+def encode(value: Any, most_items: int) -> Any:
     """Lists and simple scalars stay as they are; the rest become `{kind: content}`.
 
     A subclass counts as its base, so a `Counter` is a dict and an overridden `__eq__` is lost.
     """
-    if type(value) is bool:
+    # Most results are one scalar, which needs no walk.
+    kind = type(value)
+    if kind in _WEIGHTLESS or (kind is int and -_WORD < value < _WORD):
         return value
+    if kind is str and len(value) >> 3 <= most_items:
+        return value
+    return _encode(value, most_items)
+
+
+def _encode(value: object, most_items: int) -> Any:
     room = most_items
 
     def spend(items: int) -> None:
@@ -47,11 +55,11 @@ def encode(value: object, most_items: int) -> Any:
         return [walk(item) for item in items]
 
     def walk(item: Any) -> Any:
-        if type(item) in _AS_IS:
-            if type(item) is str:
-                spend(len(item) >> 3)
+        kind = type(item)
+        if kind in _WEIGHTLESS or (kind is int and -_WORD < item < _WORD):
             return item
-        if type(item) is int and -_WORD < item < _WORD:
+        if kind is str:
+            spend(len(item) >> 3)
             return item
         if isinstance(item, int):
             bits = int.bit_length(item)
@@ -81,10 +89,10 @@ def encode(value: object, most_items: int) -> Any:
             return {"fraction": each((item.numerator, item.denominator))}
         if isinstance(item, range):
             return {"range": each((item.start, item.stop, item.step))}
-        if type(item).__module__ == "numpy" and type(item).__name__ != "ndarray":
+        if kind.__module__ == "numpy" and kind.__name__ != "ndarray":
             return walk(item.item())
         # Not its repr, which can hold an address and so differ from one grading to the next.
-        return {"opaque": f"<{type(item).__name__} object>"}
+        return {"opaque": f"<{kind.__name__} object>"}
 
     return walk(value)
 

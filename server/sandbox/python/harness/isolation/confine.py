@@ -2,6 +2,7 @@
 
 import os
 import resource
+from dataclasses import dataclass
 
 from . import namespaces
 
@@ -21,10 +22,32 @@ SCRATCH = "size=16m,nr_inodes=1024"
 LARGE_SCRATCH = "size=256m,nr_inodes=32768"
 
 
-def confine(seccomp: bytes, channel: int, scratch: str) -> None:
+@dataclass(frozen=True)
+class Walls:
+    # Seccomp programs; `seccomp.rs` says why there are two.
+    jailer_filter: bytes
+    jail_filter: bytes
+    pid_namespace: int
+    scratch: str
+
+
+def confine_jailer(walls: Walls) -> None:
+    """The part that every jail can inherit, so that it is paid for once."""
+    discard = os.open("/dev/null", os.O_WRONLY)
+    # Standard input is write-only too, so that reading it raises.
+    for standard in (0, 1, 2):
+        os.dup2(discard, standard)
+    os.environ.clear()
+    # Left alone, numpy starts a thread for every core.
+    os.putenv("OPENBLAS_NUM_THREADS", "1")
+    namespaces.forgo_new_privileges()
+    namespaces.install_filter(walls.jailer_filter)
+
+
+def confine_jail(walls: Walls, channel: int) -> None:
     """Leave this process with `channel`, an empty /tmp, and nothing shared with any other."""
     namespaces.unshare(namespaces.NEWNS | namespaces.NEWIPC)
-    namespaces.mount_empty("/tmp", scratch, writable=True)
+    namespaces.mount_empty("/tmp", walls.scratch, writable=True)
     namespaces.mount_empty("/proc", "size=4k", writable=False)
     os.chdir("/tmp")
     os.setsid()
@@ -32,17 +55,8 @@ def confine(seccomp: bytes, channel: int, scratch: str) -> None:
     namespaces.unshare(namespaces.NEWUSER)
     namespaces.drop_capabilities()
     namespaces.die_with_parent()
-
-    discard = os.open("/dev/null", os.O_WRONLY)
-    # Standard input is write-only too, so that reading it raises.
-    for standard in (0, 1, 2):
-        os.dup2(discard, standard)
     os.closerange(3, channel)
     os.closerange(channel + 1, 1 << 16)
-    os.environ.clear()
-    # Left alone, numpy starts a thread for every core.
-    os.putenv("OPENBLAS_NUM_THREADS", "1")
-
     for kind, most in LIMITS.items():
         resource.setrlimit(kind, (most, most))
-    namespaces.install_filter(seccomp)
+    namespaces.install_filter(walls.jail_filter)

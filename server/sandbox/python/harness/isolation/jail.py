@@ -3,23 +3,21 @@
 import contextlib
 import json
 import marshal
-import os
 import select
-import signal
 import socket
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
-from ..grading.caller import serve_calls
 from . import namespaces
-from .confine import confine
 
 POLL_SECONDS = 0.05
 # Sleeping and deadlock use no CPU time, so they have a limit of their own, over a jail's life.
 ASLEEP_SECONDS = 10.0
 # Waking for each of a thousand quick calls costs more than the calls, so they are read in batches.
 STREAM_READS, BATCH_SECONDS = 8, 0.001
+
+_from_json = json.JSONDecoder().raw_decode
 
 
 class Stopped(Exception):
@@ -30,54 +28,26 @@ class Stopped(Exception):
         self.cause = cause
 
 
-@dataclass(frozen=True)
-class JailFactory:
-    seccomp: bytes
-    pid_namespace: int
-    scratch: str
-
-    def start(self, server: socket.socket) -> "Jail":
-        """Fork a confined process. It ends early if `server` hangs up."""
-        outside, inside = socket.socketpair()
-        namespaces.unshare(namespaces.NEWPID)
-        pid = os.fork()
-        if pid == 0:
-            try:
-                self._inhabit(inside)
-            finally:
-                os._exit(1)
-        namespaces.return_to(self.pid_namespace)
-        inside.close()
-        return Jail(pid, outside, server)
-
-    def _inhabit(self, channel: socket.socket) -> None:
-        try:
-            greeting = {"stat": f"/proc/{os.readlink('/proc/self')}/stat"}
-            confine(self.seccomp, channel.fileno(), self.scratch)
-        except OSError as error:
-            channel.sendall(json.dumps({"error": str(error)}).encode() + b"\n")
-            return
-        channel.sendall(json.dumps(greeting).encode() + b"\n")
-        serve_calls(channel)
-
-
 class Jail:
     """Past its greeting, all that a jail sends is untrusted: lines of JSON, of bounded length."""
 
-    def __init__(self, pid: int, channel: socket.socket, server: socket.socket) -> None:
+    def __init__(
+        self, pid: int, channel: socket.socket, server: socket.socket, end: Callable[[], None]
+    ) -> None:
         # Python files, by name, that the program may import.
         self.modules: dict[str, str] = {}
-        self._pid = pid
+        self._end = end
         self._channel = channel
         self._server = server
         self._clock = namespaces.cpu_clock(pid)
         self._unread = bytearray()
         self._asleep = 0.0
         self._short_reads = 0
-        greeting = json.loads(channel.recv(4096))
-        if "error" in greeting:
-            raise OSError(f"a process could not be isolated: {greeting['error']}")
-        self._stat: str = greeting["stat"]
+        greeting = channel.recv(4096).decode()
+        if not greeting.isdigit():
+            self.close()
+            raise OSError(f"a process could not be isolated: {greeting or 'it ended'}")
+        self._stat = f"/proc/{greeting}/stat"
 
     def send(self, message: Any) -> None:
         data = marshal.dumps(message)
@@ -101,8 +71,13 @@ class Jail:
             self._wait(used)
         line = self._unread[:end]
         del self._unread[: end + 1]
-        with contextlib.suppress(ValueError, RecursionError):
-            if isinstance(message := json.loads(line), list) and message:
+        try:
+            # Much of `json.loads`'s time goes on allowing for spaces, which a jail never sends.
+            message, length = _from_json(text := line.decode())
+        except (ValueError, RecursionError):
+            pass
+        else:
+            if type(message) is list and message and length == len(text):
                 return message
         raise Stopped("crash", "interfered with the grader")
 
@@ -132,6 +107,5 @@ class Jail:
             return file.read().rpartition(b")")[2].split()[0] in (b"R", b"D")
 
     def close(self) -> None:
-        os.kill(self._pid, signal.SIGKILL)
-        os.waitpid(self._pid, 0)
+        self._end()
         self._channel.close()

@@ -11,11 +11,14 @@ _CAPABILITY_VERSION_3 = 0x20080522
 _NOBODY = 65534
 
 _libc = ctypes.CDLL(None, use_errno=True)
+# Looked up now, and not again in every jail.
+_FUNCTIONS = {name: _libc[name] for name in ("capset", "mount", "prctl", "setns", "unshare")}
+_CAPABILITY_HEADER = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
 
 
 def _call(name: str, *arguments: object) -> None:
     words = [ctypes.c_ulong(a) if isinstance(a, int) else a for a in arguments]
-    if getattr(_libc, name)(*words) != 0:
+    if _FUNCTIONS[name](*words) != 0:
         number = ctypes.get_errno()
         raise OSError(number, f"{name}: {os.strerror(number)}")
 
@@ -65,16 +68,20 @@ def die_with_parent() -> None:
 
 
 def drop_capabilities() -> None:
-    header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
-    _call("capset", header, bytes(24))
+    _call("capset", _CAPABILITY_HEADER, bytes(24))
+
+
+def forgo_new_privileges() -> None:
+    _call("prctl", _SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+
+
+class _Filter(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
 
 def install_filter(program: bytes) -> None:
-    """Apply a seccomp program, given as its 8-byte instructions."""
-    instructions = ctypes.create_string_buffer(program)
-    description = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
-    _call("prctl", _SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-    _call("prctl", _SET_SECCOMP, 2, description, 0, 0)
+    """Apply a seccomp program, given as its 8-byte instructions, on top of any earlier one."""
+    _call("prctl", _SET_SECCOMP, 2, ctypes.byref(_Filter(len(program) // 8, program)), 0, 0)
 
 
 def cpu_clock(pid: int) -> int:

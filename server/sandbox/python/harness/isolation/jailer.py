@@ -1,0 +1,86 @@
+"""The process that jails are forked from. It never reads a job's data, so no jail inherits any."""
+
+import os
+import signal
+import socket
+
+from ..grading.caller import serve_calls
+from . import namespaces
+from .confine import Walls, confine_jail, confine_jailer
+from .jail import Jail
+
+# An order is a process id: that of a jail to clear away, or this, to make one.
+NEW_JAIL = 0
+PID_BYTES = 4
+
+
+class Jailer:
+    """A supervisor's handle on its jailer, which it must make before it reads any job."""
+
+    def __init__(self, walls: Walls, server: socket.socket) -> None:
+        self._server = server
+        self._orders, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        if os.fork() == 0:
+            try:
+                # So that the server learns of it when the supervisor ends, and so does this.
+                server.close()
+                self._orders.close()
+                confine_jailer(walls)
+                _obey(theirs, walls)
+            finally:
+                os._exit(0)
+        theirs.close()
+
+    def start(self) -> Jail:
+        """A confined process. Waiting on it ends early if the server hangs up."""
+        self._orders.send(NEW_JAIL.to_bytes(PID_BYTES, "little"))
+        said, descriptors, _, _ = socket.recv_fds(self._orders, 4096, 1)
+        if not descriptors:
+            raise OSError(f"a process could not be made: {said.decode() or 'the jailer has gone'}")
+        pid = int.from_bytes(said, "little")
+
+        def end() -> None:
+            os.kill(pid, signal.SIGKILL)
+            self._orders.send(said)
+
+        return Jail(pid, socket.socket(fileno=descriptors[0]), self._server, end)
+
+
+def _obey(orders: socket.socket, walls: Walls) -> None:
+    while order := orders.recv(PID_BYTES):
+        if (pid := int.from_bytes(order, "little")) != NEW_JAIL:
+            # Not before it is asked, so that the id names no other process while it is in use.
+            os.waitpid(pid, 0)
+            continue
+        try:
+            outside, inside = socket.socketpair()
+            with outside, inside:
+                pid = _fork(inside, walls)
+                socket.send_fds(orders, [pid.to_bytes(PID_BYTES, "little")], [outside.fileno()])
+        except OSError as error:
+            orders.send(str(error).encode())
+
+
+def _fork(channel: socket.socket, walls: Walls) -> int:
+    namespaces.unshare(namespaces.NEWPID)
+    try:
+        if (pid := os.fork()) == 0:
+            try:
+                _inhabit(channel, walls)
+            finally:
+                os._exit(1)
+        return pid
+    finally:
+        namespaces.return_to(walls.pid_namespace)
+
+
+def _inhabit(channel: socket.socket, walls: Walls) -> None:
+    """Greets with its number in /proc, or else with why it could not be confined."""
+    try:
+        own_folder = os.readlink(b"/proc/self")
+        confine_jail(walls, channel.fileno())
+    except OSError as error:
+        channel.sendall(str(error).encode())
+        return
+    channel.sendall(own_folder)
+    serve_calls(channel)
