@@ -16,7 +16,7 @@ pub struct Environment {
 
 impl Environment {
     pub fn in_words(&self) -> String {
-        format!("grader {} on Python {}", self.grader, self.python)
+        format!("Python {} and grader version {}", self.python, self.grader)
     }
 }
 

@@ -49,19 +49,20 @@ impl Page for WorkersPage {
             ),
         };
         let about = format!(
-            "This server has {}. A worker that differs is refused, since its verdicts could.",
+            "This server has {}. A worker with another is refused, since its verdicts could differ.",
             all.environment.in_words()
         );
         let (head, rows) = (
-            columns(["Worker", "State", "Environment", ">Busy", ">Jobs done", "Last heard from"]),
+            columns(["Worker", "State", ">Busy", ">Jobs done"]),
             all.workers.iter().map(row).collect_view(),
         );
         let body = match all.workers.is_empty() {
             true => nothing(
                 "None has been heard from in the last hour. Start one with turnproof worker --nats URL.",
             ),
-            false => view! { <Table label="Workers" head=head class="wide dense">{rows}</Table> }
-                .into_any(),
+            false => {
+                view! { <Table label="Workers" head=head class="dense">{rows}</Table> }.into_any()
+            }
         };
         view! { <Heading title="Workers" answer=answer /><Panel id="workers" title="Heard from in the last hour" about=about>{body}</Panel> }.into_any()
     }
@@ -69,14 +70,14 @@ impl Page for WorkersPage {
 
 fn row(worker: &Worker) -> AnyView {
     let is_ready = worker.state == WorkerState::Ready;
+    let has = format!("It has {}", words::clipped(&worker.environment.in_words(), 120));
+    let differs = (worker.state == WorkerState::Refused).then(|| view! { <small>{has}</small> });
     view! {
         <tr>
-            <th scope="row">{words::clipped(&worker.name, 80)}</th>
-            <td>{badge(words::capitalised(worker.state), if is_ready { "" } else { "caution" }, "")}</td>
-            <td>{words::clipped(&worker.environment.in_words(), 120)}</td>
+            <th scope="row">{words::clipped(&worker.name, 80)}<small>{format!("Last heard {}", time(worker.seen_at))}</small></th>
+            <td>{badge(words::capitalised(worker.state), if is_ready { "" } else { "caution" }, "")}{differs}</td>
             {figure(if is_ready { count_of(worker.busy, worker.slots) } else { crate::format::UNDEFINED.into() }, String::new())}
             {figure(count(worker.finished), String::new())}
-            <td>{time(worker.seen_at)}</td>
         </tr>
     }
     .into_any()

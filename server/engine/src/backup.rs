@@ -1,8 +1,8 @@
 //! Copies of the database, which holds all that a team has stored.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use turnproof_store::Store;
+use turnproof_store::{BACKUPS, Store, dated_backup};
 
 use crate::{DATABASE, Engine, Error, Result};
 
@@ -19,15 +19,22 @@ impl Engine {
     }
 
     /// Of one moment, while runs and imports go on. The file appears whole or not at all.
-    pub async fn back_up(&self, to: &Path) -> Result<()> {
+    /// Given a folder or no place, it chooses the name. Returns the file.
+    pub async fn back_up(&self, place: Option<PathBuf>) -> Result<PathBuf> {
+        let to = match place {
+            Some(file) if !file.is_dir() && !file.to_string_lossy().ends_with('/') => file,
+            folder => {
+                dated_backup(&folder.unwrap_or_else(|| self.data_dir.join(BACKUPS)), "turnproof")
+            }
+        };
         if to.exists() {
             return Err(Error::Input(format!("{} exists; choose another name", to.display())));
         }
-        self.store.back_up(to).await?;
-        self.record("backed up", "the database".into()).await.or_else(|error| match error {
-            Error::Store(turnproof_store::Error::DiskFull) => Ok(()),
-            other => Err(other),
-        })
+        self.store.back_up(&to).await?;
+        match self.record("backed up", "the database".into()).await {
+            Ok(()) | Err(Error::Store(turnproof_store::Error::DiskFull)) => Ok(to),
+            Err(other) => Err(other),
+        }
     }
 
     /// Only into a data folder that has no database, so that nothing can be lost by it.

@@ -8,7 +8,7 @@ use tokio::net::UnixStream;
 use tokio::sync::{Mutex, Semaphore};
 
 use crate::zygote::Zygote;
-use crate::{Answered, Error, Job, Packages, Python, cores};
+use crate::{Answered, Error, Job, Packages, Python, slots};
 
 /// Only a wedged or starved host gets here, so it is a fault and never a verdict.
 const WALL_CLOCK: Duration = Duration::from_secs(15 * 60);
@@ -24,8 +24,7 @@ impl Here {
     pub async fn start(python: &Python, packages: Option<&Packages>) -> Result<Self, Error> {
         Ok(Self {
             zygote: Mutex::new(Zygote::start(python, packages).await?),
-            // With only one for each core, a core would idle between two jobs.
-            slots: Semaphore::new(cores() + cores().div_ceil(2)),
+            slots: Semaphore::new(slots()),
             idle_supervisors: Mutex::default(),
         })
     }

@@ -1,7 +1,7 @@
 //! Runs and analyses model-written Python in isolation.
 //!
 //! bubblewrap holds one warm Python with no network and a read-only view of the system. It forks a
-//! supervisor for each core, and each supervisor has a new jail made for each foreign program: its
+//! supervisor for each slot, and each supervisor has a new jail made for each foreign program: its
 //! own namespaces, a fresh `/tmp`, resource limits and a system-call filter. `docs/architecture.md`
 //! has the reasons.
 
@@ -74,8 +74,9 @@ enum Answer<T> {
     Fault(String),
 }
 
-pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+/// How many jobs run at once. With only one for each core, a core would idle between two jobs.
+pub fn slots() -> usize {
+    (3 * std::thread::available_parallelism().map_or(1, usize::from)).div_ceil(2)
 }
 
 /// How many jobs this process has asked for, and how many of those the sandbox failed.

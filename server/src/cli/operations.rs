@@ -74,7 +74,7 @@ pub struct WorkerArgs {
     /// What the Workers page calls it [default: this machine's name]
     #[arg(long)]
     name: Option<String>,
-    /// How many jobs to run at once [default: one for each core]
+    /// How many jobs to run at once [default and most: three for every two cores]
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..), value_name = "N")]
     slots: Option<u16>,
 }
@@ -85,7 +85,7 @@ pub async fn worker(broker: Option<Broker>, args: WorkerArgs) -> Result<ExitCode
     let name =
         args.name.unwrap_or_else(|| rustix::system::uname().nodename().to_string_lossy().into());
     let (slots, mut signals) = (
-        args.slots.map_or(usize::MAX, usize::from).min(turnproof_sandbox::cores()),
+        args.slots.map_or(usize::MAX, usize::from).min(turnproof_sandbox::slots()),
         Signals::listen()?,
     );
     tokio::select! {
@@ -95,15 +95,7 @@ pub async fn worker(broker: Option<Broker>, args: WorkerArgs) -> Result<ExitCode
 }
 
 pub async fn backup(data_dir: &Path, file: Option<PathBuf>, output: Output) -> Result<ExitCode> {
-    let engine = Engine::open_existing(data_dir).await?;
-    let name = format!("turnproof-{}.db", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S"));
-    let place = file.unwrap_or_else(|| engine.data_dir().join("backups/"));
-    let file = if place.is_dir() || place.to_string_lossy().ends_with('/') {
-        place.join(name)
-    } else {
-        place
-    };
-    engine.back_up(&file).await?;
+    let file = Engine::open_existing(data_dir).await?.back_up(file).await?;
     output.either(&json!({"file": file}), || {
         let (from, to) = (data_dir.display(), file.display());
         format!("Backed up {from} to {to}, without turnproof.toml or any key.")

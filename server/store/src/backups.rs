@@ -1,12 +1,19 @@
 //! Copying the database, and changing its schema only once there is a copy.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sqlx::migrate::Migrator;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{Connection, SqliteConnection};
 
 use crate::{Error, MIGRATIONS, Result, Store};
+
+/// Their usual folder, beside the database.
+pub const BACKUPS: &str = "backups";
+
+pub fn dated_backup(folder: &Path, stem: &str) -> PathBuf {
+    folder.join(format!("{stem}-{}.db", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S")))
+}
 
 impl Store {
     /// It reads one snapshot, and so holds up no writer.
@@ -40,11 +47,8 @@ impl Store {
             return Err(Error::TooNew);
         }
         if let Some(version) = found.filter(|_| found < newest(migrations)) {
-            let moment = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S");
-            self.back_up(
-                &path.with_file_name("backups").join(format!("schema-{version}-{moment}.db")),
-            )
-            .await?;
+            let folder = path.with_file_name(BACKUPS);
+            self.back_up(&dated_backup(&folder, &format!("schema-{version}"))).await?;
         }
         migrations.run(&self.writer).await.map_err(Error::Migration)
     }

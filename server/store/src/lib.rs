@@ -26,6 +26,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions};
 use sqlx::{Sqlite, SqlitePool, Transaction};
 
 pub use accounts::CredentialKind;
+pub use backups::{BACKUPS, dated_backup};
 pub use drafts::{Draft, NewRun, new_run_id};
 pub use gradings::GradingId;
 pub use suites::StoredSuite;

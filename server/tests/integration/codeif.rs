@@ -250,6 +250,22 @@ async fn reply_files_make_one_run_and_need_their_suite_named() {
 }
 
 #[tokio::test]
+async fn a_reply_file_is_known_as_a_list_and_with_other_keys() {
+    let app = Turnproof::new();
+    let row = |kind: Option<&str>| json!({"task_id": "CodeIF-Starter/1", "requirement": kind, "completion": breaking(""), "seconds": 2});
+    let rows = [None, Some(KINDS[0])].map(row);
+    app.save("list.json", format!("{:#}", json!(rows)));
+    app.save("lines.jsonl", format!("{}\n{}", rows[0], rows[1]));
+    for file in ["list.json", "lines.jsonl"] {
+        let import = format!("import {file} --model m --suite codeif-starter --json");
+        let preview = app.call(&format!("{import} --dry-run")).await.json();
+        assert_eq!(preview["files"][0]["format"], "CodeIF-Bench replies");
+        let rows = app.rows(&app.call(&import).await.id()).await;
+        assert_eq!(column(&rows, "instruction_id"), json!([null, KINDS[0]]));
+    }
+}
+
+#[tokio::test]
 async fn a_repeated_request_is_another_sample_and_one_cut_short_stays_open() {
     let app = Turnproof::new();
     let row = |kind: Option<&str>| {

@@ -213,3 +213,24 @@ async fn a_restarted_server_goes_on_with_its_own_runs_unless_they_were_paused() 
         assert_eq!(mock.calls().len(), calls, "{how}");
     }
 }
+
+#[tokio::test]
+async fn a_complete_run_returns_to_the_leaderboard_when_the_process_filling_its_gaps_dies() {
+    let is_resumed = Arc::new(AtomicBool::new(false));
+    let resumed = is_resumed.clone();
+    let mock = Mock::start(move |call| match call.is_about("clamp_all") && call.turn() == 1 {
+        true => (!resumed.load(Ordering::Relaxed)).then(|| error(500, "down")),
+        false => Some(reply(RIGHT)),
+    })
+    .await;
+    let app = Turnproof::new();
+    let (id, server) = (app.run(&mock, "--limit 2").await.id(), app.serve("").await);
+    assert!(server.page("/").await.contains(&id));
+
+    is_resumed.store(true, Ordering::Relaxed);
+    let (calls, mut resuming) = (mock.calls().len(), app.spawn(&format!("resume {id}")));
+    until(async || mock.calls().len() > calls).await;
+    assert!(!server.page("/").await.contains(&id));
+    resuming.kill().await.unwrap();
+    assert!(server.page("/").await.contains(&id));
+}

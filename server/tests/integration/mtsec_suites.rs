@@ -27,7 +27,8 @@ async fn the_official_splits_load_and_every_row_that_cannot_run_is_named() {
         official("broken", "import no_such_module", &[]),
         json!({"generated_multi_turns": []}),
     ];
-    app.save("editing.jsonl", rows.iter().map(|row| format!("{row}\n")).collect::<String>());
+    let lines: String = rows.iter().map(|row| format!("{row}\n")).collect();
+    app.save("editing.jsonl", format!("# Pasted from a chat\n```json\n{lines}```\n"));
     app.save("expansion-0.parquet", include_bytes!("../data/expansion-00000-of-00001.parquet"));
     let added = app.call("suite add editing.jsonl expansion-0.parquet --json").await.json();
     assert_eq!(pick(&added, "name task_ids"), json!(["mt-sec", ["double"]]));

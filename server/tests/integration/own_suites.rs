@@ -53,6 +53,20 @@ async fn test_code_can_take_any_of_the_usual_forms() {
 }
 
 #[tokio::test]
+async fn test_code_that_sees_the_layout_is_run_again_when_only_a_comment_changes() {
+    let (app, code) = (Turnproof::new(), "def f(n):\n    return n * 2\n");
+    let test = "assert f(2) == 4 and f.__code__.co_firstlineno == 1";
+    let task =
+        json!({"task_id": "t", "prompt": "p", "entry_point": "f", "reference": code, "test": test});
+    app.save("layout.jsonl", task.to_string());
+    assert_eq!(app.call("suite add layout.jsonl").await.status, 0);
+    let rows = [(0, code.to_owned()), (1, format!("# Doubles.\n{code}"))];
+    let rows = rows.map(|(turn, code)| json!({"task_id": "t", "turn": turn, "code": code}));
+    let id = app.import(&rows, "--model m --suite layout --regrade").await.id();
+    assert_eq!(column(&app.rows(&id).await, "passed"), json!([true, false]));
+}
+
+#[tokio::test]
 async fn each_broken_task_gets_its_own_message_and_nothing_is_added() {
     let broken = [
         ("", "it has nothing to check"),

@@ -47,8 +47,11 @@ impl Nats {
             .expect("`make test` installs nats-server")
     }
 
-    async fn restart(&mut self) {
+    async fn restart(&mut self, keeps_its_files: bool) {
         self.process.kill().await.unwrap();
+        if !keeps_its_files {
+            std::fs::remove_dir_all(self.home.folder.path().join("store")).unwrap();
+        }
         self.process = Self::spawn(&self.home, self.port.into());
     }
 
@@ -68,6 +71,27 @@ fn without_a_sandbox() -> Turnproof {
     }
 }
 
+/// This machine's Python under another version.
+fn with_another_python() -> Turnproof {
+    let mut machine = Turnproof::new();
+    let real = &without_a_sandbox().env[1].1;
+    machine.save("python", format!("#!/bin/sh\n{real} \"$@\" | sed 's/\"version\": \"/&9/'"));
+    let python = machine.folder.path().join("python");
+    std::fs::set_permissions(&python, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    // So that it finds its packages, and downloads none.
+    let cache = machine.folder.path().join("cache");
+    std::fs::create_dir(&cache).unwrap();
+    for folder in std::fs::read_dir(turnproof_sandbox::cache_dir()).unwrap().flatten() {
+        let name = folder.file_name().to_string_lossy().replace("packages-", "packages-9");
+        std::os::unix::fs::symlink(folder.path(), cache.join(name)).unwrap();
+    }
+    machine.env = vec![
+        ("TURNPROOF_PYTHON", python.display().to_string()),
+        ("TURNPROOF_CACHE_DIR", cache.display().to_string()),
+    ];
+    machine
+}
+
 fn timeless(mut rows: Vec<Value>) -> Vec<Value> {
     rows.iter_mut().for_each(|row| row["latency_ms"] = Value::Null);
     rows
@@ -75,6 +99,15 @@ fn timeless(mut rows: Vec<Value>) -> Vec<Value> {
 
 #[tokio::test]
 async fn killing_a_worker_and_restarting_the_broker_gives_the_same_export_as_local_grading() {
+    upset_a_run(true).await;
+}
+
+#[tokio::test]
+async fn a_broker_that_loses_its_files_changes_no_verdict_either() {
+    upset_a_run(false).await;
+}
+
+async fn upset_a_run(broker_keeps_its_files: bool) {
     let is_under_way = Arc::new(AtomicBool::new(false));
     let under_way = is_under_way.clone();
     let mock = Mock::start(move |call| {
@@ -104,7 +137,7 @@ async fn killing_a_worker_and_restarting_the_broker_gives_the_same_export_as_loc
     let mut run = app.spawn(&format!("{} {options} {}", mock.run_arguments(), nats.option()));
     until(async || is_under_way.load(Ordering::Relaxed)).await;
     first.kill().await.unwrap();
-    nats.restart().await;
+    nats.restart(broker_keeps_its_files).await;
     assert!(run.try_wait().unwrap().is_none());
 
     assert!(run.wait().await.unwrap().success());
@@ -120,14 +153,7 @@ async fn killing_a_worker_and_restarting_the_broker_gives_the_same_export_as_loc
 async fn a_worker_with_another_python_is_refused_and_listed() {
     let (nats, app) = (Nats::start(Turnproof::new(), "").await, without_a_sandbox());
     let server = app.serve(&nats.option()).await;
-    let mut machine = Turnproof::new();
-    machine.save(
-        "python",
-        format!("#!/bin/sh\n{} \"$@\" | sed 's/\"version\": \"/&9/'", app.env[1].1),
-    );
-    let python = machine.folder.path().join("python");
-    std::fs::set_permissions(&python, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-    machine.env.push(("TURNPROOF_PYTHON", python.display().to_string()));
+    let machine = with_another_python();
     machine
         .call(&format!("worker --name odd {}", nats.option()))
         .await
@@ -137,6 +163,34 @@ async fn a_worker_with_another_python_is_refused_and_listed() {
         json!(["odd", "refused"])
     );
     assert!(server.page("/workers").await.contains("No worker is ready"));
+}
+
+#[tokio::test]
+async fn a_worker_that_cannot_install_the_packages_takes_no_job() {
+    let nats = Nats::start(Turnproof::new(), "").await;
+    let offline =
+        [("TURNPROOF_CACHE_DIR", "cache"), ("PIP_NO_INDEX", "1"), ("PIP_FIND_LINKS", ".")];
+    let machine = Turnproof {
+        env: offline.map(|(name, value)| (name, value.into())).into(),
+        ..Turnproof::new()
+    };
+    machine
+        .call(&format!("worker {}", nats.option()))
+        .await
+        .assert_refused(1, "could not grade as others do");
+}
+
+#[tokio::test]
+async fn a_worker_at_work_outlasts_a_command_with_another_python() {
+    let (nats, app, machine) =
+        (Nats::start(Turnproof::new(), "").await, without_a_sandbox(), Turnproof::new());
+    let mut worker = machine.spawn(&format!("worker {}", nats.option()));
+    let check = format!("suite check mtsec-starter --json {}", nats.option());
+    assert_eq!(app.call(&check).await.json()["passed"], 6);
+
+    let (odd, mock) = (with_another_python(), Mock::start(|_| reply(RIGHT)).await);
+    odd.run(&mock, &nats.option()).await.assert_refused(1, "no worker");
+    assert_eq!((mock.calls().len(), worker.try_wait().unwrap()), (0, None));
 }
 
 #[tokio::test]

@@ -116,7 +116,7 @@ impl Engine {
 
     /// How many gradings to have under way: enough that a core never waits for the database.
     pub(crate) fn width(&self) -> usize {
-        if self.graders.broker.is_some() { REMOTE_WIDTH } else { 2 * turnproof_sandbox::cores() }
+        if self.graders.broker.is_some() { REMOTE_WIDTH } else { 2 * turnproof_sandbox::slots() }
     }
 
     /// Starts what these suites need, and describes it.

@@ -82,6 +82,9 @@ impl Remote for Route {
 pub async fn work(broker: &Broker, name: &str, slots: usize) -> Result<std::convert::Infallible> {
     let graders = Graders::default();
     graders.get(Kit::Bare).await?;
+    if let Some(why) = &graders.get(Kit::Packages).await?.missing_packages {
+        return Err(Error::Conflict(format!("this worker could not grade as others do: {why}")));
+    }
     Err(turnproof_queue::work(broker, name, environment().await?, slots, |job| {
         answer(&graders, job)
     })
@@ -105,9 +108,6 @@ async fn run(graders: &Graders, job: &[Vec<u8>]) -> Result<Answered> {
     let [kit, name, request, attachment] = job else { return Err(unreadable()) };
     let kit = String::from_utf8_lossy(kit).parse().map_err(|_| unreadable())?;
     let grader = graders.get(kit).await?;
-    if let Some(why) = &grader.missing_packages {
-        return Err(Error::Conflict(why.clone()));
-    }
     if kit == Kit::Projects
         && let Some(project) = Project::needed_by(request)
     {

@@ -40,7 +40,12 @@ pub fn repaired(mut rest: &[u8]) -> Vec<u8> {
     out
 }
 
-/// The lines that hold something, with their numbers. Comments and Markdown fences hold nothing.
+/// A comment, or a Markdown fence.
+pub fn is_remark(line: &[u8]) -> bool {
+    [&b"#"[..], b"//", b"```"].iter().any(|mark| line.trim_ascii_start().starts_with(mark))
+}
+
+/// The lines that are neither blank nor remarks, with their numbers.
 pub struct Lines<R> {
     text: R,
     number: usize,
@@ -54,10 +59,7 @@ impl<R: BufRead> Lines<R> {
 
     pub fn next(&mut self) -> io::Result<Option<(usize, Vec<u8>)>> {
         while let Some(line) = self.line()? {
-            let said = line.trim_ascii();
-            if !said.is_empty()
-                && ![&b"#"[..], b"//", b"```"].iter().any(|mark| said.starts_with(mark))
-            {
+            if !line.trim_ascii().is_empty() && !is_remark(&line) {
                 return Ok(Some((self.number, line)));
             }
         }

@@ -23,6 +23,7 @@ use turnproof_store::NewRun;
 
 use crate::grading::task_of;
 use crate::{Engine, Error, KNOWN_SUITES, KnownSuite, OnProgress, Result};
+pub(crate) use json::is_remark;
 use reading::{Prompts, prompt_key};
 use survey::Survey;
 pub use upload::{MOST_FILE_BYTES, Upload};

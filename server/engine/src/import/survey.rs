@@ -70,8 +70,8 @@ impl Survey {
         let mut files = Vec::new();
         let read = check_request(uploads, options).and_then(|()| {
             uploads.iter().try_for_each(|upload| {
-                let file =
-                    Recognised::of(upload).and_then(|file| file.read(&mut reading).map(|()| file));
+                let file = Recognised::of(upload, options)
+                    .and_then(|file| file.read(&mut reading).map(|()| file));
                 files.push(file.map_err(|error| Remark {
                     place: Some(upload.name.clone()),
                     text: error.to_string(),

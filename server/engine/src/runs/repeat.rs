@@ -44,19 +44,9 @@ impl RunRequest {
 
 impl Engine {
     pub(super) async fn layout_of(&self, run: &Run) -> Result<Layout> {
-        let Manifest {
-            protocol,
-            suites: used,
-            turns,
-            seed,
-            samples,
-            catalogue,
-            instructions,
-            context,
-            hints,
-            ..
-        } = run.manifest.clone();
-        if catalogue != Some(wording(protocol, &instructions)) {
+        let earlier = run.manifest.clone();
+        let used = earlier.suites;
+        if earlier.catalogue != Some(wording(earlier.protocol, &earlier.instructions)) {
             return Err(unrepeatable(run, "it did not use this Turnproof's instructions"));
         }
         let suites = self.suites_for(&used).await?;
@@ -70,15 +60,16 @@ impl Engine {
                 &format!("its version of the suite {} is not here", suite.name),
             ));
         }
+        // Only what the design settles. The request supplies the rest.
         let manifest = Manifest {
             suites: used,
-            seed,
-            samples,
-            catalogue,
-            instructions,
-            context,
-            hints,
-            ..Manifest::uploaded(protocol, turns)
+            seed: earlier.seed,
+            samples: earlier.samples,
+            catalogue: earlier.catalogue,
+            instructions: earlier.instructions,
+            context: earlier.context,
+            hints: earlier.hints,
+            ..Manifest::uploaded(earlier.protocol, earlier.turns)
         };
         Ok(Layout { suites, keys: self.store.conversation_keys(run).await?, manifest })
     }

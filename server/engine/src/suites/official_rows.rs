@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::MOST_DEFINITION_BYTES;
 use super::download::download;
+use crate::import::is_remark;
 use crate::{Error, Result, Upload};
 
 /// Lists the set's Parquet files, by configuration and split.
@@ -61,10 +62,17 @@ pub async fn fetch() -> Result<Vec<Upload>> {
 
 pub fn is_official(file: &Upload) -> bool {
     let has_turns = |text: String| {
-        text.trim_start().starts_with(['{', '[']) && text.contains("\"generated_multi_turns\"")
+        without_remarks(&text).trim_start().starts_with(['{', '['])
+            && text.contains("\"generated_multi_turns\"")
     };
     file.whole_bytes(MOST_DEFINITION_BYTES).is_ok_and(|bytes| bytes.starts_with(PARQUET))
         || file.whole_text(MOST_DEFINITION_BYTES).is_ok_and(has_turns)
+}
+
+/// Each leaves an empty line, so that an error's line number holds.
+fn without_remarks(text: &str) -> String {
+    let lines = text.lines().map(|line| if is_remark(line.as_bytes()) { "" } else { line });
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 pub fn rows(file: &Upload) -> Result<Vec<Value>> {
@@ -74,7 +82,7 @@ pub fn rows(file: &Upload) -> Result<Vec<Value>> {
         std::panic::catch_unwind(|| parquet_rows(bytes).map_err(|error| error.to_string()))
             .unwrap_or_else(|_| Err("it is damaged".into()))
     } else {
-        let text = file.whole_text(MOST_DEFINITION_BYTES)?;
+        let text = without_remarks(&file.whole_text(MOST_DEFINITION_BYTES)?);
         let values = serde_json::Deserializer::from_str(&text)
             .into_iter()
             .collect::<serde_json::Result<Vec<Value>>>();

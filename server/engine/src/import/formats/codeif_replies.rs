@@ -6,9 +6,9 @@ use std::io;
 
 use serde_json::{Value, json};
 
-use super::{Format, Input, Reading, Shape, document, items, json_lines};
+use super::{Format, Input, Reading, Shape, document, is_codeif, items, json_lines, names_a_turn};
 use crate::import::reading::{Record, prompt_key};
-use crate::{KnownSuite, table_row};
+use crate::table_row;
 
 const FIELDS: [&str; 3] = ["task_id", "completion", "requirement"];
 
@@ -21,19 +21,20 @@ impl Format for CodeifReplies {
 
     /// EvalPlus's samples have the same two fields, and text for ids.
     fn recognises(&self, shape: &Shape) -> bool {
-        let Shape::Json { keys, opening, .. } = shape else { return false };
+        let Shape::Json { row_keys, opening, is_for_codeif, .. } = shape else { return false };
+        let has = |wanted: &str| row_keys.iter().any(|key| key == wanted);
         let opening: String = opening.split_whitespace().collect();
         let has_number = opening
             .split_once("\"task_id\":")
             .is_some_and(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()));
-        let is_plain =
-            shape.has_key("completion") && keys.iter().all(|key| FIELDS.contains(&key.as_str()));
-        (is_plain && (has_number || shape.has_key("requirement")))
-            || opening.starts_with("[{\"namespace\":")
+        let is_plain = row_keys.iter().all(|key| FIELDS.contains(&key.as_str()));
+        let is_theirs = is_plain && (has_number || has("requirement"));
+        let is_named = *is_for_codeif && has("task_id") && !names_a_turn(row_keys);
+        (has("completion") && (is_theirs || is_named)) || opening.starts_with("[{\"namespace\":")
     }
 
     fn read(&self, input: &Input, reading: &mut Reading<'_>) -> io::Result<()> {
-        if !is_for_codeif(reading) {
+        if !reading.options.suite.as_deref().is_some_and(is_codeif) {
             return Err(io::Error::other(
                 "name the suite that it answers, since the versions share their ids: codeif-mbpp-2025-02 for the authors' own replies, codeif-mbpp or codeif-repo",
             ));
@@ -49,14 +50,6 @@ impl Format for CodeifReplies {
             take(number, row, &mut counts, reading)
         })
     }
-}
-
-pub fn is_for_codeif(reading: &Reading<'_>) -> bool {
-    reading
-        .options
-        .suite
-        .as_deref()
-        .is_some_and(|name| KnownSuite::default_protocol(name).is_codeif())
 }
 
 #[derive(Default)]

@@ -6,7 +6,7 @@ use std::io;
 use serde_json::json;
 use turnproof_domain::Target;
 
-use super::{Format, Input, Reading, Shape, json_lines};
+use super::{Format, Input, Reading, Shape, json_lines, names_a_turn};
 use crate::import::mapping::reading_of;
 use crate::table_row;
 
@@ -19,16 +19,9 @@ impl Format for EvalPlusSamples {
 
     fn recognises(&self, shape: &Shape) -> bool {
         let Shape::Json { keys, on_one_line: true, .. } = shape else { return false };
-        // A row that says which turn it is, is a turn file's.
-        let names_a_turn = |key: &String| {
-            matches!(
-                reading_of(key, &Default::default()).0,
-                Target::Field("turn") | Target::PassedAt(_)
-            )
-        };
         shape.has_key("task_id")
             && (shape.has_key("solution") || shape.has_key("completion"))
-            && !keys.iter().any(names_a_turn)
+            && !names_a_turn(keys)
     }
 
     fn is_one_turn(&self) -> bool {
@@ -36,9 +29,6 @@ impl Format for EvalPlusSamples {
     }
 
     fn read(&self, input: &Input, reading: &mut Reading<'_>) -> io::Result<()> {
-        if super::codeif_replies::is_for_codeif(reading) {
-            return super::codeif_replies::CodeifReplies.read(input, reading);
-        }
         let mut samples: HashMap<String, u32> = HashMap::new();
         json_lines::each_line(input, reading, |number, mut row, reading| {
             let task_id = row.remove("task_id").unwrap_or_default();

@@ -17,12 +17,15 @@ use std::io::{self, Read};
 use encoding_rs::UTF_8;
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use turnproof_domain::FilePreview;
+use turnproof_domain::{FilePreview, Target};
 use zip::ZipArchive;
 
+use super::ImportOptions;
 use super::json::{self, Lines};
+use super::mapping::reading_of;
 use super::reading::Reading;
 use super::upload::{Input, MOST_PIECE_BYTES, MOST_UNPACKED_BYTES, Upload, too_large, whole};
+use crate::KnownSuite;
 
 pub trait Format: Sync {
     fn name(&self) -> &'static str;
@@ -68,13 +71,17 @@ pub enum Shape {
         alone: bool,
         /// Its first few characters.
         opening: String,
+        /// The keys of its first row, whether the rows are lines or a list's items.
+        row_keys: Vec<String>,
+        /// Whether the upload names one of CodeIF-Bench's suites.
+        is_for_codeif: bool,
     },
     Text,
     Binary,
 }
 
 impl Shape {
-    fn of(input: &Input) -> io::Result<Self> {
+    fn of(input: &Input, options: &ImportOptions) -> io::Result<Self> {
         if input.start.starts_with(b"PK\x03\x04") {
             return archive(input);
         }
@@ -85,8 +92,10 @@ impl Shape {
         }
         let mut lines = Lines::new(input.text()?, MOST_PIECE_BYTES);
         let (_, first) = lines.next()?.ok_or_else(|| io::Error::other("it is empty"))?;
-        type Keys = BTreeMap<String, IgnoredAny>;
+        let (suite, first_item) = (options.suite.as_deref(), first_item(input));
         let json = |keys: Keys, on_one_line, alone| Self::Json {
+            row_keys: first_item.as_ref().unwrap_or(&keys).keys().cloned().collect(),
+            is_for_codeif: suite.is_some_and(is_codeif),
             keys: keys.into_keys().collect(),
             on_one_line,
             alone,
@@ -127,6 +136,26 @@ impl Shape {
     }
 }
 
+type Keys = BTreeMap<String, IgnoredAny>;
+
+/// Absent unless the file begins as a JSON list of objects.
+fn first_item(input: &Input) -> Option<Keys> {
+    let mut bytes = input.text().ok()?.take(MOST_PIECE_BYTES as u64);
+    let mut marks = bytes.by_ref().bytes().map_while(Result::ok);
+    marks.find(|byte| !byte.is_ascii_whitespace()).filter(|byte| *byte == b'[')?;
+    serde_json::Deserializer::from_reader(bytes).into_iter().next()?.ok()
+}
+
+fn is_codeif(suite: &str) -> bool {
+    KnownSuite::default_protocol(suite).is_codeif()
+}
+
+/// A row that says which turn it is, is a turn file's.
+fn names_a_turn(keys: &[String]) -> bool {
+    let mut targets = keys.iter().map(|key| reading_of(key, &Default::default()).0);
+    targets.any(|target| matches!(target, Target::Field("turn") | Target::PassedAt(_)))
+}
+
 /// Unpacks every entry to nowhere, since the sizes that an archive states can be false.
 fn archive(input: &Input) -> io::Result<Shape> {
     let (mut archive, mut names, mut total) = (ZipArchive::new(input.seekable()?)?, Vec::new(), 0);
@@ -152,9 +181,9 @@ pub struct Recognised {
 }
 
 impl Recognised {
-    pub fn of(upload: &Upload) -> io::Result<Self> {
+    pub fn of(upload: &Upload, options: &ImportOptions) -> io::Result<Self> {
         let input = Input::inspect(upload)?;
-        let shape = Shape::of(&input)?;
+        let shape = Shape::of(&input, options)?;
         let format = *FORMATS.iter().find(|format| format.recognises(&shape)).ok_or_else(|| {
             io::Error::other("its format is not one that Turnproof reads; save it as CSV, xlsx or JSON Lines, and unpack it if it is an archive")
         })?;
