@@ -53,9 +53,10 @@ set_up_rust() {
     rust_from_conda_forge || say "going on without the $WASM target: pages will have no chart hover"
 }
 
-# The first Python that can make the environment for the harness's tests.
+# The first Python that can make an environment. The system's comes first, as it does for the
+# sandbox, so that the benchmark's two sides run the same one.
 tools_python() {
-    for python in python3 /usr/bin/python3; do
+    for python in /usr/bin/python3 python3; do
         "$python" -c 'import ensurepip, tomllib' 2>/dev/null && echo "$python" && return
     done
     return 1

@@ -64,7 +64,7 @@ def _obey(orders: socket.socket, walls: Walls) -> None:
 def _fork(channel: socket.socket, walls: Walls) -> int:
     namespaces.unshare(namespaces.NEWPID)
     try:
-        if (pid := os.fork()) == 0:
+        if (pid := namespaces.bare_fork()) == 0:
             try:
                 _inhabit(channel, walls)
             finally:

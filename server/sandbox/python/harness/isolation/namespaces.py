@@ -13,14 +13,19 @@ _NOBODY = 65534
 _libc = ctypes.CDLL(None, use_errno=True)
 # Looked up now, and not again in every jail.
 _FUNCTIONS = {name: _libc[name] for name in ("capset", "mount", "prctl", "setns", "unshare")}
+_fork = ctypes.PyDLL(None, use_errno=True).fork
 _CAPABILITY_HEADER = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
 
 
 def _call(name: str, *arguments: object) -> None:
     words = [ctypes.c_ulong(a) if isinstance(a, int) else a for a in arguments]
     if _FUNCTIONS[name](*words) != 0:
-        number = ctypes.get_errno()
-        raise OSError(number, f"{name}: {os.strerror(number)}")
+        raise _failure(name)
+
+
+def _failure(name: str) -> OSError:
+    number = ctypes.get_errno()
+    return OSError(number, f"{name}: {os.strerror(number)}")
 
 
 def leave_root() -> None:
@@ -48,6 +53,15 @@ def become_init() -> int:
         os.waitpid(child, 0)
         os._exit(0)
     return os.open("/proc/self/ns/pid", os.O_RDONLY)
+
+
+def bare_fork() -> int:
+    """For a process with one thread. `os.fork` would also run the hooks with which Python's modules
+    recover from having had others, and those copy as many pages as a small check does."""
+    pid: int = _fork()
+    if pid < 0:
+        raise _failure("fork")
+    return pid
 
 
 def unshare(kinds: int) -> None:
