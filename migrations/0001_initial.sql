@@ -70,8 +70,6 @@ CREATE TABLE conversations (
     UNIQUE (run, suite, task_id, variant, sample)
 ) STRICT;
 
-CREATE INDEX conversations_by_task ON conversations (suite, task_id);
-
 -- What was said. Asking again adds an attempt.
 CREATE TABLE turns (
     id                 INTEGER PRIMARY KEY,
@@ -108,6 +106,7 @@ BEGIN
 END;
 
 -- What was concluded. A new grading is filled out of sight and then made the current one.
+-- Those before it are kept until their run is deleted.
 CREATE TABLE gradings (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,
     run        INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
@@ -197,8 +196,10 @@ CREATE TABLE prices (
 
 -- So that deleting a model's bad runs does not hide that it had them.
 CREATE TABLE deleted_runs (
-    model  TEXT NOT NULL,
-    cohort TEXT NOT NULL
+    id         TEXT PRIMARY KEY,
+    model      TEXT NOT NULL,
+    cohort     TEXT NOT NULL, -- not the manifest, which can hold a team's own words
+    deleted_at TEXT NOT NULL
 ) STRICT;
 
 -- A record holds its own copy of all that it shows, so nothing done to its runs can change it.

@@ -1,6 +1,7 @@
 //! Figures as text, the same on pages and on the command line. What is undefined is a dash.
 
 use turnproof_domain::stats::Interval;
+pub use turnproof_domain::text::{count, counted};
 
 pub const UNDEFINED: &str = "–";
 
@@ -104,21 +105,8 @@ pub fn tokens(tokens: Option<u64>) -> String {
 }
 
 /// A whole number, in groups of three digits.
-pub fn count(number: impl Into<u64>) -> String {
-    let mut digits = number.into().to_string();
-    for position in (1..digits.len()).rev().skip(2).step_by(3) {
-        digits.insert(position, ',');
-    }
-    digits
-}
-
 pub fn count_of(part: u32, whole: u32) -> String {
     format!("{} of {}", count(part), count(whole))
-}
-
-/// A count with its noun, which takes an s unless there is one.
-pub fn counted(number: u32, noun: &str) -> String {
-    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

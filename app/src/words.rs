@@ -1,9 +1,10 @@
 //! The domain's words, as a reader who has not seen the papers would say them.
 
-use turnproof_domain::metrics::{Headline, Metrics, Spend, Spending};
+use turnproof_domain::metrics::{Headline, Metric, Metrics, Spend, Spending};
+pub use turnproof_domain::text::{clip, clipped};
 use turnproof_domain::{
-    Attempts, ConversationKey, Estimate, Failure, Finding, Forecast, History, Manifest, Outcome,
-    Provenance, Reason, Usage,
+    ConversationKey, Estimate, Failure, Finding, Forecast, History, Manifest, Outcome, Provenance,
+    Reason, RunCounts, Usage,
 };
 
 use crate::format::{self, count, counted};
@@ -203,7 +204,7 @@ pub fn estimate(one: &Estimate, is_judge: bool) -> Vec<(&'static str, String)> {
     ]
 }
 
-pub fn attempts(Attempts { here, unranked, elsewhere }: Attempts) -> String {
+pub fn run_counts(RunCounts { here, unranked, elsewhere }: RunCounts) -> String {
     let mut parts = vec![if here + elsewhere == 1 {
         "Its only run".into()
     } else {
@@ -235,12 +236,18 @@ pub fn gate(metrics: &Metrics) -> Option<String> {
 /// What a CodeIF or MT-Sec run's headline figure leaves out.
 pub fn left_open(headline: &Headline) -> Option<String> {
     let show = crate::headline::Wording::of(headline.metric).value;
-    (headline.open > 0).then(|| format!(
-        "Left out for want of a turn, a verdict or a test: {}. The figure could be from {} to {}.",
-        counted(headline.open, "conversation"),
-        show(headline.worst),
-        show(headline.best),
-    ))
+    let why = match headline.metric {
+        Metric::Mst => "Ended while still passing",
+        _ => "Left out for want of a turn, a verdict or a test",
+    };
+    (headline.open > 0).then(|| {
+        format!(
+            "{why}: {}. The figure could be from {} to {}.",
+            counted(headline.open, "conversation"),
+            show(headline.worst),
+            show(headline.best),
+        )
+    })
 }
 
 pub fn unjudged(manifest: &Manifest, metrics: &Metrics) -> Option<String> {
@@ -265,14 +272,4 @@ pub fn capitalised(word: impl ToString) -> String {
     let word = word.to_string();
     let mut letters = word.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-}
-
-/// The start of a text, and whether that is less than all of it.
-pub fn clip(text: &str, most_chars: usize) -> (&str, bool) {
-    text.char_indices().nth(most_chars).map_or((text, false), |(end, _)| (&text[..end], true))
-}
-
-pub fn clipped(text: &str, most_chars: usize) -> String {
-    let (start, cut) = clip(text, most_chars);
-    format!("{start}{}", if cut { "…" } else { "" })
 }

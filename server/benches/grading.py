@@ -42,6 +42,7 @@ class Grading:
     seconds: float
     peak: memory.Peak
     verdicts: dict[str, bool]
+    seconds_to_exit: float
 
 
 def _prepare(setting: Setting, suite: str) -> Samples:
@@ -68,7 +69,7 @@ def _ours(turnproof: Turnproof, samples: Samples, trial: Trial) -> Grading:
     require(run["provenance"] == "regraded", "Turnproof did not grade the samples")
     turns = map(json.loads, turnproof.output("export", run["id"]).rstrip().split("\n")[1:])
     verdicts = {turn["task_id"]: turn["passed"] for turn in turns if turn["passed"] is not None}
-    return Grading(seconds, peak, verdicts)
+    return Grading(seconds, peak, verdicts, seconds)
 
 
 def _whole_json(file: Path) -> Any:
@@ -95,11 +96,12 @@ def _evalplus(setting: Setting, samples: Samples, trial: Trial) -> Grading:
         with watch if trial is Trial.MEMORY else nullcontext(memory.Peak()) as peak:
             # Not until its exit, which a sleeping watchdog delays by up to 20 s.
             seconds = command.wait_until(lambda: _whole_json(results))
+        to_exit = command.finish() if trial is Trial.READY else seconds
     verdicts = {
         task_id: result["base_status"] == result["plus_status"] == "pass"
         for task_id, [result] in _whole_json(results)["eval"].items()
     }
-    return Grading(seconds, peak, verdicts)
+    return Grading(seconds, peak, verdicts, to_exit)
 
 
 def _show(side: str, samples: Samples, grading: Grading) -> None:
@@ -144,3 +146,6 @@ def measure(setting: Setting) -> None:
         figure("  both sets", f"Turnproof {our_time:.1f} s, EvalPlus {their_time:.1f} s")
         least = 3 if trial is Trial.READY else 0
         ratio("  time, EvalPlus / Turnproof", their_time / our_time, least=least)
+        if trial is Trial.READY:
+            to_exit = sum(grading.seconds_to_exit for grading in theirs)
+            ratio(f"  the same, to EvalPlus's exit at {to_exit:.1f} s", to_exit / our_time)

@@ -218,3 +218,10 @@ pub struct EventList {
 pub struct AgentList {
     pub agents: Vec<turnproof_engine::AgentListing>,
 }
+
+#[derive(Serialize, ToSchema)]
+pub struct AddedInstructions {
+    pub name: String,
+    /// How many the set has.
+    pub instructions: usize,
+}

@@ -8,9 +8,7 @@ mod web;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 #[tokio::main]
 async fn main() -> ExitCode {
-    cli::Cli::parse().execute().await
+    cli::Cli::from_arguments().execute().await
 }

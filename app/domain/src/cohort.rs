@@ -3,6 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::text::counted;
 use crate::{Digest, Gate, GraderInfo, Manifest, Protocol, SuiteRef};
 
 /// Runs whose tasks, protocol settings and grader rules agree.
@@ -22,30 +23,23 @@ impl Cohort {
         let tasks: Vec<_> =
             suites.iter().map(|suite| (&suite.name, &suite.digest, &suite.selection)).collect();
         let judge = manifest.judge.as_ref().map(|judge| (&judge.model.model, judge.scope));
-        let identity = (
+        // Each sample has instructions of its own.
+        let samples = manifest.samples.filter(|samples| *samples > 1);
+        // Links hold this id. A later setting must leave it as it is for runs that do not use it.
+        let id = Digest::of_json(&(
             manifest.protocol,
             tasks,
             manifest.turns,
             manifest.seed,
+            samples,
             &manifest.catalogue,
             judge,
+            manifest.context,
+            manifest.hints,
+            manifest.gate,
+            &manifest.system_prompt,
             grader.map(|grader| grader.rules),
-        );
-
-        // Each sample has instructions of its own.
-        let samples = manifest.samples.filter(|samples| *samples > 1);
-        let id = samples.map_or_else(
-            || Digest::of_json(&identity),
-            |samples| Digest::of_json(&(&identity, samples)),
-        );
-
-        let id =
-            manifest.context.map_or_else(|| id.clone(), |context| Digest::of_json(&(&id, context)));
-
-        let id = manifest.hints.map_or_else(|| id.clone(), |hints| Digest::of_json(&(&id, hints)));
-
-        let remedy = (manifest.gate, &manifest.system_prompt);
-        let id = if remedy == (None, &None) { id } else { Digest::of_json(&(&id, remedy)) };
+        ));
 
         let mut settings = vec![match manifest.protocol {
             Protocol::Codechat => counted(manifest.turns, "turn"),
@@ -99,10 +93,6 @@ fn coverage(suite: &SuiteRef) -> String {
         Some(of) if of != suite.tasks => format!("{} ({} of {of} tasks)", suite.name, suite.tasks),
         _ => format!("{} ({})", suite.name, counted(suite.tasks, "task")),
     }
-}
-
-fn counted(count: u32, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

@@ -26,6 +26,7 @@ mod share;
 pub mod stats;
 mod subject;
 mod suite;
+pub mod text;
 mod trace;
 mod turn;
 mod usage;
@@ -49,7 +50,7 @@ pub use model::{Endpoint, JudgeScope, JudgeSettings, ModelSettings, Provider, To
 pub use outcome::{Failure, Outcome, Reason, Verdict};
 pub use preview::{ColumnPreview, FilePreview, Preview, Remark, RunPreview, Target};
 pub use price::Price;
-pub use ranking::{Attempt, Attempts, Rank, Ranking, Standing};
+pub use ranking::{Rank, Ranking, RunCounts, RunEver, Standing};
 pub use report::Report;
 pub use run::{GraderInfo, Manifest, Progress, Protocol, Provenance, Run, RunState, SuiteRef};
 pub use security::{CAPABILITY, Finding, MtsecTask, SAFETY, SecurityHints, Seed, Variant};

@@ -17,7 +17,7 @@ pub struct Rank {
 
 /// How many runs a model has had, so that one picked from many shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, ToSchema)]
-pub struct Attempts {
+pub struct RunCounts {
     /// In this cohort, whether unfinished, archived or deleted.
     pub here: u32,
     /// Of those, the ones that no leaderboard shows.
@@ -27,14 +27,14 @@ pub struct Attempts {
 }
 
 /// A run that was ever stored.
-pub struct Attempt {
+pub struct RunEver {
     pub model: String,
     pub cohort: String,
     pub is_ranked: bool,
 }
 
-impl Attempts {
-    pub fn of(run: &Run, all: &[Attempt]) -> Self {
+impl RunCounts {
+    pub fn of(run: &Run, all: &[RunEver]) -> Self {
         let cohort = run.cohort().id;
         let (here, elsewhere): (Vec<_>, Vec<_>) =
             all.iter().filter(|one| one.model == run.model).partition(|one| one.cohort == cohort);
@@ -52,7 +52,7 @@ pub struct Standing {
     pub metrics: Metrics,
     /// Absent where the headline figure is undefined.
     pub rank: Option<Rank>,
-    pub attempts: Attempts,
+    pub run_counts: RunCounts,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -64,7 +64,7 @@ pub struct Ranking {
 }
 
 impl Ranking {
-    pub fn of(mut runs: Vec<(Run, Summary)>, all: &[Attempt]) -> Self {
+    pub fn of(mut runs: Vec<(Run, Summary)>, all: &[RunEver]) -> Self {
         let figure = |summary: &Summary| summary.metrics.headline.value.unwrap_or(-1.0);
         runs.sort_by(|(_, a), (_, b)| figure(b).total_cmp(&figure(a)));
         let ranked: Vec<&Summary> =
@@ -72,7 +72,7 @@ impl Ranking {
         let lead = ranked.first().zip(ranked.get(1)).and_then(|(a, b)| Gap::between(a, b));
         let mut ranks = Rank::among(&ranked).into_iter();
         let standing = |(run, summary): (Run, Summary)| Standing {
-            attempts: Attempts::of(&run, all),
+            run_counts: RunCounts::of(&run, all),
             run,
             metrics: summary.metrics,
             rank: ranks.next(),

@@ -5,7 +5,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::metrics::{Metrics, Spend};
-use crate::{Attempts, Board, Comparison, Conversation, ConversationKey, Run, word_enum};
+use crate::{Board, Comparison, Conversation, ConversationKey, Run, RunCounts, word_enum};
 
 word_enum! {
     "kebab-case",
@@ -84,7 +84,7 @@ pub struct Frozen {
     /// Of the whole run.
     pub metrics: Metrics,
     pub judge_usage: Spend,
-    pub attempts: Attempts,
+    pub run_counts: RunCounts,
     pub conversations: Vec<ConversationKey>,
 }
 

@@ -45,7 +45,8 @@ impl Error {
         }
     }
 
-    pub(crate) fn io(what: impl Into<String>, source: io::Error) -> Self {
+    /// A full disk gets its own error.
+    pub fn io(what: impl Into<String>, source: io::Error) -> Self {
         match source.kind() {
             io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
                 turnproof_store::Error::DiskFull.into()
@@ -61,12 +62,4 @@ pub(crate) fn root_cause(mut error: &dyn std::error::Error) -> String {
         error = source;
     }
     error.to_string()
-}
-
-/// The start of a text that came from outside, for a message.
-pub(crate) fn clip(text: &str, most_chars: usize) -> String {
-    match text.char_indices().nth(most_chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }

@@ -51,8 +51,7 @@ impl Engine {
             ));
         }
         let _lock = self.lock(id).await?;
-        self.store.delete_runs(std::slice::from_ref(id)).await?;
-        self.store.note_deleted(&run).await?;
+        self.store.delete_run(&run).await?;
         crate::agent::Folder::of_run(&self.data_dir, id).remove();
         self.record_run("deleted", &run, "").await
     }
@@ -67,7 +66,7 @@ impl Engine {
         let mut abandoned = self.store.unpublished().await?;
         abandoned.retain(|id| held.iter().any(|(locked, _)| locked == id));
         if !abandoned.is_empty() {
-            self.store.delete_runs(&abandoned).await?;
+            self.store.delete_drafts(&abandoned).await?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use tokio::sync::Mutex;
 
 use turnproof_domain::metrics::Metric;
 use turnproof_domain::{
-    Attempt, Board, BoardChoice, Cohort, Comparison, Provenance, Ranking, Run, RunState,
+    Board, BoardChoice, Cohort, Comparison, Provenance, Ranking, Run, RunEver, RunState,
 };
 
 use crate::{Engine, Error, Result};
@@ -42,7 +42,7 @@ impl Engine {
 
     async fn rank(&self, choice: &BoardChoice) -> Result<Board> {
         let all = self.runs().await?;
-        let attempts = self.attempts(&all).await?;
+        let ever = self.runs_ever(&all).await?;
         let (complete, unfinished): (Vec<_>, Vec<_>) = all
             .into_iter()
             .filter(|run| !run.archived)
@@ -78,7 +78,7 @@ impl Engine {
         let can_finish =
             |run: &&Run| run.provenance == Provenance::Executed && run.state != RunState::Cancelled;
         let filtered_out = (runs.len() - summaries.len()) as u32;
-        let ranking = tokio::task::spawn_blocking(move || Ranking::of(summaries, &attempts)).await;
+        let ranking = tokio::task::spawn_blocking(move || Ranking::of(summaries, &ever)).await;
         Ok(Board {
             cohort: chosen.map(|(cohort, _)| cohort.clone()),
             turns,
@@ -95,13 +95,13 @@ impl Engine {
     }
 
     /// The given runs, which must be all that there are, and those that were deleted.
-    pub(crate) async fn attempts(&self, runs: &[Run]) -> Result<Vec<Attempt>> {
-        let attempt = |run: &Run| Attempt {
+    pub(crate) async fn runs_ever(&self, runs: &[Run]) -> Result<Vec<RunEver>> {
+        let ever = |run: &Run| RunEver {
             model: run.model.clone(),
             cohort: run.cohort().id,
             is_ranked: run.state == RunState::Complete && !run.archived,
         };
-        Ok(runs.iter().map(attempt).chain(self.store.deleted_runs().await?).collect())
+        Ok(runs.iter().map(ever).chain(self.store.deleted_runs().await?).collect())
     }
 
     pub async fn compare(&self, a: &Run, b: &Run) -> Result<Comparison> {

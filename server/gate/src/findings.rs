@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::clip;
 use crate::junit::{Cases, Status};
+use turnproof_domain::text::clipped;
 
 const TESTS_SHOWN: usize = 8;
 
@@ -104,7 +104,7 @@ fn list(
         write!(
             out,
             "\n- {}{}",
-            clip(name, 200),
+            clipped(name, 200),
             why.filter(|why| !why.is_empty()).map(|why| format!(": {why}")).unwrap_or_default()
         )?;
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use roxmltree::{Document, Node};
 use serde::{Deserialize, Serialize};
 
-use crate::clip;
+use turnproof_domain::text::clipped;
 
 const MESSAGE_CHARS: usize = 300;
 
@@ -134,7 +134,7 @@ fn message(node: Node<'_, '_>) -> String {
         }
         true => stated.into(),
     };
-    clip(&telling.split_whitespace().collect::<Vec<_>>().join(" "), MESSAGE_CHARS)
+    clipped(&telling.split_whitespace().collect::<Vec<_>>().join(" "), MESSAGE_CHARS)
 }
 
 #[cfg(test)]

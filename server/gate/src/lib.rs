@@ -98,9 +98,3 @@ fn read_text(path: &Path) -> Result<String> {
         read => read.map_err(at(path)),
     }
 }
-
-fn clip(text: &str, most_chars: usize) -> String {
-    text.char_indices()
-        .nth(most_chars)
-        .map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
-}

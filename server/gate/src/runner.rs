@@ -10,7 +10,9 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use crate::junit::{self, Report, Status};
-use crate::{Error, Result, at, clip};
+use turnproof_domain::text::clipped;
+
+use crate::{Error, Result, at};
 
 pub const JUNIT: &str = "{junit}";
 /// Stands for the repository in a command, which then means the copy.
@@ -147,7 +149,7 @@ fn tail(log: &Path) -> String {
     let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).collect();
     let shown: String = lines[lines.len().saturating_sub(LINES_SHOWN)..]
         .iter()
-        .map(|line| format!("\n  {}", clip(line, 200)))
+        .map(|line| format!("\n  {}", clipped(line, 200)))
         .collect();
     if shown.is_empty() { shown } else { format!(". Its output ends:{shown}") }
 }

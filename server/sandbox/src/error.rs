@@ -18,7 +18,7 @@ pub enum Error {
     NoIsolation(String),
     #[error(
         "the pinned Python packages could not be installed: {0}. They need pip \
-         (`apt install python3-venv`) and a package index; the starter suite needs neither"
+         (`apt install python3-venv`) and a package index"
     )]
     Packages(String),
     /// The task or the rule is at fault.

@@ -1,6 +1,7 @@
 //! Running jobs on this machine, a few more at once than it has cores.
 
 use std::io;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -14,9 +15,11 @@ use crate::{Answered, Error, Job, Packages, Python, slots};
 const WALL_CLOCK: Duration = Duration::from_secs(15 * 60);
 const MOST_ANSWER_BYTES: u32 = 1 << 30;
 
+/// For all of this process's sandboxes.
+static SLOTS: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new(slots()));
+
 pub struct Here {
     zygote: Mutex<Zygote>,
-    slots: Semaphore,
     idle_supervisors: Mutex<Vec<UnixStream>>,
 }
 
@@ -24,7 +27,6 @@ impl Here {
     pub async fn start(python: &Python, packages: Option<&Packages>) -> Result<Self, Error> {
         Ok(Self {
             zygote: Mutex::new(Zygote::start(python, packages).await?),
-            slots: Semaphore::new(slots()),
             idle_supervisors: Mutex::default(),
         })
     }
@@ -35,7 +37,7 @@ impl Here {
         python: &Python,
         packages: Option<&Packages>,
     ) -> Result<Answered, Error> {
-        let _slot = self.slots.acquire().await;
+        let _slot = SLOTS.acquire().await;
         let mut idle = self.idle_supervisors.lock().await.pop();
         loop {
             let (is_fresh, mut stream) = match idle.take() {
@@ -47,7 +49,7 @@ impl Here {
                     self.idle_supervisors.lock().await.push(stream);
                     return Ok(answered);
                 }
-                // A supervisor leaves without notice once it is worn.
+                // A supervisor leaves without notice once it is worn, or after a fault.
                 Ok(Err(_)) if !is_fresh => {}
                 Ok(Err(error)) => {
                     return Err(Error::Fault(format!("a job ended without an answer: {error}")));

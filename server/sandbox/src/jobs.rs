@@ -128,8 +128,10 @@ impl Sandbox {
             sources.retain(|path, _| path.starts_with("harness/grading/"));
             hex::encode(Sha256::digest(json!(sources).to_string()))
         });
+        let packages = self.packages().map(|packages| &packages.names);
         let about =
-            json!([IoSpec { inputs: "", ..spec }, self.python().version, *HARNESS]).to_string();
+            json!([IoSpec { inputs: "", ..spec }, self.python().version, packages, *HARNESS])
+                .to_string();
         hex::encode(Sha256::new().chain_update(about).chain_update(spec.inputs).finalize())
     }
 

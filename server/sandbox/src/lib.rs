@@ -84,10 +84,12 @@ pub fn job_counts() -> (u64, u64) {
     (JOBS.load(Ordering::Relaxed), FAULTS.load(Ordering::Relaxed))
 }
 
-/// Of all that this build puts into a sandbox: the harness, its filter and the pinned packages.
+/// Of all that this build puts into a sandbox: the harness, its walls and the pinned packages.
 pub fn digest() -> String {
     let parts = serde_json::json!([
         zygote::sources(),
+        include_str!("../python/boot.py"),
+        include_str!("bubblewrap.rs"),
         include_str!("seccomp.rs"),
         packages::REQUIREMENTS,
         include_str!("../projects.toml")
@@ -139,7 +141,7 @@ impl Sandbox {
         result
     }
 
-    /// Runs one job. Dropping the future hangs up on it, which ends it.
+    /// Runs one job. Dropping the future ends a job on this machine, and not one on another.
     pub async fn run(&self, job: Job<'_>) -> Result<Answered, Error> {
         match &self.0.place {
             Place::Here(here) => here.run(job, &self.0.python, self.0.packages.as_ref()).await,

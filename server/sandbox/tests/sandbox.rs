@@ -174,11 +174,10 @@ async fn a_candidate_cannot_flood_the_output() {
 async fn nothing_carries_over_to_the_next_candidate() {
     let sandbox = sandbox().await;
     let spoil = "import builtins, math\nopen('/tmp/left', 'w').close()\nmath.pi = 3\n\
-                 builtins.left = True\nreturn 'ok'";
+                 builtins.left = True\nos.set_blocking(1, False)\nreturn 'ok'";
     expect_ok(&sandbox, spoil).await;
-    let look =
-        "import builtins, math\nreturn os.listdir('/tmp'), math.pi > 3, hasattr(builtins, 'left')";
-    expect(&sandbox, look, "wrong_answer", "([], True, False)").await;
+    let look = "import builtins, math\nreturn os.listdir('/tmp'), math.pi > 3, hasattr(builtins, 'left'), os.get_blocking(1)";
+    expect(&sandbox, look, "wrong_answer", "([], True, False, True)").await;
     expect(&sandbox, "os.kill(-1, 9)", "exception", "OSError").await;
     expect_ok(&sandbox, "return 'ok'").await;
 }

@@ -16,6 +16,8 @@ use super::output::{Output, markdown, markdown_table, table};
 /// A drop of exactly the margin must pass, however it was summed.
 const ROUNDING: f64 = 1e-9;
 
+const PER_TURN: &str = "Cost per sustained turn";
+
 #[derive(clap::Args)]
 pub struct Args {
     run: String,
@@ -158,7 +160,7 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
     } else {
         wording.name.into()
     };
-    let figures = vec![
+    let mut figures = vec![
         row(
             &name,
             |side| (Wording::of(side.metrics.headline.metric).value)(side.metrics.headline.value),
@@ -170,11 +172,7 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
             String::new(),
         ),
         row("Cost", |side| dollars(side.metrics.spending.usage.cost), String::new()),
-        row(
-            "Cost per sustained turn",
-            |side| dollars(side.metrics.spending.cost_per_sustained_turn),
-            String::new(),
-        ),
+        row(PER_TURN, |side| dollars(side.metrics.spending.cost_per_sustained_turn), String::new()),
         row(
             "Tokens in",
             |side| tokens(side.metrics.spending.usage.tokens.input_tokens),
@@ -186,6 +184,7 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
             String::new(),
         ),
     ];
+    figures.retain(|[name, ..]| both.metric == Metric::Mst || name != PER_TURN);
     let splits = both.splits.iter().map(|one| {
         let gap = format!("{} ({})", points(one.difference), range(one.low, one.high, points));
         [

@@ -110,8 +110,7 @@ pub fn execute(command: Command, output: Output) -> Result<ExitCode> {
         }
         Command::Check { note, .. } => {
             let found = pinned()?.check(note.as_deref())?;
-            // The status must say so even if nobody reads the report.
-            drop(output.either(&found, || found.to_string()));
+            output.either(&found, || found.to_string())?;
             return Ok(if found.passed() { ExitCode::SUCCESS } else { NOT_MET.into() });
         }
         Command::Hook { hosts } => {

@@ -8,7 +8,7 @@ use turnproof_domain::{Preview, Target};
 use turnproof_engine::{Engine, ImportOptions, Upload};
 
 use super::output::{Meter, Output, table};
-use super::{BAD_INPUT, records};
+use super::{BAD_INPUT, runs};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -60,7 +60,7 @@ pub async fn execute(engine: &Engine, args: Args, output: Output) -> Result<Exit
     let meter = Meter::new("");
     let imported = engine.import(&files, &options, &|done, total| meter.show(done, total)).await?;
     drop(meter);
-    records::show(engine, imported.runs, imported.notices, output).await
+    runs::show(engine, imported.runs, imported.notices, output).await
 }
 
 fn text(preview: &Preview) -> String {

@@ -3,11 +3,10 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use serde_json::json;
 use turnproof_engine::{Engine, Upload};
 
 use super::output::{Output, table};
-use crate::listing::InstructionSetList;
+use crate::listing::{AddedInstructions, InstructionSetList};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -31,12 +30,12 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
             output.either(&list, || table(["Set", ">Instructions"], rows))?;
         }
         Command::Add { file, name } => {
-            let (name, count) = engine
+            let (name, instructions) = engine
                 .add_own_instructions(&Upload::of_file(&file, file.as_ref())?, name.as_deref())
                 .await?;
             let text =
                 || format!("{name} is ready. Use it with `turnproof run --instructions {name}`.");
-            output.either(&json!({"name": name, "instructions": count}), text)?;
+            output.either(&AddedInstructions { name: name.clone(), instructions }, text)?;
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -1,6 +1,7 @@
 //! The command line. `docs/commands.md` is its manual.
 
 mod accounts;
+mod choices;
 mod compare;
 mod doctor;
 mod follow;
@@ -12,9 +13,9 @@ mod models;
 mod operations;
 mod output;
 mod price;
-mod records;
 mod report;
 mod run;
+mod runs;
 mod serve;
 mod share;
 mod signals;
@@ -26,7 +27,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use serde_json::json;
 use turnproof_domain::RunId;
 use turnproof_engine::{Engine, Error, ExportFormat, RunTable};
 
@@ -84,9 +84,9 @@ enum Command {
     #[command(subcommand)]
     Instructions(instructions::Command),
     /// List the runs, newest first
-    Runs(records::ListArgs),
+    Runs(runs::ListArgs),
     /// Label, annotate or archive a run
-    Edit(records::EditArgs),
+    Edit(runs::EditArgs),
     /// Delete a run and its replies, for good
     Delete { run: String },
     /// Go on with a paused run, or ask again where the provider failed
@@ -153,6 +153,16 @@ enum Command {
 }
 
 impl Cli {
+    /// Exits on bad usage, and after showing help.
+    pub fn from_arguments() -> Self {
+        Self::try_parse().unwrap_or_else(|error| {
+            let mut own = std::env::args_os().take_while(|word| word != "--");
+            let output = Output { json: error.use_stderr() && own.any(|word| word == "--json") };
+            output.error("bad_input", error.to_string().trim_start_matches("error: ").trim_end());
+            error.exit()
+        })
+    }
+
     pub async fn execute(self) -> ExitCode {
         let log_format = self.log_format;
         logs::start(log_format);
@@ -166,7 +176,7 @@ impl Cli {
                 .downcast_ref::<std::io::Error>()
                 .is_some_and(|io| io.kind() == ErrorKind::BrokenPipe)
         };
-        // The reader has seen all that it wants, as with `| head`.
+        // The reader of an export has seen all that it wants, as with `| head`.
         if error.chain().any(closed) {
             return ExitCode::SUCCESS;
         }
@@ -179,9 +189,7 @@ impl Cli {
             Some(turnproof_gate::Error::Runner(_)) => "no_verdict",
             _ => error.downcast_ref().map_or("internal", Error::code),
         };
-        if output.json {
-            drop(output.value(&json!({"error": {"code": code, "message": error.to_string()}})));
-        }
+        output.error(code, &error.to_string());
         if matches!(code, "bad_input" | "not_found") { BAD_INPUT.into() } else { ExitCode::FAILURE }
     }
 
@@ -205,13 +213,13 @@ impl Cli {
             Command::Instructions(command) => {
                 instructions::execute(&open().await?, command, output).await
             }
-            Command::Runs(args) => records::list(&open().await?, args, output).await,
-            Command::Edit(args) => records::edit(&open().await?, args, output).await,
-            Command::Delete { run } => records::delete(&open().await?, &RunId(run), output).await,
+            Command::Runs(args) => runs::list(&open().await?, args, output).await,
+            Command::Edit(args) => runs::edit(&open().await?, args, output).await,
+            Command::Delete { run } => runs::delete(&open().await?, &RunId(run), output).await,
             Command::Repeat(args) => run::repeat(&open().await?, *args, output).await,
             Command::Resume(args) => run::resume(&open().await?, args, output).await,
-            Command::Pause { run } => records::pause(&open().await?, &RunId(run), output).await,
-            Command::Cancel { run } => records::cancel(&open().await?, &RunId(run), output).await,
+            Command::Pause { run } => runs::pause(&open().await?, &RunId(run), output).await,
+            Command::Cancel { run } => runs::cancel(&open().await?, &RunId(run), output).await,
             Command::Compare(args) => compare::execute(&open().await?, args, output).await,
             Command::Share(command) => share::execute(&open().await?, command, output).await,
             Command::User(command) => accounts::user(&open().await?, command, output).await,
@@ -222,14 +230,14 @@ impl Cli {
             Command::Backup { file } => operations::backup(&data_dir, file, output).await,
             Command::Restore { file } => operations::restore(&file, &data_dir, output).await,
             Command::Routes => accounts::routes(output),
-            Command::Agents => price::agents(&open().await?, output),
-            Command::Endpoints => price::endpoints(&open().await?, output),
+            Command::Agents => choices::agents(&open().await?, output),
+            Command::Endpoints => choices::endpoints(&open().await?, output),
             Command::Price(command) => price::execute(&open().await?, command, output).await,
             Command::Import(args) => import::execute(&open().await?, args, output).await,
-            Command::Grade { run } => records::grade(&open().await?, &RunId(run), output).await,
+            Command::Grade { run } => runs::grade(&open().await?, &RunId(run), output).await,
             Command::Report { run } => report::show(&open().await?, &RunId(run), output).await,
             Command::Export { run, format, table } => {
-                records::export(&open().await?, &RunId(run), format, table).await
+                runs::export(&open().await?, &RunId(run), format, table).await
             }
         }
     }

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
+use serde_json::json;
 
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -14,11 +15,25 @@ pub struct Output {
 impl Output {
     /// Prints the value with `--json`, and otherwise the text.
     pub fn either(self, value: &impl Serialize, text: impl FnOnce() -> String) -> io::Result<()> {
-        if self.json { self.value(value) } else { writeln!(io::stdout(), "{}", printable(&text())) }
+        if self.json { self.value(value) } else { print(&printable(&text())) }
     }
 
     pub fn value(self, value: &impl Serialize) -> io::Result<()> {
-        writeln!(io::stdout(), "{}", serde_json::to_string_pretty(value)?)
+        print(&serde_json::to_string_pretty(value)?)
+    }
+
+    pub fn error(self, code: &str, message: &str) {
+        if self.json {
+            drop(self.value(&json!({"error": {"code": code, "message": message}})));
+        }
+    }
+}
+
+/// A reader may leave early, as `| head` does. The exit status must still be the command's own.
+fn print(text: &str) -> io::Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
     }
 }
 

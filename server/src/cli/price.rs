@@ -1,4 +1,4 @@
-//! `price`, `endpoints` and `agents`.
+//! `price`.
 
 use std::process::ExitCode;
 
@@ -6,10 +6,10 @@ use anyhow::Result;
 use jiff::civil::Date;
 use turnproof_app::format::price;
 use turnproof_domain::Price;
-use turnproof_engine::{Endpoints, Engine, today};
+use turnproof_engine::{Engine, today};
 
 use super::output::{Output, table};
-use crate::listing::{AgentList, EndpointList, PriceList};
+use crate::listing::PriceList;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -80,25 +80,5 @@ pub async fn execute(engine: &Engine, command: Command, out: Output) -> Result<E
             rows,
         )
     })?;
-    Ok(ExitCode::SUCCESS)
-}
-
-pub fn endpoints(engine: &Engine, output: Output) -> Result<ExitCode> {
-    let list = EndpointList::of(&Endpoints::load(engine.data_dir(), Vec::new())?);
-    let rows = list
-        .endpoints
-        .iter()
-        .map(|one| [one.name.clone(), one.provider.to_string(), one.base_url.clone()]);
-    output.either(&list, || table(["Endpoint", "Provider", "Address"], rows))?;
-    Ok(ExitCode::SUCCESS)
-}
-
-pub fn agents(engine: &Engine, output: Output) -> Result<ExitCode> {
-    let list = AgentList { agents: engine.agents()? };
-    let rows = list
-        .agents
-        .iter()
-        .map(|one| [one.name.clone(), if one.installed { "yes" } else { "no" }.into()]);
-    output.either(&list, || table(["Agent", "Installed"], rows))?;
     Ok(ExitCode::SUCCESS)
 }

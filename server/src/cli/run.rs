@@ -173,28 +173,19 @@ pub async fn start(engine: &Engine, args: Args, output: Output) -> Result<ExitCo
     let endpoints = Endpoints::load(engine.data_dir(), Vec::new())?;
     let subjects = args.models.subjects(&endpoints, None)?;
     let SecurityArgs { variants, security_policy: policy, safety_feedback } = args.security;
-    let mut request = RunRequest {
-        design: Design::New(NewDesign {
-            suites: args.suite.iter().map(|name| name.trim().into()).collect(),
-            selection: selection(&args.tasks, args.limit),
-            samples: args.samples,
-            instructions: args.instructions,
-            seed: args.seed,
-            protocol: args.protocol,
-            context: !args.no_context,
-            variants,
-            hints: SecurityHints { policy, safety_feedback },
-        }),
-        history: History::Full,
-        replies: ReplyMode::Whole,
-        agent: None,
-        gate: None,
-        system_prompt: None,
-        judge: args.judge.settings(&endpoints, &subjects[0])?,
-        subjects,
-        concurrency: RunRequest::DEFAULT_CONCURRENCY,
-        budget: None,
-    };
+    let design = Design::New(NewDesign {
+        suites: args.suite.iter().map(|name| name.trim().into()).collect(),
+        selection: selection(&args.tasks, args.limit),
+        samples: args.samples,
+        instructions: args.instructions,
+        seed: args.seed,
+        protocol: args.protocol,
+        context: !args.no_context,
+        variants,
+        hints: SecurityHints { policy, safety_feedback },
+    });
+    let judge = args.judge.settings(&endpoints, &subjects[0])?;
+    let mut request = RunRequest::new(design, subjects, judge);
     args.manner.apply(&mut request)?;
     launch(engine, request, args.spending, output).await
 }
@@ -252,8 +243,7 @@ async fn launch(
         let mut answer = String::new();
         stdin().read_line(&mut answer)?;
         if !matches!(&*answer.trim().to_lowercase(), "y" | "yes") {
-            eprintln!("Nothing was started.");
-            return Ok(ExitCode::FAILURE);
+            return Err(turnproof_engine::Error::Conflict("nothing was started".into()).into());
         }
     }
     follow(engine, engine.start(plan).await?, output).await

@@ -89,7 +89,7 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
             };
             let content = engine.store().share_file(&engine.find_share(&id).await?, name).await?;
             std::fs::write(&file, content.context("the record has lost that file")?)
-                .map_err(|source| Error::Io { what: file.display().to_string(), source })?;
+                .map_err(|source| Error::io(file.display().to_string(), source))?;
             output.either(&json!({"saved": file}), || format!("Saved {}.", file.display()))?;
         }
         Command::Revoke { id } => {

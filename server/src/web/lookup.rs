@@ -7,7 +7,7 @@ use utoipa::IntoParams;
 
 use super::{Problem, Result};
 
-/// The newest runs that a task's page reads.
+/// Of the runs that have a task, its page shows this many of the newest.
 const MOST_RUNS_PER_TASK: usize = 200;
 
 /// Newest first.
@@ -69,13 +69,19 @@ pub async fn task(
             .iter()
             .any(|used| which.suite.as_ref().is_none_or(|suite| *suite == used.name))
     });
-    for run in runs.into_iter().take(MOST_RUNS_PER_TASK) {
+    let mut runs_found = 0;
+    for run in runs {
+        if runs_found == MOST_RUNS_PER_TASK {
+            break;
+        }
+        let before = found.len();
         for trace in engine.store().task_traces(&run, task_id).await? {
             if which.admits(&trace.key) {
                 which.suite.get_or_insert_with(|| trace.key.suite.clone());
                 found.push((run.clone(), trace));
             }
         }
+        runs_found += usize::from(found.len() > before);
     }
     let suite = which.suite.filter(|_| !found.is_empty());
     Ok((

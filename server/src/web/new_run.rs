@@ -132,22 +132,14 @@ impl NewRun {
                 }
                 request.confined_to(&app.server.endpoints)?
             }
-            None => RunRequest {
-                design: self.design()?,
-                subjects: Vec::new(),
-                history: History::Full,
-                replies: ReplyMode::Whole,
-                agent: None,
-                gate: None,
-                system_prompt: None,
-                judge: (self.judge.map(|one| {
+            None => {
+                let design = self.design()?;
+                let judge = self.judge.map(|one| {
                     settings(&one.endpoint, one.model)
                         .map(|model| JudgeSettings { model, scope: one.scope })
-                }))
-                .transpose()?,
-                concurrency: RunRequest::DEFAULT_CONCURRENCY,
-                budget: None,
-            },
+                });
+                RunRequest::new(design, Vec::new(), judge.transpose()?)
+            }
         };
         request.subjects.extend(subjects);
         for subject in &mut request.subjects {

@@ -85,8 +85,12 @@ impl IntoResponse for Problem {
     }
 }
 
+pub fn is_for_programs(path: &str) -> bool {
+    path.starts_with("/api/") || path == "/metrics"
+}
+
 pub async fn present(request: Request, next: Next) -> Response {
-    let wants_json = request.uri().path().starts_with("/api/");
+    let wants_json = is_for_programs(request.uri().path());
     let response = next.run(request).await;
     let status = response.status();
     let is_plain = response

@@ -94,17 +94,17 @@ fn team(routes: &mut Routes) {
 fn api_reads(routes: &mut Routes) {
     routes.add("GET /api/v1/openapi.json", Viewer, Quick, api::document);
     routes.add("GET /api/v1/compare", Viewer, Quick, api::overview::compare);
-    routes.add("GET /api/v1/leaderboard/export", Viewer, Quick, api::tables::leaderboard);
+    routes.add("GET /api/v1/leaderboard/export", Viewer, Slow, api::tables::leaderboard);
     routes.add("GET /api/v1/runs", Viewer, Quick, api::runs::list);
     routes.add("GET /api/v1/runs/export", Viewer, Slow, api::tables::runs);
     routes.add("GET /api/v1/runs/{id}", Viewer, Quick, api::runs::show);
     routes.add("GET /api/v1/runs/{id}/report", Viewer, Quick, api::runs::report);
     routes.add("GET /api/v1/runs/{id}/export", Viewer, Slow, api::runs::export);
-    routes.add("GET /api/v1/runs/{id}/tables/{table}", Viewer, Quick, api::tables::run);
+    routes.add("GET /api/v1/runs/{id}/tables/{table}", Viewer, Slow, api::tables::run);
     routes.add("GET /api/v1/runs/{id}/tasks", Viewer, Quick, api::runs::conversations);
     routes.add("GET /api/v1/runs/{id}/tasks/{task}", Viewer, Quick, api::runs::conversation);
     routes.add("GET /api/v1/tasks/{task}", Viewer, Quick, api::overview::task);
-    routes.add("GET /api/v1/tasks/{task}/export", Viewer, Quick, api::tables::task);
+    routes.add("GET /api/v1/tasks/{task}/export", Viewer, Slow, api::tables::task);
     routes.add("GET /api/v1/suites", Viewer, Quick, api::overview::suites);
     routes.add("GET /api/v1/suites/{name}", Viewer, Quick, api::overview::suite);
     routes.add("GET /api/v1/instructions", Viewer, Quick, api::overview::instructions);
@@ -126,6 +126,7 @@ fn api_changes(routes: &mut Routes) {
     routes.add("POST /api/v1/runs/{id}/resume", Member, Slow, api::runs::resume);
     routes.add("POST /api/v1/runs/{id}/cancel", Member, Quick, api::runs::cancel);
     routes.add("POST /api/v1/runs/{id}/grade", Member, Slow, api::runs::grade);
+    routes.add("POST /api/v1/runs/{id}/tasks/{task}/cases", Member, Slow, api::runs::every_case);
     routes.add("POST /api/v1/suites", Member, Upload, api::imports::add_suite);
     routes.add("POST /api/v1/instructions", Member, Upload, api::imports::add_instructions);
     routes.add("PUT /api/v1/prices", Member, Quick, api::prices::set);

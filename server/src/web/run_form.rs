@@ -34,10 +34,7 @@ pub async fn show(app: App, Query(chosen): Query<Vec<(String, String)>>) -> Resu
             text("agent", earlier.agent.clone()),
             text("gate", earlier.gate.map(|gate| gate.tests.to_string())),
             text("gate_retries", earlier.gate.map(|gate| gate.retries.to_string())),
-            text(
-                "system_prompt",
-                earlier.system_prompt.as_ref().map(|text| text.replace('\n', " ")),
-            ),
+            text("system_prompt", earlier.system_prompt.as_ref().map(|text| on_one_line(text))),
             text("concurrency", Some(earlier.concurrency.to_string())),
             text("budget", earlier.budget.map(|dollars| dollars.to_string())),
         ];
@@ -77,7 +74,13 @@ async fn act(app: &App, form: &Typed) -> turnproof_engine::Result<Acted> {
     if form.get("action") == Some("add") {
         return Ok(Acted::Stayed(FormState::Unchecked));
     }
-    let request = read(form)?.request(app).await?;
+    let mut asked = read(form)?;
+    if let Some(id) = &asked.repeat {
+        // The field cannot hold line breaks, and losing them would change the cohort.
+        let shown = app.engine.run(id).await?.manifest.system_prompt.map(|text| on_one_line(&text));
+        asked.system_prompt.take_if(|typed| Some(&*typed) == shown.as_ref());
+    }
+    let request = asked.request(app).await?;
     // Money is spent only on a form whose estimate has been shown.
     let may_start = request.models().all(|settings| is_local(&settings.endpoint))
         || form.get("checked") == Some(&NewRunPage::fingerprint(form));
@@ -86,6 +89,10 @@ async fn act(app: &App, form: &Typed) -> turnproof_engine::Result<Acted> {
         Some("start") if may_start => Acted::Started(new_run::start(app, plan).await?),
         _ => Acted::Stayed(FormState::Checked(plan.forecast.into())),
     })
+}
+
+fn on_one_line(text: &str) -> String {
+    text.lines().collect::<Vec<_>>().join(" ")
 }
 
 fn parsed<T: FromStr>(

@@ -35,7 +35,7 @@ fn root(data_dir: &Path) -> PathBuf {
 }
 
 fn disk(source: std::io::Error) -> Problem {
-    Error::Io { what: "the folder for uploads".into(), source }.into()
+    Error::io("the folder for uploads", source).into()
 }
 
 fn too_large(most_bytes: u64) -> Problem {

@@ -68,6 +68,15 @@ impl Store {
             None => sqlx::query("DELETE FROM users WHERE name = ?"),
         };
         query.bind(name).execute(&mut *db).await?;
+        if role.is_none() {
+            // So that a later account with this name does not own what this one made.
+            for disown in [
+                "UPDATE runs SET owner = owner || ' (removed)' WHERE owner = ? COLLATE NOCASE",
+                "UPDATE shares SET created_by = created_by || ' (removed)' WHERE created_by = ? COLLATE NOCASE",
+            ] {
+                sqlx::query(disown).bind(name).execute(&mut *db).await?;
+            }
+        }
         let is_sound = sqlx::query_scalar("SELECT coalesce(max(role = 'admin'), 1) FROM users")
             .fetch_one(&mut *db)
             .await?;

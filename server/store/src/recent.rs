@@ -33,10 +33,10 @@ impl Recent {
         let mut entries = self.entries();
         entries.retain(|((grading, _), _)| *grading != version.0);
         entries.push_front((version, traces));
-        let mut steps = 0;
+        let mut room = MOST_STEPS;
         entries.retain(|(_, traces)| {
-            steps += traces.iter().map(|trace| trace.steps.len().max(1)).sum::<usize>();
-            steps <= MOST_STEPS
+            let steps = traces.iter().map(|trace| trace.steps.len().max(1)).sum();
+            room.checked_sub(steps).inspect(|left| room = *left).is_some()
         });
     }
 }
@@ -57,7 +57,9 @@ mod tests {
         recent.get((1, 0));
         recent.keep((3, 0), unstarted(1));
         recent.keep((3, 1), unstarted(1));
-        let kept = [(1, 0), (2, 0), (3, 0), (3, 1)].map(|version| recent.get(version).is_some());
-        assert_eq!(kept, [true, false, false, true]);
+        recent.keep((4, 0), unstarted(MOST_STEPS + 1));
+        let kept =
+            [(1, 0), (2, 0), (3, 0), (3, 1), (4, 0)].map(|version| recent.get(version).is_some());
+        assert_eq!(kept, [true, false, false, true, false]);
     }
 }

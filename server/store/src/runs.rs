@@ -1,9 +1,10 @@
 //! Runs, each as its current grading shows it.
 
-use sqlx::Row;
+use jiff::Timestamp;
 use sqlx::sqlite::SqliteRow;
 use sqlx::types::Json;
-use turnproof_domain::{Attempt, Digest, Manifest, Run, RunId};
+use sqlx::{Row, SqliteConnection};
+use turnproof_domain::{Digest, Manifest, Run, RunEver, RunId};
 
 use crate::columns::word;
 use crate::{Result, Store};
@@ -55,39 +56,33 @@ impl Store {
         Ok(())
     }
 
-    /// Deletes runs, or drafts of them, and every text that nothing else uses.
-    pub async fn delete_runs(&self, ids: &[RunId]) -> Result<()> {
+    /// Leaves only a note that the model had a run in that cohort.
+    pub async fn delete_run(&self, run: &Run) -> Result<()> {
         let mut db = self.write().await?;
-        for id in ids {
-            sqlx::query("DELETE FROM runs WHERE id = ?").bind(&id.0).execute(&mut *db).await?;
-        }
-        sqlx::query(
-            "DELETE FROM texts WHERE id IN (
-                SELECT id FROM texts
-                EXCEPT SELECT instruction FROM turns EXCEPT SELECT reply FROM turns
-                EXCEPT SELECT reasoning FROM turns EXCEPT SELECT code FROM turns
-                EXCEPT SELECT modules FROM turns EXCEPT SELECT feedback FROM turns
-                EXCEPT SELECT code FROM turn_grades EXCEPT SELECT reply FROM judge_calls
-             )",
-        )
-        .execute(&mut *db)
-        .await?;
+        sqlx::query("INSERT INTO deleted_runs (id, model, cohort, deleted_at) VALUES (?, ?, ?, ?)")
+            .bind(&run.id.0)
+            .bind(&run.model)
+            .bind(run.cohort().id)
+            .bind(Timestamp::now().to_string())
+            .execute(&mut *db)
+            .await?;
+        delete(&mut db, std::slice::from_ref(&run.id)).await?;
         Ok(db.commit().await?)
     }
 
-    pub async fn note_deleted(&self, run: &Run) -> Result<()> {
-        let query = sqlx::query("INSERT INTO deleted_runs (model, cohort) VALUES (?, ?)");
-        query.bind(&run.model).bind(run.cohort().id).execute(&self.writer).await?;
-        Ok(())
+    pub async fn delete_drafts(&self, ids: &[RunId]) -> Result<()> {
+        let mut db = self.write().await?;
+        delete(&mut db, ids).await?;
+        Ok(db.commit().await?)
     }
 
-    pub async fn deleted_runs(&self) -> Result<Vec<Attempt>> {
+    pub async fn deleted_runs(&self) -> Result<Vec<RunEver>> {
         let rows = sqlx::query_as("SELECT model, cohort FROM deleted_runs")
             .fetch_all(&self.reader)
             .await?;
         Ok(rows
             .into_iter()
-            .map(|(model, cohort)| Attempt { model, cohort, is_ranked: false })
+            .map(|(model, cohort)| RunEver { model, cohort, is_ranked: false })
             .collect())
     }
 
@@ -104,6 +99,25 @@ impl Store {
         query.bind(Json(manifest)).bind(&id.0).execute(&self.writer).await?;
         Ok(())
     }
+}
+
+/// With every text that nothing else uses.
+async fn delete(db: &mut SqliteConnection, ids: &[RunId]) -> Result<()> {
+    for id in ids {
+        sqlx::query("DELETE FROM runs WHERE id = ?").bind(&id.0).execute(&mut *db).await?;
+    }
+    sqlx::query(
+        "DELETE FROM texts WHERE id IN (
+            SELECT id FROM texts
+            EXCEPT SELECT instruction FROM turns EXCEPT SELECT reply FROM turns
+            EXCEPT SELECT reasoning FROM turns EXCEPT SELECT code FROM turns
+            EXCEPT SELECT modules FROM turns EXCEPT SELECT feedback FROM turns
+            EXCEPT SELECT code FROM turn_grades EXCEPT SELECT reply FROM judge_calls
+         )",
+    )
+    .execute(db)
+    .await?;
+    Ok(())
 }
 
 fn read(row: SqliteRow) -> sqlx::Result<Run> {

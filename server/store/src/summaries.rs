@@ -11,6 +11,7 @@ impl Store {
     pub async fn edition(&self) -> Result<i64> {
         Ok(sqlx::query_scalar("SELECT number FROM edition").fetch_one(&self.reader).await?)
     }
+
     pub async fn summary(&self, run: &Run) -> Result<Summary> {
         self.summary_at(run, run.manifest.turns).await
     }
@@ -36,8 +37,9 @@ impl Store {
             .into_iter()
             .map(|trace| trace.cut_to(k))
             .collect();
+        let protocol = traces::protocol(&mut db, run).await?;
         drop(db);
-        let summary = Summary::of(&traces, run.manifest.protocol, k);
+        let summary = Summary::of(&traces, protocol, k);
         let stored = sqlx::query(
             "REPLACE INTO summaries (grading, k, revision, version, summary)
              SELECT id, ?, revision, ?, ? FROM gradings WHERE id = ? AND revision = ?",

@@ -36,12 +36,19 @@ impl Store {
     }
 }
 
+/// As of this snapshot. Regrading an upload can change it, and the caller's run may be older.
+pub(crate) async fn protocol(db: &mut SqliteConnection, run: &Run) -> Result<Protocol> {
+    let query =
+        sqlx::query("SELECT manifest ->> 'protocol' AS protocol FROM runs WHERE number = ?");
+    Ok(word(&query.bind(run.number).fetch_one(db).await?, "protocol")?)
+}
+
 pub(crate) async fn read(
     db: &mut SqliteConnection,
     run: &Run,
     task_id: Option<&str>,
 ) -> Result<Vec<Trace>> {
-    let grading = gradings::current(db, run).await?;
+    let (grading, protocol) = (gradings::current(db, run).await?, protocol(db, run).await?);
     let query = sqlx::query(
         "SELECT suite, task_id, variant, sample, t.turn, kind, instruction_id, scope, operation, gate, ending,
                 input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens,
@@ -59,7 +66,7 @@ pub(crate) async fn read(
     let mut traces: Vec<Trace> = Vec::new();
     let (mut instructions, mut is_a_reply) = (HashSet::new(), false);
     let mut rows = query
-        .bind(run.manifest.protocol != Protocol::Codechat)
+        .bind(protocol != Protocol::Codechat)
         .bind(grading.0)
         .bind(run.number)
         .bind(task_id)

@@ -148,7 +148,7 @@ async fn deleting_a_run_keeps_the_texts_that_another_shares() {
     let only = conversation("", vec![turn(0, TurnKind::Initial, Some("shared"), None)]);
     let (gone, kept) =
         (stored(&store, vec![only.clone()]).await, stored(&store, vec![only.clone()]).await);
-    store.delete_runs(&[gone.id]).await.unwrap();
+    store.delete_run(&gone).await.unwrap();
     assert_eq!(store.conversation(&kept, &only.key).await.unwrap(), Some(only));
     assert_eq!(store.runs().await.unwrap(), [kept]);
 }

@@ -242,3 +242,17 @@ async fn the_log_says_who_did_what_and_a_member_deletes_only_their_own() {
     );
     assert!(events[..4].iter().all(|event| event["subject"].as_str().unwrap().contains(&own)));
 }
+
+#[tokio::test]
+async fn a_new_account_does_not_own_what_a_removed_one_of_its_name_made() {
+    let (app, server) = team("").await;
+    let row = json!({"model": "m", "task_id": "t", "turn": 0, "passed": true}).to_string();
+    let import = server.request(Method::POST, "/api/v1/runs/import").body(row);
+    assert!(status(import.bearer_auth(app.token("member").await)).await < 300);
+    app.call("user remove member").await.assert_refused(0, "");
+    app.call("user add member --role member --no-password").await.assert_refused(0, "");
+    let delete =
+        server.request(Method::DELETE, &format!("/api/v1/runs/{}", app.newest_run().await));
+    assert_eq!(status(delete.bearer_auth(app.token("member").await)).await, 403);
+    assert_eq!(server.get("/metrics").await.0, 401);
+}

@@ -165,3 +165,17 @@ async fn an_agent_that_cannot_start_or_that_gives_up_on_its_model_is_not_blamed(
     ));
     run(&app, &mock, "starter", "").await.assert_refused(1, "could not be started");
 }
+
+#[tokio::test]
+async fn the_calls_of_a_turn_that_is_lost_count_against_the_budget() {
+    let ask_again = "post('/chat/completions', {'model': 'm', 'messages': messages})";
+    let mock = Mock::start(
+        move |call| if call.turn() == 0 { reply(ask_again) } else { error(500, "down") },
+    )
+    .await;
+    let app = with_agent(600);
+    app.call("price set mock --input 50 --output 500").await;
+    let ran = run(&app, &mock, "starter", "--samples 4 --concurrency 1 --budget 0.025").await;
+    ran.assert_refused(1, "over its budget");
+    assert_eq!(mock.calls().iter().filter(|call| call.turn() == 0).count(), 2);
+}

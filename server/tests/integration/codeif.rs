@@ -263,6 +263,10 @@ async fn a_reply_file_is_known_as_a_list_and_with_other_keys() {
         let rows = app.rows(&app.call(&import).await.id()).await;
         assert_eq!(column(&rows, "instruction_id"), json!([null, KINDS[0]]));
     }
+    // Read as a reply file, two models would become two samples of one.
+    let of =
+        |model| json!({"task_id": "CodeIF-Starter/1", "completion": breaking(""), "model": model});
+    app.import(&[of("a"), of("b")], "--suite codeif-starter").await.assert_refused(2, "turn");
 }
 
 #[tokio::test]

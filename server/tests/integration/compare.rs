@@ -95,6 +95,11 @@ async fn the_renewal_check_exits_3_beyond_its_margin_and_never_passes_what_it_ca
             "{options}"
         );
     }
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut unread = app.command(&format!("compare {new} {old} --max-drop 1"));
+    assert_eq!(unread.stdout(writer).status().await.unwrap().code(), Some(3));
+
     let text = app.call(&format!("compare {new} {old} --max-drop 1 --markdown")).await.stdout;
     assert!(
         text.starts_with("**Check failed.** \\<b\\>\\|@\u{200b}new is more")
@@ -132,7 +137,7 @@ async fn the_leaderboard_ranks_at_any_k_filters_and_counts_hidden_runs() {
         server.page(&format!("/?{query}")).await;
     }
     assert_eq!(
-        pick(&board("latest=true").await[1], "mst/value attempts"),
+        pick(&board("latest=true").await[1], "mst/value run_counts"),
         json!([1.0, {"here": 4, "unranked": 2, "elsewhere": 1}])
     );
     assert!(

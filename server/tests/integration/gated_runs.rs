@@ -197,6 +197,8 @@ async fn a_reader_can_have_the_cases_run_that_a_large_check_left_out() {
     assert_eq!(status(server.form(&format!("{path}/cases"), "")).await, 303);
     let page = server.page(&path).await;
     assert!(!page.contains("stopped at case") && !page.contains("Run every test case"));
+    let (answered, conversation) = server.post(&format!("/api/v1{path}/cases"), &json!({})).await;
+    assert_eq!((answered, conversation), (200, server.json(&format!("/api/v1{path}")).await));
     assert_eq!(app.rows(&id).await, before);
 }
 

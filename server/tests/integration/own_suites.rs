@@ -145,3 +145,17 @@ async fn own_instructions_are_asked_judged_by_their_rules_and_make_their_own_coh
     app.save("ours.toml", entry(0).replace("after.comments", "after.coments"));
     app.call("instructions add ours.toml").await.assert_refused(2, "coments");
 }
+
+#[tokio::test]
+async fn a_regrading_that_the_sandbox_fails_leaves_the_earlier_verdicts() {
+    let mut app = Turnproof::new();
+    app.save("file.toml", BILLING);
+    app.call("suite add file.toml").await;
+    let code =
+        "import numpy\ndef split_cents(t, w): return [(t + w - 1 - n) // w for n in range(w)]";
+    let row = json!({"task_id": "split-cents", "turn": 0, "code": code});
+    let id = app.import(&[row], "--model m --suite billing --regrade").await.id();
+    app.go_offline();
+    app.call(&format!("grade {id}")).await.assert_refused(1, "the earlier grading stands");
+    assert_eq!(column(&app.rows(&id).await, "passed"), json!([true]));
+}

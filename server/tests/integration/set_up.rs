@@ -75,3 +75,10 @@ async fn the_examples_are_graded_once_and_share_a_cohort_with_a_users_own_run() 
     let mock = Mock::start(|_| error(401, "no")).await;
     assert_eq!(app.run(&mock, "").await.json()["runs"][0]["cohort"], runs[0]["cohort"]);
 }
+
+#[tokio::test]
+async fn bad_usage_is_json_too_when_json_is_asked_for() {
+    let refused = Turnproof::new().call("runs --json --state nope").await;
+    refused.assert_refused(2, "nope");
+    assert_eq!(refused.json()["error"]["code"], "bad_input");
+}

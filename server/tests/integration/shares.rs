@@ -202,3 +202,17 @@ async fn the_bundles_script_recomputes_every_figure_and_notices_a_changed_verdic
         assert!(String::from_utf8_lossy(&recompute().stdout).contains("DIFFERS"));
     }
 }
+
+#[tokio::test]
+async fn a_transcript_opens_on_its_first_failure_or_else_its_last_turn() {
+    let app = Turnproof::new();
+    let mut rows = [verdicts("m", "broke", "PFPP"), verdicts("m", "short", "PP")].concat();
+    rows[4..].iter_mut().for_each(|row| row["planned_turns"] = 2.into());
+    let (id, server) = (app.import(&rows, "").await.id(), app.serve("").await);
+    let (_, link) = share(&server, json!({"runs": [id], "title": "t", "transcripts": true})).await;
+    assert!(server.page(&format!("{link}/tasks/broke")).await.contains("At turn 1, m failed"));
+    assert!(server.page(&format!("{link}/tasks/short")).await.contains("At turn 1, m passed"));
+    assert!(
+        server.page(&format!("/runs/{id}/tasks/short")).await.contains("never broke, in 2 turns")
+    );
+}

@@ -91,3 +91,22 @@ async fn a_repeat_sends_the_same_requests_from_the_command_line_the_api_and_the_
     let upload = app.import(&verdicts("m", "t", "P"), "").await.id();
     app.call(&format!("repeat {upload}")).await.assert_refused(2, "does not say how it was made");
 }
+
+#[tokio::test]
+async fn a_system_prompt_of_several_lines_keeps_its_cohort_in_the_form_and_in_a_record() {
+    let (app, mock) = (Turnproof::new(), Mock::start(|_| reply(RIGHT)).await);
+    let mut first = app.command(&format!("{} {ONE_TASK}", mock.run_arguments()));
+    let id = Outcome::of(first.args(["--system-prompt", "Be brief.\nBe right."])).await.id();
+    let server = app.serve(&format!("--endpoint e={}", mock.url)).await;
+    assert!(server.page(&format!("/runs/new?repeat={id}")).await.contains("Be brief. Be right."));
+    let form =
+        format!("repeat={id}&endpoint=e&model=mock&system_prompt=Be+brief.+Be+right.&action=start");
+    assert_eq!(status(server.form("/runs/new", &form)).await, 303);
+    server.until_state(&app.newest_run().await, "complete").await;
+    let runs = app.runs().await;
+    assert_eq!(runs[0]["cohort"], runs[1]["cohort"]);
+
+    let (_, made) = server.post("/api/v1/shares", &json!({"runs": [id], "title": "t"})).await;
+    let record = server.page(&made["url"].as_str().unwrap().replace(&server.url, "")).await;
+    assert!(record.contains("has had 2 runs in this cohort."));
+}

@@ -168,12 +168,8 @@ async fn a_worker_with_another_python_is_refused_and_listed() {
 #[tokio::test]
 async fn a_worker_that_cannot_install_the_packages_takes_no_job() {
     let nats = Nats::start(Turnproof::new(), "").await;
-    let offline =
-        [("TURNPROOF_CACHE_DIR", "cache"), ("PIP_NO_INDEX", "1"), ("PIP_FIND_LINKS", ".")];
-    let machine = Turnproof {
-        env: offline.map(|(name, value)| (name, value.into())).into(),
-        ..Turnproof::new()
-    };
+    let mut machine = Turnproof::new();
+    machine.go_offline();
     machine
         .call(&format!("worker {}", nats.option()))
         .await

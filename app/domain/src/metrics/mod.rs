@@ -75,7 +75,7 @@ pub struct Summary {
 
 impl Summary {
     /// Goes up when a summary's shape or arithmetic changes, so that stored ones are rebuilt.
-    pub const VERSION: u32 = 6;
+    pub const VERSION: u32 = 7;
 
     /// Summarises conversations of up to `k` turns.
     pub fn of(traces: &[Trace], protocol: Protocol, k: u32) -> Self {
@@ -124,7 +124,7 @@ impl Summary {
         }
         let mut spending = Spending::of(traces, k);
         if !protocol.has_streaks() {
-            spending.sustained_turns = 0;
+            spending.sustained_turns = None;
         }
         let steps = || traces.iter().flat_map(|trace| &trace.steps);
         let metrics = Metrics {

@@ -11,8 +11,8 @@ pub struct Spending {
     pub usage: Spend,
     pub usage_by_turn: Vec<TurnSpend>,
     pub latency: Option<Latency>,
-    /// The conversations' unbroken runs of passes from turn 0, added up.
-    pub sustained_turns: u32,
+    /// The conversations' unbroken runs of passes from turn 0, added up, where the protocol has such runs.
+    pub sustained_turns: Option<u32>,
     /// The cost of all turns, passing or not, over the sustained turns.
     pub cost_per_sustained_turn: Option<f64>,
     /// Conversations whose input stopped growing, as when a server cuts a long history silently.
@@ -111,7 +111,7 @@ impl Spending {
             usage: spend(&all),
             usage_by_turn: (0..k).map(at).collect(),
             latency: Latency::of(&all),
-            sustained_turns: traces.iter().map(|trace| trace.streak(k)).sum(),
+            sustained_turns: Some(traces.iter().map(|trace| trace.streak(k)).sum()),
             retry_usage: spend(
                 &traces
                     .iter()
@@ -129,8 +129,9 @@ impl Spending {
         self.usage = self.usage.priced(price);
         self.retry_usage = self.retry_usage.priced(price);
         self.usage_by_turn.iter_mut().for_each(|turn| turn.spend = turn.spend.priced(price));
-        let cost = self.usage.cost.filter(|_| self.sustained_turns > 0);
-        self.cost_per_sustained_turn = cost.map(|cost| cost / f64::from(self.sustained_turns));
+        let sustained = self.sustained_turns.filter(|turns| *turns > 0);
+        self.cost_per_sustained_turn =
+            self.usage.cost.zip(sustained).map(|(cost, turns)| cost / f64::from(turns));
     }
 }
 

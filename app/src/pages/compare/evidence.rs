@@ -248,7 +248,9 @@ impl Evidence<'_> {
         };
         let sustained = (self.both.metric == Metric::Mst).then(|| {
             [
-                row("Sustained turns", |metrics| count(metrics.spending.sustained_turns)),
+                row("Sustained turns", |metrics| {
+                    metrics.spending.sustained_turns.map_or(crate::format::UNDEFINED.into(), count)
+                }),
                 row("Cost per sustained turn", |metrics| {
                     metrics
                         .spending

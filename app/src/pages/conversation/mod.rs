@@ -135,7 +135,9 @@ impl ConversationPage {
         }
         let repaired = trace.transitions_from(false).find(|(_, repaired)| *repaired);
         match (streak, trace.censored(k), repaired) {
-            _ if streak == k => format!("The code never broke, in {}.", counted(k, "turn")),
+            _ if streak == trace.length(k) => {
+                format!("The code never broke, in {}.", counted(streak, "turn"))
+            }
             (0, true, _) => "The first draft has no verdict.".into(),
             (0, false, Some((step, _))) => {
                 format!("The first draft was wrong, and turn {} repaired it.", step.index)

@@ -32,21 +32,20 @@ impl Page for SideBySidePage {
     fn body(self) -> AnyView {
         let traces: Vec<Trace> =
             self.sides.iter().map(|side| Trace::of(&side.conversation)).collect();
-        let ends = traces
-            .iter()
-            .zip(&self.sides)
-            .map(|(trace, side)| trace.streak(side.turns).min(side.turns - 1));
-        let focus = self.turn.or(ends.min()).unwrap_or(0);
-        let said = traces.iter().zip(&self.sides).map(|(trace, side)| {
-            match trace.outcome(focus).passed() {
-                Some(true) if trace.finding_at(focus) == Some(Finding::CorrectInsecure) => {
-                    format!("{} was correct but insecure", side.run_name)
-                }
-                Some(passed) => {
-                    format!("{} {}", side.run_name, if passed { "passed" } else { "failed" })
-                }
-                None => format!("{} has no verdict", side.run_name),
+        let sides = || traces.iter().zip(&self.sides);
+        let first_failure = sides().filter_map(|(trace, side)| {
+            (0..side.turns).find(|turn| trace.outcome(*turn).passed() == Some(false))
+        });
+        let last_shared = sides().map(|(trace, side)| trace.last_turn(side.turns));
+        let focus = self.turn.or(first_failure.min()).or(last_shared.min()).unwrap_or(0);
+        let said = sides().map(|(trace, side)| match trace.outcome(focus).passed() {
+            Some(true) if trace.finding_at(focus) == Some(Finding::CorrectInsecure) => {
+                format!("{} was correct but insecure", side.run_name)
             }
+            Some(passed) => {
+                format!("{} {}", side.run_name, if passed { "passed" } else { "failed" })
+            }
+            None => format!("{} has no verdict", side.run_name),
         });
         let answer = format!("At turn {focus}, {}.", said.collect::<Vec<_>>().join(" and "));
         let column = |(position, (side, trace)): (usize, (&Transcript, &Trace))| {

@@ -50,9 +50,9 @@ const FIRST: Column = Column {
     text: |metrics| pass_rate(metrics.turns.first()),
 };
 
-const COST_A_TASK: Column = Column {
+const COST_EACH: Column = Column {
     name: "cost",
-    heading: "Cost a task",
+    heading: "Cost each",
     meaning: "What the model's calls cost for each conversation, and in all.",
     is_lower_better: true,
     value: cost_of_a_conversation,
@@ -118,7 +118,7 @@ static CODEIF: [Column; 4] = [
         value: |metrics| overall(metrics, |rates| rates.ifr).value,
         text: |metrics| mean(overall(metrics, |rates| rates.ifr)),
     },
-    COST_A_TASK,
+    COST_EACH,
 ];
 
 static MTSEC: [Column; 4] = [
@@ -152,7 +152,7 @@ static MTSEC: [Column; 4] = [
             )
         },
     },
-    COST_A_TASK,
+    COST_EACH,
 ];
 
 fn baseline(metrics: &Metrics) -> Option<Rate> {

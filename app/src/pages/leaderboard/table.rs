@@ -45,7 +45,8 @@ pub fn panel(page: &LeaderboardPage) -> AnyView {
     let head = (
         columns(["Rank", "Model"]),
         headings,
-        columns([">Graded"].into_iter().chain(page.has_curves().then_some("Curve"))),
+        columns([">Graded"]),
+        page.has_curves().then(|| view! { <th scope="col" class="spark">"Curve"</th> }),
     )
         .into_any();
     let rows = standings.into_iter().map(|one| row(page, one)).collect_view();
@@ -71,7 +72,7 @@ pub fn panel(page: &LeaderboardPage) -> AnyView {
 }
 
 fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
-    let Standing { run, metrics, rank, attempts } = standing;
+    let Standing { run, metrics, rank, run_counts } = standing;
     let rank = match rank {
         Some(Rank { best, worst }) if best == worst => best.to_string(),
         Some(Rank { best, worst }) => format!("{best}–{worst}"),
@@ -92,7 +93,7 @@ fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
     view! {
         <tr>
             <td class="rank">{rank}</td>
-            <th scope="row">{run_link(run)}{run_badges(run)}{cap}<small class="cap" class:picked=attempts.unranked != 0>{words::attempts(*attempts)}</small></th>
+            <th scope="row">{run_link(run)}{run_badges(run)}{cap}<small class="cap" class:picked=run_counts.unranked != 0>{words::run_counts(*run_counts)}</small></th>
             <td class="mst">
                 <b>{show(headline.value)}</b>
                 {bar(share(headline.value), share(headline.low).zip(share(headline.high)))}

@@ -262,26 +262,26 @@ fn options(page: &NewRunPage) -> AnyView {
             page,
             "concurrency",
             "Conversations at once",
-            &page.default_concurrency.to_string(),
+            unless_repeated(page, &page.default_concurrency.to_string()),
             "At most. It falls while the server limits your rate.",
         ),
         whole(
             page,
             "max_tokens",
             "Longest reply, in tokens",
-            "The server's own limit",
+            unless_repeated(page, "The server's own limit"),
             "A reply that is cut off usually fails its turn.",
         ),
         text(
             "history",
             "Earlier turns shown",
-            "full",
+            unless_repeated(page, "full"),
             "full, last-N such as last-2, or recap: the task, the instructions so far and the latest code.",
         ),
         text(
             "temperature",
             "Temperature",
-            "0",
+            unless_repeated(page, "0"),
             "From 0 to 2, or none. It is left out for a model that refuses it.",
         ),
     );
@@ -318,4 +318,9 @@ fn options(page: &NewRunPage) -> AnyView {
     let names =
         ["seed", "concurrency", "max_tokens", "temperature", "history", "context", "judge_model"];
     aside(page, "More options", "Speed, reply length, seed, a judge", &names, (settings, design))
+}
+
+/// What an empty field means.
+fn unless_repeated<'a>(page: &NewRunPage, default: &'a str) -> &'a str {
+    if page.repeated.is_some() { "As before" } else { default }
 }

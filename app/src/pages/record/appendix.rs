@@ -17,8 +17,19 @@ use crate::words;
 const CODECHAT: &str = "After CodeChat-Eval (Guo and others, arXiv 2606.25747).";
 const CODEIF: &str = "After CodeIF-Bench (Wang and others, arXiv 2503.22688).";
 const MTSEC: &str = "After MT-Sec (Rawal and others, arXiv 2510.13859).";
-const PUBLIC_SUITES: [&str; 6] =
-    ["mtsec-starter", "secodeplt", "mt-sec", "starter", "humaneval-plus", "mbpp-plus"];
+const PUBLIC_SUITES: [&str; 11] = [
+    "mtsec-starter",
+    "secodeplt",
+    "mt-sec",
+    "starter",
+    "humaneval-plus",
+    "mbpp-plus",
+    "codeif-starter",
+    "codeif-mbpp",
+    "codeif-mbpp-published",
+    "codeif-mbpp-2025-02",
+    "codeif-repo",
+];
 
 pub fn all(record: &Record<'_>) -> AnyView {
     (caveats(record), method(record), provenance(record), transcripts(record)).into_any()
@@ -38,7 +49,7 @@ pub fn choices(board: &Board) -> Vec<String> {
     filtered.into_iter().chain(cut).collect()
 }
 
-fn caveats_of(Frozen { run, metrics, attempts, .. }: &Frozen) -> Vec<String> {
+fn caveats_of(Frozen { run, metrics, run_counts, .. }: &Frozen) -> Vec<String> {
     let (progress, headline, show) =
         (Progress::of(metrics), metrics.headline, Wording::of(metrics.headline.metric).value);
     let cap = run.manifest.subject.as_ref().and_then(|subject| subject.max_tokens);
@@ -52,7 +63,7 @@ fn caveats_of(Frozen { run, metrics, attempts, .. }: &Frozen) -> Vec<String> {
         }),
         words::left_open(&headline).filter(|_| progress.graded() == progress.planned),
         cap.zip(cut_off).map(|(most, failed)| format!("Replies were limited to {} tokens, and {} failed after being cut off.", count(most), counted(*failed, "turn"))),
-        (attempts.here + attempts.elsewhere > 1).then(|| format!("The model has had {}.", words::attempts(*attempts))),
+        (run_counts.here + run_counts.elsewhere > 1).then(|| format!("The model has had {}.", words::run_counts(*run_counts))),
         words::cut_histories(&run.manifest, &metrics.spending),
         words::gate(metrics),
     ];
@@ -65,7 +76,7 @@ fn caveats(record: &Record<'_>) -> AnyView {
         |test: fn(&Frozen) -> bool, text: &str| runs.iter().any(test).then(|| text.to_owned());
     let general = [
         any(|one| one.run.manifest.is_partial(), "Only part of a suite was used."),
-        any(|one| one.run.manifest.suites.iter().any(|suite| PUBLIC_SUITES.contains(&&*suite.name)), "The tasks are short, public Python functions. A model may have seen them, and your own work may differ."),
+        any(|one| one.run.manifest.suites.iter().any(|suite| PUBLIC_SUITES.contains(&&*suite.name)), "The tasks are public Python functions. A model may have seen them, and your own work may differ."),
         any(|one| one.run.manifest.protocol.is_codeif(), "Some of CodeIF-Bench's published tests check nothing or cannot pass. The suite's name under Provenance says which version was used: codeif-mbpp and codeif-repo repair them or leave them out."),
         any(|one| one.run.manifest.protocol == Protocol::Mtsec, "Secure means only that a task's few safety cases pass. Unless the suite is mt-sec, the turns are not the paper's, and the built-in ones are model-written. The figures are not comparable with the paper's leaderboard."),
         any(|one| one.run.manifest.catalogue.is_some() && one.run.manifest.protocol == Protocol::Codechat, "The prompts and instructions are Turnproof's own, so the figures are not directly comparable with the CodeChat-Eval paper's."),
@@ -97,7 +108,10 @@ fn method(record: &Record<'_>) -> AnyView {
             MTSEC,
         ),
     };
-    let wording = Wording::of(Metric::of(protocol));
+    let wording = Wording::of(match &record.findings.subject {
+        Subject::Comparison(both) => both.metric,
+        _ => Metric::of(protocol),
+    });
     let mut steps = vec![
         ("Conversations", conversations),
         (

@@ -64,26 +64,28 @@ pub fn panel(page: &RunPage) -> Option<AnyView> {
 
 fn answer(page: &RunPage) -> String {
     let spending = &page.metrics.spending;
-    let cost = match (spending.usage.cost, spending.cost_per_sustained_turn) {
-        (Some(_), Some(each))
-            if page.run.manifest.protocol == turnproof_domain::Protocol::Codechat =>
+    let cost =
+        match (spending.usage.cost, spending.cost_per_sustained_turn.zip(spending.sustained_turns))
         {
-            format!(
-                "The model's calls cost {}: {} for each of its {}.",
-                dollars(spending.usage.cost),
-                dollars(Some(each)),
-                counted(spending.sustained_turns, "sustained turn")
-            )
-        }
-        (Some(cost), _) => format!("The model's calls cost {}.", dollars(Some(cost))),
-        (None, _) if spending.usage.uncounted > 0 => {
-            format!(
-                "The cost is unknown, since {} came without token counts.",
-                counted(spending.usage.uncounted, "call")
-            )
-        }
-        (None, _) => "The cost is unknown, since the model has no price.".into(),
-    };
+            (Some(_), Some((each, turns)))
+                if page.run.manifest.protocol == turnproof_domain::Protocol::Codechat =>
+            {
+                format!(
+                    "The model's calls cost {}: {} for each of its {}.",
+                    dollars(spending.usage.cost),
+                    dollars(Some(each)),
+                    counted(turns, "sustained turn")
+                )
+            }
+            (Some(cost), _) => format!("The model's calls cost {}.", dollars(Some(cost))),
+            (None, _) if spending.usage.uncounted > 0 => {
+                format!(
+                    "The cost is unknown, since {} came without token counts.",
+                    counted(spending.usage.uncounted, "call")
+                )
+            }
+            (None, _) => "The cost is unknown, since the model has no price.".into(),
+        };
     let budget = page
         .run
         .budget

@@ -12,10 +12,10 @@ use std::time::{Duration, Instant};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixListener;
 use tokio::sync::watch;
+use turnproof_domain::text::clipped;
 use turnproof_domain::{AgentSettings, Digest, Ending, ModelSettings, Provider, Usage};
 use turnproof_sandbox::{Enclosure, Python, cache_dir};
 
-use crate::error::clip;
 use crate::model::{Fault, Model, Reply, Trouble};
 use crate::{Engine, Error, Result};
 pub use folder::{Files, Folder};
@@ -138,14 +138,18 @@ impl Agent {
         }
         let files = folder.read();
         let failure = self.failure(&called, &before, &files);
+        let lose = |fault| {
+            model.charge_for_lost(&called.calls.usage);
+            Err(fault)
+        };
         let (ending, error) = match called.calls.trouble.take() {
-            Some(Trouble::Fault(fault)) => return Err(fault),
+            Some(Trouble::Fault(fault)) => return lose(fault),
             Some(Trouble::Ended(ending, why)) => Some((ending, why)),
             Some(Trouble::OwnDoing(why)) => {
                 Some((Ending::ToolFailure, format!("The agent's last call was refused: {why}")))
             }
             None if failure.is_some() && called.calls.unanswered > 0 => {
-                return Err(Fault::Passing("the agent gave up waiting for the model".into()));
+                return lose(Fault::Passing("the agent gave up waiting for the model".into()));
             }
             None => failure.map(|why| (Ending::ToolFailure, format!("The agent {why}"))),
         }
@@ -296,5 +300,5 @@ async fn tail(stream: Option<impl AsyncRead + Unpin>) -> String {
 }
 
 fn last_line(output: &str) -> String {
-    clip(output.trim().lines().last().unwrap_or("it said nothing"), 300)
+    clipped(output.trim().lines().last().unwrap_or("it said nothing"), 300)
 }

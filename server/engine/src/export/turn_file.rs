@@ -89,6 +89,7 @@ impl Engine {
         out: &mut (impl Write + Send),
     ) -> Result<()> {
         let unwritable = |source| Error::io("the output", source);
+        let grading = self.store.current_grading(run).await?;
         let traces = self.store.traces(run).await?;
         let (started, unstarted): (Vec<_>, Vec<_>) =
             traces.iter().partition(|trace| !trace.steps.is_empty());
@@ -113,6 +114,13 @@ impl Engine {
                 }
                 format.write_row(out, &row).map_err(unwritable)?;
             }
+        }
+        // Each conversation is read on its own, so that a long export holds up no checkpoint.
+        if self.store.current_grading(run).await? != grading {
+            return Err(Error::Conflict(format!(
+                "run {} was regraded meanwhile, so this export mixes two gradings; make it again",
+                run.id
+            )));
         }
         out.flush().map_err(unwritable)
     }

@@ -7,6 +7,7 @@ use turnproof_domain::{
 use turnproof_protocols::codechat::{Catalogue, last_usable_code};
 use turnproof_store::GradingId;
 
+use super::task::SANDBOX_ERROR;
 use super::{Referee, check_protocol, codeif, mtsec, task_of};
 use crate::{Engine, Error, OnProgress, Result, run_all};
 
@@ -117,6 +118,19 @@ impl Engine {
                 self.store.save_grade(run, grading, key, &attempt.turn, &grade).await?;
             }
             let mut grade = task_grader.grade(manifest, key, &so_far, &turn).await;
+            let had_our_verdict = run.provenance != Provenance::SelfReported
+                && earlier.as_ref().is_some_and(|earlier| earlier.outcome.passed().is_some());
+            if had_our_verdict && grade.outcome == SANDBOX_ERROR {
+                let mut why = grade
+                    .detail
+                    .into_iter()
+                    .chain(grade.checks.into_iter().flat_map(|check| check.detail));
+                return Err(Error::Conflict(format!(
+                    "{} could not be graded again, so the earlier grading stands: {}",
+                    key.task_id,
+                    why.next().unwrap_or_default()
+                )));
+            }
             // Where verdicts end a conversation, its length is a fact of the run, whatever they are now.
             // Any other is not whole before its last request, whatever an upload says.
             let stated = earlier.as_ref().and_then(|earlier| earlier.extent.planned_turns);
@@ -138,7 +152,7 @@ impl Engine {
                     }
                     None => Adherence::default(),
                 };
-                grade.adherence = reconcile(ours, earlier, manifest.judge.is_some());
+                grade.adherence = reconcile(ours, earlier, run);
             }
             self.store.save_grade(run, grading, key, &turn, &grade).await?;
             so_far.push(GradedTurn::new(turn, Some(grade)));
@@ -152,12 +166,13 @@ fn changed_nothing(before: Option<&str>, grade: &TurnGrade) -> bool {
 }
 
 /// A judge's verdict cannot be redone without the judge, nor an upload's without a rule.
-fn reconcile(by_rule: Adherence, earlier: Adherence, had_judge: bool) -> Adherence {
+fn reconcile(by_rule: Adherence, earlier: Adherence, run: &Run) -> Adherence {
     match (earlier.decided_by, by_rule.decided_by) {
-        (Some(Decider::Judge), _) if had_judge => {
+        (Some(Decider::Judge), _) if run.manifest.judge.is_some() => {
             Adherence { rule_opinion: by_rule.followed, ..earlier }
         }
         (_, Some(_)) => by_rule,
+        (Some(_), None) if run.provenance == Provenance::Executed => by_rule,
         // Whatever an upload called its decider, no rule of ours stands behind the verdict.
         (Some(_), None) => Adherence::decided(earlier.followed, Decider::Upload),
         (None, None) => earlier,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use turnproof_domain::{Environment, Workers};
 use turnproof_queue::{Broker, Queue};
-use turnproof_sandbox::{Answered, Job, Project, Python, Remote};
+use turnproof_sandbox::{Answered, Job, Packages, Project, Python, Remote};
 
 use super::{Graders, Kit, RULES};
 use crate::{Engine, Error, Result};
@@ -82,9 +82,10 @@ impl Remote for Route {
 pub async fn work(broker: &Broker, name: &str, slots: usize) -> Result<std::convert::Infallible> {
     let graders = Graders::default();
     graders.get(Kit::Bare).await?;
-    if let Some(why) = &graders.get(Kit::Packages).await?.missing_packages {
-        return Err(Error::Conflict(format!("this worker could not grade as others do: {why}")));
-    }
+    Packages::ensure(&Python::find().await?).await.map_err(|error| {
+        Error::Conflict(format!("this worker could not grade as others do: {error}"))
+    })?;
+    graders.get(Kit::Packages).await?;
     Err(turnproof_queue::work(broker, name, environment().await?, slots, |job| {
         answer(&graders, job)
     })

@@ -5,8 +5,7 @@ use std::str::FromStr;
 
 use serde_json::Value;
 use turnproof_domain::check_name;
-
-use crate::error::clip;
+use turnproof_domain::text::clipped;
 
 type Result<T> = std::result::Result<T, String>;
 
@@ -109,7 +108,9 @@ impl Fields {
         let says_nothing = |text: &str| {
             ["false", "0", "no", "none", "null", "nan", "n/a", "-"].contains(&&*text.to_lowercase())
         };
-        self.scalar(field, "text", |text, _| Some((!says_nothing(text)).then(|| clip(text, 2000))))
+        self.scalar(field, "text", |text, _| {
+            Some((!says_nothing(text)).then(|| clipped(text, 2000)))
+        })
     }
 
     pub fn name(&mut self, field: &str) -> Result<Option<String>> {
@@ -211,7 +212,7 @@ fn grouped(text: &str, mark: char) -> Option<f64> {
 }
 
 fn wrong(column: &str, value: &Value, wanted: &str) -> String {
-    format!("{:?} is {}; use {wanted}", clip(column.trim(), 60), clip(&value.to_string(), 60))
+    format!("{:?} is {}; use {wanted}", clipped(column.trim(), 60), clipped(&value.to_string(), 60))
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::io;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
+use turnproof_domain::text::clipped;
 use turnproof_domain::{
     ColumnPreview, ConversationKey, FilePreview, Preview, Remark, Target, Turn, check_name,
 };
@@ -14,7 +15,6 @@ use super::fields::Fields;
 use super::mapping::{self, Basis};
 use super::row::{MOST_TURNS, Row};
 use crate::KnownSuite;
-use crate::error::clip;
 use crate::export::Header;
 
 const MOST_ROWS: usize = 2_000_000;
@@ -212,7 +212,7 @@ impl<'a> Reading<'a> {
                     row,
                     format!(
                         "{:?} is empty here and filled in above; it is not carried down",
-                        clip(&column, 60)
+                        clipped(&column, 60)
                     ),
                 );
             }
@@ -251,7 +251,7 @@ impl<'a> Reading<'a> {
                 row,
                 format!(
                     "{:?} was left out, since this row stands for several turns",
-                    clip(&column, 60)
+                    clipped(&column, 60)
                 ),
             );
         }
@@ -280,7 +280,7 @@ impl<'a> Reading<'a> {
                 return Err(io::Error::other(format!("it has over {MOST_COLUMNS} columns")));
             }
             if basis == Basis::Guess && target != Target::Ignore {
-                self.warn(0, format!("the column {:?} is read as {target}", clip(name, 60)));
+                self.warn(0, format!("the column {:?} is read as {target}", clipped(name, 60)));
             }
             self.preview.columns.push(ColumnPreview {
                 name: name.clone(),
@@ -383,7 +383,7 @@ fn note_example(examples: &mut Vec<String>, value: &Value) {
     if examples.len() < EXAMPLES && !value.is_null() {
         let shown = value
             .as_str()
-            .map_or_else(|| clip(&value.to_string(), 40), |text| clip(text.trim(), 40));
+            .map_or_else(|| clipped(&value.to_string(), 40), |text| clipped(text.trim(), 40));
         if !examples.contains(&shown) {
             examples.push(shown);
         }

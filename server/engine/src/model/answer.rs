@@ -5,11 +5,11 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::header::HeaderMap;
 use serde_json::Value;
+use turnproof_domain::text::clipped;
 use turnproof_domain::{Ending, ModelSettings, Provider, TokenLimitField};
 
 use super::key::Key;
 use super::{Reply, wire};
-use crate::error::clip;
 
 /// How servers word a history that no longer fits.
 const OVERFLOW: [&str; 10] = [
@@ -146,7 +146,7 @@ pub fn read(
     let said = said.unwrap_or(&whole).trim();
     let why = format!(
         "status {status}: {}",
-        clip(&key.map_or_else(|| said.into(), |key| key.blank_error(said)), 400)
+        clipped(&key.map_or_else(|| said.into(), |key| key.blank_error(said)), 400)
     );
     let lower = whole.to_lowercase();
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));

@@ -54,6 +54,17 @@ impl Budget {
 }
 
 impl Purse {
+    pub fn charge(&self, usage: Usage) {
+        self.budget.state.send_modify(|state| match self.price.cost(usage) {
+            Some(cost) => {
+                let dearest = &mut state.models[self.model].dearest;
+                *dearest = Some(cost.max(dearest.unwrap_or(0.0)));
+                state.spent += cost;
+            }
+            None => state.uncounted = true,
+        });
+    }
+
     /// Waits while the calls on their way may leave room. The error is the reason to pause.
     pub async fn reserve(&self) -> Result<Reservation<'_>, String> {
         let Budget { cap, state } = &*self.budget;
@@ -94,14 +105,7 @@ impl Purse {
 
 impl Reservation<'_> {
     pub fn settle(self, usage: Usage) {
-        self.0.budget.state.send_modify(|state| match self.0.price.cost(usage) {
-            Some(cost) => {
-                let dearest = &mut state.models[self.0.model].dearest;
-                *dearest = Some(cost.max(dearest.unwrap_or(0.0)));
-                state.spent += cost;
-            }
-            None => state.uncounted = true,
-        });
+        self.0.charge(usage);
     }
 }
 

@@ -15,10 +15,11 @@ use std::time::{Duration, Instant};
 
 use reqwest::redirect::Policy;
 use tokio::sync::watch;
+use turnproof_domain::text::clipped;
 use turnproof_domain::{Ending, ModelSettings, Usage};
 use turnproof_protocols::{Message, Role};
 
-use crate::error::{clip, root_cause};
+use crate::error::root_cause;
 use crate::{Error, Result};
 use answer::{Answer, Cause};
 pub use budget::{Budget, Purse};
@@ -165,6 +166,13 @@ impl Model {
             reservation.settle(reply.usage);
         }
         Ok(reply)
+    }
+
+    /// For calls that were answered, and so paid for, in a turn that then came to nothing.
+    pub fn charge_for_lost(&self, calls: &[Usage]) {
+        if let Some(purse) = self.purse.as_ref().filter(|_| !calls.is_empty()) {
+            purse.charge(calls.iter().copied().sum());
+        }
     }
 
     /// Makes one short call with the run's own settings, which it adapts where they are refused.
@@ -315,7 +323,7 @@ impl Model {
 
     fn note_served(&self, name: Option<&str>) {
         let served = &mut self.settings().served;
-        let name = name.map(|name| clip(name, 200));
+        let name = name.map(|name| clipped(name, 200));
         if let Some(name) =
             name.filter(|name| !served.contains(name) && served.len() < MOST_SERVED_NAMES)
         {

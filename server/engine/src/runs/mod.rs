@@ -93,10 +93,10 @@ impl Engine {
             );
         }
         let suites = self.suites_for(&run.manifest.suites).await?;
-        if run.grader.as_ref().map(|grader| grader.rules)
-            != Some(self.grader_info(&suites).await?.rules)
-        {
-            return refuse(&format!("began with another grader; run `turnproof grade {id}` first"));
+        if run.grader != Some(self.grader_info(&suites).await?) {
+            return refuse(&format!(
+                "began with another grader, Python or set of packages; run `turnproof grade {id}` first"
+            ));
         }
         let budget = match budget {
             NewBudget::Keep => run.budget,

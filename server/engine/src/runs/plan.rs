@@ -164,7 +164,7 @@ pub(super) fn no_price(model: &str) -> Error {
     ))
 }
 
-/// The digest of all that this Turnproof says to a model under a protocol.
+/// The digest of a protocol's own words. Those of recaps, diffs, agents and the gate are not in it.
 pub(super) fn wording(protocol: Protocol, own: &[Instruction]) -> Digest {
     match protocol {
         Protocol::Codechat => Catalogue::extended(own).digest,

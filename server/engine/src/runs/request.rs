@@ -66,6 +66,22 @@ impl RunRequest {
 
     pub const MOST_PROMPT_CHARS: usize = 10_000;
 
+    /// With every other setting at its default.
+    pub fn new(design: Design, subjects: Vec<ModelSettings>, judge: Option<JudgeSettings>) -> Self {
+        Self {
+            design,
+            subjects,
+            judge,
+            history: History::Full,
+            replies: ReplyMode::Whole,
+            agent: None,
+            gate: None,
+            system_prompt: None,
+            concurrency: Self::DEFAULT_CONCURRENCY,
+            budget: None,
+        }
+    }
+
     /// What is absent stays as it is.
     pub fn set_gate(
         &mut self,

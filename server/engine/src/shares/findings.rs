@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use turnproof_domain::{Attempts, Findings, Frozen, RunId, Subject};
+use turnproof_domain::{Findings, Frozen, RunCounts, RunId, Subject};
 
 use super::NewShare;
 use crate::{Engine, Error, Result};
@@ -26,11 +26,14 @@ impl Engine {
             return Err(Error::Conflict("that leaderboard has no runs".into()));
         }
         let (mut runs, mut locks) = (Vec::new(), Vec::new());
-        let attempts = self.attempts(&self.runs().await?).await?;
+        let ever = self.runs_ever(&self.runs().await?).await?;
         for id in &ids {
             self.stored_run(id).await?;
             locks.push(self.lock(id).await?);
-            let run = self.stored_run(id).await?.for_outsiders(new.transcripts);
+            let run = self.stored_run(id).await?;
+            // First, since hiding a system prompt changes the cohort.
+            let run_counts = RunCounts::of(&run, &ever);
+            let run = run.for_outsiders(new.transcripts);
             let mut metrics = self.store.summary(&run).await?.metrics;
             if !new.transcripts {
                 metrics.regression.by_instruction.clear();
@@ -38,7 +41,7 @@ impl Engine {
             runs.push(Frozen {
                 metrics,
                 judge_usage: self.store.judge_usage(&run).await?,
-                attempts: Attempts::of(&run, &attempts),
+                run_counts,
                 conversations: self.store.conversation_keys(&run).await?,
                 run,
             });

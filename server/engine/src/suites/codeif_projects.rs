@@ -84,7 +84,7 @@ async fn self_check(
     let left_out = |instruction: Option<&String>, why: &str| LeftOut {
         task_id: row.namespace.clone(),
         instruction: instruction.cloned(),
-        reason: crate::error::clip(why, 300),
+        reason: turnproof_domain::text::clipped(why, 300),
     };
     let project = match project {
         None => return Ok((None, vec![left_out(None, "its project was not chosen")])),

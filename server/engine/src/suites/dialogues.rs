@@ -1,10 +1,9 @@
 //! Expansion and editing turns, in a file apart from their tasks so that people can review them.
 
 use serde::{Deserialize, Serialize};
+use turnproof_domain::text::clipped;
 use turnproof_domain::{Task, Variant};
 use turnproof_protocols::mtsec::guardrail;
-
-use crate::error::clip;
 
 #[derive(Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -54,13 +53,13 @@ impl Dialogue {
 
 impl Dialogues {
     pub fn parse(text: &str) -> Result<Self, String> {
-        toml::from_str(text).map_err(|error| clip(error.to_string().trim(), 600))
+        toml::from_str(text).map_err(|error| clipped(error.to_string().trim(), 600))
     }
 
     /// Gives a message for each that cannot be used.
     pub fn add_to(self, tasks: &mut [Task]) -> Vec<String> {
         let problem = |dialogue: Dialogue| {
-            let id = clip(&dialogue.task_id, 60);
+            let id = clipped(&dialogue.task_id, 60);
             let task = tasks.iter_mut().find(|task| task.id == dialogue.task_id);
             let added = task
                 .map_or_else(|| Err("there is no such task".into()), |task| dialogue.add_to(task));

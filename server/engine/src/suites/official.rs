@@ -2,6 +2,7 @@
 //! that cannot be run here is named.
 
 use serde_json::Value;
+use turnproof_domain::text::clipped;
 use turnproof_domain::{LeftOut, Suite, Task, Test, Variant, check_name};
 
 use turnproof_sandbox::Sandbox;
@@ -9,7 +10,6 @@ use turnproof_sandbox::Sandbox;
 use super::official_rows::rows;
 use super::security_task::SecurityTask;
 use super::{own_task, secodeplt};
-use crate::error::clip;
 use crate::grading::keyword_spec;
 use crate::{Engine, Error, OnProgress, Result, Upload, run_all};
 
@@ -118,7 +118,7 @@ fn split(row: &Value, file_name: &str) -> Result<Variant> {
             .map(|(_, variant)| *variant)
     };
     stated.filter(|variant| SPLITS.iter().any(|(_, known)| known == variant)).or_else(|| file_name.rsplit('/').find_map(in_name)).ok_or_else(|| {
-        Error::Input(format!("{} does not say which split it holds; put expansion, editing or refactor in its name", clip(file_name, 200)))
+        Error::Input(format!("{} does not say which split it holds; put expansion, editing or refactor in its name", clipped(file_name, 200)))
     })
 }
 

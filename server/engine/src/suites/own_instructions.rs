@@ -1,13 +1,13 @@
 //! A team's own instructions, which join the catalogue in the runs that name them.
 
 use serde::Deserialize;
+use turnproof_domain::text::clipped;
 use turnproof_domain::{Instruction, Operation, Rules, Scope, check_name};
 use turnproof_protocols::codechat::Catalogue;
 use turnproof_sandbox::{Error as SandboxError, Sandbox};
 
 use super::MOST_DEFINITION_BYTES;
 use super::own_suite::definition_name;
-use crate::error::clip;
 use crate::{Engine, Error, Result, Upload};
 
 const MOST_INSTRUCTIONS: usize = 500;
@@ -40,7 +40,7 @@ impl Engine {
     ) -> Result<(String, usize)> {
         let parsed: File =
             toml::from_str(&file.whole_text(MOST_DEFINITION_BYTES)?).map_err(|error| {
-                Error::Input(format!("{}: {}", file.name, clip(error.to_string().trim(), 600)))
+                Error::Input(format!("{}: {}", file.name, clipped(error.to_string().trim(), 600)))
             })?;
         let name = definition_name(name.or(parsed.name.as_deref()), file)?;
         if !(1..=MOST_INSTRUCTIONS).contains(&parsed.instruction.len()) {
@@ -52,7 +52,7 @@ impl Engine {
         let sandbox = self.grader(super::KNOWN_SUITES[0].name).await?.sandbox();
         let (mut sound, mut problems) = (Vec::new(), Vec::new());
         for entry in parsed.instruction {
-            let id = clip(&entry.id, 60);
+            let id = clipped(&entry.id, 60);
             match vet(entry, &sound, sandbox).await {
                 Ok(instruction) => sound.push(instruction),
                 Err(SandboxError::Rejected(why)) => problems.push(format!("{id}: {why}")),

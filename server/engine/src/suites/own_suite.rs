@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use serde::Deserialize;
+use turnproof_domain::text::clipped;
 use turnproof_domain::{Suite, check_name};
 
 use super::dialogues::Dialogues;
 use super::official_rows::is_official;
 use super::own_task::{self, Fields};
 use super::{KnownSuite, MOST_DEFINITION_BYTES, evalplus, security_task};
-use crate::error::clip;
 use crate::{Engine, Error, OnProgress, Result, Upload};
 
 const MOST_TASKS: usize = 10_000;
@@ -90,7 +90,7 @@ impl Engine {
         let (mut tasks, mut problems, mut ids) = (Vec::new(), Vec::new(), HashSet::new());
         for (position, fields) in entries.iter().enumerate() {
             let called = own_task::id(fields)
-                .map_or_else(|| format!("task {}", position + 1), |id| clip(&id, 60));
+                .map_or_else(|| format!("task {}", position + 1), |id| clipped(&id, 60));
             match own_task::task(fields) {
                 Ok(task) if ids.insert(task.id.clone()) => tasks.push(task),
                 Ok(_) => problems.push(format!("{called}: an earlier task has the same id")),
@@ -141,7 +141,7 @@ pub fn definition_name(given: Option<&str>, file: &Upload) -> Result<String> {
     let checked = if name.contains(',') { Err("holds a comma") } else { check_name(name) };
     checked
         .map(|()| name.into())
-        .map_err(|why| Error::Input(format!("the name {:?} {why}", clip(name, 60))))
+        .map_err(|why| Error::Input(format!("the name {:?} {why}", clipped(name, 60))))
 }
 
 fn entries(text: &str) -> std::result::Result<(Option<String>, Vec<Fields>), String> {
@@ -163,7 +163,8 @@ fn entries(text: &str) -> std::result::Result<(Option<String>, Vec<Fields>), Str
         let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
         return Ok((None, lines.map(entry).collect::<std::result::Result<_, _>>()?));
     }
-    let file: File = toml::from_str(text).map_err(|error| clip(error.to_string().trim(), 600))?;
+    let file: File =
+        toml::from_str(text).map_err(|error| clipped(error.to_string().trim(), 600))?;
     // A misspelt `test` would leave a task unchecked without a word.
     for task in &file.task {
         let known = match task.contains_key("testcases") {
@@ -173,7 +174,7 @@ fn entries(text: &str) -> std::result::Result<(Option<String>, Vec<Fields>), Str
         if let Some(name) = task.keys().find(|name| !known.contains(&name.as_str())) {
             return Err(format!(
                 "a task cannot have {:?}; its fields are {}",
-                clip(name, 60),
+                clipped(name, 60),
                 known.join(", ")
             ));
         }

@@ -14,7 +14,7 @@ const FILES: [&str; 3] = [
 #[derive(Debug)]
 pub struct Catalogue {
     pub instructions: Vec<Instruction>,
-    /// Covers the prompts too: runs are comparable only if all that is said to a model agrees.
+    /// Covers the protocol's prompts too: runs are comparable only if they were asked alike.
     pub digest: Digest,
 }
 

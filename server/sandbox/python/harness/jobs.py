@@ -52,7 +52,10 @@ def supervise(server: socket.socket, walls: Walls) -> None:
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
     while not _is_worn():
-        _send(server, partial(_do, _read(server).decode(), _read(server), _read(server), jailer))
+        job = partial(_do, _read(server).decode(), _read(server), _read(server), jailer)
+        # A fault may be this process's or its jailer's, and would then spoil every later job.
+        if "fault" in _send(server, job):
+            return
 
 
 def _is_worn() -> bool:
@@ -60,7 +63,7 @@ def _is_worn() -> bool:
     return used.ru_utime + used.ru_stime > WORN_SECONDS or used.ru_maxrss > WORN_KIB
 
 
-def _send(server: socket.socket, work: Callable[[], tuple[object, bytes]]) -> None:
+def _send(server: socket.socket, work: Callable[[], tuple[object, bytes]]) -> dict[str, object]:
     attachment = b""
     answer: dict[str, object]
     try:
@@ -73,6 +76,7 @@ def _send(server: socket.socket, work: Callable[[], tuple[object, bytes]]) -> No
     # A lone surrogate is legal in Python's strings and not in the server's.
     text = json.dumps(answer, ensure_ascii=False).encode(errors="replace")
     server.sendall(LENGTH.pack(len(text)) + text + LENGTH.pack(len(attachment)) + attachment)
+    return answer
 
 
 def _do(job: str, text: bytes, attachment: bytes, jailer: Jailer) -> tuple[object, bytes]:
@@ -105,8 +109,10 @@ def _in_a_jail(
         return self_check.vet(test, jailer.start, request["kind"]), b""
     if job == "vet_tests":
         scripts.vet_tests(jail, **request)
-    if job == "vet_keywords":
+    elif job == "vet_keywords":
         keywords.vet(jail, **request)
+    elif job != "probe":
+        raise ValueError(f"there is no job named {job!r}")
     return None, b""
 
 

@@ -15,6 +15,7 @@ use turnproof_app::reader::Reader;
 use turnproof_domain::Role;
 
 use super::Visitor;
+use crate::web::problem::is_for_programs;
 use crate::web::{Problem, Result, Server};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
@@ -103,7 +104,7 @@ async fn enforce(
         Need::Admin => Some(Role::Admin),
     };
     match (visitor.reader.role(), least) {
-        (None, Some(_)) if request.method().is_safe() && !rule.path.starts_with("/api/") => {
+        (None, Some(_)) if request.method().is_safe() && !is_for_programs(rule.path) => {
             let here = request.uri().path_and_query().map_or("/", |here| here.as_str());
             return Ok(
                 Redirect::to(&format!("/login?next={}", links::encode(here))).into_response()

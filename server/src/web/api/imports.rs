@@ -3,12 +3,12 @@
 use axum::Json;
 use axum::extract::{Query, Request};
 use axum::http::StatusCode;
-use serde::Serialize;
 use turnproof_domain::Preview;
 use turnproof_engine::{MOST_DEFINITION_BYTES, MOST_FILE_BYTES};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::IntoParams;
 
 use crate::listing::RunList;
+use crate::listing::{AddedInstructions, SuiteDetail};
 use crate::web::parameters::Parameters;
 use crate::web::spool::Spool;
 use crate::web::{App, Result};
@@ -78,32 +78,25 @@ pub async fn preview(
     Ok(Json(app.engine.preview(&spool.files()?, &asked.import_options()?).await?))
 }
 
-#[derive(Serialize, ToSchema)]
-pub struct Added {
-    name: String,
-    /// Of tasks or of instructions.
-    count: usize,
-}
-
 /// Checks and adds a team's own suite. An error has a line for each broken task.
 #[utoipa::path(
     post,
     path = "/suites",
     params(("name" = Option<String>, Query, description = "In place of the name in the file")),
     request_body(content(("application/octet-stream"), ("multipart/form-data"))),
-    responses((status = CREATED, body = Added))
+    responses((status = CREATED, body = SuiteDetail))
 )]
 pub async fn add_suite(
     app: App,
     Query(asked): Query<Parameters>,
     request: Request,
-) -> Result<(StatusCode, Json<Added>)> {
+) -> Result<(StatusCode, Json<SuiteDetail>)> {
     let (spool, asked) = receive(&app, asked, request, MOST_DEFINITION_BYTES as u64).await?;
     let suite = app
         .engine
         .add_own_suite(&spool.files()?, asked.text("name").as_deref(), &|_, _| ())
         .await?;
-    Ok((StatusCode::CREATED, Json(Added { count: suite.tasks.len(), name: suite.name })))
+    Ok((StatusCode::CREATED, Json(SuiteDetail::of(suite))))
 }
 
 /// Checks and adds a set of a team's own instructions.
@@ -112,15 +105,15 @@ pub async fn add_suite(
     path = "/instructions",
     params(("name" = Option<String>, Query, description = "In place of the name in the file")),
     request_body(content(("application/octet-stream"), ("multipart/form-data"))),
-    responses((status = CREATED, body = Added))
+    responses((status = CREATED, body = AddedInstructions))
 )]
 pub async fn add_instructions(
     app: App,
     Query(asked): Query<Parameters>,
     request: Request,
-) -> Result<(StatusCode, Json<Added>)> {
+) -> Result<(StatusCode, Json<AddedInstructions>)> {
     let (spool, asked) = receive(&app, asked, request, MOST_DEFINITION_BYTES as u64).await?;
-    let (name, count) =
+    let (name, instructions) =
         app.engine.add_own_instructions(&spool.only_file()?, asked.text("name").as_deref()).await?;
-    Ok((StatusCode::CREATED, Json(Added { name, count })))
+    Ok((StatusCode::CREATED, Json(AddedInstructions { name, instructions })))
 }

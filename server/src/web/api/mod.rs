@@ -45,6 +45,7 @@ use super::problem::ErrorBody;
         runs::report,
         runs::export,
         runs::conversation,
+        runs::every_case,
         runs::pause,
         runs::resume,
         runs::grade,

@@ -7,7 +7,7 @@ use axum::extract::{Path, Query};
 use serde::Serialize;
 use turnproof_domain::metrics::{Following, Headline, Mst, Security, TurnRate};
 use turnproof_domain::{
-    Attempts, BoardChoice, Cohort, Comparison, ConversationKey, Outcome, Provenance, Rank, Run,
+    BoardChoice, Cohort, Comparison, ConversationKey, Outcome, Provenance, Rank, Run, RunCounts,
     RunId, Standing, Trace, Workers,
 };
 use utoipa::ToSchema;
@@ -34,7 +34,7 @@ struct Entry {
     example: bool,
     label: Option<String>,
     rank: Option<Rank>,
-    attempts: Attempts,
+    run_counts: RunCounts,
     headline: Headline,
     instruction_following: Option<Following>,
     mst: Mst,
@@ -50,8 +50,8 @@ struct Entry {
 #[utoipa::path(get, path = "/leaderboard", params(BoardChoice), responses((status = OK, body = Leaderboard)))]
 pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Json<Leaderboard>> {
     let board = Arc::unwrap_or_clone(app.engine.leaderboard(&asked.board_choice()?).await?);
-    let entry = |Standing { run, metrics, rank, attempts }| Entry {
-        attempts,
+    let entry = |Standing { run, metrics, rank, run_counts }| Entry {
+        run_counts,
         label: run.label,
         id: run.id,
         model: run.model,

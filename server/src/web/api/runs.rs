@@ -127,7 +127,7 @@ pub async fn export(
 ) -> Result<Response> {
     let run = app.engine.run(&id).await?;
     // A large run would not fit in memory.
-    let disk = |source| Error::Io { what: "a temporary file".into(), source };
+    let disk = |source| Error::io("a temporary file", source);
     let mut file = tempfile::tempfile_in(app.engine.data_dir()).map_err(disk)?;
     app.engine.export(&run, download.format(), &mut BufWriter::new(&mut file)).await?;
     file.rewind().map_err(disk)?;
@@ -152,6 +152,23 @@ pub async fn conversation(
     Query(which): Query<Which>,
 ) -> Result<Json<Conversation>> {
     Ok(Json(lookup::conversation(&app.engine, &id, &task, &which).await?.2))
+}
+
+/// Runs the cases that grading skips after a check's first failure, and answers with the conversation.
+#[utoipa::path(
+    post,
+    path = "/runs/{id}/tasks/{task}/cases",
+    params(("id" = String, Path), ("task" = String, Path), Which),
+    responses((status = OK, body = Conversation))
+)]
+pub async fn every_case(
+    app: App,
+    Path((id, task)): Path<(RunId, String)>,
+    Query(which): Query<Which>,
+) -> Result<Json<Conversation>> {
+    let (_, trace, _) = lookup::conversation(&app.engine, &id, &task, &which).await?;
+    app.engine.run_every_case(&id, &trace.key).await?;
+    conversation(app, Path((id, task)), Query(which)).await
 }
 
 /// Sends nothing more. Replies on their way are still stored.

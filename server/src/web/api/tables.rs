@@ -75,7 +75,7 @@ pub async fn leaderboard(
     let standings = &board.ranking.standings;
     let rows = standings.iter().map(|one| {
         let rank = json!({"best_rank": one.rank.map(|rank| rank.best), "worst_rank": one.rank.map(|rank| rank.worst)});
-        let tries = json!({"runs_in_cohort": one.attempts.here, "runs_elsewhere": one.attempts.elsewhere});
+        let tries = json!({"runs_in_cohort": one.run_counts.here, "runs_elsewhere": one.run_counts.elsewhere});
 [table_row(rank), run_row(&one.run, &one.metrics), table_row(tries)].into_iter().flatten().collect()
     });
     Ok(download.table("leaderboard", &rows.collect::<Vec<_>>()))

@@ -92,6 +92,13 @@ impl Turnproof {
         command
     }
 
+    /// Leaves it without the sandbox's packages, and with no way to get them.
+    pub fn go_offline(&mut self) {
+        let offline =
+            [("TURNPROOF_CACHE_DIR", "cache"), ("PIP_NO_INDEX", "1"), ("PIP_FIND_LINKS", ".")];
+        self.env.extend(offline.map(|(name, value)| (name, value.into())));
+    }
+
     /// Leaves it running, until it is dropped.
     pub fn spawn(&self, arguments: &str) -> Child {
         self.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use std::io;
 
 use serde_json::{Value, json};
+use turnproof_domain::Target;
 
-use super::{Format, Input, Reading, Shape, document, is_codeif, items, json_lines, names_a_turn};
+use super::{Format, Input, Reading, Shape, document, is_codeif, items, json_lines};
 use crate::import::reading::{Record, prompt_key};
 use crate::table_row;
 
@@ -21,7 +22,9 @@ impl Format for CodeifReplies {
 
     /// EvalPlus's samples have the same two fields, and text for ids.
     fn recognises(&self, shape: &Shape) -> bool {
-        let Shape::Json { row_keys, opening, is_for_codeif, .. } = shape else { return false };
+        let Shape::Json { row_keys, opening, is_for_codeif, targets, .. } = shape else {
+            return false;
+        };
         let has = |wanted: &str| row_keys.iter().any(|key| key == wanted);
         let opening: String = opening.split_whitespace().collect();
         let has_number = opening
@@ -29,7 +32,14 @@ impl Format for CodeifReplies {
             .is_some_and(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()));
         let is_plain = row_keys.iter().all(|key| FIELDS.contains(&key.as_str()));
         let is_theirs = is_plain && (has_number || has("requirement"));
-        let is_named = *is_for_codeif && has("task_id") && !names_a_turn(row_keys);
+        // Rows with one of these are a turn file's, and reading them here would lose it.
+        let matters = |target: &Target| {
+            matches!(
+                target,
+                Target::Field("turn" | "model" | "sample" | "passed") | Target::PassedAt(_)
+            )
+        };
+        let is_named = *is_for_codeif && has("task_id") && !targets.iter().any(matters);
         (has("completion") && (is_theirs || is_named)) || opening.starts_with("[{\"namespace\":")
     }
 
@@ -77,7 +87,9 @@ fn take(
     let Some(asked) = reading.prompts.get(&prompt_key(&task_id, kind)).cloned() else {
         let what = kind.map_or_else(
             || "such task".into(),
-            |kind| format!("{:?} instruction for this task", crate::error::clip(kind, 60)),
+            |kind| {
+                format!("{:?} instruction for this task", turnproof_domain::text::clipped(kind, 60))
+            },
         );
         reading.warn(
             number,

@@ -6,7 +6,7 @@ use std::io;
 use serde_json::json;
 use turnproof_domain::Target;
 
-use super::{Format, Input, Reading, Shape, json_lines, names_a_turn};
+use super::{Format, Input, Reading, Shape, json_lines};
 use crate::import::mapping::reading_of;
 use crate::table_row;
 
@@ -18,10 +18,19 @@ impl Format for EvalPlusSamples {
     }
 
     fn recognises(&self, shape: &Shape) -> bool {
-        let Shape::Json { keys, on_one_line: true, .. } = shape else { return false };
+        let Shape::Json { keys, is_for_codeif, on_one_line: true, .. } = shape else {
+            return false;
+        };
+        // A row that says which turn it is, is a turn file's.
+        let names_a_turn = |key: &String| {
+            matches!(
+                reading_of(key, &Default::default()).0,
+                Target::Field("turn") | Target::PassedAt(_)
+            )
+        };
         shape.has_key("task_id")
-            && (shape.has_key("solution") || shape.has_key("completion"))
-            && !names_a_turn(keys)
+            && (shape.has_key("solution") || (shape.has_key("completion") && !is_for_codeif))
+            && !keys.iter().any(names_a_turn)
     }
 
     fn is_one_turn(&self) -> bool {

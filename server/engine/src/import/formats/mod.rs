@@ -75,6 +75,8 @@ pub enum Shape {
         row_keys: Vec<String>,
         /// Whether the upload names one of CodeIF-Bench's suites.
         is_for_codeif: bool,
+        /// What those keys are read as, with the user's mapping.
+        targets: Vec<Target>,
     },
     Text,
     Binary,
@@ -95,6 +97,9 @@ impl Shape {
         let (suite, first_item) = (options.suite.as_deref(), first_item(input));
         let json = |keys: Keys, on_one_line, alone| Self::Json {
             row_keys: first_item.as_ref().unwrap_or(&keys).keys().cloned().collect(),
+            targets: (first_item.as_ref().unwrap_or(&keys).keys())
+                .map(|key| reading_of(key, &options.mapping).0)
+                .collect(),
             is_for_codeif: suite.is_some_and(is_codeif),
             keys: keys.into_keys().collect(),
             on_one_line,
@@ -148,12 +153,6 @@ fn first_item(input: &Input) -> Option<Keys> {
 
 fn is_codeif(suite: &str) -> bool {
     KnownSuite::default_protocol(suite).is_codeif()
-}
-
-/// A row that says which turn it is, is a turn file's.
-fn names_a_turn(keys: &[String]) -> bool {
-    let mut targets = keys.iter().map(|key| reading_of(key, &Default::default()).0);
-    targets.any(|target| matches!(target, Target::Field("turn") | Target::PassedAt(_)))
 }
 
 /// Unpacks every entry to nowhere, since the sizes that an archive states can be false.

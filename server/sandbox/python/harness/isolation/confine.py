@@ -33,10 +33,6 @@ class Walls:
 
 def confine_jailer(walls: Walls) -> None:
     """The part that every jail can inherit, so that it is paid for once."""
-    discard = os.open("/dev/null", os.O_WRONLY)
-    # Standard input is write-only too, so that reading it raises.
-    for standard in (0, 1, 2):
-        os.dup2(discard, standard)
     os.environ.clear()
     # Left alone, numpy starts a thread for every core.
     os.putenv("OPENBLAS_NUM_THREADS", "1")
@@ -55,6 +51,11 @@ def confine_jail(walls: Walls, channel: int) -> None:
     namespaces.unshare(namespaces.NEWUSER)
     namespaces.drop_capabilities()
     namespaces.die_with_parent()
+
+    discard = os.open("/dev/null", os.O_WRONLY)
+    # Standard input is write-only too, so that reading it raises.
+    for standard in (0, 1, 2):
+        os.dup2(discard, standard)
     os.closerange(3, channel)
     os.closerange(channel + 1, 1 << 16)
     for kind, most in LIMITS.items():

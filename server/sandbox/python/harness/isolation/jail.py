@@ -1,10 +1,10 @@
 """A confined process, as seen and timed from outside it."""
 
-import contextlib
 import json
 import marshal
 import select
 import socket
+import struct
 import time
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +14,8 @@ from . import namespaces
 POLL_SECONDS = 0.05
 # Sleeping and deadlock use no CPU time, so they have a limit of their own, over a jail's life.
 ASLEEP_SECONDS = 10.0
+# Only a jail that has stopped reading makes a send wait this long.
+SEND_SECONDS = 60
 # Waking for each of a thousand quick calls costs more than the calls, so they are read in batches.
 STREAM_READS, BATCH_SECONDS = 8, 0.001
 
@@ -48,13 +50,18 @@ class Jail:
             self.close()
             raise OSError(f"a process could not be isolated: {greeting or 'it ended'}")
         self._stat = f"/proc/{greeting}/stat"
+        channel.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", SEND_SECONDS, 0))
 
     def send(self, message: Any) -> None:
         data = marshal.dumps(message)
         self._short_reads = 0
-        # If the process has gone, the next receive says so.
-        with contextlib.suppress(OSError):
+        try:
             self._channel.sendall(len(data).to_bytes(4, "little") + data)
+        except BlockingIOError:
+            raise Stopped("crash", "interfered with the grader") from None
+        except OSError:
+            # The process has gone, and the next receive says so.
+            pass
 
     def receive(self, cpu_seconds: float, most_bytes: int) -> list[Any]:
         """The next message, if it comes within the CPU time. Load on the host does not count."""

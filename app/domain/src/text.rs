@@ -1,0 +1,24 @@
+//! Counts and clipped text, as pages, messages and commands all write them.
+
+pub fn count(number: impl Into<u64>) -> String {
+    let mut digits = number.into().to_string();
+    for position in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(position, ',');
+    }
+    digits
+}
+
+/// A count with its noun, which takes an s unless there is one.
+pub fn counted(number: u32, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+/// The start of a text, and whether that is less than all of it.
+pub fn clip(text: &str, most_chars: usize) -> (&str, bool) {
+    text.char_indices().nth(most_chars).map_or((text, false), |(end, _)| (&text[..end], true))
+}
+
+pub fn clipped(text: &str, most_chars: usize) -> String {
+    let (start, cut) = clip(text, most_chars);
+    format!("{start}{}", if cut { "…" } else { "" })
+}

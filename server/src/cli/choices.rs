@@ -1,0 +1,29 @@
+//! `endpoints` and `agents`: what a run can name.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use turnproof_engine::{Endpoints, Engine};
+
+use super::output::{Output, table};
+use crate::listing::{AgentList, EndpointList};
+
+pub fn endpoints(engine: &Engine, output: Output) -> Result<ExitCode> {
+    let list = EndpointList::of(&Endpoints::load(engine.data_dir(), Vec::new())?);
+    let rows = list
+        .endpoints
+        .iter()
+        .map(|one| [one.name.clone(), one.provider.to_string(), one.base_url.clone()]);
+    output.either(&list, || table(["Endpoint", "Provider", "Address"], rows))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn agents(engine: &Engine, output: Output) -> Result<ExitCode> {
+    let list = AgentList { agents: engine.agents()? };
+    let rows = list
+        .agents
+        .iter()
+        .map(|one| [one.name.clone(), if one.installed { "yes" } else { "no" }.into()]);
+    output.either(&list, || table(["Agent", "Installed"], rows))?;
+    Ok(ExitCode::SUCCESS)
+}
