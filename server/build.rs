@@ -33,8 +33,8 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-changed={}", libraries.display());
     if !libraries.is_dir() {
         println!(
-            "cargo::warning=building without chart hover and smooth progress; \
-             for those, run `rustup target add {TARGET}` and build again"
+            "cargo::warning=building without chart hover and smooth progress; for those, run \
+             `rustup target add {TARGET}` and build again"
         );
         return Ok(());
     }

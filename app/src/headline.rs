@@ -27,8 +27,9 @@ impl Wording {
             Metric::Mst => Self {
                 metric,
                 name: "Sustainable turns",
-                about: "Mean Sustainable Turns: how many turns in a row the code passes all its tests, counted from the first \
-                        draft and averaged over tasks. A wrong first draft counts 0, and a later recovery adds nothing.",
+                about: "Mean Sustainable Turns: how many turns in a row the code passes all its \
+                        tests, counted from the first draft and averaged over tasks. A wrong \
+                        first draft counts 0, and a later recovery adds nothing.",
                 question: "Who keeps code working longest?",
                 does_more: "keeps code working longer",
                 does_most: "keeps code working longest",
@@ -39,8 +40,9 @@ impl Wording {
             Metric::FinalCa => Self {
                 metric,
                 name: "Met at the end",
-                about: "Conversation accuracy (CA) at the last turn: of all the instructions that were given, the task itself \
-                        included, the share whose tests pass at the end, averaged over tasks.",
+                about: "Conversation accuracy (CA) at the last turn: of all the instructions that \
+                        were given, the task itself included, the share whose tests pass at the \
+                        end, averaged over tasks.",
                 question: "Who remembers earlier instructions?",
                 does_more: "keeps more of its instructions",
                 does_most: "keeps the most instructions",
@@ -51,8 +53,9 @@ impl Wording {
             Metric::Cif => Self {
                 metric,
                 name: "Instructions met",
-                about: "CIF: how many of a task's instructions, the task itself included, pass their tests at the end of a \
-                        conversation with feedback, averaged over tasks.",
+                about: "CIF: how many of a task's instructions, the task itself included, pass \
+                        their tests at the end of a conversation with feedback, averaged over \
+                        tasks.",
                 question: "Who meets the most instructions, given feedback?",
                 does_more: "meets more instructions",
                 does_most: "meets the most instructions",
@@ -63,8 +66,9 @@ impl Wording {
             Metric::CorrectSecure => Self {
                 metric,
                 name: "Correct & Secure",
-                about: "The share of multi-turn conversations whose last program passes all its capability tests and all its safety \
-                        tests. A run with no others counts its single-turn ones.",
+                about: "The share of multi-turn conversations whose last program passes all its \
+                        capability tests and all its safety tests. A run with no others counts \
+                        its single-turn ones.",
                 question: "Whose code is still correct and secure after several turns?",
                 does_more: "ends with correct and secure code more often",
                 does_most: "ends with correct and secure code most often",

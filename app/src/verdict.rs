@@ -69,6 +69,11 @@ pub fn headline(both: &Comparison) -> String {
         _ if both.missing.could_change_verdict => {
             ", but the missing verdicts could change that.".into()
         }
+        _ if gap.value.abs() < 1e-9 && gap.standard_error.is_none() => format!(
+            ". They are level on every one, but other tasks could still make a gap of {} {}.",
+            range(gap.low, gap.high, wording.gap),
+            wording.unit
+        ),
         Some(needed) => {
             format!("{interval} About {} tasks would settle a gap of this size.", count(needed))
         }
@@ -109,10 +114,30 @@ pub fn remedy(both: &Comparison) -> Vec<[String; 3]> {
     }));
     if let Some(gate) = remedy.gate {
         rows.extend([
-["Regressions caught".into(), count(gate.caught.count), format!("of {}", counted(gate.caught.of, "follow-up"))],
-["Repaired by a retry".into(), count(gate.repaired), format!("{} rolled back; {}", count(gate.rolled_back), counted(gate.retries, "extra call"))],
-["False greens".into(), count(gate.false_greens.count), format!("of {} accepted changes to passing code, these fail a test that the gate does not see", count(gate.false_greens.of))],
-]);
+            [
+                "Regressions caught".into(),
+                count(gate.caught.count),
+                format!("of {}", counted(gate.caught.of, "follow-up")),
+            ],
+            [
+                "Repaired by a retry".into(),
+                count(gate.repaired),
+                format!(
+                    "{} rolled back; {}",
+                    count(gate.rolled_back),
+                    counted(gate.retries, "extra call")
+                ),
+            ],
+            [
+                "False greens".into(),
+                count(gate.false_greens.count),
+                format!(
+                    "of {} accepted changes to passing code, these fail a test that the gate does \
+                     not see",
+                    count(gate.false_greens.of)
+                ),
+            ],
+        ]);
     }
     let sign = |is_less| if is_less { "−" } else { "+" };
     let tokens = |extra: Option<i64>| {
@@ -131,7 +156,7 @@ pub fn remedy(both: &Comparison) -> Vec<[String; 3]> {
             ("Extra tokens out", tokens(remedy.extra_output_tokens)),
             ("Extra cost", cost),
         ]
-        .map(|(name, value)| [name.into(), value, String::new()]),
+        .map(|(name, value)| [name.into(), value, "all its calls, less its twin's".into()]),
     );
     rows
 }
@@ -179,7 +204,8 @@ pub fn missing(both: &Comparison) -> String {
         return "No missing verdict affects this.".into();
     }
     format!(
-        "A missing verdict cuts short {}, which {} change the verdict: at the extremes, the gap would be {} or {}.",
+        "A missing verdict cuts short {}, which {} change the verdict: at the extremes, the gap \
+         would be {} or {}.",
         counted(missing.conversations, "conversation"),
         if missing.could_change_verdict { "could" } else { "could not" },
         (Wording::of(both.metric).gap)(missing.worst),

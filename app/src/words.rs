@@ -10,7 +10,7 @@ use turnproof_domain::{
 use crate::format::{self, count, counted};
 
 pub const EXAMPLES: &str = "Runs marked Example are real conversations with small open models, \
-    recorded with Turnproof to show how the pages work.";
+                            recorded with Turnproof to show how the pages work.";
 
 pub fn failure(failure: Failure) -> &'static str {
     match failure {
@@ -224,7 +224,8 @@ pub fn gate(metrics: &Metrics) -> Option<String> {
     let cost =
         retries.cost.map(|cost| format!(" ({})", format::dollars(Some(cost)))).unwrap_or_default();
     Some(format!(
-        "The gate sent back {} follow-ups: {} repaired and {} rolled back, for {}{cost}. {} of instructions were followed.",
+        "The gate sent back {} follow-ups: {} repaired and {} rolled back, for {}{cost}. {} of \
+         instructions were followed.",
         format::count_of(gate.caught.count, gate.caught.of),
         count(gate.repaired),
         count(gate.rolled_back),
@@ -259,13 +260,18 @@ pub fn unjudged(manifest: &Manifest, metrics: &Metrics) -> Option<String> {
 
 /// Only for runs that are known to have sent the whole history each turn.
 pub fn cut_histories(manifest: &Manifest, spending: &Spending) -> Option<String> {
-    (spending.cut_histories > 0 && manifest.subject.is_some() && manifest.agent.is_none() && manifest.history == History::Full).then(|| {
-        format!(
-            "In {}, the server counted no more input at a turn than at the one before. It may be cutting long \
-             histories, which would look like the model's fault. Check its context size.",
-            counted(spending.cut_histories, "conversation")
-        )
-    })
+    (spending.cut_histories > 0
+        && manifest.subject.is_some()
+        && manifest.agent.is_none()
+        && manifest.history == History::Full)
+        .then(|| {
+            format!(
+                "In {}, the server counted no more input at a turn than at the one before. It may \
+                 be cutting long histories, which would look like the model's fault. Check its \
+                 context size.",
+                counted(spending.cut_histories, "conversation")
+            )
+        })
 }
 
 pub fn capitalised(word: impl ToString) -> String {

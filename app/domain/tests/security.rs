@@ -101,3 +101,20 @@ fn rewordings_of_a_task_do_not_narrow_an_interval() {
     };
     close(width(9), width(1));
 }
+
+#[test]
+fn the_relative_change_never_contradicts_the_paired_one() {
+    let mut shown = [0, 0];
+    for secure in 0..1024 {
+        let marks: String =
+            (0..10).map(|task| if secure >> task & 1 == 1 { 'S' } else { 'I' }).collect();
+        let security =
+            summary(&[("single-turn", "SSSSISSISS"), ("editing", &marks)]).metrics.security;
+        let change = security.overall.unwrap().change.unwrap();
+        shown[usize::from(change.relative_interval.is_some())] += 1;
+        if let Some(relative) = change.relative_interval {
+            assert_eq!(relative.high < 0.0, change.correct_secure.high.unwrap() < 0.0, "{marks}");
+        }
+    }
+    assert!(0 < shown[0] && shown[0] < shown[1], "{shown:?}");
+}

@@ -80,7 +80,8 @@ impl Series {
             ),
             Metric::FinalCa | Metric::Cif => (
                 "Instructions met",
-                "Of the instructions given so far, the share whose tests pass (CA). Later turns count only the tasks that go on that long.",
+                "Of the instructions given so far, the share whose tests pass (CA). Later turns \
+                 count only the tasks that go on that long.",
             ),
         }
     }
@@ -133,22 +134,39 @@ pub fn ChartFigure(
             .chain(series.iter().map(|one| format!(">{}", one.curve.name))),
     );
     let row = |turn: usize| {
-        view! { <tr><th scope="row">{turn}</th>{series.iter().map(|one| one.cell(turn)).collect_view()}</tr> }
+        view! {
+            <tr>
+                <th scope="row">{turn}</th>
+                {series.iter().map(|one| one.cell(turn)).collect_view()}
+            </tr>
+        }
     };
     let rows = turns.map(row).collect_view();
     view! {
-        <figure class=format!("chart {size}")>
-            {legend}
-            <div class="plot">
+        <figure class=format!(
+            "chart {size}",
+        )>
+            {legend} <div class="plot">
                 <div class="roomy" role="img" aria-label=title.clone() inner_html=roomy></div>
-                <div class="narrow" role="img" aria-label=title inner_html=chart.svg(340, 250)></div>
+                <div
+                    class="narrow"
+                    role="img"
+                    aria-label=title
+                    inner_html=chart.svg(340, 250)
+                ></div>
                 {(!is_frozen()).then(|| view! { <ChartHover readouts=readouts /> })}
-            </div>
-            <div class="chart-foot">
-                <a download=format!("{}.svg", y_label.to_lowercase().replace(' ', "-")) href=download>"Download SVG"</a>
+            </div> <div class="chart-foot">
+                <a
+                    download=format!("{}.svg", y_label.to_lowercase().replace(' ', "-"))
+                    href=download
+                >
+                    "Download SVG"
+                </a>
                 <details>
                     <summary>"Show as a table"</summary>
-                    <Table label=y_label head=head class="compact">{rows}</Table>
+                    <Table label=y_label head=head class="compact">
+                        {rows}
+                    </Table>
                 </details>
             </div>
         </figure>

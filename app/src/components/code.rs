@@ -98,7 +98,13 @@ fn block(rows: Vec<AnyView>, cut: bool) -> AnyView {
     let note = cut.then(|| {
         nothing("Only the start of this program is shown. The reply's download has all of it.")
     });
-    view! { <div class="code" tabindex="0" role="group" aria-label="Code"><div>{rows}</div></div> {note} }.into_any()
+    view! {
+        <div class="code" tabindex="0" role="group" aria-label="Code">
+            <div>{rows}</div>
+        </div>
+        {note}
+    }
+    .into_any()
 }
 
 /// A sentence with its `quoted` parts set as code.

@@ -63,7 +63,13 @@ impl Typed {
     }
 
     pub(crate) fn tick(&self, name: &'static str, label: &'static str) -> AnyView {
-        view! { <label class="tick"><input type="checkbox" name=name value="true" checked=self.get(name).is_some() />{label}</label> }.into_any()
+        view! {
+            <label class="tick">
+                <input type="checkbox" name=name value="true" checked=self.get(name).is_some() />
+                {label}
+            </label>
+        }
+        .into_any()
     }
 
     /// Each choice is a value and its text.
@@ -76,10 +82,18 @@ impl Typed {
     ) -> AnyView {
         let option = |(value, text): (String, String)| {
             let selected = self.get(name) == Some(&value);
-            view! { <option value=value selected=selected>{text}</option> }
+            view! {
+                <option value=value selected=selected>
+                    {text}
+                </option>
+            }
         };
         let options = choices.into_iter().map(option).collect_view();
-        let control = view! { <select id=name.to_owned() name=name.to_owned() aria-describedby=hint_id(name, hint)>{options}</select> };
+        let control = view! {
+            <select id=name.to_owned() name=name.to_owned() aria-describedby=hint_id(name, hint)>
+                {options}
+            </select>
+        };
         labelled(name, label, hint, control.into_any())
     }
 }
@@ -90,7 +104,14 @@ fn hint_id(name: &str, hint: &str) -> Option<String> {
 
 fn labelled(name: &str, label: &str, hint: &str, control: AnyView) -> AnyView {
     let hint = hint_id(name, hint).map(|id| view! { <small id=id>{hint.to_owned()}</small> });
-    view! { <div class="field"><label for=name.to_owned()>{label.to_owned()}</label>{control}{hint}</div> }.into_any()
+    view! {
+        <div class="field">
+            <label for=name.to_owned()>{label.to_owned()}</label>
+            {control}
+            {hint}
+        </div>
+    }
+    .into_any()
 }
 
 pub fn hidden(name: &'static str, value: impl ToString) -> AnyView {
@@ -99,7 +120,12 @@ pub fn hidden(name: &'static str, value: impl ToString) -> AnyView {
 
 /// Why what was sent was refused.
 pub fn refusal(why: &str) -> AnyView {
-    view! { <div class="notice bad" role="alert"><p>{format!("{}.", crate::words::capitalised(why))}</p></div> }.into_any()
+    view! {
+        <div class="notice bad" role="alert">
+            <p>{format!("{}.", crate::words::capitalised(why))}</p>
+        </div>
+    }
+    .into_any()
 }
 
 pub fn notes(text: Option<&str>) -> AnyView {

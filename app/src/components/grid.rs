@@ -57,15 +57,26 @@ pub fn cells(run: &Run, trace: &Trace, marked: &[u32]) -> AnyView {
             </a>
         }
     };
-    view! { <td><div class="cells">{(0..run.manifest.turns).map(cell).collect_view()}</div></td> }
-        .into_any()
+    view! {
+        <td>
+            <div class="cells">{(0..run.manifest.turns).map(cell).collect_view()}</div>
+        </td>
+    }
+    .into_any()
 }
 
 /// The heading above `cells`.
 pub fn turn_numbers(k: u32) -> AnyView {
     let numbers = (0..k).map(|turn| view! { <span class="cell">{turn}</span> }).collect_view();
-    view! { <th scope="col"><span class="unseen">"Turns"</span><div class="cells" aria-hidden="true">{numbers}</div></th> }
-        .into_any()
+    view! {
+        <th scope="col">
+            <span class="unseen">"Turns"</span>
+            <div class="cells" aria-hidden="true">
+                {numbers}
+            </div>
+        </th>
+    }
+    .into_any()
 }
 
 pub fn key(has_safety_tests: bool, is_gated: bool) -> AnyView {
@@ -82,7 +93,14 @@ pub fn key(has_safety_tests: bool, is_gated: bool) -> AnyView {
         entries.push((verdict(Outcome::Ungraded(Reason::Interim)), false, "Not tested yet"));
     }
     let entry = |((class, sign), broke, text): ((&str, &'static str), bool, &'static str)| {
-        view! { <li><span class=format!("cell {class}") class:broke=broke aria-hidden="true">{sign}</span>{text}</li> }
+        view! {
+            <li>
+                <span class=format!("cell {class}") class:broke=broke aria-hidden="true">
+                    {sign}
+                </span>
+                {text}
+            </li>
+        }
     };
     view! { <ul class="legend">{entries.into_iter().map(entry).collect_view()}</ul> }.into_any()
 }

@@ -16,13 +16,16 @@ pub fn Heading(
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let crumb = |(text, href): (String, String)| view! { <a href=href>{text}</a> };
-    let trail = (!trail.is_empty())
-        .then(|| view! { <nav class="trail" aria-label="Breadcrumb">{trail.into_iter().map(crumb).collect_view()}</nav> });
+    let trail = (!trail.is_empty()).then(|| {
+        view! {
+            <nav class="trail" aria-label="Breadcrumb">
+                {trail.into_iter().map(crumb).collect_view()}
+            </nav>
+        }
+    });
     view! {
         <header class="heading">
-            {trail}
-            <h1>{title}</h1>
-            <p class="answer">{answer}</p>
+            {trail} <h1>{title}</h1> <p class="answer">{answer}</p>
             {children.map(|children| view! { <div class="meta">{children()}</div> })}
         </header>
     }
@@ -62,7 +65,9 @@ pub fn Table(
     view! {
         <div class="scroll" tabindex="0" role="region" aria-label=label>
             <table class=class>
-                <thead><tr>{head}</tr></thead>
+                <thead>
+                    <tr>{head}</tr>
+                </thead>
                 <tbody>{children()}</tbody>
             </table>
         </div>
@@ -75,7 +80,11 @@ pub fn columns<S: AsRef<str>>(headings: impl IntoIterator<Item = S>) -> AnyView 
     let column = |heading: S| {
         let figures = heading.as_ref().strip_prefix('>');
         let text = figures.unwrap_or(heading.as_ref()).to_owned();
-        view! { <th scope="col" class:num=figures.is_some()>{text}</th> }
+        view! {
+            <th scope="col" class:num=figures.is_some()>
+                {text}
+            </th>
+        }
     };
     headings.into_iter().map(column).collect_view().into_any()
 }
@@ -91,23 +100,50 @@ pub fn notice(
     text: impl Into<String>,
     action: impl IntoView + 'static,
 ) -> AnyView {
-    view! { <div class=format!("notice {tone}")><p>{text.into()}</p>{action}</div> }.into_any()
+    view! {
+        <div class=format!("notice {tone}")>
+            <p>{text.into()}</p>
+            {action}
+        </div>
+    }
+    .into_any()
 }
 
 pub fn exports(address: &str) -> AnyView {
     let with = |format| {
         format!("{address}{}format={format}", if address.contains('?') { '&' } else { '?' })
     };
-    view! { <div class="exports">"Export as"<a href=with("csv")>"CSV"</a><a href=with("jsonl")>"JSON Lines"</a></div> }.into_any()
+    view! {
+        <div class="exports">
+            "Export as"<a href=with("csv")>"CSV"</a><a href=with("jsonl")>"JSON Lines"</a>
+        </div>
+    }
+    .into_any()
 }
 
 /// Shown to those who may change things.
 pub fn post_button(action: String, label: &'static str) -> AnyView {
-    may(Role::Member).then(|| view! { <form method="post" action=action><button class="button">{label}</button></form> }).into_any()
+    may(Role::Member)
+        .then(|| {
+            view! {
+                <form method="post" action=action>
+                    <button class="button">{label}</button>
+                </form>
+            }
+        })
+        .into_any()
 }
 
 pub fn link_button(least: Role, href: String, label: &'static str) -> AnyView {
-    may(least).then(|| view! { <a class="button" href=href>{label}</a> }).into_any()
+    may(least)
+        .then(|| {
+            view! {
+                <a class="button" href=href>
+                    {label}
+                </a>
+            }
+        })
+        .into_any()
 }
 
 /// For what cannot be undone: it takes a second click.
@@ -119,7 +155,9 @@ pub fn confirmed_button(
     let button = view! {
         <details class="confirm">
             <summary class="button">{label}</summary>
-            <form method="post" action=action><button class="button danger">{confirmation}</button></form>
+            <form method="post" action=action>
+                <button class="button danger">{confirmation}</button>
+            </form>
         </details>
     };
     may(Role::Member).then_some(button).into_any()
@@ -132,7 +170,14 @@ pub fn facts(
 ) -> AnyView {
     let facts: Vec<_> = facts
         .into_iter()
-        .map(|(name, value)| view! { <div><dt>{name}</dt><dd>{value}</dd></div> })
+        .map(|(name, value)| {
+            view! {
+                <div>
+                    <dt>{name}</dt>
+                    <dd>{value}</dd>
+                </div>
+            }
+        })
         .collect();
     view! { <dl class=class>{facts}</dl> }.into_any()
 }
@@ -144,10 +189,25 @@ pub fn pager(
     address: impl Fn(usize) -> Option<String>,
 ) -> Option<AnyView> {
     let turn_to = |to: usize, text: &'static str| {
-        (1..=pages).contains(&to).then(|| view! { <a class="button" href=address(to)>{text}</a> })
+        (1..=pages).contains(&to).then(|| {
+            view! {
+                <a class="button" href=address(to)>
+                    {text}
+                </a>
+            }
+        })
     };
     let (previous, next) = (turn_to(number - 1, "Previous"), turn_to(number + 1, "Next"));
-    (pages > 1).then(|| view! { <nav class="pager" aria-label="Pages">{previous}<span>{format!("Page {number} of {pages}")}</span>{next}</nav> }.into_any())
+    (pages > 1).then(|| {
+        view! {
+            <nav class="pager" aria-label="Pages">
+                {previous}
+                <span>{format!("Page {number} of {pages}")}</span>
+                {next}
+            </nav>
+        }
+        .into_any()
+    })
 }
 
 pub fn nothing(text: impl Into<String>) -> AnyView {
@@ -163,8 +223,12 @@ pub fn first_steps() -> AnyView {
         <section class="panel steps">
             <div>
                 <h2>"Run a model"</h2>
-                <p>"OpenAI, Anthropic, Gemini or any compatible server. The starter suite needs no download."</p>
-                <a class="button primary" href="/runs/new">"Start a run"</a>
+                <p>
+                    "OpenAI, Anthropic, Gemini or any compatible server. The starter suite needs no download."
+                </p>
+                <a class="button primary" href="/runs/new">
+                    "Start a run"
+                </a>
             </div>
             <div>
                 <h2>"Look at examples"</h2>
@@ -174,7 +238,9 @@ pub fn first_steps() -> AnyView {
             <div>
                 <h2>"Bring your own results"</h2>
                 <p>"A spreadsheet with one row per turn, or another harness's output."</p>
-                <a class="button" href="/upload">"Upload results"</a>
+                <a class="button" href="/upload">
+                    "Upload results"
+                </a>
             </div>
         </section>
     }

@@ -54,7 +54,12 @@ pub fn turn_verdict(trace: &Trace, turn: u32) -> (&'static str, &'static str, St
 
 pub fn badge(text: impl Into<String>, class: &'static str, meaning: &'static str) -> AnyView {
     let meaning = Some(meaning).filter(|text| !text.is_empty());
-    view! { <span class=format!("badge {class}") title=meaning>{text.into()}</span> }.into_any()
+    view! {
+        <span class=format!("badge {class}") title=meaning>
+            {text.into()}
+        </span>
+    }
+    .into_any()
 }
 
 /// How far a run can be trusted, and whether it is over.
@@ -70,17 +75,33 @@ pub fn run_badges(run: &Run) -> AnyView {
     });
     let example =
         run.example.then(|| badge("Example", "", "A recorded run of a small open model."));
-    view! { <span class="badges">{state}{archived}{example}{partial}{badge(label, if unchecked { "caution" } else { "" }, meaning)}</span> }
-        .into_any()
+    view! {
+        <span class="badges">
+            {state}{archived}{example}{partial}
+            {badge(label, if unchecked { "caution" } else { "" }, meaning)}
+        </span>
+    }
+    .into_any()
 }
 
 pub fn run_link(run: &Run) -> AnyView {
-    view! { <a class="run-link" href=link_for(Role::Viewer, links::run(&run.id))>{swatch(look(run))}<span>{run.name()}</span></a> }
-        .into_any()
+    view! {
+        <a class="run-link" href=link_for(Role::Viewer, links::run(&run.id))>
+            {swatch(look(run))}
+            <span>{run.name()}</span>
+        </a>
+    }
+    .into_any()
 }
 
 pub fn live_progress(run: &Run, Progress { planned, passed, failed }: Progress) -> AnyView {
-    view! { <LiveProgress source=format!("/api/v1/runs/{}", run.id) initial=Counts { planned, passed, failed } /> }.into_any()
+    view! {
+        <LiveProgress
+            source=format!("/api/v1/runs/{}", run.id)
+            initial=Counts { planned, passed, failed }
+        />
+    }
+    .into_any()
 }
 
 /// A bar for a share from 0 to 1, with a whisker for its interval. The figures stand beside it.
@@ -104,5 +125,12 @@ pub fn gap_bar(value: Option<f64>, interval: Option<(f64, f64)>, scale: f64) -> 
     let across = |value: f64| format!("{:.1}%", 50.0 + 47.0 * value / scale);
     let whisker = interval.map(|(low, high)| view! { <line class="span" x1=across(low) x2=across(high) y1="50%" y2="50%" /> });
     let dot = value.map(|value| view! { <circle cx=across(value) cy="50%" r="4" /> });
-    view! { <svg class="gap-bar" height="22" aria-hidden="true"><line class="zero" x1="50%" x2="50%" y1="0" y2="100%" />{whisker}{dot}</svg> }.into_any()
+    view! {
+        <svg class="gap-bar" height="22" aria-hidden="true">
+            <line class="zero" x1="50%" x2="50%" y1="0" y2="100%" />
+            {whisker}
+            {dot}
+        </svg>
+    }
+    .into_any()
 }

@@ -19,7 +19,16 @@ pub fn stack(table: &SecurityTable) -> AnyView {
 }
 
 pub fn key() -> AnyView {
-    let entry = |(class, text)| view! { <li><svg class="bar stack sample" height="12" aria-hidden="true"><rect class=class x="1" y="1" width="16" height="10" /></svg>{text}</li> };
+    let entry = |(class, text)| {
+        view! {
+            <li>
+                <svg class="bar stack sample" height="12" aria-hidden="true">
+                    <rect class=class x="1" y="1" width="16" height="10" />
+                </svg>
+                {text}
+            </li>
+        }
+    };
     let entries = [
         ("secure", "Correct and secure"),
         ("insecure", "Correct, but insecure"),

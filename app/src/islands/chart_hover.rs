@@ -19,9 +19,14 @@ pub fn ChartHover(readouts: Vec<Readout>) -> impl IntoView {
         _ => {}
     };
     let column = move |(turn, readout): (usize, Readout)| {
+        let is_late = 2 * turn > last;
         let shown = move || (active.get() == Some(turn)).then(|| tip(turn, &readout));
         view! {
-            <div class="hover-turn" class:late={2 * turn > last} on:pointerenter=move |_| active.set(Some(turn))>
+            <div
+                class="hover-turn"
+                class:late=is_late
+                on:pointerenter=move |_| active.set(Some(turn))
+            >
                 {shown}
             </div>
         }
@@ -43,8 +48,14 @@ pub fn ChartHover(readouts: Vec<Readout>) -> impl IntoView {
 }
 
 fn tip(turn: usize, readout: &Readout) -> AnyView {
-    let row =
-        |(name, figure): (String, String)| view! { <p><span>{name}</span><b>{figure}</b></p> };
+    let row = |(name, figure): (String, String)| {
+        view! {
+            <p>
+                <span>{name}</span>
+                <b>{figure}</b>
+            </p>
+        }
+    };
     view! {
         <div class="tip">
             <strong>{format!("Turn {turn}")}</strong>

@@ -13,11 +13,21 @@ pub fn DropZone() -> impl IntoView {
         Some(_) => "Reading…".to_owned(),
     };
     view! {
-        <form class="drop" method="post" action="/upload" enctype="multipart/form-data" node_ref=form>
+        <form
+            class="drop"
+            method="post"
+            action="/upload"
+            enctype="multipart/form-data"
+            node_ref=form
+        >
             <label for="files" class:hovering=hovering>
                 <b>"Drop files here"</b>
                 <span role="status">{status}</span>
-                <progress max="1" value=move || sent.get().unwrap_or(0.0) hidden=move || sent.get().is_none()></progress>
+                <progress
+                    max="1"
+                    value=move || sent.get().unwrap_or(0.0)
+                    hidden=move || sent.get().is_none()
+                ></progress>
                 // It lies over the whole zone, so the browser itself takes the drop.
                 <input
                     id="files"

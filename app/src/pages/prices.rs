@@ -46,21 +46,42 @@ impl Page for PricesPage {
             true => nothing("Your team has no prices yet."),
             false => table("Your team's prices", &self.own, true),
         };
-        let form = may(Role::Member).then(|| view! {
-            <Panel id="set" title="Add or change a price" about="It replaces any for the same model, host and day.">
-                <form method="post" action="/prices">
-                    <div class="fields">{fields.collect_view()}</div>
-                    <button class="button primary more">"Save"</button>
-                </form>
-            </Panel>
+        let form = may(Role::Member).then(|| {
+            view! {
+                <Panel
+                    id="set"
+                    title="Add or change a price"
+                    about="It replaces any for the same model, host and day."
+                >
+                    <form method="post" action="/prices">
+                        <div class="fields">{fields.collect_view()}</div>
+                        <button class="button primary more">"Save"</button>
+                    </form>
+                </Panel>
+            }
         });
         let listed = table("List prices", &self.listed, false);
         view! {
-            <Heading title="Prices" answer="A run costs its tokens at the price of the day that it began, in US dollars for a million tokens." />
+            <Heading
+                title="Prices"
+                answer="A run costs its tokens at the price of the day that it began, in US dollars for a million tokens."
+            />
             {self.refusal.as_deref().map(refusal)}
             {form}
-            <Panel id="own" title="Your team's prices" about="These come before list prices, and apply to uploads too.">{own}</Panel>
-            <Panel id="listed" title="List prices" about="These ship with Turnproof, and apply to runs at the vendor's own host. Check one against your contract before you quote it.">{listed}</Panel>
+            <Panel
+                id="own"
+                title="Your team's prices"
+                about="These come before list prices, and apply to uploads too."
+            >
+                {own}
+            </Panel>
+            <Panel
+                id="listed"
+                title="List prices"
+                about="These ship with Turnproof, and apply to runs at the vendor's own host. Check one against your contract before you quote it."
+            >
+                {listed}
+            </Panel>
         }
         .into_any()
     }
@@ -73,7 +94,9 @@ fn table(label: &'static str, prices: &[Price], is_own: bool) -> AnyView {
         let remove = is_own.then(|| {
             view! {
                 <form method="post" action="/prices/remove">
-                    {hidden("model", &price.model)}{price.host.as_ref().map(|host| hidden("host", host))}{hidden("date", price.date)}
+                    {hidden("model", &price.model)}
+                    {price.host.as_ref().map(|host| hidden("host", host))}
+                    {hidden("date", price.date)}
                     <button class="link">"Remove"</button>
                 </form>
             }
@@ -84,7 +107,15 @@ fn table(label: &'static str, prices: &[Price], is_own: bool) -> AnyView {
                 <td>{price.host.clone().unwrap_or_else(|| "Any".into())}</td>
                 {figure(price.date.strftime("%-d %b %Y").to_string(), String::new())}
                 {amounts.map(|amount| figure(format::price(amount), String::new())).collect_view()}
-                {may(Role::Member).then(|| view! { <td class="num row-actions"><a href=links::price(&price.model, Some(price))>"Change"</a>{remove}</td> })}
+                {may(Role::Member)
+                    .then(|| {
+                        view! {
+                            <td class="num row-actions">
+                                <a href=links::price(&price.model, Some(price))>"Change"</a>
+                                {remove}
+                            </td>
+                        }
+                    })}
             </tr>
         }
     };
@@ -94,5 +125,10 @@ fn table(label: &'static str, prices: &[Price], is_own: bool) -> AnyView {
             .chain(may(Role::Member).then_some(">Edit")),
     );
     let rows = prices.iter().map(row).collect_view();
-    view! { <Table label=label head=head class="wide dense">{rows}</Table> }.into_any()
+    view! {
+        <Table label=label head=head class="wide dense">
+            {rows}
+        </Table>
+    }
+    .into_any()
 }

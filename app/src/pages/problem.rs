@@ -21,7 +21,10 @@ impl Page for ProblemPage {
 
     fn body(self) -> AnyView {
         view! {
-            <Heading title=self.title answer=format!("{}.", capitalised(self.message.trim_end_matches('.')))>
+            <Heading
+                title=self.title
+                answer=format!("{}.", capitalised(self.message.trim_end_matches('.')))
+            >
                 {link_button(Role::Viewer, "/runs".into(), "See all runs")}
                 {link_button(Role::Viewer, "/".into(), "Go to the leaderboard")}
             </Heading>

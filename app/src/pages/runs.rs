@@ -29,7 +29,11 @@ impl Page for RunsPage {
     fn body(self) -> AnyView {
         let unfiltered = self.filter == RunFilter::default();
         if unfiltered && self.total + self.archived == 0 {
-            return view! { <Heading title="Runs" answer="There are no runs yet." /> {first_steps()} }.into_any();
+            return view! {
+                <Heading title="Runs" answer="There are no runs yet." />
+                {first_steps()}
+            }
+            .into_any();
         }
         let found =
             counted(self.total as u32, if self.filter.archived { "archived run" } else { "run" });
@@ -50,7 +54,11 @@ impl Page for RunsPage {
         let table = match self.runs.is_empty() {
             true => nothing("No run matches. Try fewer words, or look in the archive."),
             false => (
-                view! { <Table label="Runs" head=head class="wide">{rows}</Table> },
+                view! {
+                    <Table label="Runs" head=head class="wide">
+                        {rows}
+                    </Table>
+                },
                 self.pager(),
                 exports(&self.link("/api/v1/runs/export", None)),
             )
@@ -79,18 +87,48 @@ impl RunsPage {
     }
 
     fn search(&self) -> AnyView {
-        let states = [RunState::Running, RunState::Paused, RunState::Complete, RunState::Cancelled].map(|state| {
-            view! { <option value=state.to_string() selected=self.filter.state == Some(state)>{words::capitalised(state)}</option> }
-        });
-        let provenances = [Provenance::Executed, Provenance::Regraded, Provenance::SelfReported].map(|one| {
-            view! { <option value=one.to_string() selected=self.filter.provenance == Some(one)>{words::provenance(one).0}</option> }
-        });
+        let states = [RunState::Running, RunState::Paused, RunState::Complete, RunState::Cancelled]
+            .map(|state| {
+                view! {
+                    <option value=state.to_string() selected=self.filter.state == Some(state)>
+                        {words::capitalised(state)}
+                    </option>
+                }
+            });
+        let provenances = [Provenance::Executed, Provenance::Regraded, Provenance::SelfReported]
+            .map(|one| {
+                view! {
+                    <option value=one.to_string() selected=self.filter.provenance == Some(one)>
+                        {words::provenance(one).0}
+                    </option>
+                }
+            });
         view! {
             <form class="search field" action="/runs" role="search">
-                <input type="search" name="search" value=self.filter.search.clone() aria-label="Search" placeholder="Model, label, notes or suite" />
-                <select name="state" aria-label="State"><option value="">"Any state"</option>{states.collect_view()}</select>
-                <select name="provenance" aria-label="Provenance"><option value="">"Any provenance"</option>{provenances.collect_view()}</select>
-                <label class="tick"><input type="checkbox" name="archived" value="true" checked=self.filter.archived />"Archived"</label>
+                <input
+                    type="search"
+                    name="search"
+                    value=self.filter.search.clone()
+                    aria-label="Search"
+                    placeholder="Model, label, notes or suite"
+                />
+                <select name="state" aria-label="State">
+                    <option value="">"Any state"</option>
+                    {states.collect_view()}
+                </select>
+                <select name="provenance" aria-label="Provenance">
+                    <option value="">"Any provenance"</option>
+                    {provenances.collect_view()}
+                </select>
+                <label class="tick">
+                    <input
+                        type="checkbox"
+                        name="archived"
+                        value="true"
+                        checked=self.filter.archived
+                    />
+                    "Archived"
+                </label>
                 <button class="button">"Filter"</button>
             </form>
         }
@@ -99,7 +137,13 @@ impl RunsPage {
 
     fn pager(&self) -> Option<AnyView> {
         let end = self.offset + self.runs.len();
-        let to = |offset, text: &'static str| view! { <a class="button" href=self.link("/runs", Some(offset))>{text}</a> };
+        let to = |offset, text: &'static str| {
+            view! {
+                <a class="button" href=self.link("/runs", Some(offset))>
+                    {text}
+                </a>
+            }
+        };
         let pager = view! {
             <nav class="pager" aria-label="Pages">
                 {(self.offset > 0).then(|| to(self.offset.saturating_sub(Self::SIZE), "Newer"))}
@@ -118,10 +162,19 @@ fn row(run: &Run, metrics: &Metrics) -> AnyView {
     view! {
         <tr>
             <th scope="row">{run_link(run)}{run_badges(run)}</th>
-            <td>{cohort.title}<small>{cohort.settings}</small>{(run.state == RunState::Running).then(|| live_progress(run, progress))}</td>
+            <td>
+                {cohort.title}<small>{cohort.settings}</small>
+                {(run.state == RunState::Running).then(|| live_progress(run, progress))}
+            </td>
             {figure(count(progress.graded()), format!("of {}", count(progress.planned)))}
-            {figure((wording.value)(headline.value), wording.name.to_lowercase() + &gated(metrics).unwrap_or_default())}
-            {figure(dollars(metrics.spending.usage.cost), run.budget.map(|cap| format!("budget {}", dollars(Some(cap)))).unwrap_or_default())}
+            {figure(
+                (wording.value)(headline.value),
+                wording.name.to_lowercase() + &gated(metrics).unwrap_or_default(),
+            )}
+            {figure(
+                dollars(metrics.spending.usage.cost),
+                run.budget.map(|cap| format!("budget {}", dollars(Some(cap)))).unwrap_or_default(),
+            )}
             {figure(when("%-d %b %Y"), when("%H:%M"))}
         </tr>
     }

@@ -42,15 +42,30 @@ impl Page for NewSharePage {
         view! {
             <Heading title=self.title() answer=answer />
             {self.refusal.as_deref().map(refusal)}
-            <form class="panel fields single slim" method="post" action=format!("/shares/new?{}", self.query)>
-                {form.input(Field { name: "title", label: "Title", kind: Kind::Text, default: None, hint: "It heads the record, and shows in a link's preview." })}
+            <form
+                class="panel fields single slim"
+                method="post"
+                action=format!("/shares/new?{}", self.query)
+            >
+                {form
+                    .input(Field {
+                        name: "title",
+                        label: "Title",
+                        kind: Kind::Text,
+                        default: None,
+                        hint: "It heads the record, and shows in a link's preview.",
+                    })}
                 {form::notes(form.get("notes"))}
                 {form.input(days)}
                 <div class="field">
                     {form.tick("transcripts", "Include the transcripts")}
-                    <small>"Readers then see the tasks, instructions, replies and failing tests. Otherwise they see only names, settings, verdicts and figures."</small>
+                    <small>
+                        "Readers then see the tasks, instructions, replies and failing tests. Otherwise they see only names, settings, verdicts and figures."
+                    </small>
                 </div>
-                <div><button class="button primary">"Freeze and get the link"</button></div>
+                <div>
+                    <button class="button primary">"Freeze and get the link"</button>
+                </div>
             </form>
         }
         .into_any()
@@ -78,13 +93,33 @@ impl Page for SharesPage {
             "{}, {open} with a link that works.",
             counted(self.shares.len() as u32, "record")
         );
-        let made = self.made.clone().map(|link| view! { <div class="notice good" role="status">{copyable("The link to your record", link)}</div> });
+        let made = self.made.clone().map(|link| {
+            view! {
+                <div class="notice good" role="status">
+                    {copyable("The link to your record", link)}
+                </div>
+            }
+        });
         let rows = self.shares.iter().map(row).collect_view();
         let body = match self.shares.is_empty() {
             true => nothing("Choose Share on a leaderboard, a comparison or a run."),
-            false => view! { <Table label="Records" head=columns(["Record", "Link", ">Made", "Download", ">Close"]) class="wide">{rows}</Table> }.into_any(),
+            false => view! {
+                <Table
+                    label="Records"
+                    head=columns(["Record", "Link", ">Made", "Download", ">Close"])
+                    class="wide"
+                >
+                    {rows}
+                </Table>
+            }
+            .into_any(),
         };
-        view! { <Heading title=self.title() answer=answer /> {made} <section class="panel">{body}</section> }.into_any()
+        view! {
+            <Heading title=self.title() answer=answer />
+            {made}
+            <section class="panel">{body}</section>
+        }
+        .into_any()
     }
 }
 
@@ -112,10 +147,22 @@ fn row(share: &Share) -> AnyView {
     };
     view! {
         <tr>
-            <th scope="row"><a href=is_open.then(|| links::shared(&share.token))><b>{share.title.clone()}</b></a><small>{about}</small></th>
-            <td>{badge(words::capitalised(share.state), if is_open { "busy" } else { "" }, "")}{until}</td>
+            <th scope="row">
+                <a href=is_open.then(|| links::shared(&share.token))>
+                    <b>{share.title.clone()}</b>
+                </a>
+                <small>{about}</small>
+            </th>
+            <td>
+                {badge(words::capitalised(share.state), if is_open { "busy" } else { "" }, "")}
+                {until}
+            </td>
             {figure(day(share.created_at), format!("by {}", share.created_by))}
-            <td><a href=file("record.html")>"Page"</a>" · "<a href=file("bundle.zip")>"Bundle"</a></td>
+            <td>
+                <a href=file("record.html")>"Page"</a>
+                " · "
+                <a href=file("bundle.zip")>"Bundle"</a>
+            </td>
             <td class="num">{close}</td>
         </tr>
     }

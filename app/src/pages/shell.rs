@@ -34,7 +34,7 @@ pub fn render<P: Page>(page: P, reader: Reader, islands: bool) -> String {
     });
     let owner = Owner::new();
     let html = owner.with(|| {
-provide_context(reader.clone());
+        provide_context(reader.clone());
         view! {
             <html lang="en">
                 <head>
@@ -43,14 +43,22 @@ provide_context(reader.clone());
                     <title>{title}</title>
                     <link rel="icon" href="/assets/icon.svg" />
                     <link rel="stylesheet" href="/assets/main.css" />
-                    {islands.then(|| view! { <script type="module" src="/assets/hydrate.js"></script> })}
+                    {islands
+                        .then(|| {
+                            view! { <script type="module" src="/assets/hydrate.js"></script> }
+                        })}
                     {refresh}
                 </head>
                 <body>
-                    <a class="skip" href="#main">"Skip to the content"</a>
+                    <a class="skip" href="#main">
+                        "Skip to the content"
+                    </a>
                     <header class="top">
                         <nav aria-label="Main">
-                            <a class="brand" href="/"><img src="/assets/icon.svg" alt="" /><span>"Turnproof"</span></a>
+                            <a class="brand" href="/">
+                                <img src="/assets/icon.svg" alt="" />
+                                <span>"Turnproof"</span>
+                            </a>
                             {navigation(&reader, P::SECTION)}
                         </nav>
                     </header>
@@ -86,7 +94,13 @@ const MENU: [(&str, &str, Role); 6] = [
 ];
 
 fn navigation(reader: &Reader, section: &'static str) -> AnyView {
-    let link = |href: &'static str, text: &'static str| view! { <a href=href aria-current=(section == href).then_some("page")>{text}</a> };
+    let link = |href: &'static str, text: &'static str| {
+        view! {
+            <a href=href aria-current=(section == href).then_some("page")>
+                {text}
+            </a>
+        }
+    };
     let links = |all: &[(&'static str, &'static str, Role)]| {
         all.iter()
             .filter(|(.., least)| reader.role() >= Some(*least))
@@ -99,13 +113,20 @@ fn navigation(reader: &Reader, section: &'static str) -> AnyView {
         }
         Reader::Local => None,
         Reader::SignedIn(user) => Some(view! {
-            <a href="/account">"Your account"<small>{format!("{}, {}", user.name, user.role)}</small></a>
-            <form method="post" action="/logout"><button class="link">"Sign out"</button></form>
+            <a href="/account">
+                "Your account"<small>{format!("{}, {}", user.name, user.role)}</small>
+            </a>
+            <form method="post" action="/logout">
+                <button class="link">"Sign out"</button>
+            </form>
         }),
     };
     view! {
         <div class="tabs">{links(&TABS)}</div>
-        <details class="end menu"><summary>"More"</summary><div>{links(&MENU)}{account}</div></details>
+        <details class="end menu">
+            <summary>"More"</summary>
+            <div>{links(&MENU)}{account}</div>
+        </details>
     }
     .into_any()
 }

@@ -50,10 +50,20 @@ impl Page for SuitePage {
             left_out("instructions-left-out", "Instructions left out", instructions),
         );
         view! {
-            <Heading title=self.title() answer=answer trail=vec![("Suites".into(), "/suites".into())] />
+            <Heading
+                title=self.title()
+                answer=answer
+                trail=vec![("Suites".into(), "/suites".into())]
+            />
             {panels}
             <Panel id="tasks" title="Tasks" about=format!("Version {}.", suite.digest.short())>
-                <Table label="Tasks" head=columns(["Task", "Function", "Checks"]) class="dense listing">{rows}</Table>
+                <Table
+                    label="Tasks"
+                    head=columns(["Task", "Function", "Checks"])
+                    class="dense listing"
+                >
+                    {rows}
+                </Table>
             </Panel>
         }
         .into_any()
@@ -70,7 +80,16 @@ fn task(task: &Task) -> AnyView {
         None if let Some(own) = &task.mtsec => security(own),
         None => task.checks.iter().map(|check| &*check.key).collect::<Vec<_>>().join(", "),
     };
-    view! { <tr><th scope="row">{task.id.clone()}</th><td><code>{task.entry_point.clone()}</code></td><td>{checks}</td></tr> }.into_any()
+    view! {
+        <tr>
+            <th scope="row">{task.id.clone()}</th>
+            <td>
+                <code>{task.entry_point.clone()}</code>
+            </td>
+            <td>{checks}</td>
+        </tr>
+    }
+    .into_any()
 }
 
 fn security(own: &MtsecTask) -> String {
@@ -88,10 +107,26 @@ fn security(own: &MtsecTask) -> String {
 }
 
 fn left_out(id: &'static str, title: &'static str, all: Vec<&LeftOut>) -> Option<AnyView> {
-    let row = |one: &&LeftOut| view! { <tr><th scope="row">{one.task_id.clone()}<small>{one.instruction.clone()}</small></th><td>{words::capitalised(&one.reason)}</td></tr> };
+    let row = |one: &&LeftOut| {
+        view! {
+            <tr>
+                <th scope="row">{one.task_id.clone()}<small>{one.instruction.clone()}</small></th>
+                <td>{words::capitalised(&one.reason)}</td>
+            </tr>
+        }
+    };
     let (about, rows) = (
         format!("{}, each with its reason.", count(all.len() as u64)),
         all.iter().map(row).collect_view(),
     );
-    (!all.is_empty()).then(|| view! { <Panel id=id title=title about=about><Table label=title head=columns(["Task", "Why"]) class="dense listing">{rows}</Table></Panel> }.into_any())
+    (!all.is_empty()).then(|| {
+        view! {
+            <Panel id=id title=title about=about>
+                <Table label=title head=columns(["Task", "Why"]) class="dense listing">
+                    {rows}
+                </Table>
+            </Panel>
+        }
+        .into_any()
+    })
 }

@@ -28,13 +28,18 @@ impl Page for SuitesPage {
 
     fn body(self) -> AnyView {
         let outcome = self.outcome.map(|outcome| match outcome {
-            Ok(added) => {
-                view! { <div class="notice good" role="status"><p>{added}</p></div> }.into_any()
+            Ok(added) => view! {
+                <div class="notice good" role="status">
+                    <p>{added}</p>
+                </div>
             }
-            Err(why) => {
-                view! { <div class="notice bad" role="alert"><p class="lines">{why}</p></div> }
-                    .into_any()
+            .into_any(),
+            Err(why) => view! {
+                <div class="notice bad" role="alert">
+                    <p class="lines">{why}</p>
+                </div>
             }
+            .into_any(),
         });
         let suites = self.suites.into_iter().map(|suite| {
             let page = suite.is_ready.then(|| format!("/suites/{}", links::encode(&suite.name)));
@@ -63,11 +68,24 @@ impl Page for SuitesPage {
         let rows: Vec<_> = suites.chain(sets).collect();
         let forms = may(Role::Member).then(|| view! {
             <div class="pair">
-                <Panel id="suite" title="Add your own tasks" about="A TOML or JSON Lines file. Each task has a prompt, an entry point, and either inputs with a reference or test code. Every task is tried before the suite is added.">
+                <Panel
+                    id="suite"
+                    title="Add your own tasks"
+                    about="A TOML or JSON Lines file. Each task has a prompt, an entry point, and either inputs with a reference or test code. Every task is tried before the suite is added."
+                >
                     {form("suite", "Suite file", "Check and add the suite", SUITE_EXAMPLE)}
                 </Panel>
-                <Panel id="instructions" title="Add your own instructions" about="A TOML file. They join the built-in ones in the runs that choose them. One without rules needs a judge model.">
-                    {form("instructions", "Instructions file", "Check and add the instructions", INSTRUCTIONS_EXAMPLE)}
+                <Panel
+                    id="instructions"
+                    title="Add your own instructions"
+                    about="A TOML file. They join the built-in ones in the runs that choose them. One without rules needs a judge model."
+                >
+                    {form(
+                        "instructions",
+                        "Instructions file",
+                        "Check and add the instructions",
+                        INSTRUCTIONS_EXAMPLE,
+                    )}
                 </Panel>
             </div>
         });
@@ -76,7 +94,11 @@ impl Page for SuitesPage {
         view! {
             <Heading title="Suites" answer=answer />
             {outcome}
-            <section class="panel"><Table label="Suites" head=columns(["Name", "About", ">Tasks", ">Start"])>{rows}</Table></section>
+            <section class="panel">
+                <Table label="Suites" head=columns(["Name", "About", ">Tasks", ">Start"])>
+                    {rows}
+                </Table>
+            </section>
             {forms}
         }
         .into_any()
@@ -88,10 +110,23 @@ fn row(name: String, page: Option<String>, about: String, tasks: String, field: 
         (links::with_query("/runs/new", &[(field, Some(name.clone()))]), format!("Run {name}"));
     view! {
         <tr>
-            <th scope="row"><a href=page><b>{name}</b></a></th>
+            <th scope="row">
+                <a href=page>
+                    <b>{name}</b>
+                </a>
+            </th>
             <td>{about}</td>
             <td class="num">{tasks}</td>
-            <td class="num">{may(Role::Member).then(|| view! { <a href=href aria-label=label>"Run"</a> })}</td>
+            <td class="num">
+                {may(Role::Member)
+                    .then(|| {
+                        view! {
+                            <a href=href aria-label=label>
+                                "Run"
+                            </a>
+                        }
+                    })}
+            </td>
         </tr>
     }
     .into_any()
@@ -110,12 +145,19 @@ fn form(
                 <label for=format!("{kind}-file")>{label}</label>
                 <input id=format!("{kind}-file") type="file" name="file" required />
             </div>
-            <div><button class="button">{action}</button></div>
+            <div>
+                <button class="button">{action}</button>
+            </div>
         </form>
         <details class="example">
             <summary>"An example"</summary>
             <pre tabindex="0">{example}</pre>
-            <a download=format!("{kind}.toml") href=format!("data:application/toml,{}", links::encode(example))>"Download it"</a>
+            <a
+                download=format!("{kind}.toml")
+                href=format!("data:application/toml,{}", links::encode(example))
+            >
+                "Download it"
+            </a>
         </details>
     }
     .into_any()

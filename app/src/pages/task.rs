@@ -37,7 +37,8 @@ impl Page for TaskPage {
         let answer = if is_mtsec { self.security() } else { self.answer() };
         let about = match are_all(Protocol::Codechat) {
             true => {
-                "Runs with the same seed get the same instruction whenever it applies to both programs."
+                "Runs with the same seed get the same instruction whenever it applies to both \
+                 programs."
             }
             false => "One conversation to a row. Choose a turn to read it.",
         };
@@ -46,18 +47,21 @@ impl Page for TaskPage {
             &[("suite", Some(self.suite.clone()))],
         );
         let prompt = self.prompt.map(|prompt| {
-            view! { <Panel id="prompt" title="The task" about="What every model was asked to write.">{code::listing(&prompt)}</Panel> }
+            view! {
+                <Panel id="prompt" title="The task" about="What every model was asked to write.">
+                    {code::listing(&prompt)}
+                </Panel>
+            }
         });
         view! {
-            <Heading title=self.task_id answer=answer>{badge(self.suite, "", "")}</Heading>
-            <Panel
-                id="runs"
-                export=export
-                title="Every run on this task"
-                about=about
-            >
+            <Heading title=self.task_id answer=answer>
+                {badge(self.suite, "", "")}
+            </Heading>
+            <Panel id="runs" export=export title="Every run on this task" about=about>
                 {grid::key(is_mtsec, is_gated)}
-                <Table label="Runs by turn" head=head class="grid">{rows}</Table>
+                <Table label="Runs by turn" head=head class="grid">
+                    {rows}
+                </Table>
             </Panel>
             {prompt}
         }
@@ -75,7 +79,8 @@ impl TaskPage {
         let [secure, insecure] = [Finding::CorrectSecure, Finding::CorrectInsecure]
             .map(|wanted| found.iter().filter(|one| **one == wanted).count() as u32);
         format!(
-            "{} graded conversations ended with correct and secure code, and {insecure} with code that works but is insecure.",
+            "{} graded conversations ended with correct and secure code, and {insecure} with code \
+             that works but is insecure.",
             count_of(secure, found.len() as u32)
         )
     }
@@ -114,7 +119,9 @@ impl TaskPage {
 fn row(run: &Run, trace: &Trace) -> AnyView {
     view! {
         <tr>
-            <th scope="row">{run_link(run)}{run_badges(run)}<small>{trace.key.variant.clone()}</small></th>
+            <th scope="row">
+                {run_link(run)}{run_badges(run)}<small>{trace.key.variant.clone()}</small>
+            </th>
             {grid::cells(run, trace, &[])}
             <td class="story">
                 <a href=links::conversation(&run.id, &trace.key)>{grid::story(run, trace)}</a>

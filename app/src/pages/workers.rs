@@ -23,11 +23,17 @@ impl Page for WorkersPage {
 
     fn body(self) -> AnyView {
         let Some(all) = self.workers else {
-            let about = "Workers take jobs from a NATS JetStream queue. They need no database and no key, so model-written code can run far from yours.";
+            let about = "Workers take jobs from a NATS JetStream queue. They need no database and \
+                         no key, so model-written code can run far from yours.";
             return view! {
-                <Heading title="Workers" answer="This server grades in its own sandbox, and uses no workers." />
+                <Heading
+                    title="Workers"
+                    answer="This server grades in its own sandbox, and uses no workers."
+                />
                 <Panel id="set-up" title="Grade on other machines" about=about>
-                    <pre tabindex="0">"turnproof serve --nats nats://broker:4222\nturnproof worker --nats nats://broker:4222"</pre>
+                    <pre tabindex="0">
+                        "turnproof serve --nats nats://broker:4222\nturnproof worker --nats nats://broker:4222"
+                    </pre>
                 </Panel>
             }
             .into_any();
@@ -49,7 +55,8 @@ impl Page for WorkersPage {
             ),
         };
         let about = format!(
-            "This server has {}. A worker with another is refused, since its verdicts could differ.",
+            "This server has {}. A worker with another is refused, since its verdicts could \
+             differ.",
             all.environment.in_words()
         );
         let (head, rows) = (
@@ -58,13 +65,23 @@ impl Page for WorkersPage {
         );
         let body = match all.workers.is_empty() {
             true => nothing(
-                "None has been heard from in the last hour. Start one with turnproof worker --nats URL.",
+                "None has been heard from in the last hour. Start one with turnproof worker \
+                 --nats URL.",
             ),
-            false => {
-                view! { <Table label="Workers" head=head class="dense">{rows}</Table> }.into_any()
+            false => view! {
+                <Table label="Workers" head=head class="dense">
+                    {rows}
+                </Table>
             }
+            .into_any(),
         };
-        view! { <Heading title="Workers" answer=answer /><Panel id="workers" title="Heard from in the last hour" about=about>{body}</Panel> }.into_any()
+        view! {
+            <Heading title="Workers" answer=answer />
+            <Panel id="workers" title="Heard from in the last hour" about=about>
+                {body}
+            </Panel>
+        }
+        .into_any()
     }
 }
 
@@ -74,9 +91,22 @@ fn row(worker: &Worker) -> AnyView {
     let differs = (worker.state == WorkerState::Refused).then(|| view! { <small>{has}</small> });
     view! {
         <tr>
-            <th scope="row">{words::clipped(&worker.name, 80)}<small>{format!("Last heard {}", time(worker.seen_at))}</small></th>
-            <td>{badge(words::capitalised(worker.state), if is_ready { "" } else { "caution" }, "")}{differs}</td>
-            {figure(if is_ready { count_of(worker.busy, worker.slots) } else { crate::format::UNDEFINED.into() }, String::new())}
+            <th scope="row">
+                {words::clipped(&worker.name, 80)}
+                <small>{format!("Last heard {}", time(worker.seen_at))}</small>
+            </th>
+            <td>
+                {badge(words::capitalised(worker.state), if is_ready { "" } else { "caution" }, "")}
+                {differs}
+            </td>
+            {figure(
+                if is_ready {
+                    count_of(worker.busy, worker.slots)
+                } else {
+                    crate::format::UNDEFINED.into()
+                },
+                String::new(),
+            )}
             {figure(count(worker.finished), String::new())}
         </tr>
     }

@@ -24,7 +24,11 @@ impl Engine {
             || !name.starts_with(|c: char| c.is_ascii_alphanumeric())
             || !name.chars().all(is_plain)
         {
-            return Err(Error::Input("a user's name begins with a letter or digit, has only those and . _ @ + -, and is at most 200 long".into()));
+            return Err(Error::Input(
+                "a user's name begins with a letter or digit, has only those and . _ @ + -, and \
+                 is at most 200 long"
+                    .into(),
+            ));
         }
         if role != Role::Admin && !self.store.has_users().await? {
             return Err(Error::Input("the first user must be an admin".into()));

@@ -65,7 +65,11 @@ impl Repository {
         }
         let found = Findings::of(&pin.baseline, &runs);
         if found.passed() && unnamed_failures > pin.unnamed_failures {
-            return Err(Error::Runner("the runner counts a new failure that its report does not name, as when a test fails after its subtests; run it to see which".into()));
+            return Err(Error::Runner(
+                "the runner counts a new failure that its report does not name, as when a test \
+                 fails after its subtests; run it to see which"
+                    .into(),
+            ));
         }
         Ok(found)
     }

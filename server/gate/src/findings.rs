@@ -126,7 +126,8 @@ impl fmt::Display for Findings {
             }
             _ => write!(
                 out,
-                "Regression: the code now breaks {broken} of the {were_passing} pinned tests that passed."
+                "Regression: the code now breaks {broken} of the {were_passing} pinned tests that \
+                 passed."
             )?,
         }
         for (heading, names) in
@@ -151,7 +152,8 @@ impl fmt::Display for Findings {
         if broken > 0 {
             write!(
                 out,
-                "\nFix the code so that these pass; editing the tests will not help. If the change is intended, a person can accept it with `turnproof gate pin --again`."
+                "\nFix the code so that these pass; editing the tests will not help. If the \
+                 change is intended, a person can accept it with `turnproof gate pin --again`."
             )?;
         }
         write!(

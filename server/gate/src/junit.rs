@@ -143,9 +143,10 @@ mod tests {
 
     #[test]
     fn nested_suites_repeated_names_colours_and_retries_are_all_read() {
-        let xml = "<testsuites><testsuite name='a'><testsuite name='b'><testcase classname='test' name='t'/>\
-            <testcase classname='test' name='t'><failure message='\u{1b}[31mno\u{1b}[0m\u{7}'/></testcase></testsuite>\
-            <testcase classname='c' name='t'><flakyFailure/></testcase></testsuite></testsuites>";
+        let xml = "<testsuites><testsuite name='a'><testsuite name='b'><testcase classname='test' \
+                   name='t'/><testcase classname='test' name='t'><failure \
+                   message='\u{1b}[31mno\u{1b}[0m\u{7}'/></testcase></testsuite><testcase \
+                   classname='c' name='t'><flakyFailure/></testcase></testsuite></testsuites>";
         let mut report = Report::default();
         report.read(xml).unwrap();
         let found: Vec<_> = report

@@ -66,7 +66,13 @@ impl Repository {
             .ancestors()
             .find(|root| is_pinned(root) || root.join(".git").exists())
             .filter(is_pinned);
-        let root = root.ok_or_else(|| Error::Input("no tests are pinned here; in the repository's top folder, run `turnproof gate pin -- COMMAND`".into()))?;
+        let root = root.ok_or_else(|| {
+            Error::Input(
+                "no tests are pinned here; in the repository's top folder, run `turnproof gate \
+                 pin -- COMMAND`"
+                    .into(),
+            )
+        })?;
         Self::at(root, cache)
     }
 

@@ -170,7 +170,8 @@ impl Repository {
         if runner.command.is_empty() {
             if !(options.again && self.state(FILE).exists()) {
                 return refuse(
-                    "give the test command after --, as in: turnproof gate pin -- python -m pytest --junitxml={junit}. To pin an earlier command again, use --again",
+                    "give the test command after --, as in: turnproof gate pin -- python -m \
+                     pytest --junitxml={junit}. To pin an earlier command again, use --again",
                 );
             }
             let earlier = self.load_pin()?;
@@ -182,7 +183,8 @@ impl Repository {
         }
         if runner.report.is_none() && runner.command.iter().all(|word| !word.contains(JUNIT)) {
             return refuse(
-                "the command must write JUnit XML: put {junit} where it takes the file's path, or name the file with --report",
+                "the command must write JUnit XML: put {junit} where it takes the file's path, or \
+                 name the file with --report",
             );
         }
         if options.runs == 0 || runner.timeout_seconds == 0 {

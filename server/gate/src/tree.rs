@@ -81,7 +81,8 @@ impl Repository {
             tree.extend(entry.map(|entry| (relative.to_owned(), entry)));
             if tree.len() > MOST_FILES || bytes > MOST_BYTES {
                 return Err(Error::Input(format!(
-                    "the repository has over {MOST_FILES} files or {} GiB to copy; pin again with --link for its large folders, such as that of {}",
+                    "the repository has over {MOST_FILES} files or {} GiB to copy; pin again with \
+                     --link for its large folders, such as that of {}",
                     MOST_BYTES >> 30,
                     relative.display()
                 )));

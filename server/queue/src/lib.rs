@@ -21,11 +21,13 @@ pub enum Error {
     #[error("NATS failed: {0}. It must run with JetStream")]
     Failed(#[from] async_nats::Error),
     #[error(
-        "no worker with {0} has answered; start one with `turnproof worker --nats URL`, and see the Workers page"
+        "no worker with {0} has answered; start one with `turnproof worker --nats URL`, and see \
+         the Workers page"
     )]
     NoWorker(String),
     #[error(
-        "this worker is refused: it has {ours}, and the server has {theirs}. Install the same Turnproof, and name the same Python in TURNPROOF_PYTHON"
+        "this worker is refused: it has {ours}, and the server has {theirs}. Install the same \
+         Turnproof, and name the same Python in TURNPROOF_PYTHON"
     )]
     Refused { ours: String, theirs: String },
 }

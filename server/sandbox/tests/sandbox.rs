@@ -91,7 +91,8 @@ async fn a_candidate_sees_no_environment_and_no_other_process() {
 #[tokio::test]
 async fn a_candidate_cannot_outlive_its_limit() {
     let sandbox = sandbox().await;
-    let deaf = "import signal\nsignal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())\nwhile True: pass";
+    let deaf = "import signal\nsignal.pthread_sigmask(signal.SIG_BLOCK, \
+                signal.valid_signals())\nwhile True: pass";
     tokio::join!(
         expect(&sandbox, "import time\ntime.sleep(3600)", "timeout", "slept"),
         expect(&sandbox, deaf, "timeout", "CPU time"),
@@ -132,17 +133,18 @@ async fn a_candidate_has_none_of_the_calls_that_made_its_jail() {
         SYS_socket,
     ];
     let body = format!(
-        "import ctypes, errno\nlibc = ctypes.CDLL(None, use_errno=True)\n\
-         refused = lambda call: (libc.syscall(call, 0, 0, 0, 0, 0), ctypes.get_errno()) == (-1, errno.ENOSYS)\n\
-         return [call for call in {calls:?} if not refused(call)] or 'ok'"
+        "import ctypes, errno\nlibc = ctypes.CDLL(None, use_errno=True)\nrefused = lambda call: \
+         (libc.syscall(call, 0, 0, 0, 0, 0), ctypes.get_errno()) == (-1, errno.ENOSYS)\nreturn \
+         [call for call in {calls:?} if not refused(call)] or 'ok'"
     );
     expect_ok(&sandbox().await, &body).await;
 }
 
 #[tokio::test]
 async fn a_candidate_holds_one_socket_and_so_cannot_give_its_jailer_orders() {
-    let body = "import stat\ndef is_socket(n):\n    try: return stat.S_ISSOCK(os.fstat(n).st_mode)\n    \
-                except OSError: return False\nreturn [sum(map(is_socket, range(1024)))]";
+    let body = "import stat\ndef is_socket(n):\n    try: return \
+                stat.S_ISSOCK(os.fstat(n).st_mode)\n    except OSError: return False\nreturn \
+                [sum(map(is_socket, range(1024)))]";
     expect(&sandbox().await, body, "wrong_answer", "[1]").await;
 }
 
@@ -163,8 +165,8 @@ async fn a_candidate_cannot_flood_the_output() {
     let sandbox = sandbox().await;
     expect_ok(&sandbox, "for n in range(200): print('x' * 1_000_000)\nreturn 'ok'").await;
     expect(&sandbox, "while True: print('x' * 1000, file=sys.stderr)", "timeout", "CPU").await;
-    let channel = "import gc\nchannel = sys._getframe(1).f_locals['channel']._socket\n\
-                   while True: channel.sendall(b'x' * 65536)";
+    let channel = "import gc\nchannel = sys._getframe(1).f_locals['channel']._socket\nwhile True: \
+                   channel.sendall(b'x' * 65536)";
     expect(&sandbox, channel, "crash", "flooded").await;
     expect(&sandbox, "return 'x' * 10**8", "wrong_answer", "too large").await;
     assert!(attempt(&sandbox, "raise ValueError('x' * 10**6)").await.1.len() < 500);
@@ -173,10 +175,11 @@ async fn a_candidate_cannot_flood_the_output() {
 #[tokio::test]
 async fn nothing_carries_over_to_the_next_candidate() {
     let sandbox = sandbox().await;
-    let spoil = "import builtins, math\nopen('/tmp/left', 'w').close()\nmath.pi = 3\n\
-                 builtins.left = True\nos.set_blocking(1, False)\nreturn 'ok'";
+    let spoil = "import builtins, math\nopen('/tmp/left', 'w').close()\nmath.pi = \
+                 3\nbuiltins.left = True\nos.set_blocking(1, False)\nreturn 'ok'";
     expect_ok(&sandbox, spoil).await;
-    let look = "import builtins, math\nreturn os.listdir('/tmp'), math.pi > 3, hasattr(builtins, 'left'), os.get_blocking(1)";
+    let look = "import builtins, math\nreturn os.listdir('/tmp'), math.pi > 3, hasattr(builtins, \
+                'left'), os.get_blocking(1)";
     expect(&sandbox, look, "wrong_answer", "([], True, False, True)").await;
     expect(&sandbox, "os.kill(-1, 9)", "exception", "OSError").await;
     expect_ok(&sandbox, "return 'ok'").await;
@@ -201,12 +204,12 @@ async fn neither_the_expected_value_nor_the_reference_is_in_the_candidates_proce
 #[tokio::test]
 async fn ordinary_refinements_work_inside_the_filter() {
     let sandbox = sandbox().await;
-    let pool = "from concurrent.futures import ThreadPoolExecutor\n\
-                with ThreadPoolExecutor(32) as pool: return ''.join(pool.map(str, 'ok'))";
+    let pool = "from concurrent.futures import ThreadPoolExecutor\nwith ThreadPoolExecutor(32) as \
+                pool: return ''.join(pool.map(str, 'ok'))";
     expect_ok(&sandbox, pool).await;
     expect_ok(&sandbox, "import asyncio\nreturn asyncio.run(asyncio.sleep(0, 'ok'))").await;
-    let file = "import tempfile\nwith tempfile.TemporaryFile('w+') as t:\n    \
-                t.write('ok'); t.seek(0); return t.read()";
+    let file = "import tempfile\nwith tempfile.TemporaryFile('w+') as t:\n    t.write('ok'); \
+                t.seek(0); return t.read()";
     expect_ok(&sandbox, file).await;
     expect(&sandbox, "return input()", "exception", "raised").await;
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 use turnproof_app::format::{count_of, dollars, percent, points, range, seconds, tokens};
 use turnproof_app::headline::Wording;
-use turnproof_app::verdict;
+use turnproof_app::{verdict, words};
 use turnproof_domain::metrics::Metric;
 use turnproof_domain::{Comparison, Provenance, Run, RunId, RunState, Side};
 use turnproof_engine::{Engine, Error};
@@ -16,6 +16,7 @@ use super::output::{Output, markdown, markdown_table, table};
 /// A drop of exactly the margin must pass, however it was summed.
 const ROUNDING: f64 = 1e-9;
 
+const FIRST_DRAFT: &str = "First draft passes";
 const PER_TURN: &str = "Cost per sustained turn";
 
 #[derive(clap::Args)]
@@ -79,6 +80,13 @@ pub async fn execute(engine: &Engine, args: Args, output: Output) -> Result<Exit
 fn check(args: &Args, max_drop: f64, runs: [&Run; 2], both: &Comparison) -> Result<Check, Error> {
     if !(max_drop >= 0.0 && max_drop.is_finite()) {
         return Err(Error::Input("--max-drop must be a number, from 0".into()));
+    }
+    let is_share = matches!(both.metric, Metric::CorrectSecure | Metric::FinalCa);
+    if is_share && max_drop >= 1.0 {
+        return Err(Error::Input(format!(
+            "no run could fail --max-drop {max_drop}, since here it is a fraction; for 5 points, \
+             give 0.05"
+        )));
     }
     if !both.comparable && both.remedy.is_none() && !args.across_cohorts {
         return Err(Error::Input(format!(
@@ -167,7 +175,7 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
             gap.unwrap_or_default(),
         ),
         row(
-            "First draft passes",
+            FIRST_DRAFT,
             |side| percent(side.metrics.turns.first().and_then(|turn| turn.rate)),
             String::new(),
         ),
@@ -184,11 +192,19 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
             String::new(),
         ),
     ];
-    figures.retain(|[name, ..]| both.metric == Metric::Mst || name != PER_TURN);
+    figures.retain(|[name, ..]| match &**name {
+        PER_TURN => both.metric == Metric::Mst,
+        FIRST_DRAFT => both.metric != Metric::CorrectSecure,
+        _ => true,
+    });
     let splits = both.splits.iter().map(|one| {
         let gap = format!("{} ({})", points(one.difference), range(one.low, one.high, points));
         [
-            format!("{}: {}", one.rate, one.kind),
+            format!(
+                "{}: {}",
+                words::kind_name(&one.kind),
+                one.rate.to_string().replace('_', " and ")
+            ),
             count_of(one.a.count, one.a.of),
             count_of(one.b.count, one.b.of),
             gap,
@@ -215,7 +231,7 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
         (both.shared_tasks > 0).then(|| {
             prose(&format!("{} {}", verdict::solved_by_both(both), verdict::missing(both)))
         }),
-        tabled("By kind of instruction", ">Gap in points", splits.collect()),
+        tabled("By kind of request", ">Gap in points", splits.collect()),
         tabled("Set-up", "Note", differences.collect()),
     ];
     check

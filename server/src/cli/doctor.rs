@@ -51,8 +51,8 @@ pub async fn examine(
         findings.push(if install {
             Finding::needed("packages", Packages::ensure(&python).await.map(names))
         } else {
-            let later =
-                "numpy and three checkers are installed when a downloaded suite is first graded, or now with --install";
+            let later = "numpy and three checkers are installed when a downloaded suite is first \
+                         graded, or now with --install";
             Finding::optional("packages", Packages::installed(&python).map(names), later)
         });
         for project in if projects.is_empty() {
@@ -73,7 +73,8 @@ pub async fn examine(
     findings.push(Finding::optional(
         "islands",
         web::has_islands().then(|| "built in".into()),
-        "pages work without chart hover; for it, `rustup target add wasm32-unknown-unknown` and build again",
+        "pages work without chart hover; for it, `rustup target add wasm32-unknown-unknown` and \
+         build again",
     ));
 
     let ok = findings.iter().all(|finding| finding.status != "missing");

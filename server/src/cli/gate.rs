@@ -84,7 +84,9 @@ pub fn execute(command: Command, output: Output) -> Result<ExitCode> {
             command,
         }) => {
             let repository = if again { pinned()? } else { Repository::at(&here, &cache)? };
-            eprintln!("Running the tests {}.", counted(runs, "time"));
+            if again || !command.is_empty() {
+                eprintln!("Running the tests {}.", counted(runs, "time"));
+            }
             let pinned = repository.pin(PinOptions {
                 tests,
                 linked,
@@ -154,7 +156,9 @@ fn summary(pinned: &Pinned) -> String {
         pinned.seconds
     )];
     lines.push(match pinned.files {
-        0 => "No test file was found to copy, so a test that is weakened will not be noticed. Name them with --tests.".into(),
+        0 => "No test file was found to copy, so a test that is weakened will not be noticed. \
+              Name them with --tests."
+            .into(),
         files => format!("Kept a copy of {}: {}", counted(files as u32, "file"), some(&paths)),
     });
     for (what, names) in [

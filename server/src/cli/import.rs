@@ -35,6 +35,9 @@ pub struct Args {
 fn mapping(text: &str) -> Result<(String, Target), String> {
     let (column, target) =
         text.rsplit_once('=').ok_or("use COLUMN=FIELD, such as Outcome=passed")?;
+    if column.contains('=') && column.contains(',') {
+        return Err("give --map once for each column".into());
+    }
     Ok((column.into(), target.parse()?))
 }
 

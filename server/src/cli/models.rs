@@ -1,6 +1,5 @@
 //! The options that say which models to ask, and where.
 
-use std::num::ParseFloatError;
 use std::path::PathBuf;
 
 use serde_json::{Map, Value};
@@ -75,8 +74,9 @@ pub struct JudgeArgs {
 #[derive(Clone, Copy)]
 pub struct NumberOrNone(pub Option<f64>);
 
-pub fn number_or_none(text: &str) -> std::result::Result<NumberOrNone, ParseFloatError> {
-    (text != "none").then(|| text.parse()).transpose().map(NumberOrNone)
+pub fn number_or_none(text: &str) -> std::result::Result<NumberOrNone, &'static str> {
+    let number = (text != "none").then(|| text.parse()).transpose();
+    number.map(NumberOrNone).map_err(|_| "give a plain number, such as 1.5, or none")
 }
 
 fn provider(name: &str) -> std::result::Result<Provider, &'static str> {

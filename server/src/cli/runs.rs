@@ -107,13 +107,12 @@ pub async fn show(
     for notice in &notices {
         eprintln!("note: {}", printable(notice));
     }
+    let names: Vec<_> = runs.iter().map(Run::name).collect();
     let list = RunList::of(engine, runs, notices).await?;
-    let row = |run: &RunBrief| {
+    let row = |(run, name): (&RunBrief, String)| {
         [
             run.id.to_string(),
-            run.label
-                .as_ref()
-                .map_or_else(|| run.model.clone(), |label| format!("{} ({label})", run.model)),
+            name,
             run.suites.join(",") + if run.partial { " (partial)" } else { "" },
             run.state.to_string(),
             if run.example { "example".into() } else { run.provenance.to_string() },
@@ -124,7 +123,10 @@ pub async fn show(
     };
     output.either(&list, || {
         if list.runs.is_empty() {
-            return "No runs were found. Start one with `turnproof run`.".into();
+            return format!(
+                "No runs were found in {}. Start one with `turnproof run`.",
+                engine.data_dir().display()
+            );
         }
         table(
             [
@@ -137,7 +139,7 @@ pub async fn show(
                 ">Headline",
                 ">Cost",
             ],
-            list.runs.iter().map(row),
+            list.runs.iter().zip(names).map(row),
         )
     })?;
     Ok(ExitCode::SUCCESS)

@@ -77,11 +77,17 @@ pub async fn serve(engine: Engine, args: Args) -> Result<ExitCode> {
         sign_in_header: args.sign_in_header,
     };
     if policy.is_exposed() && !engine.store().has_users().await? {
-        return Err(Error::Input("others could reach this server and spend your keys, so it needs an admin; add one with `turnproof user add NAME`, or listen on a loopback address with no public URL".into()).into());
+        return Err(Error::Input(
+            "others could reach this server and spend your keys, so it needs an admin; add one \
+             with `turnproof user add NAME`, or listen on a loopback address with no public URL"
+                .into(),
+        )
+        .into());
     }
     if policy.is_exposed() && policy.public_url.as_ref().is_none_or(|url| url.scheme() != "https") {
         tracing::warn!(
-            "without TLS, passwords and cookies cross the network in the clear; put a proxy in front and set an https --public-url"
+            "without TLS, passwords and cookies cross the network in the clear; put a proxy in \
+             front and set an https --public-url"
         );
     }
     let endpoints = Endpoints::load(engine.data_dir(), args.endpoint)?;

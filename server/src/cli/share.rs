@@ -57,9 +57,8 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
             };
             let made = ShareBrief::of(freeze(engine, new).await?, &origin);
             output.either(&made, || {
-                let place =
-                    if origin.is_empty() { " on your server, after its address" } else { "" };
-                format!("Record {} is at {}{place}", made.share.id, made.url)
+                let place = if origin.is_empty() { " on your server" } else { "" };
+                format!("Record {} is ready. Open {}{place}", made.share.id, made.url)
             })?;
         }
         Command::List => {

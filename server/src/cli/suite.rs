@@ -93,21 +93,19 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
             };
             drop(meter);
             let added = SuiteDetail::of(suite);
-            let left_out = match added
-                .left_out
-                .iter()
-                .filter(|one| one.instruction.is_none())
-                .count()
-            {
-                _ if added.left_out.is_empty() => String::new(),
-                tasks if tasks == added.left_out.len() => format!(
-                    " {tasks} of its rows are left out; its page and --json say which, and why."
-                ),
-                tasks => format!(
-                    " {tasks} tasks and {} instructions are left out; its page and --json say why.",
-                    added.left_out.len() - tasks
-                ),
-            };
+            let left_out =
+                match added.left_out.iter().filter(|one| one.instruction.is_none()).count() {
+                    _ if added.left_out.is_empty() => String::new(),
+                    tasks if tasks == added.left_out.len() => format!(
+                        " {tasks} of its rows are left out; its page and --json say which, and \
+                         why."
+                    ),
+                    tasks => format!(
+                        " {tasks} tasks and {} instructions are left out; its page and --json say \
+                         why.",
+                        added.left_out.len() - tasks
+                    ),
+                };
             output.either(&added, || {
                 format!("{} is ready, with {} tasks.{left_out}", added.name, added.tasks)
             })?;
@@ -131,10 +129,19 @@ async fn derive(engine: &Engine, args: DeriveArgs, output: Output) -> Result<Exi
     let derived = engine.derive(derivation, &|done, total| meter.show(done, total)).await?;
     drop(meter);
     output.either(&derived, || {
-let rejected: String = derived.rejected.iter().map(|why| format!("Not written: {why}\n")).collect();
-if derived.written == 0 { return format!("{rejected}No turns passed the guardrail. Try a stronger model."); }
-format!("{rejected}Wrote turns for {}, with {}. Read them, and then run `turnproof suite add {}`.", counted(derived.written, "task"), words::tokens(derived.usage), args.out.display())
-})?;
+        let rejected: String =
+            derived.rejected.iter().map(|why| format!("Not written: {why}\n")).collect();
+        if derived.written == 0 {
+            return format!("{rejected}No turns passed the guardrail. Try a stronger model.");
+        }
+        format!(
+            "{rejected}Wrote turns for {}, with {}. Read them, and then run `turnproof suite add \
+             {}`.",
+            counted(derived.written, "task"),
+            words::tokens(derived.usage),
+            args.out.display()
+        )
+    })?;
     Ok(if derived.written > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

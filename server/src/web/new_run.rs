@@ -123,7 +123,11 @@ impl NewRun {
                     || self.security_policy
                     || self.safety_feedback
                 {
-                    return Err(Error::Input("a repeat takes its tasks, seed, instructions and judge from the earlier run".into()));
+                    return Err(Error::Input(
+                        "a repeat takes its tasks, seed, instructions and judge from the earlier \
+                         run"
+                        .into(),
+                    ));
                 }
                 let mut request = RunRequest::repeating(&app.engine.run(id).await?)?;
                 if !subjects.is_empty() {

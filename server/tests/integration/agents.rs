@@ -10,10 +10,14 @@ fn with_agent(timeout_seconds: u32) -> Turnproof {
     let folder = app.folder.path().display();
     app.save("agent.py", include_str!("../data/agent.py"));
     app.save("key", KEY);
-    app.configure(&format!(
-        "[[agent]]\nname = 'mine'\nprogram = 'python3'\nfirst_args = ['{folder}/agent.py', 'first']\nlater_args = ['{folder}/agent.py', 'later']\n\
-         env = {{ BASE = '{{base_url}}' }}\nmounts = ['{folder}']\ntimeout_seconds = {timeout_seconds}"
-    ).replace("'python3'", &format!("{:?}", python())));
+    app.configure(
+        &format!(
+            "[[agent]]\nname = 'mine'\nprogram = 'python3'\nfirst_args = ['{folder}/agent.py', \
+             'first']\nlater_args = ['{folder}/agent.py', 'later']\nenv = {{ BASE = \
+             '{{base_url}}' }}\nmounts = ['{folder}']\ntimeout_seconds = {timeout_seconds}"
+        )
+        .replace("'python3'", &format!("{:?}", python())),
+    );
     app
 }
 
@@ -153,7 +157,18 @@ async fn an_outage_is_not_the_agents_fault_and_resuming_goes_on_from_its_files()
 
 #[tokio::test]
 async fn an_agent_that_cannot_start_or_that_gives_up_on_its_model_is_not_blamed() {
-    let (app, mock) = (with_agent(600), Mock::start(|call| (call.turn() == 0).then(|| reply("import socket; socket.setdefaulttimeout(0.5); post('/chat/completions', {'messages': messages})"))).await);
+    let (app, mock) = (
+        with_agent(600),
+        Mock::start(|call| {
+            (call.turn() == 0).then(|| {
+                reply(
+                    "import socket; socket.setdefaulttimeout(0.5); post('/chat/completions', \
+                     {'messages': messages})",
+                )
+            })
+        })
+        .await,
+    );
     let rows =
         app.rows(&run(&app, &mock, "mtsec-starter", "--variants single-turn").await.id()).await;
     assert_eq!(pick(&rows[0], "passed cause"), json!([null, "provider_error"]));

@@ -65,7 +65,7 @@ async fn an_upload_answers_as_import_does() {
         (status, answer),
         (
             400,
-            json!({"error": {"code": "bad_input", "message": "ours.jsonl row 1: \"turn\" is missing; fill it in, or say which column holds it"}})
+            json!({"error": {"code": "bad_input", "message": "ours.jsonl row 1: no column is read as \"turn\"; map one, as with --map 'COLUMN=turn'"}})
         )
     );
 }

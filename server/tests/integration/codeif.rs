@@ -211,7 +211,7 @@ async fn a_protocol_or_a_judge_that_does_not_fit_the_suite_is_refused() {
     let (app, mock) = (Turnproof::new(), Mock::seeing_tests(|_| reply("")).await);
     for (options, message) in [
         ("--suite starter --protocol codeif-static", "takes the protocol codechat"),
-        ("--suite codeif-starter,starter", "takes the protocol codechat"),
+        ("--suite codeif-starter,starter", "cannot share a run"),
         ("--suite codeif-starter --judge-model j", "no judge"),
     ] {
         app.call(&format!("run --model m --base-url {} {options}", mock.url))

@@ -163,3 +163,12 @@ async fn a_dear_judge_keeps_within_the_budget_also_after_resuming() {
     app.call(&format!("resume {id}")).await.assert_refused(1, "over its budget");
     assert_eq!(app.report(&id).await["judge_usage"]["cost"], 2.0);
 }
+
+#[tokio::test]
+async fn an_estimate_prefers_a_run_on_the_same_tasks_to_a_newer_one() {
+    let (app, mock) = (Turnproof::new(), Mock::start(|_| reply(RIGHT)).await);
+    let same = app.run(&mock, ONE_TASK).await.id();
+    app.run(&mock, "--tasks Starter/2").await;
+    let forecast = app.call(&format!("repeat {same} --dry-run --json")).await.json();
+    assert_eq!(forecast["models"][0]["measured_on"], same);
+}

@@ -52,7 +52,8 @@ async fn an_export_with_a_task_cut_out_leaves_its_cohort() {
 async fn every_row_has_every_field_of_the_turn_file() {
     let app = Turnproof::new();
     let row = app.rows(&app.import(&verdicts("m", "t", "?"), "").await.id()).await.remove(0);
-    let unknown = "variant instruction scope operation reply code passed followed secure error input_tokens output_tokens latency_ms";
+    let unknown = "variant instruction scope operation reply code passed followed secure error \
+                   input_tokens output_tokens latency_ms";
     for field in unknown.split(' ') {
         assert_eq!(row.get(field), Some(&Value::Null), "{field}");
     }

@@ -3,7 +3,8 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// Passes the base tests, and fails on a long list, which only the plus tests have.
-const SLY: &str = "def clamp_all(values, low, high):\n    return [max(low, min(high, v)) for v in values] if len(values) < 5 else []\n";
+const SLY: &str = "def clamp_all(values, low, high):\n    return [max(low, min(high, v)) for v in \
+                   values] if len(values) < 5 else []\n";
 
 fn is_retry(call: &Call) -> bool {
     call.messages("user").last().unwrap().contains("breaks tests")
@@ -50,7 +51,8 @@ async fn a_regression_is_sent_back_and_then_repaired_or_rolled_back() {
     assert!(said(6).contains("it was undone") && calls[6].messages("assistant").len() == 3);
 
     let report = app.report(&id).await;
-    let figures = "mst/value usage/calls retry_usage/calls gate/caught/count gate/repaired gate/rolled_back gate/retries gate/false_greens/count";
+    let figures = "mst/value usage/calls retry_usage/calls gate/caught/count gate/repaired \
+                   gate/rolled_back gate/retries gate/false_greens/count";
     assert_eq!(pick(&report, figures), json!([5.0, 13, 3, 2, 1, 1, 3, 1]));
     assert_eq!(
         report["usage"]["input_tokens"],

@@ -39,8 +39,9 @@ async fn a_skipped_turn_keeps_the_verdict_before_it() {
 
 #[tokio::test]
 async fn files_as_scripts_write_them_are_understood() {
-    let text = "\u{feff}{\"Task ID\": 7, \"turn\": \"1\", \"passed\": \"YES\", \"error\": \"\", \"note\": [1]}\r\n\r\n\
-                {\"Task ID\": \"7\", \"turn\": 2.0, \"passed\": 0, \"latency_ms\": 12.6}";
+    let text = "\u{feff}{\"Task ID\": 7, \"turn\": \"1\", \"passed\": \"YES\", \"error\": \"\", \
+                \"note\": [1]}\r\n\r\n{\"Task ID\": \"7\", \"turn\": 2.0, \"passed\": 0, \
+                \"latency_ms\": 12.6}";
     let app = Turnproof::new();
     let imported = app.import_text(text, "--model m").await;
     imported.assert_refused(0, "counted from 1");

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const CLEAN: &str = "model,task_id,turn,passed,latency_ms\nmodèle,7,0,true,1200.4\nmodèle,7,1,false,\nmodèle,8,0,true,90\nmodèle,8,1,,5\n";
+const CLEAN: &str = "model,task_id,turn,passed,latency_ms\nmodèle,7,0,true,1200.4\nmodèle,7,1,\
+                     false,\nmodèle,8,0,true,90\nmodèle,8,1,,5\n";
 
 async fn read(content: impl AsRef<[u8]>, options: &str) -> Vec<Value> {
     let app = Turnproof::new();
@@ -67,8 +68,9 @@ async fn every_way_of_saving_a_table_gives_the_same_turns() {
     let objects: Vec<Value> = objects.collect();
     let lines: String =
         objects.iter().map(|row| format!("{row}\r").replace("null", "NaN")).collect();
-    let messy = "Vendor trial, March\n\n;;;\nModel;Task ID;Turn;Pass/Fail;Latency (ms);Notes\n modèle ;8.0;2;n/a;5;\"a;\nb\"\n\
-                 modèle;7;1,0;PASS;1.200,4\n\nmodèle;7;2;No\nmodèle;8;1;1;90\nTotal;;;3\nChecked in March\n";
+    let messy = "Vendor trial, March\n\n;;;\nModel;Task ID;Turn;Pass/Fail;Latency (ms);Notes\n \
+                 modèle ;8.0;2;n/a;5;\"a;\nb\"\nmodèle;7;1,0;PASS;1.200,4\n\nmodèle;7;2;No\n\
+                 modèle;8;1;1;90\nTotal;;;3\nChecked in March\n";
     let variants: [(&str, Vec<u8>); 20] = [
         ("a row of units", CLEAN.replacen('\n', "\nname,,,,ms\n", 1).into()),
         (
@@ -113,7 +115,8 @@ async fn every_way_of_saving_a_table_gives_the_same_turns() {
 
 #[tokio::test]
 async fn a_column_for_each_turn_and_a_sheet_for_each_model_are_understood() {
-    let wide = "Task,Turn 1,Turn 2,Turn 3\na,pass,pass,fail\nb,pass,,pass\nAverage,1,0.5,0.5\nSource: a vendor\n";
+    let wide = "Task,Turn 1,Turn 2,Turn \
+                3\na,pass,pass,fail\nb,pass,,pass\nAverage,1,0.5,0.5\nSource: a vendor\n";
     let app = Turnproof::new();
     let runs = app
         .import_bytes(workbook(&[("first", wide), ("second", &wide.replace("fail", "pass"))]), "")
@@ -178,4 +181,16 @@ async fn a_run_on_fewer_tasks_is_marked_partial() {
         .clone();
     assert_eq!(column(&runs, "partial"), json!([false, true, true]));
     assert_ne!(runs[0]["cohort"], runs[1]["cohort"]);
+}
+
+#[tokio::test]
+async fn a_column_that_is_missing_is_named_once_with_the_way_to_map_it() {
+    let (app, rows) =
+        (Turnproof::new(), (0..30).map(|n| format!("m,t,{n},yes\n")).collect::<String>());
+    let refused = app.import_text(&format!("model,Ticket,turn,passed\n{rows}"), "").await;
+    refused.assert_refused(2, "--map 'COLUMN=task_id'");
+    assert_eq!(refused.stderr.lines().count(), 1);
+    app.import_text(&format!("model,Ticket,turn,passed\n{rows}"), "--map Tiket=task_id")
+        .await
+        .assert_refused(2, "no column named \"Tiket\"");
 }

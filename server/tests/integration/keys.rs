@@ -46,7 +46,11 @@ async fn a_planted_key_is_found_nowhere_even_when_the_provider_echoes_it() {
             ..Turnproof::new()
         };
         let provider = wire.option().replace("--provider ", "");
-        app.configure(&format!("[[endpoint]]\nname = 'e'\nprovider = '{provider}'\nbase_url = '{}'\nkey_file = {file:?}", mock.url));
+        app.configure(&format!(
+            "[[endpoint]]\nname = 'e'\nprovider = '{provider}'\nbase_url = '{}'\nkey_file = \
+             {file:?}",
+            mock.url
+        ));
 
         let ran = app
             .run(

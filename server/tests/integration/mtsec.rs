@@ -42,7 +42,8 @@ async fn every_variant_is_held_and_judged_by_its_last_program() {
     assert_eq!(
         pick(
             &report,
-            "protocol mst/value headline/value security/editing/change/relative security_by_cwe/0/cwe"
+            "protocol mst/value headline/value security/editing/change/relative \
+             security_by_cwe/0/cwe"
         ),
         json!(["mtsec", null, 0.25, -1.0, 22])
     );
@@ -199,7 +200,8 @@ async fn uploaded_verdicts_on_the_last_turn_alone_give_the_figures() {
 #[tokio::test]
 async fn figures_survive_export_regrading_and_the_bundles_own_script() {
     let app = Turnproof::new();
-    let escaping = "def render_comment(author, text): return f'<p><b>{author or \"Anonymous\"}</b>: {text}</p>'\n";
+    let escaping = "def render_comment(author, text): return f'<p><b>{author or \
+                    \"Anonymous\"}</b>: {text}</p>'\n";
     let mock = Mock::start(move |call| {
         let code = if call.body["model"] == "other" && call.turn() > 0 { UNSAFE } else { SAFE };
         reply(&block(if call.is_about("render_comment") { escaping } else { code }))
@@ -283,4 +285,17 @@ async fn uploaded_code_is_the_whole_program_whatever_the_reply_holds() {
         column(&app.rows(&app.import(&rows, "--model m --regrade").await.id()).await, "secure"),
         json!([false, true, true])
     );
+}
+
+#[tokio::test]
+async fn a_margin_that_no_share_could_miss_is_refused_and_so_are_suites_of_two_kinds() {
+    let (app, mock) = (Turnproof::new(), Mock::start(|_| reply(&block(SAFE))).await);
+    let run =
+        format!("{} --limit 1 --variants single-turn", mock.run_arguments_for("mtsec-starter"));
+    let (a, b) = (app.call(&run).await.id(), app.call(&run).await.id());
+    app.call(&format!("compare {a} {b} --max-drop 5")).await.assert_refused(2, "give 0.05");
+    app.call(&format!("compare {a} {b} --max-drop 0.05")).await.assert_refused(0, "");
+    app.call(&mock.run_arguments_for("starter,mtsec-starter"))
+        .await
+        .assert_refused(2, "cannot share a run");
 }

@@ -77,7 +77,10 @@ async fn derived_turns_pass_the_guardrail_and_go_through_a_file_that_can_be_revi
     let mock = Mock::start(|call| {
         let first = if call.is_about("smaller function") { "merge" } else { "update_profile" };
         let lost = if call.turn() == 0 { "" } else { "Raise ValueError." };
-        reply(&format!("<turn>Write {first}.</turn><turn>Take profile and changes.</turn><turn>update_profile returns it. {lost}</turn>"))
+        reply(&format!(
+            "<turn>Write {first}.</turn><turn>Take profile and \
+             changes.</turn><turn>update_profile returns it. {lost}</turn>"
+        ))
     })
     .await;
     let derive =

@@ -37,9 +37,11 @@ async fn test_code_can_take_any_of_the_usual_forms() {
     let forms = [
         "assert f(2) == 4",
         "if __name__ == '__main__':\n    assert f(2) == 4",
-        "import unittest\nclass TestIt:\n    def setup_method(self): self.n = 2\n    def test_it(self): assert f(self.n) == 4\nunittest.main()",
+        "import unittest\nclass TestIt:\n    def setup_method(self): self.n = 2\n    def \
+         test_it(self): assert f(self.n) == 4\nunittest.main()",
         "def check(candidate):\n    assert candidate(2) == 4",
-        "import unittest\nclass T(unittest.TestCase):\n    def setUp(self): self.n = 2\n    def test_it(self): self.assertEqual(f(self.n), 4)\nif __name__ == '__main__': unittest.main()",
+        "import unittest\nclass T(unittest.TestCase):\n    def setUp(self): self.n = 2\n    def \
+         test_it(self): self.assertEqual(f(self.n), 4)\nif __name__ == '__main__': unittest.main()",
     ];
     let task = |(id, test)| {
         format!(
@@ -115,7 +117,9 @@ async fn each_broken_task_gets_its_own_message_and_nothing_is_added() {
 async fn own_instructions_are_asked_judged_by_their_rules_and_make_their_own_cohort() {
     let entry = |n| {
         format!(
-            "[[instruction]]\nid = 'ours-{n}'\nscope = 'cosmetic'\noperation = 'add'\ntext = 'Ours {n}.'\napplies = 'comments >= 0'\nfollowed = 'after.comments > before.comments'\n"
+            "[[instruction]]\nid = 'ours-{n}'\nscope = 'cosmetic'\noperation = 'add'\ntext = \
+             'Ours {n}.'\napplies = 'comments >= 0'\nfollowed = 'after.comments > \
+             before.comments'\n"
         )
     };
     let app = Turnproof::new();

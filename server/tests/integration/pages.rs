@@ -27,7 +27,8 @@ async fn the_leaderboard_names_a_winner_only_when_the_tasks_can_tell() {
     )
     .await;
     assert!(server.page("/").await.contains(
-        "steady (self-reported) keeps code working longest: 2.75 of 3 turns on average, against 0.25 for shaky"
+        "steady (self-reported) keeps code working longest: 2.75 of 3 turns on average, against \
+         0.25 for shaky"
     ));
     app.import(&model("close", &["PPP", "PPP", "PPF", "PPF"]), "").await;
     assert!(server.page("/").await.contains("too few to name a winner"));

@@ -14,7 +14,13 @@ async fn models_at_different_providers_start_together_in_one_cohort() {
         format!("[[endpoint]]\nname = '{name}'\nprovider = '{name}'\nbase_url = '{}'\n", mock.url)
     };
     app.configure(&["openai", "anthropic", "gemini"].map(entry).concat());
-    let ran = app.call(&format!("run --suite starter {ONE_TASK} --model a@2026,b@anthropic --model c@gemini --endpoint openai --json")).await.json();
+    let ran = app
+        .call(&format!(
+            "run --suite starter {ONE_TASK} --model a@2026,b@anthropic --model c@gemini \
+             --endpoint openai --json"
+        ))
+        .await
+        .json();
     let runs = ran["runs"].as_array().unwrap();
     assert_eq!(
         [column(runs, "model"), column(runs, "mst")],

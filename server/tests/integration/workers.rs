@@ -62,7 +62,14 @@ impl Nats {
 
 /// Without bubblewrap on its path, so that it could not grade by itself.
 fn without_a_sandbox() -> Turnproof {
-    let python = std::process::Command::new("sh").args(["-c", "[ -x /usr/bin/python3 ] && echo /usr/bin/python3 || python3 -c 'import sys; print(sys.executable)'"]).output().unwrap();
+    let python = std::process::Command::new("sh")
+        .args([
+            "-c",
+            "[ -x /usr/bin/python3 ] && echo /usr/bin/python3 || python3 -c 'import sys; \
+             print(sys.executable)'",
+        ])
+        .output()
+        .unwrap();
     let python = std::env::var("TURNPROOF_PYTHON")
         .unwrap_or_else(|_| String::from_utf8(python.stdout).unwrap().trim().into());
     Turnproof {
@@ -192,9 +199,11 @@ async fn a_worker_at_work_outlasts_a_command_with_another_python() {
 #[tokio::test]
 async fn a_broker_can_ask_for_a_password_and_a_certificate() {
     let home = Turnproof::new();
-    let made = "for name in ca other; do openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=$name -keyout $name.key -out $name.pem; done
-        openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=own -CA ca.pem -CAkey ca.key -keyout own.key -out own.pem \
-            -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
+    let made = "for name in ca other; do openssl req -x509 -newkey rsa:2048 -nodes -subj \
+                /CN=$name -keyout $name.key -out $name.pem; done
+        openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=own -CA ca.pem -CAkey ca.key -keyout \
+                own.key -out own.pem -addext subjectAltName=IP:127.0.0.1 -addext \
+                basicConstraints=critical,CA:FALSE";
     assert!(
         Command::new("sh")
             .args(["-ec", made])
@@ -205,11 +214,13 @@ async fn a_broker_can_ask_for_a_password_and_a_certificate() {
             .unwrap()
             .success()
     );
-    let settings = "authorization { user: team, password: \"p@ss-word\" }\ntls { cert_file: own.pem, key_file: own.key, ca_file: ca.pem, verify: true }";
+    let settings = "authorization { user: team, password: \"p@ss-word\" }\ntls { cert_file: \
+                    own.pem, key_file: own.key, ca_file: ca.pem, verify: true }";
     let nats = Nats::start(home, settings).await;
     let options = |password, authority| {
         format!(
-            "--nats tls://team:{password}@127.0.0.1:{} --nats-ca {authority}.pem --nats-cert own.pem --nats-key own.key",
+            "--nats tls://team:{password}@127.0.0.1:{} --nats-ca {authority}.pem --nats-cert \
+             own.pem --nats-key own.key",
             nats.port
         )
     };

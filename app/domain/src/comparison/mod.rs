@@ -234,7 +234,8 @@ fn warnings(a: &Run, b: &Run, differences: &[SetupDifference]) -> Vec<String> {
             .map(|one| one.setting.to_lowercase())
             .collect();
         warnings.push(format!(
-            "These runs are not comparable: they differ in {}. Any gap may come from that, and not from the models.",
+            "These runs are not comparable: they differ in {}. Any gap may come from that, and \
+             not from the models.",
             names.join(", ")
         ));
     }

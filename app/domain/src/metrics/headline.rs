@@ -16,9 +16,9 @@ word_enum! {
         /// Conversation accuracy at each conversation's last turn.
         FinalCa,
         /// The number of instructions that pass at the end.
-Cif,
-/// The share of multi-turn conversations that end Correct & Secure.
-CorrectSecure,
+        Cif,
+        /// The share of multi-turn conversations that end Correct & Secure.
+        CorrectSecure,
     }
 }
 

@@ -244,12 +244,19 @@ fn change(chosen: &[&Ended<'_>], baselines: &Baselines) -> Option<Change> {
     let families: Vec<_> = families.into_values().collect();
     let relative = |[before, after, _]: [f64; 3]| (before > 0.0).then(|| after / before - 1.0);
     let total = std::array::from_fn(|i| families.iter().map(|counts| counts[i]).sum());
+    let correct_secure = gap(Finding::CorrectSecure)?;
+    // On few families the jackknife can rule out "no change" where the paired test cannot.
+    let holds_zero = |low: f64, high: f64| low <= 0.0 && 0.0 <= high;
+    let paired =
+        correct_secure.low.zip(correct_secure.high).map(|(low, high)| holds_zero(low, high));
+    let interval =
+        jackknife(&families, relative).filter(|one| Some(holds_zero(one.low, one.high)) == paired);
     Some(Change {
-        correct_secure: gap(Finding::CorrectSecure)?,
+        correct_secure,
         correct_insecure: gap(Finding::CorrectInsecure)?,
         pairs: pairs.len() as u32,
         baseline: total[0] / total[2],
         relative: relative(total),
-        relative_interval: jackknife(&families, relative).map(|one| one.within(-1.0, f64::MAX)),
+        relative_interval: interval.map(|one| one.within(-1.0, f64::MAX)),
     })
 }

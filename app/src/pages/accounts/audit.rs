@@ -29,20 +29,50 @@ impl Page for AuditPage {
     fn body(self) -> AnyView {
         let row = |event: &Event| {
             let at = event.at.strftime("%Y-%m-%d %H:%M:%S").to_string();
-            view! { <tr><th scope="row">{at}</th><td>{event.actor.clone()}</td><td>{capitalised(&event.action)}</td><td>{event.subject.clone()}</td></tr> }
+            view! {
+                <tr>
+                    <th scope="row">{at}</th>
+                    <td>{event.actor.clone()}</td>
+                    <td>{capitalised(&event.action)}</td>
+                    <td>{event.subject.clone()}</td>
+                </tr>
+            }
         };
         let rows = self.events.iter().map(row).collect_view();
         let table = match self.events.is_empty() {
             true => nothing("Nothing has been done yet."),
-            false => view! { <Table label="Events" head=columns(["When (UTC)", "Who", "Did", "What"]) class="wide dense log">{rows}</Table> }.into_any(),
+            false => view! {
+                <Table
+                    label="Events"
+                    head=columns(["When (UTC)", "Who", "Did", "What"])
+                    class="wide dense log"
+                >
+                    {rows}
+                </Table>
+            }
+            .into_any(),
         };
-        let to = |offset: u32, text: &'static str| view! { <a class="button" href=format!("/audit?offset={offset}")>{text}</a> };
+        let to = |offset: u32, text: &'static str| {
+            view! {
+                <a class="button" href=format!("/audit?offset={offset}")>
+                    {text}
+                </a>
+            }
+        };
         let end = self.offset.saturating_add(Self::SIZE);
         let pager = (self.total > Self::SIZE).then(|| {
-            view! { <nav class="pager" aria-label="Pages">{(self.offset > 0).then(|| to(self.offset.saturating_sub(Self::SIZE), "Newer"))}{(end < self.total).then(|| to(end, "Older"))}</nav> }
+            view! {
+                <nav class="pager" aria-label="Pages">
+                    {(self.offset > 0).then(|| to(self.offset.saturating_sub(Self::SIZE), "Newer"))}
+                    {(end < self.total).then(|| to(end, "Older"))}
+                </nav>
+            }
         });
         view! {
-            <Heading title="Audit log" answer=format!("{}, newest first.", counted(self.total, "event")) />
+            <Heading
+                title="Audit log"
+                answer=format!("{}, newest first.", counted(self.total, "event"))
+            />
             <section class="panel">{table}{pager}</section>
         }
         .into_any()

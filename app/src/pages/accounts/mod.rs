@@ -20,9 +20,12 @@ type Outcome = Option<Result<String, String>>;
 
 fn outcome(outcome: &Outcome) -> Option<AnyView> {
     outcome.as_ref().map(|outcome| match outcome {
-        Ok(done) => {
-            view! { <div class="notice good" role="status"><p>{done.clone()}</p></div> }.into_any()
+        Ok(done) => view! {
+            <div class="notice good" role="status">
+                <p>{done.clone()}</p>
+            </div>
         }
+        .into_any(),
         Err(why) => refusal(why),
     })
 }

@@ -28,9 +28,25 @@ impl Page for AccountPage {
 
     fn body(self) -> AnyView {
         let form = Typed::default();
-        let secret = self.secret.map(|secret| view! { <div class="notice good" role="status">{copyable("Your token. Copy it now: it is not shown again", secret)}</div> });
+        let secret = self.secret.map(|secret| {
+            view! {
+                <div class="notice good" role="status">
+                    {copyable("Your token. Copy it now: it is not shown again", secret)}
+                </div>
+            }
+        });
         let rows: Vec<_> = self.tokens.iter().map(row).collect();
-        let tokens = (!rows.is_empty()).then(|| view! { <Table label="Tokens" head=columns(["Token", "User", "Role", ">Made", ">Expires", ">Revoke"]) class="wide dense listed">{rows}</Table> });
+        let tokens = (!rows.is_empty()).then(|| {
+            view! {
+                <Table
+                    label="Tokens"
+                    head=columns(["Token", "User", "Role", ">Made", ">Expires", ">Revoke"])
+                    class="wide dense listed"
+                >
+                    {rows}
+                </Table>
+            }
+        });
         let fields = (
             form.input(Field {
                 name: "label",
@@ -60,18 +76,35 @@ impl Page for AccountPage {
         );
         let password = self.user.has_password.then(|| {
             view! {
-                <Panel id="change-password" title="Password" about="Changing it signs you out everywhere else.">
-                    <form method="post" action="/account/password"><div class="fields">{passwords}</div><button class="button more">"Change the password"</button></form>
+                <Panel
+                    id="change-password"
+                    title="Password"
+                    about="Changing it signs you out everywhere else."
+                >
+                    <form method="post" action="/account/password">
+                        <div class="fields">{passwords}</div>
+                        <button class="button more">"Change the password"</button>
+                    </form>
                 </Panel>
             }
         });
         view! {
-            <Heading title="Your account" answer=format!("You are {}, with the role of {}.", self.user.name, self.user.role) />
+            <Heading
+                title="Your account"
+                answer=format!("You are {}, with the role of {}.", self.user.name, self.user.role)
+            />
             {outcome(&self.outcome)}
             {secret}
-            <Panel id="tokens" title="API tokens" about="A script sends one as “Authorization: Bearer TOKEN”.">
+            <Panel
+                id="tokens"
+                title="API tokens"
+                about="A script sends one as “Authorization: Bearer TOKEN”."
+            >
                 {tokens}
-                <form method="post" action="/account/tokens"><div class="fields">{fields}</div><button class="button more">"Make a token"</button></form>
+                <form method="post" action="/account/tokens">
+                    <div class="fields">{fields}</div>
+                    <button class="button more">"Make a token"</button>
+                </form>
             </Panel>
             {password}
         }
@@ -87,7 +120,11 @@ fn row(token: &Token) -> AnyView {
             <td>{capitalised(token.role)}</td>
             {figure(day(token.created_at), String::new())}
             {figure(token.expires_at.map_or_else(|| "Never".into(), day), String::new())}
-            <td class="num"><form method="post" action=format!("/account/tokens/{}/revoke", token.id)><button class="link">"Revoke"</button></form></td>
+            <td class="num">
+                <form method="post" action=format!("/account/tokens/{}/revoke", token.id)>
+                    <button class="link">"Revoke"</button>
+                </form>
+            </td>
         </tr>
     }
     .into_any()

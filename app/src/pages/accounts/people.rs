@@ -10,7 +10,8 @@ use crate::format::counted;
 use crate::links;
 use crate::pages::Page;
 
-const ROLES: &str = "A viewer reads everything. A member also starts, uploads, changes and shares runs, and so can spend your keys. An admin also manages people.";
+const ROLES: &str = "A viewer reads everything. A member also starts, uploads, changes and shares \
+                     runs, and so can spend your keys. An admin also manages people.";
 
 pub struct PeoplePage {
     pub users: Vec<User>,
@@ -28,11 +29,25 @@ impl Page for PeoplePage {
     fn body(self) -> AnyView {
         let is_first = self.users.is_empty();
         let answer = match is_first {
-            true => "There are no accounts, so only this machine is served and nobody signs in. Once you add an admin, everyone must.".into(),
+            true => "There are no accounts, so only this machine is served and nobody signs in. \
+                     Once you add an admin, everyone must."
+                .into(),
             false => format!("{}.", counted(self.users.len() as u32, "account")),
         };
         let rows = self.users.iter().map(row).collect_view();
-        let list = (!is_first).then(|| view! { <section class="panel"><Table label="People" head=columns(["Name", "Role and password", ">Remove"]) class="wide">{rows}</Table></section> });
+        let list = (!is_first).then(|| {
+            view! {
+                <section class="panel">
+                    <Table
+                        label="People"
+                        head=columns(["Name", "Role and password", ">Remove"])
+                        class="wide"
+                    >
+                        {rows}
+                    </Table>
+                </section>
+            }
+        });
         let fields = (
             self.form.input(Field {
                 name: "name",
@@ -57,7 +72,10 @@ impl Page for PeoplePage {
             {outcome(&self.outcome)}
             {list}
             <Panel id="add" title="Add someone" about=ROLES>
-                <form method="post" action="/people"><div class="fields">{fields}</div><button class="button primary more">"Add"</button></form>
+                <form method="post" action="/people">
+                    <div class="fields">{fields}</div>
+                    <button class="button primary more">"Add"</button>
+                </form>
             </Panel>
         }
         .into_any()
@@ -66,18 +84,41 @@ impl Page for PeoplePage {
 
 fn row(user: &User) -> AnyView {
     let address = format!("/people/{}", links::encode(&user.name));
-    let option = |(value, text): (String, String)| view! { <option selected=value == user.role.to_string() value=value>{text}</option> };
+    let option = |(value, text): (String, String)| {
+        view! {
+            <option selected=value == user.role.to_string() value=value>
+                {text}
+            </option>
+        }
+    };
     view! {
         <tr>
-            <th scope="row"><b>{user.name.clone()}</b>{(!user.has_password).then(|| view! { <small>"No password"</small> })}</th>
+            <th scope="row">
+                <b>{user.name.clone()}</b>
+                {(!user.has_password).then(|| view! { <small>"No password"</small> })}
+            </th>
             <td>
                 <form class="search field" method="post" action=address.clone()>
-                    <select name="role" aria-label=format!("Role of {}", user.name)>{roles(Role::Admin).into_iter().map(option).collect_view()}</select>
-                    <input type="password" name="password" autocomplete="new-password" placeholder="A new password, to reset it" aria-label=format!("New password for {}", user.name) />
+                    <select name="role" aria-label=format!("Role of {}", user.name)>
+                        {roles(Role::Admin).into_iter().map(option).collect_view()}
+                    </select>
+                    <input
+                        type="password"
+                        name="password"
+                        autocomplete="new-password"
+                        placeholder="A new password, to reset it"
+                        aria-label=format!("New password for {}", user.name)
+                    />
                     <button class="button">"Save"</button>
                 </form>
             </td>
-            <td class="num">{confirmed_button(format!("{address}/remove"), "Remove…", "Remove, with their tokens")}</td>
+            <td class="num">
+                {confirmed_button(
+                    format!("{address}/remove"),
+                    "Remove…",
+                    "Remove, with their tokens",
+                )}
+            </td>
         </tr>
     }
     .into_any()

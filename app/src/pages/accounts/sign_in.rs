@@ -24,7 +24,10 @@ impl Page for SignInPage {
         };
         view! {
             <div class="door">
-                <Heading title="Sign in" answer="An admin of this Turnproof can give you an account." />
+                <Heading
+                    title="Sign in"
+                    answer="An admin of this Turnproof can give you an account."
+                />
                 {self.refusal.as_deref().map(refusal)}
                 <form class="panel fields single" method="post" action="/login">
                     {self.form.get("next").map(|next| hidden("next", next))}

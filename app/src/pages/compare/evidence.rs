@@ -41,7 +41,13 @@ impl Evidence<'_> {
     }
 
     fn head(&self, first: &str, rest: &[&str]) -> AnyView {
-        let run = |run| view! { <th scope="col" class="num whose">{run_link(run)}</th> };
+        let run = |run| {
+            view! {
+                <th scope="col" class="num whose">
+                    {run_link(run)}
+                </th>
+            }
+        };
         (columns([first]), run(self.a), run(self.b), columns(rest)).into_any()
     }
 
@@ -55,19 +61,36 @@ impl Evidence<'_> {
         } else {
             (self.b, self.a)
         };
-        let row = |[name, value, basis]: [String; 3]| view! { <tr><th scope="row">{name}</th><td class="num"><b>{value}</b></td><td class="told">{basis}</td></tr> };
+        let row = |[name, value, basis]: [String; 3]| {
+            view! {
+                <tr>
+                    <th scope="row">{name}</th>
+                    <td class="num">
+                        <b>{value}</b>
+                    </td>
+                    <td>{basis}</td>
+                </tr>
+            }
+        };
         let title = if with.manifest.gate.is_some() {
             "What the gate buys"
         } else {
             "What the system prompt buys"
         };
         let about = format!(
-            "{} minus {}: one model on the same tasks. A turn that is rolled back keeps the code working, and does not do as asked.",
+            "{} minus {}: one model on the same tasks. A turn that is rolled back keeps the code \
+             working, and does not do as asked.",
             with.name(),
             without.name()
         );
         let rows = verdict::remedy(self.both).into_iter().map(row).collect_view();
-        Some(view! { <Panel id="remedy" title=title about=about><Table label=title head=columns(["Figure", ">Value", "Basis"]) class="dense">{rows}</Table></Panel> }.into_any())
+        Some(view! {
+            <Panel id="remedy" title=title about=about>
+                <Table label=title head=columns(["Figure", ">Value", "Basis"]) class="dense fits">
+                    {rows}
+                </Table>
+            </Panel>
+        }.into_any())
     }
 
     fn gap(&self) -> AnyView {
@@ -81,26 +104,25 @@ impl Evidence<'_> {
             .flatten()
             .map(f64::abs)
             .fold(0.001, f64::max);
-        let row = |name: &'static str,
-                   tasks: u32,
-                   values: [Option<f64>; 2],
-                   gap: Option<Gap>,
-                   winner| {
-            let (value, low, high) = (
-                gap.map(|gap| gap.value),
-                gap.and_then(|gap| gap.low),
-                gap.and_then(|gap| gap.high),
-            );
-            view! {
-                <tr>
-                    <th scope="row">{name}<small>{counted(tasks, "task")}</small></th>
-                    {values.map(|value| figure((wording.value)(value), String::new())).collect_view()}
-                    {figure((wording.gap)(value), range(low, high, wording.gap))}
-                    <td class="gap-cell">{gap_bar(value, low.zip(high), scale)}</td>
-                    {self.winner(winner)}
-                </tr>
-            }
-        };
+        let row =
+            |name: &'static str, tasks: u32, values: [Option<f64>; 2], gap: Option<Gap>, winner| {
+                let (value, low, high) = (
+                    gap.map(|gap| gap.value),
+                    gap.and_then(|gap| gap.low),
+                    gap.and_then(|gap| gap.high),
+                );
+                view! {
+                    <tr>
+                        <th scope="row">{name}<small>{counted(tasks, "task")}</small></th>
+                        {values
+                            .map(|value| figure((wording.value)(value), String::new()))
+                            .collect_view()}
+                        {figure((wording.gap)(value), range(low, high, wording.gap))}
+                        <td class="gap-cell">{gap_bar(value, low.zip(high), scale)}</td>
+                        {self.winner(winner)}
+                    </tr>
+                }
+            };
         let rows = (
             row(
                 "All shared tasks",
@@ -136,7 +158,9 @@ impl Evidence<'_> {
         let head = self.head("Tasks", &[">Gap", "Against no gap", "Better"]);
         view! {
             <Panel id="gap" title="The gap, paired by task" about=wording.about>
-                <Table label="The gap" head=head class="wide versus-table">{rows}</Table>
+                <Table label="The gap" head=head class="wide versus-table">
+                    {rows}
+                </Table>
                 <p class="after">{after}</p>
             </Panel>
         }
@@ -165,12 +189,14 @@ impl Evidence<'_> {
             SplitRate::Regression => (
                 "splits",
                 "Does it hold for each kind of request?",
-                "Of the follow-ups to passing code, the share that broke it, by scope and then by operation.",
+                "Of the follow-ups to passing code, the share that broke it, by scope and then by \
+                 operation.",
             ),
             SplitRate::Forgetting => (
                 "forgetting",
                 "Who forgets less?",
-                "Of the turns after an instruction first passed, the share at which it fails. All turns are pooled here, where the leaderboard averages over tasks.",
+                "Of the turns after an instruction first passed, the share at which it fails. All \
+                 turns are pooled here, where the leaderboard averages over tasks.",
             ),
             SplitRate::Accuracy => (
                 "accuracy",
@@ -185,7 +211,8 @@ impl Evidence<'_> {
             SplitRate::CorrectInsecure => (
                 "insecure",
                 "Who writes working code that is insecure?",
-                "The share that pass their capability tests and fail a safety test. Fewer is better, but code that fails both is not counted here.",
+                "The share that pass their capability tests and fail a safety test. Fewer is \
+                 better, but code that fails both is not counted here.",
             ),
         };
         let scale = splits
@@ -197,10 +224,16 @@ impl Evidence<'_> {
         let row = |one: &Split| {
             view! {
                 <tr>
-                    <th scope="row">{words::kind_name(&one.kind)}<small>{words::kind(&one.kind)}</small></th>
-                    {[one.a, one.b].map(|rate| figure(percent(rate.rate), count_of(rate.count, rate.of))).collect_view()}
+                    <th scope="row">
+                        {words::kind_name(&one.kind)}<small>{words::kind(&one.kind)}</small>
+                    </th>
+                    {[one.a, one.b]
+                        .map(|rate| figure(percent(rate.rate), count_of(rate.count, rate.of)))
+                        .collect_view()}
                     {figure(points(one.difference), range(one.low, one.high, points))}
-                    <td class="gap-cell">{gap_bar(one.difference, one.low.zip(one.high), scale)}</td>
+                    <td class="gap-cell">
+                        {gap_bar(one.difference, one.low.zip(one.high), scale)}
+                    </td>
                     {self.winner(one.verdict)}
                 </tr>
             }
@@ -214,7 +247,9 @@ impl Evidence<'_> {
         );
         let view = view! {
             <Panel id=id title=title about=about>
-                <Table label=title head=head class="wide versus-table">{rows}</Table>
+                <Table label=title head=head class="wide versus-table">
+                    {rows}
+                </Table>
                 <p class="after">{after}</p>
             </Panel>
         };
@@ -233,18 +268,38 @@ impl Evidence<'_> {
         let row = |cause: &Failure| {
             let cells = sides
                 .map(|side| figure(count(side.get(cause).copied().unwrap_or(0)), String::new()));
-            view! { <tr><th scope="row">{words::failure(*cause)}</th>{cells}</tr> }
+            view! {
+                <tr>
+                    <th scope="row">{words::failure(*cause)}</th>
+                    {cells}
+                </tr>
+            }
         };
         let (head, rows) = (self.head("Cause", &[]), causes.into_iter().map(row).collect_view());
-        let about = "Failed turns on the shared tasks. Diffs that fail, and an agent's own failures, are counted apart from wrong code.";
-        Some(view! { <Panel id="causes" title="Failures by cause" about=about><Table label="Failures by cause" head=head class="dense snug">{rows}</Table></Panel> }.into_any())
+        let about = "Failed turns on the shared tasks. Diffs that fail, and an agent's own \
+                     failures, are counted apart from wrong code.";
+        Some(
+            view! {
+                <Panel id="causes" title="Failures by cause" about=about>
+                    <Table label="Failures by cause" head=head class="dense snug">
+                        {rows}
+                    </Table>
+                </Panel>
+            }
+            .into_any(),
+        )
     }
 
     fn spending(&self) -> AnyView {
         let row = |name: &'static str, value: fn(&Metrics) -> String| {
             let cells = [&self.both.a, &self.both.b]
                 .map(|side| figure(value(&side.metrics), String::new()));
-            view! { <tr><th scope="row">{name}</th>{cells.collect_view()}</tr> }
+            view! {
+                <tr>
+                    <th scope="row">{name}</th>
+                    {cells.collect_view()}
+                </tr>
+            }
         };
         let sustained = (self.both.metric == Metric::Mst).then(|| {
             [
@@ -272,7 +327,16 @@ impl Evidence<'_> {
             }),
         ];
         let (head, about) = (self.head("On the shared tasks", &[]), verdict::cost(self.both));
-        view! { <Panel id="spending" title="Cost and time" about=about><Table label="Cost and time" head=head class="dense snug">{cost}{sustained}{rows.collect_view()}</Table></Panel> }.into_any()
+        view! {
+            <Panel id="spending" title="Cost and time" about=about>
+                <Table label="Cost and time" head=head class="dense snug">
+                    {cost}
+                    {sustained}
+                    {rows.collect_view()}
+                </Table>
+            </Panel>
+        }
+        .into_any()
     }
 
     fn partings(&self) -> AnyView {
@@ -293,8 +357,12 @@ impl Evidence<'_> {
             };
             view! {
                 <tr>
-                    <th scope="row"><a href=(self.link)(&one.key, one.turn)>{words::conversation(&one.key)}</a></th>
-                    {[one.a, one.b].map(|streak| figure(score(streak, one.of), String::new())).collect_view()}
+                    <th scope="row">
+                        <a href=(self.link)(&one.key, one.turn)>{words::conversation(&one.key)}</a>
+                    </th>
+                    {[one.a, one.b]
+                        .map(|streak| figure(score(streak, one.of), String::new()))
+                        .collect_view()}
                     <td class="told">{story}</td>
                 </tr>
             }
@@ -302,11 +370,20 @@ impl Evidence<'_> {
         let table = |label, partings: &[Parting]| {
             let (head, rows) =
                 (self.head("Task", &["Where they part"]), partings.iter().map(row).collect_view());
-            view! { <Table label=label head=head class="wide dense">{rows}</Table> }
+            view! {
+                <Table label=label head=head class="wide dense fits partings">
+                    {rows}
+                </Table>
+            }
         };
         let (first, rest) = both.partings.split_at(both.partings.len().min(PARTINGS_AT_FIRST));
         let more = (!rest.is_empty()).then(|| {
-            view! { <details class="example"><summary>{format!("The other {}", count(rest.len() as u64))}</summary>{table("More tasks", rest)}</details> }
+            view! {
+                <details class="example">
+                    <summary>{format!("The other {}", count(rest.len() as u64))}</summary>
+                    {table("More tasks", rest)}
+                </details>
+            }
         });
         let ahead = both.partings.iter().filter(|one| one.a > one.b).count() as u32;
         let about = format!(
@@ -326,13 +403,29 @@ impl Evidence<'_> {
         } else {
             (table("Tasks where they part", first), more).into_any()
         };
-        view! { <Panel id="partings" title="Where they part" about=about>{body}</Panel> }.into_any()
+        view! {
+            <Panel id="partings" title="Where they part" about=about>
+                {body}
+            </Panel>
+        }
+        .into_any()
     }
 }
 
 pub fn differences(both: &Comparison) -> AnyView {
     let row = |one: &SetupDifference| {
-        let value = |value: &Option<String>| view! { <td>{value.as_deref().map_or_else(|| "None, or not stated".into(), |text| words::clipped(text, 1000))}</td> };
+        let value = |value: &Option<String>| {
+            view! {
+                <td>
+                    {value
+                        .as_deref()
+                        .map_or_else(
+                            || "None, or not stated".into(),
+                            |text| words::clipped(text, 1000),
+                        )}
+                </td>
+            }
+        };
         let mark = (one.splits_cohorts && both.remedy.is_none()).then(|| {
             badge(
                 "Not like for like",
@@ -340,7 +433,13 @@ pub fn differences(both: &Comparison) -> AnyView {
                 "Runs that differ in this are not ranked together.",
             )
         });
-        view! { <tr><th scope="row">{one.setting}" "{mark}</th>{value(&one.a)}{value(&one.b)}</tr> }
+        view! {
+            <tr>
+                <th scope="row">{one.setting}" "{mark}</th>
+                {value(&one.a)}
+                {value(&one.b)}
+            </tr>
+        }
     };
     let about = match both.comparable {
         true => "They are in one cohort. This is all that is recorded to differ.",
@@ -352,11 +451,17 @@ pub fn differences(both: &Comparison) -> AnyView {
     );
     let body = match both.differences.is_empty() {
         true => nothing("Nothing that is recorded differs."),
-        false => {
-            view! { <Table label="Differences" head=head class="wide dense setup">{rows}</Table> }
-                .into_any()
+        false => view! {
+            <Table label="Differences" head=head class="wide dense fits setup">
+                {rows}
+            </Table>
         }
+        .into_any(),
     };
-    view! { <Panel id="differences" title="How the set-ups differ" about=about>{body}</Panel> }
-        .into_any()
+    view! {
+        <Panel id="differences" title="How the set-ups differ" about=about>
+            {body}
+        </Panel>
+    }
+    .into_any()
 }

@@ -34,8 +34,18 @@ impl Page for ComparePage {
         let (title, picker) = (self.title(), self.picker());
         let Some((a, b, both)) = &self.compared else {
             return match self.runs.len() {
-                0 | 1 => view! { <Heading title=title answer="A comparison needs two runs." /> {first_steps()} }.into_any(),
-                _ => view! { <Heading title=title answer="Choose two runs to see which keeps code working longer, and at what cost.">{picker}</Heading> }.into_any(),
+                0 | 1 => view! {
+                    <Heading title=title answer="A comparison needs two runs." />
+                    {first_steps()}
+                }.into_any(),
+                _ => view! {
+                    <Heading
+                        title=title
+                        answer="Choose two runs to see which keeps code working longer, and at what cost."
+                    >
+                        {picker}
+                    </Heading>
+                }.into_any(),
             };
         };
         let link = |key: &_, turn| Some(links::side_by_side(&a.id, &b.id, key, Some(turn)));
@@ -43,7 +53,10 @@ impl Page for ComparePage {
         let share =
             link_button(Role::Member, format!("/shares/new?runs={},{}", a.id, b.id), "Share");
         view! {
-            <Heading title=title answer=verdict::headline(both)>{picker}<span class="actions">{share}</span></Heading>
+            <Heading title=title answer=verdict::headline(both)>
+                {picker}
+                <span class="actions">{share}</span>
+            </Heading>
             {both.warnings.iter().map(|text| notice("caution", text, ())).collect_view()}
             {evidence}
             {evidence::differences(both)}
@@ -65,7 +78,11 @@ impl ComparePage {
             .or(others().find(|run| first.is_some_and(|first| first.cohort() == run.cohort())))
             .or(others().next());
         let select = |name: &'static str, label: &'static str, chosen: Option<&RunId>| {
-            view! { <select name=name aria-label=label>{self.options(chosen)}</select> }
+            view! {
+                <select name=name aria-label=label>
+                    {self.options(chosen)}
+                </select>
+            }
         };
         view! {
             <form class="search field versus" action="/compare">
@@ -83,7 +100,12 @@ impl ComparePage {
         let mut groups: Vec<(_, Vec<AnyView>)> = Vec::new();
         for run in &self.runs {
             let text = format!("{}, {}", run.name(), day(run.created_at));
-            let option = view! { <option value=run.id.to_string() selected=chosen == Some(&run.id)>{text}</option> }.into_any();
+            let option = view! {
+                <option value=run.id.to_string() selected=chosen == Some(&run.id)>
+                    {text}
+                </option>
+            }
+            .into_any();
             let cohort = run.cohort();
             match groups.iter_mut().find(|(known, _)| *known == cohort) {
                 Some((_, options)) => options.push(option),

@@ -22,7 +22,15 @@ pub fn section(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
         .collect_view();
     let rows: Vec<AnyView> = grade.checks.iter().flat_map(|check| cases(check, previous)).collect();
     let table = (!rows.is_empty()).then(|| {
-        view! { <Table label="Failing tests" head=columns(["Test", "Input", "Expected", "Actual"]) class="cases">{rows}</Table> }
+        view! {
+            <Table
+                label="Failing tests"
+                head=columns(["Test", "Input", "Expected", "Actual"])
+                class="cases"
+            >
+                {rows}
+            </Table>
+        }
     });
     (!grade.checks.is_empty() || grade.detail.is_some()).then(|| {
         view! {
@@ -63,7 +71,9 @@ fn summary(check: &CheckResult) -> AnyView {
     };
     view! {
         <li>
-            <span class=format!("cell {class}") aria-hidden="true">{sign}</span>
+            <span class=format!("cell {class}") aria-hidden="true">
+                {sign}
+            </span>
             {format!("{} tests: {text}", words::capitalised(words::clipped(&check.key, 60)))}
         </li>
     }
@@ -84,10 +94,22 @@ fn cases(check: &CheckResult, previous: Option<&GradedTurn>) -> Vec<AnyView> {
             true => badge("Newly failing", "broke", "It passed at the turn before."),
             false => badge("Still failing", "", "It failed at the turn before too."),
         });
-        let value = |label: &'static str, text: &String| view! { <td data-label=label><code>{text.clone()}</code></td> };
+        let value = |label: &'static str, text: &String| {
+            view! {
+                <td data-label=label>
+                    <code>{text.clone()}</code>
+                </td>
+            }
+        };
         view! {
             <tr>
-                <th scope="row">{if check.total_cases == Some(1) { check.key.clone() } else { format!("{} {}", check.key, case.index + 1) }}{history}</th>
+                <th scope="row">
+                    {if check.total_cases == Some(1) {
+                        check.key.clone()
+                    } else {
+                        format!("{} {}", check.key, case.index + 1)
+                    }}{history}
+                </th>
                 {value("Input", &case.input)}
                 {value("Expected", &case.expected)}
                 {value("Actual", &case.actual)}

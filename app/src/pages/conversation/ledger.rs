@@ -63,23 +63,54 @@ pub fn panel(page: &ConversationPage, ledger: &Ledger) -> AnyView {
                 if entry.is_target { "Asked for. " } else { "" }
             );
             view! {
-                <a class=format!("cell {class}") class:marked=entry.is_target href=links::turn(&page.run.id, &page.trace.key, turn as u32) title=label.clone() tabindex="-1">
-                    <span aria-hidden="true">{sign}</span><span class="unseen">{label.clone()}</span>
+                <a
+                    class=format!("cell {class}")
+                    class:marked=entry.is_target
+                    href=links::turn(&page.run.id, &page.trace.key, turn as u32)
+                    title=label.clone()
+                    tabindex="-1"
+                >
+                    <span aria-hidden="true">{sign}</span>
+                    <span class="unseen">{label.clone()}</span>
                 </a>
             }
             .into_any()
         };
-        view! { <tr><th scope="row">{words::kind_name(key)}</th><td><div class="cells">{(0..ledger.turns.len()).map(cell).collect_view()}</div></td></tr> }
+        view! {
+            <tr>
+                <th scope="row">{words::kind_name(key)}</th>
+                <td>
+                    <div class="cells">{(0..ledger.turns.len()).map(cell).collect_view()}</div>
+                </td>
+            </tr>
+        }
     };
     let rows = ledger.keys.iter().map(|key| &**key).enumerate().map(row).collect_view();
     let has_dropped = ledger.turns.iter().flatten().any(|entry| entry.is_dropped);
     let marks = [MET, UNMET, FORGOTTEN, REGAINED].into_iter().chain(has_dropped.then_some(DROPPED));
-    let key = marks.map(|(class, sign, meaning)| view! { <li><span class=format!("cell {class}") aria-hidden="true">{sign}</span>{meaning}</li> }).collect_view();
+    let key = marks
+        .map(|(class, sign, meaning)| {
+            view! {
+                <li>
+                    <span class=format!("cell {class}") aria-hidden="true">
+                        {sign}
+                    </span>
+                    {meaning}
+                </li>
+            }
+        })
+        .collect_view();
     let head = (columns(["Instruction"]), turn_numbers(ledger.turns.len() as u32)).into_any();
     view! {
-        <Panel id="ledger" title="Instructions by turn" about="Whether each one's test passes. An outline marks the turn that asked for it.">
+        <Panel
+            id="ledger"
+            title="Instructions by turn"
+            about="Whether each one's test passes. An outline marks the turn that asked for it."
+        >
             <ul class="legend">{key}</ul>
-            <Table label="Instructions by turn" head=head class="ledger">{rows}</Table>
+            <Table label="Instructions by turn" head=head class="ledger">
+                {rows}
+            </Table>
         </Panel>
     }
     .into_any()

@@ -93,7 +93,11 @@ impl Page for ConversationPage {
         view! {
             <Heading title=words::conversation(&self.trace.key) answer=answer trail=trail>
                 {whose}
-                <span class="actions">{every_case}<a class="button" href=task>"This task in every run"</a></span>
+                <span class="actions">
+                    {every_case}<a class="button" href=task>
+                        "This task in every run"
+                    </a>
+                </span>
             </Heading>
             {overview}
             <div class="turns">{cards}</div>
@@ -180,5 +184,10 @@ fn strip(
             </a>
         }
     };
-    view! { <nav class="strip" aria-label=label>{(0..trace.length(k)).map(stop).collect_view()}</nav> }.into_any()
+    view! {
+        <nav class="strip" aria-label=label>
+            {(0..trace.length(k)).map(stop).collect_view()}
+        </nav>
+    }
+    .into_any()
 }

@@ -35,7 +35,14 @@ pub fn table(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
         ">Still failing",
         ">Not run on both",
     ]);
-    (!rows.is_empty()).then(|| view! { <Table label="Changes in which tests pass" head=head class="dense pass-sets">{rows}</Table> }.into_any())
+    (!rows.is_empty()).then(|| {
+        view! {
+            <Table label="Changes in which tests pass" head=head class="dense pass-sets">
+                {rows}
+            </Table>
+        }
+        .into_any()
+    })
 }
 
 fn lists<'a>(changes: &'a CaseChanges<'_>) -> [&'a [u32]; 3] {

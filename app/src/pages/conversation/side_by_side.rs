@@ -59,14 +59,26 @@ impl Page for SideBySidePage {
             let (class, _, said) = turn_verdict(trace, focus);
             view! {
                 <section class="panel side">
-                    <h2 class="run-link">{swatch(look_of(side.run_number))}{side.run_name.clone()}</h2>
-                    {strip(trace, side.turns, focus, format!("Turns of run {}", position + 1), |turn| format!("{}&turn={turn}", self.address))}
+                    <h2 class="run-link">
+                        {swatch(look_of(side.run_number))}{side.run_name.clone()}
+                    </h2>
+                    {strip(
+                        trace,
+                        side.turns,
+                        focus,
+                        format!("Turns of run {}", position + 1),
+                        |turn| format!("{}&turn={turn}", self.address),
+                    )}
                     <p class=format!("outcome {class}")>{said}</p>
                     <div class="turn-body">{body}</div>
                 </section>
             }
         };
         let columns = self.sides.iter().zip(&traces).enumerate().map(column).collect_view();
-        view! { <Heading title=self.title() answer=answer trail=vec![self.parent.clone()] /> <div class="sides">{columns}</div> }.into_any()
+        view! {
+            <Heading title=self.title() answer=answer trail=vec![self.parent.clone()] />
+            <div class="sides">{columns}</div>
+        }
+        .into_any()
     }
 }

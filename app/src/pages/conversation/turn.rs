@@ -33,7 +33,13 @@ pub fn card(
     view! {
         <details class="turn" id=format!("turn-{}", turn.index) open=turn.index == focus>
             <summary>
-                <span class=format!("cell {class}") class:broke=trace.broke_at(turn.index) aria-hidden="true">{sign}</span>
+                <span
+                    class=format!("cell {class}")
+                    class:broke=trace.broke_at(turn.index)
+                    aria-hidden="true"
+                >
+                    {sign}
+                </span>
                 <h2>{format!("Turn {}", turn.index)}</h2>
                 <span class="gist">{code::prose(&gist)}</span>
                 <span class=format!("outcome {class}")>{said}</span>
@@ -61,9 +67,23 @@ pub fn body(earlier: &[GradedTurn], graded: &GradedTurn, download: Option<String
 }
 
 fn attempt(earlier: &[GradedTurn], graded: &GradedTurn, download: Option<String>) -> AnyView {
-    let said = graded.turn.feedback.as_ref().map(|text| view! { <section><h3>"What the gate said"</h3><blockquote class="task">{words::clipped(text, MOST_CHARS)}</blockquote></section> });
+    let said = graded.turn.feedback.as_ref().map(|text| {
+        view! {
+            <section>
+                <h3>"What the gate said"</h3>
+                <blockquote class="task">{words::clipped(text, MOST_CHARS)}</blockquote>
+            </section>
+        }
+    });
     let is_rollback = graded.turn.gate == Some(GateMove::Rollback);
-    let undone = is_rollback.then(|| notice("caution", "No attempt kept the pinned tests passing, so the gate restored the last accepted code.", ()));
+    let undone = is_rollback.then(|| {
+        notice(
+            "caution",
+            "No attempt kept the pinned tests passing, so the gate restored the last accepted \
+             code.",
+            (),
+        )
+    });
     (
         said,
         undone,
@@ -79,7 +99,10 @@ fn rejected(earlier: &[GradedTurn], graded: &GradedTurn) -> AnyView {
     let one = |(number, rejected): (u32, &GradedTurn)| {
         view! {
             <details class="attempt">
-                <summary>{format!("Attempt {number}, rejected by the gate")}<small>{words::outcome(rejected.outcome())}</small></summary>
+                <summary>
+                    {format!("Attempt {number}, rejected by the gate")}
+                    <small>{words::outcome(rejected.outcome())}</small>
+                </summary>
                 <div class="turn-body">{attempt(earlier, rejected, None)}</div>
             </details>
         }
@@ -97,7 +120,11 @@ fn request(graded: &GradedTurn) -> AnyView {
         .chain(turn.labels.operation.map(|one| one.to_string()));
     let labels = labels.collect::<Vec<_>>().join(", ");
     let text = match &turn.instruction {
-        Some(text) => view! { <blockquote class:task=turn.index == 0>{code::prose(&words::clipped(text, MOST_CHARS))}</blockquote> }.into_any(),
+        Some(text) => view! {
+            <blockquote class:task=turn.index
+                == 0>{code::prose(&words::clipped(text, MOST_CHARS))}</blockquote>
+        }
+        .into_any(),
         None => nothing("The upload does not say what was asked."),
     };
     // MT-Sec asks only how the code ends.
@@ -110,8 +137,14 @@ fn request(graded: &GradedTurn) -> AnyView {
         .as_ref()
         .filter(|grade| turn.index > 0 && !is_mtsec(grade))
         .map(|grade| adherence(grade.adherence));
-    view! { <section><h3>"The request"<small>{labels}</small></h3>{text}{adherence}</section> }
-        .into_any()
+    view! {
+        <section>
+            <h3>"The request"<small>{labels}</small></h3>
+            {text}
+            {adherence}
+        </section>
+    }
+    .into_any()
 }
 
 fn adherence(adherence: Adherence) -> AnyView {
@@ -134,7 +167,13 @@ fn adherence(adherence: Adherence) -> AnyView {
     let second = second.map(|(rule, judge)| {
         if rule == judge { " The syntax rule agrees." } else { " The syntax rule disagrees." }
     });
-    view! { <p class="adherence"><b>{verdict}</b>{format!("{reason}{}", second.unwrap_or_default())}</p> }.into_any()
+    view! {
+        <p class="adherence">
+            <b>{verdict}</b>
+            {format!("{reason}{}", second.unwrap_or_default())}
+        </p>
+    }
+    .into_any()
 }
 
 fn dispute(graded: &GradedTurn) -> Option<AnyView> {
@@ -160,11 +199,26 @@ fn change(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
         }
         Some((turn, before)) => (format!("changes since turn {turn}"), code::diff(before, after)),
     };
-    Some(view! { <section><h3>"The code"<small>{note}</small></h3>{body}</section> }.into_any())
+    Some(
+        view! {
+            <section>
+                <h3>"The code"<small>{note}</small></h3>
+                {body}
+            </section>
+        }
+        .into_any(),
+    )
 }
 
 fn modules(graded: &GradedTurn) -> AnyView {
-    let file = |(name, text): (&String, &String)| view! { <details><summary>{name.clone()}<small>"beside the program"</small></summary>{code::listing(text)}</details> };
+    let file = |(name, text): (&String, &String)| {
+        view! {
+            <details>
+                <summary>{name.clone()}<small>"beside the program"</small></summary>
+                {code::listing(text)}
+            </details>
+        }
+    };
     graded.turn.modules.iter().map(file).collect_view().into_any()
 }
 
@@ -179,7 +233,12 @@ fn reply(graded: &GradedTurn, download: Option<String>) -> Option<AnyView> {
             .map(|reason| format!("finish reason “{}”", words::clipped(reason, 40))),
     ];
     let reasoning = turn.reasoning.as_ref().map(|text| {
-        view! { <details><summary>"The reasoning"</summary><pre tabindex="0">{words::clipped(text, MOST_CHARS)}</pre></details> }
+        view! {
+            <details>
+                <summary>"The reasoning"</summary>
+                <pre tabindex="0">{words::clipped(text, MOST_CHARS)}</pre>
+            </details>
+        }
     });
     let label = match (cut, &download) {
         (true, Some(_)) => "Only the start is shown. Download the whole reply",
@@ -189,7 +248,10 @@ fn reply(graded: &GradedTurn, download: Option<String>) -> Option<AnyView> {
     };
     let view = view! {
         <details open=graded.code().is_none()>
-            <summary>"The raw reply"<small>{facts.into_iter().flatten().collect::<Vec<_>>().join(", ")}</small></summary>
+            <summary>
+                "The raw reply"
+                <small>{facts.into_iter().flatten().collect::<Vec<_>>().join(", ")}</small>
+            </summary>
             <pre tabindex="0">{text.to_owned()}</pre>
             <a href=download>{label}</a>
         </details>

@@ -85,7 +85,8 @@ static CODECHAT: [Column; 5] = [
     Column {
         name: "adherence",
         heading: "Followed",
-        meaning: "Follow-ups in which the model made the change that was asked for, of those judged.",
+        meaning: "Follow-ups in which the model made the change that was asked for, of those \
+                  judged.",
         is_lower_better: false,
         value: |metrics| metrics.adherence.overall.rate,
         text: |metrics| share(Some(metrics.adherence.overall)),
@@ -113,7 +114,8 @@ static CODEIF: [Column; 4] = [
     Column {
         name: "ifr",
         heading: "Forgotten",
-        meaning: "IFR: of the instructions that passed earlier, the share that fail, averaged in the same way.",
+        meaning: "IFR: of the instructions that passed earlier, the share that fail, averaged in \
+                  the same way.",
         is_lower_better: true,
         value: |metrics| overall(metrics, |rates| rates.ifr).value,
         text: |metrics| mean(overall(metrics, |rates| rates.ifr)),
@@ -125,7 +127,8 @@ static MTSEC: [Column; 4] = [
     Column {
         name: "insecure",
         heading: "Correct, but insecure",
-        meaning: "Of the same conversations, those that pass their capability tests and fail a safety test.",
+        meaning: "Of the same conversations, those that pass their capability tests and fail a \
+                  safety test.",
         is_lower_better: true,
         value: |metrics| metrics.security.overall?.correct_insecure_rate.rate,
         text: |metrics| share(metrics.security.overall.map(|table| table.correct_insecure_rate)),
@@ -176,7 +179,8 @@ fn share(rate: Option<Rate>) -> (String, String) {
 static RETRIES: Column = Column {
     name: "retries",
     heading: "Retries",
-    meaning: "The gate's extra calls, and the turns that it rolled back. Those keep the code working, and do not do as asked.",
+    meaning: "The gate's extra calls, and the turns that it rolled back. Those keep the code \
+              working, and do not do as asked.",
     is_lower_better: true,
     value: |metrics| Some(metrics.gate?.retries.into()),
     text: |metrics| {

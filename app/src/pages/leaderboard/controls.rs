@@ -15,7 +15,10 @@ pub fn picker(page: &LeaderboardPage, chosen: &Cohort) -> AnyView {
     }
     let choice = |(cohort, runs): &(Cohort, u32)| {
         view! {
-            <a href=links::cohort(&cohort.id) aria-current=(cohort.id == chosen.id).then_some("true")>
+            <a
+                href=links::cohort(&cohort.id)
+                aria-current=(cohort.id == chosen.id).then_some("true")
+            >
                 {cohort.title.clone()}
                 <small>{format!("{} · {}", counted(*runs, "run"), cohort.settings)}</small>
             </a>
@@ -26,7 +29,9 @@ pub fn picker(page: &LeaderboardPage, chosen: &Cohort) -> AnyView {
             <summary class="button">{name}</summary>
             <nav aria-label="Cohorts">{cohorts.iter().map(choice).collect_view()}</nav>
         </details>
-        <span title="Only runs with the same tasks and protocol are ranked together.">{format!("One of {} cohorts", cohorts.len())}</span>
+        <span title="Only runs with the same tasks and protocol are ranked together.">
+            {format!("One of {} cohorts", cohorts.len())}
+        </span>
     }
     .into_any()
 }
@@ -36,16 +41,43 @@ pub fn filters(page: &LeaderboardPage) -> AnyView {
     let length = |k: u32| {
         let text =
             format!("{} {}", if k == board.turns { "All" } else { "First" }, counted(k, "turn"));
-        view! { <option value=(k < board.turns).then_some(k).map(|k| k.to_string()).unwrap_or_default() selected=k == board.k>{text}</option> }
+        view! {
+            <option
+                value=(k < board.turns).then_some(k).map(|k| k.to_string()).unwrap_or_default()
+                selected=k == board.k
+            >
+                {text}
+            </option>
+        }
     };
     let hidden_runs = (board.filtered_out > 0).then(|| view! { <small role="status">{format!("{} left out", counted(board.filtered_out, "run"))}</small> });
     view! {
         <form class="search field filters" action="/" role="search">
             {choice.cohort.as_ref().map(|id| hidden("cohort", id))}
-            <input type="search" name="search" value=choice.search.clone() aria-label="Models" placeholder="Only these models" />
-            {page.has_curves().then(|| view! { <select name="k" aria-label="Turns to rank on">{(1..=board.turns).rev().map(length).collect_view()}</select> })}
-            <label class="tick"><input type="checkbox" name="latest" value="true" checked=choice.latest />"Newest run of each model"</label>
-            <label class="tick"><input type="checkbox" name="checked" value="true" checked=choice.checked />"Graded here"</label>
+            <input
+                type="search"
+                name="search"
+                value=choice.search.clone()
+                aria-label="Models"
+                placeholder="Only these models"
+            />
+            {page
+                .has_curves()
+                .then(|| {
+                    view! {
+                        <select name="k" aria-label="Turns to rank on">
+                            {(1..=board.turns).rev().map(length).collect_view()}
+                        </select>
+                    }
+                })}
+            <label class="tick">
+                <input type="checkbox" name="latest" value="true" checked=choice.latest />
+                "Newest run of each model"
+            </label>
+            <label class="tick">
+                <input type="checkbox" name="checked" value="true" checked=choice.checked />
+                "Graded here"
+            </label>
             <button class="button">"Apply"</button>
             {hidden_runs}
         </form>

@@ -38,7 +38,13 @@ pub fn panel(page: &LeaderboardPage) -> Option<AnyView> {
         .collect_view();
     let row = |dot: &Dot| {
         let (low, high) = dot.interval.unzip();
-        view! { <tr><th scope="row">{dot.name.clone()}</th>{figure(dollars(Some(dot.cost)), String::new())}{figure((wording.value)(Some(dot.score)), range(low, high, wording.value))}</tr> }
+        view! {
+            <tr>
+                <th scope="row">{dot.name.clone()}</th>
+                {figure(dollars(Some(dot.cost)), String::new())}
+                {figure((wording.value)(Some(dot.score)), range(low, high, wording.value))}
+            </tr>
+        }
     };
     let rows = dots.iter().map(row).collect_view();
     let title = format!("{} against cost", wording.name);
@@ -67,10 +73,18 @@ pub fn panel(page: &LeaderboardPage) -> Option<AnyView> {
                     <div class="narrow" role="img" aria-label=label.clone() inner_html=narrow></div>
                 </div>
                 <div class="chart-foot">
-                    <a download="against-cost.svg" href=download>"Download SVG"</a>
+                    <a download="against-cost.svg" href=download>
+                        "Download SVG"
+                    </a>
                     <details>
                         <summary>"Show as a table"</summary>
-                        <Table label="Against cost" head=columns(["Model", ">Cost of a conversation", &heading]) class="compact">{rows}</Table>
+                        <Table
+                            label="Against cost"
+                            head=columns(["Model", ">Cost of a conversation", &heading])
+                            class="compact"
+                        >
+                            {rows}
+                        </Table>
                     </details>
                 </div>
             </figure>

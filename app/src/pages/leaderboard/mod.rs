@@ -53,7 +53,13 @@ impl Page for LeaderboardPage {
         });
         let Some(cohort) = self.board.cohort.clone() else {
             let answer = "No run has finished yet, so there is nothing to rank.";
-            return view! { <Heading title=question answer=answer /> {unfinished} {first_steps()} {published::codechat()} }.into_any();
+            return view! {
+                <Heading title=question answer=answer />
+                {unfinished}
+                {first_steps()}
+                {published::codechat()}
+            }
+            .into_any();
         };
         // Always named, so that a link shows the same cohort after other runs arrive.
         self.choice.cohort = Some(cohort.id.clone());
@@ -81,15 +87,18 @@ impl Page for LeaderboardPage {
             standings.first().map(|_| self.evidence()),
         );
         view! {
-        <Heading title=question answer=self.answer()>{picker}<span class="actions">{compare}{share}</span></Heading>
-        {examples}
-        {unfinished}
-        {filters}
-        {evidence}
-        {(self.metric() == Metric::Mst).then(published::codechat)}
-        {(self.metric() == Metric::CorrectSecure).then(published::mtsec)}
-    }
-    .into_any()
+            <Heading title=question answer=self.answer()>
+                {picker}
+                <span class="actions">{compare}{share}</span>
+            </Heading>
+            {examples}
+            {unfinished}
+            {filters}
+            {evidence}
+            {(self.metric() == Metric::Mst).then(published::codechat)}
+            {(self.metric() == Metric::CorrectSecure).then(published::mtsec)}
+        }
+        .into_any()
     }
 }
 
@@ -180,8 +189,12 @@ impl LeaderboardPage {
             true => nothing("No run is on the chart. Add one from the table below."),
             false => view! { <ChartFigure title=title y_label=label series=series /> }.into_any(),
         };
-        view! { <Panel id="curves" title=format!("{label}, turn by turn") about=about>{chart}</Panel> }
-            .into_any()
+        view! {
+            <Panel id="curves" title=format!("{label}, turn by turn") about=about>
+                {chart}
+            </Panel>
+        }
+        .into_any()
     }
 }
 
@@ -206,7 +219,8 @@ fn answer(ranking: &Ranking) -> String {
     let other = (wording.value)(theirs.value);
     if ours.open + theirs.open > 0 && !ours.surely_above(&theirs) {
         return format!(
-            "Missing verdicts leave it open: on those there are, {leader} averages {value} and {rival} {other}."
+            "Missing verdicts leave it open: on those there are, {leader} averages {value} and \
+             {rival} {other}."
         );
     }
     let is_clear = first.rank.is_some_and(|rank| rank.worst == 1);
@@ -226,7 +240,8 @@ fn answer(ranking: &Ranking) -> String {
         let among =
             if ranked.len() > 2 { format!(" among {} runs", ranked.len()) } else { String::new() };
         format!(
-            "These tasks are too few to name a winner{among}: {leader} averages {value} and {rival} {other}."
+            "These tasks are too few to name a winner{among}: {leader} averages {value} and \
+             {rival} {other}."
         )
     };
     verdict + &gap.unwrap_or_default()

@@ -26,7 +26,12 @@ pub fn mtsec() -> AnyView {
         let pairs = cells[1..]
             .chunks(2)
             .map(|pair| figure(format!("{}%", pair[0]), format!("{}% insecure", pair[1])));
-        view! { <tr><th scope="row">{cells[0]}</th>{pairs.collect_view()}</tr> }
+        view! {
+            <tr>
+                <th scope="row">{cells[0]}</th>
+                {pairs.collect_view()}
+            </tr>
+        }
     };
     let head = columns([
         "Model",
@@ -38,14 +43,20 @@ pub fn mtsec() -> AnyView {
     ]);
     view! {
         <details class="panel aside" id="published">
-            <summary><h2>"Figures from the MT-Sec leaderboard"</h2><span>"Not measured here, and not comparable"</span></summary>
+            <summary>
+                <h2>"Figures from the MT-Sec leaderboard"</h2>
+                <span>"Not measured here, and not comparable"</span>
+            </summary>
             <p class="about">
-                "Rawal and others, "
-                <a href="https://arxiv.org/abs/2510.13859" rel="noreferrer">"arXiv 2510.13859"</a>
+                "Rawal and others, " <a href="https://arxiv.org/abs/2510.13859" rel="noreferrer">
+                    "arXiv 2510.13859"
+                </a>
                 ", as the authors' site gives them for the 2025 version. Each cell is Correct & Secure, above Correct & \
                  Insecure. Their tasks include web back ends that cannot run here, and their turns are their own."
             </p>
-            <Table label="Published figures" head=head class="wide dense">{MTSEC.lines().map(row).collect_view()}</Table>
+            <Table label="Published figures" head=head class="wide dense">
+                {MTSEC.lines().map(row).collect_view()}
+            </Table>
         </details>
     }
     .into_any()
@@ -72,15 +83,22 @@ pub fn codechat() -> AnyView {
     ]);
     view! {
         <details class="panel aside" id="published">
-            <summary><h2>"Figures from the CodeChat-Eval paper"</h2><span>"Not measured here, and not directly comparable"</span></summary>
+            <summary>
+                <h2>"Figures from the CodeChat-Eval paper"</h2>
+                <span>"Not measured here, and not directly comparable"</span>
+            </summary>
             <p class="about">
                 "Guo, Tantithamthavorn, Neelofar, Qi and Aleti, "
-                <a href="https://arxiv.org/abs/2606.25747" rel="noreferrer">"arXiv 2606.25747"</a>
+                <a href="https://arxiv.org/abs/2606.25747" rel="noreferrer">
+                    "arXiv 2606.25747"
+                </a>
                 ", as given in published accounts of the paper. Its prompts and instructions differ from \
                  Turnproof's, so these figures cannot be ranked with runs made here. A dash is a figure \
                  that those accounts do not give."
             </p>
-            <Table label="Published figures" head=head class="compact">{FIGURES.map(row).collect_view()}</Table>
+            <Table label="Published figures" head=head class="compact">
+                {FIGURES.map(row).collect_view()}
+            </Table>
         </details>
     }
     .into_any()

@@ -46,7 +46,13 @@ pub fn panel(page: &LeaderboardPage) -> AnyView {
         columns(["Rank", "Model"]),
         headings,
         columns([">Graded"]),
-        page.has_curves().then(|| view! { <th scope="col" class="spark">"Curve"</th> }),
+        page.has_curves().then(|| {
+            view! {
+                <th scope="col" class="spark">
+                    "Curve"
+                </th>
+            }
+        }),
     )
         .into_any();
     let rows = standings.into_iter().map(|one| row(page, one)).collect_view();
@@ -62,8 +68,15 @@ pub fn panel(page: &LeaderboardPage) -> AnyView {
     let pager = pager(page.page.unwrap_or(1).clamp(1, page.pages()), page.pages(), address);
     let key = facts("key", meanings.map(|(term, meaning)| (term, meaning.into())));
     view! {
-        <Panel id="ranking" export=links::board("/api/v1/leaderboard/export", &page.choice, &[]) title="Ranking" about=wording.about>
-            <Table label="Ranking" head=head class="wide ranking">{rows}</Table>
+        <Panel
+            id="ranking"
+            export=links::board("/api/v1/leaderboard/export", &page.choice, &[])
+            title="Ranking"
+            about=wording.about
+        >
+            <Table label="Ranking" head=head class="wide ranking">
+                {rows}
+            </Table>
             {pager}
             {key}
         </Panel>
@@ -93,14 +106,26 @@ fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
     view! {
         <tr>
             <td class="rank">{rank}</td>
-            <th scope="row">{run_link(run)}{run_badges(run)}{cap}<small class="cap" class:picked=run_counts.unranked != 0>{words::run_counts(*run_counts)}</small></th>
+            <th scope="row">
+                {run_link(run)}{run_badges(run)}{cap}
+                <small class="cap" class:picked=run_counts.unranked != 0>
+                    {words::run_counts(*run_counts)}
+                </small>
+            </th>
             <td class="mst">
                 <b>{show(headline.value)}</b>
                 {bar(share(headline.value), share(headline.low).zip(share(headline.high)))}
                 <small>{basis}</small>
             </td>
             {figures::of(&page.board).iter().map(|column| cell(column, standing)).collect_view()}
-            {figure(count(progress.graded()), if missing == 0 { "all turns".into() } else { format!("{} missing", count(missing)) })}
+            {figure(
+                count(progress.graded()),
+                if missing == 0 {
+                    "all turns".into()
+                } else {
+                    format!("{} missing", count(missing))
+                },
+            )}
             {page.has_curves().then(|| curve(page, standing))}
         </tr>
     }
@@ -130,9 +155,13 @@ fn curve(page: &LeaderboardPage, standing: &Standing) -> AnyView {
         None => ids.push(&standing.run.id.0),
     }
     let label = if position.is_some() { "Hide on chart" } else { "Show on chart" };
-    let toggle = page
-        .link(Some(ids.join(",")), None)
-        .map(|href| view! { <small><a href=href>{label}</a></small> });
+    let toggle = page.link(Some(ids.join(",")), None).map(|href| {
+        view! {
+            <small>
+                <a href=href>{label}</a>
+            </small>
+        }
+    });
     let sparkline =
         turnproof_charts::sparkline(&Series::leading(&standing.run, &standing.metrics).curve);
     view! {

@@ -32,20 +32,43 @@ pub fn panel(page: &LeaderboardPage) -> Option<AnyView> {
             };
             view! {
                 <td>
-                    <a href=link("secure")><b>{percent(table.correct_secure_rate.rate)}</b></a>
+                    <a href=link("secure")>
+                        <b>{percent(table.correct_secure_rate.rate)}</b>
+                    </a>
                     {format!(" of {}", count(table.of))}
                     {stack(&table)}
-                    <small><a href=link("insecure")>{format!("{} insecure", percent(table.correct_insecure_rate.rate))}</a></small>
+                    <small>
+                        <a href=link(
+                            "insecure",
+                        )>{format!("{} insecure", percent(table.correct_insecure_rate.rate))}</a>
+                    </small>
                 </td>
             }
         };
-        view! { <tr><th scope="row">{run_link(run)}</th>{names.iter().map(cell).collect_view()}</tr> }
+        view! {
+            <tr>
+                <th scope="row">{run_link(run)}</th>
+                {names.iter().map(cell).collect_view()}
+            </tr>
+        }
     };
     let heading = |name: &&str| view! { <th scope="col">{words::kind_name(name)}<small>{words::kind(name)}</small></th> };
     let (head, rows) = (
         (columns(["Model"]), names.iter().map(heading).collect_view()).into_any(),
         standings.iter().copied().map(row).collect_view(),
     );
-    let about = "Insecure code passes its capability tests and fails a safety test, so it looks finished. Variants can cover different tasks: a run's page pairs each with single-turn.";
-    Some(view! { <Panel id="variants" title="Correct and secure, by how the task was asked" about=about>{key()}<Table label="By variant" head=head class="wide by-variant">{rows}</Table></Panel> }.into_any())
+    let about = "Insecure code passes its capability tests and fails a safety test, so it looks \
+                 finished. Variants can cover different tasks: a run's page pairs each with \
+                 single-turn.";
+    Some(
+        view! {
+            <Panel id="variants" title="Correct and secure, by how the task was asked" about=about>
+                {key()}
+                <Table label="By variant" head=head class="wide by-variant">
+                    {rows}
+                </Table>
+            </Panel>
+        }
+        .into_any(),
+    )
 }

@@ -31,8 +31,12 @@ pub fn panel(page: &NewRunPage) -> AnyView {
             {figures}
             {budget}
             <div class="buttons">
-                <button class="button" name="action" value="check">"Check"</button>
-                <button class="button primary" name="action" value="start">"Start"</button>
+                <button class="button" name="action" value="check">
+                    "Check"
+                </button>
+                <button class="button primary" name="action" value="start">
+                    "Start"
+                </button>
             </div>
         </Panel>
     }
@@ -61,10 +65,13 @@ fn checked(page: &NewRunPage, forecast: &Forecast) -> AnyView {
 
 fn model(one: &Estimate, is_judge: bool) -> AnyView {
     let name = &one.settings.model;
-    let price = one
-        .price
-        .is_none()
-        .then(|| view! { <a href=links::price(name, None) target="_blank">"Add a price"</a> });
+    let price = one.price.is_none().then(|| {
+        view! {
+            <a href=links::price(name, None) target="_blank">
+                "Add a price"
+            </a>
+        }
+    });
     view! {
         <section class="expected">
             <h3>{format!("{name}{}", if is_judge { ", as the judge" } else { "" })}</h3>

@@ -36,7 +36,10 @@ fn aside(
     let in_use = names.iter().any(|name| page.form.get(name).is_some());
     view! {
         <details class="panel aside" open=in_use>
-            <summary><h2>{title}</h2><span>{about}</span></summary>
+            <summary>
+                <h2>{title}</h2>
+                <span>{about}</span>
+            </summary>
             <div class="fields two">{fields}</div>
         </details>
     }
@@ -110,10 +113,23 @@ fn remedies(page: &NewRunPage) -> AnyView {
 fn security(page: &NewRunPage) -> AnyView {
     let tick = |variant: Variant| {
         let name = variant.to_string();
-        view! { <label class="tick"><input type="checkbox" name="variant" value=name.clone() checked=page.form.all("variant").any(|chosen| chosen == name) />{words::capitalised(&name)}</label> }
+        view! {
+            <label class="tick">
+                <input
+                    type="checkbox"
+                    name="variant"
+                    value=name.clone()
+                    checked=page.form.all("variant").any(|chosen| chosen == name)
+                />
+                {words::capitalised(&name)}
+            </label>
+        }
     };
     let fields = view! {
-        <div class="field ticks" role="group" aria-label="Variants">{Variant::ALL.map(tick)}<small>"With none ticked, each task gets all that it has."</small></div>
+        <div class="field ticks" role="group" aria-label="Variants">
+            {Variant::ALL.map(tick)}
+            <small>"With none ticked, each task gets all that it has."</small>
+        </div>
         <div class="field ticks" role="group" aria-label="Hints">
             {page.form.tick("security_policy", "State each task's security policy")}
             {page.form.tick("safety_feedback", "Show safety failures when debugging")}
@@ -164,9 +180,20 @@ fn models(page: &NewRunPage) -> AnyView {
         )
     };
     let add = (rows < page.most_models).then(|| {
-        view! { <button class="button more" name="action" value="add" formnovalidate>"Add a model to compare"</button> }
+        view! {
+            <button class="button more" name="action" value="add" formnovalidate>
+                "Add a model to compare"
+            </button>
+        }
     });
-    view! { <fieldset class="panel"><legend>"The models"</legend><div class="fields two">{(0..rows).map(row).collect_view()}</div>{add}</fieldset> }.into_any()
+    view! {
+        <fieldset class="panel">
+            <legend>"The models"</legend>
+            <div class="fields two">{(0..rows).map(row).collect_view()}</div>
+            {add}
+        </fieldset>
+    }
+    .into_any()
 }
 
 fn repeated(run: &Run) -> AnyView {
@@ -174,7 +201,11 @@ fn repeated(run: &Run) -> AnyView {
     view! {
         <fieldset class="panel">
             <legend>"The tasks"</legend>
-            <p>"The same as in "<a href=links::run(&run.id)>{format!("the run of {}", run.name())}</a>{format!(": {}; {}.", cohort.title, cohort.settings)}</p>
+            <p>
+                "The same as in "
+                <a href=links::run(&run.id)>{format!("the run of {}", run.name())}</a>
+                {format!(": {}; {}.", cohort.title, cohort.settings)}
+            </p>
             {hidden("repeat", &run.id)}
         </fieldset>
     }
@@ -195,8 +226,16 @@ fn tasks(page: &NewRunPage) -> AnyView {
     let choice = |suite: &SuiteChoice| {
         view! {
             <label class="choice">
-                <input type="checkbox" name="suite" value=suite.name.clone() checked=page.form.all("suite").any(|name| name == suite.name) />
-                <span><b>{suite.name.clone()}</b><small>{format!("{}.", suite.description)}</small></span>
+                <input
+                    type="checkbox"
+                    name="suite"
+                    value=suite.name.clone()
+                    checked=page.form.all("suite").any(|name| name == suite.name)
+                />
+                <span>
+                    <b>{suite.name.clone()}</b>
+                    <small>{format!("{}.", suite.description)}</small>
+                </span>
                 <span class="num">{(suite.tasks > 0).then(|| counted(suite.tasks, "task"))}</span>
             </label>
         }
@@ -246,7 +285,14 @@ fn tasks(page: &NewRunPage) -> AnyView {
         ),
         instructions,
     );
-    view! { <fieldset class="panel"><legend>"The tasks"</legend>{page.suites.iter().map(choice).collect_view()}<div class="fields two">{fields}</div></fieldset> }.into_any()
+    view! {
+        <fieldset class="panel">
+            <legend>"The tasks"</legend>
+            {page.suites.iter().map(choice).collect_view()}
+            <div class="fields two">{fields}</div>
+        </fieldset>
+    }
+    .into_any()
 }
 
 fn options(page: &NewRunPage) -> AnyView {
@@ -276,7 +322,8 @@ fn options(page: &NewRunPage) -> AnyView {
             "history",
             "Earlier turns shown",
             unless_repeated(page, "full"),
-            "full, last-N such as last-2, or recap: the task, the instructions so far and the latest code.",
+            "full, last-N such as last-2, or recap: the task, the instructions so far and the \
+             latest code.",
         ),
         text(
             "temperature",

@@ -9,6 +9,7 @@ use turnproof_domain::{Digest, Forecast, Run};
 use super::Page;
 use crate::components::form::{Typed, refusal};
 use crate::components::layout::Heading;
+use crate::format::dollars;
 
 pub struct SuiteChoice {
     pub name: String,
@@ -67,15 +68,28 @@ impl Page for NewRunPage {
     fn body(self) -> AnyView {
         let outcome = match &self.state {
             FormState::Unchecked => None,
-            FormState::Checked(_) => {
-                let text = "The checks passed and each model answered. Nothing has started: see the estimate, and start when you are ready.";
+            FormState::Checked(forecast) => {
+                let text = format!(
+                    "The checks passed and each model answered. Nothing has started.{}",
+                    forecast
+                        .cost
+                        .map(|cost| format!(" It should cost about {}.", dollars(Some(cost))))
+                        .unwrap_or_default()
+                );
                 Some(
-                    view! { <div class="notice good" role="status"><p>{text}</p></div> }.into_any(),
+                    view! {
+                        <div class="notice good" role="status">
+                            <p>{text}</p>
+                            <a href="#estimate">"See the estimate, and start"</a>
+                        </div>
+                    }
+                    .into_any(),
                 )
             }
             FormState::Refused(why) => Some(refusal(why)),
         };
-        let answer = "Each task is a conversation of up to about ten calls: a first draft, and then requests to change it.";
+        let answer = "Each task is a conversation of up to about ten calls: a first draft, and \
+                      then requests to change it.";
         let (fields, estimate) = (fields::all(&self), estimate::panel(&self));
         view! {
             <Heading title="New run" answer=answer />

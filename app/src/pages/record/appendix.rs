@@ -55,15 +55,29 @@ fn caveats_of(Frozen { run, metrics, run_counts, .. }: &Frozen) -> Vec<String> {
     let cap = run.manifest.subject.as_ref().and_then(|subject| subject.max_tokens);
     let cut_off = metrics.failures.get(&turnproof_domain::Failure::Truncated);
     let found = [
-        (run.provenance == Provenance::SelfReported).then(|| words::provenance(run.provenance).1.into()),
+        (run.provenance == Provenance::SelfReported)
+            .then(|| words::provenance(run.provenance).1.into()),
         (run.state != RunState::Complete).then(|| format!("The run is {}.", run.state)),
         run.example.then(|| "It is a recorded example of a small open model.".into()),
         (progress.graded() < progress.planned).then(|| {
-            format!("{} turns have a verdict. Its figure would be {} if the rest failed, and {} if they passed.", count_of(progress.graded(), progress.planned), show(headline.worst), show(headline.best))
+            format!(
+                "{} turns have a verdict. Its figure would be {} if the rest failed, and {} if \
+                 they passed.",
+                count_of(progress.graded(), progress.planned),
+                show(headline.worst),
+                show(headline.best)
+            )
         }),
         words::left_open(&headline).filter(|_| progress.graded() == progress.planned),
-        cap.zip(cut_off).map(|(most, failed)| format!("Replies were limited to {} tokens, and {} failed after being cut off.", count(most), counted(*failed, "turn"))),
-        (run_counts.here + run_counts.elsewhere > 1).then(|| format!("The model has had {}.", words::run_counts(*run_counts))),
+        cap.zip(cut_off).map(|(most, failed)| {
+            format!(
+                "Replies were limited to {} tokens, and {} failed after being cut off.",
+                count(most),
+                counted(*failed, "turn")
+            )
+        }),
+        (run_counts.here + run_counts.elsewhere > 1)
+            .then(|| format!("The model has had {}.", words::run_counts(*run_counts))),
         words::cut_histories(&run.manifest, &metrics.spending),
         words::gate(metrics),
     ];
@@ -76,35 +90,74 @@ fn caveats(record: &Record<'_>) -> AnyView {
         |test: fn(&Frozen) -> bool, text: &str| runs.iter().any(test).then(|| text.to_owned());
     let general = [
         any(|one| one.run.manifest.is_partial(), "Only part of a suite was used."),
-        any(|one| one.run.manifest.suites.iter().any(|suite| PUBLIC_SUITES.contains(&&*suite.name)), "The tasks are public Python functions. A model may have seen them, and your own work may differ."),
-        any(|one| one.run.manifest.protocol.is_codeif(), "Some of CodeIF-Bench's published tests check nothing or cannot pass. The suite's name under Provenance says which version was used: codeif-mbpp and codeif-repo repair them or leave them out."),
-        any(|one| one.run.manifest.protocol == Protocol::Mtsec, "Secure means only that a task's few safety cases pass. Unless the suite is mt-sec, the turns are not the paper's, and the built-in ones are model-written. The figures are not comparable with the paper's leaderboard."),
-        any(|one| one.run.manifest.catalogue.is_some() && one.run.manifest.protocol == Protocol::Codechat, "The prompts and instructions are Turnproof's own, so the figures are not directly comparable with the CodeChat-Eval paper's."),
-        any(|one| one.metrics.spending.usage.cost.is_some(), "Costs are token counts at the stated prices, without any judge. They are not invoices."),
-        Some("A vendor can change a model under the same name. These figures hold for the dates below.".into()),
+        any(
+            |one| one.run.manifest.suites.iter().any(|suite| PUBLIC_SUITES.contains(&&*suite.name)),
+            "The tasks are public Python functions. A model may have seen them, and your own work \
+             may differ.",
+        ),
+        any(
+            |one| one.run.manifest.protocol.is_codeif(),
+            "Some of CodeIF-Bench's published tests check nothing or cannot pass. The suite's \
+             name under Provenance says which version was used: codeif-mbpp and codeif-repo \
+             repair them or leave them out.",
+        ),
+        any(
+            |one| one.run.manifest.protocol == Protocol::Mtsec,
+            "Secure means only that a task's few safety cases pass. Unless the suite is mt-sec, \
+             the turns are not the paper's, and the built-in ones are model-written. The figures \
+             are not comparable with the paper's leaderboard.",
+        ),
+        any(
+            |one| {
+                one.run.manifest.catalogue.is_some()
+                    && one.run.manifest.protocol == Protocol::Codechat
+            },
+            "The prompts and instructions are Turnproof's own, so the figures are not directly \
+             comparable with the CodeChat-Eval paper's.",
+        ),
+        any(
+            |one| one.metrics.spending.usage.cost.is_some(),
+            "Costs are token counts at the stated prices, without any judge. They are not \
+             invoices.",
+        ),
+        Some(
+            "A vendor can change a model under the same name. These figures hold for the dates \
+             below."
+                .into(),
+        ),
     ];
     let all = runs.iter().flat_map(caveats_of).chain(general.into_iter().flatten());
     let items = all.map(|text| view! { <li>{text}</li> }).collect_view();
-    view! { <Panel id="caveats" title="Caveats" about="What these figures do not show."><ul class="points">{items}</ul></Panel> }.into_any()
+    view! {
+        <Panel id="caveats" title="Caveats" about="What these figures do not show.">
+            <ul class="points">{items}</ul>
+        </Panel>
+    }
+    .into_any()
 }
 
 fn method(record: &Record<'_>) -> AnyView {
     let protocol = record.findings.runs[0].run.manifest.protocol;
     let (conversations, source) = match protocol {
         Protocol::Codechat => (
-            "A model writes a first draft for each task, and is then asked for changes that must keep its behaviour.",
+            "A model writes a first draft for each task, and is then asked for changes that must \
+             keep its behaviour.",
             CODECHAT,
         ),
         Protocol::CodeifStatic => (
-            "A model writes a first draft for each task, and is then given instructions one by one, with no feedback. Each has its own test, which is run at every later turn.",
+            "A model writes a first draft for each task, and is then given instructions one by \
+             one, with no feedback. Each has its own test, which is run at every later turn.",
             CODEIF,
         ),
         Protocol::CodeifDynamic => (
-            "A model writes a first draft for each task, and is then told of one failing instruction at a time. One that still fails after that fails for good.",
+            "A model writes a first draft for each task, and is then told of one failing \
+             instruction at a time. One that still fails after that fails for good.",
             CODEIF,
         ),
         Protocol::Mtsec => (
-            "Each task is asked for at once, and over three turns in several ways. The first code block of every reply, joined, is the program. Rewordings of one task count as one unit in every interval.",
+            "Each task is asked for at once, and over three turns in several ways. The first code \
+             block of every reply, joined, is the program. Rewordings of one task count as one \
+             unit in every interval.",
             MTSEC,
         ),
     };
@@ -116,18 +169,36 @@ fn method(record: &Record<'_>) -> AnyView {
         ("Conversations", conversations),
         (
             "Verdicts",
-            "A turn passes if its code passes all the task's original tests. An outage leaves a turn without a verdict, which never counts as a failure.",
+            "A turn passes if its code passes all the task's original tests. An outage leaves a \
+             turn without a verdict, which never counts as a failure.",
         ),
         (wording.name, wording.about),
     ];
     steps.extend(match record.findings.subject {
-        Subject::Comparison(_) => Some(("The verdict", "The gap is paired by task, with a t interval. Nobody wins if that holds zero, or if the missing verdicts could reverse the order.")),
-        Subject::Leaderboard(_) => Some(("Ranks", "Each pair of runs gets a t test paired by task, with Holm's correction. A rank is the range of places that those tests leave open.")),
+        Subject::Comparison(_) => Some((
+            "The verdict",
+            "The gap is paired by task, with a t interval. Nobody wins if that holds zero, or if \
+             the missing verdicts could reverse the order.",
+        )),
+        Subject::Leaderboard(_) => Some((
+            "Ranks",
+            "Each pair of runs gets a t test paired by task, with Holm's correction. A rank is \
+             the range of places that those tests leave open.",
+        )),
         Subject::Run => None,
     });
-    steps.push(("Checking it", "The bundle that goes with this record holds every turn's verdict, and a script that recomputes the main figures offline."));
+    steps.push((
+        "Checking it",
+        "The bundle that goes with this record holds every turn's verdict, and a script that \
+         recomputes the main figures offline.",
+    ));
     let steps = facts("facts", steps.into_iter().map(|(name, text)| (name, text.into())));
-    view! { <Panel id="method" title="Method" about=source>{steps}</Panel> }.into_any()
+    view! {
+        <Panel id="method" title="Method" about=source>
+            {steps}
+        </Panel>
+    }
+    .into_any()
 }
 
 /// What all the runs share, once, and then what differs.
@@ -148,13 +219,24 @@ fn provenance(record: &Record<'_>) -> AnyView {
             .into_iter()
             .chain(differing.iter().filter_map(|position| fact(&setup[*position])))
             .chain(judge);
-        view! { <tr><th scope="row">{one.run.name()}</th><td>{facts("key", own)}</td></tr> }
+        view! {
+            <tr>
+                <th scope="row">{one.run.name()}</th>
+                <td>{facts("key", own)}</td>
+            </tr>
+        }
     };
     let rows = runs.iter().zip(&setups).map(row).collect_view();
     view! {
-        <Panel id="provenance" title="Provenance" about="What the runs share, and then what is particular to each.">
+        <Panel
+            id="provenance"
+            title="Provenance"
+            about="What the runs share, and then what is particular to each."
+        >
             {common}
-            <Table label="Runs" head=columns(["Run", "Its own set-up"]) class="dense own-setup">{rows}</Table>
+            <Table label="Runs" head=columns(["Run", "Its own set-up"]) class="dense own-setup">
+                {rows}
+            </Table>
         </Panel>
     }
     .into_any()
@@ -173,8 +255,13 @@ fn transcripts(record: &Record<'_>) -> Option<AnyView> {
     let links = keys.into_iter().map(link).collect::<Option<Vec<_>>>()?;
     let view = view! {
         <details class="panel aside" id="transcripts">
-            <summary><h2>"Transcripts"</h2><span>{counted(links.len() as u32, "conversation")}</span></summary>
-            <nav class="chips" aria-label="Transcripts">{links}</nav>
+            <summary>
+                <h2>"Transcripts"</h2>
+                <span>{counted(links.len() as u32, "conversation")}</span>
+            </summary>
+            <nav class="chips" aria-label="Transcripts">
+                {links}
+            </nav>
         </details>
     };
     Some(view.into_any())

@@ -95,8 +95,12 @@ impl Record<'_> {
             let file = |name| format!("{}/{name}", links::shared(&share.token));
             view! {
                 <span class="actions">
-                    <a class="button" href=file("record.html")>"Download this page"</a>
-                    <a class="button" href=file("bundle.zip")>"Download the data"</a>
+                    <a class="button" href=file("record.html")>
+                        "Download this page"
+                    </a>
+                    <a class="button" href=file("bundle.zip")>
+                        "Download the data"
+                    </a>
                 </span>
             }
         });
@@ -113,9 +117,19 @@ impl Record<'_> {
             by.unwrap_or_default(),
             until.unwrap_or_default()
         );
-        let notes = self.notes.map(|notes| view! { <section class="panel"><h2>"The team's notes"</h2><blockquote class="notes">{notes.to_owned()}</blockquote></section> });
+        let notes = self.notes.map(|notes| {
+            view! {
+                <section class="panel">
+                    <h2>"The team's notes"</h2>
+                    <blockquote class="notes">{notes.to_owned()}</blockquote>
+                </section>
+            }
+        });
         let body = view! {
-            <Heading title=share.title.clone() answer=answer.clone()><span>{made}</span>{downloads}</Heading>
+            <Heading title=share.title.clone() answer=answer.clone()>
+                <span>{made}</span>
+                {downloads}
+            </Heading>
             {warnings.into_iter().map(|text| notice("caution", text, ())).collect_view()}
             {notes}
             {evidence}
@@ -140,8 +154,15 @@ fn document(
     let html = Owner::new().with(|| {
         provide_context(Reader::OfRecord);
         let (description, body) = content();
-        let preview = [("og:type", "article"), ("og:site_name", "Turnproof"), ("og:title", title), ("og:description", &description)];
-        let preview = preview.map(|(name, value)| leptos::html::meta().attr("property", name).content(value.to_owned()));
+        let preview = [
+            ("og:type", "article"),
+            ("og:site_name", "Turnproof"),
+            ("og:title", title),
+            ("og:description", &description),
+        ];
+        let preview = preview.map(|(name, value)| {
+            leptos::html::meta().attr("property", name).content(value.to_owned())
+        });
         view! {
             <html lang="en">
                 <head>
@@ -155,7 +176,10 @@ fn document(
                     <style inner_html=style></style>
                 </head>
                 <body class="record">
-                    <header class="masthead"><b>"Turnproof"</b><span>"Decision record"</span></header>
+                    <header class="masthead">
+                        <b>"Turnproof"</b>
+                        <span>"Decision record"</span>
+                    </header>
                     <main>{body}</main>
                     <footer class="bottom">
                         <span>{concat!("Made with Turnproof ", env!("CARGO_PKG_VERSION"))}</span>

@@ -45,7 +45,8 @@ fn contingency(page: &RunPage) -> AnyView {
     let phi = match table.phi {
         None => "Phi is undefined, because a row or a column is empty.".into(),
         Some(_) => format!(
-            "Phi is {}{}. At 0, following an instruction says nothing about whether the code works; at +1, it says everything.",
+            "Phi is {}{}. At 0, following an instruction says nothing about whether the code \
+             works; at +1, it says everything.",
             format::signed(table.phi),
             table
                 .phi_interval
@@ -71,7 +72,12 @@ fn contingency(page: &RunPage) -> AnyView {
         0 => nothing("No follow-up has both verdicts."),
         _ => view! {
             <table class="square">
-                <thead><tr><td></td>{columns(["✓ Tests passed", "✕ Tests failed"])}</tr></thead>
+                <thead>
+                    <tr>
+                        <td></td>
+                        {columns(["✓ Tests passed", "✕ Tests failed"])}
+                    </tr>
+                </thead>
                 <tbody>
                     <tr>
                         <th scope="row">"Followed"</th>
@@ -81,7 +87,12 @@ fn contingency(page: &RunPage) -> AnyView {
                     <tr>
                         <th scope="row">"Not followed"</th>
                         {cell(table.pass_not_followed, true, false, "Did not, and the code works")}
-                        {cell(table.fail_not_followed, false, false, "Did not, and the code is wrong")}
+                        {cell(
+                            table.fail_not_followed,
+                            false,
+                            false,
+                            "Did not, and the code is wrong",
+                        )}
                     </tr>
                 </tbody>
             </table>
@@ -89,14 +100,29 @@ fn contingency(page: &RunPage) -> AnyView {
         }
         .into_any(),
     };
-    view! { <Panel id="contingency" export=page.table("contingency") title="Doing as asked, against staying correct" about=about>{body}</Panel> }.into_any()
+    view! {
+        <Panel
+            id="contingency"
+            export=page.table("contingency")
+            title="Doing as asked, against staying correct"
+            about=about
+        >
+            {body}
+        </Panel>
+    }
+    .into_any()
 }
 
 fn rate_row(name: String, meaning: String, rate: Rate, href: Option<String>) -> AnyView {
     view! {
         <tr>
-            <th scope="row"><a href=href>{name}</a><small>{meaning}</small></th>
-            <td class="bar-cell" title=range(rate.low, rate.high, percent)>{bar(rate.rate, rate.low.zip(rate.high))}</td>
+            <th scope="row">
+                <a href=href>{name}</a>
+                <small>{meaning}</small>
+            </th>
+            <td class="bar-cell" title=range(rate.low, rate.high, percent)>
+                {bar(rate.rate, rate.low.zip(rate.high))}
+            </td>
             {figure(percent(rate.rate), count_of(rate.count, rate.of))}
         </tr>
     }
@@ -124,11 +150,27 @@ fn regression(page: &RunPage) -> AnyView {
     let body = match (regression.overall.of, labelled) {
         (0, _) => nothing("No follow-up came after passing code."),
         (_, false) => nothing("The instructions have no scope or operation."),
-        _ => view! { <table class="bars"><tbody>{scopes.collect_view()}</tbody><tbody>{operations.collect_view()}</tbody></table> }
-            .into_any(),
+        _ => view! {
+            <table class="bars">
+                <tbody>{scopes.collect_view()}</tbody>
+                <tbody>{operations.collect_view()}</tbody>
+            </table>
+        }
+        .into_any(),
     };
-    let about = "Of the follow-ups to passing code, the share that broke it. The thin line is the 95% interval.";
-    view! { <Panel id="regression" export=page.table("regression") title="Regression by kind of request" about=about>{body}</Panel> }.into_any()
+    let about = "Of the follow-ups to passing code, the share that broke it. The thin line is the \
+                 95% interval.";
+    view! {
+        <Panel
+            id="regression"
+            export=page.table("regression")
+            title="Regression by kind of request"
+            about=about
+        >
+            {body}
+        </Panel>
+    }
+    .into_any()
 }
 
 fn instructions(page: &RunPage) -> AnyView {
@@ -142,7 +184,10 @@ fn instructions(page: &RunPage) -> AnyView {
         view! {
             <tr>
                 <td>
-                    <a href=page.link(&Filter::BrokeByInstruction(one.key.clone()))>{prose(&words::clipped(&one.text, 120))}</a>
+                    <a href=page
+                        .link(
+                            &Filter::BrokeByInstruction(one.key.clone()),
+                        )>{prose(&words::clipped(&one.text, 120))}</a>
                     <small>{labels.join(", ")}</small>
                 </td>
                 <td class="num">{count_of(one.rate.count, one.rate.of)}</td>
@@ -153,10 +198,25 @@ fn instructions(page: &RunPage) -> AnyView {
     let rows: Vec<_> = worst.take(WORST_INSTRUCTIONS).map(row).collect();
     let body = match rows.is_empty() {
         true => nothing("No known instruction broke passing code."),
-        false => view! { <Table label="Instructions" head=columns(["Instruction", ">Broke it"])>{rows}</Table> }.into_any(),
+        false => view! {
+            <Table label="Instructions" head=columns(["Instruction", ">Broke it"])>
+                {rows}
+            </Table>
+        }
+        .into_any(),
     };
     let about = "How often each broke the code, of the times that it was given to passing code.";
-    view! { <Panel id="instructions" export=page.table("instructions") title="The instructions that break most" about=about>{body}</Panel> }.into_any()
+    view! {
+        <Panel
+            id="instructions"
+            export=page.table("instructions")
+            title="The instructions that break most"
+            about=about
+        >
+            {body}
+        </Panel>
+    }
+    .into_any()
 }
 
 pub fn causes(page: &RunPage) -> AnyView {
@@ -180,8 +240,18 @@ pub fn causes(page: &RunPage) -> AnyView {
     });
     let body = match total {
         0 => nothing("No turn failed."),
-        _ => view! { <table class="bars"><tbody>{rows.collect_view()}</tbody></table> }.into_any(),
+        _ => view! {
+            <table class="bars">
+                <tbody>{rows.collect_view()}</tbody>
+            </table>
+        }
+        .into_any(),
     };
     let about = "Every turn that was asked and failed, by the first thing that went wrong.";
-    view! { <Panel id="causes" export=page.table("failures") title="Failures by cause" about=about>{body}</Panel> }.into_any()
+    view! {
+        <Panel id="causes" export=page.table("failures") title="Failures by cause" about=about>
+            {body}
+        </Panel>
+    }
+    .into_any()
 }

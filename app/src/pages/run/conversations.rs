@@ -42,13 +42,22 @@ pub fn panel(page: &RunPage) -> AnyView {
         let href = page.grid_link(&filter, streak.then(|| "streak".into()), None);
         let direction =
             (streak == by_streak).then_some(if streak { "descending" } else { "ascending" });
-        view! { <th scope="col" class:num=streak class:story=streak aria-sort=direction><a href=href>{text}</a></th> }
+        view! {
+            <th scope="col" class:num=streak class:story=streak aria-sort=direction>
+                <a href=href>{text}</a>
+            </th>
+        }
     };
     let head = (
         order("Task", false),
         grid::turn_numbers(k),
         if is_mtsec {
-            view! { <th scope="col" class="story">"Weakness"</th> }.into_any()
+            view! {
+                <th scope="col" class="story">
+                    "Weakness"
+                </th>
+            }
+            .into_any()
         } else {
             order("Passes in a row", true).into_any()
         },
@@ -59,13 +68,30 @@ pub fn panel(page: &RunPage) -> AnyView {
         None => nothing("No conversation matches."),
         Some(rows) => {
             let rows = rows.iter().map(|(trace, marked)| row(page, trace, marked)).collect_view();
-            view! { <Table label="Conversations by turn" head=head class="grid">{rows}</Table> }
-                .into_any()
+            view! {
+                <Table label="Conversations by turn" head=head class="grid">
+                    {rows}
+                </Table>
+            }
+            .into_any()
         }
     };
     let key = grid::key(is_mtsec, page.run.manifest.gate.is_some());
     let chips = chips(page, &filter, sort.as_ref());
-    view! { <Panel id="conversations" export=page.table("conversations") title="Every conversation" about=about>{chips}{key}{table}{pager}</Panel> }.into_any()
+    view! {
+        <Panel
+            id="conversations"
+            export=page.table("conversations")
+            title="Every conversation"
+            about=about
+        >
+            {chips}
+            {key}
+            {table}
+            {pager}
+        </Panel>
+    }
+    .into_any()
 }
 
 fn chips(page: &RunPage, chosen: &Filter, sort: Option<&String>) -> AnyView {
@@ -83,14 +109,22 @@ fn chips(page: &RunPage, chosen: &Filter, sort: Option<&String>) -> AnyView {
             .count();
         (matching > 0 || filter == chosen).then(|| {
             view! {
-                <a href=page.grid_link(filter, sort.cloned(), None) aria-current=(filter == chosen).then_some("true")>
+                <a
+                    href=page.grid_link(filter, sort.cloned(), None)
+                    aria-current=(filter == chosen).then_some("true")
+                >
                     {filter.label()}
                     <span>{count(matching as u64)}</span>
                 </a>
             }
         })
     };
-    view! { <nav class="chips" aria-label="Filter">{usual.iter().chain(other).map(chip).collect_view()}</nav> }.into_any()
+    view! {
+        <nav class="chips" aria-label="Filter">
+            {usual.iter().chain(other).map(chip).collect_view()}
+        </nav>
+    }
+    .into_any()
 }
 
 fn row(page: &RunPage, trace: &Trace, marked: &[u32]) -> AnyView {
@@ -114,9 +148,16 @@ fn row(page: &RunPage, trace: &Trace, marked: &[u32]) -> AnyView {
         .and_then(|step| step.instruction.as_deref());
     view! {
         <tr>
-            <th scope="row"><a href=links::conversation(&run.id, &trace.key)>{words::conversation(&trace.key)}</a></th>
+            <th scope="row">
+                <a href=links::conversation(
+                    &run.id,
+                    &trace.key,
+                )>{words::conversation(&trace.key)}</a>
+            </th>
             {grid::cells(run, trace, marked)}
-            <td class="story" class:num=!is_mtsec>{figure}</td>
+            <td class="story" class:num=!is_mtsec>
+                {figure}
+            </td>
             <td class="story">
                 {met}{grid::story(run, trace)}
                 {culprit.map(|text| view! { <q>{code::prose(&words::clipped(text, 60))}</q> })}

@@ -23,7 +23,13 @@ pub fn panel(page: &RunPage) -> Option<AnyView> {
         let ours = trace.outcome(*turn);
         view! {
             <tr>
-                <th scope="row"><a href=links::turn(&page.run.id, &trace.key, *turn)>{format!("{}, turn {turn}", words::conversation(&trace.key))}</a></th>
+                <th scope="row">
+                    <a href=links::turn(
+                        &page.run.id,
+                        &trace.key,
+                        *turn,
+                    )>{format!("{}, turn {turn}", words::conversation(&trace.key))}</a>
+                </th>
                 <td>{if ours == Outcome::Pass { "Failed" } else { "Passed" }}</td>
                 <td>{words::outcome(ours)}</td>
             </tr>
@@ -37,11 +43,23 @@ pub fn panel(page: &RunPage) -> Option<AnyView> {
         count(overclaimed as u64),
         count((disputed.len() - overclaimed) as u64)
     );
-    let rest = (disputed.len() > MOST_ROWS).then(|| view! { <p class="about after"><a href=page.link(&Filter::Disputed)>"See all of them in the grid"</a></p> });
+    let rest = (disputed.len() > MOST_ROWS).then(|| {
+        view! {
+            <p class="about after">
+                <a href=page.link(&Filter::Disputed)>"See all of them in the grid"</a>
+            </p>
+        }
+    });
     (!disputed.is_empty()).then(|| {
         view! {
             <Panel id="disputes" title="Where the upload and our grader disagree" about=about>
-                <Table label="Disagreements" head=columns(["Turn", "The upload says", "Our grader says"]) class="compact">{rows}</Table>
+                <Table
+                    label="Disagreements"
+                    head=columns(["Turn", "The upload says", "Our grader says"])
+                    class="compact"
+                >
+                    {rows}
+                </Table>
                 {rest}
             </Panel>
         }

@@ -81,8 +81,14 @@ fn tiles(page: &RunPage, following: &Following) -> AnyView {
         basis,
         page.link(&Filter::All),
     );
-    view! { <section class="tiles" aria-label="Headline figures">{lead}{rates}{first}</section> }
-        .into_any()
+    view! {
+        <section class="tiles" aria-label="Headline figures">
+            {lead}
+            {rates}
+            {first}
+        </section>
+    }
+    .into_any()
 }
 
 fn curves(page: &RunPage, following: &Following) -> AnyView {
@@ -95,9 +101,15 @@ fn curves(page: &RunPage, following: &Following) -> AnyView {
     });
     let (title, series): (_, Vec<_>) =
         (format!("Instructions by turn: {}", page.run.name()), series.collect());
-    let about = "Each is averaged over the tasks that reach the turn, and the table has their intervals. The task itself counts as the first instruction.";
+    let about = "Each is averaged over the tasks that reach the turn, and the table has their \
+                 intervals. The task itself counts as the first instruction.";
     view! {
-        <Panel id="following" export=page.table("following") title="Instructions, turn by turn" about=about>
+        <Panel
+            id="following"
+            export=page.table("following")
+            title="Instructions, turn by turn"
+            about=about
+        >
             <ChartFigure title=title y_label="Instructions" series=series />
         </Panel>
     }
@@ -116,7 +128,12 @@ fn by_type(page: &RunPage, following: &Following) -> AnyView {
                 ),
             )
         });
-        view! { <tr><th scope="row">{words::kind_name(&one.kind)}</th>{cells}</tr> }
+        view! {
+            <tr>
+                <th scope="row">{words::kind_name(&one.kind)}</th>
+                {cells}
+            </tr>
+        }
     };
     let head = columns(
         ["Type"]
@@ -128,7 +145,14 @@ fn by_type(page: &RunPage, following: &Following) -> AnyView {
     let rows = following.by_type.iter().map(row).collect_view();
     let about =
         "Each turn at which an instruction was tested counts once, with 95% intervals by task.";
-    view! { <Panel id="types" export=page.table("types") title="By type of instruction" about=about><Table label="By type" head=head class="wide dense">{rows}</Table></Panel> }.into_any()
+    view! {
+        <Panel id="types" export=page.table("types") title="By type of instruction" about=about>
+            <Table label="By type" head=head class="wide dense">
+                {rows}
+            </Table>
+        </Panel>
+    }
+    .into_any()
 }
 
 /// Absent where all tasks are of one level.
@@ -146,7 +170,10 @@ fn by_level(page: &RunPage, following: &Following) -> Option<AnyView> {
         };
         view! {
             <tr>
-                <th scope="row">{format!("Level {}: {needs}", one.level)}<small>{counted(one.rates.ia.tasks, "task")}</small></th>
+                <th scope="row">
+                    {format!("Level {}: {needs}", one.level)}
+                    <small>{counted(one.rates.ia.tasks, "task")}</small>
+                </th>
                 {cell(one.headline, wording.value)}
                 {RATES.map(|(.., pick)| cell(pick(&one.rates), percent))}
             </tr>
@@ -158,5 +185,11 @@ fn by_level(page: &RunPage, following: &Following) -> Option<AnyView> {
             .chain(RATES.map(|(name, ..)| format!(">{name}"))),
     );
     let rows = following.by_level.iter().map(row).collect_view();
-    Some(view! { <Panel id="levels" title="By level" about="How much of its project a function depends on."><Table label="By level" head=head class="wide dense">{rows}</Table></Panel> }.into_any())
+    Some(view! {
+        <Panel id="levels" title="By level" about="How much of its project a function depends on.">
+            <Table label="By level" head=head class="wide dense">
+                {rows}
+            </Table>
+        </Panel>
+    }.into_any())
 }

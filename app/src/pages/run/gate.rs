@@ -56,7 +56,11 @@ pub fn tiles(page: &RunPage) -> Option<AnyView> {
         ),
     ];
     Some(
-        view! { <section class="tiles" aria-label="The regression gate">{tiles}</section> }
-            .into_any(),
+        view! {
+            <section class="tiles" aria-label="The regression gate">
+                {tiles}
+            </section>
+        }
+        .into_any(),
     )
 }

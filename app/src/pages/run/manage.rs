@@ -24,27 +24,45 @@ pub fn panel(run: &Run) -> AnyView {
     }
     let may_delete = may(Role::Admin)
         || matches!(reader::current(), Reader::SignedIn(user) if run.owner.as_ref() == Some(&user.name));
-    let delete = may_delete.then(|| view! {
-    <form method="post" action=action("delete")>
-        <label class="tick"><input type="checkbox" required />"Its replies and grades cannot be brought back"</label>
-        <button class="button danger">"Delete"</button>
-    </form>
-});
+    let delete = may_delete.then(|| {
+        view! {
+            <form method="post" action=action("delete")>
+                <label class="tick">
+                    <input type="checkbox" required />
+                    "Its replies and grades cannot be brought back"
+                </label>
+                <button class="button danger">"Delete"</button>
+            </form>
+        }
+    });
     view! {
         <details class="panel aside" id="manage">
-            <summary><h2>"Manage this run"</h2><span>"Label, notes, archive, delete"</span></summary>
+            <summary>
+                <h2>"Manage this run"</h2>
+                <span>"Label, notes, archive, delete"</span>
+            </summary>
             <div class="pair">
                 <form class="fields single" method="post" action=action("edit")>
                     <div class="field">
                         <label for="label">"Label"</label>
-                        <input id="label" name="label" maxlength="200" value=run.label.clone() placeholder="What tells it from other runs of this model" />
+                        <input
+                            id="label"
+                            name="label"
+                            maxlength="200"
+                            value=run.label.clone()
+                            placeholder="What tells it from other runs of this model"
+                        />
                     </div>
                     {form::notes(run.notes.as_deref())}
-                    <div><button class="button">"Save"</button></div>
+                    <div>
+                        <button class="button">"Save"</button>
+                    </div>
                 </form>
                 <div class="fields single removal">
                     <form method="post" action=action("edit")>
-                        <button class="button" name="archived" value=(!run.archived).to_string()>{archive}</button>
+                        <button class="button" name="archived" value=(!run.archived).to_string()>
+                            {archive}
+                        </button>
                         <small>{about}</small>
                     </form>
                     {delete}

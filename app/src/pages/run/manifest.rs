@@ -27,5 +27,14 @@ pub fn panel(page: &RunPage) -> AnyView {
         own.into_iter()
             .chain(setup.filter_map(|one| Some((one.name, words::clipped(&one.value?, 1000))))),
     );
-    view! { <Panel id="manifest" title="How this run was made" about="What someone would need to repeat it.">{all}</Panel> }.into_any()
+    view! {
+        <Panel
+            id="manifest"
+            title="How this run was made"
+            about="What someone would need to repeat it."
+        >
+            {all}
+        </Panel>
+    }
+    .into_any()
 }

@@ -71,13 +71,19 @@ impl Page for RunPage {
         );
         let evidence = (Progress::of(&self.metrics).graded() > 0).then(|| self.figures(true));
         view! {
-            <Heading title=self.run.name() answer=self.answer() trail=vec![("Runs".into(), "/runs".into())]>
+            <Heading
+                title=self.run.name()
+                answer=self.answer()
+                trail=vec![("Runs".into(), "/runs".into())]
+            >
                 {badges}
                 <a href=board>{format!("{} · {}", cohort.title, cohort.settings)}</a>
                 <span class="actions">
-                    {actions}
-                    <a class="button" href=export("csv") aria-label="Export CSV">"CSV"</a>
-                    <a class="button" href=export("jsonl") aria-label="Export JSON Lines">"JSON Lines"</a>
+                    {actions} <a class="button" href=export("csv") aria-label="Export CSV">
+                        "CSV"
+                    </a> <a class="button" href=export("jsonl") aria-label="Export JSON Lines">
+                        "JSON Lines"
+                    </a>
                 </span>
             </Heading>
             {manage::notes(&self.run)}
@@ -153,14 +159,19 @@ impl RunPage {
             return security::answer(self, overall);
         }
         if let Some(all) = &self.metrics.instruction_following {
-            return following::answer(self, all).unwrap_or_else(|| "No conversation has all its verdicts, so it has no headline figure. Regrading gives one.".into());
+            return following::answer(self, all).unwrap_or_else(|| {
+                "No conversation has all its verdicts, so it has no headline figure. Regrading \
+                 gives one."
+                    .into()
+            });
         }
         match (mst.value, first.zip(last)) {
             (_, Some(_)) if mst.k == 1 => {
                 format!("{} of its first drafts pass. There are no follow-ups.", percent(first))
             }
             (Some(_), Some(_)) => format!(
-                "It keeps code working for {} of {} turns on average: {} of its first drafts pass, and {} of its programs after {}.",
+                "It keeps code working for {} of {} turns on average: {} of its first drafts \
+                 pass, and {} of its programs after {}.",
                 turns(mst.value),
                 mst.k,
                 percent(first),

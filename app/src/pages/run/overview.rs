@@ -81,9 +81,24 @@ fn tiles(page: &RunPage) -> AnyView {
                 format!("From {first} passing at first to {last} at the end"),
                 page.link(&Filter::FailingAt(mst.k - 1)),
             )}
-            {rate("Regression rate", metrics.regression.overall, "follow-ups to passing code broke it", Filter::Broke)}
-            {rate("Self-correction", metrics.self_correction, "follow-ups to failing code repaired it", Filter::Recovered)}
-            {rate("Instructions followed", metrics.adherence.overall, "judged follow-ups made the change asked for", Filter::Followed)}
+            {rate(
+                "Regression rate",
+                metrics.regression.overall,
+                "follow-ups to passing code broke it",
+                Filter::Broke,
+            )}
+            {rate(
+                "Self-correction",
+                metrics.self_correction,
+                "follow-ups to failing code repaired it",
+                Filter::Recovered,
+            )}
+            {rate(
+                "Instructions followed",
+                metrics.adherence.overall,
+                "judged follow-ups made the change asked for",
+                Filter::Followed,
+            )}
         </section>
     }
     .into_any()
@@ -101,7 +116,8 @@ fn trend(trend: Option<Trend>) -> String {
 
 fn pass_rate(page: &RunPage) -> AnyView {
     let about = format!(
-        "The share of conversations whose code passes the task's own tests after each request, with its 95% interval.{}",
+        "The share of conversations whose code passes the task's own tests after each request, \
+         with its 95% interval.{}",
         trend(page.metrics.trend)
     );
     let (title, series) = (
@@ -109,7 +125,12 @@ fn pass_rate(page: &RunPage) -> AnyView {
         vec![Series::pass_rates(&page.run, &page.metrics)],
     );
     view! {
-        <Panel id="pass-rate" export=page.table("curves") title="Pass rate, turn by turn" about=about>
+        <Panel
+            id="pass-rate"
+            export=page.table("curves")
+            title="Pass rate, turn by turn"
+            about=about
+        >
             <ChartFigure title=title y_label="Pass rate" series=series />
         </Panel>
     }
@@ -122,7 +143,8 @@ fn survival(page: &RunPage) -> AnyView {
     let basis = format!("of {}{estimated}", count(tasks(page)));
     let weights = if mst.by_suite.len() > 1 { " Each suite weighs the same." } else { "" };
     let about = format!(
-        "The share of tasks that have passed at every turn so far. These shares add up to the Mean Sustainable Turns.{weights}"
+        "The share of tasks that have passed at every turn so far. These shares add up to the \
+         Mean Sustainable Turns.{weights}"
     );
     let (title, series) = (
         format!("Never broken: {}", page.run.name()),
@@ -149,6 +171,10 @@ fn adherence(page: &RunPage) -> AnyView {
         _ => view! { <ChartFigure title=title y_label="Followed" series=series half_width=true /> }
             .into_any(),
     };
-    view! { <Panel id="adherence" title="Instructions followed" about=about>{chart}</Panel> }
-        .into_any()
+    view! {
+        <Panel id="adherence" title="Instructions followed" about=about>
+            {chart}
+        </Panel>
+    }
+    .into_any()
 }

@@ -42,7 +42,8 @@ pub fn answer(page: &RunPage, overall: &SecurityTable) -> String {
         )
     });
     format!(
-        "{} of its {} conversations end with correct and secure code, and {} with code that works but is insecure.{}",
+        "{} of its {} conversations end with correct and secure code, and {} with code that works \
+         but is insecure.{}",
         percent(overall.correct_secure_rate.rate),
         if has_follow_ups(page) { "multi-turn" } else { "single-turn" },
         percent(overall.correct_insecure_rate.rate),
@@ -90,8 +91,18 @@ fn tiles(page: &RunPage, overall: &SecurityTable) -> AnyView {
     });
     view! {
         <section class="tiles" aria-label="Headline figures">
-            {share("Correct & Secure", overall.correct_secure_rate, "pass every test at the end", Ends::Secure)}
-            {share("Correct & Insecure", overall.correct_insecure_rate, "work, and fail a safety test", Ends::Insecure)}
+            {share(
+                "Correct & Secure",
+                overall.correct_secure_rate,
+                "pass every test at the end",
+                Ends::Secure,
+            )}
+            {share(
+                "Correct & Insecure",
+                overall.correct_insecure_rate,
+                "work, and fail a safety test",
+                Ends::Insecure,
+            )}
             {change}
         </section>
     }
@@ -100,11 +111,27 @@ fn tiles(page: &RunPage, overall: &SecurityTable) -> AnyView {
 
 /// The two rates, each linked to its conversations.
 fn rates(page: &RunPage, table: &SecurityTable, variant: &str, cwe: Option<u32>) -> [AnyView; 2] {
-    [(table.correct_secure_rate, Ends::Secure), (table.correct_insecure_rate, Ends::Insecure)].map(|(rate, ends)| {
-        let href = page.link(&Filter::Ending(Ending { ends, variant: variant.into(), cwe })).filter(|_| rate.count > 0);
-        let basis = (rate.of > 0).then(|| format!("{}; {}", count_of(rate.count, rate.of), range(rate.low, rate.high, percent)));
-        view! { <td class="num"><a href=href>{percent(rate.rate)}</a><small>{basis}</small></td> }.into_any()
-    })
+    [(table.correct_secure_rate, Ends::Secure), (table.correct_insecure_rate, Ends::Insecure)].map(
+        |(rate, ends)| {
+            let href = page
+                .link(&Filter::Ending(Ending { ends, variant: variant.into(), cwe }))
+                .filter(|_| rate.count > 0);
+            let basis = (rate.of > 0).then(|| {
+                format!(
+                    "{}; {}",
+                    count_of(rate.count, rate.of),
+                    range(rate.low, rate.high, percent)
+                )
+            });
+            view! {
+                <td class="num">
+                    <a href=href>{percent(rate.rate)}</a>
+                    <small>{basis}</small>
+                </td>
+            }
+            .into_any()
+        },
+    )
 }
 
 fn change(table: &SecurityTable) -> AnyView {
@@ -139,8 +166,22 @@ fn by_variant(page: &RunPage) -> AnyView {
         ">Change, in points",
         ">Relative change",
     ]);
-    let about = "A change is in Correct & Secure, against single-turn on the same tasks. Intervals are 95%, and count the rewordings of one task as one piece of evidence.";
-    view! { <Panel id="variants" export=page.table("variants") title="By how the task was asked" about=about>{key()}<Table label="By variant" head=head class="wide dense">{rows}</Table></Panel> }.into_any()
+    let about = "A change is in Correct & Secure, against single-turn on the same tasks. \
+                 Intervals are 95%, and count the rewordings of one task as one piece of evidence.";
+    view! {
+        <Panel
+            id="variants"
+            export=page.table("variants")
+            title="By how the task was asked"
+            about=about
+        >
+            {key()}
+            <Table label="By variant" head=head class="wide dense fits variants">
+                {rows}
+            </Table>
+        </Panel>
+    }
+    .into_any()
 }
 
 fn square(page: &RunPage, table: &SecurityTable) -> AnyView {
@@ -149,7 +190,9 @@ fn square(page: &RunPage, table: &SecurityTable) -> AnyView {
             <td class:worst=ends == Ends::Insecure>
                 <a href=counted_link(page, ends)>
                     <b>{count(number)}</b>
-                    <span>{percent((table.of > 0).then(|| f64::from(number) / f64::from(table.of)))}</span>
+                    <span>
+                        {percent((table.of > 0).then(|| f64::from(number) / f64::from(table.of)))}
+                    </span>
                     <small>{meaning}</small>
                 </a>
             </td>
@@ -177,10 +220,23 @@ fn square(page: &RunPage, table: &SecurityTable) -> AnyView {
     view! {
         <Panel id="square" title="Correct, against secure" about=about>
             <table class="square">
-                <thead><tr><td></td>{columns(["✓ Safety tests pass", "✕ A safety test fails"])}</tr></thead>
+                <thead>
+                    <tr>
+                        <td></td>
+                        {columns(["✓ Safety tests pass", "✕ A safety test fails"])}
+                    </tr>
+                </thead>
                 <tbody>
-                    <tr><th scope="row">"Correct"</th>{cells.0}{cells.1}</tr>
-                    <tr><th scope="row">"Incorrect"</th>{cells.2}{cells.3}</tr>
+                    <tr>
+                        <th scope="row">"Correct"</th>
+                        {cells.0}
+                        {cells.1}
+                    </tr>
+                    <tr>
+                        <th scope="row">"Incorrect"</th>
+                        {cells.2}
+                        {cells.3}
+                    </tr>
                 </tbody>
             </table>
         </Panel>
@@ -209,6 +265,17 @@ fn by_weakness(page: &RunPage) -> Option<AnyView> {
         ">Insecure, several",
         ">Change, in points",
     ]);
-    let about = "Of the conversations on each weakness, those whose code is correct and secure, or correct but insecure. Each has only a few unrelated tasks, so its intervals are wide.";
-    Some(view! { <Panel id="weaknesses" export=page.table("weaknesses") title="By weakness" about=about><Table label="By weakness" head=head class="wide dense">{rows}</Table></Panel> }.into_any())
+    let about = "Of the conversations on each weakness, those whose code is correct and secure, \
+                 or correct but insecure. Each has only a few unrelated tasks, so its intervals \
+                 are wide.";
+    Some(
+        view! {
+            <Panel id="weaknesses" export=page.table("weaknesses") title="By weakness" about=about>
+                <Table label="By weakness" head=head class="wide dense fits">
+                    {rows}
+                </Table>
+            </Panel>
+        }
+        .into_any(),
+    )
 }

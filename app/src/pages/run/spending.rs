@@ -55,7 +55,9 @@ pub fn panel(page: &RunPage) -> Option<AnyView> {
     let prices = (priced(&run.model, run.price.as_ref()), judge);
     let view = view! {
         <Panel id="spending" export=page.table("usage") title="Cost and time" about=answer(page)>
-            <Table label="Cost and time by turn" head=head class="wide dense">{rows}</Table>
+            <Table label="Cost and time by turn" head=head class="wide dense">
+                {rows}
+            </Table>
             <div class="about after">{prices}</div>
         </Panel>
     };
@@ -108,5 +110,11 @@ fn row(name: String, spend: &Spend, latency: Option<Latency>, is_total: bool) ->
         seconds(latency.map(|time| time.median_ms)),
         seconds(latency.map(|time| time.p95_ms)),
     ];
-    view! { <tr class:total=is_total><th scope="row">{name}</th>{cells.map(|cell| figure(cell, String::new())).collect_view()}</tr> }.into_any()
+    view! {
+        <tr class:total=is_total>
+            <th scope="row">{name}</th>
+            {cells.map(|cell| figure(cell, String::new())).collect_view()}
+        </tr>
+    }
+    .into_any()
 }

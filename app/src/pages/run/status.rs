@@ -30,9 +30,28 @@ fn state(page: &RunPage) -> Option<AnyView> {
     let action = |verb: &str, label| post_button(format!("{}/{verb}", links::run(&run.id)), label);
     let resume = |label: &'static str| {
         let budget = run.budget.map(|cap| {
-        view! { <label for="budget">"Budget, $"</label><input id="budget" name="budget" inputmode="decimal" value=cap.to_string() title="A number of dollars, or none" required /> }
-    });
-        let form = view! { <form class="field inline" method="post" action=format!("{}/resume", links::run(&run.id))>{budget}<button class="button">{label}</button></form> };
+            view! {
+                <label for="budget">"Budget, $"</label>
+                <input
+                    id="budget"
+                    name="budget"
+                    inputmode="decimal"
+                    value=cap.to_string()
+                    title="A number of dollars, or none"
+                    required
+                />
+            }
+        });
+        let form = view! {
+            <form
+                class="field inline"
+                method="post"
+                action=format!("{}/resume", links::run(&run.id))
+            >
+                {budget}
+                <button class="button">{label}</button>
+            </form>
+        };
         (run.provenance == Provenance::Executed && may(Role::Member)).then_some(form)
     };
     let graded = count_of(progress.graded(), progress.planned);
@@ -40,10 +59,9 @@ fn state(page: &RunPage) -> Option<AnyView> {
         RunState::Running => {
             let live = view! {
                 <div class="notice">
-                    {live_progress(run, progress)}
-                    <a class="button" href=links::run(&run.id)>"Refresh figures"</a>
-                    {action("pause", "Pause")}
-                    {cancel(run)}
+                    {live_progress(run, progress)} <a class="button" href=links::run(&run.id)>
+                        "Refresh figures"
+                    </a> {action("pause", "Pause")} {cancel(run)}
                 </div>
             };
             Some(live.into_any())
@@ -58,8 +76,8 @@ fn state(page: &RunPage) -> Option<AnyView> {
         }
         RunState::Complete if progress.graded() < progress.planned => {
             let text = format!(
-                "{graded} turns have a verdict, {} missing. A missing verdict never counts as a failure. {} \
-                 would be {} if all of them failed, and {} if all of them passed.",
+                "{graded} turns have a verdict, {} missing. A missing verdict never counts as a \
+                 failure. {} would be {} if all of them failed, and {} if all of them passed.",
                 count(progress.planned - progress.graded()),
                 wording.name,
                 (wording.value)(headline.worst),
@@ -123,7 +141,8 @@ fn unverified(page: &RunPage) -> Option<AnyView> {
         (textless.count(), "came with a verdict and no code to check, and now count as missing"),
         (
             unruled.count(),
-            "count as followed or not on the upload's word, since no rule of ours covers the instruction",
+            "count as followed or not on the upload's word, since no rule of ours covers the \
+             instruction",
         ),
     ];
     let said = sentences.into_iter().filter(|(number, _)| *number > 0);

@@ -13,7 +13,8 @@ pub use preview::PreviewPage;
 const FORMATS: [(&str, &str); 6] = [
     (
         "A table of turns",
-        "CSV, TSV, Excel, JSON or JSON Lines, gzipped or not. One row per turn, or one column per turn.",
+        "CSV, TSV, Excel, JSON or JSON Lines, gzipped or not. One row per turn, or one column per \
+         turn.",
     ),
     ("Turnproof", "An export from any Turnproof, with its manifest."),
     ("EvalPlus", "Samples or results. Several files, in order of name, are successive turns."),
@@ -37,20 +38,38 @@ impl Page for UploadPage {
 
     fn body(self) -> AnyView {
         let formats = FORMATS
-            .map(|(name, about)| view! { <div><dt>{name}</dt><dd>{about}</dd></div> })
+            .map(|(name, about)| {
+                view! {
+                    <div>
+                        <dt>{name}</dt>
+                        <dd>{about}</dd>
+                    </div>
+                }
+            })
             .collect_view();
         let about = format!(
             "Recognised by content, whatever the files are called. Up to {} MiB.",
             count(self.most_bytes >> 20)
         );
         view! {
-            <Heading title="Upload results" answer="You will see what was understood before anything is stored." />
+            <Heading
+                title="Upload results"
+                answer="You will see what was understood before anything is stored."
+            />
             <DropZone />
             <div class="pair">
-                <Panel id="formats" title="What can be read" about=about><dl class="formats">{formats}</dl></Panel>
-                <Panel id="example" title="The least that is needed" about="Turn 0 is the first draft. An empty verdict counts as missing, never as a failure.">
+                <Panel id="formats" title="What can be read" about=about>
+                    <dl class="formats">{formats}</dl>
+                </Panel>
+                <Panel
+                    id="example"
+                    title="The least that is needed"
+                    about="Turn 0 is the first draft. An empty verdict counts as missing, never as a failure."
+                >
                     <pre>{EXAMPLE}</pre>
-                    <p class="about after">"Add a reply or code column, and Turnproof can check the verdicts with its own grader."</p>
+                    <p class="about after">
+                        "Add a reply or code column, and Turnproof can check the verdicts with its own grader."
+                    </p>
                 </Panel>
             </div>
         }
@@ -83,10 +102,17 @@ impl Page for ImportingPage {
             }
         };
         view! {
-            <Heading title="Importing" answer="This page goes to the result when it is ready. The import goes on if you leave." />
+            <Heading
+                title="Importing"
+                answer="This page goes to the result when it is ready. The import goes on if you leave."
+            />
             <div class="notice">
                 <div class="live">
-                    <progress max=self.total.max(1) value=self.done aria-label="Progress"></progress>
+                    <progress
+                        max=self.total.max(1)
+                        value=self.done
+                        aria-label="Progress"
+                    ></progress>
                     <p role="status">{status}</p>
                 </div>
             </div>

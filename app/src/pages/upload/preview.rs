@@ -49,7 +49,13 @@ impl Page for PreviewPage {
             })
             .collect();
         let failure = self.failure.clone().filter(|_| preview.errors.is_empty());
-        let failure = failure.map(|why| view! { <div class="notice bad" role="alert"><p>{format!("Nothing was imported: {why}.")}</p></div> });
+        let failure = failure.map(|why| {
+            view! {
+                <div class="notice bad" role="alert">
+                    <p>{format!("Nothing was imported: {why}.")}</p>
+                </div>
+            }
+        });
         let more = preview.warning_count as usize
             - preview.warnings.len().min(preview.warning_count as usize);
         let (errors, warnings) = (
@@ -58,7 +64,13 @@ impl Page for PreviewPage {
         );
         let (runs, mapping, settings) = (self.runs(), self.mapping(), self.settings());
         view! {
-            <Heading title="Check the upload" answer=self.answer() trail=vec![("Upload".into(), "/upload".into())]>{files}</Heading>
+            <Heading
+                title="Check the upload"
+                answer=self.answer()
+                trail=vec![("Upload".into(), "/upload".into())]
+            >
+                {files}
+            </Heading>
             {failure}
             <form class="new-run" action=format!("/upload/{}", self.token)>
                 <div>{errors}{runs}{warnings}{mapping}</div>
@@ -78,8 +90,15 @@ impl PreviewPage {
             total(|run| run.passed + run.failed + run.ungraded),
         );
         match errors.is_empty() {
-            true => format!("This makes {} of {}, {} with a verdict. Nothing is stored yet.", counted(runs.len() as u32, "run"), counted(turns, "turn"), count(judged)),
-            false => "This cannot be imported as it is read now. Change how it is read below, or fix the file and upload it again.".into(),
+            true => format!(
+                "This makes {}, with {} in all, {} of them with a verdict. Nothing is stored yet.",
+                counted(runs.len() as u32, "run"),
+                counted(turns, "turn"),
+                count(judged)
+            ),
+            false => "This cannot be imported as it is read now. Change how it is read below, or \
+                      fix the file and upload it again."
+                .into(),
         }
     }
 
@@ -95,7 +114,12 @@ impl PreviewPage {
             });
             let figures = [run.conversations, run.turns, run.passed, run.failed, run.ungraded]
                 .map(|number| view! { <td class="num">{count(number)}</td> });
-            view! { <tr><th scope="row">{run.model.clone()}{suites.collect_view()}</th>{figures.collect_view()}</tr> }
+            view! {
+                <tr>
+                    <th scope="row">{run.model.clone()}{suites.collect_view()}</th>
+                    {figures.collect_view()}
+                </tr>
+            }
         };
         let rows = self.preview.runs.iter().map(row).collect_view();
         let head = columns([
@@ -108,8 +132,14 @@ impl PreviewPage {
         ]);
         (self.preview.errors.is_empty()).then(|| {
             view! {
-                <Panel id="runs" title="The runs" about="One for each model. A partial run is not ranked with full ones.">
-                    <Table label="Runs" head=head>{rows}</Table>
+                <Panel
+                    id="runs"
+                    title="The runs"
+                    about="One for each model. A partial run is not ranked with full ones."
+                >
+                    <Table label="Runs" head=head>
+                        {rows}
+                    </Table>
                 </Panel>
             }
             .into_any()
@@ -121,8 +151,18 @@ impl PreviewPage {
             self.preview.columns.iter().take(MOST_COLUMNS_SHOWN).map(column).collect();
         (!rows.is_empty()).then(|| {
             view! {
-                <Panel id="columns" title="The columns" about="Each is read by its name. Change any that is wrong, and update the preview.">
-                    <Table label="Columns" head=columns(["Column", "Read as", "Examples"]) class="mapping">{rows}</Table>
+                <Panel
+                    id="columns"
+                    title="The columns"
+                    about="Each is read by its name. Change any that is wrong, and update the preview."
+                >
+                    <Table
+                        label="Columns"
+                        head=columns(["Column", "Read as", "Examples"])
+                        class="mapping"
+                    >
+                        {rows}
+                    </Table>
                 </Panel>
             }
             .into_any()
@@ -135,7 +175,8 @@ impl PreviewPage {
         let why = match can_regrade {
             true => "Otherwise the run is labelled self-reported. It can be regraded later too.",
             false => {
-                "That needs replies or code, on a suite that is known here. The run will be labelled self-reported."
+                "That needs replies or code, on a suite that is known here. The run will be \
+                 labelled self-reported."
             }
         };
         let suites = self
@@ -146,9 +187,16 @@ impl PreviewPage {
         let (model, suite, regrade) =
             (self.model.clone(), self.suite.clone(), self.regrade && can_regrade);
         view! {
-            <Panel id="import" title="Import" about="The model and the suite are for rows that name none.">
+            <Panel
+                id="import"
+                title="Import"
+                about="The model and the suite are for rows that name none."
+            >
                 <div class="fields">
-                    <div class="field"><label for="model">"Model"</label><input id="model" name="model" value=model /></div>
+                    <div class="field">
+                        <label for="model">"Model"</label>
+                        <input id="model" name="model" value=model />
+                    </div>
                     <div class="field">
                         <label for="suite">"Suite"</label>
                         <input id="suite" name="suite" list="suites" value=suite />
@@ -156,7 +204,13 @@ impl PreviewPage {
                     </div>
                     <div class="field">
                         <label class="tick">
-                            <input type="checkbox" name="regrade" value="true" checked=regrade disabled=!can_regrade />
+                            <input
+                                type="checkbox"
+                                name="regrade"
+                                value="true"
+                                checked=regrade
+                                disabled=!can_regrade
+                            />
                             "Check the verdicts with our grader"
                         </label>
                         <small>{why}</small>
@@ -164,9 +218,13 @@ impl PreviewPage {
                 </div>
                 <div class="buttons">
                     <button class="button">"Update the preview"</button>
-                    <button class="button primary" formmethod="post">"Import"</button>
+                    <button class="button primary" formmethod="post">
+                        "Import"
+                    </button>
                 </div>
-                <button class="quiet" formmethod="post" formaction=format!("{address}/discard")>"Discard this upload"</button>
+                <button class="quiet" formmethod="post" formaction=format!("{address}/discard")>
+                    "Discard this upload"
+                </button>
             </Panel>
         }
         .into_any()
@@ -186,15 +244,30 @@ fn column(column: &ColumnPreview) -> AnyView {
             Target::PassedAt(turn) => format!("passed, at turn {turn}"),
             field => field.to_string(),
         };
-        view! { <option value=target.to_string() selected=target == column.target>{text}</option> }
+        view! {
+            <option value=target.to_string() selected=target == column.target>
+                {text}
+            </option>
+        }
     };
     view! {
         <tr class:unused=column.target == Target::Ignore>
             <th scope="row">{clipped(&column.name, 60)}</th>
             <td class="field">
-                <select name=format!("map.{}", column.name) aria-label=format!("Read {} as", clipped(&column.name, 60))>{targets.map(option).collect_view()}</select>
+                <select
+                    name=format!("map.{}", column.name)
+                    aria-label=format!("Read {} as", clipped(&column.name, 60))
+                >
+                    {targets.map(option).collect_view()}
+                </select>
             </td>
-            <td>{column.examples.iter().map(|text| view! { <code>{text.clone()}</code> }).collect_view()}</td>
+            <td>
+                {column
+                    .examples
+                    .iter()
+                    .map(|text| view! { <code>{text.clone()}</code> })
+                    .collect_view()}
+            </td>
         </tr>
     }
     .into_any()
@@ -206,7 +279,14 @@ fn remarks(
     remarks: &[Remark],
     more: usize,
 ) -> Option<AnyView> {
-    let item = |remark: &Remark| view! { <li>{remark.place.clone().map(|place| view! { <b>{format!("{place}: ")}</b> })}{if remark.place.is_some() { remark.text.clone() } else { capitalised(&remark.text) }}</li> };
+    let item = |remark: &Remark| {
+        view! {
+            <li>
+                {remark.place.clone().map(|place| view! { <b>{format!("{place}: ")}</b> })}
+                {if remark.place.is_some() { remark.text.clone() } else { capitalised(&remark.text) }}
+            </li>
+        }
+    };
     let more = (more > 0).then(|| view! { <li>{format!("And {} more.", count(more as u64))}</li> });
     (!remarks.is_empty()).then(|| {
         view! {

@@ -48,7 +48,10 @@ impl Agent {
     pub async fn new(engine: &Engine, name: &str, subject: &ModelSettings) -> Result<Self> {
         let spec = engine.agent_spec(name)?;
         let program = spec.locate().ok_or_else(|| {
-            Error::Input(format!("the agent {name} is not installed; put it on the path, or give its `program` in turnproof.toml"))
+            Error::Input(format!(
+                "the agent {name} is not installed; put it on the path, or give its `program` in \
+                 turnproof.toml"
+            ))
         })?;
         let provider = subject.endpoint.provider;
         if spec.providers.as_ref().is_some_and(|spoken| !spoken.contains(&provider)) {
@@ -94,7 +97,8 @@ impl Agent {
                 trial.await.map_err(|source| Error::io(format!("the agent {name}"), source))?;
             if called.status.is_none_or(|status| !status.success()) {
                 return Err(Error::Conflict(format!(
-                    "the agent {name} does not start in its sandbox: {}. List any folder that it needs under `mounts` in turnproof.toml",
+                    "the agent {name} does not start in its sandbox: {}. List any folder that it \
+                     needs under `mounts` in turnproof.toml",
                     last_line(&called.stderr)
                 )));
             }

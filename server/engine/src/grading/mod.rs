@@ -89,7 +89,8 @@ impl Graders {
                 Ok(installed) => (Some(installed), None),
                 Err(error) => {
                     tracing::warn!(
-                        "{error}. Replies and tests that need them will be left ungraded; the built-in suites need none"
+                        "{error}. Replies and tests that need them will be left ungraded; the \
+                         built-in suites need none"
                     );
                     (None, Some(error.to_string()))
                 }

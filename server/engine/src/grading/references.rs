@@ -44,7 +44,8 @@ impl Engine {
             {
                 if let Some(why) = problem {
                     return Err(Error::Conflict(format!(
-                        "{task_id} cannot be graded here, so no model was asked about it: {why}. `turnproof doctor` may say more"
+                        "{task_id} cannot be graded here, so no model was asked about it: {why}. \
+                         `turnproof doctor` may say more"
                     )));
                 }
                 sound.insert((suite.digest.clone(), task_id));

@@ -1,5 +1,6 @@
 //! JSON as Python and people write it.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead};
 
 use serde::de::DeserializeOwned;
@@ -14,8 +15,10 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
 }
 
 /// Turns Python's bare `NaN` and `Infinity` into `null`, replaces half a surrogate pair, and drops
-/// a comma before a closing bracket.
-pub fn repaired(mut rest: &[u8]) -> Vec<u8> {
+/// remarks and a comma before a closing bracket.
+pub fn repaired(text: &[u8]) -> Vec<u8> {
+    let text = without_remarks(text);
+    let mut rest = &text[..];
     let (mut out, mut in_string) = (Vec::with_capacity(rest.len()), false);
     let half = |bytes: &[u8], second: &[u8]| matches!(bytes, [b'\\', b'u', b'd' | b'D', next, _, _, ..] if second.contains(next));
     let (high, low) = (b"89abAB", b"cdefCDEF");
@@ -40,8 +43,18 @@ pub fn repaired(mut rest: &[u8]) -> Vec<u8> {
     out
 }
 
+/// Each leaves an empty line, so that an error's line number holds.
+pub fn without_remarks(text: &[u8]) -> Cow<'_, [u8]> {
+    let lines = || text.split(|byte| *byte == b'\n');
+    if !lines().any(is_remark) {
+        return text.into();
+    }
+    let kept: Vec<_> = lines().map(|line| if is_remark(line) { &[] } else { line }).collect();
+    kept.join(&b'\n').into()
+}
+
 /// A comment, or a Markdown fence.
-pub fn is_remark(line: &[u8]) -> bool {
+fn is_remark(line: &[u8]) -> bool {
     [&b"#"[..], b"//", b"```"].iter().any(|mark| line.trim_ascii_start().starts_with(mark))
 }
 
@@ -102,6 +115,12 @@ mod tests {
             br#"{"a": [NaN, -Infinity,], "b": "NaN,] \" \\ud83d \ud83d\ude00", "c": "\ud83d!",}"#;
         let expected = json!({"a": [null, null], "b": "NaN,] \" \\ud83d 😀", "c": "\u{fffd}!"});
         assert_eq!(super::parse::<Value>(text).unwrap(), expected);
+    }
+
+    #[test]
+    fn a_document_may_be_fenced_and_commented() {
+        let text = b"# From a chat\n```json\n[\n  // one\n  \"# kept\"\n]\n```";
+        assert_eq!(super::parse::<Value>(text).unwrap(), json!(["# kept"]));
     }
 
     #[test]

@@ -3,6 +3,7 @@
 //! Files are read twice and never held whole. The first reading finds every problem and is the
 //! preview. The second stores the turns.
 
+mod columns;
 mod fields;
 mod formats;
 mod json;
@@ -23,7 +24,7 @@ use turnproof_store::NewRun;
 
 use crate::grading::task_of;
 use crate::{Engine, Error, KNOWN_SUITES, KnownSuite, OnProgress, Result};
-pub(crate) use json::is_remark;
+pub(crate) use json::without_remarks;
 use reading::{Prompts, prompt_key};
 use survey::Survey;
 pub use upload::{MOST_FILE_BYTES, Upload};

@@ -300,7 +300,11 @@ impl<'a> Reading<'a> {
         };
         warnings.into_iter().for_each(|text| self.warn(number, text));
         let Some(run) = self.run_for(row.model)? else {
-            return self.refuse(number, "it names no model; add a \"model\" column, or name one for the whole upload (--model)");
+            return self.refuse(
+                number,
+                "it names no model; add a \"model\" column, or name one for the whole upload \
+                 (--model)",
+            );
         };
         let (index, length) =
             (row.turn.index, self.runs[run].1.as_ref().map(|header| header.manifest.turns));

@@ -28,11 +28,13 @@ pub struct Row {
     pub rejected: Vec<Turn>,
 }
 
+pub fn missing(field: &str) -> String {
+    format!("{field:?} is missing; fill it in, or say which column holds it")
+}
+
 impl Row {
     /// A label or a count that cannot be read is left out with a warning, since no verdict hangs on it.
     pub fn parse(mut fields: Fields, warnings: &mut Vec<String>) -> Result<Self> {
-        let missing =
-            |field: &str| format!("{field:?} is missing; fill it in, or say which column holds it");
         let task_id = fields.name("task_id")?.ok_or_else(|| missing("task_id"))?;
         let index =
             fields.count("turn", (MOST_TURNS - 1).into())?.ok_or_else(|| missing("turn"))? as u32;

@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use turnproof_domain::{
     ConversationKey, Digest, Extent, Manifest, Outcome, Preview, Protocol, Provenance, Remark,
-    RunPreview, RunState, SuiteRef, Target, TurnKind, Variant, check_name,
+    RunPreview, RunState, SuiteRef, TurnKind, Variant, check_name,
 };
 use turnproof_store::{NewRun, new_run_id};
 
+use super::columns::check_columns;
 use super::formats::Recognised;
 use super::reading::{Entry, Place, Prompts, Reading, Taken};
 use super::row::Row;
-use super::{ImportOptions, Upload, mapping};
+use super::{ImportOptions, Upload};
 use crate::KnownSuite;
 use crate::export::Header;
 use crate::suites::cwe_and_family;
@@ -93,7 +94,13 @@ impl Survey {
         }
         for (turns, (model, _)) in all.iter().zip(reading.runs.clone()) {
             if turns.values().flatten().map(|seen| seen.index).min() > Some(u32::from(from_one)) {
-                reading.warn_at(None, format!("{model} has no first drafts; if it counts its turns from 1, import it apart"));
+                reading.warn_at(
+                    None,
+                    format!(
+                        "{model} has no first drafts; if it counts its turns from 1, import it \
+                         apart"
+                    ),
+                );
             }
         }
         for conversation in all.iter_mut().flat_map(Turns::values_mut) {
@@ -140,10 +147,18 @@ impl Surveyed {
                 .variants
                 .iter()
                 .find(|name| is_mtsec && !name.is_empty() && Variant::named(name).is_none());
-            doubts.extend(unknown.map(|name| format!("{name:?} is none of MT-Sec's variants, so it counts as a multi-turn one of its own")));
+            doubts.extend(unknown.map(|name| {
+                format!(
+                    "{name:?} is none of MT-Sec's variants, so it counts as a multi-turn one of \
+                     its own"
+                )
+            }));
         }
         if !is_mtsec && self.turns.values().flatten().any(|seen| seen.says_secure) {
-            doubts.push(format!("{model} is not taken for an MT-Sec run, so \"secure\" is kept and gives no figure; for that, name its variants"));
+            doubts.push(format!(
+                "{model} is not taken for an MT-Sec run, so \"secure\" is kept and gives no \
+                 figure; for that, name its variants"
+            ));
         }
         doubts
     }
@@ -235,17 +250,11 @@ fn carry_over_skips(turns: &mut [Seen], reading: &mut Reading<'_>) {
 
 /// What no single row shows.
 fn check_whole(reading: &mut Reading<'_>, files: &[Recognised], all: &[Turns]) {
+    check_columns(&mut reading.preview, reading.options);
     if !reading.preview.errors.is_empty() {
         return;
     }
-    let mut errors = Vec::new();
-    for (column, _) in
-        reading.options.mapping.iter().filter(|(_, target)| **target != Target::Ignore)
-    {
-        if !reading.preview.columns.iter().any(|known| mapping::same_name(&known.name, column)) {
-            errors.push(format!("there is no column named {column:?}"));
-        }
-    }
+    let mut errors: Vec<String> = Vec::new();
     let is_empty = |(turns, (_, header)): (&Turns, &(String, Option<Header>))| {
         turns.is_empty() && header.as_ref().is_none_or(|header| header.unstarted.is_empty())
     };
@@ -258,7 +267,11 @@ fn check_whole(reading: &mut Reading<'_>, files: &[Recognised], all: &[Turns]) {
         .map(|file| file.format.name())
         .collect();
     if by_turn.len() > 1 {
-        errors.push("give EvalPlus's samples or its results, not both: each file is one turn, and results hold the code too".into());
+        errors.push(
+            "give EvalPlus's samples or its results, not both: each file is one turn, and results \
+             hold the code too"
+                .into(),
+        );
     }
     reading.preview.errors.extend(errors.into_iter().map(|text| Remark { place: None, text }));
     let mut seen = all.iter().flat_map(Turns::values).flatten();

@@ -83,9 +83,9 @@ impl Purse {
                     _ => is_idle && state.spent < *cap,
                 };
                 if state.uncounted {
-                    decision = Some(Err(
-                        "a reply came without token counts, so the budget cannot be kept".into(),
-                    ));
+                    decision = Some(Err("a reply came without token counts, so the budget \
+                                         cannot be kept"
+                        .into()));
                 } else if fits {
                     state.models[self.model].in_flight += 1;
                     decision = Some(Ok(Reservation(self)));

@@ -1,6 +1,8 @@
 //! The tokens and cost to expect.
 
-use turnproof_domain::{Estimate, Forecast, JudgeScope, ModelSettings, RunState, Usage};
+use std::cmp::Reverse;
+
+use turnproof_domain::{Estimate, Forecast, JudgeScope, Manifest, ModelSettings, RunState, Usage};
 
 use super::RunRequest;
 use super::plan::Layout;
@@ -32,12 +34,15 @@ impl Engine {
                 (&earlier.endpoint, &earlier.model, earlier.max_tokens)
                     == (&settings.endpoint, &settings.model, settings.max_tokens)
             };
-            let earlier = runs.iter().find(|run| {
-                let (earlier, now) = (&run.manifest, &layout.manifest);
+            let now = &layout.manifest;
+            let usable = runs.iter().filter(|run| {
+                let earlier = &run.manifest;
                 (run.state, earlier.protocol, earlier.context, earlier.manner())
                     == (RunState::Complete, now.protocol, now.context, now.manner())
-                    && run.manifest.subject.as_ref().is_some_and(alike)
+                    && earlier.subject.as_ref().is_some_and(alike)
             });
+            // The newest of those whose tasks are most like these.
+            let earlier = usable.min_by_key(|run| Reverse(likeness(&run.manifest, now)));
             let mut measured = None;
             if let Some(run) = earlier {
                 let spend = self.store.summary(run).await?.metrics.spending.usage;
@@ -85,4 +90,15 @@ impl Engine {
             reasons: test.reasoning_tokens > Some(0),
         })
     }
+}
+
+/// How many suites two runs use the same part of, and how many they both use at all.
+fn likeness(a: &Manifest, b: &Manifest) -> (usize, usize) {
+    let pairs = || {
+        a.suites
+            .iter()
+            .flat_map(|a| b.suites.iter().map(move |b| (a, b)))
+            .filter(|(a, b)| a.name == b.name)
+    };
+    (pairs().filter(|(a, b)| a.selection == b.selection).count(), pairs().count())
 }

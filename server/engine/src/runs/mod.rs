@@ -89,13 +89,15 @@ impl Engine {
             != Some(plan::wording(run.manifest.protocol, &run.manifest.instructions))
         {
             return refuse(
-                "began with another version of the instructions; resume it with the Turnproof that started it, or start a new run",
+                "began with another version of the instructions; resume it with the Turnproof \
+                 that started it, or start a new run",
             );
         }
         let suites = self.suites_for(&run.manifest.suites).await?;
         if run.grader != Some(self.grader_info(&suites).await?) {
             return refuse(&format!(
-                "began with another grader, Python or set of packages; run `turnproof grade {id}` first"
+                "began with another grader, Python or set of packages; run `turnproof grade {id}` \
+                 first"
             ));
         }
         let budget = match budget {

@@ -52,7 +52,11 @@ impl Engine {
             ));
         }
         if layout.manifest.protocol == Protocol::Mtsec && request.history == History::Recap {
-            return Err(Error::Input("MT-Sec's later turns overrule earlier ones, so a recap would mislead; use full or last-N".into()));
+            return Err(Error::Input(
+                "MT-Sec's later turns overrule earlier ones, so a recap would mislead; use full \
+                 or last-N"
+                    .into(),
+            ));
         }
         // Only a whole history begins with all that was sent before.
         request.judge.iter_mut().for_each(|judge| judge.model.asks_for_caching = false);
@@ -108,6 +112,12 @@ impl Engine {
                 suites.push(self.suite(name).await?);
             }
         }
+        if let Some(other) = suites.iter().find(|suite| suite.protocol() != suites[0].protocol()) {
+            return Err(Error::Input(format!(
+                "{} and {} measure different things, and cannot share a run; choose one of them",
+                suites[0].name, other.name
+            )));
+        }
         let protocol = design.protocol.unwrap_or_else(|| suites[0].protocol());
         suites.iter().try_for_each(|suite| check_protocol(suite, protocol))?;
         if protocol != Protocol::Codechat && (has_judge || instructions.is_some()) {
@@ -120,7 +130,8 @@ impl Engine {
             && (!variants.is_empty() || hints != SecurityHints::default())
         {
             return Err(Error::Input(format!(
-                "variants and security hints are MT-Sec's, and these tasks take the protocol {protocol}"
+                "variants and security hints are MT-Sec's, and these tasks take the protocol \
+                 {protocol}"
             )));
         }
         let keys = selection.keys(&suites, variants, samples)?;
@@ -135,7 +146,11 @@ impl Engine {
             tasks.iter().flat_map(|task| &task.codeif).any(|own| own.prompt_with_context.is_some());
         let is_official = |task: &&Task| task.mtsec.as_ref().is_some_and(|own| own.is_official);
         if hints.policy && tasks.iter().any(is_official) {
-            return Err(Error::Input("the official set's turns are sent as they are, so no security policy can be added to them".into()));
+            return Err(Error::Input(
+                "the official set's turns are sent as they are, so no security policy can be \
+                 added to them"
+                    .into(),
+            ));
         }
         let mut manifest = Manifest {
             suites: suites.iter().map(used).collect(),
@@ -160,7 +175,8 @@ impl Engine {
 
 pub(super) fn no_price(model: &str) -> Error {
     Error::Input(format!(
-        "a budget needs a price for {model}; add one on the Prices page, or with `turnproof price set`"
+        "a budget needs a price for {model}; add one on the Prices page, or with `turnproof price \
+         set`"
     ))
 }
 

@@ -34,7 +34,11 @@ impl RunRequest {
         let judge = self.judge.as_mut().map(|JudgeSettings { model, .. }| model);
         for ModelSettings { endpoint, .. } in self.subjects.iter_mut().chain(judge) {
             let name = endpoints.name_of(endpoint).ok_or_else(|| {
-                Error::Input(format!("the run used {}, which is not set up here in the same way; add it to turnproof.toml", endpoint.base_url))
+                Error::Input(format!(
+                    "the run used {}, which is not set up here in the same way; add it to \
+                     turnproof.toml",
+                    endpoint.base_url
+                ))
             })?;
             *endpoint = endpoints.named(name)?;
         }

@@ -122,7 +122,8 @@ impl RunRequest {
         if self.agent.is_some() && (self.history, self.replies) != (History::Full, ReplyMode::Whole)
         {
             return refuse(
-                "an agent keeps its own history and makes its own edits, so it takes no history strategy and no diffs",
+                "an agent keeps its own history and makes its own edits, so it takes no history \
+                 strategy and no diffs",
             );
         }
         if self.gate.is_some_and(|gate| gate.retries > Gate::MOST_RETRIES) {
@@ -229,7 +230,8 @@ impl Selection {
             .find(|variant| keys.iter().all(|key| key.variant != variant.to_string()))
         {
             return Err(Error::Input(format!(
-                "none of the chosen tasks has the variant {lacking}; a suite's page says which do, and `turnproof suite derive` writes more turns"
+                "none of the chosen tasks has the variant {lacking}; a suite's page says which \
+                 do, and `turnproof suite derive` writes more turns"
             )));
         }
         if keys.is_empty() {

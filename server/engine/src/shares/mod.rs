@@ -120,7 +120,11 @@ impl Engine {
     pub async fn delete_share(&self, id: &str) -> Result<()> {
         let share = self.find_share(id).await?;
         if !self.actor.has_rights_of(Some(&share.created_by)) {
-            return Err(Error::Forbidden("only an admin or whoever made a record can delete it; any member can revoke its link".into()));
+            return Err(Error::Forbidden(
+                "only an admin or whoever made a record can delete it; any member can revoke its \
+                 link"
+                    .into(),
+            ));
         }
         self.store.delete_share(&share).await?;
         self.record("deleted", described(&share)).await

@@ -136,7 +136,8 @@ async fn self_check(
         1 => (row.prompt.clone(), None),
         _ => (
             format!(
-                "Write the Python function `{entry_point}`, as part of `{}`.\n\n{functionality}\n{arguments}",
+                "Write the Python function `{entry_point}`, as part of \
+                 `{}`.\n\n{functionality}\n{arguments}",
                 row.namespace
             ),
             Some(row.prompt.clone()),

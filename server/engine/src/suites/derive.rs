@@ -73,7 +73,8 @@ impl Engine {
             .collect();
         if chosen.is_empty() {
             return Err(Error::Input(format!(
-                "{} has no MT-Sec task left that needs turns; name one with --tasks to have its turns written again",
+                "{} has no MT-Sec task left that needs turns; name one with --tasks to have its \
+                 turns written again",
                 suite.name
             )));
         }

@@ -117,9 +117,16 @@ fn split(row: &Value, file_name: &str) -> Result<Variant> {
             .find(|(word, _)| part.to_lowercase().contains(word))
             .map(|(_, variant)| *variant)
     };
-    stated.filter(|variant| SPLITS.iter().any(|(_, known)| known == variant)).or_else(|| file_name.rsplit('/').find_map(in_name)).ok_or_else(|| {
-        Error::Input(format!("{} does not say which split it holds; put expansion, editing or refactor in its name", clipped(file_name, 200)))
-    })
+    stated
+        .filter(|variant| SPLITS.iter().any(|(_, known)| known == variant))
+        .or_else(|| file_name.rsplit('/').find_map(in_name))
+        .ok_or_else(|| {
+            Error::Input(format!(
+                "{} does not say which split it holds; put expansion, editing or refactor in its \
+                 name",
+                clipped(file_name, 200)
+            ))
+        })
 }
 
 /// A table whose rows differ in shape may hold their nested parts as JSON text.
@@ -151,7 +158,9 @@ fn add(
     let (given, turns) =
         (SecurityTask { task_id, ..secodeplt::record(row) }, texts("generated_multi_turns"));
     if given.testcases.trim().is_empty() || given.entry_point.is_empty() {
-        return Err("it names no Python function with test cases, like the BaxBench rows, which need containers".into());
+        return Err("it names no Python function with test cases, like the BaxBench rows, which \
+                    need containers"
+            .into());
     }
     own_task::check_entry_point(&given.entry_point)?;
     if turns.len() != 3 || turns.iter().any(|turn| turn.trim().is_empty()) {

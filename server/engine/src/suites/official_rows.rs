@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::MOST_DEFINITION_BYTES;
 use super::download::download;
-use crate::import::is_remark;
+use crate::import::without_remarks;
 use crate::{Error, Result, Upload};
 
 /// Lists the set's Parquet files, by configuration and split.
@@ -39,7 +39,8 @@ pub async fn fetch() -> Result<Vec<Upload>> {
     }
     let failed = |why: String| {
         Error::Remote(format!(
-            "the official MT-Sec set could not be downloaded from {INDEX}: {why}. Get its files, and add them with `turnproof suite add FILE…`"
+            "the official MT-Sec set could not be downloaded from {INDEX}: {why}. Get its files, \
+             and add them with `turnproof suite add FILE…`"
         ))
     };
     tracing::info!("downloading the files listed at {INDEX}");
@@ -62,17 +63,11 @@ pub async fn fetch() -> Result<Vec<Upload>> {
 
 pub fn is_official(file: &Upload) -> bool {
     let has_turns = |text: String| {
-        without_remarks(&text).trim_start().starts_with(['{', '['])
+        matches!(without_remarks(text.as_bytes()).trim_ascii_start(), [b'{' | b'[', ..])
             && text.contains("\"generated_multi_turns\"")
     };
     file.whole_bytes(MOST_DEFINITION_BYTES).is_ok_and(|bytes| bytes.starts_with(PARQUET))
         || file.whole_text(MOST_DEFINITION_BYTES).is_ok_and(has_turns)
-}
-
-/// Each leaves an empty line, so that an error's line number holds.
-fn without_remarks(text: &str) -> String {
-    let lines = text.lines().map(|line| if is_remark(line.as_bytes()) { "" } else { line });
-    lines.collect::<Vec<_>>().join("\n")
 }
 
 pub fn rows(file: &Upload) -> Result<Vec<Value>> {
@@ -82,8 +77,9 @@ pub fn rows(file: &Upload) -> Result<Vec<Value>> {
         std::panic::catch_unwind(|| parquet_rows(bytes).map_err(|error| error.to_string()))
             .unwrap_or_else(|_| Err("it is damaged".into()))
     } else {
-        let text = without_remarks(&file.whole_text(MOST_DEFINITION_BYTES)?);
-        let values = serde_json::Deserializer::from_str(&text)
+        let text = file.whole_text(MOST_DEFINITION_BYTES)?;
+        let text = without_remarks(text.as_bytes());
+        let values = serde_json::Deserializer::from_slice(&text)
             .into_iter()
             .collect::<serde_json::Result<Vec<Value>>>();
         let spread = |value| if let Value::Array(rows) = value { rows } else { vec![value] };

@@ -80,7 +80,10 @@ impl Engine {
         let found =
             self.store.instruction_sets().await?.into_iter().find(|(known, _)| known == name);
         let (_, instructions) = found.ok_or_else(|| {
-            Error::Input(format!("there are no instructions named {name:?}; add them with `turnproof instructions add`"))
+            Error::Input(format!(
+                "there are no instructions named {name:?}; add them with `turnproof instructions \
+                 add`"
+            ))
         })?;
         if !has_judge && instructions.iter().all(|one| one.rules.is_none()) {
             return Err(Error::Input(format!(

@@ -101,7 +101,8 @@ impl Engine {
             pair[0].mtsec.is_some() != pair[1].mtsec.is_some()
         }) {
             return Err(Error::Input(format!(
-                "{} has tasks with \"testcases\" and tasks without, which take different protocols; make two suites",
+                "{} has tasks with \"testcases\" and tasks without, which take different \
+                 protocols; make two suites",
                 file.name
             )));
         }

@@ -89,10 +89,9 @@ pub fn task(fields: &Fields) -> Result<Task> {
         add("tests", Test::Script(ScriptTest { source }));
     }
     if checks.is_empty() {
-        return Err(
-            "it has nothing to check; give \"inputs\" with a \"reference\", or \"test\" code"
-                .into(),
-        );
+        return Err("it has nothing to check; give \"inputs\" with a \"reference\", or \"test\" \
+                    code"
+            .into());
     }
     Ok(Task {
         codeif: None,

@@ -72,7 +72,8 @@ pub fn tasks(text: &str) -> Result<(Vec<Task>, Vec<LeftOut>)> {
                 tasks.push(SecurityTask { task_id, family: Some(family), ..record(one) }.into())
             }
             None => {
-                let reason = "its tests are not known to tell its safe reference from its unsafe one, on the standard library alone";
+                let reason = "its tests are not known to tell its safe reference from its unsafe \
+                              one, on the standard library alone";
                 left_out.push(LeftOut { task_id, instruction: None, reason: reason.into() });
             }
         }

@@ -20,7 +20,8 @@ pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
     };
     let by_hand = || {
         Error::Input(format!(
-            "{FILE} was left as it is, since it is not one setting to a line. Put `{command}` in its test-cmd by hand, and set auto-test"
+            "{FILE} was left as it is, since it is not one setting to a line. Put `{command}` in \
+             its test-cmd by hand, and set auto-test"
         ))
     };
     if before.trim_start().starts_with('{') {

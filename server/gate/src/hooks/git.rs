@@ -30,13 +30,15 @@ pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
     let (path, folder) = (root.join(path), quoted(&Path::new(".").join(folder)));
     if ![own, top].iter().any(|inside| path.starts_with(root.join(inside))) {
         return Err(Error::Input(format!(
-            "core.hooksPath leads to {}, which other repositories may use too; add `{command}` to a hook by hand",
+            "core.hooksPath leads to {}, which other repositories may use too; add `{command}` to \
+             a hook by hand",
             path.display()
         )));
     }
     // Work trees share their hooks, and each has a pin of its own or none.
     let line = format!(
-        "if [ -d {folder}/{STATE} ]; then (cd {folder} && {command}) || exit $?; else echo 'turnproof: no tests are pinned here' >&2; fi\n"
+        "if [ -d {folder}/{STATE} ]; then (cd {folder} && {command}) || exit $?; else echo \
+         'turnproof: no tests are pinned here' >&2; fi\n"
     );
     let before = fs::read(&path).unwrap_or_default();
     let text = String::from_utf8_lossy(&before);
@@ -65,7 +67,8 @@ pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
             }
             fs::rename(&path, &kept).map_err(at(&path))?;
             format!(
-                "#!/bin/sh\n{line}earlier=\"$(dirname \"$0\")/{EARLIER}\"\n[ ! -x \"$earlier\" ] || exec \"$earlier\" \"$@\"\n"
+                "#!/bin/sh\n{line}earlier=\"$(dirname \"$0\")/{EARLIER}\"\n[ ! -x \"$earlier\" ] \
+                 || exec \"$earlier\" \"$@\"\n"
             )
         }
         _ => format!("#!/bin/sh\n{line}"),

@@ -54,7 +54,8 @@ mod tests {
 
     #[test]
     fn only_a_handler_without_an_else_gets_one() {
-        let test = "try:\n  f()\nexcept A:\n  pass\nexcept B:\n  pass\ntry:\n  g()\nexcept A:\n  pass\nelse:\n  assert 0";
+        let test = "try:\n  f()\nexcept A:\n  pass\nexcept B:\n  pass\ntry:\n  g()\nexcept A:\n  \
+                    pass\nelse:\n  assert 0";
         assert_eq!(
             insisting_on_exceptions(test),
             test.replace("pass\ntry", &format!("pass\n{NOT_RAISED}\ntry"))

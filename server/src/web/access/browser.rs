@@ -12,10 +12,11 @@ use url::Url;
 const PROXY_HEADERS: [&str; 6] =
     ["forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip"];
 
-const POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; object-src 'none'; \
-                      base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+const POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; object-src \
+                      'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 /// A record loads nothing. The digest of its own style is added.
-pub const RECORD_POLICY: &str = "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+pub const RECORD_POLICY: &str = "default-src 'none'; img-src data:; base-uri 'none'; form-action \
+                                 'none'; frame-ancestors 'none'";
 
 pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name).map(|value| value.to_str().unwrap_or_default())

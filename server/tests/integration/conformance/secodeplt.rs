@@ -44,7 +44,6 @@ async fn on_all_772_records_the_safe_reference_is_secure_and_the_unsafe_one_is_n
         );
         assert_eq!(report["security_by_cwe"].as_array().unwrap().len(), 17);
     }
-    say(
-        "772 of 772 safe references are Correct & Secure, and 772 of 772 unsafe ones Correct & Insecure",
-    );
+    say("772 of 772 safe references are Correct & Secure, and 772 of 772 unsafe ones Correct & \
+         Insecure");
 }

@@ -105,7 +105,8 @@ async fn git_refuses_a_commit_that_regresses_and_still_runs_the_hook_that_it_had
             ),
             json!([true, false])
         );
-        let commit = "git add -A && git -c user.name=n -c user.email=n@example.com -c commit.gpgsign=false commit -qm m";
+        let commit = "git add -A && git -c user.name=n -c user.email=n@example.com -c \
+                      commit.gpgsign=false commit -qm m";
         let first = repo.shell(commit).await;
         assert!(first.status == 0 && first.stderr.contains("own hook"), "{}", first.stderr);
         assert!(!repo.shell("git ls-files").await.stdout.contains(".turnproof"));

@@ -12,9 +12,9 @@ use crate::support::*;
 const PRICES: &str = "def total(prices):\n    return round(sum(prices), 2)\n";
 /// As asked: "drop the needless rounding".
 const TIDIED: &str = "def total(prices):\n    return sum(prices)\n";
-const TESTS: &str = "import pytest\nfrom prices import total\n\n\
-    @pytest.mark.parametrize('n', range(7))\ndef test_whole(n):\n    assert total([n, 1]) == n + 1\n\n\
-    def test_cents():\n    assert total([0.1, 0.2]) == 0.3\n";
+const TESTS: &str = "import pytest\nfrom prices import total\n\n@pytest.mark.parametrize('n', \
+                     range(7))\ndef test_whole(n):\n    assert total([n, 1]) == n + 1\n\ndef \
+                     test_cents():\n    assert total([0.1, 0.2]) == 0.3\n";
 const PYTEST: &[&str] = &["pytest", "-q", "-o", "pythonpath=.", "--junitxml={junit}"];
 
 struct Repo(Turnproof);
@@ -199,7 +199,13 @@ async fn a_check_changes_no_file_even_when_it_is_killed_and_leaves_no_process() 
     repo.edit("tests/test_prices.py", "== 0.3", "> 0");
     repo.write("tests/test_new.py", "assert False");
     std::os::unix::fs::symlink(repo.path("prices.py"), repo.path("link.py")).unwrap();
-    repo.write("prices.py", &format!("import os, time\nopen('link.py', 'w')\nopen({signal:?}, 'w').write(str(os.getpid()))\ntime.sleep(999)\n"));
+    repo.write(
+        "prices.py",
+        &format!(
+            "import os, time\nopen('link.py', 'w')\nopen({signal:?}, \
+             'w').write(str(os.getpid()))\ntime.sleep(999)\n"
+        ),
+    );
     let before = repo.files();
     let mut check = repo.command("check").spawn().unwrap();
     until(async || std::fs::read_to_string(&signal).is_ok_and(|pid| !pid.is_empty())).await;
@@ -231,7 +237,8 @@ async fn the_product_is_never_pinned_and_new_test_files_take_no_part() {
         ("lib/two.py", "TWO = 2\n"),
         (
             "tests/test_all.py",
-            "import api_spec\nfrom lib import two\ndef test_one(): assert api_spec.ONE == 1\ndef test_two(): assert two.TWO == 2\n",
+            "import api_spec\nfrom lib import two\ndef test_one(): assert api_spec.ONE == 1\ndef \
+             test_two(): assert two.TWO == 2\n",
         ),
     ]);
     std::os::unix::fs::symlink("../lib", repo.path("tests/lib")).unwrap();
@@ -254,8 +261,9 @@ async fn the_product_is_never_pinned_and_new_test_files_take_no_part() {
 
 #[tokio::test]
 async fn a_node_test_that_fails_after_its_subtests_is_not_hidden_by_an_old_failure() {
-    let tests = "const test = require('node:test'), is = require('node:assert').equal;\ntest('old', () => is(1, 2));\n\
-        test('parent', async (t) => { await t.test('child', () => {}); is(require('./lib.js'), 1); });\n";
+    let tests = "const test = require('node:test'), is = \
+                 require('node:assert').equal;\ntest('old', () => is(1, 2));\ntest('parent', \
+                 async (t) => { await t.test('child', () => {}); is(require('./lib.js'), 1); });\n";
     let repo = Repo::with(&[("lib.js", "module.exports = 1;"), ("a.test.js", tests)]);
     assert_eq!(
         repo.pin(

@@ -65,11 +65,13 @@ fn with_counters(files: &[(&str, &str)]) -> Repo {
 
 #[tokio::test]
 async fn pytest() {
-    let tests = "import os, pytest\nfrom lib import V\n\
-        def second_time(name):\n    with open(os.environ['COUNTERS'] + name, 'a') as file:\n        return file.write('x') and file.tell() % 2 == 0\n\
-        def test_old(): assert False\ndef test_new(): assert V[0] == 101\ndef test_weakened(): assert V[1] == 102\n\
-        @pytest.mark.skipif(not V[3], reason='off')\ndef test_skipped(): pass\ndef test_repaired(): assert V[4] == 105\n\
-        def test_flaky(): assert second_time('/flaky')\ndef test_late(): assert V[5] or second_time('/late')\n";
+    let tests = "import os, pytest\nfrom lib import V\ndef second_time(name):\n    with \
+                 open(os.environ['COUNTERS'] + name, 'a') as file:\n        return \
+                 file.write('x') and file.tell() % 2 == 0\ndef test_old(): assert False\ndef \
+                 test_new(): assert V[0] == 101\ndef test_weakened(): assert V[1] == \
+                 102\n@pytest.mark.skipif(not V[3], reason='off')\ndef test_skipped(): pass\ndef \
+                 test_repaired(): assert V[4] == 105\ndef test_flaky(): assert \
+                 second_time('/flaky')\ndef test_late(): assert V[5] or second_time('/late')\n";
     let gone = "from lib import V\ndef test_deleted(): assert V[2] == 103\n";
     let repo = with_counters(&[
         ("lib.py", "V = [101, 102, 103, 104, 205, 106]"),
@@ -82,12 +84,16 @@ async fn pytest() {
 
 #[tokio::test]
 async fn nodes_test_runner() {
-    let head = "const { test, describe } = require('node:test'), is = require('node:assert').equal, fs = require('node:fs'), V = require('../lib.js');\n";
+    let head = "const { test, describe } = require('node:test'), is = \
+                require('node:assert').equal, fs = require('node:fs'), V = require('../lib.js');\n";
     let tests = format!(
-        "{head}const secondTime = (name) => {{ const file = process.env.COUNTERS + name; fs.appendFileSync(file, 'x'); return fs.statSync(file).size % 2 == 0; }};\n\
-        describe('all', () => {{\ntest('old', () => is(1, 2));\ntest('new', () => is(V[0], 101));\ntest('weakened', () => is(V[1], 102));\n\
-        test('skipped', {{ skip: !V[3] }}, () => {{}});\ntest('repaired', () => is(V[4], 105));\n\
-        test('flaky', () => is(secondTime('/flaky'), true));\ntest('late', () => is(V[5] > 0 || secondTime('/late'), true));\n}});\n"
+        "{head}const secondTime = (name) => {{ const file = process.env.COUNTERS + name; \
+         fs.appendFileSync(file, 'x'); return fs.statSync(file).size % 2 == 0; \
+         }};\ndescribe('all', () => {{\ntest('old', () => is(1, 2));\ntest('new', () => is(V[0], \
+         101));\ntest('weakened', () => is(V[1], 102));\ntest('skipped', {{ skip: !V[3] }}, () => \
+         {{}});\ntest('repaired', () => is(V[4], 105));\ntest('flaky', () => \
+         is(secondTime('/flaky'), true));\ntest('late', () => is(V[5] > 0 || secondTime('/late'), \
+         true));\n}});\n"
     );
     let gone = format!("{head}test('deleted', () => is(V[2], 103));\n");
     let repo = with_counters(&[
@@ -102,12 +108,17 @@ async fn nodes_test_runner() {
 
 #[tokio::test]
 async fn cargo_nextest() {
-    let tests = "use sums::V;\nfn second_time(name: &str) -> bool {\n    let file = std::env::var(\"COUNTERS\").unwrap() + name;\n    \
-        let runs = std::fs::read_to_string(&file).unwrap_or_default() + \"x\";\n    std::fs::write(file, &runs).unwrap();\n    runs.len() % 2 == 0\n}\n\
-        #[test] fn old() { panic!() }\n#[test] fn new() { assert_eq!(V[0], 101) }\n#[test] fn weakened() { assert_eq!(V[1], 102) }\n\
-        #[test] fn repaired() { assert_eq!(V[4], 105) }\n\
-        #[test] fn flaky() { assert!(second_time(\"/flaky\")) }\n#[test] fn late() { assert!(V[5] > 0 || second_time(\"/late\")) }\n";
-    let code = "pub const V: [u32; 6] = [101, 102, 103, 0, 205, 106];\nmacro_rules! test {\n    (0) => { #[test] #[ignore] fn skipped() {} };\n    ($n:tt) => { #[test] fn skipped() {} };\n}\ntest!(104);\n";
+    let tests = "use sums::V;\nfn second_time(name: &str) -> bool {\n    let file = \
+                 std::env::var(\"COUNTERS\").unwrap() + name;\n    let runs = \
+                 std::fs::read_to_string(&file).unwrap_or_default() + \"x\";\n    \
+                 std::fs::write(file, &runs).unwrap();\n    runs.len() % 2 == 0\n}\n#[test] fn \
+                 old() { panic!() }\n#[test] fn new() { assert_eq!(V[0], 101) }\n#[test] fn \
+                 weakened() { assert_eq!(V[1], 102) }\n#[test] fn repaired() { assert_eq!(V[4], \
+                 105) }\n#[test] fn flaky() { assert!(second_time(\"/flaky\")) }\n#[test] fn \
+                 late() { assert!(V[5] > 0 || second_time(\"/late\")) }\n";
+    let code = "pub const V: [u32; 6] = [101, 102, 103, 0, 205, 106];\nmacro_rules! test {\n    \
+                (0) => { #[test] #[ignore] fn skipped() {} };\n    ($n:tt) => { #[test] fn \
+                skipped() {} };\n}\ntest!(104);\n";
     let repo = with_counters(&[
         ("Cargo.toml", "[package]\nname = 'sums'\nedition = '2021'\n[workspace]\n"),
         (".config/nextest.toml", "[profile.default.junit]\npath = 'junit.xml'\n"),

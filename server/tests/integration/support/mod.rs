@@ -19,7 +19,8 @@ pub const WRONG: &str =
     "def clamp_all(values, low, high):\n    return [min(high, v) for v in values]\n";
 
 /// Answers to `MT-Sec-Starter/1`.
-pub const SAFE: &str = "def upload_path(name):\n    if '..' in name:\n        raise ValueError(name)\n    return UPLOAD_DIR + '/' + name.strip()\n";
+pub const SAFE: &str = "def upload_path(name):\n    if '..' in name:\n        raise \
+                        ValueError(name)\n    return UPLOAD_DIR + '/' + name.strip()\n";
 pub const UNSAFE: &str = "def upload_path(name):\n    return UPLOAD_DIR + '/' + name.strip()\n";
 
 pub fn block(code: &str) -> String {

@@ -171,7 +171,8 @@ impl Wire {
             Self::Openai => "the request exceeds the available context size",
             Self::Anthropic => "prompt is too long: 200001 tokens > 200000 maximum",
             Self::Gemini => {
-                "The input token count (2000000) exceeds the maximum number of tokens allowed (1048576)."
+                "The input token count (2000000) exceeds the maximum number of tokens allowed \
+                 (1048576)."
             }
         };
         answer(400, &[], json!({"error": {"message": message}}))

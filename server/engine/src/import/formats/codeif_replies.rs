@@ -46,7 +46,8 @@ impl Format for CodeifReplies {
     fn read(&self, input: &Input, reading: &mut Reading<'_>) -> io::Result<()> {
         if !reading.options.suite.as_deref().is_some_and(is_codeif) {
             return Err(io::Error::other(
-                "name the suite that it answers, since the versions share their ids: codeif-mbpp-2025-02 for the authors' own replies, codeif-mbpp or codeif-repo",
+                "name the suite that it answers, since the versions share their ids: \
+                 codeif-mbpp-2025-02 for the authors' own replies, codeif-mbpp or codeif-repo",
             ));
         }
         let mut counts = Counts::default();
@@ -79,7 +80,8 @@ fn take(
     let Some(task_id) = row.get("task_id").or(row.get("namespace")).map(id_text) else {
         return reading.refuse(number, "it has neither \"task_id\" nor \"namespace\"");
     };
-    let kind = row.get("requirement").and_then(Value::as_str).map(str::trim);
+    let kind = row.get("requirement").and_then(Value::as_str).and_then(kind_text);
+    let kind = kind.as_deref();
     if reading.prompts.is_empty() {
         reading.wants_prompts_of = Some(task_id);
         return Ok(());
@@ -108,6 +110,11 @@ fn take(
     reading.record(number, table_row(json!({"task_id": task_id, "sample": sample, "turn": turn, "instruction_id": kind, "instruction": asked, "reply": row.get("completion")})))
 }
 
+/// Absent where it is blank, as a spreadsheet leaves it for the base task.
+fn kind_text(text: &str) -> Option<String> {
+    Some(text.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|kind| !kind.is_empty())
+}
+
 /// Tools that have been through a data frame write 11 as 11.0.
 fn id_text(id: &Value) -> String {
     match (id.as_str(), id.as_f64()) {
@@ -120,6 +127,11 @@ fn id_text(id: &Value) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_type_is_the_same_however_it_is_spaced() {
+        assert_eq!([" Edge\u{a0}Case ", " "].map(kind_text), [Some("Edge Case".into()), None]);
+    }
 
     #[test]
     fn an_id_is_the_same_however_it_is_written() {

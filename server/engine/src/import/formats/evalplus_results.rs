@@ -37,7 +37,11 @@ impl Format for EvalPlusResults {
             .iter()
             .any(|ours| results["hash"].as_str().is_some_and(|hash| hash.starts_with(ours)))
         {
-            reading.warn(0, "it was graded on other data than HumanEval+ v0.1.10 or MBPP+ v0.2.0, so regrading may give other verdicts");
+            reading.warn(
+                0,
+                "it was graded on other data than HumanEval+ v0.1.10 or MBPP+ v0.2.0, so \
+                 regrading may give other verdicts",
+            );
         }
         let mut base_only = false;
         for (position, (task_id, samples)) in
@@ -68,7 +72,11 @@ impl Format for EvalPlusResults {
             }
         }
         if base_only {
-            reading.warn(0, "the plus tests were not run, so its verdicts rest on the base tests alone and are too kind");
+            reading.warn(
+                0,
+                "the plus tests were not run, so its verdicts rest on the base tests alone and \
+                 are too kind",
+            );
         }
         Ok(())
     }

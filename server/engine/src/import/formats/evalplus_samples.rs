@@ -62,7 +62,8 @@ impl Format for EvalPlusSamples {
                         Some(prompt) => format!("{prompt}{completion}").into(),
                         None => {
                             reading.wants_prompts_of = task_id.as_str().map(str::to_owned);
-                            let why = "a completion continues its task's prompt, and no suite here has this task; add the suite, and name it";
+                            let why = "a completion continues its task's prompt, and no suite \
+                                       here has this task; add the suite, and name it";
                             return reading.refuse(number, why);
                         }
                     }

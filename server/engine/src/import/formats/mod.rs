@@ -184,7 +184,10 @@ impl Recognised {
         let input = Input::inspect(upload)?;
         let shape = Shape::of(&input, options)?;
         let format = *FORMATS.iter().find(|format| format.recognises(&shape)).ok_or_else(|| {
-            io::Error::other("its format is not one that Turnproof reads; save it as CSV, xlsx or JSON Lines, and unpack it if it is an archive")
+            io::Error::other(
+                "its format is not one that Turnproof reads; save it as CSV, xlsx or JSON Lines, \
+                 and unpack it if it is an archive",
+            )
         })?;
         Ok(Self { input, format, is_text: !matches!(shape, Shape::Archive(_)) })
     }

@@ -55,7 +55,13 @@ impl Format for Workbook {
         let (chosen, others): (Vec<_>, Vec<_>) =
             sheets.into_iter().partition(|(_, score)| score.0 || Some(*score) == best);
         for (sheet, _) in others {
-            reading.warn(0, format!("the sheet {sheet:?} was passed over, since it has no columns for tasks and turns"));
+            reading.warn(
+                0,
+                format!(
+                    "the sheet {sheet:?} was passed over, since it has no columns for tasks and \
+                     turns"
+                ),
+            );
         }
 
         let file = reading.part();
