@@ -152,7 +152,12 @@ async fn a_candidate_holds_one_socket_and_so_cannot_give_its_jailer_orders() {
 async fn a_candidate_cannot_exhaust_memory_or_disk() {
     let sandbox = sandbox().await;
     expect(&sandbox, "bytearray(5 << 30)", "out_of_memory", "MemoryError").await;
-    expect(&sandbox, "os.memfd_create('room')", "exception", "OSError").await;
+    // By number, since not every build of Python has the function.
+    let memfd = format!(
+        "import ctypes\nreturn ctypes.CDLL(None).syscall({}, b'room', 0)",
+        libc::SYS_memfd_create
+    );
+    expect(&sandbox, &memfd, "wrong_answer", "-1").await;
     let raise_limit = "import resource\nresource.setrlimit(resource.RLIMIT_AS, (-1, -1))";
     expect(&sandbox, raise_limit, "exception", "not allowed").await;
     let bytes = "for n in range(40): open(str(n), 'wb').write(bytes(1 << 20))";

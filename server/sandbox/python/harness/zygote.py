@@ -1,4 +1,4 @@
-"""The warm Python. It forks once per supervisor and never reads a job's data, so no fork inherits any."""
+"""The warm Python. It forks the supervisors, and never reads a job's data, so none inherits any."""
 
 import gc
 import os

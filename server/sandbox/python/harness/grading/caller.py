@@ -112,6 +112,7 @@ def _call(channel: _Channel, function: Callable[..., object], arguments: Any, ma
         try:
             channel.say("returned", seconds, encode(value, SMALL_ITEMS))
         except Exception:
+            # Too large, or odd. Not `suppress`, which would cost more than many a call.
             pass
         else:
             return VALUE

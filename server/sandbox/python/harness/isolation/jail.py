@@ -50,7 +50,8 @@ class Jail:
             self.close()
             raise OSError(f"a process could not be isolated: {greeting or 'it ended'}")
         self._stat = f"/proc/{greeting}/stat"
-        channel.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", SEND_SECONDS, 0))
+        patience = struct.pack("ll", SEND_SECONDS, 0)
+        channel.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, patience)
 
     def send(self, message: Any) -> None:
         data = marshal.dumps(message)
