@@ -9,6 +9,7 @@ mod references;
 mod regrade;
 mod remote;
 mod security;
+mod slowness;
 mod submission;
 mod task;
 mod verdicts;

@@ -28,16 +28,6 @@ pub struct TaskGrader<'a> {
 }
 
 impl Grader {
-    /// What its reference took when it was last run here. One that never was may be slow, too.
-    pub(super) fn seconds_for(&self, task: &Task) -> f64 {
-        let seconds = |check: &Check| match &check.test {
-            Test::Io(test) => {
-                cases::seconds(&self.sandbox, spec(task, test)).unwrap_or(f64::INFINITY)
-            }
-            _ => 0.0,
-        };
-        task.checks.iter().map(seconds).sum()
-    }
     /// Runs the reference if need be, so a broken task shows here, before any model is asked.
     pub(crate) async fn for_task<'a>(&'a self, task: &'a Task) -> Result<TaskGrader<'a>, Error> {
         let (mut all, mut names) = (Vec::new(), Vec::new());
