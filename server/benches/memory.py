@@ -29,9 +29,9 @@ def _number(pid: int, file: str, label: str) -> int:
 
 
 def in_our_jail(pid: int) -> bool:
-    """Only a jail adds a system-call filter. A container may have given every process one."""
+    """A jailer adds one system-call filter and a jail a second, to any that a container gave."""
     own = _number(os.getpid(), "status", "Seccomp_filters:")
-    return _number(pid, "status", "Seccomp_filters:") > own
+    return _number(pid, "status", "Seccomp_filters:") > own + 1
 
 
 def in_evalplus_guard(pid: int) -> bool:
