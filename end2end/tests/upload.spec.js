@@ -21,7 +21,9 @@ test("a messy CSV is uploaded, one mapping is fixed, and its run's page opens", 
   const file = { name: "trial.csv", mimeType: "text/csv", buffer: Buffer.from(MESSY, "latin1") };
   await page.getByLabel("Drop files here").setInputFiles(file);
 
-  await expect(page.getByText("1 run of 4 turns, 0 with a verdict")).toBeVisible();
+  await expect(
+    page.getByText("1 run, with 4 turns in all, 0 of them with a verdict"),
+  ).toBeVisible();
   await expect(
     page.getByText("trial.csv: CSV, windows-1252, separated by semicolons"),
   ).toBeVisible();
@@ -31,7 +33,9 @@ test("a messy CSV is uploaded, one mapping is fixed, and its run's page opens", 
 
   await page.getByLabel("Read Came out as").selectOption("passed");
   await page.getByRole("button", { name: "Update the preview" }).click();
-  await expect(page.getByText("1 run of 4 turns, 4 with a verdict")).toBeVisible();
+  await expect(
+    page.getByText("1 run, with 4 turns in all, 4 of them with a verdict"),
+  ).toBeVisible();
   await page.getByRole("button", { name: "Import" }).click();
   await expect(page.getByRole("heading", { name: "modèle" })).toBeVisible();
   await expect(page.getByText("1.50 of 2 turns on average")).toBeVisible();
