@@ -16,9 +16,6 @@ use super::output::{Output, markdown, markdown_table, table};
 /// A drop of exactly the margin must pass, however it was summed.
 const ROUNDING: f64 = 1e-9;
 
-const FIRST_DRAFT: &str = "First draft passes";
-const PER_TURN: &str = "Cost per sustained turn";
-
 #[derive(clap::Args)]
 pub struct Args {
     run: String,
@@ -168,35 +165,39 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
     } else {
         wording.name.into()
     };
-    let mut figures = vec![
-        row(
+    let figures = [
+        Some(row(
             &name,
             |side| (Wording::of(side.metrics.headline.metric).value)(side.metrics.headline.value),
             gap.unwrap_or_default(),
-        ),
-        row(
-            FIRST_DRAFT,
-            |side| percent(side.metrics.turns.first().and_then(|turn| turn.rate)),
-            String::new(),
-        ),
-        row("Cost", |side| dollars(side.metrics.spending.usage.cost), String::new()),
-        row(PER_TURN, |side| dollars(side.metrics.spending.cost_per_sustained_turn), String::new()),
-        row(
+        )),
+        (both.metric != Metric::CorrectSecure).then(|| {
+            row(
+                "First draft passes",
+                |side| percent(side.metrics.turns.first().and_then(|turn| turn.rate)),
+                String::new(),
+            )
+        }),
+        Some(row("Cost", |side| dollars(side.metrics.spending.usage.cost), String::new())),
+        (both.metric == Metric::Mst).then(|| {
+            row(
+                "Cost per sustained turn",
+                |side| dollars(side.metrics.spending.cost_per_sustained_turn),
+                String::new(),
+            )
+        }),
+        Some(row(
             "Tokens in",
             |side| tokens(side.metrics.spending.usage.tokens.input_tokens),
             String::new(),
-        ),
-        row(
+        )),
+        Some(row(
             "Median reply time",
             |side| seconds(side.metrics.spending.latency.map(|time| time.median_ms)),
             String::new(),
-        ),
+        )),
     ];
-    figures.retain(|[name, ..]| match &**name {
-        PER_TURN => both.metric == Metric::Mst,
-        FIRST_DRAFT => both.metric != Metric::CorrectSecure,
-        _ => true,
-    });
+    let figures = figures.into_iter().flatten().collect();
     let splits = both.splits.iter().map(|one| {
         let gap = format!("{} ({})", points(one.difference), range(one.low, one.high, points));
         [

@@ -81,8 +81,8 @@ impl Remote for Route {
 /// Grades from the queue until it is refused. It has no data folder, and so no database and no key.
 pub async fn work(broker: &Broker, name: &str, slots: usize) -> Result<std::convert::Infallible> {
     let graders = Graders::default();
-    graders.get(Kit::Bare).await?;
-    Packages::ensure(&Python::find().await?).await.map_err(|error| {
+    let python = graders.get(Kit::Bare).await?.sandbox.python();
+    Packages::ensure(python).await.map_err(|error| {
         Error::Conflict(format!("this worker could not grade as others do: {error}"))
     })?;
     graders.get(Kit::Packages).await?;

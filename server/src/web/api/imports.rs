@@ -7,8 +7,7 @@ use turnproof_domain::Preview;
 use turnproof_engine::{MOST_DEFINITION_BYTES, MOST_FILE_BYTES};
 use utoipa::IntoParams;
 
-use crate::listing::RunList;
-use crate::listing::{AddedInstructions, SuiteDetail};
+use crate::listing::{AddedInstructions, RunList, SuiteDetail};
 use crate::web::parameters::Parameters;
 use crate::web::spool::Spool;
 use crate::web::{App, Result};

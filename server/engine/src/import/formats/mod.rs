@@ -73,10 +73,10 @@ pub enum Shape {
         opening: String,
         /// The keys of its first row, whether the rows are lines or a list's items.
         row_keys: Vec<String>,
-        /// Whether the upload names one of CodeIF-Bench's suites.
-        is_for_codeif: bool,
         /// What those keys are read as, with the user's mapping.
         targets: Vec<Target>,
+        /// Whether the upload names one of CodeIF-Bench's suites.
+        is_for_codeif: bool,
     },
     Text,
     Binary,
@@ -95,16 +95,17 @@ impl Shape {
         let mut lines = Lines::new(input.text()?, MOST_PIECE_BYTES);
         let (_, first) = lines.next()?.ok_or_else(|| io::Error::other("it is empty"))?;
         let (suite, first_item) = (options.suite.as_deref(), first_item(input));
-        let json = |keys: Keys, on_one_line, alone| Self::Json {
-            row_keys: first_item.as_ref().unwrap_or(&keys).keys().cloned().collect(),
-            targets: (first_item.as_ref().unwrap_or(&keys).keys())
-                .map(|key| reading_of(key, &options.mapping).0)
-                .collect(),
-            is_for_codeif: suite.is_some_and(is_codeif),
-            keys: keys.into_keys().collect(),
-            on_one_line,
-            alone,
-            opening: String::from_utf8_lossy(&start).into_owned(),
+        let json = |keys: Keys, on_one_line, alone| {
+            let row_keys: Vec<_> = first_item.as_ref().unwrap_or(&keys).keys().cloned().collect();
+            Self::Json {
+                targets: row_keys.iter().map(|key| reading_of(key, &options.mapping).0).collect(),
+                row_keys,
+                is_for_codeif: suite.is_some_and(is_codeif),
+                keys: keys.into_keys().collect(),
+                on_one_line,
+                alone,
+                opening: String::from_utf8_lossy(&start).into_owned(),
+            }
         };
         Ok(match (first.trim_ascii(), json::parse(&first)) {
             (_, Ok(keys)) => json(keys, true, lines.next()?.is_none()),
