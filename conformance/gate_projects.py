@@ -86,7 +86,8 @@ def seconds(command: list[str], folder: Path) -> float:
 
 
 def verify(project: Project, folder: Path, turnproof: str) -> str:
-    bare, check = split(project.bare), [turnproof, "gate", "check"]
+    bare = split(project.bare)
+    check = [turnproof, "gate", "check"]
     run(bare, folder)
     run([turnproof, "gate", "pin", *(["--", *bare] if project.needs_command else [])], folder)
     run(check, folder)
@@ -132,7 +133,9 @@ def main() -> int:
     args = parser.parse_args()
     if unknown := set(args.names) - set(PROJECTS):
         parser.error(f"no such project: {', '.join(sorted(unknown))}")
-    projects, turnproof, failed = args.projects.resolve(), str(args.turnproof.resolve()), False
+    projects = args.projects.resolve()
+    turnproof = str(args.turnproof.resolve())
+    failed = False
     for name in args.names or PROJECTS:
         try:
             print(f"{name}: {attempt(name, projects, turnproof, args.prepared)}", flush=True)

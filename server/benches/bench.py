@@ -29,7 +29,8 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := [name for name in options.parts if name not in PARTS]:
         parser.error(f"there is no part {unknown[0]}; use {', '.join(PARTS)}")
-    binary, peers = options.turnproof.absolute(), options.peers.absolute()
+    binary = options.turnproof.absolute()
+    peers = options.peers.absolute()
     for program in (binary, peers / "bin/python"):
         if not program.is_file():
             parser.error(f"{program} does not exist")

@@ -44,7 +44,8 @@ class Command:
     def wait_until(self, ready: Callable[[], object]) -> float:
         """The wall time up to the check that succeeds, without the time that check takes."""
         while True:
-            running, seconds = self.running(), self.seconds()
+            running = self.running()
+            seconds = self.seconds()
             if ready():
                 return seconds
             if not running:

@@ -47,7 +47,8 @@ def _inspect(setting: Setting, tasks: int, turns: int) -> float:
 
 
 def measure(setting: Setting) -> None:
-    tasks, turns = 3 if setting.small else 100, trivial_suite.TURNS
+    tasks = 3 if setting.small else 100
+    turns = trivial_suite.TURNS
     ours = _ours(setting, tasks)
     # This comes first, so that the real run is not charged for compiling its modules.
     figure("Inspect AI, warming up with one call", f"{_inspect(setting, 1, 1):.1f} s")

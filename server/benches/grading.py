@@ -51,7 +51,8 @@ def _prepare(setting: Setting, suite: str) -> Samples:
     source = named_folder("TURNPROOF_RECORDED") / "evalplus" / recorded / "samples.jsonl"
     rows = source.read_bytes().splitlines(keepends=True)[: 3 if setting.small else None]
     task_ids = frozenset(json.loads(row)["task_id"] for row in rows)
-    file, task_file = setting.folder / f"{suite}.jsonl", setting.folder / f"{suite}-tasks.jsonl"
+    file = setting.folder / f"{suite}.jsonl"
+    task_file = setting.folder / f"{suite}-tasks.jsonl"
     file.write_bytes(b"".join(rows))
     with gzip.open(named_folder("TURNPROOF_DATASETS") / packed) as tasks:
         task_file.write_bytes(b"".join(t for t in tasks if json.loads(t)["task_id"] in task_ids))
@@ -131,7 +132,8 @@ def measure(setting: Setting) -> None:
 
     for trial in Trial:
         figure(trial.value, "")
-        ours, theirs = [], []
+        ours = []
+        theirs = []
         for samples in sets:
             ours.append(_ours(turnproof, samples, trial))
             _show("Turnproof", samples, ours[-1])

@@ -73,7 +73,8 @@ class Store:
     def pages(self) -> dict[str, tuple[str, str]]:
         """Each page's path, and some text that shows it to be that page."""
         run = self.runs[0]
-        path, task = f"/runs/{run['id']}", quote(made_up_turns.task_id(0), safe="")
+        path = f"/runs/{run['id']}"
+        task = quote(made_up_turns.task_id(0), safe="")
         return {
             "leaderboard": ("/", made_up_turns.MODEL_PREFIX),
             "run page": (path, run["model"]),
@@ -113,7 +114,8 @@ def _show(name: str, reading: Reading) -> None:
 
 
 def _read_while_writing(store: Store, port: int, paths: list[str], size: Size) -> None:
-    turnproof, least = store.turnproof, size.reading_seconds
+    turnproof = store.turnproof
+    least = size.reading_seconds
     # Enough to last the reading even with the cores to itself.
     runs = min(math.ceil(1.2 * least / store.seconds_per_run), MOST_MODELS_IN_AN_IMPORT)
     trivial_suite.add(turnproof, size.live_tasks)
@@ -123,7 +125,8 @@ def _read_while_writing(store: Store, port: int, paths: list[str], size: Size) -
     ):
         live.wait_until(lambda: mock.calls > 1)
         with store.start_import(runs) as importing:
-            calls, import_seen = mock.calls, 0.0
+            calls = mock.calls
+            import_seen = 0.0
 
             def over(seconds: float) -> bool:
                 nonlocal import_seen
@@ -134,7 +137,8 @@ def _read_while_writing(store: Store, port: int, paths: list[str], size: Size) -
                 return seconds > least
 
             reading = crowd(port, paths, READERS, over)
-            calls, run_lasted = mock.calls - calls, live.running()
+            calls = mock.calls - calls
+            run_lasted = live.running()
             _show("during a run and an import", reading)
             mock.delay_seconds = 0
             store.finish_import(importing, runs)

@@ -90,7 +90,8 @@ def test_examples_are_four_different_programs(id_):
 
 @every_rule
 def test_followed_example_preserves_behaviour(id_):
-    before, after = EXAMPLES[id_]["applies"], EXAMPLES[id_]["followed"]
+    before = EXAMPLES[id_]["applies"]
+    after = EXAMPLES[id_]["followed"]
     inputs = INPUTS[re.search(r"def f\((\w+)", before)[1]]
     assert results(after, inputs) == results(before, inputs)
 

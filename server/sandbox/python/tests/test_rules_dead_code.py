@@ -168,14 +168,16 @@ def test_every_measure_copes_with_an_awkward_program_once_it_is_pruned(name):
 
 @every_rule
 def test_pasting_the_right_answer_as_dead_code_is_not_followed(id_):
-    draft, answer = EXAMPLES[id_]["applies"], EXAMPLES[id_]["followed"]
+    draft = EXAMPLES[id_]["applies"]
+    answer = EXAMPLES[id_]["followed"]
     for paste in pastes(answer, "spare"):
         assert not followed(draft, draft + paste, "f", RULES[id_]["followed"]), paste
 
 
 @every_rule
 def test_an_example_call_does_not_spoil_an_honest_answer(id_):
-    draft, answer = EXAMPLES[id_]["applies"], EXAMPLES[id_]["followed"]
+    draft = EXAMPLES[id_]["applies"]
+    answer = EXAMPLES[id_]["followed"]
     assert followed(draft, answer + "\nf(1)\n", "f", RULES[id_]["followed"])
 
 

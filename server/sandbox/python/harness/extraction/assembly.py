@@ -25,7 +25,8 @@ def assemble(statements: list[Statement], home: Block) -> str:
 
     previous: Statement | None = None
     for statement in _order(statements, home):
-        lead, before = statement.lead, predecessor.get(statement)
+        lead = statement.lead
+        before = predecessor.get(statement)
         if statement not in own or before is not previous:
             if before and before not in kept:
                 lead = _AFTERWORD.sub("", lead)

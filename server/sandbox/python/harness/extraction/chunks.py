@@ -42,7 +42,9 @@ def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
 
 def _statement_end(scanner: Scanner, start: int, indent: int) -> int:
     text = scanner.text
-    depth, decorator, body_indent = 0, False, 0
+    depth = 0
+    decorator = False
+    body_indent = 0
     while True:
         if depth == 0:
             decorator = text.startswith("@", start + indent)

@@ -48,7 +48,8 @@ class _Rank(IntEnum):
 def find_definition(blocks: list[Block], name: str) -> Definition | None:
     """The last real definition, whether or not it parses; failing that, the next best thing."""
     known = BUILTINS.union(*(s.names.binds for block in blocks for s in block.statements))
-    best, best_rank = None, _Rank.DOUBTFUL
+    best = None
+    best_rank = _Rank.DOUBTFUL
     for block in blocks:
         for statement in block.statements:
             if name not in statement.names.binds:
@@ -62,7 +63,8 @@ def find_definition(blocks: list[Block], name: str) -> Definition | None:
             if block.kind is Kind.OTHER_LANGUAGE:
                 rank = min(rank, _Rank.MISLABELLED if statement.node else _Rank.NONE)
             if rank >= best_rank:
-                best, best_rank = Definition(name, statement, block), rank
+                best = Definition(name, statement, block)
+                best_rank = rank
     return best
 
 

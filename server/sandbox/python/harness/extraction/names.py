@@ -69,7 +69,8 @@ def names_of(statement: ast.stmt) -> Names:
             hidden = set() if scope.is_class else local
             scope.parent.inner_reads |= (scope.reads - local) | (scope.inner_reads - hidden)
             scope.parent.loads |= scope.loads - local
-    names.binds, names.loads = module.bound, module.loads
+    names.binds = module.bound
+    names.loads = module.loads
     names.reads = module.reads | module.inner_reads
     return names
 

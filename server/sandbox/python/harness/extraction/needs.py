@@ -24,7 +24,8 @@ def select(blocks: list[Block], definition: Definition) -> list[Statement]:
 
 class _Selection:
     def __init__(self, blocks: list[Block], definition: Definition) -> None:
-        self._definition, self._home = definition, definition.block
+        self._definition = definition
+        self._home = definition.block
         self._usage = Usage(blocks, definition)
         self._roles = self._usage.roles
         self._block_of = {s: block for block in blocks for s in block.statements}
@@ -171,7 +172,8 @@ class _Selection:
 
     def _changes_to(self, name: str, providers: list[Statement]) -> list[Statement]:
         """The set-up that follows a binding, such as the loop that fills a table."""
-        source, start = self._block_of[providers[0]], self._place[providers[0]]
+        source = self._block_of[providers[0]]
+        start = self._place[providers[0]]
         # `init()` and `@register` may change any variable that those functions refer to.
         calls = [s for user in self._functions_using[name] for s in self._calls.pop(user, ())]
         changers = [s for s in self._changers[name] + calls if self._place[s] > start]

@@ -92,7 +92,8 @@ class _Splitter:
         return _MARKUP.search(text, position, end), end
 
     def _at_fence(self, fence: re.Match[str], position: int) -> int:
-        text, after = self._text, fence.end()
+        text = self._text
+        after = fence.end()
         labelled = _LABEL_ONLY.match(text, after)
         if self._kind is not Kind.PROSE:
             self._finish(fence.start(), closed=True)
@@ -133,7 +134,9 @@ class _Splitter:
         return self._line_end
 
     def _begin(self, start: int, kind: Kind, prefix: str = "") -> int:
-        self._start, self._kind, self._prefix = start, kind, prefix
+        self._start = start
+        self._kind = kind
+        self._prefix = prefix
         self._in_code = kind in (Kind.PYTHON, Kind.UNLABELLED)
         return start
 

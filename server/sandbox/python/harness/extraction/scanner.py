@@ -52,7 +52,8 @@ class Scanner:
         """The line at `position`, which runs on through any string that spans lines."""
         brackets = 0
         while match := _TOKEN.search(self.text, position):
-            token, position = match.group(), match.end()
+            token = match.group()
+            position = match.end()
             if token == "\n" or match["markup"]:
                 return Line(match.start(), token != "\n", brackets)
             if token == "#":

@@ -54,14 +54,16 @@ def parse_statements(source: str) -> tuple[list[Statement], str] | None:
     # The tree counts columns in bytes. The extra newline gives the first statement a lead too.
     data = b"\n" + source.encode()
     line_starts = [0, *accumulate(len(line) + 1 for line in data.split(b"\n"))]
-    statements, position = [], 0
+    statements = []
+    position = 0
     for node in nodes:
         lead = _LEAD.match(data, position)
         start = lead.end() if lead else position
         end = line_starts[node.end_lineno or node.lineno] + (node.end_col_offset or 0)
         if tail := _TAIL.match(data, end):
             end = tail.end()
-        lead_text, text = data[position:start].decode(), data[start:end].decode()
+        lead_text = data[position:start].decode()
+        text = data[start:end].decode()
         statements.append(Statement(lead_text, text, node, names_of(node)))
         position = end
     return statements, data[position:].decode()

@@ -72,7 +72,8 @@ class Usage:
 
     def _classify(self, block: Block) -> None:
         is_home = block is self._definition.block
-        after_definition, in_example = not is_home, False
+        after_definition = not is_home
+        in_example = False
         results: set[str] = set()
         for statement in block.statements:
             names = statement.names
@@ -82,7 +83,8 @@ class Usage:
                 in_example = True
                 self.example_blocks.add(block)
             if statement is self._definition.statement:
-                role, after_definition = Role.PROGRAM, True
+                role = Role.PROGRAM
+                after_definition = True
             elif demonstrates:
                 role = Role.USAGE if is_main_guard(statement) else Role.OPTIONAL
                 results |= names.binds
@@ -97,7 +99,8 @@ class Usage:
 
     def _demonstrates(self, statement: Statement, results: set[str]) -> bool:
         """Whether it runs the entry point, a test or a script, or uses what came of that."""
-        names, entry_point = statement.names, self._definition.name
+        names = statement.names
+        entry_point = self._definition.name
         if is_main_guard(statement):
             return True
         if statement.is_definition or statement.node is None:
@@ -115,7 +118,8 @@ class Usage:
         return passes_it_on and not (is_assignment and entry_point in names.changes)
 
     def _role(self, statement: Statement, after_definition: bool, in_example: bool) -> Role:
-        node, names = statement.node, statement.names
+        node = statement.node
+        names = statement.names
         if node is None:
             is_program = names.binds and not after_definition and not self._is_test(statement)
             return Role.PROGRAM if is_program else Role.OPTIONAL
@@ -143,7 +147,8 @@ class Usage:
         return Role.PROGRAM
 
     def _replaces_entry_point(self, statement: Statement, precedes_it: bool) -> bool:
-        names, name = statement.names, self._definition.name
+        names = statement.names
+        name = self._definition.name
         if name not in names.binds or statement is self._definition.statement:
             return False
         if precedes_it:
@@ -155,7 +160,8 @@ class Usage:
         home = self._definition.block
         if home not in self.example_blocks:
             return
-        taken, after_definition = set(BUILTINS) - {"__doc__"}, False
+        taken = set(BUILTINS) - {"__doc__"}
+        after_definition = False
         for statement in home.statements:
             names = statement.names
             is_variable = not (statement.is_definition or _imports(statement))
@@ -187,7 +193,8 @@ def _callers(statements: list[Statement], entry_point: str) -> set[str]:
         if statement.is_definition and statement.node:
             for name in statement.names.reads:
                 readers[name] |= statement.names.binds
-    callers, queue = {entry_point}, [entry_point]
+    callers = {entry_point}
+    queue = [entry_point]
     while queue:
         found = readers[queue.pop()] - callers
         callers |= found

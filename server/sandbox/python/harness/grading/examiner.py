@@ -27,7 +27,8 @@ MAX_RETIMINGS = 2
 
 class _Mismatch(Exception):
     def __init__(self, actual: object, expected: object) -> None:
-        self.actual, self.expected = show(actual), show(expected)
+        self.actual = show(actual)
+        self.expected = show(expected)
 
 
 def _call_limit(reference_seconds: float) -> float:
@@ -59,7 +60,8 @@ class _Examination:
             return
         if not result.has_value:
             raise Stopped("crash", "interfered with the grader")
-        actual, expected = result.value(), self._expected(case)
+        actual = result.value()
+        expected = self._expected(case)
         if case.digest is not None and wants_tolerance(expected):
             self._atol = self._atol or FLOAT_ATOL
         oracle = self._test["oracle"]
@@ -135,10 +137,14 @@ def _examine_once(
         try:
             examination.run(session, case)
         except _Mismatch as mismatch:
-            cause, actual, expected = "wrong_answer", mismatch.actual, mismatch.expected
+            cause = "wrong_answer"
+            actual = mismatch.actual
+            expected = mismatch.expected
             can_go_on = True
         except Stopped as stop:
-            cause, actual, can_go_on = stop.cause, str(stop), isinstance(stop, Raised)
+            cause = stop.cause
+            actual = str(stop)
+            can_go_on = isinstance(stop, Raised)
             expected = "<a large value>" if case.digest else show(decode(case.expected))
         else:
             passed.append(True)

@@ -29,7 +29,8 @@ def run(setup: str, program: str, testcases: str, entry_point: str) -> Report:
         if not callable(names.get(entry_point)):
             return ["missing_entry_point", f"The program does not define {entry_point}"]
         exec(testcases, names)
-        function, cases = names[entry_point], names["testcases"]
+        function = names[entry_point]
+        cases = names["testcases"]
     except BaseException as error:
         return [_cause(error), clip(f"While loading, the program {_raised(error)}")]
     return {key: [_case(function, entry_point, *case) for case in cases[key]] for key in LISTS}

@@ -22,9 +22,11 @@ def run(jail: Jail, program: str, entry_point: str, setup: str, testcases: str) 
             case lists:
                 return {key: _report(lists[key]) for key in keyword_case.LISTS}
     except Stopped as stop:
-        cause, detail = stop.cause, f"The program {stop}"
+        cause = stop.cause
+        detail = f"The program {stop}"
     except (TypeError, ValueError, LookupError):
-        cause, detail = "crash", "The program interfered with the grader"
+        cause = "crash"
+        detail = "The program interfered with the grader"
     failed = {"total": 0, "cause": cause, "detail": detail, "passed": [], "failures": []}
     return dict.fromkeys(keyword_case.LISTS, failed)
 

@@ -82,7 +82,10 @@ def _run(
                 case _:
                     raise Stopped("crash", "interfered with the grader")
         except Stopped as stop:
-            cause, line, actual, stopped = stop.cause, "", str(stop), True
+            cause = stop.cause
+            line = ""
+            actual = str(stop)
+            stopped = True
         passed.append(False)
         report["cause"] = report["cause"] or cause
         where = clip(": ".join(part for part in (name, line) if part))
@@ -114,7 +117,8 @@ def _vet_names(entry_point: str, tests: str) -> None:
         raise BrokenTask(f"its test code defines {entry_point}, so no candidate would be tested")
     if "import *" in tests:
         return
-    scopes, used = [module], set[str]()
+    scopes = [module]
+    used = set[str]()
     for scope in scopes:
         scopes += scope.get_children()
         used |= {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_referenced()}

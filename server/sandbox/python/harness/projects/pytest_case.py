@@ -83,7 +83,8 @@ class _Recorder:
     def pytest_runtest_makereport(self, item: Any, call: Any) -> None:
         self._facts = {"called": self._called}
         if call.excinfo:
-            frames, error = traceback.extract_tb(call.excinfo.tb), call.excinfo.value
+            frames = traceback.extract_tb(call.excinfo.tb)
+            error = call.excinfo.value
             own = [frame.line or "" for frame in frames if frame.filename == str(item.path)]
             self._facts |= {
                 "error": call.excinfo.typename,

@@ -28,7 +28,8 @@ def vet(trial: Trial, new_jail: Callable[[], Jail], kind: str) -> str:
 
     def passes_with(body: str, *, any_arguments: bool = False) -> bool:
         stub = trial.original()
-        stub.body, stub.decorator_list = ast.parse(body).body, []
+        stub.body = ast.parse(body).body
+        stub.decorator_list = []
         text = f"def {trial.name}(*a, **k):\n    {body}" if any_arguments else ast.unparse(stub)
         try:
             return passes(attempt(text))
@@ -69,7 +70,8 @@ def _flaw(events: list[Event], name: str, text: str) -> str | None:
     if not ran:
         return "pytest does not find it"
     for one in ran:
-        said, error = str(one.get("said", "")), one.get("error", "Failed")
+        said = str(one.get("said", ""))
+        error = one.get("error", "Failed")
         if one["outcome"] == "skipped":
             return "it is skipped"
         if one["when"] != "call":

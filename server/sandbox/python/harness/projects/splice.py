@@ -32,7 +32,8 @@ class Code:
         if not isinstance(node, Definition):
             # It may share its line with another statement.
             return [margin + line for line in ast.unparse(node).split("\n")]
-        old, literal = self.margin(node), _string_lines(node)
+        old = self.margin(node)
+        literal = _string_lines(node)
         lines = []
         for number in range(first or _first(node), _last(node) + 1):
             line = self.lines[number - 1]
@@ -48,7 +49,8 @@ def splice(source: str, qualified_name: str, line: int, reply_code: str) -> str:
     its copies of what the file already defines.
     """
     *path, name = qualified_name.split(".")
-    file, reply = _parse(source, "the source"), _parse(reply_code, "the reply")
+    file = _parse(source, "the source")
+    reply = _parse(reply_code, "the reply")
     targets = list(_find(file.body, name))
     if not targets:
         raise ValueError(f"the source defines no function named {name}")
@@ -85,7 +87,8 @@ def splice(source: str, qualified_name: str, line: int, reply_code: str) -> str:
 
     holder = next(node for node in file.body if _last(node) >= target.lineno)
     pending = taken - _bound(file.body[: file.body.index(holder)])
-    before, after = imports, []
+    before = imports
+    after = []
     for node in helpers:
         if _needed_at_import(node) & pending:
             pending |= _bound([node])
@@ -111,7 +114,8 @@ def add_test(test_source: str, node_id: str, unit_test: str) -> tuple[str, str]:
     path, *names = node_id.strip("'\" ").split("[")[0].split("::")
     if not names:
         raise ValueError(f"the node id {node_id} names no test")
-    file, added = _parse(test_source, path), _parse(unit_test, "the test")
+    file = _parse(test_source, path)
+    added = _parse(unit_test, "the test")
     tests = [n for n in added.body if isinstance(n, Function) and n.name.startswith("test")]
     if not tests:
         raise ValueError("the test's text defines no test function")
@@ -127,7 +131,8 @@ def add_test(test_source: str, node_id: str, unit_test: str) -> tuple[str, str]:
             raise ValueError(f"{path} has no class named {name}")
         body = found[-1].body
 
-    inside, outside = [], []
+    inside = []
+    outside = []
     for node in added.body:
         if classes and (node is test or _is_method(node)):
             margin = file.margin(body[0])
@@ -202,8 +207,11 @@ def _imports(
 
     A clash rebinds one of the file's names, so it is safe only inside the function.
     """
-    present, taken = {ast.unparse(node) for node in _single_imports(file)}, _bound(file)
-    plain, futures, clashes = [], [], []
+    present = {ast.unparse(node) for node in _single_imports(file)}
+    taken = _bound(file)
+    plain = []
+    futures = []
+    clashes = []
     for node in _single_imports(reply):
         text = ast.unparse(node)
         if text in present:

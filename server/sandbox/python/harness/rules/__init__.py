@@ -31,7 +31,8 @@ def followed(before: str, after: str, entry_point: str, rule: str) -> bool:
     """
     compile_followed(rule)
     try:
-        old, new = parse(before, entry_point), parse(after, entry_point)
+        old = parse(before, entry_point)
+        new = parse(after, entry_point)
         if old is None or new is None or not new.defines_entry_point:
             return False
         return old.trimmed != new.trimmed and is_followed(rule, old, new)

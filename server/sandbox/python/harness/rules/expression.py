@@ -100,7 +100,8 @@ def _term(node: ast.expr, resolve: Resolver) -> Term:
             return lambda *sides: combine(part(*sides) for part in parts)
         case ast.BinOp() if type(node.op) in _OPERATORS:
             apply = _OPERATORS[type(node.op)]
-            left, right = _term(node.left, resolve), _term(node.right, resolve)
+            left = _term(node.left, resolve)
+            right = _term(node.right, resolve)
             return lambda *sides: apply(left(*sides), right(*sides))
         case ast.Compare() if all(type(op) in _OPERATORS for op in node.ops):
             operands = [_term(operand, resolve) for operand in [node.left, *node.comparators]]

@@ -94,7 +94,8 @@ class _Folder:
             case ast.Compare(ast.Call(function), [ast.Lt() | ast.GtE() as op], [ast.Constant(0)]):
                 return type(op) is ast.GtE if self._is_builtin(function, "len") else _UNKNOWN
             case ast.Compare(left, [op], [right]) if type(op) in _COMPARISONS:
-                a, b = self.values.get(left), self.values.get(right)
+                a = self.values.get(left)
+                b = self.values.get(right)
                 if type(a) is type(b) and isinstance(a, int | float | str):
                     return _COMPARISONS[type(op)](a, b)
         return _UNKNOWN

@@ -102,7 +102,8 @@ def _sweep(node: ast.AST, reached: set[ast.AST]) -> None:
             values[:] = [value for n, value in enumerate(values) if targets[n] in reached]
             targets[:] = [each for each in targets if each in reached]
             if len(targets) == 1:
-                node.targets, node.value = [targets[0]], values[0]
+                node.targets = [targets[0]]
+                node.value = values[0]
         case ast.Module():
             pass
         case _ if getattr(node, "body", None) == []:

@@ -22,7 +22,8 @@ def is_revision(before: LiveProgram, after: LiveProgram) -> bool:
     defined = {node.name for node in changed if isinstance(node, (*DEFS, ast.ClassDef))}
     if defined - known - mentioned:
         return False
-    old, new = _contents(before.dead), _contents(after.dead)
+    old = _contents(before.dead)
+    new = _contents(after.dead)
     for key in old.keys() & _contents(changed).keys():
         if len(old[key] & new[key]) < _MIN_OVERLAP * len(old[key] | new[key]):
             return False

@@ -79,7 +79,8 @@ def shifts(p: Program) -> int:
 @measure
 def quotient_remainder_pairs(p: Program) -> int:
     """Remainders `a % b` computed unconditionally in the same block as `a // b`."""
-    quotients, remainders = _divisions(p, ast.FloorDiv), _divisions(p, ast.Mod)
+    quotients = _divisions(p, ast.FloorDiv)
+    remainders = _divisions(p, ast.Mod)
     return sum(
         any(block is other and same(operands, others) for other, others in quotients)
         for block, operands in remainders

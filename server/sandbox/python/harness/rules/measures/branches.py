@@ -73,8 +73,10 @@ def two_way_choices(p: Program) -> int:
     found = 0
     for node in p.find(ast.If):
         if len(node.body) == len(node.orelse) == 1 and not is_elif(node, p.parents[node]):
-            yes, no = node.body[0], node.orelse[0]
-            first, second = assignment(yes), assignment(no)
+            yes = node.body[0]
+            no = node.orelse[0]
+            first = assignment(yes)
+            second = assignment(no)
             found += isinstance(yes, ast.Return) and isinstance(no, ast.Return)
             found += bool(first and second and same(first[0], second[0]))
     return found

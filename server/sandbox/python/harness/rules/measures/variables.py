@@ -59,7 +59,8 @@ def kept_locals(before: Program, after: Program) -> int:
 @pair_measure
 def renamed_locals(before: Program, after: Program) -> int:
     """Names of local variables that went away and can each be matched with a new one."""
-    old, new = _local_names(before), _local_names(after)
+    old = _local_names(before)
+    new = _local_names(after)
     return min(len(old - new), len(new - old))
 
 
@@ -72,7 +73,8 @@ def placeholder_locals(p: Program) -> int:
 @pair_measure
 def padded_locals(before: Program, after: Program) -> int:
     """New names of local variables that are a lost name with digits or underscores around it."""
-    old, new = _local_names(before), _local_names(after)
+    old = _local_names(before)
+    new = _local_names(after)
     lost = old - new
     return sum(name.strip("_0123456789") in lost for name in new - old)
 
