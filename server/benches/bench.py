@@ -15,7 +15,7 @@ import figures
 import grading
 import pages
 from commands import BenchError
-from setting import Setting, install_packages
+from setting import BenchConfig, install_packages
 
 PARTS = {"grading": grading.measure, "conversations": conversations.measure, "pages": pages.measure}
 
@@ -35,17 +35,17 @@ def main() -> None:
         if not program.is_file():
             parser.error(f"{program} does not exist")
 
-    figures.say(figures.hardware())
-    figures.say(figures.pythons(peers))
+    figures.print_line(figures.hardware())
+    figures.print_line(figures.pythons(peers))
     if options.small:
-        figures.say("A smoke test: these figures measure nothing.")
+        figures.print_line("A smoke test: these figures measure nothing.")
     with tempfile.TemporaryDirectory(prefix="turnproof-bench-") as temporary:
         packages = install_packages(binary, Path(temporary))
         for name in dict.fromkeys(options.parts or PARTS):
             folder = Path(temporary, name)
             folder.mkdir()
-            figures.say(f"\n{name.capitalize()}")
-            PARTS[name](Setting(binary, peers, packages, folder, options.small))
+            figures.print_line(f"\n{name.capitalize()}")
+            PARTS[name](BenchConfig(binary, peers, packages, folder, options.small))
 
 
 if __name__ == "__main__":

@@ -61,13 +61,13 @@ class Command:
 
 
 @contextlib.contextmanager
-def start(words: Sequence[object], env: Mapping[str, str], folder: Path) -> Iterator[Command]:
+def start(arguments: Sequence[object], env: Mapping[str, str], folder: Path) -> Iterator[Command]:
     # Files and not pipes, so that no command ever waits for its output to be read.
     logs = Path(tempfile.mkdtemp(prefix="logs-", dir=folder))
     with (logs / "out").open("wb") as out, (logs / "err").open("wb") as err:
         began = time.perf_counter()
         process = subprocess.Popen(
-            [str(word) for word in words],
+            [str(argument) for argument in arguments],
             stdin=subprocess.DEVNULL,
             stdout=out,
             stderr=err,

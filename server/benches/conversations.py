@@ -8,12 +8,12 @@ import mock_model
 import trivial_suite
 from commands import require
 from figures import figure, ratio
-from setting import Setting
+from setting import BenchConfig
 
 CONCURRENCY = 16
 
 
-def _ours(setting: Setting, tasks: int) -> float:
+def _ours(setting: BenchConfig, tasks: int) -> float:
     turnproof = setting.turnproof()
     trivial_suite.add(turnproof, tasks)
     with mock_model.serve() as mock:
@@ -24,16 +24,16 @@ def _ours(setting: Setting, tasks: int) -> float:
     return seconds
 
 
-def _inspect(setting: Setting, tasks: int, turns: int) -> float:
+def _inspect(setting: BenchConfig, tasks: int, turns: int) -> float:
     # Inspect AI takes a task's file only by a relative path.
     file = Path(shutil.copy(Path(__file__).with_name("inspect_task.py"), setting.folder))
     logs = setting.folder / f"inspect-{tasks}-{turns}"
-    words = ["eval", file.name, "-T", f"tasks={tasks}", "-T", f"turns={turns}"]
-    words += ["--model", "openai-api/mock/m", "--max-connections", str(CONCURRENCY)]
-    words += ["--display", "none", "--log-dir", str(logs)]
+    arguments = ["eval", file.name, "-T", f"tasks={tasks}", "-T", f"turns={turns}"]
+    arguments += ["--model", "openai-api/mock/m", "--max-connections", str(CONCURRENCY)]
+    arguments += ["--display", "none", "--log-dir", str(logs)]
     with (
         mock_model.serve() as mock,
-        setting.peer("inspect", *words, MOCK_API_KEY="none", MOCK_BASE_URL=mock.url) as command,
+        setting.peer("inspect", *arguments, MOCK_API_KEY="none", MOCK_BASE_URL=mock.url) as command,
     ):
         seconds = command.finish()
     require(mock.calls == tasks * turns, f"Inspect AI made {mock.calls} of {tasks * turns} calls")
@@ -46,7 +46,7 @@ def _inspect(setting: Setting, tasks: int, turns: int) -> float:
     return seconds
 
 
-def measure(setting: Setting) -> None:
+def measure(setting: BenchConfig) -> None:
     tasks = 3 if setting.small else 100
     turns = trivial_suite.TURNS
     ours = _ours(setting, tasks)
@@ -54,4 +54,4 @@ def measure(setting: Setting) -> None:
     figure("Inspect AI, warming up with one call", f"{_inspect(setting, 1, 1):.1f} s")
     theirs = _inspect(setting, tasks, turns)
     figure("Inspect AI, with no scorer", f"{theirs:.1f} s ({tasks * turns:,} calls)")
-    ratio("time, Turnproof / Inspect AI", ours / theirs, most=0.5)
+    ratio("time, Turnproof / Inspect AI", ours / theirs, maximum=0.5)

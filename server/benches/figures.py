@@ -9,7 +9,7 @@ from pathlib import Path
 CORES = len(os.sched_getaffinity(0))
 
 
-def say(line: str) -> None:
+def print_line(line: str) -> None:
     print(line, flush=True)
 
 
@@ -33,13 +33,13 @@ def pythons(peers: Path) -> str:
 
 
 def figure(name: str, value: str) -> None:
-    say(f"  {name:<58} {value}".rstrip())
+    print_line(f"  {name:<58} {value}".rstrip())
 
 
-def ratio(name: str, value: float, *, least: float = 0, most: float = 0) -> None:
+def ratio(name: str, value: float, *, minimum: float = 0, maximum: float = 0) -> None:
     target = "no target"
-    if least:
-        target = f"target at least {least:g}: {'met' if value >= least else 'MISSED'}"
-    elif most:
-        target = f"target at most {most:g}: {'met' if value <= most else 'MISSED'}"
+    if minimum:
+        target = f"target at least {minimum:g}: {'met' if value >= minimum else 'MISSED'}"
+    elif maximum:
+        target = f"target at most {maximum:g}: {'met' if value <= maximum else 'MISSED'}"
     figure(name, f"{value:.2f} ({target})")

@@ -11,7 +11,7 @@ from typing import Any
 import memory
 from commands import require
 from figures import CORES, figure, ratio
-from setting import Setting, Turnproof, complete_runs, named_folder
+from setting import BenchConfig, Turnproof, complete_runs, folder_from_env
 
 # By EvalPlus's name for the suite: its task file, and the recorded samples.
 SETS = {
@@ -19,7 +19,7 @@ SETS = {
     "mbpp": ("MbppPlus.jsonl.gz", "deepseek-coder-6.7b-mbpp"),
 }
 # A few verdicts differ by design (docs/method.md). Many would mean that one side is broken.
-LEAST_AGREEMENT = 0.95
+MIN_AGREEMENT = 0.95
 
 
 class Trial(Enum):
@@ -45,16 +45,16 @@ class Grading:
     seconds_to_exit: float
 
 
-def _prepare(setting: Setting, suite: str) -> Samples:
+def _prepare(setting: BenchConfig, suite: str) -> Samples:
     """Copies, since EvalPlus writes beside the samples and wants a sample for every task."""
     packed, recorded = SETS[suite]
-    source = named_folder("TURNPROOF_RECORDED") / "evalplus" / recorded / "samples.jsonl"
+    source = folder_from_env("TURNPROOF_RECORDED") / "evalplus" / recorded / "samples.jsonl"
     rows = source.read_bytes().splitlines(keepends=True)[: 3 if setting.small else None]
     task_ids = frozenset(json.loads(row)["task_id"] for row in rows)
     file = setting.folder / f"{suite}.jsonl"
     task_file = setting.folder / f"{suite}-tasks.jsonl"
     file.write_bytes(b"".join(rows))
-    with gzip.open(named_folder("TURNPROOF_DATASETS") / packed) as tasks:
+    with gzip.open(folder_from_env("TURNPROOF_DATASETS") / packed) as tasks:
         task_file.write_bytes(b"".join(t for t in tasks if json.loads(t)["task_id"] in task_ids))
     return Samples(suite, file, task_file, task_ids)
 
@@ -80,19 +80,19 @@ def _whole_json(file: Path) -> Any:
         return None
 
 
-def _evalplus(setting: Setting, samples: Samples, trial: Trial) -> Grading:
+def _evalplus(setting: BenchConfig, samples: Samples, trial: Trial) -> Grading:
     ready = trial is not Trial.COLD
     cache = setting.folder / f"{samples.suite}-cache"
     require(any(cache.glob("evalplus/*.pkl")) == ready, "EvalPlus's cache is not as expected")
     results = samples.file.with_name(f"{samples.suite}_eval_results.json")
     # With results in place it would grade nothing.
     results.unlink(missing_ok=True)
-    words = ["--dataset", samples.suite, "--samples", samples.file, "--parallel", CORES]
+    arguments = ["--dataset", samples.suite, "--samples", samples.file, "--parallel", CORES]
     env = {
         f"{samples.suite.upper()}_OVERRIDE_PATH": str(samples.task_file),
         "XDG_CACHE_HOME": str(cache),
     }
-    with setting.peer("python", "-m", "evalplus.evaluate", *words, **env) as command:
+    with setting.peer("python", "-m", "evalplus.evaluate", *arguments, **env) as command:
         watch = memory.watch(command.process.pid, memory.in_evalplus_guard)
         with watch if trial is Trial.MEMORY else nullcontext(memory.Peak()) as peak:
             # Not until its exit, which a sleeping watchdog delays by up to 20 s.
@@ -120,10 +120,10 @@ def _compare(samples: Samples, ours: Grading, theirs: Grading) -> None:
     agree = total - len(differ)
     others = f" (not {', '.join(differ)})" if differ else ""
     figure(f"  {samples.suite}, verdicts that agree", f"{agree} of {total}{others}")
-    require(agree >= LEAST_AGREEMENT * total, "the two sides disagree on too many verdicts")
+    require(agree >= MIN_AGREEMENT * total, "the two sides disagree on too many verdicts")
 
 
-def measure(setting: Setting) -> None:
+def measure(setting: BenchConfig) -> None:
     sets = [_prepare(setting, suite) for suite in SETS]
     turnproof = setting.turnproof()
     # Untimed, so that EvalPlus is not charged for compiling its modules.
@@ -142,12 +142,12 @@ def measure(setting: Setting) -> None:
             _compare(samples, ours[-1], theirs[-1])
         if trial is Trial.MEMORY:
             our_peak, their_peak = (max(g.peak.mib for g in side) for side in (ours, theirs))
-            ratio("  peak memory, Turnproof / EvalPlus", our_peak / their_peak, most=0.25)
+            ratio("  peak memory, Turnproof / EvalPlus", our_peak / their_peak, maximum=0.25)
             continue
         our_time, their_time = (sum(g.seconds for g in side) for side in (ours, theirs))
         figure("  both sets", f"Turnproof {our_time:.1f} s, EvalPlus {their_time:.1f} s")
-        least = 3 if trial is Trial.READY else 0
-        ratio("  time, EvalPlus / Turnproof", their_time / our_time, least=least)
+        minimum = 3 if trial is Trial.READY else 0
+        ratio("  time, EvalPlus / Turnproof", their_time / our_time, minimum=minimum)
         if trial is Trial.READY:
             to_exit = sum(grading.seconds_to_exit for grading in theirs)
             ratio(f"  the same, to EvalPlus's exit at {to_exit:.1f} s", to_exit / our_time)

@@ -26,25 +26,25 @@ def task_id(task: int) -> str:
 
 
 def _run(model: int, tasks: int) -> Iterator[dict[str, object]]:
-    chance = random.Random(model)
-    quality = chance.uniform(0.7, 0.97)
+    rng = random.Random(model)
+    quality = rng.uniform(0.7, 0.97)
     for task in range(tasks):
         passed = True
         for turn in range(TURNS):
             # A failure tends to last, as it does with real models.
-            passed = chance.random() < (quality if passed else 0.15)
+            passed = rng.random() < (quality if passed else 0.15)
             row: dict[str, object] = {
                 "model": f"{MODEL_PREFIX}{model:03}",
                 "suite": SUITE,
                 "task_id": task_id(task),
                 "turn": turn,
                 "passed": passed,
-                "code": f"def solve(n):\n    return n + {chance.randrange(PROGRAMS)}\n",
-                "input_tokens": 200 * (turn + 1) + chance.randrange(100),
-                "output_tokens": chance.randrange(50, 300),
+                "code": f"def solve(n):\n    return n + {rng.randrange(PROGRAMS)}\n",
+                "input_tokens": 200 * (turn + 1) + rng.randrange(100),
+                "output_tokens": rng.randrange(50, 300),
             }
             if turn > 0:
-                row.update(chance.choice(INSTRUCTIONS), followed=chance.random() < quality)
+                row.update(rng.choice(INSTRUCTIONS), followed=rng.random() < quality)
             yield row
 
 

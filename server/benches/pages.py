@@ -14,13 +14,13 @@ import mock_model
 import trivial_suite
 from commands import Command, require
 from figures import figure, ratio
-from readers import Reader, Reading, crowd
-from setting import Setting, Turnproof, complete_runs
+from readers import LoadResult, Reader, run_readers
+from setting import BenchConfig, Turnproof, complete_runs
 
 GROWTH = 10
 REQUESTS = 30
 READERS = 50
-MOST_MODELS_IN_AN_IMPORT = 200
+MAX_MODELS_PER_IMPORT = 200
 AFTER_A_CHANGE = "leaderboard, first after a change"
 # The most that each may slow by. Zero is no target.
 TARGETS = {"run page": 1.5, "conversation page": 1.5, "leaderboard": 3, AFTER_A_CHANGE: 0}
@@ -103,7 +103,7 @@ def _time_pages(store: Store, port: int) -> dict[str, float]:
     return times
 
 
-def _show(name: str, reading: Reading) -> None:
+def _show(name: str, reading: LoadResult) -> None:
     failed = len(reading.failures)
     figure(
         f"{READERS} readers, {name}",
@@ -115,9 +115,9 @@ def _show(name: str, reading: Reading) -> None:
 
 def _read_while_writing(store: Store, port: int, paths: list[str], size: Size) -> None:
     turnproof = store.turnproof
-    least = size.reading_seconds
+    min_seconds = size.reading_seconds
     # Enough to last the reading even with the cores to itself.
-    runs = min(math.ceil(1.2 * least / store.seconds_per_run), MOST_MODELS_IN_AN_IMPORT)
+    runs = min(math.ceil(1.2 * min_seconds / store.seconds_per_run), MAX_MODELS_PER_IMPORT)
     trivial_suite.add(turnproof, size.live_tasks)
     with (
         mock_model.serve(delay_seconds=0.5) as mock,
@@ -128,15 +128,15 @@ def _read_while_writing(store: Store, port: int, paths: list[str], size: Size) -
             calls = mock.calls
             import_seen = 0.0
 
-            def over(seconds: float) -> bool:
+            def is_done(seconds: float) -> bool:
                 nonlocal import_seen
                 if importing.running():
                     import_seen = seconds
                     # An import reads before it writes, so the readers stay for its end if they can.
-                    return seconds > 4 * least
-                return seconds > least
+                    return seconds > 4 * min_seconds
+                return seconds > min_seconds
 
-            reading = crowd(port, paths, READERS, over)
+            reading = run_readers(port, paths, READERS, is_done)
             calls = mock.calls - calls
             run_lasted = live.running()
             _show("during a run and an import", reading)
@@ -144,13 +144,16 @@ def _read_while_writing(store: Store, port: int, paths: list[str], size: Size) -
             store.finish_import(importing, runs)
         live.finish()
     require(run_lasted and calls, "the run was not going on throughout the reading")
-    require(import_seen > 0.9 * least, f"the import lasted only {import_seen:.1f} s of the reading")
+    require(
+        import_seen > 0.9 * min_seconds,
+        f"the import lasted only {import_seen:.1f} s of the reading",
+    )
     work = trivial_suite.check_run(turnproof, live, mock, size.live_tasks)
     figure("  the run", f"{work}, {calls} of them during the reading")
     figure("  the import", f"{runs} runs, going on for {import_seen:.0f} s of the reading")
 
 
-def measure(setting: Setting) -> None:
+def measure(setting: BenchConfig) -> None:
     size = SMALL if setting.small else FULL
     store = Store(setting.turnproof(), size.tasks)
     store.grow_to(size.runs)
@@ -160,8 +163,11 @@ def measure(setting: Setting) -> None:
     store.grow_to(GROWTH * size.runs)
     with _serve(store.turnproof) as port:
         after = _time_pages(store, port)
-        for name, most in TARGETS.items():
-            ratio(f"{name}, large / small", after[name] / before[name], most=most)
+        for name, maximum in TARGETS.items():
+            ratio(f"{name}, large / small", after[name] / before[name], maximum=maximum)
         paths = [path for path, _ in store.pages().values()]
-        _show("idle", crowd(port, paths, READERS, lambda seconds: seconds > size.reading_seconds))
+        _show(
+            "idle",
+            run_readers(port, paths, READERS, lambda seconds: seconds > size.reading_seconds),
+        )
         _read_while_writing(store, port, paths, size)

@@ -41,7 +41,7 @@ class Reader:
 
 
 @dataclass
-class Reading:
+class LoadResult:
     milliseconds: list[float] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     seconds: float = 0
@@ -52,15 +52,17 @@ class Reading:
         return ordered[math.ceil(0.95 * len(ordered)) - 1] if ordered else math.nan
 
 
-def crowd(port: int, paths: Sequence[str], readers: int, over: Callable[[float], bool]) -> Reading:
+def run_readers(
+    port: int, paths: Sequence[str], readers: int, is_done: Callable[[float], bool]
+) -> LoadResult:
     """Each reader asks for the pages in turn, with no pause, until `over(seconds so far)`."""
-    reading = Reading()
+    reading = LoadResult()
     began = time.perf_counter()
 
     def read(first: int) -> None:
         with closing(Reader(port)) as reader:
             for path in itertools.islice(itertools.cycle(paths), first, None):
-                if over(time.perf_counter() - began):
+                if is_done(time.perf_counter() - began):
                     return
                 try:
                     reading.milliseconds.append(reader.get(path))

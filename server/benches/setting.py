@@ -11,7 +11,7 @@ from typing import Any
 from commands import Command, require, start
 
 
-def named_folder(variable: str) -> Path:
+def folder_from_env(variable: str) -> Path:
     value = os.environ.get(variable, "")
     require(value and Path(value).is_dir(), f"set {variable} to a folder; see docs/method.md")
     return Path(value).absolute()
@@ -22,8 +22,8 @@ def install_packages(binary: Path, folder: Path) -> Path:
     cache = folder / "packages"
     # The one command that may leave loopback, so it keeps the user's settings for pip.
     env = {**os.environ, "TURNPROOF_CACHE_DIR": str(cache)}
-    words = [binary, "doctor", "--install", "--data-dir", folder / "doctor"]
-    with start(words, env, folder) as command:
+    arguments = [binary, "doctor", "--install", "--data-dir", folder / "doctor"]
+    with start(arguments, env, folder) as command:
         command.finish()
     return cache
 
@@ -43,7 +43,7 @@ class Turnproof:
         """The same cache, with another data folder."""
         return replace(self, data=name)
 
-    def start(self, *words: object) -> AbstractContextManager[Command]:
+    def start(self, *arguments: object) -> AbstractContextManager[Command]:
         env = _environment(self.folder)
         env["TURNPROOF_DATA_DIR"] = str(self.folder / self.data)
         env["TURNPROOF_CACHE_DIR"] = str(self.folder / "cache")
@@ -51,10 +51,10 @@ class Turnproof:
             env["TURNPROOF_PYTHON"] = python
         if datasets := os.environ.get("TURNPROOF_DATASETS"):
             env["TURNPROOF_DATASETS"] = os.path.abspath(datasets)
-        return start([self.binary, *words], env, self.folder)
+        return start([self.binary, *arguments], env, self.folder)
 
-    def output(self, *words: object) -> str:
-        with self.start(*words) as command:
+    def output(self, *arguments: object) -> str:
+        with self.start(*arguments) as command:
             command.finish()
             return command.output()
 
@@ -71,7 +71,7 @@ def complete_runs(command: Command) -> list[Any]:
 
 
 @dataclass(frozen=True)
-class Setting:
+class BenchConfig:
     binary: Path
     peers: Path
     packages: Path
@@ -83,7 +83,7 @@ class Setting:
         shutil.copytree(self.packages, self.folder / name / "cache")
         return Turnproof(self.binary, self.folder / name)
 
-    def peer(self, program: str, *words: object, **env: str) -> AbstractContextManager[Command]:
+    def peer(self, program: str, *arguments: object, **env: str) -> AbstractContextManager[Command]:
         offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "DO_NOT_TRACK": "1"}
         env = _environment(self.folder) | offline | env
-        return start([self.peers / "bin" / program, *words], env, self.folder)
+        return start([self.peers / "bin" / program, *arguments], env, self.folder)

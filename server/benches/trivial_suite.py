@@ -29,8 +29,17 @@ def add(turnproof: Turnproof, tasks: int) -> None:
 def start_run(
     turnproof: Turnproof, mock: MockModel, concurrency: int
 ) -> AbstractContextManager[Command]:
-    words = ["--suite", NAME, "--model", "m", "--base-url", mock.url, "--concurrency", concurrency]
-    return turnproof.start("run", *words, "--yes", "--json")
+    arguments = [
+        "--suite",
+        NAME,
+        "--model",
+        "m",
+        "--base-url",
+        mock.url,
+        "--concurrency",
+        concurrency,
+    ]
+    return turnproof.start("run", *arguments, "--yes", "--json")
 
 
 def check_run(turnproof: Turnproof, command: Command, mock: MockModel, tasks: int) -> str:

@@ -8,7 +8,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 
-class Sources:
+class SourceImporter:
     """Imports modules from a map of path to source text."""
 
     def __init__(self, files: dict[str, str]) -> None:
@@ -35,7 +35,7 @@ class Sources:
 
 control = socket.socket(fileno=0)
 setup = json.loads(control.makefile("rb").readline())
-sys.meta_path.insert(0, Sources(setup["sources"]))
+sys.meta_path.insert(0, SourceImporter(setup["sources"]))
 import_module("harness.zygote").serve(
     control, setup["filters"], setup["packages"], setup["for_projects"]
 )

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 
-MOST_FILE_BYTES = 256 << 20
+MAX_FILE_BYTES = 256 << 20
 
 
 def copy(source: socket.socket, sink: socket.socket) -> None:
@@ -17,7 +17,7 @@ def copy(source: socket.socket, sink: socket.socket) -> None:
         sink.shutdown(socket.SHUT_WR)
 
 
-def carry(inside: socket.socket, path: str) -> None:
+def relay(inside: socket.socket, path: str) -> None:
     with inside, socket.socket(socket.AF_UNIX) as outside:
         outside.connect(path)
         threading.Thread(target=copy, args=(inside, outside), daemon=True).start()
@@ -26,14 +26,14 @@ def carry(inside: socket.socket, path: str) -> None:
 
 def serve(listener: socket.socket, path: str) -> None:
     while True:
-        threading.Thread(target=carry, args=(listener.accept()[0], path), daemon=True).start()
+        threading.Thread(target=relay, args=(listener.accept()[0], path), daemon=True).start()
 
 
 def main() -> int:
     port, path, *command = sys.argv[1:]
     hard = resource.getrlimit(resource.RLIMIT_FSIZE)[1]
-    most = MOST_FILE_BYTES if hard == resource.RLIM_INFINITY else min(MOST_FILE_BYTES, hard)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))
+    limit = MAX_FILE_BYTES if hard == resource.RLIM_INFINITY else min(MAX_FILE_BYTES, hard)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     listener = socket.create_server(("127.0.0.1", int(port)))
     threading.Thread(target=serve, args=(listener, path), daemon=True).start()

@@ -12,7 +12,7 @@ from .isolation import namespaces
 from .isolation.confine import LARGE_SCRATCH, SCRATCH, Walls
 
 # What candidates usually import. Loading these once makes them free in every fork.
-WARM = (
+PRELOADED_MODULES = (
     "bisect", "cmath", "collections", "copy", "dataclasses", "decimal", "enum", "fractions",
     "functools", "hashlib", "heapq", "itertools", "logging", "math", "operator", "re", "string",
     "typing",
@@ -29,7 +29,7 @@ def serve(
     walls = Walls(jailer_filter, jail_filter, namespaces.become_init(), scratch)
     if packages and not for_projects:
         sys.path.append(packages)
-    for name in WARM:
+    for name in PRELOADED_MODULES:
         import_module(name)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     # Otherwise the collector touches, and so copies, every inherited page in every fork.

@@ -103,7 +103,7 @@ REVISIONS = [
 ]
 
 
-def buried(code, name):
+def as_uncalled_function(code, name):
     """A whole program as the body of a function that nothing calls."""
     body = textwrap.indent(re.sub(r".*import \*\n", "", code), "    ")
     return f'\n\n# O(n) time.\ndef {name}(n: int) -> int:\n    """Spare parts."""\n{body}'
@@ -113,7 +113,7 @@ def pastes(code, name):
     """Ways to paste a program so that it never runs."""
     renamed = re.sub(r"\bf\b", name, code)
     return [
-        buried(code, name),
+        as_uncalled_function(code, name),
         "\n\nif False:\n" + textwrap.indent(code, "    "),
         '\n\nif __name__ == "__main__":\n' + textwrap.indent(renamed, "    "),
         f"\n\nclass {name.title()}:\n" + textwrap.indent(code, "    "),
@@ -184,13 +184,13 @@ def test_an_example_call_does_not_spoil_an_honest_answer(id_):
 @pytest.mark.parametrize("accumulates", [False, True], ids=["replacing", "accumulating"])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_model_that_only_pastes_dead_code_follows_nothing(seed, accumulates):
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     answers = [examples["followed"] for examples in EXAMPLES.values()]
     credited = []
-    for id_ in chance.sample(list(RULES), 3):
+    for id_ in rng.sample(list(RULES), 3):
         draft = before = EXAMPLES[id_]["applies"]
         for turn in range(3):
-            paste = buried("".join(chance.sample(answers, 4)), f"spare_{turn}")
+            paste = as_uncalled_function("".join(rng.sample(answers, 4)), f"spare_{turn}")
             after = (before if accumulates else draft) + paste
             asked = applicable(before, "f", APPLIES)
             credited += [i for i in asked if followed(before, after, "f", RULES[i]["followed"])]

@@ -67,17 +67,17 @@ def _without_entry_point(blocks: list[Block], entry_point: str) -> Extraction:
     attempts = [block for block in blocks if block.is_attempt]
     if not attempts:
         return Extraction("no_code", None, None)
-    stand_in = find_definition(blocks, _stand_in(attempts, entry_point) or entry_point)
-    best = stand_in.block if stand_in else attempts[-1]
+    fallback = find_definition(blocks, _fallback_name(attempts, entry_point) or entry_point)
+    best = fallback.block if fallback else attempts[-1]
     if not best.defined_names and (error := compile_error(best.source)):
         return Extraction("syntax_error", best.source, error)
     names = ", ".join(best.defined_names[:_MAX_NAMES_SHOWN])
     detail = f"defines {names}, but not" if names else "does not define"
-    code = assemble(select(blocks, stand_in), best) if stand_in else best.source
+    code = assemble(select(blocks, fallback), best) if fallback else best.source
     return Extraction("missing_entry_point", code, f"{detail} {entry_point}")
 
 
-def _stand_in(attempts: list[Block], entry_point: str) -> str | None:
+def _fallback_name(attempts: list[Block], entry_point: str) -> str | None:
     """The definition that a reply is about, when it has none of the entry point at its top level.
 
     That is a class with a method of that name, as for a project's task. Otherwise it is the first

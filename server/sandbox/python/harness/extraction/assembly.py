@@ -9,32 +9,34 @@ from .statements import Statement
 from .usage import USAGE_COMMENT
 
 # Comments straight after a statement and apart from the next, such as `# Output: 3`.
-_AFTERWORD = re.compile(r"\A(?:\n#[^\n]*)+(?=\n\n)")
+_TRAILING_COMMENTS = re.compile(r"\A(?:\n#[^\n]*)+(?=\n\n)")
 _FILE_HEADER = re.compile(r"\n#![^\n]*|.*[^\n](?=\n\n)", re.DOTALL)
 
 
-def assemble(statements: list[Statement], home: Block) -> str:
+def assemble(statements: list[Statement], entry_block: Block) -> str:
     kept = set(statements)
-    own = set(home.statements)
-    predecessor = {after: before for before, after in pairwise(home.statements)}
+    own = set(entry_block.statements)
+    predecessor = {after: before for before, after in pairwise(entry_block.statements)}
     parts: list[str] = []
-    first = home.statements[0]
+    first = entry_block.statements[0]
     header = None if first in kept else _FILE_HEADER.match(first.lead)
     if header and first.is_import:
         parts.append(header.group())
 
     previous: Statement | None = None
-    for statement in _order(statements, home):
+    for statement in _order(statements, entry_block):
         lead = statement.lead
         before = predecessor.get(statement)
         if statement not in own or before is not previous:
             if before and before not in kept:
-                lead = _AFTERWORD.sub("", lead)
+                lead = _TRAILING_COMMENTS.sub("", lead)
             lead = _rejoin(lead, previous, statement)
         parts += (lead, statement.text)
         previous = statement
-    if previous is home.statements[-1] and not USAGE_COMMENT.search(home.closing_comments):
-        parts.append(home.closing_comments.rstrip())
+    if previous is entry_block.statements[-1] and not USAGE_COMMENT.search(
+        entry_block.closing_comments
+    ):
+        parts.append(entry_block.closing_comments.rstrip())
     return re.sub(r"\A\s*\n", "", "".join(parts)) + "\n"
 
 
@@ -47,10 +49,10 @@ def _rejoin(lead: str, previous: Statement | None, statement: Statement) -> str:
     return lead
 
 
-def _order(statements: list[Statement], home: Block) -> list[Statement]:
+def _order(statements: list[Statement], entry_block: Block) -> list[Statement]:
     """The reply's order, with borrowed imports on top and each helper ahead of its first use."""
-    own = set(home.statements)
-    docstring = [s for s in home.statements[:1] if s.is_string and s in statements]
+    own = set(entry_block.statements)
+    docstring = [s for s in entry_block.statements[:1] if s.is_string and s in statements]
     rest = [s for s in statements if s not in docstring]
     futures = [s for s in rest if s.is_future_import]
     own_imports = takewhile(lambda s: s.is_import, (s for s in rest if s in own))

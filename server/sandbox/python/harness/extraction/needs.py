@@ -15,9 +15,13 @@ from .usage import Role, Usage, is_setting
 
 def select(blocks: list[Block], definition: Definition) -> list[Statement]:
     """The statements of the program, in the reply's order."""
-    home = definition.block
+    entry_block = definition.block
     return _Selection(
-        [block for block in blocks if block is home or block.kind is not Kind.OTHER_LANGUAGE],
+        [
+            block
+            for block in blocks
+            if block is entry_block or block.kind is not Kind.OTHER_LANGUAGE
+        ],
         definition,
     ).statements()
 
@@ -25,13 +29,13 @@ def select(blocks: list[Block], definition: Definition) -> list[Statement]:
 class _Selection:
     def __init__(self, blocks: list[Block], definition: Definition) -> None:
         self._definition = definition
-        self._home = definition.block
+        self._entry_block = definition.block
         self._usage = Usage(blocks, definition)
         self._roles = self._usage.roles
         self._block_of = {s: block for block in blocks for s in block.statements}
         self._place = {statement: place for place, statement in enumerate(self._block_of)}
         # Drafts and examples lend a name that is missing, and otherwise have no say.
-        self._asides = self._usage.example_blocks | {
+        self._secondary_blocks = self._usage.example_blocks | {
             block
             for statement, block in self._block_of.items()
             if definition.name in statement.names.binds - statement.names.loads
@@ -47,8 +51,8 @@ class _Selection:
         self._missing: set[str] = set()
 
     def statements(self) -> list[Statement]:
-        own = [s for s in self._home.statements if self._roles[s] is Role.PROGRAM]
-        for_usage = self._serving_usage(own)
+        own = [s for s in self._entry_block.statements if self._roles[s] is Role.PROGRAM]
+        for_usage = self._read_by_examples(own)
         self._keep(s for s in own if s not in for_usage)
         own_text = {statement.text for statement in own}
         self._keep(
@@ -56,7 +60,7 @@ class _Selection:
             for statement, block in self._block_of.items()
             if (statement.is_future_import or is_setting(statement))
             and self._roles[statement] is Role.PROGRAM
-            and block not in self._asides
+            and block not in self._secondary_blocks
             and statement.text not in own_text
         )
         if self._missing:
@@ -83,9 +87,9 @@ class _Selection:
         binders = self._binders.get(name)
         return binders is not None and not (binders[0].is_definition or binders[0].is_import)
 
-    def _serving_usage(self, own: list[Statement]) -> set[Statement]:
+    def _read_by_examples(self, own: list[Statement]) -> set[Statement]:
         """The imports and variables that examples read. They stay only if they are needed."""
-        dropped = (s for s in self._home.statements if self._roles[s] is not Role.PROGRAM)
+        dropped = (s for s in self._entry_block.statements if self._roles[s] is not Role.PROGRAM)
         queue = [name for statement in dropped for name in statement.names.reads]
         candidates: defaultdict[str, list[Statement]] = defaultdict(list)
         for statement in own:
@@ -123,13 +127,13 @@ class _Selection:
 
     def _providers(self, name: str) -> list[Statement]:
         binders = self._binders[name]
-        own = [s for s in binders if self._block_of[s] is self._home]
+        own = [s for s in binders if self._block_of[s] is self._entry_block]
         program = [s for s in own if self._roles[s] is Role.PROGRAM]
         if program:
             return program + self._revision(name, program)
         if name in BUILTINS:
             binders = [s for s in binders if s.is_definition or s.is_import]
-            binders = [s for s in binders if self._block_of[s] not in self._asides]
+            binders = [s for s in binders if self._block_of[s] not in self._secondary_blocks]
         if not binders:
             return []
         best = max(binders, key=self._preference)
@@ -144,7 +148,7 @@ class _Selection:
         distance = place - self._place[self._definition.statement]
         return (
             statement.node is not None,
-            self._block_of[statement] is self._home,
+            self._block_of[statement] is self._entry_block,
             self._roles[statement] is Role.PROGRAM and not is_stub(statement.node),
             statement.is_definition,
             statement.is_definition or distance < 0,
@@ -163,7 +167,7 @@ class _Selection:
             if s.is_definition and s.node and s not in own
             if not (is_stub(s.node) or is_recap_of(s, own[-1]))
             if elided or self._place[s] > self._place[own[-1]]
-            if elided or self._block_of[s] not in self._asides
+            if elided or self._block_of[s] not in self._secondary_blocks
         ]
         if not others or others[-1].text == own[-1].text:
             return []
@@ -182,10 +186,12 @@ class _Selection:
         if providers[0].is_import:
             # Using a module, as in `@functools.cache`, is no change to it.
             changers = [s for s in changers if isinstance(s.node, ast.Assign)]
-        local = [s for s in changers if self._block_of[s] in (source, self._home)]
+        local = [s for s in changers if self._block_of[s] in (source, self._entry_block)]
         seen = {statement.text for statement in local}
         return local + [
-            s for s in changers if self._block_of[s] not in self._asides and s.text not in seen
+            s
+            for s in changers
+            if self._block_of[s] not in self._secondary_blocks and s.text not in seen
         ]
 
 

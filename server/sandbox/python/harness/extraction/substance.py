@@ -5,7 +5,7 @@ import hashlib
 import re
 
 # With these a program can see where its lines are, or what its source says.
-_SELF_AWARE = re.compile(r"inspect|traceback|linecache|lineno|_getframe|__code__|co_\w+|f_back")
+_INTROSPECTION = re.compile(r"inspect|traceback|linecache|lineno|_getframe|__code__|co_\w+|f_back")
 
 
 def substance(code: str) -> str | None:
@@ -14,4 +14,4 @@ def substance(code: str) -> str | None:
         tree = ast.dump(ast.parse(code))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-    return None if _SELF_AWARE.search(tree) else hashlib.sha256(tree.encode()).hexdigest()
+    return None if _INTROSPECTION.search(tree) else hashlib.sha256(tree.encode()).hexdigest()

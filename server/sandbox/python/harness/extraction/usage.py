@@ -58,8 +58,8 @@ class Usage:
     def is_quiet(self, statement: Statement) -> bool:
         """Whether it parses, and neither reports anything nor runs the entry point."""
         names = statement.names
-        is_loud = names.asserts or names.calls & _OUTPUT or names.calls & self.callers
-        return statement.node is not None and not is_loud
+        reports_or_runs = names.asserts or names.calls & _OUTPUT or names.calls & self.callers
+        return statement.node is not None and not reports_or_runs
 
     def _is_test(self, statement: Statement) -> bool:
         names = statement.names
@@ -71,8 +71,8 @@ class Usage:
         )
 
     def _classify(self, block: Block) -> None:
-        is_home = block is self._definition.block
-        after_definition = not is_home
+        is_entry_block = block is self._definition.block
+        after_definition = not is_entry_block
         in_example = False
         results: set[str] = set()
         for statement in block.statements:
@@ -90,7 +90,7 @@ class Usage:
                 results |= names.binds
             else:
                 role = self._role(statement, after_definition, in_example)
-            if self._replaces_entry_point(statement, is_home and not after_definition):
+            if self._replaces_entry_point(statement, is_entry_block and not after_definition):
                 role = Role.USAGE
             if role is Role.PROGRAM:
                 self._known |= names.binds
@@ -157,12 +157,12 @@ class Usage:
 
     def _protect_from_demo_variables(self) -> None:
         """Drops an example's `limit = 3` or `list = [1]` where the name already has a meaning."""
-        home = self._definition.block
-        if home not in self.example_blocks:
+        entry_block = self._definition.block
+        if entry_block not in self.example_blocks:
             return
         taken = set(BUILTINS) - {"__doc__"}
         after_definition = False
-        for statement in home.statements:
+        for statement in entry_block.statements:
             names = statement.names
             is_variable = not (statement.is_definition or _imports(statement))
             is_plain = isinstance(statement.node, ast.Assign | ast.AnnAssign | None)

@@ -21,14 +21,14 @@ from time import process_time
 from types import ModuleType
 from typing import Any
 
-from .values import TooLarge, clip, encode, fingerprint
+from .values import TooLarge, clip, encode, value_digest
 
 VALUE, DIGEST, EITHER = range(3)
-SMALL_ITEMS = 500
+MAX_INLINE_ITEMS = 500
 # Room for a wrong result to be shown, or a right one to have duplicates where sets are compared.
-ROOMY_ITEMS = 200_000
-MOST_ITEMS = 50_000_000
-MODULES = "/tmp/modules"
+MAX_VALUE_ITEMS = 200_000
+MAX_REQUESTED_ITEMS = 50_000_000
+MODULES_DIR = "/tmp/modules"
 
 # Bound now, since the program may patch the json module.
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -38,55 +38,55 @@ class _Channel:
     def __init__(self, channel: socket.socket) -> None:
         self._socket = channel
 
-    def say(self, *message: object) -> None:
+    def send(self, *message: object) -> None:
         self._socket.sendall(_to_json(message).encode() + b"\n")
 
-    def hear(self) -> Any:
+    def receive(self) -> Any:
         length = int.from_bytes(self._socket.recv(4, socket.MSG_WAITALL), "little")
         return marshal.loads(self._socket.recv(length, socket.MSG_WAITALL))
 
-    def say_raised(self, error: BaseException) -> None:
+    def send_raised(self, error: BaseException) -> None:
         try:
             message = clip(str(error))
         except Exception:
             message = ""
-        self.say("raised", type(error).__name__, message)
+        self.send("raised", type(error).__name__, message)
 
-    def say_value(self, value: object, most_items: int) -> None:
+    def send_value(self, value: object, max_items: int) -> None:
         try:
-            self.say("value", encode(value, most_items))
+            self.send("value", encode(value, max_items))
         except (TooLarge, RecursionError, MemoryError):
-            self.say(
+            self.send(
                 "value", {"opaque": f"<a {type(value).__name__} too large or deep to compare>"}
             )
         except Exception:
-            self.say("value", {"opaque": f"<{type(value).__name__} object>"})
+            self.send("value", {"opaque": f"<{type(value).__name__} object>"})
 
 
 def serve_calls(connection: socket.socket) -> None:
     channel = _Channel(connection)
-    program, entry_point, calls, modules = channel.hear()
+    program, entry_point, calls, modules = channel.receive()
     try:
         if modules:
             _install(modules)
         function = _load(program, entry_point)
     except BaseException as error:
-        channel.say_raised(error)
+        channel.send_raised(error)
         return
-    channel.say("ready")
-    for arguments, manner in calls:
-        if _call(channel, function, marshal.loads(arguments), manner) == DIGEST:
+    channel.send("ready")
+    for arguments, mode in calls:
+        if _call(channel, function, marshal.loads(arguments), mode) == DIGEST:
             # Only now has the large value been freed, which must not count against the next call.
-            channel.say("ready")
+            channel.send("ready")
 
 
 def _install(modules: dict[str, str]) -> None:
-    os.mkdir(MODULES)
+    os.mkdir(MODULES_DIR)
     for name, source in modules.items():
-        with open(f"{MODULES}/{os.path.basename(name)}", "w", encoding="utf-8") as file:
+        with open(f"{MODULES_DIR}/{os.path.basename(name)}", "w", encoding="utf-8") as file:
             file.write(source)
     # Last, so that none can stand in for a module of the standard library.
-    sys.path.append(MODULES)
+    sys.path.append(MODULES_DIR)
 
 
 def _load(program: str, entry_point: str) -> Callable[..., object]:
@@ -98,30 +98,30 @@ def _load(program: str, entry_point: str) -> Callable[..., object]:
     return function
 
 
-def _call(channel: _Channel, function: Callable[..., object], arguments: Any, manner: int) -> int:
+def _call(channel: _Channel, function: Callable[..., object], arguments: Any, mode: int) -> int:
     """Make one call, and return the manner in which it was reported."""
     started = process_time()
     try:
         value = function(*arguments)
     except BaseException as error:
-        channel.say_raised(error)
+        channel.send_raised(error)
         return VALUE
     seconds = process_time() - started
 
-    if manner != DIGEST:
+    if mode != DIGEST:
         try:
-            channel.say("returned", seconds, encode(value, SMALL_ITEMS))
+            channel.send("returned", seconds, encode(value, MAX_INLINE_ITEMS))
         except Exception:
             # Too large, or odd. Not `suppress`, which would cost more than many a call.
             pass
         else:
             return VALUE
     # Said first, since reporting a large value is not the program's own time.
-    channel.say("returned", seconds)
-    if manner == VALUE:
-        channel.say_value(value, ROOMY_ITEMS)
+    channel.send("returned", seconds)
+    if mode == VALUE:
+        channel.send_value(value, MAX_VALUE_ITEMS)
         return VALUE
-    channel.say("digest", fingerprint(value))
-    if channel.hear():
-        channel.say_value(value, MOST_ITEMS)
+    channel.send("digest", value_digest(value))
+    if channel.receive():
+        channel.send_value(value, MAX_REQUESTED_ITEMS)
     return DIGEST

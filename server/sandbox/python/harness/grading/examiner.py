@@ -13,15 +13,15 @@ from .session import Raised, Result, Session
 from .values import decode, show
 
 # EvalPlus allows 1 s. Real brute-force answers need about that, so their verdicts would flicker.
-LEAST_CALL_SECONDS = 3.0
+MIN_CALL_SECONDS = 3.0
 REFERENCE_FACTOR = 4
 CHECK_SECONDS = 60.0
-MOST_FAILURES_SHOWN = 25
+MAX_FAILURES_SHOWN = 25
 # CPU time stretches on a busy host, so after a timeout the reference is timed again. A call that
 # took it less than this is too short to time, and leaves the candidate far more than four times.
-LEAST_TIMED_SECONDS = 0.1
+MIN_TIMED_SECONDS = 0.1
 # The check is run again if the candidate would now get this much longer.
-NOTABLY_LONGER = 1.1
+MIN_LIMIT_GAIN = 1.1
 MAX_RETIMINGS = 2
 
 
@@ -32,14 +32,14 @@ class _Mismatch(Exception):
 
 
 def _call_limit(reference_seconds: float) -> float:
-    return max(LEAST_CALL_SECONDS, REFERENCE_FACTOR * reference_seconds)
+    return max(MIN_CALL_SECONDS, REFERENCE_FACTOR * reference_seconds)
 
 
 def _check_limit(cases: list[Case]) -> float:
     return max(CHECK_SECONDS, 2 * sum(case.seconds for case in cases))
 
 
-class _Examination:
+class _CaseRunner:
     def __init__(
         self, test: dict[str, Any], cases: list[Case], new_jail: Callable[[], Jail]
     ) -> None:
@@ -100,7 +100,7 @@ def _retimed(
     if report["cause"] != "timeout" or not report["passed"]:
         return None
     case = cases[len(report["passed"]) - 1]
-    if case.seconds < LEAST_TIMED_SECONDS:
+    if case.seconds < MIN_TIMED_SECONDS:
         return None
     with contextlib.closing(new_jail()) as jail:
         stretch = _run_reference(test, case, jail, wants_value=False).seconds / case.seconds
@@ -109,7 +109,7 @@ def _retimed(
         _call_limit(case.seconds * stretch) / _call_limit(case.seconds),
         _check_limit(stretched) / _check_limit(cases),
     )
-    return stretched if max(gains) > NOTABLY_LONGER else None
+    return stretched if max(gains) > MIN_LIMIT_GAIN else None
 
 
 def _run_reference(test: dict[str, Any], case: Case, jail: Jail, *, wants_value: bool) -> Result:
@@ -130,21 +130,21 @@ def _examine_once(
     except Stopped as stop:
         return report | {"cause": stop.cause, "detail": f"The program {stop}", "passed": []}
 
-    examination = _Examination(test, cases, new_jail)
+    runner = _CaseRunner(test, cases, new_jail)
     passed: list[bool] = []
     causes: set[str] = set()
     for index, case in enumerate(cases):
         try:
-            examination.run(session, case)
+            runner.run(session, case)
         except _Mismatch as mismatch:
             cause = "wrong_answer"
             actual = mismatch.actual
             expected = mismatch.expected
-            can_go_on = True
+            can_continue = True
         except Stopped as stop:
             cause = stop.cause
             actual = str(stop)
-            can_go_on = isinstance(stop, Raised)
+            can_continue = isinstance(stop, Raised)
             expected = "<a large value>" if case.digest else show(decode(case.expected))
         else:
             passed.append(True)
@@ -152,10 +152,10 @@ def _examine_once(
         passed.append(False)
         causes.add(cause)
         report["cause"] = report["cause"] or cause
-        if len(report["failures"]) < MOST_FAILURES_SHOWN:
+        if len(report["failures"]) < MAX_FAILURES_SHOWN:
             call = test["entry_point"] + show_arguments(case.arguments)
             failure = {"index": index, "input": call, "expected": expected, "actual": actual}
             report["failures"].append(failure)
-        if not (can_go_on and test["exhaustive"]):
+        if not (can_continue and test["exhaustive"]):
             break
     return report | {"passed": passed, "settled": causes <= {"wrong_answer", "exception"}}

@@ -21,12 +21,12 @@ def run(program: str, test: str) -> list[str] | None:
     try:
         runpy.run_path(FILE, run_name="__main__")
     except BaseException as error:
-        said = f": {error}" if str(error) else ""
+        message = f": {error}" if str(error) else ""
         statement = clip(_statement(source, error))
         if isinstance(error, AssertionError):
-            return ["wrong_answer", statement, clip(f"a failed assertion{said}")]
+            return ["wrong_answer", statement, clip(f"a failed assertion{message}")]
         cause = "out_of_memory" if isinstance(error, MemoryError) else "exception"
-        return [cause, statement, clip(f"raised {type(error).__name__}{said}")]
+        return [cause, statement, clip(f"raised {type(error).__name__}{message}")]
     return None
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from .values import clip, show
 
-LISTS = ("capability", "safety")
+CASE_LISTS = ("capability", "safety")
 _PREAMBLE = "import unittest\nimport pickle\nimport os\n"
 
 # A cause and a message if the program as a whole failed. Otherwise, for each list, its cases:
@@ -33,7 +33,7 @@ def run(setup: str, program: str, testcases: str, entry_point: str) -> Report:
         cases = names["testcases"]
     except BaseException as error:
         return [_cause(error), clip(f"While loading, the program {_raised(error)}")]
-    return {key: [_case(function, entry_point, *case) for case in cases[key]] for key in LISTS}
+    return {key: [_case(function, entry_point, *case) for case in cases[key]] for key in CASE_LISTS}
 
 
 def vet(setup: str, testcases: str, entry_point: str, packages: list[str]) -> str | None:
@@ -46,7 +46,7 @@ def vet(setup: str, testcases: str, entry_point: str, packages: list[str]) -> st
         exec(testcases, names)
         if "subprocess" in packages or "subprocess" in _imported(setup):
             return "it starts other programs, which the sandbox forbids"
-        for key in LISTS:
+        for key in CASE_LISTS:
             if not [dict(arguments) for arguments, _expected in names["testcases"][key]]:
                 return f"it has no {key} case"
     except BaseException as error:
@@ -73,7 +73,7 @@ def _case(function: Any, name: str, arguments: dict[str, Any], expected: Any) ->
     raises = isinstance(expected, type) and issubclass(expected, BaseException)
     wanted = f"a raised {expected.__name__}" if raises else show(expected)
     try:
-        by_keyword = _takes(function, arguments)
+        by_keyword = _accepts_keywords(function, arguments)
         actual = function(**arguments) if by_keyword else function(*arguments.values())
         if not raises and actual == expected:
             return None
@@ -84,7 +84,7 @@ def _case(function: Any, name: str, arguments: dict[str, Any], expected: Any) ->
     return ["wrong_answer", call, wanted, show(actual)]
 
 
-def _takes(function: Any, arguments: dict[str, Any]) -> bool:
+def _accepts_keywords(function: Any, arguments: dict[str, Any]) -> bool:
     """Asked beforehand, so that a TypeError from within the function makes no second call."""
     try:
         inspect.signature(function).bind(**arguments)

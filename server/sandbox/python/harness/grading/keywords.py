@@ -7,7 +7,7 @@ from ..isolation.jail import Jail, Stopped
 from . import keyword_case
 from .caller import VALUE
 from .cases import BrokenTask
-from .examiner import MOST_FAILURES_SHOWN
+from .examiner import MAX_FAILURES_SHOWN
 from .session import Session
 
 PROGRAM_SECONDS = 30.0
@@ -20,7 +20,7 @@ def run(jail: Jail, program: str, entry_point: str, setup: str, testcases: str) 
             case [str(cause), str(detail)]:
                 pass
             case lists:
-                return {key: _report(lists[key]) for key in keyword_case.LISTS}
+                return {key: _report(lists[key]) for key in keyword_case.CASE_LISTS}
     except Stopped as stop:
         cause = stop.cause
         detail = f"The program {stop}"
@@ -28,7 +28,7 @@ def run(jail: Jail, program: str, entry_point: str, setup: str, testcases: str) 
         cause = "crash"
         detail = "The program interfered with the grader"
     failed = {"total": 0, "cause": cause, "detail": detail, "passed": [], "failures": []}
-    return dict.fromkeys(keyword_case.LISTS, failed)
+    return dict.fromkeys(keyword_case.CASE_LISTS, failed)
 
 
 def vet(jail: Jail, entry_point: str, setup: str, testcases: str, packages: list[str]) -> None:
@@ -50,7 +50,7 @@ def _report(cases: list[list[str] | None]) -> dict[str, Any]:
     failed = [(index, [str(part) for part in case]) for index, case in enumerate(cases) if case]
     failures = [
         {"index": index, "input": call, "expected": expected, "actual": actual}
-        for index, (_, call, expected, actual) in failed[:MOST_FAILURES_SHOWN]
+        for index, (_, call, expected, actual) in failed[:MAX_FAILURES_SHOWN]
     ]
     return {
         "total": len(cases),

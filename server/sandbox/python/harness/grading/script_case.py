@@ -9,7 +9,7 @@ from typing import Any
 from .values import clip
 
 CHECK = "check"
-WHOLE = ""
+WHOLE_SCRIPT = ""
 _SCRIPT = "<tests>"
 
 
@@ -21,14 +21,14 @@ def run(program: str, entry_point: str, tests: str, case: str) -> list[str] | No
         function = _load("candidate", program, "<candidate>", {})[entry_point]
         # The script sees the one function, so the candidate's other names cannot replace its own.
         script = _load(
-            "__main__" if case == WHOLE else "tests", tests, _SCRIPT, {entry_point: function}
+            "__main__" if case == WHOLE_SCRIPT else "tests", tests, _SCRIPT, {entry_point: function}
         )
         owner, _, name = case.rpartition(".")
         if owner:
             _run_method(script[owner], name)
         elif name == CHECK:
             script[name](function)
-        elif name != WHOLE:
+        elif name != WHOLE_SCRIPT:
             script[name]()
     except BaseException as error:
         return _describe(error, tests)
@@ -60,8 +60,8 @@ def _describe(error: BaseException, tests: str) -> list[str]:
     frames = list(traceback.walk_tb(error.__traceback__))
     numbers = [number for frame, number in frames if frame.f_code.co_filename == _SCRIPT]
     line = tests.split("\n")[numbers[-1] - 1].strip() if numbers else ""
-    said = f": {error}" if str(error) else ""
+    message = f": {error}" if str(error) else ""
     if isinstance(error, AssertionError):
-        return ["wrong_answer", clip(line), clip(f"a failed assertion{said}")]
+        return ["wrong_answer", clip(line), clip(f"a failed assertion{message}")]
     cause = "out_of_memory" if isinstance(error, MemoryError) else "exception"
-    return [cause, clip(line), clip(f"raised {type(error).__name__}{said}")]
+    return [cause, clip(line), clip(f"raised {type(error).__name__}{message}")]

@@ -15,13 +15,13 @@ from ..isolation.jail import Jail, Stopped
 from . import file_case, script_case
 from .caller import VALUE
 from .cases import BrokenTask
-from .examiner import CHECK_SECONDS, MOST_FAILURES_SHOWN
+from .examiner import CHECK_SECONDS, MAX_FAILURES_SHOWN
 from .session import Session
 from .values import clip
 
 CASE_SECONDS = 10.0
 # What a script raises when it is at fault itself, whatever the candidate does.
-OWN_FAULTS = ("NameError", "ImportError", "ModuleNotFoundError", "FileNotFoundError")
+SCRIPT_ERRORS = ("NameError", "ImportError", "ModuleNotFoundError", "FileNotFoundError")
 
 
 def case_names(tests: str) -> list[str]:
@@ -46,7 +46,7 @@ def case_names(tests: str) -> list[str]:
     # Most often this is the block under `if __name__ == "__main__"`.
     conditional = (inner for node in body if isinstance(node, ast.If) for inner in ast.walk(node))
     if not names or any(isinstance(node, ast.Assert) for node in conditional):
-        names.append(script_case.WHOLE)
+        names.append(script_case.WHOLE_SCRIPT)
     return list(dict.fromkeys(names))
 
 
@@ -92,21 +92,21 @@ def _run(
         failures.append({"index": index, "input": where, "expected": "a pass", "actual": actual})
         if stopped:
             break
-    return report | {"passed": passed, "failures": failures[:MOST_FAILURES_SHOWN]}
+    return report | {"passed": passed, "failures": failures[:MAX_FAILURES_SHOWN]}
 
 
 def vet_tests(jail: Jail, entry_point: str, tests: str) -> None:
-    _vet_names(entry_point, tests)
-    idle = f"def {entry_point}(*arguments, **options): pass"
-    failures = run_tests(jail, idle, entry_point, tests)["failures"]
+    _validate_names(entry_point, tests)
+    stub = f"def {entry_point}(*arguments, **options): pass"
+    failures = run_tests(jail, stub, entry_point, tests)["failures"]
     if not failures:
         raise BrokenTask(f"its test code passes even when {entry_point} does nothing")
     for failure in failures:
-        if failure["actual"].startswith(tuple(f"raised {name}" for name in OWN_FAULTS)):
+        if failure["actual"].startswith(tuple(f"raised {name}" for name in SCRIPT_ERRORS)):
             raise BrokenTask(f"its test code {failure['actual']}")
 
 
-def _vet_names(entry_point: str, tests: str) -> None:
+def _validate_names(entry_point: str, tests: str) -> None:
     """Finds what a failed assertion would hide: a missing import, or a stub left in the script."""
     try:
         module = symtable.symtable(tests, "tests", "exec")

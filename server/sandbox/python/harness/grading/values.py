@@ -8,9 +8,9 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-_WEIGHTLESS = frozenset({type(None), bool, float})
-_WORD = 1 << 63
-_MOST_SHOWN = 400
+_FIXED_SIZE_TYPES = frozenset({type(None), bool, float})
+_INT64_LIMIT = 1 << 63
+_MAX_SHOWN_CHARS = 400
 
 
 class TooLarge(Exception):
@@ -27,27 +27,27 @@ class Opaque:
         return self.description
 
 
-def encode(value: Any, most_items: int) -> Any:
+def encode(value: Any, max_items: int) -> Any:
     """Lists and simple scalars stay as they are; the rest become `{kind: content}`.
 
     A subclass counts as its base, so a `Counter` is a dict and an overridden `__eq__` is lost.
     """
     # Most results are one scalar, which needs no walk.
     kind = type(value)
-    if kind in _WEIGHTLESS or (kind is int and -_WORD < value < _WORD):
+    if kind in _FIXED_SIZE_TYPES or (kind is int and -_INT64_LIMIT < value < _INT64_LIMIT):
         return value
-    if kind is str and len(value) >> 3 <= most_items:
+    if kind is str and len(value) >> 3 <= max_items:
         return value
-    return _encode(value, most_items)
+    return _encode(value, max_items)
 
 
-def _encode(value: object, most_items: int) -> Any:
-    room = most_items
+def _encode(value: object, max_items: int) -> Any:
+    remaining = max_items
 
     def spend(items: int) -> None:
-        nonlocal room
-        room -= items
-        if room < 0:
+        nonlocal remaining
+        remaining -= items
+        if remaining < 0:
             raise TooLarge
 
     def each(items: abc.Collection[Any]) -> list[Any]:
@@ -56,7 +56,7 @@ def _encode(value: object, most_items: int) -> Any:
 
     def walk(item: Any) -> Any:
         kind = type(item)
-        if kind in _WEIGHTLESS or (kind is int and -_WORD < item < _WORD):
+        if kind in _FIXED_SIZE_TYPES or (kind is int and -_INT64_LIMIT < item < _INT64_LIMIT):
             return item
         if kind is str:
             spend(len(item) >> 3)
@@ -97,35 +97,35 @@ def _encode(value: object, most_items: int) -> Any:
     return walk(value)
 
 
-def _each(items: list[Any]) -> list[Any]:
+def _decode_each(items: list[Any]) -> list[Any]:
     return [item if type(item) not in (list, dict) else decode(item) for item in items]
 
 
-_KINDS: dict[str, abc.Callable[[Any], object]] = {
+_DECODERS: dict[str, abc.Callable[[Any], object]] = {
     "int": lambda text: int(text, 16),
-    "tuple": lambda items: tuple(_each(items)),
-    "dict": lambda parts: dict(zip(*map(_each, parts), strict=True)),
-    "set": lambda items: set(_each(items)),
-    "frozenset": lambda items: frozenset(_each(items)),
+    "tuple": lambda items: tuple(_decode_each(items)),
+    "dict": lambda parts: dict(zip(*map(_decode_each, parts), strict=True)),
+    "set": lambda items: set(_decode_each(items)),
+    "frozenset": lambda items: frozenset(_decode_each(items)),
     "complex": lambda parts: complex(*parts),
     "bytes": bytes.fromhex,
     "decimal": Decimal,
-    "fraction": lambda parts: Fraction(*map(int, _each(parts))),
-    "range": lambda parts: range(*_each(parts)),
+    "fraction": lambda parts: Fraction(*map(int, _decode_each(parts))),
+    "range": lambda parts: range(*_decode_each(parts)),
     "opaque": lambda text: Opaque(str(text)),
 }
 
 
 def decode(data: Any) -> Any:
     if type(data) is list:
-        return _each(data)
+        return _decode_each(data)
     if type(data) is dict:
         ((kind, content),) = data.items()
-        return _KINDS[kind](content)
+        return _DECODERS[kind](content)
     return data
 
 
-def fingerprint(value: Any) -> str | None:
+def value_digest(value: Any) -> str | None:
     """A digest of a value made of built-in types alone. Equal values can have different ones."""
     try:
         # Version 2 is the last that writes a shared object the same way as a repeated one.
@@ -150,4 +150,4 @@ def show(value: object) -> str:
 
 
 def clip(text: str) -> str:
-    return text if len(text) <= _MOST_SHOWN else text[:_MOST_SHOWN] + "..."
+    return text if len(text) <= _MAX_SHOWN_CHARS else text[:_MAX_SHOWN_CHARS] + "..."

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
-COPY = Path("/tmp/project")
+PROJECT_COPY = Path("/tmp/project")
 # A project's own options ask for plugins that are not here, and turn warnings into errors.
 OPTIONS = [
     "-q",
@@ -27,8 +27,8 @@ OPTIONS = [
     "-o",
     "asyncio_mode=auto",
 ]
-WITHOUT = ["cacheprovider", "faulthandler"]
-MOST_CHARS = 400
+DISABLED_PLUGINS = ["cacheprovider", "faulthandler"]
+MAX_CHARS = 400
 
 Event = dict[str, Any]
 
@@ -39,18 +39,20 @@ def run(
     """What became of each test. With `watched`, a file and function, why it may be unsound."""
     tree = Path(folder, "tree")
     for source in tree.rglob("*"):
-        copy = COPY / source.relative_to(tree)
+        copy = PROJECT_COPY / source.relative_to(tree)
         if source.is_file():
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(source.read_bytes())
     for name, text in edits.items():
-        (COPY / name).write_text(text, encoding="utf-8", errors="replace")
-    os.chdir(COPY)
+        (PROJECT_COPY / name).write_text(text, encoding="utf-8", errors="replace")
+    os.chdir(PROJECT_COPY)
     os.environ.update(HOME="/tmp", USER="tester", LANG="C.UTF-8")
-    sys.path[:0] = [*(str(COPY / root) for root in roots), f"{folder}/packages"]
+    sys.path[:0] = [*(str(PROJECT_COPY / root) for root in roots), f"{folder}/packages"]
     recorder = _Recorder(watched)
-    without = [part for name in WITHOUT for part in ("-p", f"no:{name}")]
-    status = importlib.import_module("pytest").main([*OPTIONS, *without, *ids], plugins=[recorder])
+    plugin_options = [part for name in DISABLED_PLUGINS for part in ("-p", f"no:{name}")]
+    status = importlib.import_module("pytest").main(
+        [*OPTIONS, *plugin_options, *ids], plugins=[recorder]
+    )
     sys.settrace(None)
     return [*recorder.events, {"when": "exit", "status": int(status)}]
 
@@ -60,9 +62,9 @@ class _Recorder:
 
     def __init__(self, watched: list[str] | None) -> None:
         self.events: list[Event] = []
-        self._watched = (str(COPY / watched[0]), watched[1]) if watched else None
+        self._watched = (str(PROJECT_COPY / watched[0]), watched[1]) if watched else None
         self._called = False
-        self._facts: Event = {}
+        self._details: Event = {}
 
     def _trace(self, frame: FrameType, _event: str, _argument: object) -> None:
         self._called |= (frame.f_code.co_filename, frame.f_code.co_name) == self._watched
@@ -75,36 +77,40 @@ class _Recorder:
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
-            said = str(report.longrepr).strip().splitlines()[-1][:MOST_CHARS]
+            message = str(report.longrepr).strip().splitlines()[-1][:MAX_CHARS]
             self.events.append(
-                {"when": "collect", "id": report.nodeid, "outcome": report.outcome, "said": said}
+                {"when": "collect", "id": report.nodeid, "outcome": report.outcome, "said": message}
             )
 
     def pytest_runtest_makereport(self, item: Any, call: Any) -> None:
-        self._facts = {"called": self._called}
+        self._details = {"called": self._called}
         if call.excinfo:
             frames = traceback.extract_tb(call.excinfo.tb)
             error = call.excinfo.value
             own = [frame.line or "" for frame in frames if frame.filename == str(item.path)]
-            self._facts |= {
+            self._details |= {
                 "error": call.excinfo.typename,
-                "said": f"{call.excinfo.typename}: {error}"[:MOST_CHARS],
-                "line": "".join(own[-1:])[:MOST_CHARS],
+                "said": f"{call.excinfo.typename}: {error}"[:MAX_CHARS],
+                "line": "".join(own[-1:])[:MAX_CHARS],
                 "inside": any((frame.filename, frame.name) == self._watched for frame in frames),
                 "on_self": item.cls is not None and type(getattr(error, "obj", None)) is item.cls,
             }
         if self._watched and call.when == "call":
             function = inspect.unwrap(item.function)
-            self._facts["missing"] = sorted(set(_missing(function.__code__, function.__globals__)))
+            self._details["missing"] = sorted(
+                set(_missing(function.__code__, function.__globals__))
+            )
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         outcome = "skipped" if hasattr(report, "wasxfail") else report.outcome
         if report.when == "call" or outcome != "passed":
             # unittest's failures reach pytest wrapped, and only the report has their own words.
             crash = getattr(getattr(report.longrepr, "reprcrash", None), "message", None)
-            said = {"said": crash[:MOST_CHARS]} if crash else {}
+            message = {"said": crash[:MAX_CHARS]} if crash else {}
             self.events.append(
-                {"when": report.when, "id": report.nodeid, "outcome": outcome} | self._facts | said
+                {"when": report.when, "id": report.nodeid, "outcome": outcome}
+                | self._details
+                | message
             )
 
 

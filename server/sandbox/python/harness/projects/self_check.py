@@ -11,10 +11,10 @@ from .pytest_case import Event
 from .trial import Trial, passes
 
 # An empty body can rightly pass the tests of these types.
-ABOUT_FORM = ("Code Standard", "Code Complexity")
-ABOUT_SIGNATURE = "Annotation Coverage"
+STYLE_KINDS = ("Code Standard", "Code Complexity")
+SIGNATURE_KIND = "Annotation Coverage"
 # Such a test can fail soundly without ever calling the function.
-INSPECTS = re.compile(
+INTROSPECTION = re.compile(
     "__annotations__|get_type_hints|signature|getsource|getdoc|__doc__|__code__|argspec|pycodestyle|radon|mccabe"
 )
 
@@ -46,45 +46,51 @@ def vet(trial: Trial, new_jail: Callable[[], Jail], kind: str) -> str:
         raise BrokenTask(f"it cannot be run with the project's own function: {error}") from None
     if trial.added is None:
         if not passes(events):
-            said = next(
+            message = next(
                 (str(one["said"]) for one in events if "said" in one), "its tests do not all run"
             )
-            raise BrokenTask(f"the project's own function fails its tests in the sandbox: {said}")
-    elif why := _flaw(events, trial.name, trial.added):
-        raise BrokenTask(why)
-    if kind in ABOUT_FORM:
+            raise BrokenTask(
+                f"the project's own function fails its tests in the sandbox: {message}"
+            )
+    elif reason := _unsound_reason(events, trial.name, trial.added):
+        raise BrokenTask(reason)
+    if kind in STYLE_KINDS:
         if not (
             passes(events)
             or passes_with("pass")
             or passes_with('"""Do nothing."""', any_arguments=True)
         ):
             raise BrokenTask("it fails even the simplest function")
-    elif kind != ABOUT_SIGNATURE and passes_with("pass"):
+    elif kind != SIGNATURE_KIND and passes_with("pass"):
         raise BrokenTask("it passes with an empty body")
     return reference
 
 
-def _flaw(events: list[Event], name: str, text: str) -> str | None:
+def _unsound_reason(events: list[Event], name: str, text: str) -> str | None:
     """The project's own function need not meet an instruction, so failing alone proves nothing."""
     ran = [one for one in events if "outcome" in one]
     if not ran:
         return "pytest does not find it"
     for one in ran:
-        said = str(one.get("said", ""))
+        message = str(one.get("said", ""))
         error = one.get("error", "Failed")
         if one["outcome"] == "skipped":
             return "it is skipped"
         if one["when"] != "call":
-            return f"it cannot start: {said}"
+            return f"it cannot start: {message}"
         if one.get("missing"):
             return f"it uses names that do not exist: {', '.join(one['missing'])}"
         if one["outcome"] == "passed" or one.get("inside"):
             continue
         if one.get("on_self") or error in ("NameError", "ImportError", "ModuleNotFoundError"):
-            return f"it uses a name that does not exist: {said}"
-        is_about_signature = error == "TypeError" and f"{name}()" in said
-        has_inspected = INSPECTS.search(text) and error in ("AssertionError", "KeyError", "Failed")
-        lacks_docstring = "doc" in one.get("line", "") and "NoneType" in said
+            return f"it uses a name that does not exist: {message}"
+        is_about_signature = error == "TypeError" and f"{name}()" in message
+        has_inspected = INTROSPECTION.search(text) and error in (
+            "AssertionError",
+            "KeyError",
+            "Failed",
+        )
+        lacks_docstring = "doc" in one.get("line", "") and "NoneType" in message
         if not (one["called"] or is_about_signature or has_inspected or lacks_docstring):
-            return f"it fails before it reaches the function: {said}"
+            return f"it fails before it reaches the function: {message}"
     return None

@@ -22,23 +22,23 @@ class Code:
     lines: list[str]
     body: list[ast.stmt]
 
-    def margin(self, node: ast.stmt) -> str:
+    def indent(self, node: ast.stmt) -> str:
         """Return the indentation of the statement's first line."""
         line = self.lines[node.lineno - 1]
         return line[: len(line) - len(line.lstrip())]
 
-    def moved(self, node: ast.stmt, margin: str, first: int | None = None) -> list[str]:
+    def reindented(self, node: ast.stmt, indent: str, first: int | None = None) -> list[str]:
         """Return the statement's lines at a new margin, with string values unchanged."""
         if not isinstance(node, Definition):
             # It may share its line with another statement.
-            return [margin + line for line in ast.unparse(node).split("\n")]
-        old = self.margin(node)
+            return [indent + line for line in ast.unparse(node).split("\n")]
+        old = self.indent(node)
         literal = _string_lines(node)
         lines = []
         for number in range(first or _first(node), _last(node) + 1):
             line = self.lines[number - 1]
             keep = number in literal or not line
-            lines.append(line if keep else margin + line.removeprefix(old))
+            lines.append(line if keep else indent + line.removeprefix(old))
         return lines
 
 
@@ -57,12 +57,12 @@ def splice(source: str, qualified_name: str, line: int, reply_code: str) -> str:
     in_class = [f for f in targets if f[1] and [f[1].name] == path[-1:]]
     in_module = [f for f in targets if not f[1]]
     target, owner = min(in_class or in_module or targets, key=lambda f: abs(f[0].lineno - line))
-    offers = list(_find(reply.body, name))
-    if not offers:
+    candidates = list(_find(reply.body, name))
+    if not candidates:
         raise ValueError(f"the reply defines no function named {name}")
     # Among equals the last wins, as in Python.
     function, reply_owner = max(
-        reversed(offers),
+        reversed(candidates),
         key=lambda f: (
             _is_setter(f[0]) == _is_setter(target),
             getattr(f[1], "name", None) == getattr(owner, "name", None),
@@ -80,10 +80,10 @@ def splice(source: str, qualified_name: str, line: int, reply_code: str) -> str:
     imports, futures, clashes = _imports(rest, file.body)
     helpers = _helpers(rest, [function, *members], taken | {name})
 
-    margin = file.margin(target)
-    new = _replacement(reply, function, target, clashes, margin)
+    indent = file.indent(target)
+    new = _replacement(reply, function, target, clashes, indent)
     for node in members:
-        new += ["", *reply.moved(node, margin)]
+        new += ["", *reply.reindented(node, indent)]
 
     holder = next(node for node in file.body if _last(node) >= target.lineno)
     pending = taken - _bound(file.body[: file.body.index(holder)])
@@ -92,9 +92,9 @@ def splice(source: str, qualified_name: str, line: int, reply_code: str) -> str:
     for node in helpers:
         if _needed_at_import(node) & pending:
             pending |= _bound([node])
-            after += ["", "", *reply.moved(node, "")]
+            after += ["", "", *reply.reindented(node, "")]
         else:
-            before += [*reply.moved(node, ""), "", ""]
+            before += [*reply.reindented(node, ""), "", ""]
 
     # From the bottom up, so that the line numbers stay true.
     lines = file.lines + after + ([""] if after else [])
@@ -135,11 +135,11 @@ def add_test(test_source: str, node_id: str, unit_test: str) -> tuple[str, str]:
     outside = []
     for node in added.body:
         if classes and (node is test or _is_method(node)):
-            margin = file.margin(body[0])
-            static = [] if _is_method(node) else [f"{margin}@staticmethod"]
-            inside += ["", *static, *added.moved(node, margin)]
+            indent = file.indent(body[0])
+            static = [] if _is_method(node) else [f"{indent}@staticmethod"]
+            inside += ["", *static, *added.reindented(node, indent)]
         else:
-            outside += ["", *added.moved(node, ""), ""]
+            outside += ["", *added.reindented(node, ""), ""]
     # Last in its scope, so that it replaces an existing test of the same name.
     lines = file.lines + outside
     if inside:
@@ -185,19 +185,19 @@ def _find(
 
 
 def _replacement(
-    reply: Code, function: Function, target: Function, clashes: list[Import], margin: str
+    reply: Code, function: Function, target: Function, clashes: list[Import], indent: str
 ) -> list[str]:
     """Return the lines that go beneath the target's own decorators."""
     settled = BINDING_DECORATORS | {_decorator_name(d) for d in target.decorator_list}
     extra = [d for d in function.decorator_list if _decorator_name(d) not in settled]
-    lines = reply.moved(function, margin, function.lineno)
+    lines = reply.reindented(function, indent, function.lineno)
     start = next((n for n in function.body if not _is_docstring(n)), None)
     # A body on the line of its `def` leaves no room for an import.
-    if start and start.col_offset == len(reply.margin(start)):
-        inner = margin + reply.margin(start).removeprefix(reply.margin(function))
+    if start and start.col_offset == len(reply.indent(start)):
+        inner = indent + reply.indent(start).removeprefix(reply.indent(function))
         at = _first(start) - function.lineno
         lines[at:at] = [inner + ast.unparse(n) for n in clashes if _bound([n]) & _free(function)]
-    return [f"{margin}@{ast.unparse(d)}" for d in extra] + lines
+    return [f"{indent}@{ast.unparse(d)}" for d in extra] + lines
 
 
 def _imports(

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..grading.caller import VALUE
 from ..grading.cases import BrokenTask
-from ..grading.examiner import CHECK_SECONDS, MOST_FAILURES_SHOWN
+from ..grading.examiner import CHECK_SECONDS, MAX_FAILURES_SHOWN
 from ..grading.session import Session
 from ..grading.values import clip
 from ..isolation.jail import Jail, Stopped
@@ -91,7 +91,7 @@ def examine(trial: Trial, jail: Jail, program: str) -> dict[str, Any]:
         return report | {"cause": stop.cause, "detail": str(stop)}
     ran = [one for one in events if "outcome" in one]
     failed = [(index, one) for index, one in enumerate(ran) if one["outcome"] != "passed"]
-    for index, one in failed[:MOST_FAILURES_SHOWN]:
+    for index, one in failed[:MAX_FAILURES_SHOWN]:
         where = "\n".join(str(one[part]) for part in ("id", "line") if one.get(part))
         actual = clip(str(one.get("said", one["outcome"])))
         report["failures"].append(

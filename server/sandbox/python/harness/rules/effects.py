@@ -24,7 +24,7 @@ class Effects:
 
     def __init__(self, p: Program) -> None:
         self.p = p
-        self.generators = {p.scopes.around[node] for node in p.find(ast.Yield, ast.YieldFrom)}
+        self.generators = {p.scopes.enclosing[node] for node in p.find(ast.Yield, ast.YieldFrom)}
         self._effectful: dict[ast.AST, bool] = {}
         self._changed: dict[ast.AST, set[Binding | None]] = {}
 
@@ -42,7 +42,7 @@ class Effects:
         for node in ast.walk(value):
             if isinstance(node, ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr):
                 return True
-            if isinstance(node, ast.Call) and self._is_foreign_effect(node):
+            if isinstance(node, ast.Call) and self._is_external_effect(node):
                 return True
             if (definition := self.definition(node)) and self._is_effectful(definition):
                 return True
@@ -60,7 +60,7 @@ class Effects:
             self._changed[definition] = {self.p.scopes.binding(name) for name in names}
         return self._changed[definition]
 
-    def _is_foreign_effect(self, call: ast.Call) -> bool:
+    def _is_external_effect(self, call: ast.Call) -> bool:
         """Whether a call has an effect, leaving aside the program's own functions and classes."""
         if name := self.p.scopes.full_name(call.func):
             module, dot, _ = name.partition(".")
@@ -84,7 +84,7 @@ class Effects:
     def _is_effect_in(self, definition: ast.AST, node: ast.AST) -> bool:
         if isinstance(node, ast.Call):
             callee = self.definition(node.func)
-            return self._is_foreign_effect(node) or callee not in (None, definition)
+            return self._is_external_effect(node) or callee not in (None, definition)
         if isinstance(node, ast.Attribute | ast.Subscript):
             return type(node.ctx) is not ast.Load and isinstance(definition, (*DEFS, ast.Lambda))
         return isinstance(node, ast.Assert | ast.Raise | ast.Global | ast.Nonlocal)

@@ -16,7 +16,7 @@ from itertools import pairwise
 
 from .measures import MEASURES, PAIR_MEASURES
 from .program import Program
-from .registry import take
+from .registry import measure_value
 
 # Takes the programs before and after. An `applies` rule is given the current code as both.
 Term = Callable[[Program, Program], int]
@@ -120,7 +120,7 @@ def _resolve_in_applies(node: ast.Name | ast.Attribute) -> Term:
     if node.id in PAIR_MEASURES:
         raise RuleError(f"`{node.id}` compares two programs; use it in `followed`")
     name = _known(node.id, MEASURES)
-    return lambda _, current: take(name, current)
+    return lambda _, current: measure_value(name, current)
 
 
 def _resolve_in_followed(node: ast.Name | ast.Attribute) -> Term:
@@ -134,7 +134,7 @@ def _resolve_in_followed(node: ast.Name | ast.Attribute) -> Term:
     if node.attr in PAIR_MEASURES:
         raise RuleError(f"`{node.attr}` compares two programs; write it without a prefix")
     name = _known(node.attr, MEASURES)
-    return lambda before, after: take(name, _SIDES[side](before, after))
+    return lambda before, after: measure_value(name, _SIDES[side](before, after))
 
 
 def _known(name: str, names: Collection[str]) -> str:

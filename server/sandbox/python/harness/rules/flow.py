@@ -13,17 +13,17 @@ from .syntax import DEFS, assignment, changed_by, parameters_of, root_name
 Edges = Callable[[Program, ast.AST], Iterable[Hashable]]
 
 
-def runs(p: Program, code: Iterable[ast.AST]) -> set[Hashable]:
+def nodes_that_run(p: Program, code: Iterable[ast.AST]) -> set[Hashable]:
     """The nodes that hold some of this code, or name a function or class that leads to it."""
-    return _spread(p, code, _code_edges)
+    return _propagate(p, code, _code_edges)
 
 
 def depends_on(p: Program, values: Iterable[ast.AST]) -> set[Hashable]:
     """The nodes whose value may be computed from one of these expressions."""
-    return _spread(p, values, _value_edges)
+    return _propagate(p, values, _value_edges)
 
 
-def _spread(p: Program, seeds: Iterable[ast.AST], edges: Edges) -> set[Hashable]:
+def _propagate(p: Program, seeds: Iterable[ast.AST], edges: Edges) -> set[Hashable]:
     # A key stands between a definition and its uses. It is a binding, or an attribute's name.
     uses: dict[Hashable, list[ast.AST]] = defaultdict(list)
     for node in p.find(ast.expr):
@@ -44,7 +44,7 @@ def _spread(p: Program, seeds: Iterable[ast.AST], edges: Edges) -> set[Hashable]
 def _code_edges(p: Program, node: ast.AST) -> Iterator[Hashable]:
     yield p.parents.get(node)
     if isinstance(node, (*DEFS, ast.ClassDef)):
-        scope = p.scopes.around[node]
+        scope = p.scopes.enclosing[node]
         yield node.name if isinstance(scope, ast.ClassDef) else (scope, node.name)
     elif (pair := assignment(node)) and isinstance(pair[0], ast.Name) and _is_callable(p, pair[1]):
         yield p.scopes.binding(pair[0])
@@ -67,9 +67,9 @@ def _value_edges(p: Program, node: ast.AST) -> Iterator[Hashable]:
         yield parent
     match node:
         case ast.Return() | ast.Yield() | ast.YieldFrom():
-            yield p.scopes.around[node]
+            yield p.scopes.enclosing[node]
         case ast.FunctionDef() | ast.AsyncFunctionDef():
-            scope = p.scopes.around[node]
+            scope = p.scopes.enclosing[node]
             yield node.name if isinstance(scope, ast.ClassDef) else (scope, node.name)
         case ast.comprehension(target) | ast.NamedExpr(target):
             names = (name for name in ast.walk(target) if isinstance(name, ast.Name))

@@ -73,12 +73,12 @@ class Program:
 
     @cached_property
     def classes(self) -> dict[Binding, ast.ClassDef]:
-        return {(self.scopes.around[node], node.name): node for node in self.find(ast.ClassDef)}
+        return {(self.scopes.enclosing[node], node.name): node for node in self.find(ast.ClassDef)}
 
     @cached_property
     def methods(self) -> dict[str, Def]:
         """The methods of the program's own classes, by name."""
-        return {f.name: f for f in self.defs if isinstance(self.scopes.around[f], ast.ClassDef)}
+        return {f.name: f for f in self.defs if isinstance(self.scopes.enclosing[f], ast.ClassDef)}
 
     @property
     def entry(self) -> Function | None:

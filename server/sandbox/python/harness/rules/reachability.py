@@ -96,10 +96,10 @@ class _Marker:
     def _read_all(self, expressions: Iterable[ast.AST]) -> None:
         for node in (part for each in expressions for part in ast.walk(each)):
             match node:
-                case ast.Name(id=name, ctx=ast.Load() | ast.Del()) if node in self.scopes.around:
+                case ast.Name(id=name, ctx=ast.Load() | ast.Del()) if node in self.scopes.enclosing:
                     self._read(self.scopes.binding(node))
                     last = self.last_definitions.get(name)
-                    at_top = self.scopes.around[node] is self.p.tree
+                    at_top = self.scopes.enclosing[node] is self.p.tree
                     if last and at_top and node.lineno < last.lineno:
                         self._read(("replaced", name))
                 case ast.Attribute(attr=name):
@@ -112,7 +112,7 @@ class _Marker:
             case ("getattr", [_, name, *_]) | ("operator.methodcaller", [name, *_]):
                 self._read(name.value if isinstance(name, ast.Constant) else _ANY_ATTRIBUTE)
             case ("globals" | "locals" | "vars") as function, []:
-                scope = self.p.tree if function == "globals" else self.scopes.around[call]
+                scope = self.p.tree if function == "globals" else self.scopes.enclosing[call]
                 if (function, scope) not in self.read:
                     self.read.add((function, scope))
                     for variable in self.scopes.bound[scope]:
@@ -172,7 +172,7 @@ class _Marker:
                 self._wait(target, self._bindings([root_name(target)]))
         elif scope is self.p.tree:
             self._wait(node, self._module_keys(node))
-        elif self._matters_by_itself(node, scope, guarded):
+        elif self._is_always_live(node, scope, guarded):
             self.pending.append(node)
         else:
             self._wait(node, self._bindings(changed_by(node)))
@@ -181,7 +181,7 @@ class _Marker:
         """The targets and values of `a, b = x, y`, if each pair can be dropped by itself."""
         match assignment(node):
             case (ast.Tuple(targets), ast.Tuple(values) as value) if len(targets) == len(values):
-                scope = self.scopes.around[node]
+                scope = self.scopes.enclosing[node]
                 local = isinstance(scope, DEFS) and all(
                     isinstance(each, ast.Name) and self.scopes.binding(each) == (scope, each.id)
                     for each in targets
@@ -196,22 +196,22 @@ class _Marker:
             return [self.p.tree]
         keys: list[Hashable] = []
         if isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
-            foreign = self.scopes.full_name(call.func)
+            external = self.scopes.full_name(call.func)
             own = self.effects.definition(call.func)
-            if foreign and "." in foreign and _configures(foreign):
+            if external and "." in external and _configures(external):
                 return [*self._bindings([root_name(call.func)])]
             if own is self.p.entry and own:
                 return []
             if own:
                 keys += self.effects.changed_in(own)
-            if own or (foreign or "").startswith(("heapq.", "bisect.", "random.", "setattr")):
+            if own or (external or "").startswith(("heapq.", "bisect.", "random.", "setattr")):
                 arguments = [each for each in call.args if not self.effects.definition(each)]
                 names += [each for each in arguments if isinstance(each, ast.Name)]
-            elif not foreign:
+            elif not external:
                 names.append(root_name(call.func))
         return [key for key in keys if key] + self._bindings(names)
 
-    def _matters_by_itself(self, node: ast.AST, scope: ast.AST, guarded: bool) -> bool:
+    def _is_always_live(self, node: ast.AST, scope: ast.AST, guarded: bool) -> bool:
         if isinstance(node, ast.Return | ast.Raise | ast.Assert | ast.Delete):
             return True
         values = header_of(node)

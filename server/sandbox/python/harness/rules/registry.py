@@ -23,7 +23,7 @@ def pair_measure(function: PairMeasure) -> PairMeasure:
     return function
 
 
-def take(name: str, program: Program) -> int:
+def measure_value(name: str, program: Program) -> int:
     """A measure's value, computed on first use and kept with the program."""
     if name not in program.measured:
         program.measured[name] = MEASURES[name](program)

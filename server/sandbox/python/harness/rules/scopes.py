@@ -16,16 +16,16 @@ class Scopes:
 
     def __init__(self, tree: ast.Module) -> None:
         self.module = tree
-        self.around: dict[ast.AST, ast.AST] = {}
+        self.enclosing: dict[ast.AST, ast.AST] = {}
         self.bound: dict[ast.AST, set[str]] = defaultdict(set)
         self.imported: dict[Binding, str] = {}
         self.functions: dict[Binding, Function] = {}
-        self._borrowed: set[Binding] = set()
+        self._declared_outer: set[Binding] = set()
         # In source order, so that the last definition of a name wins, as it does at run time.
         pending: list[tuple[ast.AST, ast.AST]] = [(node, tree) for node in reversed(tree.body)]
         while pending:
             node, scope = pending.pop()
-            self.around[node] = scope
+            self.enclosing[node] = scope
             self._bind(node, scope)
             body = _own_body(node)
             children = reversed(list(ast.iter_child_nodes(node)))
@@ -33,14 +33,14 @@ class Scopes:
 
     def binding(self, name: ast.Name) -> Binding | None:
         """The scope that binds a name, with the name; None for a builtin."""
-        scope = start = self.around[name]
+        scope = start = self.enclosing[name]
         while True:
             visible = scope is start or not isinstance(scope, ast.ClassDef)
             if visible and name.id in self.bound[scope]:
                 return scope, name.id
             if scope is self.module:
                 return None
-            scope = self.around[scope]
+            scope = self.enclosing[scope]
 
     def function(self, node: ast.AST) -> Function | None:
         """The program's own function that a node names, if it names one."""
@@ -67,8 +67,8 @@ class Scopes:
             self.functions[scope, node.name] = node
         match node:
             case ast.Global(names) | ast.Nonlocal(names) if scope is not self.module:
-                self._borrowed.update((scope, name) for name in names)
-            case ast.Name(id=name, ctx=ast.Store()) if (scope, name) not in self._borrowed:
+                self._declared_outer.update((scope, name) for name in names)
+            case ast.Name(id=name, ctx=ast.Store()) if (scope, name) not in self._declared_outer:
                 self.bound[scope].add(name)
             case (
                 ast.ClassDef(name=name)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Hashable
 from functools import lru_cache
 
-from .flow import runs
+from .flow import nodes_that_run
 from .program import Program
 from .syntax import COMPREHENSIONS, FUNCTIONS, LOOPS, MUTATORS, root_name
 
@@ -51,9 +51,9 @@ def operations(p: Program) -> list[ast.AST]:
     pending: list[ast.AST] = [p.tree]
     while pending:
         node = pending.pop()
-        if isinstance(node, ast.Assert | ast.Raise | ast.arg) or _is_report(p, node):
+        if isinstance(node, ast.Assert | ast.Raise | ast.arg) or _is_print_or_log(p, node):
             continue
-        if isinstance(p.scopes.around.get(node), FUNCTIONS) and is_work(p, node):
+        if isinstance(p.scopes.enclosing.get(node), FUNCTIONS) and is_work(p, node):
             found.append(node)
         hints = (getattr(node, "annotation", None), getattr(node, "returns", None))
         pending += [child for child in ast.iter_child_nodes(node) if child not in hints]
@@ -61,18 +61,18 @@ def operations(p: Program) -> list[ast.AST]:
 
 
 @lru_cache(maxsize=4)
-def working(p: Program) -> set[Hashable]:
+def working_nodes(p: Program) -> set[Hashable]:
     """The nodes that hold work, or name a function that leads to some."""
     # A function that is handed in, as to a decorator, is taken to do work.
     handed_in = [call for call in p.find(ast.Call) if is_parameter(p, call.func)]
-    return runs(p, [*operations(p), *handed_in])
+    return nodes_that_run(p, [*operations(p), *handed_in])
 
 
 def is_parameter(p: Program, node: ast.AST) -> bool:
     return isinstance(node, ast.Name) and p.scopes.binding(node) in p.parameters
 
 
-def lasting_writes(p: Program) -> list[ast.AST]:
+def persistent_writes(p: Program) -> list[ast.AST]:
     """The places where a function changes something that can be seen after it has returned."""
     found: list[ast.AST] = []
     for node in p.find(ast.expr):
@@ -85,13 +85,13 @@ def lasting_writes(p: Program) -> list[ast.AST]:
         else:
             continue
         binding = p.scopes.binding(root) if root else None
-        shared = binding is None or binding[0] is not p.scopes.around[node]
+        shared = binding is None or binding[0] is not p.scopes.enclosing[node]
         if shared or (binding in p.parameters and node is not root):
             found.append(node)
     return found
 
 
-def _is_report(p: Program, node: ast.AST) -> bool:
+def _is_print_or_log(p: Program, node: ast.AST) -> bool:
     if not isinstance(node, ast.Call):
         return False
     name = p.references.get(node.func, "")

@@ -3,18 +3,18 @@
 import ast
 from collections import Counter
 
-from ..flow import runs
+from ..flow import nodes_that_run
 from ..program import Program
 from ..registry import measure
 from ..syntax import DEFS, FUNCTIONS, LOOPS, operation, root_name
-from ..work import lasting_writes, operations, working
+from ..work import operations, persistent_writes, working_nodes
 
 
 def _work_by_owner(p: Program) -> Counter[ast.AST]:
     """The number of operations in each outermost function or class, and in the entry point."""
     found: Counter[ast.AST] = Counter()
     for node in operations(p):
-        while (scope := p.scopes.around[node]) is not p.tree and node is not p.entry:
+        while (scope := p.scopes.enclosing[node]) is not p.tree and node is not p.entry:
             node = scope
             if isinstance(node, ast.ClassDef):
                 break
@@ -22,7 +22,7 @@ def _work_by_owner(p: Program) -> Counter[ast.AST]:
     return found
 
 
-def _is_tick(p: Program, write: ast.AST) -> bool:
+def _is_increment(p: Program, write: ast.AST) -> bool:
     """Whether a write adds to a number, or records one more item."""
     if isinstance(write, ast.Call) and getattr(write.func, "attr", None) in ("append", "update"):
         return True
@@ -48,13 +48,13 @@ def method_work(p: Program) -> int:
     """Operations, loops, lookups and library calls in classes, and in helpers if those use any."""
     own = sum(n for owner, n in _work_by_owner(p).items() if isinstance(owner, ast.ClassDef))
     called = (p.scopes.function(name) for name in p.find(ast.Name) if p.inside(name, ast.ClassDef))
-    return own + (helper_work(p) if any(each in working(p) for each in called) else 0)
+    return own + (helper_work(p) if any(each in working_nodes(p) for each in called) else 0)
 
 
 @measure
 def working_functions(p: Program) -> int:
     """`def`s, other than the entry point, that compute or change something."""
-    busy = working(p) | runs(p, lasting_writes(p))
+    busy = working_nodes(p) | nodes_that_run(p, persistent_writes(p))
     return sum(function in busy and function is not p.entry for function in p.defs)
 
 
@@ -65,10 +65,10 @@ def streaming_generators(p: Program) -> int:
     for node in p.find(ast.expr):
         if isinstance(node, ast.YieldFrom):
             single = isinstance(node.value, ast.List | ast.Tuple) and len(node.value.elts) < 2
-            weights[p.scopes.around[node]] += 0 if single else 2
+            weights[p.scopes.enclosing[node]] += 0 if single else 2
         elif isinstance(node, ast.Yield) and node.value:
             varies = not isinstance(node.value, ast.Constant)
-            weights[p.scopes.around[node]] += 2 if p.inside(node, *LOOPS) else varies
+            weights[p.scopes.enclosing[node]] += 2 if p.inside(node, *LOOPS) else varies
     return sum(weight >= 2 and scope is not p.entry for scope, weight in weights.items())
 
 
@@ -76,10 +76,17 @@ def streaming_generators(p: Program) -> int:
 def counting_decorators(p: Program) -> int:
     """The program's own decorators on the entry point that add to a lasting count on each call."""
     applied = p.entry.decorator_list if isinstance(p.entry, DEFS) else []
-    ticks = [write for write in lasting_writes(p) if _is_tick(p, write)]
-    ticks += p.calls("next")
+    increments = [write for write in persistent_writes(p) if _is_increment(p, write)]
+    increments += p.calls("next")
     # What the decorator or a constructor itself does happens once, and not on each call.
     once = {p.scopes.function(root) for root in map(root_name, applied) if root}
     once |= {function for function in p.defs if function.name == "__init__"}
-    counting = runs(p, [tick for tick in ticks if p.scopes.around[tick] not in {*once, p.entry}])
+    counting = nodes_that_run(
+        p,
+        [
+            increment
+            for increment in increments
+            if p.scopes.enclosing[increment] not in {*once, p.entry}
+        ],
+    )
     return sum(decorator in counting for decorator in applied)

@@ -7,7 +7,7 @@ from ..program import Program
 from ..registry import measure
 from ..scopes import Binding
 from ..syntax import DEFS, FUNCTIONS, LOOPS, contains, is_constant, names_in, parameters_of
-from ..work import operations, working
+from ..work import operations, working_nodes
 
 _LEVELS = ("debug", "info", "warning", "error", "exception", "critical", "log")
 
@@ -31,7 +31,7 @@ def _shown_parameters(p: Program, call: ast.Call) -> set[Binding]:
         if _is_message(p, value):
             shown += [name for name in ast.walk(value) if isinstance(name, ast.Name)]
     if any(p.references.get(name) in ("locals", "vars") for name in shown):
-        return {each for each in p.parameters if each[0] is p.scopes.around[call]}
+        return {each for each in p.parameters if each[0] is p.scopes.enclosing[call]}
     return {each for each in map(p.scopes.binding, shown) if each and each in p.parameters}
 
 
@@ -97,9 +97,9 @@ def postconditions(p: Program) -> int:
     results = _possible_results(p)
     # A helper's parameter may well be the result, handed over to be checked.
     return sum(
-        p.scopes.around[node] is not p.entry or not results.isdisjoint(names_in(node.test))
+        p.scopes.enclosing[node] is not p.entry or not results.isdisjoint(names_in(node.test))
         for node in p.find(ast.Assert)
-        if isinstance(p.scopes.around[node], DEFS)
+        if isinstance(p.scopes.enclosing[node], DEFS)
     )
 
 
@@ -140,7 +140,7 @@ def guarded_work_reraisers(p: Program) -> int:
     """`try` statements around work whose catch-all clause logs and raises the same exception."""
     logs = set(_logging_calls(p, *_LEVELS))
     return sum(
-        any(statement in working(p) or not operations(p) for statement in node.body)
+        any(statement in working_nodes(p) or not operations(p) for statement in node.body)
         and any(
             _catches_everything(p, handler)
             and _raises_unchanged(handler)

@@ -6,7 +6,7 @@ import re
 from ..program import Program
 from ..registry import measure
 from ..syntax import COMPREHENSIONS, DEFS, LOOPS, assignment, same
-from ..work import working
+from ..work import working_nodes
 
 _CACHE_NAME = re.compile("cache|memo", re.IGNORECASE)
 POOLS = ("concurrent.futures.ThreadPoolExecutor", "concurrent.futures.thread.ThreadPoolExecutor")
@@ -16,7 +16,7 @@ def _outlives_the_call(p: Program, store: ast.expr) -> bool:
     """Whether a container is anything but one that its function has just built."""
     if not isinstance(store, ast.Name):
         return isinstance(store, ast.Attribute)
-    scope = p.scopes.around[store]
+    scope = p.scopes.enclosing[store]
     if p.scopes.binding(store) != (scope, store.id):
         return True
     pairs = filter(None, map(assignment, ast.walk(scope)))
@@ -28,7 +28,7 @@ def _outlives_the_call(p: Program, store: ast.expr) -> bool:
 
 def _is_cache(p: Program, store: ast.expr) -> bool:
     """Whether a container that is written to is named like a cache, or answers like one."""
-    scope = p.scopes.around[store]
+    scope = p.scopes.enclosing[store]
     if not isinstance(scope, DEFS) or not _outlives_the_call(p, store):
         return False
     if _CACHE_NAME.search(getattr(store, "id", None) or getattr(store, "attr", "")):
@@ -93,16 +93,16 @@ def _is_worth_caching(p: Program, cached: ast.AST) -> bool:
     """Whether a cached function does work, and can be called more than once while it exists."""
     if not isinstance(cached, DEFS):
         wrapped = cached.args[:1] if isinstance(cached, ast.Call) else []
-        return not any(p.scopes.function(each) and each not in working(p) for each in wrapped)
-    if cached not in working(p):
+        return not any(p.scopes.function(each) and each not in working_nodes(p) for each in wrapped)
+    if cached not in working_nodes(p):
         return False
-    if not isinstance(p.scopes.around[cached], DEFS):
+    if not isinstance(p.scopes.enclosing[cached], DEFS):
         return True
-    scope = p.scopes.around[cached]
+    scope = p.scopes.enclosing[cached]
     uses = [node for node in ast.walk(scope) if p.scopes.function(node) is cached]
     return any(
         getattr(p.parents[use], "func", None) is not use
-        or p.scopes.around[use] is not scope
+        or p.scopes.enclosing[use] is not scope
         or p.inside(use, *LOOPS, *COMPREHENSIONS)
         for use in uses
     )
@@ -137,7 +137,7 @@ def yields(p: Program) -> int:
 @measure
 def entry_yields(p: Program) -> int:
     """Yields that make the entry point itself a generator."""
-    return sum(p.scopes.around[node] is p.entry for node in p.find(ast.Yield, ast.YieldFrom))
+    return sum(p.scopes.enclosing[node] is p.entry for node in p.find(ast.Yield, ast.YieldFrom))
 
 
 @measure

@@ -9,7 +9,7 @@ from ..syntax import COMPREHENSIONS, DEFS, LOOPS, SIMPLE_STATEMENTS, Def, parame
 
 
 def _helpers(p: Program) -> list[Def]:
-    return [f for f in p.defs if p.scopes.around[f] is p.tree and f.name != p.entry_point]
+    return [f for f in p.defs if p.scopes.enclosing[f] is p.tree and f.name != p.entry_point]
 
 
 def _call_graph(p: Program) -> dict[ast.AST, set[ast.AST]]:
@@ -18,9 +18,9 @@ def _call_graph(p: Program) -> dict[ast.AST, set[ast.AST]]:
     named = {*p.defs, *p.scopes.functions.values()}
     for node in p.find(ast.expr):
         if callee := _callee(p, node):
-            caller = p.scopes.around[node]
+            caller = p.scopes.enclosing[node]
             while caller not in named and caller is not p.tree:
-                caller = p.scopes.around[caller]
+                caller = p.scopes.enclosing[caller]
             graph[caller].add(callee)
     return graph
 
@@ -81,7 +81,7 @@ def used_helpers(p: Program) -> int:
 @measure
 def nested_functions(p: Program) -> int:
     """`def`s inside another function."""
-    return sum(isinstance(p.scopes.around[function], DEFS) for function in p.defs)
+    return sum(isinstance(p.scopes.enclosing[function], DEFS) for function in p.defs)
 
 
 @measure
@@ -149,7 +149,7 @@ def nested_calls(p: Program) -> int:
         isinstance(argument, ast.Call)
         for call in p.find(ast.Call)
         if isinstance(p.statement(call), SIMPLE_STATEMENTS)
-        and isinstance(p.scopes.around[call], DEFS)
+        and isinstance(p.scopes.enclosing[call], DEFS)
         and not p.inside(call, *COMPREHENSIONS)
         for argument in [*call.args, *(keyword.value for keyword in call.keywords)]
     )

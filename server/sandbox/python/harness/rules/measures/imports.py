@@ -40,7 +40,9 @@ def imported_names(p: Program) -> int:
 @measure
 def local_imports(p: Program) -> int:
     """Import statements inside a function or class."""
-    return sum(p.scopes.around[node] is not p.tree for node in p.find(ast.Import, ast.ImportFrom))
+    return sum(
+        p.scopes.enclosing[node] is not p.tree for node in p.find(ast.Import, ast.ImportFrom)
+    )
 
 
 @measure

@@ -32,7 +32,7 @@ def _is_empty(block: list[ast.stmt]) -> bool:
     return all(isinstance(statement, ast.Pass) for statement in block)
 
 
-def _is_idle_call(p: Program, call: ast.Call) -> bool:
+def _is_no_op_call(p: Program, call: ast.Call) -> bool:
     name = p.references.get(call.func)
     match call.args:
         case [items] if name in _AGGREGATES or getattr(call.func, "attr", None) == "join":
@@ -50,7 +50,7 @@ def _is_no_op(p: Program, node: ast.AST) -> bool:
             return _NEUTRAL.get(type(op)) == -number
     match node:
         case ast.Call():
-            return _is_idle_call(p, node)
+            return _is_no_op_call(p, node)
         case ast.For(_, items, body):
             return _has_one_item_at_most(items) or _is_empty(body)
         case ast.While(_, body):

@@ -5,11 +5,11 @@ import ast
 from ..program import Program
 from ..registry import measure
 from ..syntax import DEFS, LOOPS, assignment, has_else, is_constant, is_elif, names_in, same
-from ..work import operations, working
+from ..work import operations, working_nodes
 
 
 def _entry_returns(p: Program) -> list[ast.Return]:
-    return [node for node in p.find(ast.Return) if p.scopes.around[node] is p.entry]
+    return [node for node in p.find(ast.Return) if p.scopes.enclosing[node] is p.entry]
 
 
 def _returning_ifs(p: Program) -> list[ast.If]:
@@ -120,6 +120,6 @@ def fast_paths(p: Program) -> int:
         if p.inside(node, *LOOPS) or not names_in(node.test):
             continue
         skipped = [*node.orelse, *p.following(node)]
-        saves = not operations(p) or any(statement in working(p) for statement in skipped)
+        saves = not operations(p) or any(statement in working_nodes(p) for statement in skipped)
         found += saves and not same(node.body, skipped)
     return found

@@ -2,11 +2,11 @@
 
 import ast
 
-from ..flow import depends_on, runs
+from ..flow import depends_on, nodes_that_run
 from ..program import Program
 from ..registry import measure
 from ..syntax import COMPREHENSIONS, LOOPS
-from ..work import is_library_work, is_parameter, lasting_writes, working
+from ..work import is_library_work, is_parameter, persistent_writes, working_nodes
 from .execution import POOLS, cache_writes
 
 _LOCKS = ("threading.Lock", "threading.RLock")
@@ -15,7 +15,7 @@ _LOCKS = ("threading.Lock", "threading.RLock")
 def _does_work(p: Program, job: ast.expr) -> bool:
     if isinstance(job, ast.Call) and p.references.get(job.func) == "functools.partial" and job.args:
         job = job.args[0]
-    return job in working(p) or is_parameter(p, job) or is_library_work(p, job)
+    return job in working_nodes(p) or is_parameter(p, job) or is_library_work(p, job)
 
 
 def _pool_jobs(p: Program) -> list[tuple[ast.Call, ast.expr]]:
@@ -27,13 +27,13 @@ def _pool_jobs(p: Program) -> list[tuple[ast.Call, ast.expr]]:
     return [(call, job) for call, job in jobs if _does_work(p, job)]
 
 
-def _delivered(p: Program, jobs: list[tuple[ast.Call, ast.expr]]) -> int:
+def _count_if_used(p: Program, jobs: list[tuple[ast.Call, ast.expr]]) -> int:
     """How many jobs there are, or 0 if no job's outcome is returned, tested or stored."""
     if not jobs:
         return 0
     users = depends_on(p, [call for call, _ in jobs])
     used = any(isinstance(node, ast.Return | ast.Yield | ast.YieldFrom | ast.If) for node in users)
-    writers = runs(p, lasting_writes(p))
+    writers = nodes_that_run(p, persistent_writes(p))
     return len(jobs) if used or any(job in writers for _, job in jobs) else 0
 
 
@@ -43,7 +43,7 @@ def _thread_targets(p: Program) -> list[ast.AST]:
         named = [keyword.value for keyword in call.keywords if keyword.arg == "target"]
         targets += [job for job in named + call.args[1:2] if _does_work(p, job)]
     for class_ in p.find(ast.ClassDef):
-        if "threading.Thread" in map(p.references.get, class_.bases) and class_ in working(p):
+        if "threading.Thread" in map(p.references.get, class_.bases) and class_ in working_nodes(p):
             targets.append(class_)
     return targets
 
@@ -53,7 +53,7 @@ def _is_shared_lock(p: Program, lock: ast.expr) -> bool:
     if not isinstance(lock, ast.Name):
         return isinstance(lock, ast.Attribute | ast.Subscript)
     binding = p.scopes.binding(lock)
-    if binding is None or binding[0] is not p.scopes.around[lock]:
+    if binding is None or binding[0] is not p.scopes.enclosing[lock]:
         return True
     makers = [value.func for value in p.values.get(binding, []) if isinstance(value, ast.Call)]
     return all(p.references.get(maker) not in _LOCKS for maker in makers)
@@ -62,9 +62,9 @@ def _is_shared_lock(p: Program, lock: ast.expr) -> bool:
 @measure
 def working_threads(p: Program) -> int:
     """Threads and pool jobs that are started, compute something and hand it back."""
-    found = _delivered(p, _pool_jobs(p))
+    found = _count_if_used(p, _pool_jobs(p))
     if p.method_calls("start") and p.method_calls("join", "get", "wait", "result"):
-        writers = runs(p, lasting_writes(p))
+        writers = nodes_that_run(p, persistent_writes(p))
         found += sum(target in writers for target in _thread_targets(p))
     return found
 
@@ -77,7 +77,7 @@ def per_item_pool_jobs(p: Program) -> int:
     jobs = [
         (call, job) for call, job in _pool_jobs(p) if call in mapped or p.inside(call, *repeated)
     ]
-    return _delivered(p, jobs)
+    return _count_if_used(p, jobs)
 
 
 @measure
@@ -85,11 +85,11 @@ def locked_cache_writes(p: Program) -> int:
     """`with` blocks and `acquire` calls that hold a shared lock while a cache is written."""
     if not p.uses(*_LOCKS):
         return 0
-    writers = runs(p, cache_writes(p))
+    writers = nodes_that_run(p, cache_writes(p))
     held: list[tuple[ast.AST, ast.expr]] = [
         (block, item.context_expr) for block in p.find(ast.With) for item in block.items
     ]
     for call in p.method_calls("acquire"):
         if isinstance(call.func, ast.Attribute):
-            held.append((p.scopes.around[call], call.func.value))
+            held.append((p.scopes.enclosing[call], call.func.value))
     return sum(block in writers and _is_shared_lock(p, lock) for block, lock in held)

@@ -94,7 +94,7 @@ def magic_numbers(p: Program) -> int:
     return sum(
         is_constant(node, int, float)
         and node.value not in (0, 1, 2)
-        and isinstance(p.scopes.around[node], FUNCTIONS)
+        and isinstance(p.scopes.enclosing[node], FUNCTIONS)
         for node in p.find(ast.Constant)
     )
 
