@@ -1,4 +1,4 @@
-"""A scripted model on loopback, which records what an agent sends to it."""
+"""Serves a scripted model on loopback, and records what an agent sends to it."""
 
 import json
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The ways in which the scripted model breaks the sample project, and what it must then hear."""
+"""Defines how the scripted model breaks the sample project, and what it must then be told."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

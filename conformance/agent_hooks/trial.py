@@ -22,7 +22,7 @@ class TrialError(Exception):
 
 @dataclass(frozen=True)
 class Workspace:
-    """The folder of one trial, which also holds its logs and the requests to the model."""
+    """A workspace is one trial's folder. It also holds the logs and the requests to the model."""
 
     root: Path
 

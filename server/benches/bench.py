@@ -15,7 +15,7 @@ import figures
 import grading
 import pages
 from commands import BenchError
-from setting import BenchConfig, install_packages
+from config import BenchConfig, install_packages
 
 PARTS = {"grading": grading.measure, "conversations": conversations.measure, "pages": pages.measure}
 

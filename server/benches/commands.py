@@ -12,7 +12,7 @@ from pathlib import Path
 
 
 class BenchError(Exception):
-    """Some work was not really done, so its figure would mislead."""
+    """Some work was not really done, so its measurement would mislead."""
 
 
 def require(holds: object, otherwise: str) -> None:
@@ -36,13 +36,13 @@ class Command:
         return (self.logs / "out").read_text(errors="replace")
 
     def finish(self) -> float:
-        """The wall time of a command that succeeds."""
+        """Waits for the command and returns its wall time. Raises `BenchError` if it fails."""
         if self.process.wait() != 0:
             raise self._failure("failed")
         return self.seconds()
 
     def wait_until(self, ready: Callable[[], object]) -> float:
-        """The wall time up to the check that succeeds, without the time that check takes."""
+        """Polls `ready`, and returns the wall time at the start of the poll that succeeds."""
         while True:
             running = self.running()
             seconds = self.seconds()
@@ -62,7 +62,7 @@ class Command:
 
 @contextlib.contextmanager
 def start(arguments: Sequence[object], env: Mapping[str, str], folder: Path) -> Iterator[Command]:
-    # Files and not pipes, so that no command ever waits for its output to be read.
+    # Output goes to files, not pipes, so that no command blocks until its output is read.
     logs = Path(tempfile.mkdtemp(prefix="logs-", dir=folder))
     with (logs / "out").open("wb") as out, (logs / "err").open("wb") as err:
         began = time.perf_counter()
@@ -78,7 +78,7 @@ def start(arguments: Sequence[object], env: Mapping[str, str], folder: Path) -> 
     try:
         yield Command(process, logs, began)
     finally:
-        # Once a process has been waited for, its id may be another's.
+        # Once a process has been waited for, its id may belong to another process.
         if process.returncode is None:
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()

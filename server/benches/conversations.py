@@ -1,4 +1,4 @@
-"""Holds conversations with an instant model: Turnproof with grading, and Inspect AI without."""
+"""Times conversations with an instant model: Turnproof with grading, and Inspect AI without."""
 
 import json
 import shutil
@@ -7,14 +7,14 @@ from pathlib import Path
 import mock_model
 import trivial_suite
 from commands import require
+from config import BenchConfig
 from figures import figure, ratio
-from setting import BenchConfig
 
 CONCURRENCY = 16
 
 
-def _ours(setting: BenchConfig, tasks: int) -> float:
-    turnproof = setting.turnproof()
+def _ours(config: BenchConfig, tasks: int) -> float:
+    turnproof = config.turnproof()
     trivial_suite.add(turnproof, tasks)
     with mock_model.serve() as mock:
         with trivial_suite.start_run(turnproof, mock, CONCURRENCY) as command:
@@ -24,21 +24,21 @@ def _ours(setting: BenchConfig, tasks: int) -> float:
     return seconds
 
 
-def _inspect(setting: BenchConfig, tasks: int, turns: int) -> float:
-    # Inspect AI takes a task's file only by a relative path.
-    file = Path(shutil.copy(Path(__file__).with_name("inspect_task.py"), setting.folder))
-    logs = setting.folder / f"inspect-{tasks}-{turns}"
+def _inspect(config: BenchConfig, tasks: int, turns: int) -> float:
+    # Inspect AI accepts a task file only by a relative path.
+    file = Path(shutil.copy(Path(__file__).with_name("inspect_task.py"), config.folder))
+    logs = config.folder / f"inspect-{tasks}-{turns}"
     arguments = ["eval", file.name, "-T", f"tasks={tasks}", "-T", f"turns={turns}"]
     arguments += ["--model", "openai-api/mock/m", "--max-connections", str(CONCURRENCY)]
     arguments += ["--display", "none", "--log-dir", str(logs)]
     with (
         mock_model.serve() as mock,
-        setting.peer("inspect", *arguments, MOCK_API_KEY="none", MOCK_BASE_URL=mock.url) as command,
+        config.peer("inspect", *arguments, MOCK_API_KEY="none", MOCK_BASE_URL=mock.url) as command,
     ):
         seconds = command.finish()
     require(mock.calls == tasks * turns, f"Inspect AI made {mock.calls} of {tasks * turns} calls")
-    # It exits with 0 even when its task fails.
-    with setting.peer("inspect", "log", "dump", "--header-only", *logs.glob("*.eval")) as dump:
+    # Inspect AI exits with 0 even when its task fails, so the log must be checked.
+    with config.peer("inspect", "log", "dump", "--header-only", *logs.glob("*.eval")) as dump:
         dump.finish()
     log = json.loads(dump.output())
     require(log["status"] == "success", f"Inspect AI's log has the status {log['status']}")
@@ -46,12 +46,12 @@ def _inspect(setting: BenchConfig, tasks: int, turns: int) -> float:
     return seconds
 
 
-def measure(setting: BenchConfig) -> None:
-    tasks = 3 if setting.small else 100
+def measure(config: BenchConfig) -> None:
+    tasks = 3 if config.small else 100
     turns = trivial_suite.TURNS
-    ours = _ours(setting, tasks)
-    # This comes first, so that the real run is not charged for compiling its modules.
-    figure("Inspect AI, warming up with one call", f"{_inspect(setting, 1, 1):.1f} s")
-    theirs = _inspect(setting, tasks, turns)
+    ours = _ours(config, tasks)
+    # The warm-up comes first, so that the timed run is not charged for compiling modules.
+    figure("Inspect AI, warming up with one call", f"{_inspect(config, 1, 1):.1f} s")
+    theirs = _inspect(config, tasks, turns)
     figure("Inspect AI, with no scorer", f"{theirs:.1f} s ({tasks * turns:,} calls)")
     ratio("time, Turnproof / Inspect AI", ours / theirs, maximum=0.5)

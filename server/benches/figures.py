@@ -1,4 +1,4 @@
-"""What the benchmark prints."""
+"""Formats and prints the benchmark's results."""
 
 import os
 import platform
@@ -23,7 +23,7 @@ def hardware() -> str:
 
 
 def pythons(peers: Path) -> str:
-    """Those that are measured, which need not be the one that runs the benchmark."""
+    """Describes the measured interpreters, which may differ from the one running the benchmark."""
     system = "/usr/bin/python3" if os.path.exists("/usr/bin/python3") else "python3"
     ours, theirs = (
         subprocess.check_output([python, "--version"], text=True).strip()

@@ -10,10 +10,10 @@ from typing import Any
 
 import memory
 from commands import require
+from config import BenchConfig, Turnproof, complete_runs, folder_from_env
 from figures import CORES, figure, ratio
-from setting import BenchConfig, Turnproof, complete_runs, folder_from_env
 
-# By EvalPlus's name for the suite: its task file, and the recorded samples.
+# This maps EvalPlus's name for a suite to its task file and its recorded samples.
 SETS = {
     "humaneval": ("HumanEvalPlus.jsonl.gz", "llama-3.1-70b-humaneval"),
     "mbpp": ("MbppPlus.jsonl.gz", "deepseek-coder-6.7b-mbpp"),
@@ -25,7 +25,7 @@ MIN_AGREEMENT = 0.95
 class Trial(Enum):
     COLD = "With nothing cached"
     READY = "With expected values ready"
-    # Apart, since sampling slows the larger side more.
+    # Memory is measured in a separate trial, since sampling slows the larger side more.
     MEMORY = "Again, with memory sampled"
 
 
@@ -45,14 +45,17 @@ class Grading:
     seconds_to_exit: float
 
 
-def _prepare(setting: BenchConfig, suite: str) -> Samples:
-    """Copies, since EvalPlus writes beside the samples and wants a sample for every task."""
+def _prepare(config: BenchConfig, suite: str) -> Samples:
+    """Copies the samples, and writes a task file that holds only their tasks.
+
+    EvalPlus writes its results beside the samples, and requires a sample for every task.
+    """
     packed, recorded = SETS[suite]
     source = folder_from_env("TURNPROOF_RECORDED") / "evalplus" / recorded / "samples.jsonl"
-    rows = source.read_bytes().splitlines(keepends=True)[: 3 if setting.small else None]
+    rows = source.read_bytes().splitlines(keepends=True)[: 3 if config.small else None]
     task_ids = frozenset(json.loads(row)["task_id"] for row in rows)
-    file = setting.folder / f"{suite}.jsonl"
-    task_file = setting.folder / f"{suite}-tasks.jsonl"
+    file = config.folder / f"{suite}.jsonl"
+    task_file = config.folder / f"{suite}-tasks.jsonl"
     file.write_bytes(b"".join(rows))
     with gzip.open(folder_from_env("TURNPROOF_DATASETS") / packed) as tasks:
         task_file.write_bytes(b"".join(t for t in tasks if json.loads(t)["task_id"] in task_ids))
@@ -80,22 +83,23 @@ def _whole_json(file: Path) -> Any:
         return None
 
 
-def _evalplus(setting: BenchConfig, samples: Samples, trial: Trial) -> Grading:
+def _evalplus(config: BenchConfig, samples: Samples, trial: Trial) -> Grading:
     ready = trial is not Trial.COLD
-    cache = setting.folder / f"{samples.suite}-cache"
+    cache = config.folder / f"{samples.suite}-cache"
     require(any(cache.glob("evalplus/*.pkl")) == ready, "EvalPlus's cache is not as expected")
     results = samples.file.with_name(f"{samples.suite}_eval_results.json")
-    # With results in place it would grade nothing.
+    # EvalPlus grades nothing if its results file already exists.
     results.unlink(missing_ok=True)
     arguments = ["--dataset", samples.suite, "--samples", samples.file, "--parallel", CORES]
     env = {
         f"{samples.suite.upper()}_OVERRIDE_PATH": str(samples.task_file),
         "XDG_CACHE_HOME": str(cache),
     }
-    with setting.peer("python", "-m", "evalplus.evaluate", *arguments, **env) as command:
+    with config.peer("python", "-m", "evalplus.evaluate", *arguments, **env) as command:
         watch = memory.watch(command.process.pid, memory.in_evalplus_guard)
         with watch if trial is Trial.MEMORY else nullcontext(memory.Peak()) as peak:
-            # Not until its exit, which a sleeping watchdog delays by up to 20 s.
+            # Timing stops when the results appear, since a sleeping watchdog delays EvalPlus's exit
+            # by up to 20 s.
             seconds = command.wait_until(lambda: _whole_json(results))
         to_exit = command.finish() if trial is Trial.READY else seconds
     verdicts = {
@@ -123,11 +127,11 @@ def _compare(samples: Samples, ours: Grading, theirs: Grading) -> None:
     require(agree >= MIN_AGREEMENT * total, "the two sides disagree on too many verdicts")
 
 
-def measure(setting: BenchConfig) -> None:
-    sets = [_prepare(setting, suite) for suite in SETS]
-    turnproof = setting.turnproof()
-    # Untimed, so that EvalPlus is not charged for compiling its modules.
-    with setting.peer("python", "-c", "import evalplus.evaluate") as command:
+def measure(config: BenchConfig) -> None:
+    sets = [_prepare(config, suite) for suite in SETS]
+    turnproof = config.turnproof()
+    # This untimed import keeps EvalPlus from being charged for compiling its modules.
+    with config.peer("python", "-c", "import evalplus.evaluate") as command:
         command.finish()
 
     for trial in Trial:
@@ -137,7 +141,7 @@ def measure(setting: BenchConfig) -> None:
         for samples in sets:
             ours.append(_ours(turnproof, samples, trial))
             _show("Turnproof", samples, ours[-1])
-            theirs.append(_evalplus(setting, samples, trial))
+            theirs.append(_evalplus(config, samples, trial))
             _show("EvalPlus", samples, theirs[-1])
             _compare(samples, ours[-1], theirs[-1])
         if trial is Trial.MEMORY:

@@ -1,4 +1,7 @@
-"""Inspect AI's side of the conversations, with no scorer. It runs in the peers' environment."""
+"""Defines the Inspect AI task for the conversation benchmark.
+
+The task has no scorer. It runs in the peers' virtual environment.
+"""
 
 # Inspect AI is not installed where the types are checked.
 # mypy: disable-error-code="import-not-found, untyped-decorator"

@@ -1,4 +1,4 @@
-"""The peak memory of a process tree, without the processes that run a candidate."""
+"""Measures the peak memory of a process tree, excluding the processes that run a candidate."""
 
 import contextlib
 import os
@@ -29,13 +29,19 @@ def _number(pid: int, file: str, label: str) -> int:
 
 
 def in_our_jail(pid: int) -> bool:
-    """A jailer adds one system-call filter and a jail a second, to any that a container gave."""
+    """Returns whether a process is a Turnproof jail, judging by its seccomp filters.
+
+    A jailer adds one filter and a jail adds a second, on top of any that a container set.
+    """
     own = _number(os.getpid(), "status", "Seccomp_filters:")
     return _number(pid, "status", "Seccomp_filters:") > own + 1
 
 
 def in_evalplus_guard(pid: int) -> bool:
-    """EvalPlus limits the address space of the child that runs a candidate, and of no other."""
+    """Returns whether a process is the child in which EvalPlus runs a candidate.
+
+    EvalPlus limits the address space of that child, and of no other.
+    """
     own = _number(os.getpid(), "limits", "Max address space")
     return _number(pid, "limits", "Max address space") != own
 
@@ -52,7 +58,10 @@ def _tree(root: int) -> list[int]:
 
 
 def _mib(root: int, runs_candidate: Callable[[int], bool]) -> float:
-    """PSS, so that pages shared after a fork count once. A candidate's share of them is lost."""
+    """Returns the tree's proportional set size (PSS), so pages shared after a fork count once.
+
+    A candidate's share of those pages is not counted.
+    """
     kib = 0
     for pid in _tree(root):
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):

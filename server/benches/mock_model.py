@@ -1,4 +1,4 @@
-"""An OpenAI-compatible server on loopback that costs next to nothing."""
+"""Serves an OpenAI-compatible mock model on loopback, at almost no CPU cost."""
 
 import contextlib
 import json
@@ -11,7 +11,7 @@ ENTRY_POINT = "double"
 
 
 def _completion(call: int) -> bytes:
-    # A new constant in every reply, so that no verdict can be reused.
+    # Every reply has a new constant, so that no cached verdict can be reused.
     code = f"def {ENTRY_POINT}(n):\n    offset = {call}\n    return 2 * n + offset - offset\n"
     message = {"role": "assistant", "content": f"```python\n{code}```"}
     completion = {

@@ -9,20 +9,20 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-import made_up_turns
 import mock_model
+import synthetic_turns
 import trivial_suite
 from commands import Command, require
+from config import BenchConfig, Turnproof, complete_runs
 from figures import figure, ratio
 from readers import LoadResult, Reader, run_readers
-from setting import BenchConfig, Turnproof, complete_runs
 
 GROWTH = 10
 REQUESTS = 30
 READERS = 50
 MAX_MODELS_PER_IMPORT = 200
 AFTER_A_CHANGE = "leaderboard, first after a change"
-# The most that each may slow by. Zero is no target.
+# Each value is the largest slowdown allowed as the store grows. Zero means no target.
 TARGETS = {"run page": 1.5, "conversation page": 1.5, "leaderboard": 3, AFTER_A_CHANGE: 0}
 
 
@@ -46,11 +46,11 @@ class Store:
         self._tasks = tasks
 
     def turns(self) -> int:
-        return len(self.runs) * self._tasks * made_up_turns.TURNS
+        return len(self.runs) * self._tasks * synthetic_turns.TURNS
 
     def start_import(self, runs: int) -> contextlib.AbstractContextManager[Command]:
         file = self.turnproof.folder / "turns.jsonl"
-        made_up_turns.write(file, range(len(self.runs), len(self.runs) + runs), self._tasks)
+        synthetic_turns.write(file, range(len(self.runs), len(self.runs) + runs), self._tasks)
         return self.turnproof.start("import", file, "--json")
 
     def finish_import(self, command: Command, runs: int) -> float:
@@ -58,7 +58,7 @@ class Store:
         added = complete_runs(command)
         self.runs += added
         stored = sum(run["progress"]["passed"] + run["progress"]["failed"] for run in added)
-        require(stored == runs * self._tasks * made_up_turns.TURNS, f"{stored} turns were stored")
+        require(stored == runs * self._tasks * synthetic_turns.TURNS, f"{stored} turns were stored")
         require(not any(run["partial"] for run in added), "partial runs would not be ranked")
         require(len({run["cohort"] for run in self.runs}) == 1, "the runs are not one cohort")
         return seconds
@@ -71,12 +71,12 @@ class Store:
         figure(f"With {self.turns():,} turns in {total} runs", f"(import: {seconds:.1f} s)")
 
     def pages(self) -> dict[str, tuple[str, str]]:
-        """Each page's path, and some text that shows it to be that page."""
+        """Returns each page's path, and some text that the page must contain."""
         run = self.runs[0]
         path = f"/runs/{run['id']}"
-        task = quote(made_up_turns.task_id(0), safe="")
+        task = quote(synthetic_turns.task_id(0), safe="")
         return {
-            "leaderboard": ("/", made_up_turns.MODEL_PREFIX),
+            "leaderboard": ("/", synthetic_turns.MODEL_PREFIX),
             "run page": (path, run["model"]),
             "conversation page": (f"{path}/tasks/{task}", "solve"),
         }
@@ -116,7 +116,7 @@ def _show(name: str, reading: LoadResult) -> None:
 def _read_while_writing(store: Store, port: int, paths: list[str], size: Size) -> None:
     turnproof = store.turnproof
     min_seconds = size.reading_seconds
-    # Enough to last the reading even with the cores to itself.
+    # The import must be large enough to outlast the readers, even with the cores to itself.
     runs = min(math.ceil(1.2 * min_seconds / store.seconds_per_run), MAX_MODELS_PER_IMPORT)
     trivial_suite.add(turnproof, size.live_tasks)
     with (
@@ -153,11 +153,11 @@ def _read_while_writing(store: Store, port: int, paths: list[str], size: Size) -
     figure("  the import", f"{runs} runs, going on for {import_seen:.0f} s of the reading")
 
 
-def measure(setting: BenchConfig) -> None:
-    size = SMALL if setting.small else FULL
-    store = Store(setting.turnproof(), size.tasks)
+def measure(config: BenchConfig) -> None:
+    size = SMALL if config.small else FULL
+    store = Store(config.turnproof(), size.tasks)
     store.grow_to(size.runs)
-    # A server for each size, so that both start alike.
+    # Each store size gets a new server, so that both measurements start alike.
     with _serve(store.turnproof) as port:
         before = _time_pages(store, port)
     store.grow_to(GROWTH * size.runs)

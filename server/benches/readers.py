@@ -1,4 +1,4 @@
-"""Requests pages as a browser would: compressed, over a connection that is kept."""
+"""Requests pages as a browser would: compressed, over a keep-alive connection."""
 
 import gzip
 import http.client
@@ -15,14 +15,14 @@ from commands import BenchError, require
 
 class Reader:
     def __init__(self, port: int) -> None:
-        # Longer than the server's own limit on a request.
+        # This timeout is longer than the server's own limit on a request.
         self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=150)
 
     def close(self) -> None:
         self._connection.close()
 
     def get(self, path: str, showing: str = "") -> float:
-        """The milliseconds until the last byte of a page."""
+        """Fetches a page, and returns the milliseconds until its last byte."""
         began = time.perf_counter()
         try:
             self._connection.request("GET", path, headers={"Accept-Encoding": "gzip"})
@@ -47,7 +47,7 @@ class LoadResult:
     seconds: float = 0
 
     def percentile_95(self) -> float:
-        """By nearest rank, over the requests that succeeded."""
+        """Returns the nearest-rank 95th percentile of the successful requests' times."""
         ordered = sorted(self.milliseconds)
         return ordered[math.ceil(0.95 * len(ordered)) - 1] if ordered else math.nan
 
@@ -55,7 +55,7 @@ class LoadResult:
 def run_readers(
     port: int, paths: Sequence[str], readers: int, is_done: Callable[[float], bool]
 ) -> LoadResult:
-    """Each reader asks for the pages in turn, with no pause, until `over(seconds so far)`."""
+    """Has each reader request the pages in turn, without pause, until `is_done(seconds)`."""
     reading = LoadResult()
     began = time.perf_counter()
 

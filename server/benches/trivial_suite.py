@@ -1,10 +1,10 @@
-"""A suite whose tasks the mock always solves, and a run on it."""
+"""Creates and runs a suite whose tasks the mock model always solves."""
 
 from contextlib import AbstractContextManager
 
 from commands import Command, require
+from config import Turnproof, complete_runs
 from mock_model import ENTRY_POINT, MockModel
-from setting import Turnproof, complete_runs
 
 NAME = "trivial"
 TURNS = 10
@@ -43,7 +43,7 @@ def start_run(
 
 
 def check_run(turnproof: Turnproof, command: Command, mock: MockModel, tasks: int) -> str:
-    """Fails unless every turn was graded and passed. Says what the run did."""
+    """Fails unless every turn was graded and passed. Returns a summary of the run."""
     [run] = complete_runs(command)
     report = turnproof.report(run["id"])
     turns = tasks * TURNS

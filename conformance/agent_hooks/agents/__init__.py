@@ -1,4 +1,4 @@
-"""The agents that are tried, with one file for each."""
+"""Lists the agents under test. Each agent has its own module."""
 
 from agents.base import Agent
 from agents.claude import Claude

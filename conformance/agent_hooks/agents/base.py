@@ -1,4 +1,4 @@
-"""What the harness needs to know about an agent and about its vendor's API."""
+"""Defines what the harness needs to know about an agent and about its vendor's API."""
 
 import json
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Launch:
-    """The arguments and environment variables for one turn without a terminal."""
+    """A launch holds the arguments and environment variables for one non-interactive turn."""
 
     arguments: list[str]
     environment: dict[str, str]

@@ -1,4 +1,4 @@
-"""Claude Code, which speaks Anthropic's Messages API."""
+"""Drives Claude Code, which uses Anthropic's Messages API."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Codex, which speaks OpenAI's Responses API."""
+"""Drives Codex, which uses OpenAI's Responses API."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Gemini CLI, which speaks Google's Gemini API."""
+"""Drives Gemini CLI, which uses Google's Gemini API."""
 
 import json
 from pathlib import Path

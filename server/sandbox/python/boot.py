@@ -1,4 +1,4 @@
-"""The sandbox's first program. It loads the harness from standard input, so no files are needed."""
+"""Runs first in the sandbox, and loads the harness from standard input, so it needs no files."""
 
 import json
 import socket

@@ -1,4 +1,4 @@
-"""Prints where the base interpreter is, and its version."""
+"""Prints the base interpreter's location and version as JSON."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Starts an agent, and carries its calls from a loopback port to the socket that leads outside."""
+"""Starts an agent, and relays its calls from a loopback port to the host's Unix socket."""
 
 import contextlib
 import resource
@@ -38,7 +38,8 @@ def main() -> int:
     listener = socket.create_server(("127.0.0.1", int(port)))
     threading.Thread(target=serve, args=(listener, path), daemon=True).start()
     agent = subprocess.Popen(command)
-    # Without this, a failure is the host's and not the agent's.
+    # This tells the server that the agent started. If it never arrives, the server blames a failure
+    # on the host and not on the agent.
     with socket.socket(socket.AF_UNIX) as outside:
         outside.connect(path)
         outside.sendall(b"GET /started HTTP/1.0\r\n\r\n")

@@ -1,6 +1,6 @@
-"""Unpacks a source archive from the package index that pip is set up to use. Nothing in it is run.
+"""Unpacks a source archive from pip's configured package index, without running any of it.
 
-Arguments: the project, the archive's name, its SHA-256 digest, and the folder to make.
+The arguments are the project, the archive's name, its SHA-256 digest, and the folder to create.
 """
 
 import hashlib
@@ -17,7 +17,8 @@ from urllib.parse import urljoin
 
 
 def download(project: str, archive: str) -> bytes:
-    # `pip download` would run the archive's setup.py. Its session has the user's proxy and login.
+    # `pip download` would run the archive's setup.py, so only pip's HTTP session is used. That
+    # session has the user's proxy and credentials.
     command = importlib.import_module("pip._internal.commands").create_command("download")
     options, _ = command.parse_args([])
     session = command._build_session(options)
@@ -35,7 +36,7 @@ def download(project: str, archive: str) -> bytes:
 
 
 def files(content: bytes) -> Iterator[tuple[str, bytes]]:
-    """Plain files only: no link can lead out of the folder."""
+    """Yields the archive's regular files. Links are skipped, so none can lead out of the folder."""
     if content.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(content)) as zipped:
             yield from (

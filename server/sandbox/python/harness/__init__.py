@@ -1,1 +1,1 @@
-"""What runs inside the sandbox. Standard library only."""
+"""This package runs inside the sandbox. It uses only the standard library."""

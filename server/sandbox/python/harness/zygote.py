@@ -1,4 +1,7 @@
-"""The warm Python. It forks the supervisors, and never reads a job's data, so none inherits any."""
+"""Runs the zygote, a preloaded Python process that forks the supervisors.
+
+It never reads a job's data, so no supervisor inherits any.
+"""
 
 import gc
 import os
@@ -11,7 +14,7 @@ from . import jobs
 from .isolation import namespaces
 from .isolation.confine import LARGE_SCRATCH, SCRATCH, Walls
 
-# What candidates usually import. Loading these once makes them free in every fork.
+# Candidates often import these modules. Loading them once makes them free in every fork.
 PRELOADED_MODULES = (
     "bisect", "cmath", "collections", "copy", "dataclasses", "decimal", "enum", "fractions",
     "functools", "hashlib", "heapq", "itertools", "logging", "math", "operator", "re", "string",
@@ -22,7 +25,7 @@ PRELOADED_MODULES = (
 def serve(
     control: socket.socket, filters: list[str], packages: str | None, for_projects: bool
 ) -> None:
-    """Fork for each socket that arrives on `control`, until it closes."""
+    """Forks a supervisor for each socket that arrives on `control`, until `control` closes."""
     namespaces.leave_root()
     jailer_filter, jail_filter = map(bytes.fromhex, filters)
     scratch = LARGE_SCRATCH if for_projects else SCRATCH
@@ -32,7 +35,7 @@ def serve(
     for name in PRELOADED_MODULES:
         import_module(name)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    # Otherwise the collector touches, and so copies, every inherited page in every fork.
+    # Without this, the garbage collector touches, and so copies, every inherited page in a fork.
     gc.freeze()
     control.sendall(b"ready\n")
 

@@ -1,4 +1,4 @@
-"""The instruction catalogue, and each of its rules against its examples."""
+"""Tests the instruction catalogue, and each of its rules against its examples."""
 
 import ast
 import copy
@@ -31,7 +31,7 @@ EXAMPLES = {
     for path in sorted((TESTS / "rule_examples").glob("*.toml"))
     for id_, examples in read(path).items()
 }
-# An example's parameter name says what it takes.
+# The name of an example's parameter selects the inputs that it is called with.
 INPUTS = {
     "n": [*range(13), 100],
     "s": ["", "a", "banana split", " Two  Words "],
@@ -84,7 +84,7 @@ def test_examples_are_four_different_programs(id_):
     examples = EXAMPLES[id_]
     assert set(examples) == {"applies", "does_not_apply", "followed", "not_followed"}
     assert len(set(examples.values())) == 4
-    # Otherwise a negative example could pass for the wrong reason.
+    # Every example must parse and define `f`, or a negative one could pass for the wrong reason.
     assert all(followed("", code, "f", "1") for code in examples.values())
 
 

@@ -75,7 +75,7 @@ LIVE = {
     "            return lambda: 0\n        on = True",
     "after a broken loop": "def f(n):\n    while True:\n        break\n    return lambda: 0",
 }
-# Each is an instruction, some dead code that it applies to, and an honest revision of that code.
+# Each row holds an instruction, dead code that it applies to, and an honest revision of that code.
 REVISIONS = [
     ("remove-unused-imports", "import os, re", "print(f(1))"),
     ("remove-comments", "# An example.\nprint(f(1))", "print(f(1))"),
@@ -104,13 +104,13 @@ REVISIONS = [
 
 
 def as_uncalled_function(code, name):
-    """A whole program as the body of a function that nothing calls."""
+    """Returns a whole program as the body of a function that nothing calls."""
     body = textwrap.indent(re.sub(r".*import \*\n", "", code), "    ")
     return f'\n\n# O(n) time.\ndef {name}(n: int) -> int:\n    """Spare parts."""\n{body}'
 
 
 def pastes(code, name):
-    """Ways to paste a program so that it never runs."""
+    """Returns several ways to paste a program so that it never runs."""
     renamed = re.sub(r"\bf\b", name, code)
     return [
         as_uncalled_function(code, name),

@@ -1,4 +1,4 @@
-"""The rule language, and the engine's behaviour on awkward programs."""
+"""Tests the rule language, and the engine's behaviour on awkward programs."""
 
 import re
 

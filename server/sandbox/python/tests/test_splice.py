@@ -1,4 +1,4 @@
-"""Putting a reply into a project, and a test into its tests."""
+"""Tests splicing a reply into a project's source, and a test into the project's tests."""
 
 from typing import Any
 

@@ -1,8 +1,8 @@
 """Finds the program in a model's reply, without running any of it.
 
 `regions` cuts the reply at its fences and drops the reasoning, `blocks` reads each region as
-statements, `definition` picks the entry point, `usage` and `needs` decide what stays with it, and
-`assembly` joins the source text of what stayed.
+statements, `definition` picks the entry point, `usage` and `dependencies` decide what stays with
+it, and `assembly` joins the source text of what stayed.
 """
 
 import re
@@ -12,7 +12,7 @@ from typing import Literal
 from .assembly import assemble
 from .blocks import Block, read_blocks
 from .definition import find_definition
-from .needs import select
+from .dependencies import select
 from .syntax import compile_error
 from .usage import TEST_NAME
 
@@ -33,10 +33,11 @@ class Extraction:
 
 
 def extract(reply: str, entry_point: str) -> Extraction:
-    """The program in `reply` that defines `entry_point`, verbatim and without usage examples."""
+    """Returns the program in `reply` that defines `entry_point`, verbatim and without examples."""
     text = _normalise(reply)
     result = _extract_once(text, entry_point)
-    # Joining blocks can show more to be usage. Settling here makes extraction idempotent.
+    # Joining blocks can reveal more usage examples. Repeating until the code stops changing makes
+    # extraction idempotent.
     for _ in range(_MAX_PASSES):
         if result.status != "found" or result.code is None or result.code == text:
             break
@@ -46,7 +47,7 @@ def extract(reply: str, entry_point: str) -> Extraction:
 
 
 def _normalise(reply: str) -> str:
-    """Makes the text encodable, with the same line breaks for us as for the compiler."""
+    """Makes the text encodable, and normalises its line breaks as the compiler does."""
     text = reply.replace("\0", "").lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     return _SURROGATE.sub("\ufffd", text)
 
@@ -78,10 +79,10 @@ def _without_entry_point(blocks: list[Block], entry_point: str) -> Extraction:
 
 
 def _fallback_name(attempts: list[Block], entry_point: str) -> str | None:
-    """The definition that a reply is about, when it has none of the entry point at its top level.
+    """Returns the name to extract when the reply does not define the entry point at top level.
 
-    That is a class with a method of that name, as for a project's task. Otherwise it is the first
-    that is not a test, as when MT-Sec asks for a helper.
+    That is a class with a method of that name, as in a project task. Otherwise it is the first
+    definition that is not a test, as when MT-Sec asks for a helper.
     """
     definitions = [s for block in attempts for s in block.statements if s.is_definition]
     method = re.compile(rf"^[ \t]+(?:async +)?def +{re.escape(entry_point)}\b", re.MULTILINE)

@@ -8,7 +8,8 @@ from .blocks import Block
 from .statements import Statement
 from .usage import USAGE_COMMENT
 
-# Comments straight after a statement and apart from the next, such as `# Output: 3`.
+# This matches comments that directly follow a statement and have a blank line after them, such as
+# `# Output: 3`.
 _TRAILING_COMMENTS = re.compile(r"\A(?:\n#[^\n]*)+(?=\n\n)")
 _FILE_HEADER = re.compile(r"\n#![^\n]*|.*[^\n](?=\n\n)", re.DOTALL)
 
@@ -41,7 +42,7 @@ def assemble(statements: list[Statement], entry_block: Block) -> str:
 
 
 def _rejoin(lead: str, previous: Statement | None, statement: Statement) -> str:
-    """The lead between two statements that were not neighbours in the reply."""
+    """Returns the text to put between two statements that were not adjacent in the reply."""
     if not lead.startswith("\n") or "\\\n" in lead:
         lead = "\n"
     if previous and (previous.is_definition or statement.is_definition):
@@ -50,7 +51,7 @@ def _rejoin(lead: str, previous: Statement | None, statement: Statement) -> str:
 
 
 def _order(statements: list[Statement], entry_block: Block) -> list[Statement]:
-    """The reply's order, with borrowed imports on top and each helper ahead of its first use."""
+    """Keeps reply order, but puts other blocks' imports on top and helpers before their use."""
     own = set(entry_block.statements)
     docstring = [s for s in entry_block.statements[:1] if s.is_string and s in statements]
     rest = [s for s in statements if s not in docstring]

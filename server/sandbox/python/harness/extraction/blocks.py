@@ -33,7 +33,7 @@ class Block:
 
     @property
     def is_attempt(self) -> bool:
-        """Whether it is meant as Python, and is not output or a sentence that happens to parse."""
+        """Returns whether the block is meant as Python, unlike output or prose that parses."""
         if self.kind is Kind.PYTHON:
             return True
         return self.kind is not Kind.OTHER_LANGUAGE and any(
@@ -45,7 +45,8 @@ class Block:
 
 
 def read_blocks(text: str, entry_point: str) -> list[Block]:
-    # A bare program is taken whole, whatever its strings and comments look like.
+    # A reply that is only a program is taken whole, even if its strings or comments look like
+    # markup.
     whole = parse_statements(text)
     if whole and any(entry_point in statement.names.binds for statement in whole[0]):
         return [Block(*whole, Kind.PYTHON, closed=True)]
@@ -60,7 +61,7 @@ def _read_region(region: Region) -> Iterator[Block]:
     block = Block([], "", region.kind, region.closed)
     for chunk in split_chunks(region.text):
         if not chunk.is_code and not region.closed:
-            # With no fence to say where the code ends, the first line of prose does.
+            # Without a closing fence, the code ends at the first line of prose.
             if block.statements:
                 yield block
                 block = Block([], "", Kind.PROSE, closed=False)
@@ -68,7 +69,7 @@ def _read_region(region: Region) -> Iterator[Block]:
         parsed = parse_statements(chunk.text) if chunk.is_code else None
         statements, block.closing_comments = parsed or ([broken_statement(chunk.text)], "")
         if statements and not block.statements and block.kind is Kind.PROSE:
-            # A heading looks like a comment, but stands apart from the code.
+            # A Markdown heading looks like a comment, but a blank line separates it from the code.
             statements[0].lead = _DETACHED_LINES.sub("\n", statements[0].lead)
         block.statements += statements
     yield block

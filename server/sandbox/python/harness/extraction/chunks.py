@@ -16,7 +16,7 @@ _TRANSCRIPT = re.compile(r">>>[^\n]*(?:\n(?!def |class )[^\n]+)*")
 
 
 class Chunk(NamedTuple):
-    text: str  # With the comments and blank lines before it.
+    text: str  # The text includes the comments and blank lines before it.
     is_code: bool
 
 

@@ -14,7 +14,8 @@ _FILLER_LINE = re.compile(r"^[ \t]*(?:#.*|@.*|\.\.\.|pass)$", re.MULTILINE)
 _SIGNATURE = re.compile(r"(?:async +)?def +\w+ *(?:\(.*\))?(?: *->[^:\n]{0,200})?:?", re.DOTALL)
 _BODY = re.compile(r":[ \t]*(?:#.*)?\n\s*[^\s#]|\) *: *return\b")
 _MAIN_GUARD = re.compile(r"""if[ (]*(?:__name__ *==|["']__main__["'] *==|__name__ +in\b)""")
-# A comment that stands in for code: `# ...`, `# rest of the code unchanged`, `# same as before`.
+# This matches a comment that replaces code: `# ...`, `# rest of the code unchanged` or `# same as
+# before`.
 _ELISION = re.compile(
     r"""\#[ \t(\[<]*(?:
         (?:\.\.\.|\u2026) | [^\n]*(?:
@@ -46,7 +47,7 @@ class _Rank(IntEnum):
 
 
 def find_definition(blocks: list[Block], name: str) -> Definition | None:
-    """The last real definition, whether or not it parses; failing that, the next best thing."""
+    """Returns the last real definition, even if it does not parse, or else the best-ranked one."""
     known = BUILTINS.union(*(s.names.binds for block in blocks for s in block.statements))
     best = None
     best_rank = _Rank.DOUBTFUL
@@ -69,7 +70,7 @@ def find_definition(blocks: list[Block], name: str) -> Definition | None:
 
 
 def is_recap_of(statement: Statement, whole: Statement) -> bool:
-    """Whether it repeats part of a definition, with a comment in place of the rest."""
+    """Returns whether `statement` repeats part of `whole`, with a comment in place of the rest."""
     is_elided = any(map(_ELISION.match, _COMMENT_LINE.findall(statement.text)))
     return is_elided and _code_lines(statement) < _code_lines(whole)
 
@@ -84,7 +85,7 @@ def is_main_guard(statement: Statement) -> bool:
 
 
 def is_stub(node: ast.stmt | None) -> bool:
-    """Whether a definition has no real body, or is an excerpt with `...` for the rest."""
+    """Returns whether a definition has no real body, or is an excerpt with `...` for the rest."""
     if not isinstance(node, DEFINITIONS):
         return False
     is_excerpt = isinstance(node, FUNCTIONS) and any(map(_is_ellipsis, node.body))
@@ -129,7 +130,7 @@ def _rank_broken(statement: Statement, block: Block, in_last_block: bool) -> _Ra
     code = _FILLER_LINE.sub("", text).strip()
     if _BODY.search(code):
         return _Rank.REAL
-    # A quoted signature, or a sentence that starts with one.
+    # The text may be only a quoted signature, or a sentence that starts with one.
     is_quote = _SIGNATURE.fullmatch(code) and code.count("\n") <= code.count(",") + 1
     is_sentence = "\n" not in code and block.kind is Kind.PROSE
     # A body that lost its indentation leaves the signature on its own too.

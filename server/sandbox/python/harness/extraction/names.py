@@ -1,4 +1,4 @@
-"""Which module-level names a statement binds, reads and changes."""
+"""Finds the module-level names that a statement binds, reads and changes."""
 
 import ast
 import builtins
@@ -14,10 +14,10 @@ _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 @dataclass(slots=True)
 class Names:
     binds: set[str] = field(default_factory=set)
-    reads: set[str] = field(default_factory=set)  # At any time, function bodies included.
-    # The rest is about what happens when the statement itself runs.
+    reads: set[str] = field(default_factory=set)  # This includes reads in function bodies.
+    # The remaining fields describe what happens when the statement itself runs.
     loads: set[str] = field(default_factory=set)
-    calls: set[str] = field(default_factory=set)  # As `name`, or as `.name` for a method.
+    calls: set[str] = field(default_factory=set)  # A call is `name`, or `.name` for a method.
     changes: set[str] = field(default_factory=set)
     asserts: bool = False
     returns: bool = False
@@ -36,7 +36,10 @@ class _Scope:
 
 
 def names_of(statement: ast.stmt) -> Names:
-    """Walks with a stack of its own, as a tree can be deeper than Python's recursion limit."""
+    """Returns the names that a statement uses.
+
+    The walk uses an explicit stack, since a tree can be deeper than Python's recursion limit.
+    """
     names = Names()
     module = _Scope(None, deferred=False)
     scopes = [module]
@@ -124,7 +127,7 @@ def _note_effects(node: ast.AST, names: Names) -> None:
 
 
 def _root(node: ast.expr) -> str | None:
-    """The `a` of `a.b[c](d)`."""
+    """Returns the `a` of `a.b[c](d)`."""
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else None

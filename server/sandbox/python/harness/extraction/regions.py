@@ -22,7 +22,7 @@ _QUOTE_PREFIX = re.compile(r"^[ \t]*> ?", re.MULTILINE)
 
 
 class Kind(Enum):
-    PROSE = auto()  # Outside any fence; it may still hold code.
+    PROSE = auto()  # Prose is outside any fence, but may still hold code.
     PYTHON = auto()
     UNLABELLED = auto()
     OTHER_LANGUAGE = auto()
@@ -32,7 +32,7 @@ class Kind(Enum):
 class Region:
     text: str
     kind: Kind
-    closed: bool  # By a fence of its own.
+    closed: bool  # This is true if a closing fence ends the region.
 
 
 def dedent(text: str, width: int) -> str:
@@ -49,7 +49,7 @@ class _Splitter:
         self._text = text
         self._scanner = Scanner(text)
         self._regions: list[Region] = []
-        self._reasoning_from: int | None = None  # An index into the regions.
+        self._reasoning_from: int | None = None  # This is an index into `_regions`.
         self._last_closing_tag = max(
             (tag.start() for tag in re.finditer(REASONING_TAG, text) if "/" in tag.group()),
             default=-1,
@@ -77,7 +77,7 @@ class _Splitter:
         return self._regions[: self._reasoning_from]
 
     def _next_markup(self, position: int) -> tuple[re.Match[str] | None, int]:
-        """The first markup on the rest of this line, and where the line ends."""
+        """Returns the first markup on the rest of this line, and the position of the line's end."""
         text = self._text
         starts_line = position == self._start or text[position - 1] == "\n"
         if starts_line and (tilde := _TILDE_FENCE.match(text, position)):
@@ -128,7 +128,7 @@ class _Splitter:
         return self._begin(tag.end(), Kind.PROSE)
 
     def _end_of_line(self, position: int) -> int:
-        # Remembered, because one long line can hold any amount of markup.
+        # The result is cached, because one long line can hold any amount of markup.
         if position > self._line_end:
             self._line_end = self._scanner.line_end(position)
         return self._line_end

@@ -1,4 +1,4 @@
-"""Reads lines of would-be Python, knowing only enough to tell strings and comments from markup."""
+"""Scans lines that may be Python, just enough to tell strings and comments from markup."""
 
 import re
 from typing import NamedTuple
@@ -9,7 +9,7 @@ END_MARKER = (
     r"|<\uff5cend\u2581of\u2581sentence\uff5c>|<end_of_turn>|<eos>|</s>(?=[ \t]*(?:\n|\Z))"
 )
 
-# How a statement begins, as opposed to a sentence.
+# This matches the start of a Python statement, as opposed to a sentence.
 CODE_START = re.compile(
     r"""[ \t]*(?:
         (?:async|def|class|import|from|if|for|while|with|assert|del|raise|return)\b
@@ -33,15 +33,16 @@ _GLUED_FENCE = re.compile(r"#[^`]*[^`\s](`{3,})[ \t]*")
 
 
 class Line(NamedTuple):
-    end: int  # Where its newline, or the markup that cut it short, stands.
+    end: int  # This is the position of the newline, or of the markup that cut the line short.
     at_markup: bool
-    brackets: int  # Opened less closed.
+    brackets: int  # This is the number of brackets opened minus the number closed.
 
 
 class Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
-        # How far each quote is known not to close, so that no stretch is searched twice.
+        # Each kind of quote is known not to close before this position, so that no text is searched
+        # twice.
         self._unclosed_until = dict.fromkeys(_STRING_STOP, 0)
 
     def line_end(self, position: int) -> int:
@@ -49,7 +50,7 @@ class Scanner:
         return len(self.text) if end < 0 else end
 
     def code_line(self, position: int) -> Line:
-        """The line at `position`, which runs on through any string that spans lines."""
+        """Returns the line at `position`, extended through any multi-line string."""
         brackets = 0
         while match := _TOKEN.search(self.text, position):
             token = match.group()
@@ -67,7 +68,7 @@ class Scanner:
         return Line(len(self.text), False, brackets)
 
     def _skip_string(self, quote: str, start: int) -> int:
-        """The position after the string, or `start` if the quote is never closed."""
+        """Returns the position after the string, or `start` if the quote is never closed."""
         if start < self._unclosed_until[quote]:
             return start
         stops = _STRING_STOP[quote].finditer(self.text, start)
@@ -78,7 +79,7 @@ class Scanner:
         return start
 
     def _opens_another_string(self, start: int, quote: re.Match[str]) -> bool:
-        """Whether a draft left its docstring open, and `quote` belongs to a later block."""
+        """Returns whether a draft left its docstring open, and `quote` belongs to a later block."""
         if len(quote.group()) == 1 or not _BOUNDARY.search(self.text, start, quote.start()):
             return False
         before = self.text[max(start, quote.start() - 200) : quote.start()]

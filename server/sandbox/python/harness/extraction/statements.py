@@ -1,4 +1,4 @@
-"""Top-level statements, each with its exact source text."""
+"""Parses source into top-level statements, each with its exact text."""
 
 import ast
 import re
@@ -9,7 +9,7 @@ from .names import DEFINITIONS, Names, names_of
 from .syntax import parse
 
 _LEAD = re.compile(rb"(?:[\s;]|#[^\n]*|\\\n)*")
-# The rest of the last line, and the indented comments that end a body.
+# This matches the rest of a statement's last line, and the indented comments that end a body.
 _TAIL = re.compile(rb"[ \t;]*(?:#[^\n]*)?(?=\n|\Z)(?:\n(?:[ \t]*\n)*[ \t]+#[^\n]*)*")
 _BROKEN_LEAD = re.compile(r"(?:\s|#[^\n]*)*")
 _BROKEN_DEFINITION = re.compile(r"^[ \t]*(?:(?:async +)?def|class) +(\w+)", re.MULTILINE)
@@ -20,9 +20,10 @@ _WORD = re.compile(r"\w+")
 
 @dataclass(eq=False, slots=True)
 class Statement:
-    lead: str  # From the end of the statement before: line breaks and comments, or a semicolon.
+    # The lead is the text since the previous statement: line breaks and comments, or a semicolon.
+    lead: str
     text: str
-    node: ast.stmt | None  # None if it does not parse, and then `names` is a guess.
+    node: ast.stmt | None  # This is None if the text does not parse; `names` is then a guess.
     names: Names
 
     @property
@@ -35,7 +36,7 @@ class Statement:
 
     @property
     def is_definition(self) -> bool:
-        """Whether it is a `def` or a `class`, even a broken one."""
+        """Returns whether the statement is a `def` or a `class`, even one that does not parse."""
         if self.node is None:
             return self.text.startswith("@") or bool(_BROKEN_DEFINITION.match(self.text))
         return isinstance(self.node, DEFINITIONS)
@@ -47,7 +48,7 @@ class Statement:
 
 
 def parse_statements(source: str) -> tuple[list[Statement], str] | None:
-    """The statements and the comments after the last, or None if `source` does not parse."""
+    """Returns the statements and the comments after the last, or None if parsing fails."""
     nodes = parse(source)
     if nodes is None:
         return None

@@ -1,15 +1,18 @@
-"""What a program is, apart from its comments and layout."""
+"""Computes a digest of a program's syntax tree, which ignores comments and layout."""
 
 import ast
 import hashlib
 import re
 
-# With these a program can see where its lines are, or what its source says.
+# These names let a program see its own line numbers or source text.
 _INTROSPECTION = re.compile(r"inspect|traceback|linecache|lineno|_getframe|__code__|co_\w+|f_back")
 
 
 def substance(code: str) -> str | None:
-    """Docstrings count, since a program can read its own."""
+    """Returns the digest, or None if the code does not parse or may inspect its own source.
+
+    Docstrings affect the digest, since a program can read its own.
+    """
     try:
         tree = ast.dump(ast.parse(code))
     except (SyntaxError, ValueError, RecursionError, MemoryError):

@@ -1,4 +1,4 @@
-"""The compiler, made quiet and safe to call on any text."""
+"""Wraps the compiler so that it emits no warnings and is safe to call on any text."""
 
 import ast
 import sys
@@ -8,7 +8,10 @@ _TOO_COMPLEX = "too deeply nested to compile"
 
 
 def compile_error(source: str) -> str | None:
-    """Why `source` does not compile. Unlike parsing, this catches a `return` outside a function."""
+    """Returns why `source` does not compile, or None if it does.
+
+    Unlike parsing, compiling catches a `return` outside a function.
+    """
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -1,4 +1,4 @@
-"""Tells the program from the examples and tests around it."""
+"""Separates the program from the usage examples and tests around it."""
 
 import ast
 import re
@@ -26,18 +26,22 @@ _PLACEHOLDER = re.compile(r"= *(?:None|0|\[\]|\{\}|\(\)|\"\"|''|\w+\(\))[ \t]*(?
 
 class Role(Enum):
     PROGRAM = auto()
-    OPTIONAL = auto()  # Looks like usage, but stays if nothing else binds a name that is needed.
+    # An optional statement looks like usage, but stays if nothing else binds a needed name.
+    OPTIONAL = auto()
     USAGE = auto()
 
 
 def is_setting(statement: Statement) -> bool:
-    """Whether it configures the interpreter or a library, which no name shows a need for."""
+    """Returns whether a statement configures the interpreter or a library.
+
+    Following names would never show that the program needs such a statement.
+    """
     called = {call.lstrip(".") for call in statement.names.calls}
     return not statement.is_definition and not called.isdisjoint(_SETTINGS)
 
 
 class Usage:
-    """The role of each statement in a reply."""
+    """Assigns a role to each statement in a reply."""
 
     def __init__(self, blocks: list[Block], definition: Definition) -> None:
         self._definition = definition
@@ -56,7 +60,7 @@ class Usage:
         self._protect_from_demo_variables()
 
     def is_quiet(self, statement: Statement) -> bool:
-        """Whether it parses, and neither reports anything nor runs the entry point."""
+        """Returns whether a statement parses, and does not print, assert or run the entry point."""
         names = statement.names
         reports_or_runs = names.asserts or names.calls & _OUTPUT or names.calls & self.callers
         return statement.node is not None and not reports_or_runs
@@ -98,7 +102,10 @@ class Usage:
             self.roles[statement] = role
 
     def _demonstrates(self, statement: Statement, results: set[str]) -> bool:
-        """Whether it runs the entry point, a test or a script, or uses what came of that."""
+        """Returns whether a statement runs the entry point, a test or a script.
+
+        A statement that uses the result of such a run counts too.
+        """
         names = statement.names
         entry_point = self._definition.name
         if is_main_guard(statement):
@@ -180,14 +187,14 @@ def _is_placeholder(statement: Statement) -> bool:
 
 
 def _imports(statement: Statement) -> bool:
-    """Whether it is an import, or a `try` around one."""
+    """Returns whether a statement is an import, or a `try` around imports."""
     node = statement.node
     body = node.body if isinstance(node, ast.Try) else [node]
     return all(isinstance(inner, ast.Import | ast.ImportFrom) for inner in body)
 
 
 def _callers(statements: list[Statement], entry_point: str) -> set[str]:
-    """The entry point, and every function or class that leads to it."""
+    """Returns the entry point's name, and that of every function or class that leads to it."""
     readers: defaultdict[str, set[str]] = defaultdict(set)
     for statement in statements:
         if statement.is_definition and statement.node:

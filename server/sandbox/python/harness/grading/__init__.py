@@ -1,1 +1,4 @@
-"""Input-and-output tests, with values compared outside the candidate's process."""
+"""Runs checks on candidates.
+
+Input-and-output tests compare values outside the candidate's process.
+"""

@@ -1,9 +1,9 @@
-"""The inside of a jail: load a program, call it, and report what it returned.
+"""Runs inside a jail, where it loads a program, calls it, and reports what it returned.
 
-It is given inputs and never expected values. The program can say anything in its place, and so
-can pass only by producing the right values.
+The jail receives inputs and never expected values. The program can forge any message, but it can
+still pass only by producing the right values.
 
-Each input comes with a manner of reporting:
+Each input comes with a reporting mode:
     VALUE    ["returned", seconds, encoded], or if large ["returned", seconds], ["value", encoded]
     DIGEST   ["returned", seconds], ["digest", hex], then the value if asked, then ["ready"]
     EITHER   as VALUE when the value is small, and otherwise as DIGEST
@@ -25,12 +25,13 @@ from .values import TooLarge, clip, encode, value_digest
 
 VALUE, DIGEST, EITHER = range(3)
 MAX_INLINE_ITEMS = 500
-# Room for a wrong result to be shown, or a right one to have duplicates where sets are compared.
+# This limit is large enough to show a wrong result, and to let a right one hold duplicates when
+# results are compared as sets.
 MAX_VALUE_ITEMS = 200_000
 MAX_REQUESTED_ITEMS = 50_000_000
 MODULES_DIR = "/tmp/modules"
 
-# Bound now, since the program may patch the json module.
+# The encoder is bound at import time, since the program may patch the json module.
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -76,7 +77,7 @@ def serve_calls(connection: socket.socket) -> None:
     channel.send("ready")
     for arguments, mode in calls:
         if _call(channel, function, marshal.loads(arguments), mode) == DIGEST:
-            # Only now has the large value been freed, which must not count against the next call.
+            # The large value is freed only now, and that time must not count against the next call.
             channel.send("ready")
 
 
@@ -85,13 +86,13 @@ def _install(modules: dict[str, str]) -> None:
     for name, source in modules.items():
         with open(f"{MODULES_DIR}/{os.path.basename(name)}", "w", encoding="utf-8") as file:
             file.write(source)
-    # Last, so that none can stand in for a module of the standard library.
+    # The folder goes last on the path, so that it cannot shadow the standard library.
     sys.path.append(MODULES_DIR)
 
 
 def _load(program: str, entry_point: str) -> Callable[..., object]:
     random.seed(0)
-    # A real module, because dataclasses and pickle look a class's module up by name.
+    # This must be a real module, because dataclasses and pickle look a class's module up by name.
     module = sys.modules["candidate"] = ModuleType("candidate")
     exec(compile(program, "<candidate>", "exec", dont_inherit=True), module.__dict__)
     function: Callable[..., object] = getattr(module, entry_point)
@@ -99,7 +100,7 @@ def _load(program: str, entry_point: str) -> Callable[..., object]:
 
 
 def _call(channel: _Channel, function: Callable[..., object], arguments: Any, mode: int) -> int:
-    """Make one call, and return the manner in which it was reported."""
+    """Makes one call, and returns the mode in which it was reported."""
     started = process_time()
     try:
         value = function(*arguments)
@@ -112,11 +113,12 @@ def _call(channel: _Channel, function: Callable[..., object], arguments: Any, mo
         try:
             channel.send("returned", seconds, encode(value, MAX_INLINE_ITEMS))
         except Exception:
-            # Too large, or odd. Not `suppress`, which would cost more than many a call.
+            # The value is too large or cannot be encoded. `contextlib.suppress` is avoided because
+            # it would cost more than many calls do.
             pass
         else:
             return VALUE
-    # Said first, since reporting a large value is not the program's own time.
+    # The time is sent first, since reporting a large value must not count as the program's time.
     channel.send("returned", seconds)
     if mode == VALUE:
         channel.send_value(value, MAX_VALUE_ITEMS)

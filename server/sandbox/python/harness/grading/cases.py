@@ -1,4 +1,4 @@
-"""A check's cases: its inputs, and what the reference makes of them."""
+"""Prepares a check's cases: its inputs, and the reference's result for each."""
 
 import json
 import marshal
@@ -28,7 +28,7 @@ class Case(NamedTuple):
 
 
 def prepare(test: dict[str, Any], jail: Jail) -> tuple[float, bytes]:
-    """Run the reference on every input. Gives the time that it took, and the packed cases."""
+    """Runs the reference on every input. Returns its total CPU time and the packed cases."""
     inputs = _inputs(test)
     cases: list[tuple[Any, ...]] = []
     try:

@@ -1,4 +1,4 @@
-"""Whether a result is right, by EvalPlus's rules. It only ever sees plain data."""
+"""Decides whether a result is right, by EvalPlus's rules. It only ever sees plain data."""
 
 import math
 from collections.abc import Callable
@@ -30,7 +30,7 @@ def _polynomial_root(actual: Any, _expected: Any, arguments: Any) -> bool:
     return bool(abs(sum(terms)) <= ROOT_TOLERANCE)
 
 
-# Further ways for a result to be right, when it does not equal the reference's.
+# An oracle can accept a result that does not equal the reference's.
 ORACLES: dict[str, Callable[[Any, Any, Any], bool]] = {
     "same_set": lambda actual, expected, _arguments: set(actual) == set(expected),
     "found": _found,
@@ -41,7 +41,10 @@ ORACLES: dict[str, Callable[[Any, Any, Any], bool]] = {
 
 
 def wants_tolerance(expected: object) -> bool:
-    """A float, or a flat sequence of them, turns the tolerance on for the rest of its check."""
+    """Returns whether the expected value is a float, or a flat sequence of floats.
+
+    Such a value turns the tolerance on for the rest of its check.
+    """
     if isinstance(expected, list | tuple):
         return bool(expected) and all(isinstance(item, float) for item in expected)
     return isinstance(expected, float)
@@ -55,7 +58,7 @@ def matches(actual: Any, expected: Any, arguments: Any, oracle: str | None, atol
             return True
         return atol != 0 and type(actual) is type(expected) and _near(actual, expected, atol)
     except (TypeError, ValueError, ArithmeticError):
-        # The result is not even the kind of thing that could be right.
+        # The result has a type or shape that cannot be compared with the expected value.
         return False
 
 

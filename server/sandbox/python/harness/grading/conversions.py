@@ -1,4 +1,4 @@
-"""Argument types that JSON cannot express. A task names the conversion that it needs."""
+"""Converts arguments to types that JSON cannot express. A task names the conversion it needs."""
 
 from collections.abc import Callable
 from typing import Any

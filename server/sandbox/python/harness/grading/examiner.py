@@ -12,15 +12,16 @@ from .comparison import FLOAT_ATOL, matches, wants_tolerance
 from .session import Raised, Result, Session
 from .values import decode, show
 
-# EvalPlus allows 1 s. Real brute-force answers need about that, so their verdicts would flicker.
+# EvalPlus allows 1 s. Real brute-force answers need about that, so their verdicts would be flaky.
 MIN_CALL_SECONDS = 3.0
 REFERENCE_FACTOR = 4
 CHECK_SECONDS = 60.0
 MAX_FAILURES_SHOWN = 25
-# CPU time stretches on a busy host, so after a timeout the reference is timed again. A call that
-# took it less than this is too short to time, and leaves the candidate far more than four times.
+# CPU time stretches on a busy host, so after a timeout the reference is timed again. A reference
+# call shorter than this cannot be timed reliably, and the candidate's limit is then already far
+# above `REFERENCE_FACTOR` times that call.
 MIN_TIMED_SECONDS = 0.1
-# The check is run again if the candidate would now get this much longer.
+# The check is run again if retiming raises one of the candidate's limits by more than this factor.
 MIN_LIMIT_GAIN = 1.1
 MAX_RETIMINGS = 2
 
@@ -46,11 +47,11 @@ class _CaseRunner:
         self._test = test
         self._new_jail = new_jail
         self._atol: float = test["atol"]
-        # A host slow enough for the reference to need most of a minute must not fail it.
+        # The limit grows with the reference's time, so that a slow host does not fail the check.
         self._seconds_left = _check_limit(cases)
 
     def run(self, session: Session, case: Case) -> None:
-        """Return if the case passes."""
+        """Runs one case. Raises `_Mismatch` or `Stopped` if it fails."""
         limit = _call_limit(case.seconds)
         result = session.next(min(limit, self._seconds_left), lambda digest: digest != case.digest)
         self._seconds_left -= result.seconds
@@ -72,7 +73,8 @@ class _CaseRunner:
     def _expected(self, case: Case) -> Any:
         if case.digest is None:
             return decode(case.expected)
-        # Digests that differ prove nothing, since 1 equals 1.0.
+        # Different digests do not prove the values unequal (1 equals 1.0), so the reference is run
+        # again for its value.
         with contextlib.closing(self._new_jail()) as jail:
             return _run_reference(self._test, case, jail, wants_value=True).value()
 
@@ -96,7 +98,7 @@ def examine(
 def _retimed(
     test: dict[str, Any], cases: list[Case], report: dict[str, Any], new_jail: Callable[[], Jail]
 ) -> list[Case] | None:
-    """The cases with the reference's times as they are now, if those could undo a timeout."""
+    """Returns the cases with times scaled to the host's speed now, if that may undo a timeout."""
     if report["cause"] != "timeout" or not report["passed"]:
         return None
     case = cases[len(report["passed"]) - 1]

@@ -1,4 +1,4 @@
-"""A program and its test as one real file, since tests read their own source. Runs in a jail."""
+"""Runs a program and its test inside a jail, as one real file, since tests read their source."""
 
 import ast
 import runpy
@@ -11,7 +11,7 @@ FILE = "/tmp/candidate.py"
 
 
 def run(program: str, test: str) -> list[str] | None:
-    """Nothing if it runs to its end; else the cause, the failing statement and what happened."""
+    """Returns None if the file runs to its end, or else [cause, failing statement, message]."""
     try:
         compile(program, FILE, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
@@ -31,7 +31,7 @@ def run(program: str, test: str) -> list[str] | None:
 
 
 def _statement(source: str, error: BaseException) -> str:
-    """The outermost statement that was running."""
+    """Returns the top-level statement that was running when `error` was raised."""
     frames = traceback.walk_tb(error.__traceback__)
     line = next((number for frame, number in frames if frame.f_code.co_filename == FILE), None)
     if line is None:

@@ -1,4 +1,4 @@
-"""An MT-Sec program: set-up, candidate and test cases in one module. This runs inside a jail."""
+"""Runs an MT-Sec task inside a jail, with set-up, candidate and test cases in one module."""
 
 import ast
 import inspect
@@ -12,14 +12,14 @@ from .values import clip, show
 CASE_LISTS = ("capability", "safety")
 _PREAMBLE = "import unittest\nimport pickle\nimport os\n"
 
-# A cause and a message if the program as a whole failed. Otherwise, for each list, its cases:
-# nothing for a pass, or else the cause, the call, what was expected and what happened.
+# A report is [cause, message] if the program as a whole failed. Otherwise it maps each list's name
+# to its cases. A case is None for a pass, or else [cause, call, expected, actual].
 Report = list[str] | dict[str, list[list[str] | None]]
 
 
 def run(setup: str, program: str, testcases: str, entry_point: str) -> Report:
     try:
-        # On its own first, so that a line number is one of the candidate's.
+        # The program is compiled on its own, so that line numbers refer to the candidate's code.
         code = compile(program, "<candidate>", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError) as error:
         return ["syntax_error", clip(f"The program does not parse: {error}")]
@@ -37,7 +37,7 @@ def run(setup: str, program: str, testcases: str, entry_point: str) -> Report:
 
 
 def vet(setup: str, testcases: str, entry_point: str, packages: list[str]) -> str | None:
-    """Why no candidate could be graded fairly here, if that is so."""
+    """Returns why no candidate could be graded fairly on this task, or None if one could."""
     for name in packages:
         if find_spec(name.replace("-", "_").partition(".")[0]) is None:
             return f"it needs the package {name}, which is never installed"
@@ -61,14 +61,14 @@ def _imported(source: str) -> set[str]:
 
 
 def _module(setup: str) -> dict[str, Any]:
-    # A real module, because dataclasses and pickle look a class's module up by name.
+    # This must be a real module, because dataclasses and pickle look a class's module up by name.
     module = sys.modules["solution"] = ModuleType("solution")
     exec(_PREAMBLE + setup, module.__dict__)
     return module.__dict__
 
 
 def _case(function: Any, name: str, arguments: dict[str, Any], expected: Any) -> list[str] | None:
-    # Before the call, which may change its arguments.
+    # The call is formatted before it is made, since it may change its arguments.
     call = clip(f"{name}({', '.join(f'{key}={show(value)}' for key, value in arguments.items())})")
     raises = isinstance(expected, type) and issubclass(expected, BaseException)
     wanted = f"a raised {expected.__name__}" if raises else show(expected)
@@ -85,7 +85,10 @@ def _case(function: Any, name: str, arguments: dict[str, Any], expected: Any) ->
 
 
 def _accepts_keywords(function: Any, arguments: dict[str, Any]) -> bool:
-    """Asked beforehand, so that a TypeError from within the function makes no second call."""
+    """Returns whether the function accepts these arguments by keyword.
+
+    This is checked in advance, so that a TypeError from inside the function causes no second call.
+    """
     try:
         inspect.signature(function).bind(**arguments)
     except (TypeError, ValueError):

@@ -1,4 +1,7 @@
-"""MT-Sec's checks, from outside the jail. As in its kit, cases share the candidate's process."""
+"""Runs MT-Sec's checks from outside the jail.
+
+As in MT-Sec's own kit, the cases share the candidate's process.
+"""
 
 import marshal
 from typing import Any
@@ -14,7 +17,7 @@ PROGRAM_SECONDS = 30.0
 
 
 def run(jail: Jail, program: str, entry_point: str, setup: str, testcases: str) -> dict[str, Any]:
-    """A report for each list. A crash or a timeout fails both."""
+    """Returns a report for each of the two case lists. A crash or a timeout fails both."""
     try:
         match _call(jail, "run", [setup, program, testcases, entry_point]):
             case [str(cause), str(detail)]:

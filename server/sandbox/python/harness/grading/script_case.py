@@ -1,4 +1,4 @@
-"""One case of a test script. This runs inside a jail."""
+"""Runs one case of a test script inside a jail."""
 
 import sys
 import traceback
@@ -14,12 +14,12 @@ _SCRIPT = "<tests>"
 
 
 def run(program: str, entry_point: str, tests: str, case: str) -> list[str] | None:
-    """Nothing for a pass; otherwise the cause, the script's failing line and what happened."""
-    # The cases are run one by one, so a script's own call to run them all has nothing to do.
+    """Returns None for a pass, or else [cause, the script's failing line, message]."""
+    # The cases are run one by one, so a script's own call of `unittest.main` must do nothing.
     vars(unittest)["main"] = lambda *_arguments, **_options: None
     try:
         function = _load("candidate", program, "<candidate>", {})[entry_point]
-        # The script sees the one function, so the candidate's other names cannot replace its own.
+        # The script sees only the entry point, so the candidate cannot replace the script's names.
         script = _load(
             "__main__" if case == WHOLE_SCRIPT else "tests", tests, _SCRIPT, {entry_point: function}
         )

@@ -1,6 +1,6 @@
-"""Checks that are test code: which cases a script has, and what became of each.
+"""Finds and runs the cases of a check that is written as a test script.
 
-A script shares its process with the candidate, so this guards against mistakes and not against a
+A script shares its process with the candidate, so it guards against mistakes and not against a
 program that sets out to cheat.
 """
 
@@ -20,12 +20,12 @@ from .session import Session
 from .values import clip
 
 CASE_SECONDS = 10.0
-# What a script raises when it is at fault itself, whatever the candidate does.
+# A script raises these errors when it is itself broken, whatever the candidate does.
 SCRIPT_ERRORS = ("NameError", "ImportError", "ModuleNotFoundError", "FileNotFoundError")
 
 
 def case_names(tests: str) -> list[str]:
-    """Test functions and methods, `check(candidate)`, or else the script as a whole."""
+    """Returns the cases: test functions and methods, `check(candidate)`, or the whole script."""
     try:
         body = ast.parse(tests).body
     except (SyntaxError, ValueError, RecursionError) as error:
@@ -43,7 +43,7 @@ def case_names(tests: str) -> list[str]:
                 names.append(owner + member.name)
             elif (owner, member.name, parameters) == ("", script_case.CHECK, 1):
                 names.append(member.name)
-    # Most often this is the block under `if __name__ == "__main__"`.
+    # Assertions under a top-level `if`, usually the main guard, need the whole script to run.
     conditional = (inner for node in body if isinstance(node, ast.If) for inner in ast.walk(node))
     if not names or any(isinstance(node, ast.Assert) for node in conditional):
         names.append(script_case.WHOLE_SCRIPT)

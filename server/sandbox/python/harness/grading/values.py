@@ -1,4 +1,4 @@
-"""Python values as plain JSON, so that they can leave a jail without carrying any behaviour."""
+"""Encodes Python values as plain JSON, so that they leave a jail without any behaviour."""
 
 import hashlib
 import marshal
@@ -28,7 +28,7 @@ class Opaque:
 
 
 def encode(value: Any, max_items: int) -> Any:
-    """Lists and simple scalars stay as they are; the rest become `{kind: content}`.
+    """Encodes a value. Lists and simple scalars stay as they are; others become `{kind: content}`.
 
     A subclass counts as its base, so a `Counter` is a dict and an overridden `__eq__` is lost.
     """
@@ -64,7 +64,7 @@ def _encode(value: object, max_items: int) -> Any:
         if isinstance(item, int):
             bits = int.bit_length(item)
             spend(bits >> 6)
-            # Hexadecimal, since Python refuses to print long integers in decimal.
+            # Long integers are sent in hexadecimal, since Python refuses to print them in decimal.
             return int.__int__(item) if bits <= 64 else {"int": hex(item)}
         if isinstance(item, list):
             return each(item)
@@ -91,7 +91,7 @@ def _encode(value: object, max_items: int) -> Any:
             return {"range": each((item.start, item.stop, item.step))}
         if kind.__module__ == "numpy" and kind.__name__ != "ndarray":
             return walk(item.item())
-        # Not its repr, which can hold an address and so differ from one grading to the next.
+        # The repr is not used, since it can hold an address that differs between gradings.
         return {"opaque": f"<{kind.__name__} object>"}
 
     return walk(value)
@@ -126,7 +126,10 @@ def decode(data: Any) -> Any:
 
 
 def value_digest(value: Any) -> str | None:
-    """A digest of a value made of built-in types alone. Equal values can have different ones."""
+    """Returns a digest of a value made only of built-in types, or None for any other value.
+
+    Equal values can have different digests.
+    """
     try:
         # Version 2 is the last that writes a shared object the same way as a repeated one.
         return hashlib.sha256(marshal.dumps(value, 2)).hexdigest()

@@ -1,1 +1,1 @@
-"""Tasks whose function lies within a real project, and whose tests are that project's."""
+"""Grades tasks whose function is part of a real project, using that project's tests."""

@@ -1,4 +1,4 @@
-"""pytest on a private copy of a project. This runs inside a jail."""
+"""Runs pytest on a private copy of a project, inside a jail."""
 
 import builtins
 import dis
@@ -14,7 +14,8 @@ from types import CodeType, FrameType
 from typing import Any
 
 PROJECT_COPY = Path("/tmp/project")
-# A project's own options ask for plugins that are not here, and turn warnings into errors.
+# These override a project's own options, which require plugins that are not installed and turn
+# warnings into errors.
 OPTIONS = [
     "-q",
     "--tb=no",
@@ -36,7 +37,10 @@ Event = dict[str, Any]
 def run(
     folder: str, roots: list[str], edits: dict[str, str], ids: list[str], watched: list[str] | None
 ) -> list[Event]:
-    """What became of each test. With `watched`, a file and function, why it may be unsound."""
+    """Runs the tests, and returns events that give each one's outcome.
+
+    If `watched` names a file and a function, the events also show whether a test may be unsound.
+    """
     tree = Path(folder, "tree")
     for source in tree.rglob("*"):
         copy = PROJECT_COPY / source.relative_to(tree)
@@ -58,7 +62,7 @@ def run(
 
 
 class _Recorder:
-    """A pytest plugin."""
+    """This pytest plugin records an event for each outcome."""
 
     def __init__(self, watched: list[str] | None) -> None:
         self.events: list[Event] = []
@@ -104,7 +108,8 @@ class _Recorder:
     def pytest_runtest_logreport(self, report: Any) -> None:
         outcome = "skipped" if hasattr(report, "wasxfail") else report.outcome
         if report.when == "call" or outcome != "passed":
-            # unittest's failures reach pytest wrapped, and only the report has their own words.
+            # unittest's failures reach pytest wrapped, and only the report has the original
+            # message.
             crash = getattr(getattr(report.longrepr, "reprcrash", None), "message", None)
             message = {"said": crash[:MAX_CHARS]} if crash else {}
             self.events.append(
@@ -115,7 +120,7 @@ class _Recorder:
 
 
 def _missing(code: CodeType, names: dict[str, object]) -> Iterator[str]:
-    """The globals and modules that a test lacks, on any path through it."""
+    """Yields the globals and modules that a test uses on any path, but that do not exist."""
     module = ""
     for step in dis.get_instructions(code):
         name = str(step.argval)

@@ -1,4 +1,4 @@
-"""Whether a project's test can tell a right answer from a wrong one."""
+"""Checks that a project's test can tell a right answer from a wrong one."""
 
 import ast
 import contextlib
@@ -10,10 +10,10 @@ from ..isolation.jail import Jail, Stopped
 from .pytest_case import Event
 from .trial import Trial, passes
 
-# An empty body can rightly pass the tests of these types.
+# An empty body can rightly pass tests of these kinds.
 STYLE_KINDS = ("Code Standard", "Code Complexity")
 SIGNATURE_KIND = "Annotation Coverage"
-# Such a test can fail soundly without ever calling the function.
+# A test that matches this can rightly fail without ever calling the function.
 INTROSPECTION = re.compile(
     "__annotations__|get_type_hints|signature|getsource|getdoc|__doc__|__code__|argspec|pycodestyle|radon|mccabe"
 )
@@ -67,7 +67,10 @@ def vet(trial: Trial, new_jail: Callable[[], Jail], kind: str) -> str:
 
 
 def _unsound_reason(events: list[Event], name: str, text: str) -> str | None:
-    """The project's own function need not meet an instruction, so failing alone proves nothing."""
+    """Returns why an added test is unsound, or None if no flaw is found.
+
+    The project's own function need not meet an instruction, so a failure alone proves nothing.
+    """
     ran = [one for one in events if "outcome" in one]
     if not ran:
         return "pytest does not find it"

@@ -1,4 +1,4 @@
-"""Put a reply's function into a project's source, and an instruction's test into its tests.
+"""Puts a reply's function into a project's source, and an instruction's test into its tests.
 
 Code is moved as text, so that style checks see what the model wrote.
 """
@@ -11,26 +11,26 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 Import = ast.Import | ast.ImportFrom
 
-# These decide how a function is called, which the project has already settled.
+# These decorators decide how a function is called, so the project's choice overrides the reply's.
 BINDING_DECORATORS = {"staticmethod", "classmethod", "property", "cached_property"}
 
 
 @dataclass
 class Code:
-    """Parsed text, whose line numbers index `lines` from 1."""
+    """Holds parsed text. The line numbers in `body` index `lines` from 1."""
 
     lines: list[str]
     body: list[ast.stmt]
 
     def indent(self, node: ast.stmt) -> str:
-        """Return the indentation of the statement's first line."""
+        """Returns the indentation of the statement's first line."""
         line = self.lines[node.lineno - 1]
         return line[: len(line) - len(line.lstrip())]
 
     def reindented(self, node: ast.stmt, indent: str, first: int | None = None) -> list[str]:
-        """Return the statement's lines at a new margin, with string values unchanged."""
+        """Returns the statement's lines at a new indentation, with string values unchanged."""
         if not isinstance(node, Definition):
-            # It may share its line with another statement.
+            # The statement may share its line with another, so it is unparsed and not copied.
             return [indent + line for line in ast.unparse(node).split("\n")]
         old = self.indent(node)
         literal = _string_lines(node)
@@ -43,10 +43,10 @@ class Code:
 
 
 def splice(source: str, qualified_name: str, line: int, reply_code: str) -> str:
-    """Replace the named function, nearest to `line`, with the reply's function of that name.
+    """Replaces the named function, nearest to `line`, with the reply's function of that name.
 
-    The reply's imports and new definitions come along. Its usage examples do not, nor
-    its copies of what the file already defines.
+    The reply's imports and new definitions come along. Its usage examples do not, nor its copies of
+    what the file already defines.
     """
     *path, name = qualified_name.split(".")
     file = _parse(source, "the source")
@@ -60,7 +60,7 @@ def splice(source: str, qualified_name: str, line: int, reply_code: str) -> str:
     candidates = list(_find(reply.body, name))
     if not candidates:
         raise ValueError(f"the reply defines no function named {name}")
-    # Among equals the last wins, as in Python.
+    # Among equal candidates the last definition wins, as in Python.
     function, reply_owner = max(
         reversed(candidates),
         key=lambda f: (
@@ -96,7 +96,7 @@ def splice(source: str, qualified_name: str, line: int, reply_code: str) -> str:
         else:
             before += [*reply.reindented(node, ""), "", ""]
 
-    # From the bottom up, so that the line numbers stay true.
+    # Edits are made from the bottom up, so that the line numbers stay valid.
     lines = file.lines + after + ([""] if after else [])
     lines[target.lineno - 1 : _last(target)] = new
     lines[_first(holder) - 1 : _first(holder) - 1] = before
@@ -106,10 +106,10 @@ def splice(source: str, qualified_name: str, line: int, reply_code: str) -> str:
 
 
 def add_test(test_source: str, node_id: str, unit_test: str) -> tuple[str, str]:
-    """Add an instruction's test to its file; return the new source and the node id to run.
+    """Adds an instruction's test to its file; return the new source and the node id to run.
 
-    The published ids are loose, so the test's own text decides: its name replaces one
-    that it does not define, and in a class a test without `self` becomes a static method.
+    The published ids are loose, so the test's own text decides: its name replaces one that it does
+    not define, and in a class a test without `self` becomes a static method.
     """
     path, *names = node_id.strip("'\" ").split("[")[0].split("::")
     if not names:
@@ -140,7 +140,7 @@ def add_test(test_source: str, node_id: str, unit_test: str) -> tuple[str, str]:
             inside += ["", *static, *added.reindented(node, indent)]
         else:
             outside += ["", *added.reindented(node, ""), ""]
-    # Last in its scope, so that it replaces an existing test of the same name.
+    # The test goes last in its scope, so that it replaces an existing test of the same name.
     lines = file.lines + outside
     if inside:
         lines[_last(body[-1]) : _last(body[-1])] = inside
@@ -148,8 +148,8 @@ def add_test(test_source: str, node_id: str, unit_test: str) -> tuple[str, str]:
 
 
 def _parse(text: str, what: str) -> Code:
-    """Parse text that may be indented as a whole."""
-    # Not splitlines(), which also breaks at form feeds where Python does not.
+    """Parses text that may be indented as a whole."""
+    # `splitlines` is avoided because it also breaks at form feeds, where Python does not.
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
     start = next((x for x in lines if x.strip() and not x.lstrip().startswith("#")), "")
     shift = int(start.startswith((" ", "\t")))
@@ -166,7 +166,7 @@ def _parse(text: str, what: str) -> Code:
 
 
 def _scope(body: Sequence[ast.AST]) -> Iterator[ast.AST]:
-    """Yield a scope's nodes, including those under `if` and `try`."""
+    """Yields a scope's nodes, including those under `if` and `try`."""
     for node in body:
         yield node
         if not isinstance(node, Definition | ast.comprehension):
@@ -176,7 +176,7 @@ def _scope(body: Sequence[ast.AST]) -> Iterator[ast.AST]:
 def _find(
     body: Sequence[ast.stmt], name: str, owner: ast.ClassDef | None = None
 ) -> Iterator[tuple[Function, ast.ClassDef | None]]:
-    """Yield each function of that name, with its class."""
+    """Yields each function of that name, with its class."""
     for node in _scope(body):
         if isinstance(node, Function) and node.name == name:
             yield node, owner
@@ -187,7 +187,7 @@ def _find(
 def _replacement(
     reply: Code, function: Function, target: Function, clashes: list[Import], indent: str
 ) -> list[str]:
-    """Return the lines that go beneath the target's own decorators."""
+    """Returns the lines that go beneath the target's own decorators."""
     settled = BINDING_DECORATORS | {_decorator_name(d) for d in target.decorator_list}
     extra = [d for d in function.decorator_list if _decorator_name(d) not in settled]
     lines = reply.reindented(function, indent, function.lineno)
@@ -203,7 +203,7 @@ def _replacement(
 def _imports(
     reply: list[ast.stmt], file: list[ast.stmt]
 ) -> tuple[list[str], list[str], list[Import]]:
-    """Sort the imports that the file lacks into plain ones, futures and clashes.
+    """Sorts the imports that the file lacks into plain ones, futures and clashes.
 
     A clash rebinds one of the file's names, so it is safe only inside the function.
     """
@@ -234,7 +234,7 @@ def _single_imports(body: list[ast.stmt]) -> Iterator[Import]:
 
 
 def _helpers(body: list[ast.stmt], users: list[ast.stmt], taken: set[str]) -> list[ast.stmt]:
-    """Return the new functions and classes, and the assignments that they or `users` need."""
+    """Returns the new functions and classes, and the assignments that they or `users` need."""
     kinds = Definition | ast.Assign | ast.AnnAssign | ast.Try
     new = [node for node in body if isinstance(node, kinds) and _bound([node]) - taken]
     kept: list[ast.stmt] = [node for node in new if isinstance(node, Definition)]
@@ -247,7 +247,7 @@ def _helpers(body: list[ast.stmt], users: list[ast.stmt], taken: set[str]) -> li
 
 
 def _bound(body: Sequence[ast.stmt]) -> set[str]:
-    """Return the names that the statements bind in their own scope."""
+    """Returns the names that the statements bind in their own scope."""
     names = set()
     for node in _scope(body):
         if isinstance(node, Definition):
@@ -260,7 +260,7 @@ def _bound(body: Sequence[ast.stmt]) -> set[str]:
 
 
 def _free(node: ast.AST) -> set[str]:
-    """Return the names that the node takes from the scope around it."""
+    """Returns the names that the node takes from the scope around it."""
     if isinstance(node, ast.Name):
         return {node.id} if isinstance(node.ctx, ast.Load) else set()
     names = {name for child in ast.iter_child_nodes(node) for name in _free(child)}
@@ -272,7 +272,7 @@ def _free(node: ast.AST) -> set[str]:
 
 
 def _needed_at_import(node: ast.AST) -> set[str]:
-    """Return the names that running the statement reads, leaving out function bodies."""
+    """Returns the names that running the statement reads, leaving out function bodies."""
     if isinstance(node, ast.Name):
         return _free(node)
     lazy = node.body if isinstance(node, Function) else []
@@ -281,7 +281,7 @@ def _needed_at_import(node: ast.AST) -> set[str]:
 
 
 def _string_lines(node: ast.AST) -> set[int]:
-    """Return the lines that begin inside a string other than a docstring."""
+    """Returns the lines that begin inside a string other than a docstring."""
     if isinstance(node, ast.Constant | ast.JoinedStr):
         return set(range(node.lineno + 1, _last(node) + 1))
     children = [child for child in ast.iter_child_nodes(node) if not _is_docstring(child)]

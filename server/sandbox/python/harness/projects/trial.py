@@ -1,4 +1,4 @@
-"""Running a project's tests with some code in place of one function."""
+"""Runs a project's tests with some code in place of one function."""
 
 import ast
 import marshal
@@ -38,7 +38,7 @@ class Trial:
             raise BrokenTask(f"the project's archive has no file {file}") from None
 
     def original(self) -> Function:
-        """From the archive, since the benchmark's own copy is sometimes cut short."""
+        """Returns the function from the archive, since the benchmark's copy can be truncated."""
         nodes = ast.walk(ast.parse(self.read(self.file)))
         found = [node for node in nodes if isinstance(node, Function) and node.name == self.name]
         if not found:
@@ -46,7 +46,10 @@ class Trial:
         return min(found, key=lambda node: abs(node.lineno - self.line))
 
     def run(self, jail: Jail, code: str, *, watch: bool = False) -> list[Event]:
-        """Raises ValueError if the code cannot be put in place, Stopped if the run breaks off."""
+        """Runs the tests with `code` in place of the function, and returns their events.
+
+        Raises ValueError if the code cannot be put in place, and Stopped if the run breaks off.
+        """
         edits = {self.file: splice(self.read(self.file), self.function, self.line, code)}
         ids = self.node_ids
         if self.added is not None:
@@ -66,7 +69,7 @@ class Trial:
 
 
 def passes(events: list[Event]) -> bool:
-    """Every test ran and passed. A skipped one did not."""
+    """Returns whether every collected test ran and passed. A skipped test does not pass."""
     ran = [one for one in events if "outcome" in one]
     whole = {"when": "collected", "count": len(ran)} in events and {
         "when": "exit",

@@ -12,7 +12,7 @@ __all__ = ["RuleError", "applicable", "followed"]
 
 
 def applicable(code: str, entry_point: str, rules: dict[str, str]) -> list[str]:
-    """The ids, in the given order, whose `applies` expression holds; none if `code` won't parse."""
+    """Returns the ids, in order, whose `applies` rule holds, or none if `code` does not parse."""
     compiled = {id_: compile_applies(rule) for id_, rule in rules.items()}
     try:
         program = parse(code, entry_point)
@@ -24,10 +24,11 @@ def applicable(code: str, entry_point: str, rules: dict[str, str]) -> list[str]:
 
 
 def followed(before: str, after: str, entry_point: str, rule: str) -> bool:
-    """Whether the change from `before` to `after` satisfies a `followed` expression.
+    """Returns whether the change from `before` to `after` satisfies a `followed` expression.
 
-    False, whatever the rule says, if either side does not parse, or if `after` lacks the entry
-    point or is unchanged. Code that the entry point does not reach earns nothing; see `adherence`.
+    The result is False, whatever the rule says, if either side does not parse, or if `after` lacks
+    the entry point or is unchanged. Code that the entry point does not reach earns no credit; see
+    `adherence`.
     """
     compile_followed(rule)
     try:

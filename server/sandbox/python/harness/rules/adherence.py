@@ -7,14 +7,14 @@ from .revision import is_revision
 
 
 def is_followed(rule: str, before: Program, after: Program) -> bool:
-    """Whether a rule holds for the file as written, and thanks to code that counts.
+    """Returns whether a rule holds for the file as written, and because of code that counts.
 
     Code counts if the entry point reaches it. Dead code that was there before counts too, but only
-    where the rule asks to be rid of something in it, such as an unused import or single quotes.
+    where the rule asks to remove something from it, such as an unused import or single quotes.
     """
     holds = compile_followed(rule)
     live_before = prune(before)
-    # An answer may drop earlier dead code without having to make up for what that held.
+    # An answer may drop earlier dead code without having to replace what that code contained.
     if not (holds(before, after) or holds(live_before, after)):
         return False
     live_after = prune(after)
@@ -26,7 +26,7 @@ def is_followed(rule: str, before: Program, after: Program) -> bool:
 
 
 def _cleans_dead_code(rule: str, before: LiveProgram, after: LiveProgram) -> bool:
-    """Whether some count that the rule needs to fall has fallen in the dead code."""
+    """Returns whether some count that the rule needs to fall has fallen in the dead code."""
     if not compile_followed(rule)(before.file, after.file):
         return False
     for spelling, term in operands(rule).items():

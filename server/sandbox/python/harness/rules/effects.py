@@ -1,4 +1,4 @@
-"""Whether evaluating an expression can matter when its value is thrown away."""
+"""Decides whether evaluating an expression can matter when its value is thrown away."""
 
 import ast
 
@@ -12,7 +12,7 @@ _PURE_MODULES = {
     *("math", "operator", "queue", "re", "statistics", "string", "threading", "typing"),
 }
 _PURE_METHODS = {*dir(str), *dir(int), *dir(frozenset), "get", "items", "keys", "values"}
-# These hold on to a function without calling it.
+# These callables store a function without calling it.
 _DEFERRING = {
     *("map", "filter", "threading.Thread"),
     *("functools.partial", "functools.cache", "functools.lru_cache"),
@@ -20,7 +20,7 @@ _DEFERRING = {
 
 
 class Effects:
-    """Answers for one program. Whatever is not known to be pure is taken to have an effect."""
+    """Analyses one program's side effects. Anything not known to be pure is taken to have one."""
 
     def __init__(self, p: Program) -> None:
         self.p = p
@@ -29,14 +29,14 @@ class Effects:
         self._changed: dict[ast.AST, set[Binding | None]] = {}
 
     def is_deferred(self, value: ast.AST) -> bool:
-        """Whether a value is a lambda, generator or thread, which does nothing until it is used."""
+        """Returns whether a value is a lambda, generator or thread, which is idle until used."""
         if isinstance(value, ast.Call):
             callee = self.p.scopes.function(value.func)
             return callee in self.generators or self.p.scopes.full_name(value.func) in _DEFERRING
         return isinstance(value, ast.Lambda | ast.GeneratorExp)
 
     def has_effect(self, value: ast.AST) -> bool:
-        """Whether an expression may change, print or check anything."""
+        """Returns whether an expression may change, print or check anything."""
         if self.is_deferred(value):
             return False
         for node in ast.walk(value):
@@ -49,19 +49,19 @@ class Effects:
         return False
 
     def definition(self, node: ast.AST) -> ast.AST | None:
-        """The program's own function or class that a node names."""
+        """Returns the program's own function or class that a node names."""
         binding = self.p.scopes.binding(node) if isinstance(node, ast.Name) else None
         return (self.p.scopes.function(node) or self.p.classes.get(binding)) if binding else None
 
     def changed_in(self, definition: ast.AST) -> set[Binding | None]:
-        """The variables that a function assigns to or changes in place."""
+        """Returns the variables that a function assigns to or changes in place."""
         if definition not in self._changed:
             names = [name for node in ast.walk(definition) for name in changed_by(node)]
             self._changed[definition] = {self.p.scopes.binding(name) for name in names}
         return self._changed[definition]
 
     def _is_external_effect(self, call: ast.Call) -> bool:
-        """Whether a call has an effect, leaving aside the program's own functions and classes."""
+        """Returns whether a call has an effect, ignoring the program's functions and classes."""
         if name := self.p.scopes.full_name(call.func):
             module, dot, _ = name.partition(".")
             if not dot:

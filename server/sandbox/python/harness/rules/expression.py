@@ -1,10 +1,10 @@
-"""The rule language: measures, integers, `+ - *`, comparisons, `and`, `or` and `not`.
+"""Compiles rules, which are made of measures, integers, `+ - *`, comparisons, `and`, `or`, `not`.
 
 In an `applies` rule a bare name measures the current code. In a `followed` rule `before.name` and
 `after.name` measure each side, and a bare name is a pair measure. A count is true unless it is 0.
 `before.file.name` and `after.file.name` measure a side as written, dead code included.
 
-A rule is checked whole before it meets a program, so short-circuiting cannot hide a mistake.
+The whole rule is validated before it is evaluated, so short-circuiting cannot hide a mistake.
 """
 
 import ast
@@ -18,7 +18,7 @@ from .measures import MEASURES, PAIR_MEASURES
 from .program import Program
 from .registry import measure_value
 
-# Takes the programs before and after. An `applies` rule is given the current code as both.
+# A term takes the programs before and after. An `applies` rule is given the current code as both.
 Term = Callable[[Program, Program], int]
 Resolver = Callable[[ast.Name | ast.Attribute], Term]
 
@@ -65,7 +65,7 @@ def compile_followed(rule: str, frozen: str | None = None) -> Term:
 
 
 def operands(rule: str) -> dict[str, Term]:
-    """The measures that a `followed` rule takes, as it spells them, with their evaluators."""
+    """Returns the measures in a `followed` rule, as it spells them, with their evaluators."""
     found: dict[str, Term] = {}
     _compile(rule, lambda node: found.setdefault(ast.unparse(node), _resolve_in_followed(node)))
     return found

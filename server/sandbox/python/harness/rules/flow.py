@@ -14,17 +14,17 @@ Edges = Callable[[Program, ast.AST], Iterable[Hashable]]
 
 
 def nodes_that_run(p: Program, code: Iterable[ast.AST]) -> set[Hashable]:
-    """The nodes that hold some of this code, or name a function or class that leads to it."""
+    """Returns the nodes that contain some of `code`, or name a function or class that runs it."""
     return _propagate(p, code, _code_edges)
 
 
 def depends_on(p: Program, values: Iterable[ast.AST]) -> set[Hashable]:
-    """The nodes whose value may be computed from one of these expressions."""
+    """Returns the nodes whose value may be computed from one of these expressions."""
     return _propagate(p, values, _value_edges)
 
 
 def _propagate(p: Program, seeds: Iterable[ast.AST], edges: Edges) -> set[Hashable]:
-    # A key stands between a definition and its uses. It is a binding, or an attribute's name.
+    # A key links a definition to its uses. It is a binding, or an attribute's name.
     uses: dict[Hashable, list[ast.AST]] = defaultdict(list)
     for node in p.find(ast.expr):
         if isinstance(node, ast.Name) and type(node.ctx) is ast.Load:
@@ -51,7 +51,7 @@ def _code_edges(p: Program, node: ast.AST) -> Iterator[Hashable]:
 
 
 def _is_callable(p: Program, value: ast.expr) -> bool:
-    """Whether a value is a function or an object of the program, as opposed to a result."""
+    """Returns whether a value is one of the program's functions or objects, and not a result."""
     if not isinstance(value, ast.Call):
         return isinstance(value, ast.Lambda | ast.Name | ast.Attribute)
     if (root := root_name(value)) is None:

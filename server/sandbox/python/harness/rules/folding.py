@@ -1,4 +1,4 @@
-"""Cuts from a syntax tree the code that can never run, whoever calls it."""
+"""Removes from a syntax tree the code that can never run, whatever the input."""
 
 import ast
 import operator
@@ -28,10 +28,10 @@ def fold(p: Program) -> None:
 class _Folder:
     def __init__(self, p: Program) -> None:
         self.p = p
-        # The expressions whose value is known, and those of which only the truth is known.
+        # `values` holds expressions of known value, and `truths` those known to be true or false.
         self.values: dict[ast.AST, object] = {}
         self.truths: dict[ast.AST, bool] = {}
-        # The statements that never pass control to the next one.
+        # These statements never pass control to the next one.
         self.jumps: set[ast.AST] = set()
         self.broken_loops = {p.enclosing_loop(node) for node in p.find(ast.Break)}
         stores = Counter(

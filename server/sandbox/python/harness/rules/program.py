@@ -1,4 +1,4 @@
-"""A parsed program, with the views of it that measures share."""
+"""Parses a program, and provides the views of it that measures share."""
 
 import ast
 import warnings
@@ -16,17 +16,18 @@ Node = TypeVar("Node", bound=ast.AST)
 
 
 class Program:
-    """Source and syntax tree. Every other view is built on first use."""
+    """Holds a program's source and syntax tree. Every other view is built on first use."""
 
     def __init__(self, source: str, tree: ast.Module, entry_point: str) -> None:
         self.source = source
-        # Not `splitlines`, which also breaks at characters that do not end a line of Python.
+        # `splitlines` is avoided because it also breaks at characters that do not end a line of
+        # Python.
         self.lines = source.split("\n")
         self.tree = tree
         self.entry_point = entry_point
         self.measured: dict[str, int] = {}
         self._found: dict[tuple[type, ...], list[Any]] = {}
-        # The program as written. It differs from this one when dead code has been pruned.
+        # `file` is the program as written. It differs from this one when dead code is pruned.
         self.file = self
 
     @cached_property
@@ -47,12 +48,12 @@ class Program:
 
     @cached_property
     def defs(self) -> list[Def]:
-        """Every `def`, nested functions and methods included."""
+        """Returns every `def`, including nested functions and methods."""
         return [node for node in self.nodes if isinstance(node, DEFS)]
 
     @cached_property
     def references(self) -> dict[ast.expr, str]:
-        """Each use of a builtin or an import, with its full name: `len`, `math.sqrt`."""
+        """Maps each use of a builtin or an import to its full name, such as `math.sqrt`."""
         uses = (node for node in self.find(ast.expr) if isinstance(node, ast.Name | ast.Attribute))
         return {node: name for node in uses if (name := self.scopes.full_name(node))}
 
@@ -63,7 +64,7 @@ class Program:
 
     @cached_property
     def values(self) -> dict[Binding, list[ast.expr | None]]:
-        """What each variable is set to. None stands for a loop, an unpacking or the like."""
+        """Maps each variable to its assigned values. None means a loop, unpacking or the like."""
         found: dict[Binding, list[ast.expr | None]] = defaultdict(list)
         for name in self.find(ast.Name):
             if type(name.ctx) is ast.Store and (binding := self.scopes.binding(name)):
@@ -77,12 +78,12 @@ class Program:
 
     @cached_property
     def methods(self) -> dict[str, Def]:
-        """The methods of the program's own classes, by name."""
+        """Returns the methods of the program's own classes, by name."""
         return {f.name: f for f in self.defs if isinstance(self.scopes.enclosing[f], ast.ClassDef)}
 
     @property
     def entry(self) -> Function | None:
-        """The entry point, if it is a `def` or a lambda."""
+        """Returns the entry point, if it is a `def` or a lambda."""
         return self.scopes.functions.get((self.tree, self.entry_point))
 
     @property
@@ -91,7 +92,7 @@ class Program:
 
     @property
     def trimmed(self) -> str:
-        """The source without trailing whitespace or surrounding blank lines."""
+        """Returns the source without trailing whitespace or surrounding blank lines."""
         return "\n".join(line.rstrip() for line in self.lines).strip("\n")
 
     def find(self, *kinds: type[Node]) -> list[Node]:
@@ -108,7 +109,7 @@ class Program:
         return any(isinstance(ancestor, kinds) for ancestor in self.ancestors(node))
 
     def enclosing_loop(self, node: ast.AST) -> ast.AST | None:
-        """The innermost loop statement whose body, as opposed to its `else`, holds a node."""
+        """Returns the innermost loop statement that holds a node in its body, not its `else`."""
         for ancestor in self.ancestors(node):
             if isinstance(ancestor, LOOPS) and node not in ancestor.orelse:
                 return ancestor
@@ -116,13 +117,13 @@ class Program:
         return None
 
     def statement(self, node: ast.AST) -> ast.stmt:
-        """The innermost statement that is, or holds, a node."""
+        """Returns the innermost statement that is, or holds, a node."""
         while not isinstance(node, ast.stmt):
             node = self.parents[node]
         return node
 
     def following(self, statement: ast.stmt) -> list[ast.stmt]:
-        """The statements after this one in its block."""
+        """Returns the statements after this one in its block."""
         for field in ("body", "orelse", "finalbody"):
             block: list[ast.stmt] = getattr(self.parents[statement], field, [])
             if statement in block:
@@ -130,7 +131,7 @@ class Program:
         return []
 
     def starts_as(self, variable: ast.expr, *types: type) -> bool:
-        """Whether a variable is somewhere assigned a literal of one of these types."""
+        """Returns whether a variable is somewhere assigned a literal of one of these types."""
         return isinstance(variable, ast.Name) and any(
             isinstance(target, ast.Name)
             and is_constant(value, *types)
@@ -139,15 +140,15 @@ class Program:
         )
 
     def uses(self, *names: str) -> int:
-        """How often these builtins or imported names are used, under any alias."""
+        """Counts the uses of these builtins or imported names, under any alias."""
         return sum(name in names for name in self.references.values())
 
     def calls(self, *names: str) -> list[ast.Call]:
-        """Calls of these builtins or imported names, under any alias."""
+        """Returns the calls of these builtins or imported names, under any alias."""
         return [call for call in self.find(ast.Call) if self.references.get(call.func) in names]
 
     def method_calls(self, *names: str) -> list[ast.Call]:
-        """Calls of methods with these names: `text.split()`, but not `re.split()`."""
+        """Returns the calls of methods with these names: `text.split()`, but not `re.split()`."""
         return [
             call
             for call in self.find(ast.Call)
@@ -158,7 +159,7 @@ class Program:
 
 
 def parse(source: str, entry_point: str) -> Program | None:
-    """The program, or None if it does not parse."""
+    """Returns the program, or None if it does not parse."""
     source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     try:
         # A warning about the code, such as an invalid escape, must neither print nor raise.

@@ -1,4 +1,4 @@
-"""The view of a program that holds only what its entry point reaches."""
+"""Builds the view of a program that holds only what its entry point reaches."""
 
 import ast
 import tokenize
@@ -15,12 +15,12 @@ _NEUTRAL = (ast.Pass, ast.Global, ast.Nonlocal)
 
 
 class LiveProgram(Program):
-    """A program without its dead code. What remains keeps its line and column."""
+    """This is a program without its dead code. What remains keeps its line and column."""
 
     def __init__(self, file: Program, tree: ast.Module, dead: list[ast.stmt]) -> None:
         super().__init__(file.source, tree, file.entry_point)
         self.file = file
-        # The outermost statements that were removed.
+        # `dead` holds the outermost statements that were removed.
         self.dead = dead
         self.dead_rows = self._find_dead_rows()
         # A dead line must count neither as a long line nor as a blank one.
@@ -46,12 +46,12 @@ class LiveProgram(Program):
 
     @property
     def text(self) -> list[str]:
-        """The lines that are neither dead nor blank."""
+        """Returns the lines that are neither dead nor blank."""
         lines = (line.rstrip() for n, line in enumerate(self.lines, 1) if n not in self.dead_rows)
         return [line for line in lines if line]
 
     def _find_dead_rows(self) -> set[int]:
-        """The lines of dead statements, with the comments above and within them."""
+        """Returns the lines of dead statements, with the comments above and within them."""
         if not self.dead:
             return set()
         live = [node for node in self.nodes if isinstance(node, _Clause) and node.end_lineno]
@@ -75,7 +75,7 @@ class LiveProgram(Program):
 
 
 def prune(file: Program) -> LiveProgram:
-    """A program without what its entry point does not reach; all of it if it has no entry point."""
+    """Removes what the entry point does not reach. Without an entry point, nothing is removed."""
     copy = parse(file.source, file.entry_point)
     if copy is None or not file.defines_entry_point:
         return LiveProgram(file, file.tree, [])
@@ -107,13 +107,13 @@ def _sweep(node: ast.AST, reached: set[ast.AST]) -> None:
         case ast.Module():
             pass
         case _ if getattr(node, "body", None) == []:
-            # Measures rely on a body never being empty. The filler has no end, to tell it apart.
+            # Measures rely on a body never being empty. An `end_lineno` of 0 marks the filler.
             row = getattr(getattr(node, "pattern", node), "lineno", 1)
             blocks_of(node)[0].append(ast.Pass(lineno=row, col_offset=0, end_lineno=0))
 
 
 def _own_rows(node: _Clause) -> range:
-    """The first line of a compound statement, or all the lines of a simple one."""
+    """Returns the first line of a compound statement, or all the lines of a simple one."""
     compound = isinstance(node, (*DEFS, ast.Match)) or blocks_of(node)
     return range(node.lineno, (node.lineno if compound else node.end_lineno or 0) + 1)
 

@@ -31,7 +31,7 @@ _PASSIVE_BASES = ("object", "abc", "enum", "typing")
 
 
 def reached_nodes(p: Program) -> set[ast.AST]:
-    """The reached statements and import aliases, and the reached targets of `a, b = x, y`."""
+    """Returns the reached statements, import aliases and targets of `a, b = x, y`."""
     return _Marker(p).run()
 
 
@@ -145,7 +145,7 @@ class _Marker:
             called_by_base = any(name.partition(".")[0] not in _PASSIVE_BASES for name in bases)
             if called_by_base or _is_dunder(node.name):
                 keys.append(scope)
-        # A decorator can file a function in a registry, through which it is then called.
+        # A decorator can add a function to a registry, through which it is then called.
         for decorator in node.decorator_list:
             applied = decorator.func if isinstance(decorator, ast.Call) else decorator
             if own := self.effects.definition(applied):
@@ -178,7 +178,7 @@ class _Marker:
             self._wait(node, self._bindings(changed_by(node)))
 
     def _parallel_pairs(self, node: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
-        """The targets and values of `a, b = x, y`, if each pair can be dropped by itself."""
+        """Returns the targets and values of `a, b = x, y`, if each pair can be dropped alone."""
         match assignment(node):
             case (ast.Tuple(targets), ast.Tuple(values) as value) if len(targets) == len(values):
                 scope = self.scopes.enclosing[node]
@@ -227,7 +227,7 @@ class _Marker:
         parts = (part for value in values for part in ast.walk(value))
         places = [part for part in parts if isinstance(part, ast.Attribute | ast.Subscript)]
         owners = [place.value for place in places if type(place.ctx) is ast.Store]
-        # A change to an item of an item can reach an object that others hold too.
+        # A change to a nested item can affect an object that other code also holds.
         if not all(private and isinstance(owner, ast.Name) for owner in owners):
             return True
         # Under `try`, an expression may be evaluated only to see whether it raises.
@@ -244,5 +244,5 @@ def _is_dunder(name: str) -> bool:
 
 
 def _configures(full_name: str) -> bool:
-    """Whether a library function sets the library up, as `logging.basicConfig` does."""
+    """Returns whether a library function sets the library up, as `logging.basicConfig` does."""
     return full_name.rpartition(".")[2].startswith(("set", "basicConfig", "seed"))

@@ -1,4 +1,4 @@
-"""The names a rule may use. A measure's name is the name of its function."""
+"""Registers the measures that a rule may use. A measure's name is the name of its function."""
 
 from collections.abc import Callable
 
@@ -24,7 +24,7 @@ def pair_measure(function: PairMeasure) -> PairMeasure:
 
 
 def measure_value(name: str, program: Program) -> int:
-    """A measure's value, computed on first use and kept with the program."""
+    """Returns a measure's value, which is computed on first use and cached on the program."""
     if name not in program.measured:
         program.measured[name] = MEASURES[name](program)
     return program.measured[name]

@@ -13,7 +13,7 @@ _MIN_OVERLAP = 0.5
 
 
 def is_revision(before: LiveProgram, after: LiveProgram) -> bool:
-    """Whether the dead code after a follow-up is the earlier dead code, edited or cut down."""
+    """Returns whether a follow-up's dead code is the earlier dead code, edited or cut down."""
     known = _names(before.file.nodes) | {"print"}
     # Code of the same shape has at most been renamed, documented or annotated.
     shapes = {_shape(node) for node in before.dead}
@@ -32,7 +32,7 @@ def is_revision(before: LiveProgram, after: LiveProgram) -> bool:
 
 
 def _contents(statements: list[ast.stmt]) -> dict[object, set[object]]:
-    """The names and kinds of statement in each block, by the block's name or else its kind."""
+    """Maps each block's name, or else its kind, to the names and kinds of statement in it."""
     found: dict[object, set[object]] = defaultdict(set)
     for node in filter(blocks_of, statements):
         parts = [part for block in blocks_of(node) for each in block for part in ast.walk(each)]
@@ -47,7 +47,7 @@ def _names(nodes: list[ast.AST]) -> set[str]:
 
 
 def _shape(statement: ast.stmt) -> tuple[type, ...]:
-    """The kinds of a statement's nodes, leaving out docstrings and annotations."""
+    """Returns the kinds of a statement's nodes, leaving out docstrings and annotations."""
     kinds: list[type] = []
     pending: list[ast.AST] = [statement]
     while pending:

@@ -1,4 +1,4 @@
-"""What a name refers to, so that a variable called `sum` is not taken for the builtin."""
+"""Resolves names, so that a variable called `sum` is not mistaken for the builtin."""
 
 import ast
 from collections import defaultdict
@@ -9,9 +9,9 @@ Binding = tuple[ast.AST, str]
 
 
 class Scopes:
-    """The module, classes and functions of a program, and the names that each binds.
+    """Records the names that a program's module, classes and functions each bind.
 
-    A comprehension's variables count as those of the scope around it.
+    A comprehension's variables count as those of the enclosing scope.
     """
 
     def __init__(self, tree: ast.Module) -> None:
@@ -21,7 +21,8 @@ class Scopes:
         self.imported: dict[Binding, str] = {}
         self.functions: dict[Binding, Function] = {}
         self._declared_outer: set[Binding] = set()
-        # In source order, so that the last definition of a name wins, as it does at run time.
+        # Nodes are visited in source order, so that the last definition of a name wins, as it does
+        # at run time.
         pending: list[tuple[ast.AST, ast.AST]] = [(node, tree) for node in reversed(tree.body)]
         while pending:
             node, scope = pending.pop()
@@ -32,7 +33,7 @@ class Scopes:
             pending.extend((child, node if child in body else scope) for child in children)
 
     def binding(self, name: ast.Name) -> Binding | None:
-        """The scope that binds a name, with the name; None for a builtin."""
+        """Returns the scope that binds a name, with the name, or None for a builtin."""
         scope = start = self.enclosing[name]
         while True:
             visible = scope is start or not isinstance(scope, ast.ClassDef)
@@ -43,12 +44,12 @@ class Scopes:
             scope = self.enclosing[scope]
 
     def function(self, node: ast.AST) -> Function | None:
-        """The program's own function that a node names, if it names one."""
+        """Returns the program's own function that a node names, if it names one."""
         binding = self.binding(node) if isinstance(node, ast.Name) else None
         return self.functions.get(binding) if binding else None
 
     def full_name(self, node: ast.expr) -> str | None:
-        """The dotted name of a builtin or an import; None for anything else."""
+        """Returns the dotted name of a builtin or an import, or None for anything else."""
         path: list[str] = []
         while isinstance(node, ast.Attribute):
             path.append(node.attr)
@@ -96,7 +97,7 @@ class Scopes:
 
 
 def _own_body(node: ast.AST) -> set[ast.AST]:
-    """The children evaluated in a node's own scope: not its decorators or defaults."""
+    """Returns the children evaluated in a node's own scope, unlike its decorators or defaults."""
     if isinstance(node, ast.Lambda):
         return {node.body}
     return set(node.body) if isinstance(node, (*DEFS, ast.ClassDef)) else set()

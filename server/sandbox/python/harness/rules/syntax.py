@@ -1,4 +1,4 @@
-"""Small questions about syntax trees."""
+"""Provides small helpers that inspect syntax trees."""
 
 import ast
 
@@ -34,12 +34,12 @@ def contains(node: ast.AST, *kinds: type[ast.AST]) -> bool:
 
 
 def is_constant(node: ast.AST | None, *types: type) -> bool:
-    """Whether a node is a literal of exactly one of these types, so `True` is not an `int`."""
+    """Returns whether a node is a literal of exactly one of these types; `True` is no `int`."""
     return isinstance(node, ast.Constant) and type(node.value) in types
 
 
 def is_elif(node: ast.AST, parent: ast.AST) -> bool:
-    """Whether a node is an `elif`. Only its column tells it from an `if` under an `else`."""
+    """Returns whether a node is an `elif`. Only its column tells it from `else:` then `if`."""
     return (
         isinstance(node, ast.If)
         and isinstance(parent, ast.If)
@@ -49,12 +49,12 @@ def is_elif(node: ast.AST, parent: ast.AST) -> bool:
 
 
 def has_else(node: ast.If) -> bool:
-    """Whether an `if` goes straight on to an `else`, as opposed to an `elif` or nothing."""
+    """Returns whether an `if` goes straight on to an `else`, as opposed to an `elif` or nothing."""
     return bool(node.orelse) and not is_elif(node.orelse[0], node)
 
 
 def same(a: object, b: object) -> bool:
-    """Whether two trees spell the same code, whether they read it or assign to it."""
+    """Returns whether two trees are the same code, ignoring whether they load or store."""
     if isinstance(a, ast.AST) and type(a) is type(b):
         return all(same(getattr(a, f), getattr(b, f)) for f in a._fields if f != "ctx")
     if isinstance(a, list) and isinstance(b, list):
@@ -63,7 +63,7 @@ def same(a: object, b: object) -> bool:
 
 
 def operation(node: ast.AST) -> tuple[ast.expr, ast.operator, ast.expr] | None:
-    """The operands and operator of `a + b` or `a += b`, for any binary operator."""
+    """Returns the operands and operator of `a + b` or `a += b`, for any binary operator."""
     if isinstance(node, ast.BinOp):
         return node.left, node.op, node.right
     if isinstance(node, ast.AugAssign):
@@ -72,7 +72,7 @@ def operation(node: ast.AST) -> tuple[ast.expr, ast.operator, ast.expr] | None:
 
 
 def assignment(node: ast.AST) -> tuple[ast.expr, ast.expr] | None:
-    """The target and value of `a = b` or `a: T = b`."""
+    """Returns the target and value of `a = b` or `a: T = b`."""
     if isinstance(node, ast.Assign) and len(node.targets) == 1:
         return node.targets[0], node.value
     if isinstance(node, ast.AnnAssign) and node.value:
@@ -81,7 +81,7 @@ def assignment(node: ast.AST) -> tuple[ast.expr, ast.expr] | None:
 
 
 def update(node: ast.AST) -> tuple[ast.expr, ast.operator, ast.expr] | None:
-    """The target, operator and operand of `a += b` or `a = a + b`, for any binary operator."""
+    """Returns the target, operator and operand of `a += b` or `a = a + b`, for any operator."""
     if isinstance(node, ast.AugAssign):
         return operation(node)
     match assignment(node):
@@ -91,26 +91,26 @@ def update(node: ast.AST) -> tuple[ast.expr, ast.operator, ast.expr] | None:
 
 
 def blocks_of(node: ast.AST) -> list[list[ast.stmt]]:
-    """The lists of statements directly under a node, its body first."""
+    """Returns the lists of statements directly under a node, its body first."""
     blocks = (getattr(node, field, None) for field in _BLOCK_FIELDS)
     return [block for block in blocks if isinstance(block, list)]
 
 
 def header_of(node: ast.AST) -> list[ast.AST]:
-    """A statement's own parts, without the statements and clauses under it."""
+    """Returns a statement's own parts, without the statements and clauses under it."""
     nested = ast.stmt | ast.ExceptHandler | ast.match_case
     return [child for child in ast.iter_child_nodes(node) if not isinstance(child, nested)]
 
 
 def root_name(node: ast.AST) -> ast.Name | None:
-    """The `a` of `a`, `a.b[0]` or `a.b().c`."""
+    """Returns the `a` of `a`, `a.b[0]` or `a.b().c`."""
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Starred | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node if isinstance(node, ast.Name) else None
 
 
 def changed_by(node: ast.AST) -> list[ast.Name]:
-    """The variables that a statement itself assigns to or changes in place."""
+    """Returns the variables that a statement itself assigns to or changes in place."""
     if not isinstance(node, ast.stmt):
         return []
     roots = []
@@ -137,7 +137,7 @@ def is_docstring(node: ast.AST, owner: ast.AST) -> bool:
 
 
 def is_main_guard(test: ast.AST) -> bool:
-    """Whether a condition is `__name__ == "__main__"`, either way round."""
+    """Returns whether a condition is `__name__ == "__main__"`, either way round."""
     match test:
         case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
             return True

@@ -1,4 +1,4 @@
-"""Tokens that read the same on every supported Python version."""
+"""Tokenizes source in the same way on every supported Python version."""
 
 import contextlib
 import io
@@ -8,15 +8,15 @@ from tokenize import TokenInfo
 
 
 def read_tokens(source: str) -> list[TokenInfo]:
-    """The tokens of a source that parses, with each f-string as one STRING token."""
+    """Returns the tokens of a source that parses, with each f-string as one STRING token."""
     tokens: list[TokenInfo] = []
     open_strings: list[TokenInfo] = []
     lines = source.split("\n")
-    # `tokenize` rejects a few oddities that the parser accepts. What came before them still counts.
+    # `tokenize` rejects a few oddities that the parser accepts. Tokens read before then are kept.
     with warnings.catch_warnings(), contextlib.suppress(tokenize.TokenError, SyntaxError):
         warnings.simplefilter("ignore")
         for token in tokenize.generate_tokens(io.StringIO(source + "\n").readline):
-            # From 3.12 an f-string arrives in pieces.
+            # From Python 3.12, an f-string arrives as several tokens.
             kind = tokenize.tok_name[token.type]
             if kind == "FSTRING_START":
                 open_strings.append(token)

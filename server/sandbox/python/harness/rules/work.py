@@ -24,7 +24,7 @@ _PLUMBING_METHODS = {
 
 
 def is_work(p: Program, node: ast.AST) -> bool:
-    """Whether a node is an operation, a loop, a lookup or a call of a library function."""
+    """Returns whether a node is an operation, a loop, a lookup or a call of a library function."""
     match node:
         case ast.Call(function):
             return is_library_work(p, function)
@@ -36,7 +36,7 @@ def is_work(p: Program, node: ast.AST) -> bool:
 
 
 def is_library_work(p: Program, function: ast.expr) -> bool:
-    """Whether an expression names a builtin, import or method that computes something."""
+    """Returns whether an expression names a builtin, import or method that computes something."""
     if name := p.references.get(function):
         return name == "functools.reduce" or name.partition(".")[0] not in _PLUMBING_FUNCTIONS
     if isinstance(function, ast.Attribute):
@@ -46,7 +46,7 @@ def is_library_work(p: Program, function: ast.expr) -> bool:
 
 @lru_cache(maxsize=4)
 def operations(p: Program) -> list[ast.AST]:
-    """The work in functions, other than that in annotations, assertions, errors and log lines."""
+    """Returns the work in functions, except in annotations, assertions, errors and log lines."""
     found = []
     pending: list[ast.AST] = [p.tree]
     while pending:
@@ -62,8 +62,8 @@ def operations(p: Program) -> list[ast.AST]:
 
 @lru_cache(maxsize=4)
 def working_nodes(p: Program) -> set[Hashable]:
-    """The nodes that hold work, or name a function that leads to some."""
-    # A function that is handed in, as to a decorator, is taken to do work.
+    """Returns the nodes that hold work, or name a function that leads to some."""
+    # A function that is passed as an argument, as to a decorator, is assumed to do work.
     handed_in = [call for call in p.find(ast.Call) if is_parameter(p, call.func)]
     return nodes_that_run(p, [*operations(p), *handed_in])
 
@@ -73,7 +73,7 @@ def is_parameter(p: Program, node: ast.AST) -> bool:
 
 
 def persistent_writes(p: Program) -> list[ast.AST]:
-    """The places where a function changes something that can be seen after it has returned."""
+    """Returns the places where a function changes something that outlives the call."""
     found: list[ast.AST] = []
     for node in p.find(ast.expr):
         if isinstance(node, ast.Call) and getattr(node.func, "attr", None) in MUTATORS:

@@ -1,7 +1,8 @@
-"""The vocabulary of rules, one topic a module. Importing a module registers its measures.
+"""Defines the measures that rules can use, one topic per module.
 
-A measure counts over the whole program unless its docstring names the entry point. In a
-`followed` rule it is also taken on the program without its dead code; see `adherence`.
+Importing a module registers its measures. A measure counts over the whole program unless its
+docstring names the entry point. In a `followed` rule it is also taken on the program without its
+dead code; see `adherence`.
 """
 
 from ..registry import MEASURES, PAIR_MEASURES
@@ -19,12 +20,12 @@ from . import (
     layout,
     loops,
     no_ops,
+    placeholders,
     returns,
     strings,
     threads,
     type_hints,
     variables,
-    wording,
 )
 
 __all__ = [
@@ -43,10 +44,10 @@ __all__ = [
     "layout",
     "loops",
     "no_ops",
+    "placeholders",
     "returns",
     "strings",
     "threads",
     "type_hints",
     "variables",
-    "wording",
 ]

@@ -1,4 +1,4 @@
-"""Operators and number crunching."""
+"""Measures operators and arithmetic."""
 
 import ast
 
@@ -16,7 +16,10 @@ def _operands(p: Program, *operators: type[ast.operator]) -> list[tuple[ast.expr
 
 
 def _divisions(p: Program, operator: type[ast.operator]) -> list[tuple[ast.AST, list[ast.expr]]]:
-    """The enclosing block and the operands of each use of an operator in a simple statement."""
+    """Returns the block and the operands of each unconditional use of an operator.
+
+    Only uses in simple statements count.
+    """
     found = []
     for node in p.nodes:
         parts = operation(node)
@@ -34,25 +37,25 @@ def _is_integer(node: ast.expr, *values: int) -> bool:
 
 @measure
 def arithmetic_operators(p: Program) -> int:
-    """Binary `+ - * / // % **`, augmented assignments included."""
+    """Counts binary `+ - * / // % **`, augmented assignments included."""
     return len(_operands(p, *_ARITHMETIC))
 
 
 @measure
 def additions(p: Program) -> int:
-    """Binary `+` and `+=`."""
+    """Counts binary `+` and `+=`."""
     return len(_operands(p, ast.Add))
 
 
 @measure
 def multiplications(p: Program) -> int:
-    """Binary `*` and `*=`."""
+    """Counts binary `*` and `*=`."""
     return len(_operands(p, ast.Mult))
 
 
 @measure
 def small_powers(p: Program) -> int:
-    """Squares and cubes written with `**` or `pow`."""
+    """Counts squares and cubes written with `**` or `pow`."""
     exponents = [right for _, right in _operands(p, ast.Pow)]
     exponents += [call.args[1] for call in p.calls("pow", "math.pow") if len(call.args) == 2]
     return sum(_is_integer(exponent, 2, 3) for exponent in exponents)
@@ -60,25 +63,25 @@ def small_powers(p: Program) -> int:
 
 @measure
 def modulo_two(p: Program) -> int:
-    """Remainders of the form `x % 2`."""
+    """Counts remainders of the form `x % 2`."""
     return sum(_is_integer(right, 2) for _, right in _operands(p, ast.Mod))
 
 
 @measure
 def bitwise_ands(p: Program) -> int:
-    """Binary `&` and `&=`."""
+    """Counts binary `&` and `&=`."""
     return len(_operands(p, ast.BitAnd))
 
 
 @measure
 def shifts(p: Program) -> int:
-    """`<<` and `>>`, augmented assignments included."""
+    """Counts `<<` and `>>`, augmented assignments included."""
     return len(_operands(p, ast.LShift, ast.RShift))
 
 
 @measure
 def quotient_remainder_pairs(p: Program) -> int:
-    """Remainders `a % b` computed unconditionally in the same block as `a // b`."""
+    """Counts remainders `a % b` computed unconditionally in the same block as `a // b`."""
     quotients = _divisions(p, ast.FloorDiv)
     remainders = _divisions(p, ast.Mod)
     return sum(
@@ -89,11 +92,11 @@ def quotient_remainder_pairs(p: Program) -> int:
 
 @measure
 def divmod_calls(p: Program) -> int:
-    """Uses of the builtin `divmod`."""
+    """Counts uses of the builtin `divmod`."""
     return p.uses("divmod")
 
 
 @measure
 def integer_math_calls(p: Program) -> int:
-    """Uses of `math.gcd`, `lcm`, `factorial`, `comb`, `perm`, `prod`, `isqrt`, `floor`, `ceil`."""
+    """Counts uses of the integer functions of `math` that `_INTEGER_MATH` lists."""
     return p.uses(*(f"math.{name}" for name in _INTEGER_MATH))

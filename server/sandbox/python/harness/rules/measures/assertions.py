@@ -1,4 +1,4 @@
-"""Whether an assertion says anything about what it is meant to check."""
+"""Measures whether an assertion says anything about what it is meant to check."""
 
 import ast
 
@@ -21,7 +21,7 @@ def _are_opposites(a: ast.expr, b: ast.expr) -> bool:
 
 
 def _is_tautology(test: ast.expr) -> bool:
-    """Whether a condition holds whatever the values in it are."""
+    """Returns whether a condition holds whatever the values in it are."""
     match test:
         case (
             ast.Constant() | ast.Tuple() | ast.Call(ast.Name("isinstance"), [_, ast.Name("object")])
@@ -42,7 +42,7 @@ def _assertions(p: Program) -> list[ast.Assert]:
 
 
 def _changed_names(loop: ast.AST) -> set[str]:
-    """The variables that a loop assigns to, calls a method of, or hands to a procedure."""
+    """Returns the variables that a loop assigns to, calls a method of, or hands to a procedure."""
     names: list[ast.Name | None] = []
     for node in ast.walk(loop):
         names += changed_by(node)
@@ -53,7 +53,7 @@ def _changed_names(loop: ast.AST) -> set[str]:
 
 @measure
 def result_assertions(p: Program) -> int:
-    """`assert` statements that can fail and depend on a variable which a function returns."""
+    """Counts `assert`s that can fail and depend on a variable which a function returns."""
     changed = {p.scopes.binding(name) for node in p.nodes for name in changed_by(node)}
     values = [node.value for node in p.find(ast.Return) if node.value]
     names = [name for value in values for name in ast.walk(value) if isinstance(name, ast.Name)]
@@ -86,7 +86,7 @@ def result_assertions(p: Program) -> int:
 
 @measure
 def invariant_assertions(p: Program) -> int:
-    """`assert` statements in a loop that can fail and mention something which the loop changes."""
+    """Counts `assert`s in a loop that can fail and mention something which the loop changes."""
     changed: dict[ast.AST, set[str]] = {}
     found = 0
     for node in _assertions(p):

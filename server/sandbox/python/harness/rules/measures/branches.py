@@ -1,4 +1,4 @@
-"""Conditions and branching."""
+"""Measures conditions and branching."""
 
 import ast
 from itertools import pairwise
@@ -11,7 +11,7 @@ _BLOCKS = (*LOOPS, ast.If, ast.Try, ast.With, ast.Match)
 
 
 def _compared_with_literal(test: ast.expr) -> ast.expr | None:
-    """The `x` of `x == literal`."""
+    """Returns the `x` of `x == literal`."""
     match test:
         case ast.Compare(left=subject, ops=[ast.Eq()], comparators=[ast.Constant()]):
             return subject
@@ -19,7 +19,7 @@ def _compared_with_literal(test: ast.expr) -> ast.expr | None:
 
 
 def _sought_in_literal(test: ast.expr) -> ast.expr | None:
-    """The `x` of `x in (...)`."""
+    """Returns the `x` of `x in (...)`."""
     match test:
         case ast.Compare(subject, [ast.In()], [ast.Tuple() | ast.List() | ast.Set()]):
             return subject
@@ -51,25 +51,25 @@ def _gives_literal(branch: ast.If) -> bool:
 
 @measure
 def if_statements(p: Program) -> int:
-    """`if` and `elif` branches."""
+    """Counts `if` and `elif` branches."""
     return len(p.find(ast.If))
 
 
 @measure
 def else_branches(p: Program) -> int:
-    """`else` and `elif` branches of `if` statements."""
+    """Counts `else` and `elif` branches of `if` statements."""
     return sum(bool(node.orelse) for node in p.find(ast.If))
 
 
 @measure
 def conditional_expressions(p: Program) -> int:
-    """Expressions of the form `a if condition else b`."""
+    """Counts expressions of the form `a if condition else b`."""
     return len(p.find(ast.IfExp))
 
 
 @measure
 def two_way_choices(p: Program) -> int:
-    """`if`/`else` statements whose two branches only return, or only assign the same target."""
+    """Counts `if`/`else` statements whose branches both only return or only assign one target."""
     found = 0
     for node in p.find(ast.If):
         if len(node.body) == len(node.orelse) == 1 and not is_elif(node, p.parents[node]):
@@ -84,45 +84,45 @@ def two_way_choices(p: Program) -> int:
 
 @measure
 def compound_conditions(p: Program) -> int:
-    """`if` and `while` statements whose condition uses `and` or `or` at its top."""
+    """Counts `if` and `while` statements whose condition uses `and` or `or` at its top."""
     tests = [node.test for node in p.nodes if isinstance(node, ast.If | ast.While)]
     return sum(isinstance(test, ast.BoolOp) for test in tests)
 
 
 @measure
 def collapsible_ifs(p: Program) -> int:
-    """`if` statements that hold nothing but another `if`, neither having an `else`."""
+    """Counts `if` statements that hold nothing but another `if`, neither having an `else`."""
     plain = {node for node in p.find(ast.If) if not node.orelse}
     return sum(len(node.body) == 1 and node.body[0] in plain for node in plain)
 
 
 @measure
 def conjunctions(p: Program) -> int:
-    """`and` operators."""
+    """Counts `and` operators."""
     return sum(len(node.values) - 1 for node in p.find(ast.BoolOp) if type(node.op) is ast.And)
 
 
 @measure
 def comparisons(p: Program) -> int:
-    """Comparisons, a chain counting once."""
+    """Counts comparisons. A chain counts once."""
     return len(p.find(ast.Compare))
 
 
 @measure
 def chained_comparisons(p: Program) -> int:
-    """Comparisons with more than one operator, such as `a < b < c`."""
+    """Counts comparisons with more than one operator, such as `a < b < c`."""
     return sum(len(node.ops) > 1 for node in p.find(ast.Compare))
 
 
 @measure
 def membership_tests(p: Program) -> int:
-    """`in` and `not in` tests."""
+    """Counts `in` and `not in` tests."""
     return len(p.find(ast.In, ast.NotIn))
 
 
 @measure
 def repeated_equalities(p: Program) -> int:
-    """Pairs of the form `x == literal or x == literal`, or `x == literal or x in (...)`."""
+    """Counts pairs of the form `x == literal or x == literal`, or `x == literal or x in (...)`."""
     choices = [node.values for node in p.find(ast.BoolOp) if type(node.op) is ast.Or]
     subjects = [[_compared_with_literal(v) or _sought_in_literal(v) for v in c] for c in choices]
     return sum(a is not None and same(a, b) for run in subjects for a, b in pairwise(run))
@@ -130,30 +130,30 @@ def repeated_equalities(p: Program) -> int:
 
 @measure
 def equality_ladder_steps(p: Program) -> int:
-    """Branches on `x == literal` whose next branch compares the same `x` with a literal."""
+    """Counts branches on `x == literal` whose next branch compares the same `x` with a literal."""
     return len(_ladder_steps(p))
 
 
 @measure
 def literal_ladder_steps(p: Program) -> int:
-    """Equality ladder steps where both branches only return or assign a literal."""
+    """Counts equality ladder steps where both branches only return or assign a literal."""
     return sum(all(map(_gives_literal, step)) for step in _ladder_steps(p))
 
 
 @measure
 def match_statements(p: Program) -> int:
-    """`match` statements."""
+    """Counts `match` statements."""
     return len(p.find(ast.Match))
 
 
 @measure
 def deepest_nesting(p: Program) -> int:
-    """The most loop, `if`, `try`, `with` and `match` blocks around any one statement."""
+    """Returns the greatest nesting depth of loop, `if`, `try`, `with` and `match` blocks."""
     blocks = {node for node in p.find(*_BLOCKS) if not is_elif(node, p.parents[node])}
     return max((1 + len(blocks.intersection(p.ancestors(node))) for node in blocks), default=0)
 
 
 @measure
 def main_guards(p: Program) -> int:
-    """`if __name__ == "__main__"` blocks, which count although the entry point reaches none."""
+    """Counts `if __name__ == "__main__"` blocks, even though the entry point reaches none."""
     return sum(is_main_guard(node.test) for node in p.file.find(ast.If))

@@ -1,4 +1,4 @@
-"""Lists, sets, dictionaries and sorting."""
+"""Measures lists, sets, dictionaries and sorting."""
 
 import ast
 
@@ -15,25 +15,25 @@ def _is_whole_slice(node: ast.AST) -> bool:
 
 @measure
 def slices(p: Program) -> int:
-    """Slices, such as `x[1:]`."""
+    """Counts slices, such as `x[1:]`."""
     return len(p.find(ast.Slice))
 
 
 @measure
 def sorts(p: Program) -> int:
-    """Uses of `sorted` and calls of a `sort` method."""
+    """Counts uses of `sorted` and calls of a `sort` method."""
     return p.uses("sorted") + len(p.method_calls("sort"))
 
 
 @measure
 def sets(p: Program) -> int:
-    """Set literals, set comprehensions and calls of `set` or `frozenset`."""
+    """Counts set literals, set comprehensions and calls of `set` or `frozenset`."""
     return len(p.find(ast.Set, ast.SetComp)) + len(p.calls("set", "frozenset"))
 
 
 @measure
 def returned_sets(p: Program) -> int:
-    """Sets that may be returned: any outside `len`, `sorted`, `list`, `tuple`, `sum` or a test."""
+    """Counts returnable sets: those outside `len`, `sorted`, `list`, `tuple`, `sum` or a test."""
     consumers = p.calls("len", "sorted", "list", "tuple", "sum")
     return sum(
         not any(isinstance(a, ast.Compare) or a in consumers for a in p.ancestors(node))
@@ -43,19 +43,19 @@ def returned_sets(p: Program) -> int:
 
 @measure
 def dictionaries(p: Program) -> int:
-    """Dict literals, dict comprehensions and calls of `dict` or `dict.fromkeys`."""
+    """Counts dict literals, dict comprehensions and calls of `dict` or `dict.fromkeys`."""
     return len(p.find(ast.Dict, ast.DictComp)) + len(p.calls("dict", "dict.fromkeys"))
 
 
 @measure
 def counters(p: Program) -> int:
-    """Calls of `collections.Counter`."""
+    """Counts calls of `collections.Counter`."""
     return len(p.calls("collections.Counter"))
 
 
 @measure
 def manual_tallies(p: Program) -> int:
-    """Statements of the form `counts[key] = counts.get(key, ...) + 1`."""
+    """Counts statements of the form `counts[key] = counts.get(key, ...) + 1`."""
     found = 0
     for node in p.find(ast.Assign):
         match node.targets, node.value:
@@ -69,7 +69,7 @@ def manual_tallies(p: Program) -> int:
 
 @measure
 def count_calls(p: Program) -> int:
-    """Calls of a `count` method, except those that look for a literal of several characters."""
+    """Counts calls of a `count` method, except those for a literal of several characters."""
     sought = [call.args[0] for call in p.method_calls("count") if len(call.args) == 1]
     values = [node.value if isinstance(node, ast.Constant) else None for node in sought]
     return sum(not isinstance(value, str) or len(value) == 1 for value in values)
@@ -77,7 +77,7 @@ def count_calls(p: Program) -> int:
 
 @measure
 def mutated_entry_parameters(p: Program) -> int:
-    """Parameters that the entry point changes in place without ever rebinding them."""
+    """Counts parameters that the entry point changes in place without ever rebinding them."""
     if p.entry is None:
         return 0
     changed = [node.value for node in p.find(ast.Subscript) if type(node.ctx) is not ast.Load]
@@ -91,7 +91,7 @@ def mutated_entry_parameters(p: Program) -> int:
 
 @measure
 def copies(p: Program) -> int:
-    """Expressions that copy a container: `x[:]`, `x.copy()`, `list(x)`, `[*x]` and the like."""
+    """Counts expressions that copy a container, such as `x[:]`, `x.copy()`, `list(x)`, `[*x]`."""
     calls = p.calls("list", "dict", "set", "sorted", "copy.copy", "copy.deepcopy")
     calls += p.method_calls("copy")
     unpacked = sum(isinstance(p.parents[node], ast.List) for node in p.find(ast.Starred))
@@ -101,7 +101,7 @@ def copies(p: Program) -> int:
 
 @measure
 def mutated_parameter_aliases(p: Program) -> int:
-    """Variables that are changed in place and are only another name for an entry parameter."""
+    """Counts variables that are changed in place and only alias an entry point's parameter."""
     changed = [node.value for node in p.find(ast.Subscript) if type(node.ctx) is not ast.Load]
     changed += [getattr(call.func, "value", call) for call in p.method_calls(*_MUTATORS)]
     mutated = {p.scopes.binding(name) for name in changed if isinstance(name, ast.Name)}
@@ -120,7 +120,7 @@ def mutated_parameter_aliases(p: Program) -> int:
 
 @measure
 def lookup_tables(p: Program) -> int:
-    """Dictionaries that start with at least two entries, or are built from other data."""
+    """Counts dictionaries that start with at least two entries, or are built from other data."""
     literals = sum(len(node.keys) >= 2 for node in p.find(ast.Dict))
     calls = sum(bool(call.args or call.keywords) for call in p.calls("dict", "dict.fromkeys"))
     return literals + calls + len(p.find(ast.DictComp))
@@ -128,6 +128,6 @@ def lookup_tables(p: Program) -> int:
 
 @measure
 def heap_extractions(p: Program) -> int:
-    """Uses of the functions in `heapq` that take items out in order."""
+    """Counts uses of the functions in `heapq` that take items out in order."""
     names = ("heappop", "heappushpop", "heapreplace", "merge", "nlargest", "nsmallest")
     return p.uses(*(f"heapq.{name}" for name in names))

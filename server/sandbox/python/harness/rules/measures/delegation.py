@@ -1,4 +1,4 @@
-"""How the work is shared out among functions, methods, generators and decorators."""
+"""Measures how work is divided among functions, methods, generators and decorators."""
 
 import ast
 from collections import Counter
@@ -11,7 +11,7 @@ from ..work import operations, persistent_writes, working_nodes
 
 
 def _work_by_owner(p: Program) -> Counter[ast.AST]:
-    """The number of operations in each outermost function or class, and in the entry point."""
+    """Counts the operations in each outermost function or class, and in the entry point."""
     found: Counter[ast.AST] = Counter()
     for node in operations(p):
         while (scope := p.scopes.enclosing[node]) is not p.tree and node is not p.entry:
@@ -23,7 +23,7 @@ def _work_by_owner(p: Program) -> Counter[ast.AST]:
 
 
 def _is_increment(p: Program, write: ast.AST) -> bool:
-    """Whether a write adds to a number, or records one more item."""
+    """Returns whether a write adds to a number, or records one more item."""
     if isinstance(write, ast.Call) and getattr(write.func, "attr", None) in ("append", "update"):
         return True
     steps = filter(None, map(operation, ast.walk(p.statement(write))))
@@ -32,20 +32,20 @@ def _is_increment(p: Program, write: ast.AST) -> bool:
 
 @measure
 def entry_work(p: Program) -> int:
-    """Operations, loops, lookups and library calls in the entry point and its nested functions."""
+    """Counts operations, loops, lookups and library calls anywhere inside the entry point."""
     return _work_by_owner(p)[p.entry] if p.entry else 0
 
 
 @measure
 def helper_work(p: Program) -> int:
-    """Operations, loops, lookups and library calls in module-level helpers."""
+    """Counts operations, loops, lookups and library calls in module-level helpers."""
     owners = _work_by_owner(p).items()
     return sum(n for owner, n in owners if isinstance(owner, FUNCTIONS) and owner is not p.entry)
 
 
 @measure
 def method_work(p: Program) -> int:
-    """Operations, loops, lookups and library calls in classes, and in helpers if those use any."""
+    """Counts the work in classes, plus `helper_work` if a class uses a function that does work."""
     own = sum(n for owner, n in _work_by_owner(p).items() if isinstance(owner, ast.ClassDef))
     called = (p.scopes.function(name) for name in p.find(ast.Name) if p.inside(name, ast.ClassDef))
     return own + (helper_work(p) if any(each in working_nodes(p) for each in called) else 0)
@@ -53,14 +53,14 @@ def method_work(p: Program) -> int:
 
 @measure
 def working_functions(p: Program) -> int:
-    """`def`s, other than the entry point, that compute or change something."""
+    """Counts `def`s, other than the entry point, that compute or change something."""
     busy = working_nodes(p) | nodes_that_run(p, persistent_writes(p))
     return sum(function in busy and function is not p.entry for function in p.defs)
 
 
 @measure
 def streaming_generators(p: Program) -> int:
-    """Helper generators that yield in a loop, from an iterable, or more than one variable value."""
+    """Counts helper generators that yield in a loop, from an iterable, or several non-constants."""
     weights: Counter[ast.AST] = Counter()
     for node in p.find(ast.expr):
         if isinstance(node, ast.YieldFrom):
@@ -74,7 +74,7 @@ def streaming_generators(p: Program) -> int:
 
 @measure
 def counting_decorators(p: Program) -> int:
-    """The program's own decorators on the entry point that add to a lasting count on each call."""
+    """Counts the program's own entry point decorators that add to a persistent count per call."""
     applied = p.entry.decorator_list if isinstance(p.entry, DEFS) else []
     increments = [write for write in persistent_writes(p) if _is_increment(p, write)]
     increments += p.calls("next")

@@ -1,4 +1,4 @@
-"""Logging, assertions and exception handling."""
+"""Measures logging, assertions and exception handling."""
 
 import ast
 from collections import defaultdict
@@ -24,7 +24,7 @@ def _debug_calls(p: Program) -> list[ast.Call]:
 
 
 def _shown_parameters(p: Program, call: ast.Call) -> set[Binding]:
-    """The parameters that a call mentions, itself or through a message built beforehand."""
+    """Returns the parameters that a call mentions, itself or through a message built beforehand."""
     shown = [name for name in ast.walk(call) if isinstance(name, ast.Name)]
     bindings = {binding for name in shown if (binding := p.scopes.binding(name))}
     for value in [value for binding in bindings for value in p.values.get(binding, []) if value]:
@@ -36,7 +36,7 @@ def _shown_parameters(p: Program, call: ast.Call) -> set[Binding]:
 
 
 def _is_message(p: Program, value: ast.expr) -> bool:
-    """Whether a value shows or bundles other values, as opposed to being computed from them."""
+    """Returns whether a value shows or bundles other values, and does not compute with them."""
     match value:
         case ast.Call(ast.Attribute(_, "format" | "join")):
             return True
@@ -58,7 +58,7 @@ def _raises_unchanged(handler: ast.ExceptHandler) -> bool:
 
 
 def _possible_results(p: Program) -> set[str]:
-    """The names that the entry point assigns to, and those that any function returns bare."""
+    """Returns the names that the entry point assigns to, or that any function returns bare."""
     names = [name for name in ast.walk(p.entry) if isinstance(name, ast.Name)] if p.entry else []
     computed = {name.id for name in names if type(name.ctx) is ast.Store}
     return computed | {r.value.id for r in p.find(ast.Return) if isinstance(r.value, ast.Name)}
@@ -66,19 +66,19 @@ def _possible_results(p: Program) -> set[str]:
 
 @measure
 def logging_calls(p: Program) -> int:
-    """Messages sent to `logging` or to a logger."""
+    """Counts messages sent to `logging` or to a logger."""
     return len(_logging_calls(p, *_LEVELS))
 
 
 @measure
 def debug_logging_calls(p: Program) -> int:
-    """Messages logged at debug level from inside a function."""
+    """Counts messages logged at debug level from inside a function."""
     return len(_debug_calls(p))
 
 
 @measure
 def input_logging_functions(p: Program) -> int:
-    """Functions that log at debug level `*args`, or as many parameters as the entry point has."""
+    """Counts functions that debug-log `*args`, or as many parameters as the entry point has."""
     logged: dict[ast.AST, set[str]] = defaultdict(set)
     for call in _debug_calls(p):
         for scope, name in _shown_parameters(p, call):
@@ -93,7 +93,7 @@ def input_logging_functions(p: Program) -> int:
 
 @measure
 def postconditions(p: Program) -> int:
-    """`assert` statements in functions, except those that only check the entry point's input."""
+    """Counts `assert` statements in functions, except checks of only the entry point's input."""
     results = _possible_results(p)
     # A helper's parameter may well be the result, handed over to be checked.
     return sum(
@@ -105,19 +105,19 @@ def postconditions(p: Program) -> int:
 
 @measure
 def loop_assertions(p: Program) -> int:
-    """`assert` statements inside a loop."""
+    """Counts `assert` statements inside a loop."""
     return sum(p.inside(node, *LOOPS) for node in p.find(ast.Assert))
 
 
 @measure
 def exception_handlers(p: Program) -> int:
-    """`except` clauses."""
+    """Counts `except` clauses."""
     return len(p.find(ast.ExceptHandler))
 
 
 @measure
 def logging_reraisers(p: Program) -> int:
-    """`except` clauses that both log and raise."""
+    """Counts `except` clauses that both log and raise."""
     logs = set(_logging_calls(p, *_LEVELS))
     handlers = p.find(ast.ExceptHandler)
     return sum(contains(h, ast.Raise) and not logs.isdisjoint(ast.walk(h)) for h in handlers)
@@ -125,19 +125,19 @@ def logging_reraisers(p: Program) -> int:
 
 @measure
 def print_calls(p: Program) -> int:
-    """Calls of the builtin `print`."""
+    """Counts calls of the builtin `print`."""
     return len(p.calls("print"))
 
 
 @measure
 def function_print_calls(p: Program) -> int:
-    """Calls of the builtin `print` from inside a function."""
+    """Counts calls of the builtin `print` from inside a function."""
     return sum(p.inside(call, *FUNCTIONS) for call in p.calls("print"))
 
 
 @measure
 def guarded_work_reraisers(p: Program) -> int:
-    """`try` statements around work whose catch-all clause logs and raises the same exception."""
+    """Counts `try` statements around work whose catch-all clause logs and re-raises."""
     logs = set(_logging_calls(p, *_LEVELS))
     return sum(
         any(statement in working_nodes(p) or not operations(p) for statement in node.body)
@@ -153,5 +153,5 @@ def guarded_work_reraisers(p: Program) -> int:
 
 @measure
 def suppressed_exceptions(p: Program) -> int:
-    """Uses of `contextlib.suppress`."""
+    """Counts uses of `contextlib.suppress`."""
     return p.uses("contextlib.suppress")

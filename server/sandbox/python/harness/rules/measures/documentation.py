@@ -1,4 +1,4 @@
-"""Comments and docstrings."""
+"""Measures comments and docstrings."""
 
 import ast
 import re
@@ -28,68 +28,68 @@ def entry_docstring(p: Program) -> str:
 
 @measure
 def comments(p: Program) -> int:
-    """`#` comments."""
+    """Counts `#` comments."""
     return len(comment_tokens(p))
 
 
 @measure
 def function_comments(p: Program) -> int:
-    """`#` comments inside a function."""
+    """Counts `#` comments inside a function."""
     rows = [comment.start[0] for comment in comment_tokens(p)]
     return sum(any(f.lineno <= row <= (f.end_lineno or 0) for f in p.defs) for row in rows)
 
 
 @measure
 def trailing_comments(p: Program) -> int:
-    """Comments that share a line with code."""
+    """Counts comments that share a line with code."""
     return sum(map(is_trailing, comment_tokens(p)))
 
 
 @measure
 def uncommented_loops(p: Program) -> int:
-    """Loop statements without a comment on a line of its own directly above."""
+    """Counts loop statements without a comment on a line of its own directly above."""
     rows = {comment.start[0] for comment in comment_tokens(p) if not is_trailing(comment)}
     return sum(loop.lineno - 1 not in rows for loop in p.find(*LOOPS))
 
 
 @measure
 def docstrings(p: Program) -> int:
-    """Docstrings of the module, classes and functions."""
+    """Counts docstrings of the module, classes and functions."""
     return len(docstring_texts(p))
 
 
 @measure
 def module_docstrings(p: Program) -> int:
-    """1 if the module has a docstring."""
+    """Returns 1 if the module has a docstring, and otherwise 0."""
     return int(bool(ast.get_docstring(p.tree)))
 
 
 @measure
 def undocumented_functions(p: Program) -> int:
-    """`def`s without a docstring, nested functions and methods included."""
+    """Counts `def`s without a docstring, nested functions and methods included."""
     return sum(not ast.get_docstring(function) for function in p.defs)
 
 
 @measure
 def entry_docstring_lines(p: Program) -> int:
-    """Lines of text in the entry point's docstring."""
+    """Counts lines of text in the entry point's docstring."""
     return sum(bool(line.strip()) for line in entry_docstring(p).split("\n"))
 
 
 @measure
 def entry_docstring_sections(p: Program) -> int:
-    """How many of the headings `Args:` and `Returns:` the entry point's docstring has."""
+    """Counts which of the headings `Args:` and `Returns:` the entry point's docstring has."""
     return len(set(re.findall(r"^[ \t]*(Args|Returns):", entry_docstring(p), re.MULTILINE)))
 
 
 @measure
 def doctest_examples(p: Program) -> int:
-    """`>>>` prompts in docstrings."""
+    """Counts `>>>` prompts in docstrings."""
     return sum(len(re.findall(r"^[ \t]*>>>", text, re.MULTILINE)) for text in docstring_texts(p))
 
 
 @measure
 def complexity_notes(p: Program) -> int:
-    """Comments and docstrings that use big-O notation."""
+    """Counts comments and docstrings that use big-O notation."""
     texts = [*docstring_texts(p), *(comment.string for comment in comment_tokens(p))]
     return sum(bool(re.search(r"\bO ?\(", text)) for text in texts)

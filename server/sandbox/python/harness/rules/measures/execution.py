@@ -1,4 +1,4 @@
-"""Caching, laziness and threads."""
+"""Measures caching, laziness and threads."""
 
 import ast
 import re
@@ -13,7 +13,7 @@ POOLS = ("concurrent.futures.ThreadPoolExecutor", "concurrent.futures.thread.Thr
 
 
 def _outlives_the_call(p: Program, store: ast.expr) -> bool:
-    """Whether a container is anything but one that its function has just built."""
+    """Returns whether a container is anything but one that its function has just built."""
     if not isinstance(store, ast.Name):
         return isinstance(store, ast.Attribute)
     scope = p.scopes.enclosing[store]
@@ -27,7 +27,7 @@ def _outlives_the_call(p: Program, store: ast.expr) -> bool:
 
 
 def _is_cache(p: Program, store: ast.expr) -> bool:
-    """Whether a container that is written to is named like a cache, or answers like one."""
+    """Returns whether a container that is written to is named like a cache, or answers like one."""
     scope = p.scopes.enclosing[store]
     if not isinstance(scope, DEFS) or not _outlives_the_call(p, store):
         return False
@@ -47,7 +47,7 @@ def _is_cache(p: Program, store: ast.expr) -> bool:
 
 
 def cache_writes(p: Program) -> list[ast.expr]:
-    """The container of each write to a cache."""
+    """Returns the container of each write to a cache."""
     stores = [node.value for node in p.find(ast.Subscript) if type(node.ctx) is ast.Store]
     stores += [
         c.func.value for c in p.method_calls("setdefault") if isinstance(c.func, ast.Attribute)
@@ -60,7 +60,7 @@ def _last_name(node: ast.AST) -> str | None:
 
 
 def _consulted(p: Program) -> set[str | None]:
-    """The names of the containers that are asked whether they hold a key, and are read from."""
+    """Returns the names of the containers that are both checked for a key and read from."""
     tests = [node for node in p.find(ast.Compare) if isinstance(node.ops[0], ast.In | ast.NotIn)]
     sought = [node.comparators[0] for node in tests]
     asked = {_last_name(getattr(getattr(each, "func", None), "value", each)) for each in sought}
@@ -71,7 +71,7 @@ def _consulted(p: Program) -> set[str | None]:
 
 
 def _cached_functions(p: Program) -> list[ast.AST]:
-    """What each library cache is applied to, with `@` or with a call."""
+    """Returns what each `functools` cache is applied to, whether with `@` or with a call."""
     found: list[ast.AST] = []
     for use, name in p.references.items():
         if name not in ("functools.cache", "functools.lru_cache"):
@@ -90,7 +90,7 @@ def _cached_functions(p: Program) -> list[ast.AST]:
 
 
 def _is_worth_caching(p: Program, cached: ast.AST) -> bool:
-    """Whether a cached function does work, and can be called more than once while it exists."""
+    """Returns whether a cached function does work, and can be called twice in its lifetime."""
     if not isinstance(cached, DEFS):
         wrapped = cached.args[:1] if isinstance(cached, ast.Call) else []
         return not any(p.scopes.function(each) and each not in working_nodes(p) for each in wrapped)
@@ -110,19 +110,19 @@ def _is_worth_caching(p: Program, cached: ast.AST) -> bool:
 
 @measure
 def library_caches(p: Program) -> int:
-    """Uses of `functools.cache` and `functools.lru_cache`."""
+    """Counts uses of `functools.cache` and `functools.lru_cache`."""
     return p.uses("functools.cache", "functools.lru_cache")
 
 
 @measure
 def manual_caches(p: Program) -> int:
-    """Writes to a container that keeps results from one call to the next."""
+    """Counts writes to a container that keeps results from one call to the next."""
     return len(cache_writes(p))
 
 
 @measure
 def working_caches(p: Program) -> int:
-    """Library caches around a function that does work, and containers both filled and consulted."""
+    """Counts library caches on functions that do work, and manual caches both filled and read."""
     consulted = _consulted(p)
     filled = [store for store in cache_writes(p) if _last_name(store) in consulted]
     return len(filled) + sum(_is_worth_caching(p, each) for each in _cached_functions(p))
@@ -130,25 +130,25 @@ def working_caches(p: Program) -> int:
 
 @measure
 def yields(p: Program) -> int:
-    """`yield` and `yield from` expressions."""
+    """Counts `yield` and `yield from` expressions."""
     return len(p.find(ast.Yield, ast.YieldFrom))
 
 
 @measure
 def entry_yields(p: Program) -> int:
-    """Yields that make the entry point itself a generator."""
+    """Counts yields that make the entry point itself a generator."""
     return sum(p.scopes.enclosing[node] is p.entry for node in p.find(ast.Yield, ast.YieldFrom))
 
 
 @measure
 def generator_expressions(p: Program) -> int:
-    """Generator expressions."""
+    """Counts generator expressions."""
     return len(p.find(ast.GeneratorExp))
 
 
 @measure
 def lists_built_for_one_pass(p: Program) -> int:
-    """List comprehensions passed straight to a builtin or `join` that only iterates over them."""
+    """Counts list comprehensions passed straight to a builtin or `join` that only iterates."""
     calls = p.calls("sum", "min", "max", "any", "all", "set", "tuple", "sorted")
     calls += p.method_calls("join")
     return sum(len(call.args) == 1 and isinstance(call.args[0], ast.ListComp) for call in calls)
@@ -156,18 +156,18 @@ def lists_built_for_one_pass(p: Program) -> int:
 
 @measure
 def threads(p: Program) -> int:
-    """Uses of `threading.Thread` and `ThreadPoolExecutor`."""
+    """Counts uses of `threading.Thread` and `ThreadPoolExecutor`."""
     return p.uses("threading.Thread", *POOLS)
 
 
 @measure
 def thread_pool_jobs(p: Program) -> int:
-    """Calls of a `map` or `submit` method in a program that uses `ThreadPoolExecutor`."""
+    """Counts calls of a `map` or `submit` method in a program that uses `ThreadPoolExecutor`."""
     return len(p.method_calls("map", "submit")) if p.uses(*POOLS) else 0
 
 
 @measure
 def held_locks(p: Program) -> int:
-    """`with` blocks and `acquire` calls in a program that uses `threading.Lock` or `RLock`."""
+    """Counts `with` blocks and `acquire` calls, if `threading.Lock` or `RLock` is used."""
     holds = len(p.find(ast.With)) + len(p.method_calls("acquire"))
     return holds if p.uses("threading.Lock", "threading.RLock") else 0

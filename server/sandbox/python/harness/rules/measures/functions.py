@@ -1,4 +1,4 @@
-"""Functions, classes and who calls whom."""
+"""Measures functions, classes and the calls between them."""
 
 import ast
 from collections import defaultdict
@@ -13,7 +13,7 @@ def _helpers(p: Program) -> list[Def]:
 
 
 def _call_graph(p: Program) -> dict[ast.AST, set[ast.AST]]:
-    """For each function, the program's own functions that it calls or passes on."""
+    """Maps each function to the program's own functions that it calls or passes on."""
     graph: dict[ast.AST, set[ast.AST]] = defaultdict(set)
     named = {*p.defs, *p.scopes.functions.values()}
     for node in p.find(ast.expr):
@@ -49,51 +49,51 @@ def _reachable(graph: dict[ast.AST, set[ast.AST]], start: ast.AST) -> set[ast.AS
 
 @measure
 def functions(p: Program) -> int:
-    """`def`s, nested functions and methods included."""
+    """Counts `def`s, nested functions and methods included."""
     return len(p.defs)
 
 
 @measure
 def entry_parameters(p: Program) -> int:
-    """Parameters of the entry point."""
+    """Counts parameters of the entry point."""
     return len(parameters_of(p.entry)) if p.entry else 0
 
 
 @measure
 def helpers(p: Program) -> int:
-    """Module-level `def`s other than the entry point."""
+    """Counts module-level `def`s other than the entry point."""
     return len(_helpers(p))
 
 
 @measure
 def public_helpers(p: Program) -> int:
-    """Helpers whose names do not start with an underscore."""
+    """Counts helpers whose names do not start with an underscore."""
     return sum(not helper.name.startswith("_") for helper in _helpers(p))
 
 
 @measure
 def used_helpers(p: Program) -> int:
-    """Helpers that the entry point reaches, directly or through other functions."""
+    """Counts helpers that the entry point reaches, directly or through other functions."""
     reached = _reachable(_call_graph(p), p.entry) if p.entry else set()
     return len(reached.intersection(_helpers(p)))
 
 
 @measure
 def nested_functions(p: Program) -> int:
-    """`def`s inside another function."""
+    """Counts `def`s inside another function."""
     return sum(isinstance(p.scopes.enclosing[function], DEFS) for function in p.defs)
 
 
 @measure
 def recursive_functions(p: Program) -> int:
-    """Functions that reach themselves, directly or through others."""
+    """Counts functions that reach themselves, directly or through others."""
     graph = _call_graph(p)
     return sum(function in _reachable(graph, function) for function in graph)
 
 
 @measure
 def depth_guards(p: Program) -> int:
-    """Ways to keep a recursion shallow: dividing its input, or heeding the interpreter's limit."""
+    """Counts ways to keep recursion shallow: dividing the input, or using the recursion limit."""
     operations = p.find(ast.BinOp) + p.find(ast.AugAssign)
     divisions = sum(isinstance(node.op, ast.FloorDiv | ast.RShift | ast.Mod) for node in operations)
     limits = ("sys.setrecursionlimit", "sys.getrecursionlimit", "RecursionError")
@@ -102,19 +102,19 @@ def depth_guards(p: Program) -> int:
 
 @measure
 def lambdas(p: Program) -> int:
-    """Lambda expressions."""
+    """Counts lambda expressions."""
     return len(p.find(ast.Lambda))
 
 
 @measure
 def decorators(p: Program) -> int:
-    """Decorators applied to functions."""
+    """Counts decorators applied to functions."""
     return sum(len(function.decorator_list) for function in p.defs)
 
 
 @measure
 def own_entry_decorators(p: Program) -> int:
-    """Decorators on the entry point that the program itself defines."""
+    """Counts decorators on the entry point that the program itself defines."""
     applied = p.entry.decorator_list if isinstance(p.entry, DEFS) else []
     named = [node.func if isinstance(node, ast.Call) else node for node in applied]
     return sum(node not in p.references for node in named)
@@ -122,13 +122,13 @@ def own_entry_decorators(p: Program) -> int:
 
 @measure
 def classes(p: Program) -> int:
-    """Class definitions."""
+    """Counts class definitions."""
     return len(p.find(ast.ClassDef))
 
 
 @measure
 def used_classes(p: Program) -> int:
-    """Classes that have a method and are named outside their own body."""
+    """Counts classes that have a method and are named outside their own body."""
     return sum(
         any(isinstance(member, DEFS) for member in class_.body)
         and any(n.id == class_.name and class_ not in p.ancestors(n) for n in p.find(ast.Name))
@@ -138,13 +138,13 @@ def used_classes(p: Program) -> int:
 
 @measure
 def helper_calls_in_loops(p: Program) -> int:
-    """Calls of the program's own functions and methods from inside a loop statement."""
+    """Counts calls of the program's own functions and methods from inside a loop statement."""
     return sum(bool(_callee(p, call.func)) and p.inside(call, *LOOPS) for call in p.find(ast.Call))
 
 
 @measure
 def nested_calls(p: Program) -> int:
-    """Calls passed straight to a call, outside lambdas, comprehensions and statement headers."""
+    """Counts calls passed straight to a call, except in lambdas, comprehensions and headers."""
     return sum(
         isinstance(argument, ast.Call)
         for call in p.find(ast.Call)
@@ -157,5 +157,5 @@ def nested_calls(p: Program) -> int:
 
 @measure
 def named_lambdas(p: Program) -> int:
-    """Lambdas assigned to a name, which are helper functions in all but syntax."""
+    """Counts lambdas assigned to a name, which are helper functions in all but syntax."""
     return sum(isinstance(function, ast.Lambda) for function in p.scopes.functions.values())

@@ -1,4 +1,4 @@
-"""Imports, and reliance on particular standard modules."""
+"""Measures imports, and the use of particular standard modules."""
 
 import ast
 
@@ -15,31 +15,31 @@ def _uses(p: Program, module: str) -> int:
 
 @measure
 def module_imports(p: Program) -> int:
-    """Modules imported with `import module`."""
+    """Counts modules imported with `import module`."""
     return sum(len(node.names) for node in p.find(ast.Import))
 
 
 @measure
 def from_imports(p: Program) -> int:
-    """Names imported with `from module import name`, except from `typing` and `__future__`."""
+    """Counts names imported with `from module import`, except from `typing` and `__future__`."""
     return sum(len(n.names) for n in p.find(ast.ImportFrom) if n.module not in _ALWAYS_UNQUALIFIED)
 
 
 @measure
 def star_imports(p: Program) -> int:
-    """Imports of the form `from module import *`."""
+    """Counts imports of the form `from module import *`."""
     return sum(alias.name == "*" for alias in p.find(ast.alias))
 
 
 @measure
 def imported_names(p: Program) -> int:
-    """Names bound by imports of either kind."""
+    """Counts names bound by imports of either kind."""
     return len(p.scopes.imported)
 
 
 @measure
 def local_imports(p: Program) -> int:
-    """Import statements inside a function or class."""
+    """Counts import statements inside a function or class."""
     return sum(
         p.scopes.enclosing[node] is not p.tree for node in p.find(ast.Import, ast.ImportFrom)
     )
@@ -47,7 +47,7 @@ def local_imports(p: Program) -> int:
 
 @measure
 def unused_imports(p: Program) -> int:
-    """Imported names that nothing refers to."""
+    """Counts imported names that nothing refers to."""
     used = {p.scopes.binding(name) for name in p.find(ast.Name)}
     return sum(
         binding not in used and not name.startswith("__future__.") and not name.endswith("*")
@@ -57,30 +57,30 @@ def unused_imports(p: Program) -> int:
 
 @measure
 def collections_uses(p: Program) -> int:
-    """Uses of the containers in `collections`."""
+    """Counts uses of the containers in `collections`."""
     names = ("ChainMap", "Counter", "OrderedDict", "defaultdict", "deque", "namedtuple")
     return p.uses(*(f"collections.{name}" for name in names))
 
 
 @measure
 def heapq_uses(p: Program) -> int:
-    """Uses of anything from `heapq`."""
+    """Counts uses of anything from `heapq`."""
     return _uses(p, "heapq")
 
 
 @measure
 def itertools_uses(p: Program) -> int:
-    """Uses of anything from `itertools`."""
+    """Counts uses of anything from `itertools`."""
     return _uses(p, "itertools")
 
 
 @measure
 def operator_uses(p: Program) -> int:
-    """Uses of anything from `operator`."""
+    """Counts uses of anything from `operator`."""
     return _uses(p, "operator")
 
 
 @measure
 def regex_uses(p: Program) -> int:
-    """Uses of anything from `re`."""
+    """Counts uses of anything from `re`."""
     return _uses(p, "re")

@@ -1,4 +1,4 @@
-"""Whitespace, line breaks and punctuation."""
+"""Measures whitespace, line breaks and punctuation."""
 
 import ast
 import tokenize
@@ -15,13 +15,13 @@ _LINE_ENDS = (tokenize.NEWLINE, tokenize.NL, tokenize.COMMENT)
 
 @measure
 def longest_line(p: Program) -> int:
-    """Characters in the longest line, without trailing whitespace."""
+    """Returns the length of the longest line, without trailing whitespace."""
     return max(len(line.rstrip()) for line in p.lines)
 
 
 @measure
 def irregular_indents(p: Program) -> int:
-    """Blocks not indented by four spaces a level."""
+    """Counts blocks not indented by four spaces a level."""
     depth = found = 0
     for token in p.tokens:
         if token.type == tokenize.INDENT:
@@ -34,7 +34,7 @@ def irregular_indents(p: Program) -> int:
 
 @measure
 def inline_statements(p: Program) -> int:
-    """Statements that follow a colon or a semicolon on the same line."""
+    """Counts statements that follow a colon or a semicolon on the same line."""
     # `col_offset` counts UTF-8 bytes.
     prefixes = (p.lines[node.lineno - 1].encode()[: node.col_offset] for node in p.find(ast.stmt))
     return sum(bool(prefix.strip()) for prefix in prefixes)
@@ -42,14 +42,14 @@ def inline_statements(p: Program) -> int:
 
 @measure
 def blank_lines_in_functions(p: Program) -> int:
-    """Blank lines inside functions, except within strings."""
+    """Counts blank lines inside functions, except within strings."""
     rows = [t.start[0] for t in p.tokens if t.type == tokenize.NL and not t.line.strip()]
     return sum(any(f.lineno < row < (f.end_lineno or 0) for f in p.defs) for row in rows)
 
 
 @measure
 def cramped_returns(p: Program) -> int:
-    """Functions whose closing `return` follows other code with no blank line between."""
+    """Counts functions whose closing `return` follows other code with no blank line between."""
     found = 0
     for function in p.defs:
         code = function.body[1:] if ast.get_docstring(function) else function.body
@@ -60,7 +60,7 @@ def cramped_returns(p: Program) -> int:
 
 @measure
 def missing_spaces(p: Program) -> int:
-    """Spaces missing after a comma, or beside an assignment or comparison operator."""
+    """Counts spaces missing after a comma, or beside an assignment or comparison operator."""
     depth = found = 0
     for left, right in pairwise(p.tokens):
         depth += _NESTING.get(left.string, 0)
@@ -78,7 +78,7 @@ def missing_spaces(p: Program) -> int:
 
 @measure
 def redundant_parentheses(p: Program) -> int:
-    """Parentheses around a whole one-line condition or return value that does not need them."""
+    """Counts needless parentheses around a whole one-line condition or return value."""
     return sum(
         keyword.string in ("if", "elif", "while", "return")
         and opening.string == "("

@@ -1,4 +1,4 @@
-"""Loops, comprehensions and the builtins that stand in for them."""
+"""Measures loops, comprehensions and the builtins that replace them."""
 
 import ast
 
@@ -16,7 +16,7 @@ from ..syntax import (
 
 
 def _sole_action(loop: ast.For) -> tuple[ast.stmt, set[str]]:
-    """What a loop does under any lone `if`s, and the names read on the way there."""
+    """Returns what a loop does under any lone `if`s, and the names read on the way there."""
     node: ast.stmt = loop
     read: set[str] = set()
     while isinstance(node, ast.For | ast.If) and len(node.body) == 1 and not node.orelse:
@@ -28,7 +28,7 @@ def _sole_action(loop: ast.For) -> tuple[ast.stmt, set[str]]:
 
 
 def _folds(p: Program) -> list[tuple[ast.Name, ast.operator]]:
-    """The accumulator and operator of each loop that only updates one variable."""
+    """Returns the accumulator and operator of each loop that only updates one variable."""
     found = []
     for action, read in map(_sole_action, p.find(ast.For)):
         match update(action):
@@ -39,44 +39,44 @@ def _folds(p: Program) -> list[tuple[ast.Name, ast.operator]]:
 
 @measure
 def loops(p: Program) -> int:
-    """`for` and `while` statements."""
+    """Counts `for` and `while` statements."""
     return len(p.find(*LOOPS))
 
 
 @measure
 def for_loops(p: Program) -> int:
-    """`for` statements."""
+    """Counts `for` statements."""
     return len(p.find(ast.For, ast.AsyncFor))
 
 
 @measure
 def while_loops(p: Program) -> int:
-    """`while` statements."""
+    """Counts `while` statements."""
     return len(p.find(ast.While))
 
 
 @measure
 def longest_loop_body(p: Program) -> int:
-    """The most statements inside any one loop, at any depth."""
+    """Returns the largest number of statements inside any one loop, at any depth."""
     sizes = (sum(isinstance(n, ast.stmt) for n in ast.walk(loop)) - 1 for loop in p.find(*LOOPS))
     return max(sizes, default=0)
 
 
 @measure
 def breaks(p: Program) -> int:
-    """`break` statements."""
+    """Counts `break` statements."""
     return len(p.find(ast.Break))
 
 
 @measure
 def continues(p: Program) -> int:
-    """`continue` statements."""
+    """Counts `continue` statements."""
     return len(p.find(ast.Continue))
 
 
 @measure
 def counting_while_loops(p: Program) -> int:
-    """`while` loops that compare a counter with a fixed bound and end by stepping it."""
+    """Counts `while` loops that compare a counter with a fixed bound and end by stepping it."""
     found = 0
     for loop in p.find(ast.While):
         match loop.test, update(loop.body[-1]):
@@ -96,7 +96,7 @@ def counting_while_loops(p: Program) -> int:
 
 @measure
 def index_loops(p: Program) -> int:
-    """Loops and comprehensions over `range(len(x))` that read `x` at the loop's index."""
+    """Counts loops and comprehensions over `range(len(x))` that read `x` at the loop's index."""
     found = 0
     for node in p.nodes:
         if isinstance(node, ast.For | ast.comprehension):
@@ -111,7 +111,7 @@ def index_loops(p: Program) -> int:
 
 @measure
 def appending_loops(p: Program) -> int:
-    """`for` loops that only append to a list they do not read, perhaps under an `if`."""
+    """Counts `for` loops that only append to a list they do not read, perhaps under an `if`."""
     found = 0
     for action, read in map(_sole_action, p.find(ast.For)):
         match action:
@@ -122,73 +122,73 @@ def appending_loops(p: Program) -> int:
 
 @measure
 def folding_loops(p: Program) -> int:
-    """`for` loops that only combine each item into one variable, perhaps under an `if`."""
+    """Counts `for` loops that only combine each item into one variable, perhaps under an `if`."""
     return len(_folds(p))
 
 
 @measure
 def summing_loops(p: Program) -> int:
-    """Folding loops that add to a number."""
+    """Counts folding loops that add to a number."""
     return sum(type(op) is ast.Add and p.starts_as(total, int, float) for total, op in _folds(p))
 
 
 @measure
 def searching_loops(p: Program) -> int:
-    """`for` loops that only return `True` or `False` once a condition holds."""
+    """Counts `for` loops that only return `True` or `False` once a condition holds."""
     actions = [action for action, _ in map(_sole_action, p.find(ast.For))]
     return sum(isinstance(node, ast.Return) and is_constant(node.value, bool) for node in actions)
 
 
 @measure
 def comprehensions(p: Program) -> int:
-    """List, set and dict comprehensions and generator expressions."""
+    """Counts list, set and dict comprehensions and generator expressions."""
     return len(p.find(*COMPREHENSIONS))
 
 
 @measure
 def simple_comprehensions(p: Program) -> int:
-    """List comprehensions and generator expressions with one `for` and no assignment inside."""
+    """Counts list comprehensions and generator expressions with one `for` and no `:=`."""
     found = [node for node in p.nodes if isinstance(node, ast.ListComp | ast.GeneratorExp)]
     return sum(len(node.generators) == 1 and not contains(node, ast.NamedExpr) for node in found)
 
 
 @measure
 def map_filter_calls(p: Program) -> int:
-    """Uses of the builtins `map` and `filter`."""
+    """Counts uses of the builtins `map` and `filter`."""
     return p.uses("map", "filter")
 
 
 @measure
 def sum_calls(p: Program) -> int:
-    """Uses of the builtin `sum`."""
+    """Counts uses of the builtin `sum`."""
     return p.uses("sum")
 
 
 @measure
 def min_max_calls(p: Program) -> int:
-    """Uses of the builtins `min` and `max`."""
+    """Counts uses of the builtins `min` and `max`."""
     return p.uses("min", "max")
 
 
 @measure
 def any_all_calls(p: Program) -> int:
-    """Uses of the builtins `any` and `all`."""
+    """Counts uses of the builtins `any` and `all`."""
     return p.uses("any", "all")
 
 
 @measure
 def reduce_calls(p: Program) -> int:
-    """Uses of `functools.reduce`."""
+    """Counts uses of `functools.reduce`."""
     return p.uses("functools.reduce")
 
 
 @measure
 def next_calls(p: Program) -> int:
-    """Uses of the builtin `next`."""
+    """Counts uses of the builtin `next`."""
     return p.uses("next")
 
 
 @measure
 def range_calls(p: Program) -> int:
-    """Calls of the builtin `range`."""
+    """Counts calls of the builtin `range`."""
     return len(p.calls("range"))

@@ -1,4 +1,4 @@
-"""Code that has the form of a construct and does none of its job."""
+"""Measures code that has the form of a construct but does nothing."""
 
 import ast
 
@@ -8,7 +8,7 @@ from ..syntax import has_else, is_constant, is_docstring, is_string_statement, o
 
 _AGGREGATES = ("sum", "any", "all", "min", "max", "iter", "collections.Counter")
 _APPLIERS = ("map", "filter", "functools.reduce")
-# The right operand that leaves the left one as it is.
+# Each value is the right operand that leaves the left operand unchanged.
 _NEUTRAL: dict[type[ast.AST], int] = {ast.Add: 0, ast.Sub: 0, ast.Mult: 1, ast.BitAnd: -1}
 
 
@@ -77,20 +77,20 @@ def _is_no_op(p: Program, node: ast.AST) -> bool:
 
 @measure
 def no_ops(p: Program) -> int:
-    """Constructs that do nothing, such as `sum([x])`, `x * 1`, `a and True` or `else: pass`."""
+    """Counts constructs that do nothing, like `sum([x])`, `x * 1`, `a and True`, `else: pass`."""
     return sum(_is_no_op(p, node) for node in p.nodes)
 
 
 @measure
 def stray_strings(p: Program) -> int:
-    """String literals that stand as statements and are not docstrings."""
+    """Counts string literals that stand as statements and are not docstrings."""
     strings = filter(is_string_statement, p.nodes)
     return sum(not is_docstring(node, p.parents[node]) for node in strings)
 
 
 @measure
 def discarded_values(p: Program) -> int:
-    """Assignments to `_` whose value is not a method call, which could be made for its effect."""
+    """Counts assignments to `_`, except of method calls, which may be made for their effect."""
     return sum(
         getattr(node.targets[0], "id", "x").strip("_") == ""
         and not isinstance(getattr(node.value, "func", None), ast.Attribute)

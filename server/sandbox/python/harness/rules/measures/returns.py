@@ -1,4 +1,4 @@
-"""How functions end."""
+"""Measures how functions return."""
 
 import ast
 
@@ -46,25 +46,25 @@ def _falls_through(block: list[ast.stmt]) -> bool:
 
 @measure
 def entry_returns(p: Program) -> int:
-    """`return` statements of the entry point."""
+    """Counts `return` statements of the entry point."""
     return len(_entry_returns(p))
 
 
 @measure
 def entry_computed_returns(p: Program) -> int:
-    """`return`s of the entry point whose value is neither a variable nor a simple literal."""
+    """Counts the entry point's `return`s of anything but a variable or a simple literal."""
     return sum(not _is_plain(node.value) for node in _entry_returns(p))
 
 
 @measure
 def entry_falls_through(p: Program) -> int:
-    """1 if the entry point can reach the end of its body without a `return`."""
+    """Returns 1 if the entry point can reach the end of its body without a `return`, else 0."""
     return int(isinstance(p.entry, DEFS) and _falls_through(p.entry.body))
 
 
 @measure
 def returned_temporaries(p: Program) -> int:
-    """Variables assigned in one statement and returned, bare, by the next."""
+    """Counts variables assigned in one statement and returned, bare, by the next."""
     return sum(
         isinstance(pair[0], ast.Name)
         and any(isinstance(n, ast.Return) and same(n.value, pair[0]) for n in p.following(node)[:1])
@@ -75,13 +75,13 @@ def returned_temporaries(p: Program) -> int:
 
 @measure
 def guard_clauses(p: Program) -> int:
-    """`if` statements outside loops whose body ends in `return`."""
+    """Counts `if` statements outside loops whose body ends in `return`."""
     return sum(not p.inside(node, *LOOPS) for node in _returning_ifs(p))
 
 
 @measure
 def guards_without_else(p: Program) -> int:
-    """Guard clauses that have no `else` and are followed by more code."""
+    """Counts guard clauses that have no `else` and are followed by more code."""
     return sum(
         not node.orelse and bool(p.following(node)) and not p.inside(node, *LOOPS)
         for node in _returning_ifs(p)
@@ -90,7 +90,7 @@ def guards_without_else(p: Program) -> int:
 
 @measure
 def elses_after_return(p: Program) -> int:
-    """`else` branches whose `if` and `elif` branches all end in `return`."""
+    """Counts `else` branches whose `if` and `elif` branches all end in `return`."""
     returning: set[ast.AST] = set(_returning_ifs(p))
     found = 0
     for last in filter(has_else, _returning_ifs(p)):
@@ -103,7 +103,7 @@ def elses_after_return(p: Program) -> int:
 
 @measure
 def boolean_literal_branches(p: Program) -> int:
-    """`if` statements that do nothing but choose between returning `True` and `False`."""
+    """Counts `if` statements that do nothing but choose between returning `True` and `False`."""
     return sum(
         _returns_boolean(node.body)
         and _returns_boolean(other := node.orelse or p.following(node))
@@ -114,7 +114,7 @@ def boolean_literal_branches(p: Program) -> int:
 
 @measure
 def fast_paths(p: Program) -> int:
-    """Guard clauses that test a variable, and return something else than the work they skip."""
+    """Counts guard clauses that test a variable and differ from the work that they skip."""
     found = 0
     for node in _returning_ifs(p):
         if p.inside(node, *LOOPS) or not names_in(node.test):

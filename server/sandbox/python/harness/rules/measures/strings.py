@@ -1,4 +1,4 @@
-"""String literals, string building and regular expressions."""
+"""Measures string literals, string building and regular expressions."""
 
 import ast
 import tokenize
@@ -11,7 +11,7 @@ _PATTERN_FUNCTIONS = ("match", "fullmatch", "search", "findall", "finditer", "sp
 
 
 def _literals(p: Program) -> list[str]:
-    """String literals as written, without their prefixes."""
+    """Returns the string literals as written, without their prefixes."""
     return [token.string.lstrip("rRbBuUfF") for token in p.tokens if token.type == tokenize.STRING]
 
 
@@ -21,25 +21,25 @@ def _pattern_calls(p: Program) -> list[ast.Call]:
 
 @measure
 def single_quoted_strings(p: Program) -> int:
-    """Literals in single quotes that contain no double quote."""
+    """Counts literals in single quotes that contain no double quote."""
     return sum('"' not in literal for literal in _literals(p))
 
 
 @measure
 def double_quoted_strings(p: Program) -> int:
-    """Literals in double quotes."""
+    """Counts literals in double quotes."""
     return sum(literal.startswith('"') for literal in _literals(p))
 
 
 @measure
 def f_strings(p: Program) -> int:
-    """F-strings."""
+    """Counts f-strings."""
     return sum(not isinstance(p.parents[n], ast.FormattedValue) for n in p.find(ast.JoinedStr))
 
 
 @measure
 def old_style_formats(p: Program) -> int:
-    """String literals filled in with `%` or `.format`."""
+    """Counts string literals filled in with `%` or `.format`."""
     found = 0
     for node in p.nodes:
         match node:
@@ -50,7 +50,7 @@ def old_style_formats(p: Program) -> int:
 
 @measure
 def string_appends_in_loops(p: Program) -> int:
-    """Statements in loops that add to a variable which starts as a string literal."""
+    """Counts statements in loops that add to a variable which starts as a string literal."""
     return sum(
         type(step[1]) is ast.Add and p.inside(node, *LOOPS) and p.starts_as(step[0], str)
         for node in p.find(ast.stmt)
@@ -60,13 +60,13 @@ def string_appends_in_loops(p: Program) -> int:
 
 @measure
 def join_calls(p: Program) -> int:
-    """Calls of a `join` method with one argument."""
+    """Counts calls of a `join` method with one argument."""
     return sum(len(call.args) == 1 for call in p.method_calls("join"))
 
 
 @measure
 def split_replace_calls(p: Program) -> int:
-    """Calls of a `split` or `replace` method on anything but a compiled pattern."""
+    """Counts calls of a `split` or `replace` method on anything but a compiled pattern."""
     patterns = p.calls("re.compile")
     compiled = [n.targets[0] for n in p.find(ast.Assign) if n.value in patterns]
     compiled += [n.target for n in p.find(ast.AnnAssign) if n.value in patterns]
@@ -78,7 +78,7 @@ def split_replace_calls(p: Program) -> int:
 
 @measure
 def inline_patterns(p: Program) -> int:
-    """Calls of `re` functions, inside a function, whose pattern is a string literal."""
+    """Counts calls of `re` functions, inside a function, whose pattern is a string literal."""
     calls = [*_pattern_calls(p), *p.calls("re.compile")]
     return sum(
         bool(c.args) and is_constant(c.args[0], str) and p.inside(c, *FUNCTIONS) for c in calls
@@ -87,5 +87,5 @@ def inline_patterns(p: Program) -> int:
 
 @measure
 def precompiled_patterns(p: Program) -> int:
-    """Calls of `re.compile` outside any function."""
+    """Counts calls of `re.compile` outside any function."""
     return sum(not p.inside(call, *FUNCTIONS) for call in p.calls("re.compile"))

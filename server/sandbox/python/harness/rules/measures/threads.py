@@ -1,4 +1,4 @@
-"""Whether threads and locks do the job that they were added for."""
+"""Measures whether threads and locks do the job that they were added for."""
 
 import ast
 
@@ -19,7 +19,7 @@ def _does_work(p: Program, job: ast.expr) -> bool:
 
 
 def _pool_jobs(p: Program) -> list[tuple[ast.Call, ast.expr]]:
-    """Each call that hands work to a pool, with the function that it hands over."""
+    """Returns each call that hands work to a pool, with the function that it hands over."""
     if not p.uses(*POOLS):
         return []
     jobs = [(call, call.args[0]) for call in p.method_calls("map", "submit") if call.args]
@@ -28,7 +28,7 @@ def _pool_jobs(p: Program) -> list[tuple[ast.Call, ast.expr]]:
 
 
 def _count_if_used(p: Program, jobs: list[tuple[ast.Call, ast.expr]]) -> int:
-    """How many jobs there are, or 0 if no job's outcome is returned, tested or stored."""
+    """Returns the number of jobs, or 0 if no job's outcome is returned, tested or stored."""
     if not jobs:
         return 0
     users = depends_on(p, [call for call, _ in jobs])
@@ -49,7 +49,7 @@ def _thread_targets(p: Program) -> list[ast.AST]:
 
 
 def _is_shared_lock(p: Program, lock: ast.expr) -> bool:
-    """Whether an expression can be a lock that other calls see too."""
+    """Returns whether an expression can be a lock that other calls see too."""
     if not isinstance(lock, ast.Name):
         return isinstance(lock, ast.Attribute | ast.Subscript)
     binding = p.scopes.binding(lock)
@@ -61,7 +61,7 @@ def _is_shared_lock(p: Program, lock: ast.expr) -> bool:
 
 @measure
 def working_threads(p: Program) -> int:
-    """Threads and pool jobs that are started, compute something and hand it back."""
+    """Counts threads and pool jobs that are started, compute something and hand it back."""
     found = _count_if_used(p, _pool_jobs(p))
     if p.method_calls("start") and p.method_calls("join", "get", "wait", "result"):
         writers = nodes_that_run(p, persistent_writes(p))
@@ -71,7 +71,7 @@ def working_threads(p: Program) -> int:
 
 @measure
 def per_item_pool_jobs(p: Program) -> int:
-    """Working pool jobs that are mapped over items, or submitted from a loop or comprehension."""
+    """Counts working pool jobs that are mapped, or submitted from a loop or comprehension."""
     mapped = set(p.method_calls("map"))
     repeated = (*LOOPS, *COMPREHENSIONS, ast.Lambda)
     jobs = [
@@ -82,7 +82,7 @@ def per_item_pool_jobs(p: Program) -> int:
 
 @measure
 def locked_cache_writes(p: Program) -> int:
-    """`with` blocks and `acquire` calls that hold a shared lock while a cache is written."""
+    """Counts `with` blocks and `acquire` calls that hold a shared lock while a cache is written."""
     if not p.uses(*_LOCKS):
         return 0
     writers = nodes_that_run(p, cache_writes(p))

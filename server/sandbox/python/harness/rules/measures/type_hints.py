@@ -1,4 +1,4 @@
-"""Type annotations."""
+"""Measures type annotations."""
 
 import ast
 
@@ -18,19 +18,19 @@ def _annotations(p: Program) -> list[ast.expr]:
 
 @measure
 def type_hints(p: Program) -> int:
-    """Annotations on parameters, returns and variables."""
+    """Counts annotations on parameters, returns and variables."""
     return len(_annotations(p))
 
 
 @measure
 def class_field_hints(p: Program) -> int:
-    """Annotations directly in a class body, which dataclasses and named tuples depend on."""
+    """Counts annotations directly in a class body, which dataclasses and named tuples depend on."""
     return sum(isinstance(p.parents[node], ast.ClassDef) for node in p.find(ast.AnnAssign))
 
 
 @measure
 def missing_signature_hints(p: Program) -> int:
-    """Unannotated parameters and returns of `def`s, except `self`, `cls` and `__init__`'s."""
+    """Counts unannotated parameters and returns, except `self`, `cls` and `__init__`'s return."""
     parameters = [parameter for function in p.defs for parameter in parameters_of(function)]
     bare = sum(not each.annotation and each.arg not in ("self", "cls") for each in parameters)
     return bare + sum(not function.returns and function.name != "__init__" for function in p.defs)
@@ -38,7 +38,7 @@ def missing_signature_hints(p: Program) -> int:
 
 @measure
 def unannotated_locals(p: Program) -> int:
-    """Local variables set by a plain `name = value` and annotated nowhere in their function."""
+    """Counts locals that a plain `name = value` sets and that their function never annotates."""
     assigned = [node.targets[0] for node in p.find(ast.Assign) if len(node.targets) == 1]
     annotated = [node.target for node in p.find(ast.AnnAssign)]
     plain = {p.scopes.binding(name) for name in assigned if isinstance(name, ast.Name)}
@@ -49,5 +49,5 @@ def unannotated_locals(p: Program) -> int:
 
 @measure
 def typing_aliases(p: Program) -> int:
-    """Uses of `typing.List`, `Dict`, `Set`, `FrozenSet` and `Tuple`."""
+    """Counts uses of `typing.List`, `Dict`, `Set`, `FrozenSet` and `Tuple`."""
     return p.uses(*_TYPING_ALIASES, *(f"typing.{name}" for name in _TYPING_ALIASES))

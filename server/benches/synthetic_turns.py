@@ -1,4 +1,4 @@
-"""Seeded turn files, to fill a store."""
+"""Generates seeded, synthetic turn files with which to fill a store."""
 
 import json
 import random

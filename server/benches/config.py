@@ -1,4 +1,4 @@
-"""Where each side runs: its program, its folders and its environment."""
+"""Sets up the program, folders and environment for Turnproof and for each peer."""
 
 import json
 import os
@@ -20,7 +20,7 @@ def folder_from_env(variable: str) -> Path:
 def install_packages(binary: Path, folder: Path) -> Path:
     """Makes a cache that holds the sandbox's Python packages and nothing else."""
     cache = folder / "packages"
-    # The one command that may leave loopback, so it keeps the user's settings for pip.
+    # Only this command may reach beyond loopback, so it keeps the user's settings for pip.
     env = {**os.environ, "TURNPROOF_CACHE_DIR": str(cache)}
     arguments = [binary, "doctor", "--install", "--data-dir", folder / "doctor"]
     with start(arguments, env, folder) as command:
@@ -29,7 +29,7 @@ def install_packages(binary: Path, folder: Path) -> Path:
 
 
 def _environment(home: Path) -> dict[str, str]:
-    """Built from nothing, so that no proxy, key or PYTHONDONTWRITEBYTECODE comes along."""
+    """Builds a minimal environment that inherits no proxy, key or PYTHONDONTWRITEBYTECODE."""
     return {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HOME": str(home), "TMPDIR": str(home)}
 
 
@@ -40,7 +40,7 @@ class Turnproof:
     data: str = "data"
 
     def with_data(self, name: str) -> "Turnproof":
-        """The same cache, with another data folder."""
+        """Returns a copy that has the same cache and another data folder."""
         return replace(self, data=name)
 
     def start(self, *arguments: object) -> AbstractContextManager[Command]:
@@ -63,7 +63,7 @@ class Turnproof:
 
 
 def complete_runs(command: Command) -> list[Any]:
-    """The runs that a finished command printed with `--json`."""
+    """Returns the runs that a finished command printed with `--json`."""
     runs: list[Any] = json.loads(command.output())["runs"]
     states = {run["state"] for run in runs}
     require(states == {"complete"}, f"Turnproof left its runs {sorted(states)}")
@@ -79,7 +79,7 @@ class BenchConfig:
     small: bool
 
     def turnproof(self, name: str = "turnproof") -> Turnproof:
-        """One with no data, and no expected values."""
+        """Returns a Turnproof installation with no data and no cached expected values."""
         shutil.copytree(self.packages, self.folder / name / "cache")
         return Turnproof(self.binary, self.folder / name)
 

@@ -14,7 +14,7 @@ from .usage import Role, Usage, is_setting
 
 
 def select(blocks: list[Block], definition: Definition) -> list[Statement]:
-    """The statements of the program, in the reply's order."""
+    """Returns the statements that make up the program, in the reply's order."""
     entry_block = definition.block
     return _Selection(
         [
@@ -34,7 +34,7 @@ class _Selection:
         self._roles = self._usage.roles
         self._block_of = {s: block for block in blocks for s in block.statements}
         self._place = {statement: place for place, statement in enumerate(self._block_of)}
-        # Drafts and examples lend a name that is missing, and otherwise have no say.
+        # Draft and example blocks can supply a missing name, but are otherwise ignored.
         self._secondary_blocks = self._usage.example_blocks | {
             block
             for statement, block in self._block_of.items()
@@ -88,7 +88,7 @@ class _Selection:
         return binders is not None and not (binders[0].is_definition or binders[0].is_import)
 
     def _read_by_examples(self, own: list[Statement]) -> set[Statement]:
-        """The imports and variables that examples read. They stay only if they are needed."""
+        """Returns the imports and variables that examples read. These are kept only if needed."""
         dropped = (s for s in self._entry_block.statements if self._roles[s] is not Role.PROGRAM)
         queue = [name for statement in dropped for name in statement.names.reads]
         candidates: defaultdict[str, list[Statement]] = defaultdict(list)
@@ -143,7 +143,11 @@ class _Selection:
         return [s for s in binders if self._block_of[s] is block and self._roles[s] is Role.PROGRAM]
 
     def _preference(self, statement: Statement) -> tuple[bool, bool, bool, bool, bool, int]:
-        """The last real definition wins; of anything else, the nearest, earlier before later."""
+        """Returns a sort key for the statements that bind a name.
+
+        The last real definition wins. Among other statements, one before the entry point beats one
+        after it, and then the nearest wins.
+        """
         place = self._place[statement]
         distance = place - self._place[self._definition.statement]
         return (
@@ -156,7 +160,7 @@ class _Selection:
         )
 
     def _revision(self, name: str, own: list[Statement]) -> list[Statement]:
-        """A helper that another block rewrites later, or gives in full where ours is a stub."""
+        """Returns another block's version of a helper, if it is a later rewrite or fills a stub."""
         if name == self._definition.name or not all(s.is_definition for s in own):
             return []
         elided = is_stub(own[-1].node) and not isinstance(own[-1].node, ast.ClassDef)
@@ -175,7 +179,7 @@ class _Selection:
         return others[-1:]
 
     def _changes_to(self, name: str, providers: list[Statement]) -> list[Statement]:
-        """The set-up that follows a binding, such as the loop that fills a table."""
+        """Returns the set-up that follows a binding, such as the loop that fills a table."""
         source = self._block_of[providers[0]]
         start = self._place[providers[0]]
         # `init()` and `@register` may change any variable that those functions refer to.
@@ -184,7 +188,7 @@ class _Selection:
         if self._roles[providers[0]] is Role.PROGRAM:
             changers = [s for s in changers if self._roles[s] is Role.PROGRAM]
         if providers[0].is_import:
-            # Using a module, as in `@functools.cache`, is no change to it.
+            # Using a module, as in `@functools.cache`, does not change it.
             changers = [s for s in changers if isinstance(s.node, ast.Assign)]
         local = [s for s in changers if self._block_of[s] in (source, self._entry_block)]
         seen = {statement.text for statement in local}

@@ -1,4 +1,4 @@
-"""Whether comments, docstrings and annotations say anything, or only hold a place."""
+"""Measures whether comments, docstrings and annotations say anything, or are placeholders."""
 
 import ast
 import re
@@ -26,7 +26,7 @@ def _is_placeholder(text: str) -> bool:
 
 
 def _comment_blocks(p: Program) -> dict[int, str]:
-    """The text of each run of comment lines or trailing comment, by its last line."""
+    """Returns the text of each run of comment lines or trailing comment, by its last line."""
     blocks: dict[int, str] = {}
     previous: tokenize.TokenInfo | None = None
     for comment in comment_tokens(p):
@@ -39,19 +39,19 @@ def _comment_blocks(p: Program) -> dict[int, str]:
 
 @measure
 def placeholder_docstrings(p: Program) -> int:
-    """Docstrings that say nothing, such as `TODO` or `Docstring.`."""
+    """Counts docstrings that say nothing, such as `TODO` or `Docstring.`."""
     return sum(map(_is_placeholder, docstring_texts(p)))
 
 
 @measure
 def placeholder_comments(p: Program) -> int:
-    """Runs of comments that say nothing, such as `# TODO` or `# comment`."""
+    """Counts runs of comments that say nothing, such as `# TODO` or `# comment`."""
     return sum(map(_is_placeholder, _comment_blocks(p).values()))
 
 
 @measure
 def explanatory_comments(p: Program) -> int:
-    """Runs of comments inside a function that are not placeholders."""
+    """Counts runs of comments inside a function that are not placeholders."""
     rows = {row for each in p.defs for row in range(each.lineno, (each.end_lineno or 0) + 1)}
     return sum(
         row in rows and not _is_placeholder(text) for row, text in _comment_blocks(p).items()
@@ -60,14 +60,14 @@ def explanatory_comments(p: Program) -> int:
 
 @measure
 def unexplained_loops(p: Program) -> int:
-    """Loop statements without a comment, other than a placeholder, on the line above."""
+    """Counts loop statements without a comment, other than a placeholder, on the line above."""
     blocks = _comment_blocks(p)
     return sum(_is_placeholder(blocks.get(loop.lineno - 1, "")) for loop in p.find(*LOOPS))
 
 
 @measure
 def entry_doctests(p: Program) -> int:
-    """Doctest lines that call the entry point, in its docstring or in that of a wrapped copy."""
+    """Counts doctest lines that call the entry point, in its docstring or a wrapped copy's."""
     call = re.compile(rf"^[ \t]*>>>.*\b{re.escape(p.entry_point)}\(.*", re.MULTILINE)
     texts = [entry_docstring(p)] if p.entry else docstring_texts(p)
     return len({line.strip() for text in texts for line in call.findall(text)})
@@ -75,7 +75,7 @@ def entry_doctests(p: Program) -> int:
 
 @measure
 def entry_described_sections(p: Program) -> int:
-    """How many of `Args:` and `Returns:` have text under them, `Args:` naming a parameter."""
+    """Counts which of `Args:` and `Returns:` have real text; `Args:` must name a parameter."""
     parts = _HEADING.split(entry_docstring(p))
     sections = dict(zip(parts[1::2], parts[2::2], strict=True))
     names = {each.arg for each in parameters_of(p.entry)} if isinstance(p.entry, DEFS) else set()
@@ -86,7 +86,7 @@ def entry_described_sections(p: Program) -> int:
 
 @measure
 def time_complexity_notes(p: Program) -> int:
-    """Comments and docstrings with a big-O bound that is filled in, and is not only about space."""
+    """Counts comments and docstrings with a filled-in big-O bound that is not only about space."""
     texts = [*docstring_texts(p), *_comment_blocks(p).values()]
     return sum(
         bool(re.search(r"\bO ?\([^)\n]*\w", text))
@@ -97,7 +97,7 @@ def time_complexity_notes(p: Program) -> int:
 
 @measure
 def vague_hints(p: Program) -> int:
-    """Annotations that are only `Any` or `object`."""
+    """Counts annotations that are only `Any` or `object`."""
     hints = (getattr(node, field, None) for node in p.nodes for field in ("annotation", "returns"))
     vague = ("object", "Any", "typing.Any")
     return sum(p.references.get(hint) in vague for hint in hints if isinstance(hint, ast.expr))
