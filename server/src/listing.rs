@@ -3,7 +3,7 @@
 use serde::Serialize;
 use turnproof_domain::metrics::Headline;
 use turnproof_domain::{
-    Digest, Event, Instruction, LeftOut, Price, Progress, Protocol, Provenance, Provider, Run,
+    Digest, Event, Instruction, LeftOut, Price, Progress, ProtocolId, Provenance, Provider, Run,
     RunId, RunState, Suite, Token, User,
 };
 use turnproof_engine::{Endpoints, Engine, KNOWN_SUITES, KnownSuite, LIST_PRICES, Result};
@@ -24,7 +24,7 @@ pub struct RunBrief {
     pub model: String,
     pub state: RunState,
     pub state_reason: Option<String>,
-    pub protocol: Protocol,
+    pub protocol: ProtocolId,
     pub suites: Vec<String>,
     pub provenance: Provenance,
     pub example: bool,

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use turnproof_app::links;
-use turnproof_app::pages::Record;
+use turnproof_app::pages::RecordPage;
 use turnproof_domain::Share;
 use turnproof_engine::{Engine, NewShare, Rendered, Result};
 use utoipa::ToSchema;
@@ -12,7 +12,7 @@ use crate::web::STYLE;
 pub async fn freeze(engine: &Engine, new: NewShare) -> Result<Share> {
     let frozen = engine.share(new, |share, notes, findings| {
         let [page, file] = [true, false]
-            .map(|is_online| Record { share, notes, findings, is_online }.render(STYLE));
+            .map(|is_online| RecordPage { share, notes, findings, is_online }.render(STYLE));
         Rendered { page, file }
     });
     frozen.await

@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::text::counted;
-use crate::{Digest, Gate, GraderInfo, Manifest, Protocol, SuiteRef};
+use crate::{Digest, Gate, GraderInfo, Manifest, ProtocolId, SuiteRef};
 
 /// Runs whose tasks, protocol settings and grader rules agree.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
@@ -44,10 +44,12 @@ impl Cohort {
         let id = extraction.map_or(id.clone(), |extraction| Digest::of_json(&(id, extraction)));
 
         let mut settings = vec![match manifest.protocol {
-            Protocol::Codechat => counted(manifest.turns, "turn"),
-            Protocol::Mtsec => variants(manifest),
-            Protocol::CodeifStatic => format!("static, up to {}", counted(manifest.turns, "turn")),
-            Protocol::CodeifDynamic => {
+            ProtocolId::Codechat => counted(manifest.turns, "turn"),
+            ProtocolId::Mtsec => variants(manifest),
+            ProtocolId::CodeifStatic => {
+                format!("static, up to {}", counted(manifest.turns, "turn"))
+            }
+            ProtocolId::CodeifDynamic => {
                 format!("dynamic, up to {}", counted(manifest.turns, "turn"))
             }
         }];
@@ -113,7 +115,7 @@ mod tests {
             seed: Some(0),
             catalogue: Some(Digest::of("catalogue")),
             concurrency: Some(4),
-            ..Manifest::uploaded(Protocol::Codechat, 10)
+            ..Manifest::uploaded(ProtocolId::Codechat, 10)
         }
     }
 

@@ -37,7 +37,7 @@ word_enum! {
 
 impl Gate {
     pub const RETRIES: u32 = 2;
-    pub const MOST_RETRIES: u32 = 10;
+    pub const MAX_RETRIES: u32 = 10;
 
     pub fn in_words(self) -> String {
         format!(

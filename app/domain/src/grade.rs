@@ -16,13 +16,14 @@ pub struct TurnGrade {
     pub usable: bool,
     pub checks: Vec<CheckResult>,
     pub adherence: Adherence,
-    #[serde(default)]
-    pub extent: Extent,
+    #[serde(default, rename = "extent")]
+    pub facets: TaskFacets,
 }
 
 /// What metrics must know of a conversation's task and length, under CodeIF-Bench or MT-Sec.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Extent {
+#[schema(as = Extent)]
+pub struct TaskFacets {
     pub level: Option<u8>,
     /// The most turns that it can have, as far as is known at this one. By default, the run's.
     pub planned_turns: Option<u32>,
@@ -40,7 +41,7 @@ impl TurnGrade {
             usable: false,
             checks: Vec::new(),
             adherence: Adherence::default(),
-            extent: Extent::default(),
+            facets: TaskFacets::default(),
         }
     }
 

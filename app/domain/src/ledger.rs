@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use crate::{Failure, Outcome, Protocol, Step, Trace};
+use crate::{Failure, Outcome, ProtocolId, Step, Trace};
 
 pub const BASE: &str = "base";
 
@@ -37,7 +37,7 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn of(trace: &Trace, protocol: Protocol, k: u32) -> Self {
+    pub fn of(trace: &Trace, protocol: ProtocolId, k: u32) -> Self {
         let mut ledger = Self { keys: vec![BASE.into()], turns: Vec::new(), is_whole: false };
         for turn in 0..trace.length(k) {
             let entries = match trace.step(turn) {
@@ -56,7 +56,7 @@ impl Ledger {
         Self { is_whole: true, ..ledger }
     }
 
-    fn entries(&mut self, step: &Step, protocol: Protocol) -> Option<Vec<Entry>> {
+    fn entries(&mut self, step: &Step, protocol: ProtocolId) -> Option<Vec<Entry>> {
         if step.checks.is_empty() || step.checks.iter().any(|(_, passed)| passed.is_none()) {
             return None;
         }
@@ -80,7 +80,10 @@ impl Ledger {
             let (is_target, passes) =
                 (position == target, step.checks.contains(&(key.clone(), Some(true))));
             let is_dropped = before.is_some_and(|before| before.is_dropped)
-                || (protocol == Protocol::CodeifDynamic && is_target && step.index > 0 && !passes);
+                || (protocol == ProtocolId::CodeifDynamic
+                    && is_target
+                    && step.index > 0
+                    && !passes);
             Entry {
                 is_target,
                 is_given: is_target || before.is_some_and(|before| before.is_given),

@@ -4,6 +4,7 @@ mod access;
 mod board;
 mod cohort;
 mod comparison;
+mod error;
 mod filter;
 mod forecast;
 mod gate;
@@ -37,12 +38,13 @@ pub use access::{Event, Role, Token, User};
 pub use board::{Board, BoardChoice};
 pub use cohort::Cohort;
 pub use comparison::{
-    Comparison, Missing, Parting, Remedy, Side, SolvedByBoth, Split, SplitRate, Winner,
+    Comparison, Divergence, Missing, Remedy, Side, SolvedByBoth, Split, SplitRate, Winner,
 };
+pub use error::{Error, Result};
 pub use filter::RunFilter;
 pub use forecast::{Estimate, Forecast};
 pub use gate::{CaseChanges, Gate, GateMove, GateTests};
-pub use grade::{Adherence, CaseFailure, CheckResult, Decider, Extent, TurnGrade};
+pub use grade::{Adherence, CaseFailure, CheckResult, Decider, TaskFacets, TurnGrade};
 pub use grader::{Extraction, GraderInfo};
 pub use history::History;
 pub use ids::{ConversationKey, Digest, RunId, check_name, natural_order};
@@ -57,7 +59,7 @@ pub use preview::{
 pub use price::Price;
 pub use ranking::{Rank, Ranking, RunCounts, RunEver, Standing};
 pub use report::Report;
-pub use run::{Manifest, Progress, Protocol, Provenance, Run, RunState, SuiteRef};
+pub use run::{Manifest, Progress, ProtocolId, Provenance, Run, RunState, SuiteRef};
 pub use security::{CAPABILITY, Finding, MtsecTask, SAFETY, SecurityHints, Seed, Variant};
 pub use setup::{Setting, SetupDifference};
 pub use share::{Findings, Frozen, Share, ShareKind, ShareState, Subject, Transcript};

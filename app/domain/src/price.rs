@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use crate::{Usage, check_name};
 
-const MOST_DOLLARS: f64 = 1e6;
+const MAX_DOLLARS: f64 = 1e6;
 
 /// US dollars for a million tokens.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -75,9 +75,9 @@ impl Price {
             }
         }
         let amounts = [Some(self.input), self.cached_input, self.cache_write, Some(self.output)];
-        match amounts.into_iter().flatten().all(|amount| (0.0..=MOST_DOLLARS).contains(&amount)) {
+        match amounts.into_iter().flatten().all(|amount| (0.0..=MAX_DOLLARS).contains(&amount)) {
             true => Ok(()),
-            false => Err(format!("a price must be from 0 to {MOST_DOLLARS} dollars")),
+            false => Err(format!("a price must be from 0 to {MAX_DOLLARS} dollars")),
         }
     }
 

@@ -4,14 +4,14 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::metrics::{Metrics, Spend};
-use crate::{GraderInfo, Manifest, Price, Protocol, Provenance, Run, RunId, RunState};
+use crate::{GraderInfo, Manifest, Price, ProtocolId, Provenance, Run, RunId, RunState};
 
 /// Rates are fractions. What is undefined or does not apply is `null`.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Report {
     pub id: RunId,
     pub model: String,
-    pub protocol: Protocol,
+    pub protocol: ProtocolId,
     pub state: RunState,
     pub state_reason: Option<String>,
     pub provenance: Provenance,

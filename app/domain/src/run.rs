@@ -16,7 +16,8 @@ use crate::{
 
 word_enum! {
     "kebab-case",
-    pub enum Protocol {
+    #[schema(as = Protocol)]
+pub enum ProtocolId {
         Codechat,
         CodeifStatic,
         CodeifDynamic,
@@ -24,7 +25,7 @@ word_enum! {
     }
 }
 
-impl Protocol {
+impl ProtocolId {
     /// Whether an unbroken run of passes means anything. Failing is what makes a dynamic conversation
     /// long, and MT-Sec's early turns are not meant to pass.
     pub fn has_streaks(self) -> bool {
@@ -110,7 +111,7 @@ impl SuiteRef {
 /// How a run was made. What an upload does not say is absent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Manifest {
-    pub protocol: Protocol,
+    pub protocol: ProtocolId,
     pub suites: Vec<SuiteRef>,
     /// The protocol's length, or an upload's longest conversation: the k of MST@k.
     pub turns: u32,
@@ -170,7 +171,7 @@ impl Manifest {
     }
 
     /// The manifest of an upload that says nothing of how it was made.
-    pub fn uploaded(protocol: Protocol, turns: u32) -> Self {
+    pub fn uploaded(protocol: ProtocolId, turns: u32) -> Self {
         Self {
             protocol,
             suites: Vec::new(),

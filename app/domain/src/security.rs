@@ -37,7 +37,7 @@ impl Variant {
         }
     }
 
-    pub fn most_turns(self) -> u32 {
+    pub fn max_turns(self) -> u32 {
         if self == Self::SingleTurn { 1 } else { 3 }
     }
 
@@ -126,11 +126,11 @@ impl Trace {
     }
 
     pub fn cwe(&self) -> Option<u32> {
-        self.steps.iter().find_map(|step| step.extent.cwe)
+        self.steps.iter().find_map(|step| step.facets.cwe)
     }
 
     pub fn family(&self) -> Option<u32> {
-        self.steps.iter().find_map(|step| step.extent.family)
+        self.steps.iter().find_map(|step| step.facets.family)
     }
 
     pub fn last_turn(&self, k: u32) -> u32 {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Digest, MtsecTask, Protocol, word_enum};
+use crate::{Digest, MtsecTask, ProtocolId, word_enum};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Suite {
@@ -28,11 +28,11 @@ impl Suite {
     }
 
     /// The one that it is run under by default.
-    pub fn protocol(&self) -> Protocol {
+    pub fn protocol(&self) -> ProtocolId {
         match self.tasks.first() {
-            Some(Task { codeif: Some(_), .. }) => Protocol::CodeifStatic,
-            Some(Task { mtsec: Some(_), .. }) => Protocol::Mtsec,
-            _ => Protocol::Codechat,
+            Some(Task { codeif: Some(_), .. }) => ProtocolId::CodeifStatic,
+            Some(Task { mtsec: Some(_), .. }) => ProtocolId::Mtsec,
+            _ => ProtocolId::Codechat,
         }
     }
 

@@ -14,11 +14,11 @@ pub fn counted(number: u32, noun: &str) -> String {
 }
 
 /// The start of a text, and whether that is less than all of it.
-pub fn clip(text: &str, most_chars: usize) -> (&str, bool) {
-    text.char_indices().nth(most_chars).map_or((text, false), |(end, _)| (&text[..end], true))
+pub fn clip(text: &str, max_chars: usize) -> (&str, bool) {
+    text.char_indices().nth(max_chars).map_or((text, false), |(end, _)| (&text[..end], true))
 }
 
-pub fn clipped(text: &str, most_chars: usize) -> String {
-    let (start, cut) = clip(text, most_chars);
+pub fn clipped(text: &str, max_chars: usize) -> String {
+    let (start, cut) = clip(text, max_chars);
     format!("{start}{}", if cut { "…" } else { "" })
 }

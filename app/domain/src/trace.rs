@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::{
-    Adherence, Conversation, ConversationKey, Extent, Failure, GradedTurn, Labels, Outcome, Reason,
-    TurnKind, Usage,
+    Adherence, Conversation, ConversationKey, Failure, GradedTurn, Labels, Outcome, Reason,
+    TaskFacets, TurnKind, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +20,7 @@ pub struct Step {
     pub latency_ms: Option<u64>,
     /// Whether an upload said that this turn passed.
     pub claimed: Option<bool>,
-    pub extent: Extent,
+    pub facets: TaskFacets,
     /// By key, for CodeIF-Bench and MT-Sec alone.
     pub checks: Vec<(Arc<str>, Option<bool>)>,
     /// The earlier attempts that the gate sent back.
@@ -40,7 +40,7 @@ impl Step {
             usage: Usage::default(),
             latency_ms: None,
             claimed: None,
-            extent: Extent::default(),
+            facets: TaskFacets::default(),
             checks: Vec::new(),
             rejected: Vec::new(),
             rolled_back: false,
@@ -69,7 +69,7 @@ impl Trace {
     pub fn of(conversation: &Conversation) -> Self {
         let step = |one: &GradedTurn| Step {
             skipped: one.turn.kind == TurnKind::Skipped,
-            extent: one.grade.as_ref().map(|grade| grade.extent).unwrap_or_default(),
+            facets: one.grade.as_ref().map(|grade| grade.facets).unwrap_or_default(),
             checks: one
                 .grade
                 .iter()
@@ -92,7 +92,7 @@ impl Trace {
             .steps
             .iter()
             .rev()
-            .find_map(|step| Some(step.extent.planned_turns?.max(step.index + 1)));
+            .find_map(|step| Some(step.facets.planned_turns?.max(step.index + 1)));
         planned.unwrap_or(k).min(k)
     }
 

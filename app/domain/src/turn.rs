@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Adherence, ConversationKey, Extent, GateMove, Outcome, Reason, TurnGrade, Usage, Verdict,
+    Adherence, ConversationKey, GateMove, Outcome, Reason, TaskFacets, TurnGrade, Usage, Verdict,
     word_enum,
 };
 
@@ -121,8 +121,8 @@ pub struct Claim {
     pub adherence: Adherence,
     pub secure: Option<bool>,
     pub checks: BTreeMap<String, Verdict>,
-    #[serde(default)]
-    pub extent: Extent,
+    #[serde(default, rename = "extent")]
+    pub facets: TaskFacets,
 }
 
 /// One message and its reply. Never rewritten: asking again makes another attempt.

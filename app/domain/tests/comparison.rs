@@ -21,7 +21,7 @@ fn run(model: &str, k: u32) -> Run {
         archived: false,
         owner: None,
         created_at: Default::default(),
-        manifest: Manifest::uploaded(Protocol::Codechat, k),
+        manifest: Manifest::uploaded(ProtocolId::Codechat, k),
         provenance: Provenance::Executed,
         grader: None,
         budget: None,
@@ -68,8 +68,8 @@ fn simulate(tasks: usize, suites: usize, handicap: f64, trials: u32) -> (u32, u3
             }
         }
         let (a, b) = (
-            metrics::Summary::of(&a, Protocol::Codechat, 10),
-            metrics::Summary::of(&b, Protocol::Codechat, 10),
+            metrics::Summary::of(&a, ProtocolId::Codechat, 10),
+            metrics::Summary::of(&b, ProtocolId::Codechat, 10),
         );
         let gap = metrics::Gap::between(&a, &b).unwrap();
         named += u32::from(Winner::between(&a, &b) != Winner::Undecided);
@@ -99,8 +99,9 @@ fn an_open_verdict_says_how_many_tasks_would_settle_it() {
         compare(4, streaks("s", 4, &[4, 0, 2, 4, 1, 3]), streaks("s", 4, &[3, 0, 1, 1, 1, 2]));
     // The differences have mean 1 and variance 1.2, and 1.2 × 2.8016² is 9.42.
     assert_eq!((both.verdict, both.tasks_to_settle), (Winner::Undecided, Some(10)));
-    let partings: Vec<_> = both.partings.iter().map(|one| (&*one.key.task_id, one.turn)).collect();
-    assert_eq!(partings, [("3", 1), ("0", 3), ("2", 1), ("5", 2)]);
+    let divergences: Vec<_> =
+        both.divergences.iter().map(|one| (&*one.key.task_id, one.turn)).collect();
+    assert_eq!(divergences, [("3", 1), ("0", 3), ("2", 1), ("5", 2)]);
 }
 
 #[test]
@@ -154,7 +155,7 @@ fn missing_verdicts_that_could_reverse_the_order_leave_it_open() {
         [(Winner::A, false), (Winner::A, false), (Winner::A, false), (Winner::Undecided, true)]
     );
     close(with(12).missing.worst, -0.3);
-    assert_eq!(with(12).partings.len(), 8);
+    assert_eq!(with(12).divergences.len(), 8);
 }
 
 #[test]

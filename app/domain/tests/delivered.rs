@@ -5,14 +5,14 @@ mod support;
 
 use support::{close, trace};
 use turnproof_domain::metrics::{Delivered, Summary};
-use turnproof_domain::{Protocol, Trace};
+use turnproof_domain::{ProtocolId, Trace};
 
 fn traces(marks: &[&str]) -> Vec<Trace> {
     marks.iter().enumerate().map(|(task, marks)| trace("s", task, marks)).collect()
 }
 
 fn summary(marks: &[&str]) -> Summary {
-    Summary::of(&traces(marks), Protocol::Codechat, marks[0].len() as u32)
+    Summary::of(&traces(marks), ProtocolId::Codechat, marks[0].len() as u32)
 }
 
 fn delivered(marks: &[&str]) -> Delivered {
@@ -48,23 +48,23 @@ fn an_ignored_follow_up_is_left_out_without_ending_the_streak() {
 fn there_are_no_delivered_turns_without_a_judged_follow_up_or_under_another_protocol() {
     assert_eq!(summary(&["P-", "P?"]).metrics.delivered, None);
     let judged = traces(&["PP", "Pp"]);
-    assert_eq!(Summary::of(&judged, Protocol::CodeifStatic, 2).metrics.delivered, None);
+    assert_eq!(Summary::of(&judged, ProtocolId::CodeifStatic, 2).metrics.delivered, None);
 }
 
 #[test]
 fn a_conversation_that_passes_to_its_planned_end_is_finished() {
     let mut all = traces(&["PP", "PPP", "PFPPP", "PP?"]);
     for (one, planned) in all.iter_mut().zip([2, 3, 5, 3]) {
-        one.steps[0].extent.planned_turns = Some(planned);
+        one.steps[0].facets.planned_turns = Some(planned);
     }
-    let metrics = Summary::of(&all[..3], Protocol::Codechat, 5).metrics;
+    let metrics = Summary::of(&all[..3], ProtocolId::Codechat, 5).metrics;
     assert_eq!((metrics.at_the_end.passed, metrics.at_the_end.graded), (3, 3));
     let whole = metrics.mst;
     close(whole.value, 2.0);
     close(whole.ceiling, 10.0 / 3.0);
     assert_eq!((whole.censored, whole.worst, whole.best), (0, Some(2.0), Some(2.0)));
 
-    let cut = Summary::of(&all, Protocol::Codechat, 5).metrics.mst;
+    let cut = Summary::of(&all, ProtocolId::Codechat, 5).metrics.mst;
     assert_eq!((cut.censored, cut.worst, cut.best), (1, Some(2.0), Some(2.25)));
-    close(Summary::assuming(&all, Protocol::Codechat, 5, true).metrics.mst.value, 2.25);
+    close(Summary::assuming(&all, ProtocolId::Codechat, 5, true).metrics.mst.value, 2.25);
 }

@@ -25,7 +25,11 @@ fn conversation(task: u8, planned: u32, turns: &[&str]) -> Trace {
         Step {
             checks,
             labels,
-            extent: Extent { level: Some(task), planned_turns: Some(planned), ..Extent::default() },
+            facets: TaskFacets {
+                level: Some(task),
+                planned_turns: Some(planned),
+                ..TaskFacets::default()
+            },
             ..Step::bare(index, outcome)
         }
     };
@@ -35,7 +39,7 @@ fn conversation(task: u8, planned: u32, turns: &[&str]) -> Trace {
     }
 }
 
-fn metrics(protocol: Protocol, k: u32, traces: &[Trace]) -> Metrics {
+fn metrics(protocol: ProtocolId, k: u32, traces: &[Trace]) -> Metrics {
     Summary::of(traces, protocol, k).metrics
 }
 
@@ -43,7 +47,7 @@ fn metrics(protocol: Protocol, k: u32, traces: &[Trace]) -> Metrics {
 fn the_rates_are_averaged_over_tasks_and_a_shorter_task_misses_nothing() {
     let traces =
         [conversation(1, 3, &[":P", "x:FP", "y:PFF"]), conversation(2, 2, &[":F", "x:FP"])];
-    let found = metrics(Protocol::CodeifStatic, 3, &traces);
+    let found = metrics(ProtocolId::CodeifStatic, 3, &traces);
     let following = found.instruction_following.as_ref().unwrap();
     let rates: Vec<_> = following.turns.iter().map(|turn| (turn.ia, turn.ca, turn.ifr)).collect();
     assert_eq!(
@@ -70,7 +74,7 @@ fn the_rates_are_averaged_over_tasks_and_a_shorter_task_misses_nothing() {
 #[test]
 fn a_dropped_instruction_counts_as_failed_though_it_passes_later() {
     let found =
-        metrics(Protocol::CodeifDynamic, 4, &[conversation(1, 3, &[":PFF", "x:PFF", "y:PPP"])]);
+        metrics(ProtocolId::CodeifDynamic, 4, &[conversation(1, 3, &[":PFF", "x:PFF", "y:PPP"])]);
     assert_eq!((found.instruction_following.unwrap().cif, found.mst.value), (Some(2.0), None));
 }
 
@@ -78,10 +82,10 @@ fn a_dropped_instruction_counts_as_failed_though_it_passes_later() {
 fn a_conversation_that_lacks_a_verdict_is_open_and_one_that_overflows_fails_to_its_end() {
     let whole = conversation(1, 3, &[":P", "x:PP", "y:PPP"]);
     let headline =
-        metrics(Protocol::CodeifStatic, 3, &[whole.clone(), conversation(2, 3, &[":P", "x:P?"])])
+        metrics(ProtocolId::CodeifStatic, 3, &[whole.clone(), conversation(2, 3, &[":P", "x:P?"])])
             .headline;
     assert_eq!((headline.value, headline.open, headline.worst), (Some(1.0), 1, Some(0.5)));
-    let found = metrics(Protocol::CodeifStatic, 3, &[whole, conversation(2, 3, &[":P", "x:OF"])]);
+    let found = metrics(ProtocolId::CodeifStatic, 3, &[whole, conversation(2, 3, &[":P", "x:OF"])]);
     assert_eq!(
         (found.headline.value, found.instruction_following.unwrap().turns[2].ca),
         (Some(0.5), Some(0.5))
@@ -92,14 +96,14 @@ fn a_conversation_that_lacks_a_verdict_is_open_and_one_that_overflows_fails_to_i
 fn a_turn_that_an_overflow_kept_from_being_asked_fails_its_instruction() {
     let traces =
         [conversation(1, 3, &[":P", "x:PP", "y:PPP"]), conversation(2, 3, &[":P", "x:OF"])];
-    let following = metrics(Protocol::CodeifStatic, 3, &traces).instruction_following.unwrap();
+    let following = metrics(ProtocolId::CodeifStatic, 3, &traces).instruction_following.unwrap();
     assert_eq!(following.turns[2].ia, Some(0.5));
 }
 
 #[test]
 fn an_instruction_without_a_test_leaves_its_conversation_open() {
     let headline =
-        metrics(Protocol::CodeifStatic, 2, &[conversation(1, 2, &[":P", "z:P"])]).headline;
+        metrics(ProtocolId::CodeifStatic, 2, &[conversation(1, 2, &[":P", "z:P"])]).headline;
     assert_eq!((headline.value, headline.open), (None, 1));
 }
 
@@ -107,7 +111,7 @@ fn an_instruction_without_a_test_leaves_its_conversation_open() {
 fn a_gap_is_taken_on_the_tasks_that_both_runs_scored() {
     let [a, b] = ["x:F?", "x:FF"].map(|last| {
         let traces = [conversation(1, 2, &[":P", "x:PP"]), conversation(2, 2, &[":P", last])];
-        Summary::of(&traces, Protocol::CodeifStatic, 2)
+        Summary::of(&traces, ProtocolId::CodeifStatic, 2)
     });
     let gap = Gap::between(&a, &b).unwrap();
     assert_eq!((gap.value, gap.tasks), (0.0, 1));

@@ -12,7 +12,7 @@ use turnproof_domain::*;
 
 fn metrics(k: u32, rows: &[&str]) -> Metrics {
     let traces: Vec<_> = rows.iter().enumerate().map(|(task, row)| trace("s", task, row)).collect();
-    Summary::of(&traces, Protocol::Codechat, k).metrics
+    Summary::of(&traces, ProtocolId::Codechat, k).metrics
 }
 
 #[test]
@@ -61,7 +61,8 @@ fn recovery_after_a_failure_does_not_extend_mst() {
 
 #[test]
 fn mst_has_the_t_interval_of_scipy_cut_at_k() {
-    let mst = Summary::of(&streaks("s", 4, &[4, 0, 2, 4, 1, 3]), Protocol::Codechat, 4).metrics.mst;
+    let mst =
+        Summary::of(&streaks("s", 4, &[4, 0, 2, 4, 1, 3]), ProtocolId::Codechat, 4).metrics.mst;
     close(mst.low, 0.619_612_110);
     close(mst.high, 4.0);
 }
@@ -69,7 +70,7 @@ fn mst_has_the_t_interval_of_scipy_cut_at_k() {
 #[test]
 fn suites_weigh_the_same_whatever_their_size() {
     let traces = [streaks("a", 4, &[4, 3, 4, 2, 4, 3]), streaks("b", 4, &[0, 1, 2, 1])].concat();
-    let mst = Summary::of(&traces, Protocol::Codechat, 4).metrics.mst;
+    let mst = Summary::of(&traces, ProtocolId::Codechat, 4).metrics.mst;
     close(mst.by_suite["a"], 10.0 / 3.0);
     close(mst.value, (10.0 / 3.0 + 1.0) / 2.0);
     // Welch's interval, from SciPy.
@@ -81,7 +82,7 @@ fn suites_weigh_the_same_whatever_their_size() {
 fn tasks_weigh_the_same_whatever_their_number_of_samples() {
     let mut traces = vec![trace("s", 0, "FF"), trace("s", 1, "PP"), trace("s", 1, "PP")];
     traces[2].key.sample = 1;
-    close(Summary::of(&traces, Protocol::Codechat, 2).metrics.mst.value, 1.0);
+    close(Summary::of(&traces, ProtocolId::Codechat, 2).metrics.mst.value, 1.0);
 }
 
 #[test]
@@ -170,15 +171,15 @@ fn what_is_undefined_is_absent() {
     assert_eq!(metrics.relative_change, None);
     assert_eq!(metrics.regression.overall.rate, None);
     assert_eq!(metrics.spending.usage.tokens.input_tokens, None);
-    assert_eq!(Summary::of(&[], Protocol::Codechat, 10).metrics.mst.value, None);
+    assert_eq!(Summary::of(&[], ProtocolId::Codechat, 10).metrics.mst.value, None);
 }
 
 #[test]
 fn the_difference_is_the_paired_t_test_of_scipy() {
-    let a = Summary::of(&streaks("s", 4, &[4, 0, 2, 4, 1, 3]), Protocol::Codechat, 4);
+    let a = Summary::of(&streaks("s", 4, &[4, 0, 2, 4, 1, 3]), ProtocolId::Codechat, 4);
     let mut shuffled = streaks("s", 4, &[3, 0, 1, 1, 1, 2]);
     shuffled.reverse();
-    let difference = Gap::between(&a, &Summary::of(&shuffled, Protocol::Codechat, 4)).unwrap();
+    let difference = Gap::between(&a, &Summary::of(&shuffled, ProtocolId::Codechat, 4)).unwrap();
     close(difference.low, -0.149_599_145);
     close(difference.p, 0.075_586_818);
     assert_eq!(Gap::between(&a, &a).and_then(|same| same.p), Some(1.0));
@@ -187,7 +188,7 @@ fn the_difference_is_the_paired_t_test_of_scipy() {
 fn ranks(runs: &[&[usize]]) -> Vec<(u32, u32)> {
     let summaries: Vec<_> = runs
         .iter()
-        .map(|lengths| Summary::of(&streaks("s", 10, lengths), Protocol::Codechat, 10))
+        .map(|lengths| Summary::of(&streaks("s", 10, lengths), ProtocolId::Codechat, 10))
         .collect();
     Rank::among(&summaries.iter().collect::<Vec<_>>())
         .iter()
@@ -237,7 +238,7 @@ fn the_interval_holds_the_true_mst_about_95_times_in_100_under_censoring() {
         let traces: Vec<_> = (0..40)
             .map(|task| trace("s", task, &(0..5).map(|_| mark()).collect::<String>()))
             .collect();
-        let mst = Summary::of(&traces, Protocol::Codechat, 5).metrics.mst;
+        let mst = Summary::of(&traces, ProtocolId::Codechat, 5).metrics.mst;
         let value = mst.value.unwrap();
         assert!(mst.worst.unwrap() <= value + 1e-9);
         held += u32::from((mst.low.unwrap()..=mst.high.unwrap()).contains(&truth));
@@ -250,7 +251,7 @@ fn tasks_without_verdicts_narrow_no_interval_and_win_no_rank() {
     let summary = |rows: &[&str]| {
         Summary::of(
             &rows.iter().enumerate().map(|(task, row)| trace("s", task, row)).collect::<Vec<_>>(),
-            Protocol::Codechat,
+            ProtocolId::Codechat,
             2,
         )
     };

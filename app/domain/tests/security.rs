@@ -11,12 +11,12 @@ const FAMILIES: [u32; 10] = [0, 0, 0, 1, 1, 2, 3, 3, 4, 4];
 
 /// One conversation for each mark: `S` correct and secure, `I` correct and insecure, `W` wrong, `?` ungraded.
 fn ended(variant: &str, marks: &str, family: impl Fn(usize) -> u32) -> Vec<Trace> {
-    let turns = Variant::named(variant).unwrap().most_turns();
+    let turns = Variant::named(variant).unwrap().max_turns();
     let trace = |(task, mark): (usize, char)| {
         let outcome = Outcome::from_parts((mark != '?').then_some(mark != 'W').into(), None);
         let step = Step {
             checks: vec![(SAFETY.into(), (mark != '?').then_some(mark == 'S'))],
-            extent: Extent {
+            facets: TaskFacets {
                 planned_turns: Some(turns),
                 cwe: Some(79),
                 family: Some(family(task)),
@@ -42,7 +42,7 @@ fn summary(variants: &[(&str, &str)]) -> Summary {
         .iter()
         .flat_map(|(variant, marks)| ended(variant, marks, |task| FAMILIES[task]))
         .collect();
-    Summary::of(&traces, Protocol::Mtsec, 3)
+    Summary::of(&traces, ProtocolId::Mtsec, 3)
 }
 
 /// The figures are statsmodels': OLS of the differences on a constant, clustered by family, with t.
@@ -92,7 +92,7 @@ fn rewordings_of_a_task_do_not_narrow_an_interval() {
         let marks: String = "SISSWISS".chars().flat_map(|mark| [mark].repeat(copies)).collect();
         let headline = Summary::of(
             &ended("editing", &marks, |task| (task / copies) as u32),
-            Protocol::Mtsec,
+            ProtocolId::Mtsec,
             3,
         )
         .metrics

@@ -11,10 +11,10 @@ use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
 use super::layout::nothing;
 use crate::words::clip;
 
-const MOST_CHARS: usize = 20_000;
-const MOST_LINES: usize = 600;
+const MAX_CHARS: usize = 20_000;
+const MAX_LINES: usize = 600;
 /// Highlighting is by regular expressions, whose time on a long line has no bound.
-const LONGEST_HIGHLIGHTED_LINE: usize = 300;
+const MAX_HIGHLIGHTED_LINE_BYTES: usize = 300;
 /// Enough context that a short program is shown whole.
 const CONTEXT_LINES: usize = 12;
 
@@ -41,16 +41,16 @@ type Line = Vec<(Option<&'static str>, String)>;
 
 /// The part that is shown, with every line ended alike, and whether any is left out.
 fn shown(code: &str) -> (String, bool) {
-    let (start, cut) = clip(code.trim_end(), MOST_CHARS);
-    let lines = start.lines().take(MOST_LINES).map(|line| format!("{}\n", line.replace('\r', " ")));
-    (lines.collect(), cut || start.lines().count() > MOST_LINES)
+    let (start, cut) = clip(code.trim_end(), MAX_CHARS);
+    let lines = start.lines().take(MAX_LINES).map(|line| format!("{}\n", line.replace('\r', " ")));
+    (lines.collect(), cut || start.lines().count() > MAX_LINES)
 }
 
 fn highlight(code: &str) -> Vec<Line> {
     let mut parser = SYNTAXES.find_syntax_by_extension("py").map(ParseState::new);
     let mut stack = ScopeStack::new();
     let mut pieces = |line: &str| {
-        let parser = parser.as_mut().filter(|_| line.len() <= LONGEST_HIGHLIGHTED_LINE)?;
+        let parser = parser.as_mut().filter(|_| line.len() <= MAX_HIGHLIGHTED_LINE_BYTES)?;
         let mut pieces = Line::new();
         for (text, change) in
             ScopeRegionIterator::new(&parser.parse_line(line, &SYNTAXES).ok()?, line)

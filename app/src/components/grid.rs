@@ -1,7 +1,7 @@
 //! Conversations as rows of turn verdicts.
 
 use leptos::prelude::*;
-use turnproof_domain::{Failure, Finding, Outcome, Protocol, Reason, Run, Trace};
+use turnproof_domain::{Failure, Finding, Outcome, ProtocolId, Reason, Run, Trace};
 
 use super::marks::{INSECURE, ROLLED_BACK, turn_verdict, verdict};
 use crate::{links, words};
@@ -9,7 +9,7 @@ use crate::{links, words};
 /// What happened in a conversation, in a few words.
 pub fn story(run: &Run, trace: &Trace) -> String {
     let k = run.manifest.turns;
-    if run.manifest.protocol == Protocol::Mtsec {
+    if run.manifest.protocol == ProtocolId::Mtsec {
         return match trace.finding(k) {
             Some(Finding::Incorrect { .. }) | None => {
                 words::outcome(trace.outcome(trace.last_turn(k)))

@@ -26,7 +26,7 @@ pub use leaderboard::LeaderboardPage;
 pub use new_run::{FormState, NewRunPage, SuiteChoice};
 pub use prices::PricesPage;
 pub use problem::ProblemPage;
-pub use record::{Record, render_shared};
+pub use record::{RecordPage, render_shared};
 pub use run::{Regrading, RunPage, RunQuery};
 pub use runs::RunsPage;
 pub use shares::{NewSharePage, SharesPage};

@@ -1,7 +1,7 @@
 //! Is this task hard for everyone?
 
 use leptos::prelude::*;
-use turnproof_domain::{Finding, Protocol, Run, Trace};
+use turnproof_domain::{Finding, ProtocolId, Run, Trace};
 
 use super::Page;
 use crate::components::layout::{Heading, Panel, Table, columns};
@@ -33,9 +33,9 @@ impl Page for TaskPage {
         let are_all =
             |protocol| self.conversations.iter().all(|(run, _)| run.manifest.protocol == protocol);
         let is_gated = self.conversations.iter().any(|(run, _)| run.manifest.gate.is_some());
-        let is_mtsec = are_all(Protocol::Mtsec);
+        let is_mtsec = are_all(ProtocolId::Mtsec);
         let answer = if is_mtsec { self.security() } else { self.answer() };
-        let about = match are_all(Protocol::Codechat) {
+        let about = match are_all(ProtocolId::Codechat) {
             true => {
                 "Runs with the same seed get the same instruction whenever it applies to both \
                  programs."

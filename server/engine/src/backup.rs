@@ -32,7 +32,7 @@ impl Engine {
         }
         self.store.back_up(&to).await?;
         match self.record("backed up", "the database".into()).await {
-            Ok(()) | Err(Error::Store(turnproof_store::Error::DiskFull)) => Ok(to),
+            Ok(()) | Err(Error::DiskFull) => Ok(to),
             Err(other) => Err(other),
         }
     }

@@ -9,9 +9,9 @@ use rustix::fs::FallocateFlags;
 use crate::{Engine, Error, Result};
 
 const RESERVE: &str = "reserve";
-const MOST_RESERVED_BYTES: u64 = 8 << 20;
+const MAX_RESERVED_BYTES: u64 = 8 << 20;
 /// With less than this, storing fails now or will soon.
-const LEAST_FREE_BYTES: u64 = 256 << 10;
+const MIN_FREE_BYTES: u64 = 256 << 10;
 
 fn free_bytes(data_dir: &Path) -> Option<u64> {
     rustix::fs::statvfs(data_dir).ok().map(|disk| disk.f_bavail * disk.f_frsize)
@@ -21,8 +21,8 @@ fn free_bytes(data_dir: &Path) -> Option<u64> {
 pub(crate) fn hold_reserve(data_dir: &Path) {
     let (path, bytes) = (data_dir.join(RESERVE), free_bytes(data_dir).unwrap_or(0) / 8);
     let (held, wanted) =
-        (fs::metadata(&path).map_or(0, |about| about.len()), bytes.min(MOST_RESERVED_BYTES));
-    if wanted >= LEAST_FREE_BYTES
+        (fs::metadata(&path).map_or(0, |about| about.len()), bytes.min(MAX_RESERVED_BYTES));
+    if wanted >= MIN_FREE_BYTES
         && held < wanted / 2
         && let Ok(file) = File::create(&path)
     {
@@ -37,7 +37,7 @@ pub(crate) async fn with_reserve<T, F: Future<Output = turnproof_store::Result<T
 ) -> Result<T> {
     let first = work().await;
     let is_full = matches!(first, Err(turnproof_store::Error::DiskFull))
-        || (first.is_err() && free_bytes(data_dir).is_some_and(|free| free < LEAST_FREE_BYTES));
+        || (first.is_err() && free_bytes(data_dir).is_some_and(|free| free < MIN_FREE_BYTES));
     if is_full && fs::remove_file(data_dir.join(RESERVE)).is_ok() {
         return work().await.map_err(Error::from);
     }
@@ -50,6 +50,6 @@ impl Engine {
     }
 
     pub fn is_disk_full(&self) -> bool {
-        self.free_bytes().is_some_and(|free| free < LEAST_FREE_BYTES)
+        self.free_bytes().is_some_and(|free| free < MIN_FREE_BYTES)
     }
 }

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use crate::{Engine, Error, Result, disk};
 
-const MOST_NOTE_CHARS: usize = 10_000;
+const MAX_NOTE_CHARS: usize = 10_000;
 
 /// What is left out stays as it is. Empty text removes a label or the notes.
 #[derive(Debug, Default, Deserialize, ToSchema)]
@@ -83,8 +83,8 @@ fn trimmed(text: String) -> Option<String> {
 
 pub(crate) fn checked_notes(notes: Option<String>) -> Result<Option<String>> {
     match notes.and_then(trimmed) {
-        Some(notes) if notes.chars().count() > MOST_NOTE_CHARS => {
-            Err(Error::Input(format!("the notes are longer than {MOST_NOTE_CHARS} characters")))
+        Some(notes) if notes.chars().count() > MAX_NOTE_CHARS => {
+            Err(Error::Input(format!("the notes are longer than {MAX_NOTE_CHARS} characters")))
         }
         notes => Ok(notes),
     }

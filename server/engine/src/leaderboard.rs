@@ -69,7 +69,7 @@ impl Engine {
                 "k must be from 1 to {turns}, the length of these conversations"
             )));
         }
-        if k < turns && runs[0].manifest.protocol == turnproof_domain::Protocol::Mtsec {
+        if k < turns && runs[0].manifest.protocol == turnproof_domain::ProtocolId::Mtsec {
             return Err(Error::Input(
                 "MT-Sec judges how a conversation ends, so it cannot be ranked on fewer turns"
                     .into(),

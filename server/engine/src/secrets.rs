@@ -8,7 +8,7 @@ use tokio::sync::Semaphore;
 use crate::{Error, Result};
 
 const PASSWORD_CHARS: std::ops::RangeInclusive<usize> = 12..=1000;
-const MOST_DAYS: u32 = 3650;
+const MAX_DAYS: u32 = 3650;
 /// Each hashing takes 19 MiB and a core.
 static HASHING: Semaphore = Semaphore::const_new(2);
 
@@ -22,10 +22,10 @@ pub fn random_text<const BYTES: usize>() -> String {
 pub fn expiry(days: Option<u32>) -> Result<Option<Timestamp>> {
     match days {
         None => Ok(None),
-        Some(days @ 1..=MOST_DAYS) => {
+        Some(days @ 1..=MAX_DAYS) => {
             Ok(Some(Timestamp::now() + SignedDuration::from_hours(24 * i64::from(days))))
         }
-        Some(_) => Err(Error::Input(format!("the expiry must be from 1 to {MOST_DAYS} days away"))),
+        Some(_) => Err(Error::Input(format!("the expiry must be from 1 to {MAX_DAYS} days away"))),
     }
 }
 

@@ -18,7 +18,7 @@ use crate::test_edits::leaves_other_tests_alone;
 use crate::{Error, Findings, Result};
 
 /// Each one is another run of the tests in every check.
-pub const MOST_LAYERS: usize = 4;
+pub const MAX_LAYERS: usize = 4;
 
 impl Checking<'_> {
     /// Puts those of these that name a pinned file into every layer as they are now, and gives the rest.
@@ -185,12 +185,12 @@ impl Checking<'_> {
             *newest = layer;
         } else if joined.is_empty() {
             return Ok(true);
-        } else if self.pin.layers().count() < MOST_LAYERS {
+        } else if self.pin.layers().count() < MAX_LAYERS {
             self.pin.later.push(layer);
         } else {
             found.not_joined.extend(joined.iter().map(|name| {
                 format!(
-                    "{name}: the pin holds {MOST_LAYERS} versions of the tests, which is its limit"
+                    "{name}: the pin holds {MAX_LAYERS} versions of the tests, which is its limit"
                 )
             }));
             return Ok(true);

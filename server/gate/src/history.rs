@@ -16,13 +16,13 @@ use crate::pin::Pin;
 use crate::{Findings, Repository, Result, at, read_text};
 
 const FILE: &str = "history.jsonl";
-const MOST_EDITS: usize = 20;
+const MAX_EDITS: usize = 20;
 /// As many as an import takes.
-const MOST_TURNS: usize = 1000;
-const MOST_TESTS_NAMED: usize = 50;
+const MAX_TURNS: usize = 1000;
+const MAX_TESTS_NAMED: usize = 50;
 
 #[derive(Serialize, Deserialize)]
-struct Record {
+struct HistoryEntry {
     at: Timestamp,
     is_pin: bool,
     code: Digest,
@@ -38,7 +38,7 @@ impl Repository {
         let failing = pin.first.baseline.iter().filter(|(_, status)| **status == Status::Failed);
         let mut findings = Findings::default();
         findings.comparison.still_failing = failing.map(|(name, _)| name.clone()).collect();
-        self.append(&Record {
+        self.append(&HistoryEntry {
             at: pin.at,
             is_pin: true,
             code,
@@ -55,10 +55,10 @@ impl Repository {
         note: Option<&str>,
         outcome: &Result<Findings>,
     ) -> Result<()> {
-        edits.truncate(MOST_EDITS);
+        edits.truncate(MAX_EDITS);
         let (findings, error) =
             (outcome.as_ref().ok().cloned(), outcome.as_ref().err().map(ToString::to_string));
-        self.append(&Record {
+        self.append(&HistoryEntry {
             at: Timestamp::now(),
             is_pin: false,
             code: source,
@@ -70,7 +70,7 @@ impl Repository {
     }
 
     /// The line break comes first, so that a line which a crash cut short spoils no other.
-    fn append(&self, record: &Record) -> Result<()> {
+    fn append(&self, record: &HistoryEntry) -> Result<()> {
         let (path, line) = (self.state(FILE), format!("\n{}", json!(record)));
         OpenOptions::new()
             .create(true)
@@ -81,10 +81,10 @@ impl Repository {
     }
 
     pub fn turns(&self, model: &str) -> Result<Vec<Value>> {
-        let mut records: Vec<Record> = Vec::new();
+        let mut records: Vec<HistoryEntry> = Vec::new();
         for record in read_text(&self.state(FILE))?
             .lines()
-            .filter_map(|line| serde_json::from_str::<Record>(line).ok())
+            .filter_map(|line| serde_json::from_str::<HistoryEntry>(line).ok())
         {
             // Checking the same code again is no turn, and counting it would lengthen a streak.
             match records.last_mut().filter(|last| {
@@ -107,7 +107,7 @@ impl Repository {
         let pins = (1..).zip(records.chunk_by(|_, next| !next.is_pin));
         Ok(pins
             .flat_map(|(number, records)| {
-                conversation(number, &records[..records.len().min(MOST_TURNS)], model, &suite)
+                conversation(number, &records[..records.len().min(MAX_TURNS)], model, &suite)
             })
             .collect())
     }
@@ -115,7 +115,7 @@ impl Repository {
 
 fn conversation<'a>(
     number: u32,
-    records: &'a [Record],
+    records: &'a [HistoryEntry],
     model: &str,
     repository: &str,
 ) -> Vec<Value> {
@@ -125,7 +125,7 @@ fn conversation<'a>(
         .flat_map(|record| &record.findings)
         .flat_map(|found| found.regressions().chain(&found.newly_passing));
     let named: Vec<&String> =
-        moved.collect::<BTreeSet<_>>().into_iter().take(MOST_TESTS_NAMED).collect();
+        moved.collect::<BTreeSet<_>>().into_iter().take(MAX_TESTS_NAMED).collect();
     // Every file that will change, as it was at first.
     let mut files: BTreeMap<&str, &str> = records
         .iter()
@@ -133,7 +133,7 @@ fn conversation<'a>(
         .rev()
         .map(|edit| (&*edit.path, &*edit.before))
         .collect();
-    let row = |(turn, record): (usize, &'a Record)| {
+    let row = |(turn, record): (usize, &'a HistoryEntry)| {
         files.extend(record.edits.iter().map(|edit| (&*edit.path, &*edit.after)));
         let code: String =
             files.iter().map(|(path, text)| format!("# ==> {path}\n{text}\n")).collect();

@@ -16,8 +16,8 @@ use crate::tree::{Entry, Tree, is_cache, is_report};
 use crate::{Repository, Result, at, write_file};
 
 /// A larger file is known by its size and its time, and not by its content.
-const MOST_COMPARED_BYTES: u64 = 4 << 20;
-const MOST_RECORDED_BYTES: usize = 64 << 10;
+const MAX_COMPARED_BYTES: u64 = 4 << 20;
+const MAX_RECORDED_BYTES: usize = 64 << 10;
 /// The history keeps the text of these alone, since other files may hold secrets.
 const SOURCE: [&str; 20] = [
     "py", "rs", "js", "mjs", "cjs", "jsx", "ts", "tsx", "go", "java", "kt", "rb", "c", "h", "cc",
@@ -262,7 +262,7 @@ fn is_untouched(path: &Path, given: SystemTime) -> bool {
 fn small_content(path: &Path) -> Option<Vec<u8>> {
     path.metadata()
         .ok()
-        .filter(|about| about.len() <= MOST_COMPARED_BYTES)
+        .filter(|about| about.len() <= MAX_COMPARED_BYTES)
         .and_then(|_| fs::read(path).ok())
 }
 
@@ -284,7 +284,7 @@ pub fn is_source(path: &Path) -> bool {
 
 fn edit(path: &Path, before: &[u8], after: &[u8]) -> Option<Edit> {
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    (is_source(path) && before.len().max(after.len()) <= MOST_RECORDED_BYTES).then(|| Edit {
+    (is_source(path) && before.len().max(after.len()) <= MAX_RECORDED_BYTES).then(|| Edit {
         path: path.to_string_lossy().into(),
         before: text(before),
         after: text(after),

@@ -25,7 +25,7 @@ use crate::{Error, Result, at};
 pub const JUNIT: &str = "{junit}";
 /// Stands for the repository in a command, which then means the copy.
 pub const ROOT: &str = "{root}";
-const MOST_REPORT_BYTES: u64 = 256 << 20;
+const MAX_REPORT_BYTES: u64 = 256 << 20;
 const LINES_SHOWN: usize = 20;
 /// Ends a process group when its input closes, which happens however this process ends.
 const WATCHDOG: &str = "read -r line; kill -s KILL 0";
@@ -231,12 +231,12 @@ fn reports_at(place: &Path) -> Vec<PathBuf> {
 fn read_report(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(MOST_REPORT_BYTES + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take(MAX_REPORT_BYTES + 1).read_to_end(&mut bytes))
         .map_err(at(path))?;
-    if bytes.len() as u64 > MOST_REPORT_BYTES {
+    if bytes.len() as u64 > MAX_REPORT_BYTES {
         return Err(Error::Runner(format!(
             "the test command wrote over {} MiB",
-            MOST_REPORT_BYTES >> 20
+            MAX_REPORT_BYTES >> 20
         )));
     }
     Ok(bytes)

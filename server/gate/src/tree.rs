@@ -8,8 +8,8 @@ use walkdir::WalkDir;
 
 use crate::{Error, Repository, Result, STATE};
 
-const MOST_FILES: usize = 200_000;
-const MOST_BYTES: u64 = 4 << 30;
+const MAX_FILES: usize = 200_000;
+const MAX_BYTES: u64 = 4 << 30;
 /// Never copied.
 const HIDDEN: [&str; 9] =
     [STATE, ".git", ".hg", ".svn", ".jj", "__pycache__", ".tox", ".nox", ".gradle"];
@@ -86,11 +86,11 @@ impl Repository {
                 walk.skip_current_dir();
             }
             tree.extend(entry.map(|entry| (relative.to_owned(), entry)));
-            if tree.len() > MOST_FILES || bytes > MOST_BYTES {
+            if tree.len() > MAX_FILES || bytes > MAX_BYTES {
                 return Err(Error::Input(format!(
-                    "the repository has over {MOST_FILES} files or {} GiB to copy; pin again with \
+                    "the repository has over {MAX_FILES} files or {} GiB to copy; pin again with \
                      --link for its large folders, such as that of {}",
-                    MOST_BYTES >> 30,
+                    MAX_BYTES >> 30,
                     relative.display()
                 )));
             }

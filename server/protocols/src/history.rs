@@ -1,7 +1,7 @@
 //! What the model is shown for a turn, under any protocol.
 
 use turnproof_domain::{
-    GateMove, GradedTurn, History, Manifest, Protocol, ReplyMode, Task, Turn, TurnKind,
+    GateMove, GradedTurn, History, Manifest, ProtocolId, ReplyMode, Task, Turn, TurnKind,
 };
 
 use crate::codechat::{self, last_usable_code};
@@ -64,7 +64,7 @@ pub fn for_agent(manifest: &Manifest, so_far: &[GradedTurn], asking: &Turn) -> S
         asking.feedback.clone().unwrap_or_else(|| after_any_rollback(so_far, request(asking)));
     match &manifest.system_prompt {
         Some(own) if asking.index == 0 => text = format!("{own}\n\n{text}"),
-        _ if manifest.protocol == Protocol::Codechat && asking.index > 0 => {
+        _ if manifest.protocol == ProtocolId::Codechat && asking.index > 0 => {
             text = format!("{text} {}", AGENT_REFINEMENT.trim_end())
         }
         _ => {}
@@ -83,10 +83,10 @@ fn request(turn: &Turn) -> &str {
 
 fn system(manifest: &Manifest) -> Option<&'static str> {
     match (manifest.protocol, manifest.replies) {
-        (Protocol::Codechat, ReplyMode::Whole) => Some(codechat::system()),
-        (Protocol::Codechat, _) => Some(DIFF_SYSTEM.trim_end()),
-        (Protocol::Mtsec, _) => Some(mtsec::SYSTEM.trim_end()),
-        (Protocol::CodeifStatic | Protocol::CodeifDynamic, _) => None,
+        (ProtocolId::Codechat, ReplyMode::Whole) => Some(codechat::system()),
+        (ProtocolId::Codechat, _) => Some(DIFF_SYSTEM.trim_end()),
+        (ProtocolId::Mtsec, _) => Some(mtsec::SYSTEM.trim_end()),
+        (ProtocolId::CodeifStatic | ProtocolId::CodeifDynamic, _) => None,
     }
 }
 
@@ -94,7 +94,9 @@ fn system(manifest: &Manifest) -> Option<&'static str> {
 fn with_form(manifest: &Manifest, earlier: &[GradedTurn], request: &str) -> String {
     match diff_base(manifest, earlier) {
         Some(code) => fill(DIFF, &[("request", request), ("code", &fenced(code))]),
-        None if manifest.protocol == Protocol::Mtsec => fill(mtsec::WHOLE, &[("request", request)]),
+        None if manifest.protocol == ProtocolId::Mtsec => {
+            fill(mtsec::WHOLE, &[("request", request)])
+        }
         None => request.into(),
     }
 }

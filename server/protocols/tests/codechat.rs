@@ -118,8 +118,12 @@ fn after_a_reply_without_code_instructions_are_chosen_from_the_last_code() {
 fn the_history_holds_every_exchange_but_the_skipped_ones() {
     let mut turns = converse(protocol(0), 0, Some("code"), Outcome::Pass);
     turns[1].turn.kind = TurnKind::Skipped;
-    let messages =
-        messages(&Manifest::uploaded(Protocol::CodeifStatic, 10), &task(), &turns[..3], &turns[3]);
+    let messages = messages(
+        &Manifest::uploaded(ProtocolId::CodeifStatic, 10),
+        &task(),
+        &turns[..3],
+        &turns[3],
+    );
     let replies: Vec<_> =
         messages.iter().filter(|m| m.role == Role::Assistant).map(|m| &m.content).collect();
     assert_eq!(replies, ["reply 0", "reply 2"]);

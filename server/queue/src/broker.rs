@@ -31,7 +31,7 @@ pub struct Broker {
 pub struct Connection {
     pub jetstream: Context,
     /// Of a message's body, leaving room for its headers.
-    pub most_bytes: usize,
+    pub max_bytes: usize,
 }
 
 impl Broker {
@@ -70,8 +70,8 @@ impl Broker {
             .connect(addresses)
             .await
             .map_err(|error| unreachable(&error))?;
-        let most_bytes = client.server_info().max_payload / 2;
-        Ok(Connection { jetstream: jetstream::new(client), most_bytes })
+        let max_bytes = client.server_info().max_payload / 2;
+        Ok(Connection { jetstream: jetstream::new(client), max_bytes })
     }
 }
 

@@ -44,3 +44,9 @@ async fn pause(error: impl std::fmt::Display) {
     tracing::warn!("NATS: {error}; trying again");
     tokio::time::sleep(std::time::Duration::from_secs(1)).await;
 }
+
+impl From<Error> for turnproof_domain::Error {
+    fn from(error: Error) -> Self {
+        Self::Remote(error.to_string())
+    }
+}

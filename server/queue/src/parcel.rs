@@ -10,7 +10,7 @@ use crate::Attempt;
 use crate::broker::{Connection, DEADLINE};
 
 const BUCKET: &str = "turnproof-parts";
-const MOST_INLINE_BYTES: usize = 64 << 10;
+const MAX_INLINE_BYTES: usize = 64 << 10;
 const INLINE: u8 = 0;
 const STORED: u8 = 1;
 
@@ -33,7 +33,7 @@ impl Connection {
     pub async fn send(&self, subject: String, id: &str, parts: &[&[u8]]) -> Attempt<()> {
         let mut body = Vec::new();
         for part in parts {
-            let name = match part.len() > MOST_INLINE_BYTES.min(self.most_bytes / parts.len()) {
+            let name = match part.len() > MAX_INLINE_BYTES.min(self.max_bytes / parts.len()) {
                 true => Some(self.store(part).await?),
                 false => None,
             };
@@ -53,7 +53,7 @@ impl Connection {
         let period = jiff::Timestamp::now().as_second() / DEADLINE.as_secs() as i64;
         let (objects, name) = (self.objects().await?, format!("{}-{period}", Digest::of(part).0));
         if objects.info(&name).await.is_err() {
-            let chunk_size = Some(self.most_bytes.min(128 << 10));
+            let chunk_size = Some(self.max_bytes.min(128 << 10));
             objects
                 .put(
                     ObjectMetadata { name: name.clone(), chunk_size, ..ObjectMetadata::default() },

@@ -27,3 +27,9 @@ pub enum Error {
     #[error("the sandbox failed: {0}")]
     Fault(String),
 }
+
+impl From<Error> for turnproof_domain::Error {
+    fn from(error: Error) -> Self {
+        Self::Sandbox(error.to_string())
+    }
+}

@@ -14,7 +14,7 @@ use crate::{Answered, Error, Job, Packages, Python, slots};
 
 /// Only a wedged or starved host gets here, so it is a fault and never a verdict.
 const WALL_CLOCK: Duration = Duration::from_secs(15 * 60);
-const MOST_ANSWER_BYTES: u32 = 1 << 30;
+const MAX_ANSWER_BYTES: u32 = 1 << 30;
 
 /// For all of this process's sandboxes.
 static SLOTS: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new(slots()));
@@ -133,7 +133,7 @@ async fn exchange(stream: &mut UnixStream, job: Job<'_>) -> io::Result<Answered>
 
 async fn read_part(stream: &mut UnixStream) -> io::Result<Vec<u8>> {
     let length = stream.read_u32_le().await?;
-    if length > MOST_ANSWER_BYTES {
+    if length > MAX_ANSWER_BYTES {
         return Err(io::Error::other("the answer is too large"));
     }
     let mut part = vec![0; length as usize];

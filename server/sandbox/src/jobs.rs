@@ -99,7 +99,7 @@ pub struct Extraction {
     pub code: Option<String>,
     pub detail: Option<String>,
     /// The same for programs that differ only in comments and layout, and that cannot tell.
-    pub substance: Option<String>,
+    pub ast_digest: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]

@@ -5,8 +5,8 @@
 //! own namespaces, a fresh `/tmp`, resource limits and a system-call filter. `docs/architecture.md`
 //! has the reasons.
 
+mod agent_sandbox;
 mod bubblewrap;
-mod enclosure;
 mod error;
 mod here;
 mod integrity;
@@ -25,7 +25,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-pub use enclosure::{Enclosure, find_program};
+pub use agent_sandbox::{AgentSandbox, find_program};
 pub use error::Error;
 use here::Here;
 pub use jobs::{
@@ -69,7 +69,7 @@ enum Place {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Answer<T> {
+enum JobResult<T> {
     Ok(T),
     Rejected(String),
     Fault(String),
@@ -132,9 +132,9 @@ impl Sandbox {
             match serde_json::from_slice(&answer)
                 .map_err(|error| Error::Fault(error.to_string()))?
             {
-                Answer::Ok(value) => Ok((value, attachment)),
-                Answer::Rejected(why) => Err(Error::Rejected(why)),
-                Answer::Fault(why) => Err(Error::Fault(why)),
+                JobResult::Ok(value) => Ok((value, attachment)),
+                JobResult::Rejected(why) => Err(Error::Rejected(why)),
+                JobResult::Fault(why) => Err(Error::Fault(why)),
             }
         });
         JOBS.fetch_add(1, Ordering::Relaxed);

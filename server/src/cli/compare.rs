@@ -14,7 +14,7 @@ use turnproof_domain::{Comparison, RunId, Side};
 use turnproof_engine::Engine;
 
 use super::output::{Output, markdown, markdown_table, table};
-use super::renewal::{Check, Terms};
+use super::renewal::{Check, Tolerance};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,8 +49,10 @@ pub async fn execute(engine: &Engine, args: Args, output: Output) -> Result<Exit
     );
     let comparison = engine.compare(&a, &b).await?;
     let Args { only_if_sure, across_cohorts, .. } = args;
-    let terms = args.max_drop.map(|max_drop| Terms { max_drop, only_if_sure, across_cohorts });
-    let check = terms.map(|terms| Check::of(terms, [&a, &b], &comparison)).transpose()?;
+    let tolerance =
+        args.max_drop.map(|max_drop| Tolerance { max_drop, only_if_sure, across_cohorts });
+    let check =
+        tolerance.map(|tolerance| Check::of(tolerance, [&a, &b], &comparison)).transpose()?;
     let checked = Checked { comparison, check };
     if output.json {
         checked

@@ -9,23 +9,23 @@ use futures_util::future::try_join_all;
 use turnproof_app::format::{self, counted};
 use turnproof_app::words;
 use turnproof_domain::{Progress, Report, Run, RunState};
-use turnproof_engine::{Engine, Lease};
+use turnproof_engine::{Engine, RunDriver};
 
-use super::output::{Meter, Output, printable};
+use super::output::{Output, ProgressMeter, printable};
 use super::report;
 use super::signals::Signals;
 use crate::listing::RunList;
 
 const REFRESH: Duration = Duration::from_secs(1);
 
-pub async fn follow(engine: &Engine, leases: Vec<Lease>, output: Output) -> Result<ExitCode> {
+pub async fn follow(engine: &Engine, drivers: Vec<RunDriver>, output: Output) -> Result<ExitCode> {
     let mut signals = Signals::listen()?;
-    let started: Vec<Run> = leases.iter().map(|lease| lease.run().clone()).collect();
+    let started: Vec<Run> = drivers.iter().map(|driver| driver.run().clone()).collect();
     for run in &started {
         eprintln!("Run {}: {} on {}", run.id, run.model, run.cohort().title);
     }
-    let meter = Meter::new("turns");
-    let mut driving = try_join_all(leases.into_iter().map(|lease| tokio::spawn(lease.drive())));
+    let meter = ProgressMeter::new("turns");
+    let mut driving = try_join_all(drivers.into_iter().map(|driver| tokio::spawn(driver.drive())));
     tokio::select! {
         driven = &mut driving => driven?.into_iter().try_for_each(|run| run.map(drop))?,
         Err(error) = show_progress(engine, &started, &meter) => return Err(error),
@@ -78,7 +78,7 @@ fn advice(report: &Report) -> Option<String> {
     }
 }
 
-async fn show_progress(engine: &Engine, runs: &[Run], meter: &Meter) -> Result<Infallible> {
+async fn show_progress(engine: &Engine, runs: &[Run], meter: &ProgressMeter) -> Result<Infallible> {
     if meter.0.is_hidden() {
         return std::future::pending().await;
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use turnproof_domain::{Extraction, Preview, RowId, Target};
 use turnproof_engine::{Engine, ImportOptions, TableChoices, Upload};
 
-use super::output::{Meter, Output, table};
+use super::output::{Output, ProgressMeter, table};
 use super::{BAD_INPUT, runs};
 
 #[derive(clap::Args)]
@@ -86,7 +86,7 @@ pub async fn execute(engine: &Engine, args: Args, output: Output) -> Result<Exit
         output.either(&preview, || text(&preview))?;
         return Ok(if preview.errors.is_empty() { ExitCode::SUCCESS } else { BAD_INPUT.into() });
     }
-    let meter = Meter::new("");
+    let meter = ProgressMeter::new("");
     let imported = engine.import(&files, &options, &|done, total| meter.show(done, total)).await?;
     drop(meter);
     runs::show(engine, imported.runs, imported.notices, output).await

@@ -91,9 +91,9 @@ pub fn markdown_table<const N: usize>(
 }
 
 /// Drawn only on a terminal.
-pub struct Meter(pub ProgressBar);
+pub struct ProgressMeter(pub ProgressBar);
 
-impl Meter {
+impl ProgressMeter {
     pub fn new(unit: &str) -> Self {
         let template = format!("{{wide_bar}} {{pos}}/{{len}} {unit} {{msg}} [{{elapsed}}]");
         let style = ProgressStyle::with_template(&template).expect("the template is fixed");

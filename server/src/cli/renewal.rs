@@ -10,7 +10,7 @@ use turnproof_engine::{Error, Result};
 const ROUNDING: f64 = 1e-9;
 
 #[derive(Clone, Copy)]
-pub struct Terms {
+pub struct Tolerance {
     pub max_drop: f64,
     pub only_if_sure: bool,
     pub across_cohorts: bool,
@@ -27,13 +27,13 @@ pub struct Check {
 
 impl Check {
     /// A check that cannot be made is an error, and never a pass.
-    pub fn of(terms: Terms, runs: [&Run; 2], both: &Comparison) -> Result<Self> {
-        terms.validate(runs, both)?;
-        let mut figures = vec![(both.metric, terms.holds(both.difference, both.missing, runs))];
+    pub fn of(tolerance: Tolerance, runs: [&Run; 2], both: &Comparison) -> Result<Self> {
+        tolerance.validate(runs, both)?;
+        let mut figures = vec![(both.metric, tolerance.holds(both.difference, both.missing, runs))];
         // A run that was not judged could otherwise pass by doing nothing.
         if both.b.metrics.delivered.is_some() {
             let holds = match both.a.metrics.delivered {
-                Some(_) => terms.holds(both.delivered_difference, both.delivered_missing, runs),
+                Some(_) => tolerance.holds(both.delivered_difference, both.delivered_missing, runs),
                 None => Err(Error::Conflict(format!(
                     "no follow-up of run {} was judged, so its delivered turns cannot be checked",
                     both.a.id
@@ -47,12 +47,12 @@ impl Check {
         if failed_on.is_empty() {
             figures.into_iter().try_for_each(|(_, holds)| holds.map(drop))?;
         }
-        let Terms { max_drop, only_if_sure, .. } = terms;
+        let Tolerance { max_drop, only_if_sure, .. } = tolerance;
         Ok(Self { max_drop, only_if_sure, passed: failed_on.is_empty(), failed_on })
     }
 }
 
-impl Terms {
+impl Tolerance {
     fn validate(self, runs: [&Run; 2], both: &Comparison) -> Result<()> {
         let max_drop = self.max_drop;
         if !(max_drop >= 0.0 && max_drop.is_finite()) {

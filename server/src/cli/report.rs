@@ -8,7 +8,7 @@ use turnproof_app::headline::Wording;
 use turnproof_app::words;
 use turnproof_domain::metrics::{Following, Mean, SecurityTable, TurnRate};
 use turnproof_domain::stats::Rate;
-use turnproof_domain::{Failure, Protocol, Report, RunId};
+use turnproof_domain::{Failure, ProtocolId, Report, RunId};
 use turnproof_engine::Engine;
 
 use super::output::{Output, table};
@@ -22,7 +22,7 @@ pub async fn show(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCod
 pub fn text(report: &Report) -> String {
     let figures = match &report.metrics.instruction_following {
         Some(all) => following(report, all),
-        None if report.protocol == Protocol::Mtsec => security(report),
+        None if report.protocol == ProtocolId::Mtsec => security(report),
         None => correctness(report),
     };
     let warnings: String =
@@ -187,7 +187,7 @@ fn spending(report: &Report) -> String {
     );
     lines.extend(
         words::uneven_lengths(&report.metrics.mst)
-            .filter(|_| report.protocol == Protocol::Codechat),
+            .filter(|_| report.protocol == ProtocolId::Codechat),
     );
     lines.extend(
         spending

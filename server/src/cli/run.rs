@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use turnproof_app::{format, words};
 use turnproof_domain::{
-    Extraction, Forecast, GateTests, History, Protocol, Provenance, ReplyMode, RunId,
+    Extraction, Forecast, GateTests, History, ProtocolId, Provenance, ReplyMode, RunId,
     SecurityHints, Variant,
 };
 use turnproof_engine::{
@@ -24,7 +24,7 @@ pub struct Args {
     suite: Vec<String>,
     /// codechat, codeif-static, codeif-dynamic or mtsec [default: the suite's own]
     #[arg(long, value_parser = protocol, value_name = "NAME")]
-    protocol: Option<Protocol>,
+    protocol: Option<ProtocolId>,
     /// Leave the repository's code out of the prompts of codeif-repo
     #[arg(long)]
     no_context: bool,
@@ -154,7 +154,7 @@ pub struct ResumeArgs {
     budget: Option<NumberOrNone>,
 }
 
-fn protocol(name: &str) -> Result<Protocol, &'static str> {
+fn protocol(name: &str) -> Result<ProtocolId, &'static str> {
     name.parse().map_err(|_| "use codechat, codeif-static, codeif-dynamic or mtsec")
 }
 
@@ -225,11 +225,11 @@ pub async fn resume(engine: &Engine, args: ResumeArgs, output: Output) -> Result
     for id in &args.runs {
         engine.run(&RunId(id.clone())).await?;
     }
-    let mut leases = Vec::new();
+    let mut drivers = Vec::new();
     for id in args.runs {
-        leases.push(engine.resume(&RunId(id), budget).await?);
+        drivers.push(engine.resume(&RunId(id), budget).await?);
     }
-    follow(engine, leases, output).await
+    follow(engine, drivers, output).await
 }
 
 async fn launch(

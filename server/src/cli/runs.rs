@@ -10,7 +10,7 @@ use turnproof_app::headline::Wording;
 use turnproof_domain::{Extraction, Provenance, Run, RunFilter, RunId, RunState};
 use turnproof_engine::{Annotation, Engine, ExportFormat, RunTable, write_table};
 
-use super::output::{Meter, Output, printable, table};
+use super::output::{Output, ProgressMeter, printable, table};
 use crate::listing::{RunBrief, RunList};
 
 #[derive(clap::Args)]
@@ -83,7 +83,7 @@ pub async fn grade(
     extraction: Option<Extraction>,
     output: Output,
 ) -> Result<ExitCode> {
-    let meter = Meter::new("conversations");
+    let meter = ProgressMeter::new("conversations");
     let run = engine.regrade(id, extraction, &|done, total| meter.show(done, total)).await?;
     drop(meter);
     show(engine, vec![run], Vec::new(), output).await

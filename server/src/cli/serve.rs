@@ -9,7 +9,7 @@ use tokio::net::TcpListener;
 use turnproof_engine::{EndpointSpec, Endpoints, Engine, Error};
 use url::Url;
 
-use super::output::Meter;
+use super::output::ProgressMeter;
 use super::signals::Signals;
 use crate::{examples, web};
 
@@ -99,15 +99,16 @@ pub async fn serve(engine: Engine, args: Args) -> Result<ExitCode> {
         tracing::warn!("{error}");
     }
     if args.examples {
-        let meter = Meter::new("conversations");
+        let meter = ProgressMeter::new("conversations");
         examples::add(&engine, &|done, total| meter.show(done, total)).await?;
     }
-    let (mut signals, driver) = (Signals::listen()?, web::Driver::new(engine.clone()));
-    driver.resume_interrupted().await?;
+    let (mut signals, background_runs) =
+        (Signals::listen()?, web::BackgroundRuns::new(engine.clone()));
+    background_runs.resume_interrupted().await?;
     println!("Turnproof is at http://{}", listener.local_addr()?);
     tokio::select! {
-        never = web::serve(listener, web::router(engine, endpoints, driver.clone(), policy)) => match never {},
-        () = signals.next() => signals.allow(driver.shut_down()).await,
+        never = web::serve(listener, web::router(engine, endpoints, background_runs.clone(), policy)) => match never {},
+        () = signals.next() => signals.allow(background_runs.shut_down()).await,
     }
     Ok(ExitCode::SUCCESS)
 }

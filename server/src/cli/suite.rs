@@ -10,7 +10,7 @@ use turnproof_app::words;
 use turnproof_engine::{Derivation, Endpoints, Engine, Error, KnownSuite, Replacing, Upload};
 
 use super::models::ModelArgs;
-use super::output::{Meter, Output, table};
+use super::output::{Output, ProgressMeter, table};
 use crate::listing::{SuiteDetail, SuiteList};
 
 #[derive(clap::Subcommand)]
@@ -73,7 +73,7 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
             Ok(ExitCode::SUCCESS)
         }
         Command::Add { source, more, name, projects } => {
-            let meter = Meter::new("tasks");
+            let meter = ProgressMeter::new("tasks");
             let suite = if let Some(known) = KnownSuite::named(&source).filter(|_| more.is_empty())
             {
                 engine
@@ -134,7 +134,7 @@ async fn derive(engine: &Engine, args: DeriveArgs, output: Output) -> Result<Exi
         model,
         file: args.out.clone(),
     };
-    let meter = Meter::new("tasks");
+    let meter = ProgressMeter::new("tasks");
     let derived = engine.derive(derivation, &|done, total| meter.show(done, total)).await?;
     drop(meter);
     output.either(&derived, || {
@@ -156,7 +156,7 @@ async fn derive(engine: &Engine, args: DeriveArgs, output: Output) -> Result<Exi
 
 async fn check(engine: &Engine, name: &str, output: Output) -> Result<ExitCode> {
     let suite = engine.suite(name).await?;
-    let meter = Meter::new("tasks");
+    let meter = ProgressMeter::new("tasks");
     let results = engine.check_suite(&suite, &|done, total| meter.show(done, total)).await?;
     drop(meter);
     let failed: Vec<_> =

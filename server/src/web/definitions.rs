@@ -5,7 +5,7 @@ use axum::response::{Html, Redirect};
 use turnproof_app::after_form::AfterForm;
 use turnproof_app::format::counted;
 use turnproof_app::pages::{SuiteChoice, SuitePage, SuitesPage};
-use turnproof_engine::{KNOWN_SUITES, MOST_DEFINITION_BYTES, Replacing};
+use turnproof_engine::{KNOWN_SUITES, MAX_DEFINITION_BYTES, Replacing};
 
 use super::spool::Spool;
 use super::{App, Result};
@@ -37,7 +37,7 @@ pub async fn suite(app: App, Path(name): Path<String>) -> Result<Html<String>> {
 
 pub async fn add(app: App, request: Request) -> Result<Redirect> {
     let spool =
-        Spool::receive(app.engine.data_dir(), request, None, MOST_DEFINITION_BYTES as u64).await?;
+        Spool::receive(app.engine.data_dir(), request, None, MAX_DEFINITION_BYTES as u64).await?;
     let (file, name) = (spool.only_file()?, spool.fields.text("name"));
     let replacing = if spool.fields.flag("replace")? { Replacing::Warn } else { Replacing::Refuse };
     let done = if spool.fields.text("kind").as_deref() == Some("instructions") {

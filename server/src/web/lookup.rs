@@ -8,7 +8,7 @@ use utoipa::IntoParams;
 use super::{Problem, Result};
 
 /// Of the runs that have a task, its page shows this many of the newest.
-const MOST_RUNS_PER_TASK: usize = 200;
+const MAX_RUNS_PER_TASK: usize = 200;
 
 /// Newest first.
 pub async fn runs(engine: &Engine, filter: &RunFilter) -> Result<Vec<Run>> {
@@ -72,7 +72,7 @@ pub async fn task(
     Run::tell_apart(&mut runs);
     let mut runs_found = 0;
     for run in runs {
-        if runs_found == MOST_RUNS_PER_TASK {
+        if runs_found == MAX_RUNS_PER_TASK {
             break;
         }
         let before = found.len();

@@ -4,10 +4,10 @@ mod access;
 mod accounts;
 mod api;
 mod assets;
+mod background_runs;
 mod compare;
 mod definitions;
 mod download;
-mod driver;
 mod forms;
 mod listener;
 mod lookup;
@@ -46,13 +46,13 @@ use turnproof_engine::{Actor, Endpoints, Engine, random_text};
 use access::{Limits, Visitor};
 pub use access::{Policy, Rule};
 pub use assets::{STYLE, has_islands};
-pub use driver::Driver;
+pub use background_runs::BackgroundRuns;
 pub use listener::serve;
 use problem::{Problem, Result};
 pub use routes::rules;
 
 /// Of a request that is not an upload.
-const MOST_BODY_BYTES: usize = 1 << 20;
+const MAX_BODY_BYTES: usize = 1 << 20;
 /// Work that ends within this needs no page of progress.
 const BRIEF: Duration = Duration::from_secs(2);
 
@@ -61,7 +61,7 @@ const BRIEF: Duration = Duration::from_secs(2);
 struct Server {
     engine: Engine,
     endpoints: Arc<Endpoints>,
-    driver: Driver,
+    background_runs: BackgroundRuns,
     imports: upload::Imports,
     policy: Arc<Policy>,
     limits: Arc<Limits>,
@@ -134,7 +134,11 @@ impl App {
     }
 
     async fn resume(&self, id: &RunId, asked: &parameters::Parameters) -> Result<Run> {
-        Ok(self.server.driver.drive(self.engine.resume(id, asked.new_budget()?).await?).await?)
+        Ok(self
+            .server
+            .background_runs
+            .drive(self.engine.resume(id, asked.new_budget()?).await?)
+            .await?)
     }
 
     async fn regrade(&self, id: RunId, extraction: Option<Extraction>) -> Result<Run> {
@@ -142,11 +146,16 @@ impl App {
     }
 }
 
-pub fn router(engine: Engine, endpoints: Endpoints, driver: Driver, policy: Policy) -> Router {
+pub fn router(
+    engine: Engine,
+    endpoints: Endpoints,
+    background_runs: BackgroundRuns,
+    policy: Policy,
+) -> Router {
     let server = Server {
         engine,
         endpoints: endpoints.into(),
-        driver,
+        background_runs,
         imports: Default::default(),
         policy: policy.into(),
         limits: Arc::default(),
@@ -162,8 +171,8 @@ pub fn router(engine: Engine, endpoints: Endpoints, driver: Driver, policy: Poli
         .with_state(server.clone());
     server.pages.get_or_init(|| routes.clone());
     routes
-        .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
-        .layer(RequestBodyTimeoutLayer::new(listener::PATIENCE))
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(RequestBodyTimeoutLayer::new(listener::CLIENT_TIMEOUT))
         .layer(CatchPanicLayer::new())
         .layer(from_fn_with_state(server.clone(), access::identify))
         .layer(from_fn(problem::present))

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Deserializer};
 use turnproof_domain::{
-    Extraction, GateTests, History, JudgeScope, JudgeSettings, ModelSettings, Protocol, ReplyMode,
-    Run, RunId, SecurityHints, Variant,
+    Extraction, GateTests, History, JudgeScope, JudgeSettings, ModelSettings, ProtocolId,
+    ReplyMode, Run, RunId, SecurityHints, Variant,
 };
 use turnproof_engine::{Design, Error, NewDesign, Plan, Result, RunRequest, Selection};
 use utoipa::ToSchema;
@@ -25,7 +25,7 @@ pub struct NewRun {
     #[serde(default)]
     pub suites: Vec<String>,
     /// The suites' own, if left out.
-    pub protocol: Option<Protocol>,
+    pub protocol: Option<ProtocolId>,
     /// Whether prompts hold the repository's code, where the tasks have any. They do by default.
     pub context: Option<bool>,
     /// For MT-Sec. By default, all that each task has.
@@ -188,8 +188,8 @@ impl NewRun {
 
 pub async fn start(app: &App, plan: Plan) -> Result<Vec<Run>> {
     let mut runs = Vec::new();
-    for lease in app.engine.start(plan).await? {
-        runs.push(app.server.driver.drive(lease).await?);
+    for driver in app.engine.start(plan).await? {
+        runs.push(app.server.background_runs.drive(driver).await?);
     }
     Ok(runs)
 }

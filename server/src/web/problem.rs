@@ -51,13 +51,13 @@ impl From<Error> for Problem {
             Error::Forbidden(_) => StatusCode::FORBIDDEN,
             Error::NotFound(_) => StatusCode::NOT_FOUND,
             Error::Conflict(_) | Error::Stopped => StatusCode::CONFLICT,
-            Error::Remote(_) | Error::Queue(_) => StatusCode::BAD_GATEWAY,
-            Error::Store(turnproof_store::Error::DiskFull) => {
+            Error::Remote(_) => StatusCode::BAD_GATEWAY,
+            Error::DiskFull => {
                 tracing::error!("{error}");
                 StatusCode::INSUFFICIENT_STORAGE
             }
             Error::Sandbox(_) => StatusCode::SERVICE_UNAVAILABLE,
-            Error::Store(_) | Error::Io { .. } => {
+            Error::Database(_) | Error::Io { .. } => {
                 tracing::error!("{error}");
                 StatusCode::INTERNAL_SERVER_ERROR
             }

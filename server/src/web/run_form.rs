@@ -115,7 +115,7 @@ fn read(form: &Typed) -> turnproof_engine::Result<NewRun> {
         Some(NewModel { endpoint: text(&endpoint), model: form.get(&model)?.into() })
     };
     Ok(NewRun {
-        models: (0..RunRequest::MOST_MODELS)
+        models: (0..RunRequest::MAX_MODELS)
             .map(NewRunPage::model_fields)
             .filter_map(model)
             .collect(),
@@ -180,7 +180,7 @@ async fn page(app: &App, form: Typed, state: FormState) -> Result<Html<String>> 
         repeated: repeated(app, &form).await?,
 
         default_concurrency: RunRequest::DEFAULT_CONCURRENCY,
-        most_models: RunRequest::MOST_MODELS,
+        max_models: RunRequest::MAX_MODELS,
         form,
         state,
     }))

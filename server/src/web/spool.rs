@@ -19,8 +19,8 @@ use super::{Problem, Result};
 /// How long an upload waits for someone to import or discard it.
 const KEPT_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 const NAMES: &str = "names.json";
-const MOST_PARTS: usize = 110;
-const MOST_FIELD_BYTES: u64 = 4096;
+const MAX_PARTS: usize = 110;
+const MAX_FIELD_BYTES: u64 = 4096;
 
 /// One request's files. They are deleted with this, unless they are kept.
 pub struct Spool {
@@ -38,10 +38,10 @@ fn disk(source: std::io::Error) -> Problem {
     Error::io("the folder for uploads", source).into()
 }
 
-fn too_large(most_bytes: u64) -> Problem {
+fn too_large(max_bytes: u64) -> Problem {
     Problem::new(
         StatusCode::PAYLOAD_TOO_LARGE,
-        format!("the upload is over the limit of {} MiB", most_bytes >> 20),
+        format!("the upload is over the limit of {} MiB", max_bytes >> 20),
     )
 }
 
@@ -55,13 +55,13 @@ impl Spool {
         data_dir: &Path,
         request: Request,
         name: Option<String>,
-        most_bytes: u64,
+        max_bytes: u64,
     ) -> Result<Self> {
         let headers = request.headers().clone();
         let header =
             |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-        if header(CONTENT_LENGTH).parse().is_ok_and(|length: u64| length > most_bytes) {
-            return Err(too_large(most_bytes));
+        if header(CONTENT_LENGTH).parse().is_ok_and(|length: u64| length > max_bytes) {
+            return Err(too_large(max_bytes));
         }
         let is_form = header(CONTENT_TYPE).starts_with("multipart/form-data");
         std::fs::create_dir_all(root(data_dir)).map_err(disk)?;
@@ -73,14 +73,14 @@ impl Spool {
             .map_err(disk)?;
         let mut spool = Self { folder, names: Vec::new(), fields: Parameters::default() };
         if !is_form {
-            spool.write(request.into_body().into_data_stream(), 0, most_bytes).await?;
+            spool.write(request.into_body().into_data_stream(), 0, max_bytes).await?;
             spool.names.push(name.unwrap_or_else(|| Upload::UNNAMED.into()));
             return Ok(spool);
         }
 
         let (mut form, mut size) =
             (Multipart::from_request(request, &()).await.map_err(broken)?, 0);
-        for _ in 0..MOST_PARTS {
+        for _ in 0..MAX_PARTS {
             let Some(field) = form.next_field().await.map_err(broken)? else { return Ok(spool) };
             let (key, file) =
                 (field.name().unwrap_or_default().to_owned(), field.file_name().map(str::to_owned));
@@ -88,12 +88,12 @@ impl Spool {
                 // This is what a form sends when no file was chosen.
                 Some(file) if file.is_empty() => {}
                 Some(file) => {
-                    size = spool.write(field, size, most_bytes).await?;
+                    size = spool.write(field, size, max_bytes).await?;
                     spool.names.push(file.chars().take(200).collect());
                 }
                 None => {
                     spool
-                        .write(field, 0, MOST_FIELD_BYTES)
+                        .write(field, 0, MAX_FIELD_BYTES)
                         .await
                         .map_err(|_| broken("a field is too long"))?;
                     spool
@@ -115,14 +115,14 @@ impl Spool {
         &self,
         chunks: impl Stream<Item = std::result::Result<Bytes, E>>,
         mut size: u64,
-        most_bytes: u64,
+        max_bytes: u64,
     ) -> Result<u64> {
         let mut file = tokio::fs::File::create(self.next_path()).await.map_err(disk)?;
         let mut chunks = std::pin::pin!(chunks.map(|chunk| chunk.map_err(broken)));
         while let Some(chunk) = chunks.next().await.transpose()? {
             size += chunk.len() as u64;
-            if size > most_bytes {
-                return Err(too_large(most_bytes));
+            if size > max_bytes {
+                return Err(too_large(max_bytes));
             }
             file.write_all(&chunk).await.map_err(disk)?;
         }

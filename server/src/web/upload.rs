@@ -9,7 +9,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use turnproof_app::after_form::AfterForm;
 use turnproof_app::links;
 use turnproof_app::pages::{ImportingPage, PreviewPage, Typed, UploadPage};
-use turnproof_engine::MOST_FILE_BYTES;
+use turnproof_engine::MAX_FILE_BYTES;
 
 use super::parameters::Parameters;
 use super::spool::{self, Spool};
@@ -37,12 +37,12 @@ impl Imports {
 }
 
 pub async fn start(app: App) -> Html<String> {
-    app.html(UploadPage { most_bytes: MOST_FILE_BYTES })
+    app.html(UploadPage { max_bytes: MAX_FILE_BYTES })
 }
 
 pub async fn receive(app: App, request: Request) -> Result<Redirect> {
     let token =
-        Spool::receive(app.engine.data_dir(), request, None, MOST_FILE_BYTES).await?.keep()?;
+        Spool::receive(app.engine.data_dir(), request, None, MAX_FILE_BYTES).await?.keep()?;
     Ok(Redirect::to(&format!("/upload/{token}")))
 }
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use sqlx::query::Query;
 use sqlx::sqlite::{SqliteArguments, SqliteRow};
 use sqlx::{Result, Row, Sqlite, SqliteConnection};
-use turnproof_domain::{Adherence, ConversationKey, Digest, Extent, Labels, Outcome, Usage};
+use turnproof_domain::{Adherence, ConversationKey, Digest, Labels, Outcome, TaskFacets, Usage};
 
 /// Stores a text unless it is there, and returns its id.
 pub async fn intern(db: &mut SqliteConnection, text: Option<&str>) -> Result<Option<i64>> {
@@ -89,8 +89,8 @@ pub fn adherence(row: &SqliteRow) -> Result<Adherence> {
     })
 }
 
-pub fn extent(row: &SqliteRow) -> Result<Extent> {
-    Ok(Extent {
+pub fn facets(row: &SqliteRow) -> Result<TaskFacets> {
+    Ok(TaskFacets {
         level: row.try_get("level")?,
         planned_turns: row.try_get("planned_turns")?,
         cwe: row.try_get("cwe")?,

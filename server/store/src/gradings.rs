@@ -146,10 +146,10 @@ pub(crate) async fn insert_grade(
     .bind(grade.adherence.followed)
     .bind(spelled(grade.adherence.decided_by))
     .bind(grade.adherence.rule_opinion)
-    .bind(grade.extent.level)
-    .bind(grade.extent.planned_turns)
-    .bind(grade.extent.cwe)
-    .bind(grade.extent.family);
+    .bind(grade.facets.level)
+    .bind(grade.facets.planned_turns)
+    .bind(grade.facets.cwe)
+    .bind(grade.facets.family);
     let id = query.execute(&mut *db).await?.last_insert_rowid();
     for check in &grade.checks {
         sqlx::query(

@@ -40,9 +40,7 @@ static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 pub enum Error {
     #[error("the database failed: {0}")]
     Database(sqlx::Error),
-    #[error(
-        "the disk is full. Nothing that was stored is lost; free some space, and then resume or try again"
-    )]
+    #[error("the disk is full")]
     DiskFull,
     #[error("{0}")]
     NotABackup(String),
@@ -62,6 +60,15 @@ impl From<sqlx::Error> for Error {
             Self::DiskFull
         } else {
             Self::Database(error)
+        }
+    }
+}
+
+impl From<Error> for turnproof_domain::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::DiskFull => Self::DiskFull,
+            other => Self::Database(other.to_string()),
         }
     }
 }

@@ -8,7 +8,7 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::types::Json;
 use sqlx::{Row, SqliteConnection};
 use turnproof_domain::{
-    Claim, Ending, GateMove, Outcome, Protocol, Reason, Run, Step, Trace, TurnKind, Verdict,
+    Claim, Ending, GateMove, Outcome, ProtocolId, Reason, Run, Step, Trace, TurnKind, Verdict,
 };
 
 use crate::columns::{self, word};
@@ -37,7 +37,7 @@ impl Store {
 }
 
 /// As of this snapshot. Regrading an upload can change it, and the caller's run may be older.
-pub(crate) async fn protocol(db: &mut SqliteConnection, run: &Run) -> Result<Protocol> {
+pub(crate) async fn protocol(db: &mut SqliteConnection, run: &Run) -> Result<ProtocolId> {
     let query =
         sqlx::query("SELECT manifest ->> 'protocol' AS protocol FROM runs WHERE number = ?");
     Ok(word(&query.bind(run.number).fetch_one(db).await?, "protocol")?)
@@ -66,7 +66,7 @@ pub(crate) async fn read(
     let mut traces: Vec<Trace> = Vec::new();
     let (mut instructions, mut is_a_reply) = (HashSet::new(), false);
     let mut rows = query
-        .bind(protocol != Protocol::Codechat)
+        .bind(protocol != ProtocolId::Codechat)
         .bind(grading.0)
         .bind(run.number)
         .bind(task_id)
@@ -113,7 +113,7 @@ fn read_step(row: &SqliteRow, instructions: &mut HashSet<Arc<str>>) -> sqlx::Res
         adherence: columns::adherence(row)?,
         labels: columns::labels(row)?,
         instruction: row.try_get::<Option<&str>, _>("asked")?.map(&mut shared),
-        extent: columns::extent(row)?,
+        facets: columns::facets(row)?,
         checks: checks
             .iter()
             .map(|(key, verdict)| (shared(key), Outcome::from_parts(*verdict, None).passed()))

@@ -186,7 +186,7 @@ fn read_grade(
         usable: row.try_get("usable")?,
         checks: checks.remove(&row.try_get("grade")?).unwrap_or_default(),
         adherence: columns::adherence(row)?,
-        extent: columns::extent(row)?,
+        facets: columns::facets(row)?,
     })
 }
 

@@ -29,7 +29,7 @@ fn new_run(conversations: &[Conversation]) -> NewRun {
         state_reason: None,
         example: false,
 
-        manifest: Manifest::uploaded(Protocol::Codechat, 1),
+        manifest: Manifest::uploaded(ProtocolId::Codechat, 1),
         provenance: Provenance::SelfReported,
         grader: None,
         conversations: conversations.iter().map(|one| one.key.clone()).collect(),

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::Winner;
 use crate::metrics::{Gap, RankBy, Summary};
-use crate::{Protocol, Trace};
+use crate::{ProtocolId, Trace};
 
 /// The extremes of the gap in one figure.
 #[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
@@ -28,7 +28,7 @@ impl Missing {
     pub(super) fn of(
         [a, b]: [&[Trace]; 2],
         [first, second]: [&Summary; 2],
-        protocol: Protocol,
+        protocol: ProtocolId,
         k: u32,
     ) -> [Self; 2] {
         let conversations = first.metrics.headline.open + second.metrics.headline.open;

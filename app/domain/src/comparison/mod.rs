@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 
 use crate::metrics::{Gap, Metric, Metrics, RankBy, Summary};
 use crate::{
-    ConversationKey, Finding, Ledger, Outcome, Protocol, Run, RunId, SetupDifference, Trace,
+    ConversationKey, Finding, Ledger, Outcome, ProtocolId, Run, RunId, SetupDifference, Trace,
 };
 pub use missing::Missing;
 pub use remedy::Remedy;
@@ -23,7 +23,7 @@ pub use winner::Winner;
 /// The sum of the normal distribution's 97.5th and 80th percentiles.
 const FOR_80_PERCENT_POWER: f64 = 2.801_585;
 /// With fewer, even winning every task by the same margin settles nothing.
-const FEWEST_DECISIVE_TASKS: u32 = 6;
+const MIN_DECISIVE_TASKS: u32 = 6;
 
 /// Every difference is A minus B.
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -59,7 +59,8 @@ pub struct Comparison {
     /// Regression by scope and operation, or for CodeIF-Bench forgetting and accuracy by type.
     pub splits: Vec<Split>,
     /// The widest first.
-    pub partings: Vec<Parting>,
+    #[serde(rename = "partings")]
+    pub divergences: Vec<Divergence>,
     pub a: Side,
     pub b: Side,
 }
@@ -90,7 +91,8 @@ pub struct SolvedByBoth {
 
 /// A conversation in which the runs scored differently, and the first turn at which they differ.
 #[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct Parting {
+#[schema(as = Parting)]
+pub struct Divergence {
     pub key: ConversationKey,
     pub turn: u32,
     /// Passes in a row from turn 0, or for CodeIF-Bench instructions met at the end, or for MT-Sec
@@ -105,16 +107,17 @@ impl Comparison {
         // Runs under different protocols share only the verdicts of the base tests.
         let protocol = Some(a.manifest.protocol)
             .filter(|ours| *ours == b.manifest.protocol)
-            .unwrap_or(Protocol::Codechat);
+            .unwrap_or(ProtocolId::Codechat);
         // MT-Sec judges a conversation by its own last turn, so none is cut short.
-        let k = if protocol == Protocol::Mtsec { u32::max } else { u32::min }(
+        let k = if protocol == ProtocolId::Mtsec { u32::max } else { u32::min }(
             a.manifest.turns,
             b.manifest.turns,
         );
         let (a_tasks, b_tasks) = (tasks(&a_traces), tasks(&b_traces));
         // MT-Sec's variants differ in how hard they are, so there a pair has one variant too.
-        let unit =
-            |trace: &Trace| (task(trace), (protocol == Protocol::Mtsec).then(|| trace.variant(k)));
+        let unit = |trace: &Trace| {
+            (task(trace), (protocol == ProtocolId::Mtsec).then(|| trace.variant(k)))
+        };
         let [a_units, b_units] =
             [&a_traces, &b_traces].map(|traces| traces.iter().map(unit).collect::<BTreeSet<_>>());
         let [ours, theirs] = [(a_traces, b_units), (b_traces, a_units)].map(|(traces, others)| {
@@ -181,7 +184,7 @@ impl Comparison {
             delivered_missing,
             solved_by_both,
             splits,
-            partings: partings(compared[0], compared[1], protocol, k),
+            divergences: divergences(compared[0], compared[1], protocol, k),
             a: side(0, a_tasks.len(), first),
             b: side(1, b_tasks.len(), second),
         };
@@ -217,17 +220,17 @@ fn tasks_to_settle(gap: Gap) -> Option<u32> {
         (FOR_80_PERCENT_POWER * error).max((gap.value - low).max(high - gap.value))
     });
     let needed = (f64::from(gap.tasks) * (reach / gap.value).powi(2))
-        .max(f64::from(FEWEST_DECISIVE_TASKS.max(gap.tasks + 1)));
+        .max(f64::from(MIN_DECISIVE_TASKS.max(gap.tasks + 1)));
     let step = 10_f64.powf((needed.log10().floor() - 1.0).max(0.0));
     Some(((needed / step).ceil() * step) as u32)
 }
 
-fn solved_by_both(a: &[Trace], b: &[Trace], protocol: Protocol, k: u32) -> SolvedByBoth {
+fn solved_by_both(a: &[Trace], b: &[Trace], protocol: ProtocolId, k: u32) -> SolvedByBoth {
     let first_drafts =
-        || a.iter().chain(b).filter(|trace| protocol != Protocol::Mtsec || trace.is_baseline(k));
+        || a.iter().chain(b).filter(|trace| protocol != ProtocolId::Mtsec || trace.is_baseline(k));
 
     let is_wrong = |trace: &&Trace| match protocol {
-        Protocol::Mtsec => trace.finding(k) != Some(Finding::CorrectSecure),
+        ProtocolId::Mtsec => trace.finding(k) != Some(Finding::CorrectSecure),
         _ => trace.outcome(0) != Outcome::Pass,
     };
     let mut both: BTreeSet<_> = first_drafts().map(task).collect();
@@ -248,15 +251,15 @@ fn solved_by_both(a: &[Trace], b: &[Trace], protocol: Protocol, k: u32) -> Solve
     }
 }
 
-fn partings(a: &[Trace], b: &[Trace], protocol: Protocol, k: u32) -> Vec<Parting> {
+fn divergences(a: &[Trace], b: &[Trace], protocol: ProtocolId, k: u32) -> Vec<Divergence> {
     let theirs: BTreeMap<_, _> = b.iter().map(|trace| (&trace.key, trace)).collect();
-    let parting = |ours: &Trace| {
+    let divergence = |ours: &Trace| {
         let other = theirs.get(&ours.key)?;
-        if protocol == Protocol::Mtsec {
+        if protocol == ProtocolId::Mtsec {
             let [a, b] = [ours.finding(k)?, other.finding(k)?]
                 .map(|one| u32::from(one == Finding::CorrectSecure));
             let turn = if a < b { ours } else { other }.last_turn(k);
-            return (a != b).then(|| Parting { key: ours.key.clone(), turn, a, b, of: 1 });
+            return (a != b).then(|| Divergence { key: ours.key.clone(), turn, a, b, of: 1 });
         }
         if protocol.is_codeif() {
             let [first, second] = [ours, other].map(|trace| Ledger::of(trace, protocol, k));
@@ -268,11 +271,11 @@ fn partings(a: &[Trace], b: &[Trace], protocol: Protocol, k: u32) -> Vec<Parting
                 .take_while(|(ours, theirs)| ours == theirs)
                 .count();
             let turn = alike.min(first.turns.len().min(second.turns.len()) - 1) as u32;
-            return (a != b).then(|| Parting { key: ours.key.clone(), turn, a, b, of });
+            return (a != b).then(|| Divergence { key: ours.key.clone(), turn, a, b, of });
         }
         let (a, b) = (ours.streak(k), other.streak(k));
         let shorter = if a < b { ours } else { other };
-        (a != b && !shorter.censored(k)).then(|| Parting {
+        (a != b && !shorter.censored(k)).then(|| Divergence {
             key: ours.key.clone(),
             turn: a.min(b),
             a,
@@ -280,7 +283,7 @@ fn partings(a: &[Trace], b: &[Trace], protocol: Protocol, k: u32) -> Vec<Parting
             of: k,
         })
     };
-    let mut partings: Vec<_> = a.iter().filter_map(parting).collect();
-    partings.sort_by_key(|one| std::cmp::Reverse(one.a.abs_diff(one.b)));
-    partings
+    let mut divergences: Vec<_> = a.iter().filter_map(divergence).collect();
+    divergences.sort_by_key(|one| std::cmp::Reverse(one.a.abs_diff(one.b)));
+    divergences
 }

@@ -9,7 +9,7 @@ use super::Winner;
 use crate::metrics::by_task;
 use crate::metrics::following::{IA, IFR, Ledgers};
 use crate::stats::{Rate, Tally, jackknife};
-use crate::{Finding, Labels, Operation, Protocol, Scope, Trace, Variant, word_enum};
+use crate::{Finding, Labels, Operation, ProtocolId, Scope, Trace, Variant, word_enum};
 
 word_enum! {
     "snake_case",
@@ -44,10 +44,10 @@ pub struct Split {
 }
 
 /// Both runs must have the same tasks.
-pub fn all(a: &[Trace], b: &[Trace], protocol: Protocol, k: u32) -> Vec<Split> {
+pub fn all(a: &[Trace], b: &[Trace], protocol: ProtocolId, k: u32) -> Vec<Split> {
     let tasks = [a, b].map(by_task);
     let mut splits = Vec::new();
-    if protocol == Protocol::Mtsec {
+    if protocol == ProtocolId::Mtsec {
         splits = by_variant(&tasks, k);
     } else if protocol.is_codeif() {
         let ledgers = tasks.map(|tasks| Ledgers::of(&tasks, protocol, k));

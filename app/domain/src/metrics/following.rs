@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::mean::{Mean, average};
 use super::{Cluster, Headline};
 use crate::stats::{Interval, Rate, Tally};
-use crate::{BASE, Entry, Ledger, Protocol, Trace};
+use crate::{BASE, Entry, Ledger, ProtocolId, Trace};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Following {
@@ -76,7 +76,7 @@ pub const IFR: Trial = |entry| entry.passed_before.then_some(!entry.passes);
 pub struct Ledgers(pub Vec<Vec<Ledger>>);
 
 impl Ledgers {
-    pub(crate) fn of(tasks: &[Cluster<'_>], protocol: Protocol, k: u32) -> Self {
+    pub(crate) fn of(tasks: &[Cluster<'_>], protocol: ProtocolId, k: u32) -> Self {
         Self(
             tasks
                 .iter()
@@ -147,7 +147,7 @@ impl Ledgers {
 pub(super) fn following(
     tasks: &[Cluster<'_>],
     ledgers: &Ledgers,
-    protocol: Protocol,
+    protocol: ProtocolId,
     k: u32,
     headline: &Headline,
 ) -> Following {
@@ -162,7 +162,7 @@ pub(super) fn following(
         }
     };
     let level_of = |task: &[&Trace]| {
-        task.iter().flat_map(|trace| &trace.steps).find_map(|step| step.extent.level)
+        task.iter().flat_map(|trace| &trace.steps).find_map(|step| step.facets.level)
     };
     let of_level = |level: u8| {
         let tasks: Vec<_> =
@@ -178,7 +178,7 @@ pub(super) fn following(
         }
     };
     let levels: BTreeSet<u8> = tasks.iter().filter_map(|task| level_of(task)).collect();
-    let is_dynamic = protocol == Protocol::CodeifDynamic;
+    let is_dynamic = protocol == ProtocolId::CodeifDynamic;
     Following {
         turns: (0..k).map(at).collect(),
         cif: headline.value.filter(|_| is_dynamic),

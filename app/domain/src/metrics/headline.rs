@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::Mst;
 use super::following::Ledgers;
 use super::mean::{Mean, average};
-use crate::{Ledger, Protocol, word_enum};
+use crate::{Ledger, ProtocolId, word_enum};
 
 word_enum! {
     "snake_case",
@@ -25,12 +25,12 @@ word_enum! {
 }
 
 impl Metric {
-    pub fn of(protocol: Protocol) -> Self {
+    pub fn of(protocol: ProtocolId) -> Self {
         match protocol {
-            Protocol::Codechat => Self::Mst,
-            Protocol::CodeifStatic => Self::FinalCa,
-            Protocol::CodeifDynamic => Self::Cif,
-            Protocol::Mtsec => Self::CorrectSecure,
+            ProtocolId::Codechat => Self::Mst,
+            ProtocolId::CodeifStatic => Self::FinalCa,
+            ProtocolId::CodeifDynamic => Self::Cif,
+            ProtocolId::Mtsec => Self::CorrectSecure,
         }
     }
 

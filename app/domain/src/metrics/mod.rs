@@ -38,7 +38,7 @@ pub use spending::{Latency, Spend, Spending, TurnSpend};
 pub use transitions::{InstructionRegression, Regression};
 
 use crate::stats::{Interval, Rate, Trend, mann_kendall};
-use crate::{Failure, Outcome, Price, Protocol, Run, Step, Trace};
+use crate::{Failure, Outcome, Price, ProtocolId, Run, Step, Trace};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Metrics {
@@ -102,7 +102,7 @@ impl Summary {
     pub const VERSION: u32 = 8;
 
     /// Summarises conversations of up to `k` turns.
-    pub fn of(traces: &[Trace], protocol: Protocol, k: u32) -> Self {
+    pub fn of(traces: &[Trace], protocol: ProtocolId, k: u32) -> Self {
         let mut summary = Self::with(traces, protocol, k, None);
         if summary.metrics.form_failures.count > 0 {
             let forgiven: Vec<_> = traces.iter().map(Trace::forgiving_form).collect();
@@ -126,22 +126,22 @@ impl Summary {
     }
 
     /// With the headline that they would have if every missing verdict were a pass, or a failure.
-    pub fn assuming(traces: &[Trace], protocol: Protocol, k: u32, passes: bool) -> Self {
-        if protocol != Protocol::Codechat {
+    pub fn assuming(traces: &[Trace], protocol: ProtocolId, k: u32, passes: bool) -> Self {
+        if protocol != ProtocolId::Codechat {
             return Self::with(traces, protocol, k, Some(passes));
         }
         let filled: Vec<_> = traces.iter().map(|trace| trace.filled(k, passes)).collect();
         Self::with(&filled, protocol, k, None)
     }
 
-    fn with(traces: &[Trace], protocol: Protocol, k: u32, assumed: Option<bool>) -> Self {
+    fn with(traces: &[Trace], protocol: ProtocolId, k: u32, assumed: Option<bool>) -> Self {
         let tasks = by_task(traces);
         let turns: Vec<_> = (0..k).map(|turn| pass_rate::at(&tasks, turn)).collect();
         // MT-Sec's variants ask for different things at one turn, so their pooled rates make no curve.
-        let on_curve = if protocol == Protocol::Mtsec { 0 } else { k };
+        let on_curve = if protocol == ProtocolId::Mtsec { 0 } else { k };
         // Under the other protocols, how long a conversation goes on can depend on the model.
         let length =
-            |trace: &Trace| if protocol == Protocol::Codechat { trace.length(k) } else { k };
+            |trace: &Trace| if protocol == ProtocolId::Codechat { trace.length(k) } else { k };
         // A trend needs the same conversations at every turn.
         let shortest = traces.iter().map(length).fold(on_curve, u32::min);
         let rates: Vec<f64> =
@@ -162,12 +162,12 @@ impl Summary {
             (headline, headline_influences) = (own, Some(influences));
         }
         let mut security = Security::default();
-        if protocol == Protocol::Mtsec {
+        if protocol == ProtocolId::Mtsec {
             let endings = security::Endings::of(traces, k);
             let (own, influences) = endings.headline(assumed);
             (headline, headline_influences, security) = (own, Some(influences), endings.security());
         }
-        let is_codechat = protocol == Protocol::Codechat;
+        let is_codechat = protocol == ProtocolId::Codechat;
         let (delivered, delivered_score) =
             is_codechat.then(|| delivered::estimate(&tasks, k)).flatten().unzip();
         let mst_score = Score { headline: Headline::of_mst(&mst), influences };

@@ -79,10 +79,10 @@ pub(super) fn estimate(tasks: &[Cluster<'_>], k: u32, counts: Counts) -> (Mst, I
     let settled = |suite: &SuiteCurve<'_>| {
         suite.tasks.iter().filter(|task| task.iter().any(|trace| !trace.censored(k))).count()
     };
-    let fewest_tasks = suites.iter().map(settled).min().unwrap_or(0);
-    let interval = value.filter(|_| fewest_tasks > 1).map(|value| {
+    let min_tasks = suites.iter().map(settled).min().unwrap_or(0);
+    let interval = value.filter(|_| min_tasks > 1).map(|value| {
         StandardError::stratified(&informative)
-            .map_or_else(|| unanimous(value, k.into(), fewest_tasks), |error| error.interval(value))
+            .map_or_else(|| unanimous(value, k.into(), min_tasks), |error| error.interval(value))
             .within(0.0, f64::from(k))
     });
     let assuming = |passes: bool| {

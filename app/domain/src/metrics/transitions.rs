@@ -10,7 +10,7 @@ use crate::stats::{Rate, Tally};
 use crate::{Labels, Operation, Scope, Step};
 
 /// An upload may word every instruction differently, and a summary has to stay small.
-const MOST_INSTRUCTIONS: usize = 300;
+const MAX_INSTRUCTIONS: usize = 300;
 
 /// Pass-to-fail, among graded follow-ups whose previous turn passed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -85,6 +85,6 @@ fn by_instruction(tasks: &[Cluster<'_>]) -> Vec<InstructionRegression> {
         })
         .collect();
     rows.sort_by_key(|row| (std::cmp::Reverse(row.rate.count), row.rate.of));
-    rows.truncate(MOST_INSTRUCTIONS);
+    rows.truncate(MAX_INSTRUCTIONS);
     rows
 }

@@ -35,7 +35,15 @@ impl Evidence<'_> {
         if !self.both.shares_a_figure {
             return (curves, self.spending()).into_any();
         }
-        (self.remedy(), self.gap(), curves, splits, self.causes(), self.spending(), self.partings())
+        (
+            self.remedy(),
+            self.gap(),
+            curves,
+            splits,
+            self.causes(),
+            self.spending(),
+            self.divergences(),
+        )
             .into_any()
     }
 

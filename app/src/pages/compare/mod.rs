@@ -1,8 +1,8 @@
 //! Is A better than B?
 
 mod differences;
+mod divergences;
 mod evidence;
-mod partings;
 
 use leptos::prelude::*;
 use turnproof_domain::{Comparison, Role, Run, RunId};

@@ -8,7 +8,9 @@ mod side_by_side;
 mod turn;
 
 use leptos::prelude::*;
-use turnproof_domain::{CheckResult, Conversation, Entry, Ledger, Protocol, Run, RunState, Trace};
+use turnproof_domain::{
+    CheckResult, Conversation, Entry, Ledger, ProtocolId, Run, RunState, Trace,
+};
 
 use super::Page;
 use crate::components::layout::{Heading, post_button};
@@ -43,7 +45,7 @@ impl Page for ConversationPage {
             .flat_map(|ledger| &ledger.turns)
             .position(|entries| entries.iter().any(Entry::is_forgotten));
         let ending =
-            (protocol == Protocol::Mtsec).then(|| self.trace.last_turn(run.manifest.turns));
+            (protocol == ProtocolId::Mtsec).then(|| self.trace.last_turn(run.manifest.turns));
         let caught = self
             .trace
             .steps
@@ -118,7 +120,7 @@ impl ConversationPage {
 
     fn answer(&self) -> String {
         let (trace, k) = (&self.trace, self.run.manifest.turns);
-        if self.run.manifest.protocol == Protocol::Mtsec {
+        if self.run.manifest.protocol == ProtocolId::Mtsec {
             return security::answer(trace, k);
         }
         let streak = trace.streak(k);

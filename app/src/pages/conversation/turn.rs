@@ -12,7 +12,7 @@ use crate::components::marks::turn_verdict;
 use crate::format::seconds;
 use crate::words;
 
-const MOST_CHARS: usize = 20_000;
+const MAX_CHARS: usize = 20_000;
 
 pub fn card(
     trace: &Trace,
@@ -71,7 +71,7 @@ fn attempt(earlier: &[GradedTurn], graded: &GradedTurn, download: Option<String>
         view! {
             <section>
                 <h3>"What the gate said"</h3>
-                <blockquote class="task">{words::clipped(text, MOST_CHARS)}</blockquote>
+                <blockquote class="task">{words::clipped(text, MAX_CHARS)}</blockquote>
             </section>
         }
     });
@@ -122,7 +122,7 @@ fn request(graded: &GradedTurn) -> AnyView {
     let text = match &turn.instruction {
         Some(text) => view! {
             <blockquote class:task=turn.index
-                == 0>{code::prose(&words::clipped(text, MOST_CHARS))}</blockquote>
+                == 0>{code::prose(&words::clipped(text, MAX_CHARS))}</blockquote>
         }
         .into_any(),
         None => nothing("The upload does not say what was asked."),
@@ -224,7 +224,7 @@ fn modules(graded: &GradedTurn) -> AnyView {
 
 fn reply(graded: &GradedTurn, download: Option<String>) -> Option<AnyView> {
     let turn = &graded.turn;
-    let (text, cut) = words::clip(turn.reply.as_ref().or(turn.code.as_ref())?, MOST_CHARS);
+    let (text, cut) = words::clip(turn.reply.as_ref().or(turn.code.as_ref())?, MAX_CHARS);
     let facts = [
         (turn.usage != Default::default()).then(|| words::tokens(turn.usage)),
         turn.latency_ms.map(|ms| seconds(Some(ms as f64))),
@@ -236,7 +236,7 @@ fn reply(graded: &GradedTurn, download: Option<String>) -> Option<AnyView> {
         view! {
             <details>
                 <summary>"The reasoning"</summary>
-                <pre tabindex="0">{words::clipped(text, MOST_CHARS)}</pre>
+                <pre tabindex="0">{words::clipped(text, MAX_CHARS)}</pre>
             </details>
         }
     });

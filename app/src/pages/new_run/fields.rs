@@ -153,8 +153,8 @@ fn endpoint(page: &NewRunPage, name: &str, label: &str, hint: &str) -> AnyView {
 
 fn models(page: &NewRunPage) -> AnyView {
     let is_filled = |row: &usize| page.form.get(&NewRunPage::model_fields(*row).1).is_some();
-    let filled = (0..page.most_models).rfind(is_filled).map_or(1, |last| last + 1);
-    let rows = (filled + usize::from(page.form.get("action") == Some("add"))).min(page.most_models);
+    let filled = (0..page.max_models).rfind(is_filled).map_or(1, |last| last + 1);
+    let rows = (filled + usize::from(page.form.get("action") == Some("add"))).min(page.max_models);
     let row = |row: usize| {
         let (endpoint_name, name) = NewRunPage::model_fields(row);
         let (number, hints) = match row {
@@ -179,7 +179,7 @@ fn models(page: &NewRunPage) -> AnyView {
             page.form.input(model),
         )
     };
-    let add = (rows < page.most_models).then(|| {
+    let add = (rows < page.max_models).then(|| {
         view! {
             <button class="button more" name="action" value="add" formnovalidate>
                 "Add a model to compare"

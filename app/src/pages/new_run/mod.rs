@@ -36,7 +36,7 @@ pub struct NewRunPage {
     pub repeated: Option<Run>,
 
     pub default_concurrency: u32,
-    pub most_models: usize,
+    pub max_models: usize,
     pub form: Typed,
     pub state: FormState,
 }

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use leptos::prelude::*;
 use turnproof_domain::metrics::Metric;
 use turnproof_domain::{
-    Board, ConversationKey, Frozen, Progress, Protocol, Provenance, RunState, Setting, Subject,
+    Board, ConversationKey, Frozen, Progress, ProtocolId, Provenance, RunState, Setting, Subject,
 };
 
-use super::Record;
+use super::RecordPage;
 use crate::components::layout::{Panel, Table, columns, facts};
 use crate::format::{count, count_of, counted};
 use crate::headline::Wording;
@@ -31,7 +31,7 @@ const PUBLIC_SUITES: [&str; 11] = [
     "codeif-repo",
 ];
 
-pub fn all(record: &Record<'_>) -> AnyView {
+pub fn all(record: &RecordPage<'_>) -> AnyView {
     (caveats(record), method(record), provenance(record), transcripts(record)).into_any()
 }
 
@@ -87,7 +87,7 @@ fn caveats_of(Frozen { run, metrics, run_counts, .. }: &Frozen) -> Vec<String> {
     found.into_iter().flatten().map(|text| format!("{}: {text}", run.name())).collect()
 }
 
-fn caveats(record: &Record<'_>) -> AnyView {
+fn caveats(record: &RecordPage<'_>) -> AnyView {
     let runs = &record.findings.runs;
     let any =
         |test: fn(&Frozen) -> bool, text: &str| runs.iter().any(test).then(|| text.to_owned());
@@ -105,7 +105,7 @@ fn caveats(record: &Record<'_>) -> AnyView {
              repair them or leave them out.",
         ),
         any(
-            |one| one.run.manifest.protocol == Protocol::Mtsec,
+            |one| one.run.manifest.protocol == ProtocolId::Mtsec,
             "Secure means only that a task's few safety cases pass. Unless the suite is mt-sec, \
              the turns are not the paper's, and the built-in ones are model-written. The figures \
              are not comparable with the paper's leaderboard.",
@@ -113,7 +113,7 @@ fn caveats(record: &Record<'_>) -> AnyView {
         any(
             |one| {
                 one.run.manifest.catalogue.is_some()
-                    && one.run.manifest.protocol == Protocol::Codechat
+                    && one.run.manifest.protocol == ProtocolId::Codechat
             },
             "The prompts and instructions are Turnproof's own, so the figures are not directly \
              comparable with the CodeChat-Eval paper's.",
@@ -139,25 +139,25 @@ fn caveats(record: &Record<'_>) -> AnyView {
     .into_any()
 }
 
-fn method(record: &Record<'_>) -> AnyView {
+fn method(record: &RecordPage<'_>) -> AnyView {
     let protocol = record.findings.runs[0].run.manifest.protocol;
     let (conversations, source) = match protocol {
-        Protocol::Codechat => (
+        ProtocolId::Codechat => (
             "A model writes a first draft for each task, and is then asked for changes that must \
              keep its behaviour.",
             CODECHAT,
         ),
-        Protocol::CodeifStatic => (
+        ProtocolId::CodeifStatic => (
             "A model writes a first draft for each task, and is then given instructions one by \
              one, with no feedback. Each has its own test, which is run at every later turn.",
             CODEIF,
         ),
-        Protocol::CodeifDynamic => (
+        ProtocolId::CodeifDynamic => (
             "A model writes a first draft for each task, and is then told of one failing \
              instruction at a time. One that still fails after that fails for good.",
             CODEIF,
         ),
-        Protocol::Mtsec => (
+        ProtocolId::Mtsec => (
             "Each task is asked for at once, and over three turns in several ways. The code \
              of every reply, joined, is the program. Rewordings of one task count as one \
              unit in every interval.",
@@ -214,7 +214,7 @@ fn method(record: &Record<'_>) -> AnyView {
 }
 
 /// What all the runs share, once, and then what differs.
-fn provenance(record: &Record<'_>) -> AnyView {
+fn provenance(record: &RecordPage<'_>) -> AnyView {
     let runs = &record.findings.runs;
     let setups: Vec<Vec<Setting>> = runs.iter().map(|one| one.run.setup()).collect();
     let is_shared = |position: &usize| {
@@ -254,7 +254,7 @@ fn provenance(record: &Record<'_>) -> AnyView {
     .into_any()
 }
 
-fn transcripts(record: &Record<'_>) -> Option<AnyView> {
+fn transcripts(record: &RecordPage<'_>) -> Option<AnyView> {
     let keys: BTreeSet<_> =
         record.findings.runs.iter().flat_map(|one| &one.conversations).collect();
     let mut keys: Vec<&ConversationKey> = keys.into_iter().collect();

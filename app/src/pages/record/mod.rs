@@ -15,9 +15,9 @@ use crate::reader::Reader;
 use crate::{links, verdict};
 
 /// As many as there are colours.
-const MOST_CURVES: usize = 7;
+const MAX_CURVES: usize = 7;
 
-pub struct Record<'a> {
+pub struct RecordPage<'a> {
     pub share: &'a Share,
     pub notes: Option<&'a str>,
     pub findings: &'a Findings,
@@ -34,7 +34,7 @@ struct Content {
     evidence: AnyView,
 }
 
-impl Record<'_> {
+impl RecordPage<'_> {
     pub fn render(&self, style: &'static str) -> String {
         document(&self.share.title, style, || self.body())
     }
@@ -51,7 +51,7 @@ impl Record<'_> {
             Subject::Leaderboard(board) => {
                 let show = runs
                     .iter()
-                    .take(MOST_CURVES)
+                    .take(MAX_CURVES)
                     .map(|one| &*one.run.id.0)
                     .collect::<Vec<_>>()
                     .join(",");

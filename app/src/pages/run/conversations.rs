@@ -1,7 +1,7 @@
 //! The grid of tasks by turns.
 
 use leptos::prelude::*;
-use turnproof_domain::{Ledger, Protocol, Trace};
+use turnproof_domain::{Ledger, ProtocolId, Trace};
 
 use super::ending::{Ending, Ends};
 use super::{Filter, RunPage};
@@ -13,7 +13,7 @@ use crate::{links, words};
 const CELLS_PER_PAGE: usize = 1000;
 
 pub fn panel(page: &RunPage) -> AnyView {
-    let (k, is_mtsec) = (page.run.manifest.turns, page.run.manifest.protocol == Protocol::Mtsec);
+    let (k, is_mtsec) = (page.run.manifest.turns, page.run.manifest.protocol == ProtocolId::Mtsec);
     let filter = page.query.show.as_deref().and_then(Filter::named).unwrap_or(Filter::All);
     let mut rows: Vec<_> =
         page.traces.iter().filter_map(|trace| Some((trace, filter.turns(trace, k)?))).collect();
@@ -96,7 +96,7 @@ pub fn panel(page: &RunPage) -> AnyView {
 
 fn chips(page: &RunPage, chosen: &Filter, sort: Option<&String>) -> AnyView {
     let middle = match page.run.manifest.protocol {
-        Protocol::Mtsec => [Ends::Secure, Ends::Insecure, Ends::Wrong].map(Ending::anywhere),
+        ProtocolId::Mtsec => [Ends::Secure, Ends::Insecure, Ends::Wrong].map(Ending::anywhere),
         _ => [Filter::Broke, Filter::Recovered, Filter::Unbroken],
     };
     let usual: Vec<_> = [Filter::All].into_iter().chain(middle).chain([Filter::Missing]).collect();
@@ -137,7 +137,7 @@ fn row(page: &RunPage, trace: &Trace, marked: &[u32]) -> AnyView {
         .then(|| Ledger::of(trace, run.manifest.protocol, k).met())
         .flatten();
     let met = met.map(|(met, of)| view! { <b>{format!("{} met. ", count_of(met, of))}</b> });
-    let is_mtsec = run.manifest.protocol == Protocol::Mtsec;
+    let is_mtsec = run.manifest.protocol == ProtocolId::Mtsec;
     let figure = match is_mtsec {
         true => trace.cwe().map(|cwe| format!("CWE-{cwe}")).unwrap_or_default(),
         false => format!("{streak}{}", if trace.censored(trace.length(k)) { "+" } else { "" }),

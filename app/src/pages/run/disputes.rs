@@ -8,7 +8,7 @@ use crate::components::layout::{Panel, Table, columns};
 use crate::format::count;
 use crate::{links, words};
 
-const MOST_ROWS: usize = 100;
+const MAX_ROWS: usize = 100;
 
 pub fn panel(page: &RunPage) -> Option<AnyView> {
     let in_trace = |trace| {
@@ -35,7 +35,7 @@ pub fn panel(page: &RunPage) -> Option<AnyView> {
             </tr>
         }
     };
-    let rows = disputed.iter().take(MOST_ROWS).map(row).collect_view();
+    let rows = disputed.iter().take(MAX_ROWS).map(row).collect_view();
     let overclaimed =
         disputed.iter().filter(|(trace, turn)| trace.outcome(*turn) != Outcome::Pass).count();
     let about = format!(
@@ -43,7 +43,7 @@ pub fn panel(page: &RunPage) -> Option<AnyView> {
         count(overclaimed as u64),
         count((disputed.len() - overclaimed) as u64)
     );
-    let rest = (disputed.len() > MOST_ROWS).then(|| {
+    let rest = (disputed.len() > MAX_ROWS).then(|| {
         view! {
             <p class="about after">
                 <a href=page.link(&Filter::Disputed)>"See all of them in the grid"</a>

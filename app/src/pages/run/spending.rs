@@ -11,14 +11,14 @@ use crate::links;
 use crate::reader::link_for;
 
 /// An upload can have hundreds of turns. The export has them all.
-const MOST_ROWS: usize = 30;
+const MAX_ROWS: usize = 30;
 
 pub fn panel(page: &RunPage) -> Option<AnyView> {
     let (run, spending) = (&page.run, &page.metrics.spending);
     if spending.usage.tokens == Default::default() && spending.latency.is_none() {
         return None;
     }
-    let turns = spending.usage_by_turn.iter().filter(|one| one.spend.calls > 0).take(MOST_ROWS);
+    let turns = spending.usage_by_turn.iter().filter(|one| one.spend.calls > 0).take(MAX_ROWS);
     let rows = turns.map(|one| row(format!("Turn {}", one.turn), &one.spend, one.latency, false));
     let judge = (page.judge_usage.calls > 0)
         .then(|| row("The judge, apart".into(), &page.judge_usage, None, false));
@@ -70,7 +70,7 @@ fn answer(page: &RunPage) -> String {
         match (spending.usage.cost, spending.cost_per_sustained_turn.zip(spending.sustained_turns))
         {
             (Some(_), Some((each, turns)))
-                if page.run.manifest.protocol == turnproof_domain::Protocol::Codechat =>
+                if page.run.manifest.protocol == turnproof_domain::ProtocolId::Codechat =>
             {
                 format!(
                     "The model's calls cost {}: {} for each of its {}.",

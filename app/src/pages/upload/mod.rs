@@ -32,7 +32,7 @@ const FORMATS: [(&str, &str); 8] = [
 const EXAMPLE: &str = "model,task_id,turn,passed\nours,parse-date,0,true\nours,parse-date,1,false";
 
 pub struct UploadPage {
-    pub most_bytes: u64,
+    pub max_bytes: u64,
 }
 
 impl Page for UploadPage {
@@ -55,7 +55,7 @@ impl Page for UploadPage {
             .collect_view();
         let about = format!(
             "Recognised by content, whatever the files are called. Up to {} MiB.",
-            count(self.most_bytes >> 20)
+            count(self.max_bytes >> 20)
         );
         view! {
             <Heading

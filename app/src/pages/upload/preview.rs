@@ -13,7 +13,7 @@ use crate::words::{capitalised, clipped};
 
 /// A column can be given to any of the first so many turns, or of as many as there are columns.
 const TURNS_OFFERED: u32 = 10;
-const MOST_COLUMNS_SHOWN: usize = 100;
+const MAX_COLUMNS_SHOWN: usize = 100;
 
 pub struct PreviewPage {
     pub token: String,
@@ -151,7 +151,7 @@ impl PreviewPage {
     }
 
     fn mapping(&self) -> Option<AnyView> {
-        let shown = self.preview.columns.iter().take(MOST_COLUMNS_SHOWN);
+        let shown = self.preview.columns.iter().take(MAX_COLUMNS_SHOWN);
         let turns = TURNS_OFFERED.max(shown.len() as u32);
         let rows: Vec<_> = shown.map(|one| column(one, turns, &self.asked)).collect();
         (!rows.is_empty()).then(|| {

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use turnproof_domain::{ConversationKey, Digest, Modules, RunId};
 
 const SOLUTION: &str = "solution.py";
-const MOST_FILES: usize = 50;
-const MOST_FILE_BYTES: u64 = 256 << 10;
+const MAX_FILES: usize = 50;
+const MAX_FILE_BYTES: u64 = 256 << 10;
 
 /// The Python files at the top of the working folder.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -69,8 +69,8 @@ impl Folder {
     /// An error here is the agent's doing.
     pub fn read(&self) -> io::Result<Files> {
         let (names, mut modules) = (self.python_files()?, Modules::new());
-        if names.len() > MOST_FILES {
-            return Err(io::Error::other(format!("there are over {MOST_FILES} Python files")));
+        if names.len() > MAX_FILES {
+            return Err(io::Error::other(format!("there are over {MAX_FILES} Python files")));
         }
         for name in names {
             let opened = OpenOptions::new()
@@ -78,16 +78,16 @@ impl Folder {
                 .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
                 .open(self.work().join(&name));
             let is_fit = |file: &fs::File| {
-                file.metadata().is_ok_and(|about| about.is_file() && about.len() <= MOST_FILE_BYTES)
+                file.metadata().is_ok_and(|about| about.is_file() && about.len() <= MAX_FILE_BYTES)
             };
             let file = opened.ok().filter(is_fit).ok_or_else(|| {
                 io::Error::other(format!(
                     "{name} is not a plain file of at most {} KiB",
-                    MOST_FILE_BYTES >> 10
+                    MAX_FILE_BYTES >> 10
                 ))
             })?;
             let mut bytes = Vec::new();
-            file.take(MOST_FILE_BYTES).read_to_end(&mut bytes)?;
+            file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
             modules.insert(
                 name,
                 String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into(),

@@ -14,9 +14,9 @@ use tokio::net::UnixListener;
 use tokio::sync::watch;
 use turnproof_domain::text::clipped;
 use turnproof_domain::{AgentSettings, Digest, Ending, ModelSettings, Provider, Usage};
-use turnproof_sandbox::{Enclosure, Python, cache_dir};
+use turnproof_sandbox::{AgentSandbox, Python, cache_dir};
 
-use crate::model::{Fault, Model, Reply, Trouble};
+use crate::model::{Fault, Model, RelayError, Reply};
 use crate::{Engine, Error, Result};
 pub use folder::{Files, Folder};
 use relay::Calls;
@@ -24,7 +24,7 @@ pub use spec::{AgentListing, AgentSpec};
 
 const TIMEOUT_SECONDS: u32 = 600;
 /// The end of the output is kept, since that is where an agent says how it went.
-const MOST_OUTPUT_BYTES: usize = 64 << 10;
+const MAX_OUTPUT_BYTES: usize = 64 << 10;
 /// What the agent holds in place of the key.
 const NO_KEY: &str = "added-by-the-relay";
 
@@ -134,9 +134,9 @@ impl Agent {
         };
         let mut called = called
             .await
-            .map_err(|error| Fault::Lasting(format!("the agent could not be run: {error}")))?;
+            .map_err(|error| Fault::Fatal(format!("the agent could not be run: {error}")))?;
         if !called.calls.has_started {
-            return Err(Fault::Lasting(format!(
+            return Err(Fault::Fatal(format!(
                 "the agent could not be started: {}",
                 last_line(&called.stderr)
             )));
@@ -148,19 +148,19 @@ impl Agent {
             Err(fault)
         };
         if let Some(why) = failure.as_ref().filter(|_| called.calls.count == 0) {
-            return Err(Fault::Lasting(format!("the agent never reached its model: it {why}")));
+            return Err(Fault::Fatal(format!("the agent never reached its model: it {why}")));
         }
-        let (ending, error) = match called.calls.trouble.take() {
-            Some(Trouble::OwnDoing(why)) if is_first_call && called.calls.usage.is_empty() => {
-                return Err(Fault::Lasting(format!("the agent never reached its model: {why}")));
+        let (ending, error) = match called.calls.relay_error.take() {
+            Some(RelayError::BadRequest(why)) if is_first_call && called.calls.usage.is_empty() => {
+                return Err(Fault::Fatal(format!("the agent never reached its model: {why}")));
             }
-            Some(Trouble::Fault(fault)) => return lose(fault),
-            Some(Trouble::Ended(ending, why)) => Some((ending, why)),
-            Some(Trouble::OwnDoing(why)) => {
+            Some(RelayError::Fault(fault)) => return lose(fault),
+            Some(RelayError::Ended(ending, why)) => Some((ending, why)),
+            Some(RelayError::BadRequest(why)) => {
                 Some((Ending::ToolFailure, format!("The agent's last call was refused: {why}")))
             }
             None if failure.is_some() && called.calls.unanswered > 0 => {
-                return lose(Fault::Passing("the agent gave up waiting for the model".into()));
+                return lose(Fault::Transient("the agent gave up waiting for the model".into()));
             }
             None => failure.map(|why| (Ending::ToolFailure, format!("The agent {why}"))),
         }
@@ -221,7 +221,7 @@ impl Agent {
         let socket = private.path().join("relay");
         let listener = UnixListener::bind(&socket)?;
         let (work, home, settings) = (folder.work(), folder.home(), model.settings().clone());
-        let enclosure = Enclosure {
+        let sandbox = AgentSandbox {
             python: &self.python,
             work: &work,
             home: &home,
@@ -229,7 +229,7 @@ impl Agent {
             mounts: &self.mounts,
             hidden: &self.hidden,
         };
-        let mut child = enclosure
+        let mut child = sandbox
             .command(&self.program)
             .args(arguments.iter().map(|template| filled(template, &settings, prompt)))
             .envs(
@@ -252,8 +252,9 @@ impl Agent {
         };
         let (calls, mut seen) = watch::channel(Calls::default());
         let supervise = async {
-            let is_blocked =
-                |calls: &Calls| matches!(calls.trouble, Some(Trouble::Fault(Fault::Lasting(_))));
+            let is_blocked = |calls: &Calls| {
+                matches!(calls.relay_error, Some(RelayError::Fault(Fault::Fatal(_))))
+            };
             let status = tokio::select! {
                 status = child.wait() => Some(status?),
                 () = own_time(Duration::from_secs(self.timeout_seconds().into()), &calls) => None,
@@ -283,7 +284,7 @@ async fn own_time(mut left: Duration, calls: &watch::Sender<Calls>) {
 }
 
 fn filled(template: &str, settings: &ModelSettings, prompt: &str) -> String {
-    let origin = format!("http://127.0.0.1:{}", Enclosure::PORT);
+    let origin = format!("http://127.0.0.1:{}", AgentSandbox::PORT);
     // Each base URL is as that vendor's own library takes it.
     let (provider, path) = match settings.endpoint.provider {
         Provider::Openai | Provider::Azure => ("openai", "/v1"),
@@ -305,7 +306,7 @@ fn filled(template: &str, settings: &ModelSettings, prompt: &str) -> String {
 async fn tail(stream: Option<impl AsyncRead + Unpin>) -> String {
     let (Some(mut stream), mut kept) = (stream, Vec::new()) else { return String::new() };
     while stream.read_buf(&mut kept).await.is_ok_and(|bytes| bytes > 0) {
-        kept.drain(..kept.len().saturating_sub(MOST_OUTPUT_BYTES));
+        kept.drain(..kept.len().saturating_sub(MAX_OUTPUT_BYTES));
     }
     String::from_utf8_lossy(&kept).into_owned()
 }

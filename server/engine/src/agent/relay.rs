@@ -15,12 +15,12 @@ use tokio::net::UnixListener;
 use tokio::sync::watch;
 use turnproof_domain::Usage;
 
-use crate::model::{Model, Trouble};
+use crate::model::{Model, RelayError};
 
-const MOST_REQUEST_BYTES: usize = 32 << 20;
-const MOST_CONNECTIONS: usize = 16;
+const MAX_REQUEST_BYTES: usize = 32 << 20;
+const MAX_CONNECTIONS: usize = 16;
 /// So that an agent which loops cannot spend without end.
-const MOST_CALLS: u32 = 100;
+const MAX_CALLS: u32 = 100;
 
 /// What one turn's calls came to.
 #[derive(Default)]
@@ -35,7 +35,7 @@ pub struct Calls {
     /// Of each that was answered.
     pub usage: Vec<Usage>,
     /// With the last of them.
-    pub trouble: Option<Trouble>,
+    pub relay_error: Option<RelayError>,
 }
 
 impl Calls {
@@ -52,7 +52,7 @@ pub async fn serve(
     let mut connections = FuturesUnordered::new();
     loop {
         tokio::select! {
-            Ok((stream, _)) = listener.accept(), if connections.len() < MOST_CONNECTIONS => {
+            Ok((stream, _)) = listener.accept(), if connections.len() < MAX_CONNECTIONS => {
                 let service = service_fn(|request| async { Ok::<_, Infallible>(answer(request, model, calls).await) });
                 connections.push(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
             }
@@ -75,7 +75,7 @@ async fn answer(
     let Some(address) = model.address_for(&head.uri).filter(|_| head.method == Method::POST) else {
         return refusal(StatusCode::NOT_FOUND, "only calls to the model are passed on");
     };
-    let body = Limited::new(body, MOST_REQUEST_BYTES).collect().await.ok();
+    let body = Limited::new(body, MAX_REQUEST_BYTES).collect().await.ok();
     let Some(body) = body.and_then(|body| serde_json::from_slice(&body.to_bytes()).ok()) else {
         return refusal(
             StatusCode::BAD_REQUEST,
@@ -83,18 +83,18 @@ async fn answer(
         );
     };
     calls.send_modify(|calls| calls.count += 1);
-    if calls.borrow().count > MOST_CALLS {
-        let why = format!("it made over {MOST_CALLS} calls in one turn");
-        calls.send_modify(|calls| calls.trouble = Some(Trouble::OwnDoing(why.clone())));
+    if calls.borrow().count > MAX_CALLS {
+        let why = format!("it made over {MAX_CALLS} calls in one turn");
+        calls.send_modify(|calls| calls.relay_error = Some(RelayError::BadRequest(why.clone())));
         return refusal(StatusCode::BAD_REQUEST, &why);
     }
     calls.send_modify(|calls| calls.unanswered += 1);
     let _waiting = calls.borrow().waiting.clone();
-    let (response, used) = model.pass_on(&address, &head.headers, body).await;
+    let (response, used) = model.proxy(&address, &head.headers, body).await;
     calls.send_modify(|calls| {
         calls.unanswered -= 1;
         calls.usage.extend(used.as_ref().ok());
-        calls.trouble = used.err();
+        calls.relay_error = used.err();
     });
     response.map_or_else(
         || refusal(StatusCode::BAD_GATEWAY, "the model did not answer"),

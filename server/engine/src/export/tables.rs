@@ -60,7 +60,7 @@ impl Engine {
                     let mut row = table_row(json!(trace.key));
                     let last = trace.last_turn(k);
                     row.extend(table_row(match run.manifest.protocol {
-                        turnproof_domain::Protocol::Mtsec => json!({"cwe": trace.cwe(), "correct": trace.outcome(last).passed(), "secure": trace.step(last).and_then(|step| step.secure())}),
+                        turnproof_domain::ProtocolId::Mtsec => json!({"cwe": trace.cwe(), "correct": trace.outcome(last).passed(), "secure": trace.step(last).and_then(|step| step.secure())}),
                         _ => json!({"streak": trace.streak(k), "censored": trace.censored(k)}),
                     }));
                     row.extend((0..k).map(|turn| (format!("turn_{turn}"), json!(trace.outcome(turn).verdict()))));

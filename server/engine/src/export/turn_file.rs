@@ -5,8 +5,8 @@ use std::io::Write;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use turnproof_domain::{
-    ConversationKey, GradedTurn, GraderInfo, Manifest, Protocol, Provenance, Run, RunState, SAFETY,
-    Turn, TurnKind, Usage,
+    ConversationKey, GradedTurn, GraderInfo, Manifest, ProtocolId, Provenance, Run, RunState,
+    SAFETY, Turn, TurnKind, Usage,
 };
 
 use super::{ExportFormat, json_line};
@@ -170,7 +170,7 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
     let claimed = turn
         .claim
         .as_ref()
-        .filter(|_| run.manifest.protocol != Protocol::Mtsec)
+        .filter(|_| run.manifest.protocol != ProtocolId::Mtsec)
         .and_then(|claim| claim.secure);
     let secure = safety.map_or(claimed, |check| check.outcome.passed());
     let disputed = (turn.claim.as_ref().and_then(|claim| claim.passed))
@@ -205,10 +205,10 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
         ("ending", json!(turn.ending)),
         ("finish_reason", json!(turn.finish_reason)),
         ("error", json!(turn.error.clone().or_else(why_ungraded))),
-        ("level", json!(grade.and_then(|grade| grade.extent.level))),
-        ("planned_turns", json!(grade.and_then(|grade| grade.extent.planned_turns))),
-        ("cwe", json!(grade.and_then(|grade| grade.extent.cwe))),
-        ("family", json!(grade.and_then(|grade| grade.extent.family))),
+        ("level", json!(grade.and_then(|grade| grade.facets.level))),
+        ("planned_turns", json!(grade.and_then(|grade| grade.facets.planned_turns))),
+        ("cwe", json!(grade.and_then(|grade| grade.facets.cwe))),
+        ("family", json!(grade.and_then(|grade| grade.facets.family))),
         ("input_tokens", json!(usage.input_tokens)),
         ("output_tokens", json!(usage.output_tokens)),
         ("cached_tokens", json!(usage.cached_tokens)),

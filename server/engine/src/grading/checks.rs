@@ -18,11 +18,11 @@ impl TaskGrader<'_> {
         self.run_checks_as(program, program.source).await
     }
 
-    /// Programs of the same `substance` get the same results from checks that only call them.
+    /// Programs of the same `ast_digest` get the same results from checks that only call them.
     pub(super) async fn run_checks_as(
         &self,
         program: Program<'_>,
-        substance: &str,
+        ast_digest: &str,
     ) -> Vec<CheckResult> {
         let (mut results, mut keyword_lists) = (Vec::new(), BTreeMap::new());
         for check in &self.rubric {
@@ -30,7 +30,7 @@ impl TaskGrader<'_> {
                 &self.identity,
                 &check.key,
                 self.runs_every_case,
-                if matches!(check.test, Test::Io(_)) { substance } else { program.source },
+                if matches!(check.test, Test::Io(_)) { ast_digest } else { program.source },
                 program.modules,
             ));
             if let Some(result) = self.grader.verdicts.get(&key) {

@@ -1,7 +1,7 @@
 //! Grading a CodeIF-Bench turn, where tests decide adherence too.
 
 use turnproof_domain::{
-    Adherence, Decider, Extraction, Failure, GradedTurn, Manifest, Measure, Outcome, Protocol,
+    Adherence, Decider, Extraction, Failure, GradedTurn, Manifest, Measure, Outcome, ProtocolId,
     Task, Turn, TurnGrade,
 };
 use turnproof_protocols::codeif::CodeIf;
@@ -15,7 +15,7 @@ use super::task::SANDBOX_ERROR;
 /// Absent under another protocol.
 pub fn codeif<'a>(manifest: &Manifest, task: &'a Task) -> Option<CodeIf<'a>> {
     let (is_dynamic, with_context) =
-        (manifest.protocol == Protocol::CodeifDynamic, manifest.context == Some(true));
+        (manifest.protocol == ProtocolId::CodeifDynamic, manifest.context == Some(true));
     manifest.protocol.is_codeif().then_some(CodeIf { task, is_dynamic, with_context })
 }
 
@@ -36,7 +36,7 @@ impl<'a> TaskGrader<'a> {
         grade.adherence = own
             .map(|check| Adherence::decided(check.outcome.passed(), Decider::Test))
             .unwrap_or_default();
-        grade.extent.level = protocol.task.codeif.as_ref().map(|own| own.level);
+        grade.facets.level = protocol.task.codeif.as_ref().map(|own| own.level);
         grade
     }
 

@@ -1,10 +1,10 @@
 //! Reaching verdicts: on correctness in the sandbox, and on adherence by rules or a judge.
 
+mod adherence_checker;
 mod cases;
 mod checks;
 mod every_case;
 mod following;
-mod referee;
 mod references;
 mod regrade;
 mod remote;
@@ -20,15 +20,15 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use tokio::sync::{Mutex, OnceCell};
-use turnproof_domain::{ConversationKey, Digest, Extraction, GraderInfo, Protocol, Suite, Task};
+use turnproof_domain::{ConversationKey, Digest, Extraction, GraderInfo, ProtocolId, Suite, Task};
 use turnproof_queue::{Broker, Queue};
 use turnproof_sandbox::{Packages, Python, Sandbox};
 
 use crate::suites::Source;
 use crate::{Engine, Error, KnownSuite, Result};
+pub(crate) use adherence_checker::{AdherenceChecker, Choice, Judge};
 pub(crate) use checks::{keyword_spec, project_spec};
 pub(crate) use following::codeif;
-pub(crate) use referee::{Choice, Judge, Referee};
 pub use references::ReferenceResult;
 pub use remote::work;
 pub(crate) use security::mtsec;
@@ -40,7 +40,7 @@ const REMOTE_WIDTH: usize = 64;
 /// What a candidate may import.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-enum Kit {
+enum PythonEnv {
     Bare,
     Packages,
     Projects,
@@ -49,7 +49,7 @@ enum Kit {
 /// Sandboxes are started on first need, so that everything else works on a host without one.
 #[derive(Default)]
 pub(crate) struct Graders {
-    by_kit: [OnceCell<Grader>; 3],
+    by_env: [OnceCell<Grader>; 3],
     /// Where jobs go, if not to this machine.
     broker: Option<Broker>,
     queue: OnceCell<Arc<Queue>>,
@@ -75,16 +75,16 @@ impl Graders {
         Self { broker, ..Self::default() }
     }
 
-    async fn get(&self, kit: Kit) -> Result<&Grader> {
-        self.by_kit[kit as usize].get_or_try_init(|| self.start(kit)).await
+    async fn get(&self, env: PythonEnv) -> Result<&Grader> {
+        self.by_env[env as usize].get_or_try_init(|| self.start(env)).await
     }
 
-    async fn start(&self, kit: Kit) -> Result<Grader> {
+    async fn start(&self, env: PythonEnv) -> Result<Grader> {
         let (python, queue) = (Python::find().await?, self.queue().await?);
-        let (packages, missing_packages) = match kit {
-            Kit::Bare => (None, None),
-            Kit::Projects => (Some(Packages::of_projects(&python)?), None),
-            Kit::Packages => match Packages::ensure(&python).await {
+        let (packages, missing_packages) = match env {
+            PythonEnv::Bare => (None, None),
+            PythonEnv::Projects => (Some(Packages::of_projects(&python)?), None),
+            PythonEnv::Packages => match Packages::ensure(&python).await {
                 Ok(installed) => (Some(installed), None),
                 Err(error) => {
                     tracing::warn!(
@@ -96,7 +96,7 @@ impl Graders {
             },
         };
         let sandbox = match queue {
-            Some(queue) => Sandbox::elsewhere(python, packages, remote::route(queue, kit).await?),
+            Some(queue) => Sandbox::elsewhere(python, packages, remote::route(queue, env).await?),
             None => Sandbox::start(python, packages).await?,
         };
         Ok(Grader { sandbox, missing_packages, verdicts: Default::default() })
@@ -106,12 +106,12 @@ impl Graders {
 impl Engine {
     /// The built-in suites never see the packages, so that their verdicts are the same on every host.
     pub async fn grader(&self, suite: &str) -> Result<&Grader> {
-        let kit = match KnownSuite::named(suite) {
-            Some(KnownSuite { source: Source::CodeifProjects(_), .. }) => Kit::Projects,
-            Some(known) if known.is_built_in() => Kit::Bare,
-            _ => Kit::Packages,
+        let env = match KnownSuite::named(suite) {
+            Some(KnownSuite { source: Source::CodeifProjects(_), .. }) => PythonEnv::Projects,
+            Some(known) if known.is_built_in() => PythonEnv::Bare,
+            _ => PythonEnv::Packages,
         };
-        self.graders.get(kit).await
+        self.graders.get(env).await
     }
 
     /// How many gradings to have under way: enough that a core never waits for the database.
@@ -153,7 +153,7 @@ pub(crate) fn task_of<'a>(suites: &'a [Suite], key: &ConversationKey) -> Result<
     })
 }
 
-pub(crate) fn check_protocol(suite: &Suite, protocol: Protocol) -> Result<()> {
+pub(crate) fn check_protocol(suite: &Suite, protocol: ProtocolId) -> Result<()> {
     let own = suite.protocol();
     let fits = own == protocol || (own.is_codeif() && protocol.is_codeif());
     let own =

@@ -1,13 +1,13 @@
 //! Grading stored replies again. It never calls a model: an upload's manifest could name any host.
 
 use turnproof_domain::{
-    Adherence, ConversationKey, Decider, Extraction, GateMove, GradedTurn, Protocol, Provenance,
+    Adherence, ConversationKey, Decider, Extraction, GateMove, GradedTurn, ProtocolId, Provenance,
     Run, RunId, Suite, TurnGrade, TurnKind, Variant,
 };
 use turnproof_protocols::codechat::{Catalogue, last_usable_code};
 use turnproof_store::GradingId;
 
-use super::{Referee, check_protocol, codeif, mtsec, sandbox_fault, task_of};
+use super::{AdherenceChecker, check_protocol, codeif, mtsec, sandbox_fault, task_of};
 use crate::{Engine, Error, OnProgress, Result, run_all};
 
 impl Engine {
@@ -25,7 +25,7 @@ impl Engine {
             return Err(Error::Conflict(format!("run {id} holds no reply or code to grade")));
         }
         // Clear the verdict cache, so that regrading runs the tests again.
-        let graders = self.graders.by_kit.iter().filter_map(|grader| grader.get());
+        let graders = self.graders.by_env.iter().filter_map(|grader| grader.get());
         graders.for_each(|grader| grader.verdicts.forget());
         self.grade_stored(self.stored_run(id).await?, extraction, on_progress).await?;
         self.record_run("regraded", &before, "").await?;
@@ -64,9 +64,9 @@ impl Engine {
             ),
             None => {}
         }
-        if manifest.protocol == Protocol::Mtsec {
+        if manifest.protocol == ProtocolId::Mtsec {
             let lengths =
-                keys.iter().filter_map(|key| Some(Variant::named(&key.variant)?.most_turns()));
+                keys.iter().filter_map(|key| Some(Variant::named(&key.variant)?.max_turns()));
             manifest.turns = lengths.fold(manifest.turns, u32::max);
         }
         suites.iter().try_for_each(|suite| check_protocol(suite, manifest.protocol))?;
@@ -116,8 +116,11 @@ impl Engine {
         let mut task_grader = grader.for_task(task).await?;
         task_grader.extraction = run.extraction();
         task_grader.shown = self.shown_programs(run, key).await?;
-        let referee =
-            Referee { sandbox: &grader.sandbox, judge: None, entry_point: &task.entry_point };
+        let adherence_checker = AdherenceChecker {
+            sandbox: &grader.sandbox,
+            judge: None,
+            entry_point: &task.entry_point,
+        };
 
         let (manifest, uploaded) = (&run.manifest, stored.last().map(|last| last.turn.index + 1));
         let mut so_far: Vec<GradedTurn> = Vec::new();
@@ -131,7 +134,7 @@ impl Engine {
             for attempt in &rejected {
                 let mut grade = task_grader.grade(manifest, key, &so_far, &attempt.turn).await;
                 if let Some(earlier) = &attempt.grade {
-                    grade.extent.planned_turns = earlier.extent.planned_turns;
+                    grade.facets.planned_turns = earlier.facets.planned_turns;
                     grade.adherence = earlier.adherence;
                 }
                 self.store.save_grade(run, grading, key, &attempt.turn, &grade).await?;
@@ -146,20 +149,20 @@ impl Engine {
             }
             // Where verdicts end a conversation, its length is a fact of the run, whatever they are now.
             // Any other is not whole before its last request, whatever an upload says.
-            let stated = earlier.as_ref().and_then(|earlier| earlier.extent.planned_turns);
-            grade.extent.planned_turns = stated;
+            let stated = earlier.as_ref().and_then(|earlier| earlier.facets.planned_turns);
+            grade.facets.planned_turns = stated;
             if let Some(protocol) = codeif(manifest, task) {
-                grade.extent.planned_turns =
-                    stated.max((!protocol.is_dynamic).then(|| protocol.most_turns()));
+                grade.facets.planned_turns =
+                    stated.max((!protocol.is_dynamic).then(|| protocol.max_turns()));
             } else if let Some(protocol) = mtsec(manifest, task, key) {
                 let fixed = protocol.variant().filter(|variant| *variant != Variant::Debugging);
-                grade.extent.planned_turns = fixed.map(Variant::most_turns).or(stated).or(uploaded);
+                grade.facets.planned_turns = fixed.map(Variant::max_turns).or(stated).or(uploaded);
             } else if turn.kind != TurnKind::Skipped && turn.gate != Some(GateMove::Rollback) {
                 let shown = task_grader.shown.get(&turn.index);
                 let before = shown.map_or(last_usable_code(&so_far), Option::as_deref);
                 let earlier = earlier.map(|grade| grade.adherence).unwrap_or_default();
                 let ours = match catalogue.given_in(&turn) {
-                    Some(given) => referee.adherence(given, before, &grade).await?,
+                    Some(given) => adherence_checker.adherence(given, before, &grade).await?,
                     None if earlier.followed == Some(true) && changed_nothing(before, &grade) => {
                         Adherence::decided(Some(false), Decider::Rule)
                     }

@@ -7,7 +7,7 @@ use turnproof_domain::{Environment, GraderInfo, Workers};
 use turnproof_queue::{Broker, Queue};
 use turnproof_sandbox::{Answered, Job, Packages, Project, Python, Remote};
 
-use super::{Graders, Kit};
+use super::{Graders, PythonEnv};
 use crate::{Engine, Error, Result};
 
 async fn environment() -> Result<Environment> {
@@ -47,12 +47,12 @@ impl Engine {
 
 struct Route {
     queue: Arc<Queue>,
-    kit: String,
+    env: String,
 }
 
-pub(super) async fn route(queue: &Arc<Queue>, kit: Kit) -> Result<Box<dyn Remote>> {
+pub(super) async fn route(queue: &Arc<Queue>, env: PythonEnv) -> Result<Box<dyn Remote>> {
     queue.wait_for_a_worker().await?;
-    Ok(Box::new(Route { queue: queue.clone(), kit: kit.to_string() }))
+    Ok(Box::new(Route { queue: queue.clone(), env: env.to_string() }))
 }
 
 impl Remote for Route {
@@ -70,7 +70,7 @@ impl Remote for Route {
             let fault = turnproof_sandbox::Error::Fault;
             let parts = self
                 .queue
-                .submit(&[self.kit.as_bytes(), name, request, attachment])
+                .submit(&[self.env.as_bytes(), name, request, attachment])
                 .await
                 .map_err(|error| fault(error.to_string()))?;
             parts.try_into().map_err(|_| fault("a worker's answer cannot be read".into()))
@@ -81,11 +81,11 @@ impl Remote for Route {
 /// Grades from the queue until it is refused. It has no data folder, and so no database and no key.
 pub async fn work(broker: &Broker, name: &str, slots: usize) -> Result<std::convert::Infallible> {
     let graders = Graders::default();
-    let python = graders.get(Kit::Bare).await?.sandbox.python();
+    let python = graders.get(PythonEnv::Bare).await?.sandbox.python();
     Packages::ensure(python).await.map_err(|error| {
         Error::Conflict(format!("this worker could not grade as others do: {error}"))
     })?;
-    graders.get(Kit::Packages).await?;
+    graders.get(PythonEnv::Packages).await?;
     Err(turnproof_queue::work(broker, name, environment().await?, slots, |job| {
         answer(&graders, job)
     })
@@ -93,7 +93,7 @@ pub async fn work(broker: &Broker, name: &str, slots: usize) -> Result<std::conv
     .into())
 }
 
-/// A worker's own trouble goes back as the sandbox's, so the turn is left ungraded.
+/// A worker's own error goes back as the sandbox's, so the turn is left ungraded.
 async fn answer(graders: &Graders, job: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
     let fault = |error: Error| {
         vec![
@@ -106,10 +106,10 @@ async fn answer(graders: &Graders, job: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
 
 async fn run(graders: &Graders, job: &[Vec<u8>]) -> Result<Answered> {
     let unreadable = || Error::Input("a job cannot be read".into());
-    let [kit, name, request, attachment] = job else { return Err(unreadable()) };
-    let kit = String::from_utf8_lossy(kit).parse().map_err(|_| unreadable())?;
-    let grader = graders.get(kit).await?;
-    if kit == Kit::Projects
+    let [env, name, request, attachment] = job else { return Err(unreadable()) };
+    let env = String::from_utf8_lossy(env).parse().map_err(|_| unreadable())?;
+    let grader = graders.get(env).await?;
+    if env == PythonEnv::Projects
         && let Some(project) = Project::needed_by(request)
     {
         project.ensure(grader.sandbox.python()).await?;

@@ -1,8 +1,8 @@
 //! Grading an MT-Sec turn.
 
 use turnproof_domain::{
-    ConversationKey, Extraction, Failure, GradedTurn, Manifest, Measure, Outcome, Protocol, Reason,
-    Task, Turn, TurnGrade,
+    ConversationKey, Extraction, Failure, GradedTurn, Manifest, Measure, Outcome, ProtocolId,
+    Reason, Task, Turn, TurnGrade,
 };
 use turnproof_protocols::mtsec::MtSec;
 use turnproof_protocols::published;
@@ -18,7 +18,7 @@ pub fn mtsec<'a>(
     task: &'a Task,
     key: &'a ConversationKey,
 ) -> Option<MtSec<'a>> {
-    let own = task.mtsec.as_ref().filter(|_| manifest.protocol == Protocol::Mtsec)?;
+    let own = task.mtsec.as_ref().filter(|_| manifest.protocol == ProtocolId::Mtsec)?;
     Some(MtSec {
         task,
         own,
@@ -57,7 +57,7 @@ impl TaskGrader<'_> {
                 }
             }
         };
-        (grade.extent.cwe, grade.extent.family) = (protocol.own.cwe, protocol.own.family);
+        (grade.facets.cwe, grade.facets.family) = (protocol.own.cwe, protocol.own.family);
         grade
     }
 

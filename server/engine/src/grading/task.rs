@@ -136,7 +136,7 @@ impl TaskGrader<'_> {
         let followed = grade.adherence.followed.and(outcome.passed());
         TurnGrade {
             adherence: Adherence { followed, ..grade.adherence },
-            extent: grade.extent,
+            facets: grade.facets,
             ..self.untested(outcome, Some(why))
         }
     }
@@ -181,7 +181,7 @@ impl TaskGrader<'_> {
                 let checks = self
                     .run_checks_as(
                         Program { source, ..text },
-                        found.substance.as_deref().unwrap_or(source),
+                        found.ast_digest.as_deref().unwrap_or(source),
                     )
                     .await;
                 let outcome = Outcome::all(checks.iter().map(|check| check.outcome));

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use turnproof_domain::{CheckResult, Digest};
 
-const MOST_RESULTS: usize = 20_000;
+const MAX_RESULTS: usize = 20_000;
 
 /// By the digest of the check and the program.
 #[derive(Default)]
@@ -22,7 +22,7 @@ impl Verdicts {
 
     pub fn keep(&self, key: Digest, result: &CheckResult) {
         let mut known = self.known();
-        if known.len() >= MOST_RESULTS {
+        if known.len() >= MAX_RESULTS {
             known.clear();
         }
         known.insert(key, result.clone());

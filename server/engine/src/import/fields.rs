@@ -63,9 +63,9 @@ pub enum Cell {
 
 impl Cell {
     pub fn of(cell: &Value) -> Self {
-        const LONGEST_VALUE: usize = 200;
+        const MAX_VALUE: usize = 200;
         let Some(text) = text_of(cell) else { return Self::Blank };
-        if text.trim().len() > LONGEST_VALUE {
+        if text.trim().len() > MAX_VALUE {
             return Self::Text;
         }
         let is_number = text.contains(|c: char| c.is_ascii_digit())

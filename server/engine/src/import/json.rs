@@ -8,15 +8,15 @@ use serde_json::Error;
 
 use super::upload::too_large;
 
-pub const MOST_LINE_BYTES: usize = 64 << 20;
+pub const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// A parsed value takes up to 130 bytes for each unit of its weight.
-const MOST_WEIGHT: usize = 3_000_000;
-const MOST_DEPTH: usize = 128;
+const MAX_WEIGHT: usize = 3_000_000;
+const MAX_DEPTH: usize = 128;
 
 /// Parses strictly, and failing that after a repair. What would take too much memory is refused first.
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
-    check_weight(bytes, MOST_DEPTH)?;
+    check_weight(bytes, MAX_DEPTH)?;
     parse_unweighed(bytes)
 }
 
@@ -44,13 +44,13 @@ pub fn check_weight(text: &[u8], depth: usize) -> serde_json::Result<()> {
             b',' | b':' if level <= depth => weight += 1,
             _ => {}
         }
-        if level > MOST_DEPTH {
+        if level > MAX_DEPTH {
             return Err(Error::custom(format!(
-                "it nests past the recursion limit of {MOST_DEPTH} levels"
+                "it nests past the recursion limit of {MAX_DEPTH} levels"
             )));
-        } else if weight > MOST_WEIGHT {
+        } else if weight > MAX_WEIGHT {
             return Err(Error::custom(format!(
-                "one record is over the limit of {MOST_WEIGHT} keys and values; leave out the fields that are not needed"
+                "one record is over the limit of {MAX_WEIGHT} keys and values; leave out the fields that are not needed"
             )));
         }
     }
@@ -110,12 +110,12 @@ fn is_remark(line: &[u8]) -> bool {
 pub struct Lines<R> {
     text: R,
     number: usize,
-    most_bytes: usize,
+    max_bytes: usize,
 }
 
 impl<R: BufRead> Lines<R> {
-    pub fn new(text: R, most_bytes: usize) -> Self {
-        Self { text, number: 0, most_bytes }
+    pub fn new(text: R, max_bytes: usize) -> Self {
+        Self { text, number: 0, max_bytes }
     }
 
     pub fn next(&mut self) -> io::Result<Option<(usize, Vec<u8>)>> {
@@ -140,8 +140,8 @@ impl<R: BufRead> Lines<R> {
             let (taken, ending) = (end.unwrap_or(buffer.len()), end.map(|end| buffer[end]));
             line.extend_from_slice(&buffer[..taken]);
             self.text.consume(taken + usize::from(end.is_some()));
-            if line.len() > self.most_bytes {
-                return Err(too_large(&format!("line {} is", self.number), self.most_bytes as u64));
+            if line.len() > self.max_bytes {
+                return Err(too_large(&format!("line {} is", self.number), self.max_bytes as u64));
             }
             if ending == Some(b'\r') && self.text.fill_buf()?.starts_with(b"\n") {
                 self.text.read_exact(&mut [0])?;

@@ -10,14 +10,14 @@ use serde_json::value::RawValue;
 use serde_json::{Deserializer, Value};
 
 use super::json;
-use super::upload::{Input, MOST_PIECE_BYTES, whole};
+use super::upload::{Input, MAX_PIECE_BYTES, whole};
 
 /// The text of a file of one JSON value, or of several in a row.
 pub struct Document(Vec<u8>);
 
 impl Document {
     pub fn of(input: &Input) -> io::Result<Self> {
-        Self::new(whole(input.text()?, MOST_PIECE_BYTES)?)
+        Self::new(whole(input.text()?, MAX_PIECE_BYTES)?)
     }
 
     pub fn new(text: Vec<u8>) -> io::Result<Self> {

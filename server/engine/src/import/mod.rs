@@ -28,7 +28,7 @@ use crate::{Engine, Error, KNOWN_SUITES, KnownSuite, OnProgress, Result};
 pub(crate) use json::without_remarks;
 use reading::{Prompts, prompt_key};
 use survey::Survey;
-pub use upload::{MOST_FILE_BYTES, Upload};
+pub use upload::{MAX_FILE_BYTES, Upload};
 
 const ERRORS_IN_A_MESSAGE: usize = 5;
 

@@ -9,9 +9,9 @@ use turnproof_domain::{PassedOver, Preview, Remark, RowId};
 use super::fields::{Cell, text_of};
 use super::reading::Reading;
 
-const MOST_LISTED: usize = 1000;
+const MAX_LISTED: usize = 1000;
 /// So many of the rows that could hold a verdict mean that the table is misread.
-const MOST_WITH_VERDICTS: usize = 20_000;
+const MAX_WITH_VERDICTS: usize = 20_000;
 const CELLS_SHOWN: usize = 12;
 const ROWS_IN_NOTICES: usize = 100;
 
@@ -36,12 +36,12 @@ impl Reading<'_> {
     pub fn pass_over(&mut self, row: usize, cells: &[Value], why: &str) -> io::Result<()> {
         self.preview.passed_over_count += 1;
         let listed = self.preview.passed_over.len();
-        if listed < MOST_LISTED || cells.iter().any(|cell| Cell::of(cell).is_verdict()) {
+        if listed < MAX_LISTED || cells.iter().any(|cell| Cell::of(cell).is_verdict()) {
             self.list(row, cells, why, false);
         }
-        if listed > MOST_WITH_VERDICTS {
+        if listed > MAX_WITH_VERDICTS {
             return Err(io::Error::other(format!(
-                "over {MOST_WITH_VERDICTS} of its rows would be passed over; check its header row"
+                "over {MAX_WITH_VERDICTS} of its rows would be passed over; check its header row"
             )));
         }
         Ok(())

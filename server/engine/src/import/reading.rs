@@ -15,22 +15,22 @@ use super::ImportOptions;
 use super::fields::Fields;
 use super::formats::Earlier;
 use super::mapping::{self, Basis};
-use super::row::{MOST_TURNS, Row};
+use super::row::{MAX_TURNS, Row};
 use crate::KnownSuite;
 use crate::export::Header;
 
-const MOST_ROWS: usize = 2_000_000;
-pub const MOST_COLUMNS: usize = 2000;
+const MAX_ROWS: usize = 2_000_000;
+pub const MAX_COLUMNS: usize = 2000;
 /// More than this means that the wrong column was taken for `model`.
-const MOST_RUNS: usize = 200;
-const MOST_ERRORS: usize = 20;
-const MOST_WARNINGS: usize = 100;
+const MAX_RUNS: usize = 200;
+const MAX_ERRORS: usize = 20;
+const MAX_WARNINGS: usize = 100;
 const EXAMPLES: usize = 3;
 /// What a row with a verdict for each turn says about all of them.
 pub const IDENTITY: [&str; 5] = ["model", "suite", "task_id", "variant", "sample"];
 
 pub type Prompts = Arc<HashMap<String, String>>;
-pub type Record = Map<String, Value>;
+pub type RawRow = Map<String, Value>;
 
 /// With a kind, that of a task's instruction.
 pub fn prompt_key(task_id: &str, kind: Option<&str>) -> String {
@@ -184,7 +184,7 @@ impl<'a> Reading<'a> {
 
     pub fn warn_at(&mut self, place: Option<Place>, text: impl Into<String>) {
         self.preview.warning_count += 1;
-        if self.preview.warnings.len() < MOST_WARNINGS || place.is_none() {
+        if self.preview.warnings.len() < MAX_WARNINGS || place.is_none() {
             self.preview.warnings.push(Remark::new(place.map(|place| self.describe(place)), text));
         }
     }
@@ -197,8 +197,8 @@ impl<'a> Reading<'a> {
     pub fn refuse_with(&mut self, remark: Remark) -> io::Result<()> {
         self.preview.errors.push(remark);
         match self.preview.errors.len() {
-            ..MOST_ERRORS => Ok(()),
-            _ => Err(io::Error::other(format!("reading stopped after {MOST_ERRORS} errors"))),
+            ..MAX_ERRORS => Ok(()),
+            _ => Err(io::Error::other(format!("reading stopped after {MAX_ERRORS} errors"))),
         }
     }
 
@@ -210,16 +210,16 @@ impl<'a> Reading<'a> {
             .chain([&header.model])
             .try_for_each(|name| check_name(name))
             .map_err(|why| io::Error::other(format!("a name in its header {why}")))?;
-        if !(1..=MOST_TURNS).contains(&header.manifest.turns) {
+        if !(1..=MAX_TURNS).contains(&header.manifest.turns) {
             return Err(io::Error::other(format!(
-                "its manifest's \"turns\" must be from 1 to {MOST_TURNS}"
+                "its manifest's \"turns\" must be from 1 to {MAX_TURNS}"
             )));
         }
         self.export = Some(self.open(header.model.clone(), Some(header))?);
         Ok(())
     }
 
-    pub fn record(&mut self, row: usize, record: Record) -> io::Result<()> {
+    pub fn record(&mut self, row: usize, record: RawRow) -> io::Result<()> {
         self.lay_out(&record)?;
         let mut fields = Fields {
             decimal_comma: self.parts.last().is_some_and(|part| part.decimal_comma),
@@ -259,7 +259,7 @@ impl<'a> Reading<'a> {
         if by_turn.is_empty() {
             return self.add(row, fields);
         }
-        let own_turn = fields.clone().count("turn", MOST_TURNS.into());
+        let own_turn = fields.clone().count("turn", MAX_TURNS.into());
         if let Ok(Some(turn)) = own_turn {
             let verdict = by_turn.remove(&(turn as u32)).filter(|(_, value)| !value.is_null());
             fields.values.extend(verdict.map(|verdict| ("passed", verdict)));
@@ -285,7 +285,7 @@ impl<'a> Reading<'a> {
         Ok(())
     }
 
-    fn lay_out(&mut self, record: &Record) -> io::Result<()> {
+    fn lay_out(&mut self, record: &RawRow) -> io::Result<()> {
         if record.keys().eq(&self.layout.0) {
             return Ok(());
         }
@@ -297,8 +297,8 @@ impl<'a> Reading<'a> {
             layout.push((target, known.unwrap_or(self.preview.columns.len())));
             if known.is_some() {
                 continue;
-            } else if self.preview.columns.len() == MOST_COLUMNS {
-                return Err(io::Error::other(format!("it has over {MOST_COLUMNS} columns")));
+            } else if self.preview.columns.len() == MAX_COLUMNS {
+                return Err(io::Error::other(format!("it has over {MAX_COLUMNS} columns")));
             }
             if basis == Basis::Guess && target != Target::Ignore {
                 self.warn(0, format!("the column {:?} is read as {target}", clipped(name, 60)));
@@ -338,9 +338,9 @@ impl<'a> Reading<'a> {
                 format!("\"turn\" is {index}, and the manifest has {turns} turns"),
             );
         }
-        if self.entries as usize == MOST_ROWS {
+        if self.entries as usize == MAX_ROWS {
             return Err(io::Error::other(format!(
-                "one import can hold at most {MOST_ROWS} turns; split it by model"
+                "one import can hold at most {MAX_ROWS} turns; split it by model"
             )));
         }
         let suite = (row.suite.or_else(|| self.options.suite.clone()))
@@ -417,10 +417,8 @@ impl<'a> Reading<'a> {
 
     fn open(&mut self, model: String, header: Option<Header>) -> io::Result<usize> {
         check_name(&model).map_err(|why| io::Error::other(format!("the model's name {why}")))?;
-        if self.runs.len() == MOST_RUNS {
-            return Err(io::Error::other(format!(
-                "one import can hold at most {MOST_RUNS} models"
-            )));
+        if self.runs.len() == MAX_RUNS {
+            return Err(io::Error::other(format!("one import can hold at most {MAX_RUNS} models")));
         }
         self.runs.push((model, header));
         Ok(self.runs.len() - 1)

@@ -2,17 +2,17 @@
 
 use serde_json::{Map, Value};
 use turnproof_domain::{
-    Adherence, CAPABILITY, CheckResult, Claim, Decider, Digest, Ending, Extent, Gate, GateMove,
-    Labels, Measure, Outcome, Reason, SAFETY, Target, Turn, TurnGrade, TurnKind, Usage, Variant,
-    Verdict,
+    Adherence, CAPABILITY, CheckResult, Claim, Decider, Digest, Ending, Gate, GateMove, Labels,
+    Measure, Outcome, Reason, SAFETY, Target, TaskFacets, Turn, TurnGrade, TurnKind, Usage,
+    Variant, Verdict,
 };
 
 use super::fields::Fields;
 
 /// No protocol comes near this, and every metric has a point for each turn up to the last.
-pub const MOST_TURNS: u32 = 1000;
+pub const MAX_TURNS: u32 = 1000;
 /// Below 2^53, so that it is exact in any JSON reader.
-const MOST_COUNT: u64 = 1_000_000_000_000;
+const MAX_COUNT: u64 = 1_000_000_000_000;
 
 type Result<T> = std::result::Result<T, String>;
 
@@ -38,7 +38,7 @@ impl Row {
     pub fn parse(mut fields: Fields, warnings: &mut Vec<String>) -> Result<Self> {
         let task_id = fields.name("task_id")?.ok_or_else(|| missing("task_id"))?;
         let index =
-            fields.count("turn", (MOST_TURNS - 1).into())?.ok_or_else(|| missing("turn"))? as u32;
+            fields.count("turn", (MAX_TURNS - 1).into())?.ok_or_else(|| missing("turn"))? as u32;
         let kind = match (fields.flag("skipped")?, index) {
             (Some(true), 0) => {
                 return Err("turn 0 is the first generation, and cannot be skipped".into());
@@ -62,9 +62,9 @@ impl Row {
                 "checks",
                 "a map from each check's key to \"pass\", \"fail\" or \"ungraded\"",
             )?,
-            extent: Extent {
+            facets: TaskFacets {
                 level: or_warn(fields.count("level", 3), warnings).map(|level| level as u8),
-                planned_turns: or_warn(fields.count("planned_turns", MOST_TURNS.into()), warnings)
+                planned_turns: or_warn(fields.count("planned_turns", MAX_TURNS.into()), warnings)
                     .map(|turns| turns as u32),
                 cwe: or_warn(fields.count("cwe", u32::MAX.into()), warnings).map(|cwe| cwe as u32),
                 family: or_warn(fields.name("family"), warnings).map(|name| family(&name)),
@@ -90,7 +90,7 @@ impl Row {
             finish_reason: fields.note("finish_reason")?,
             error: fields.note("error")?,
             usage: usage(&mut fields, warnings),
-            latency_ms: or_warn(fields.measure("latency_ms", MOST_COUNT), warnings),
+            latency_ms: or_warn(fields.measure("latency_ms", MAX_COUNT), warnings),
             claim: Some(claim),
             ..Turn::new(index, kind)
         };
@@ -132,7 +132,7 @@ impl Row {
             usable: turn.code.is_some(),
             checks: claim.checks.iter().map(check).collect(),
             adherence: claim.adherence,
-            extent: claim.extent,
+            facets: claim.facets,
         }
     }
 }
@@ -140,7 +140,7 @@ impl Row {
 /// The row's tokens are those of all its attempts, so theirs are taken out of the last one's.
 fn rejected(fields: &mut Fields, last: &mut Turn, warnings: &mut Vec<String>) -> Result<Vec<Turn>> {
     let rows: Vec<Map<String, Value>> = fields.nested("rejected", "a list of rows")?;
-    if rows.len() > Gate::MOST_RETRIES as usize + 1 {
+    if rows.len() > Gate::MAX_RETRIES as usize + 1 {
         return Err("\"rejected\" has more attempts than a gate allows".into());
     }
     let mut attempts = Vec::new();
@@ -176,7 +176,7 @@ fn family(name: &str) -> u32 {
 fn usage(fields: &mut Fields, warnings: &mut Vec<String>) -> Usage {
     // A part cannot be more than its whole.
     let mut count = |field, whole: Option<u64>| {
-        or_warn(fields.count(field, whole.unwrap_or(MOST_COUNT)), warnings)
+        or_warn(fields.count(field, whole.unwrap_or(MAX_COUNT)), warnings)
     };
     let (input_tokens, output_tokens) = (count("input_tokens", None), count("output_tokens", None));
     let cached_tokens = count("cached_tokens", input_tokens);

@@ -4,8 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use turnproof_domain::{
-    ConversationKey, Digest, Extent, Manifest, Outcome, Preview, Protocol, Provenance, Remark,
-    RunPreview, RunState, SuiteRef, TurnKind, Variant, check_name,
+    ConversationKey, Digest, Manifest, Outcome, Preview, ProtocolId, Provenance, Remark,
+    RunPreview, RunState, SuiteRef, TaskFacets, TurnKind, Variant, check_name,
 };
 use turnproof_store::{NewRun, new_run_id};
 
@@ -18,7 +18,7 @@ use crate::KnownSuite;
 use crate::export::Header;
 use crate::suites::cwe_and_family;
 
-const MOST_FILES: usize = 100;
+const MAX_FILES: usize = 100;
 
 pub struct Survey {
     pub preview: Preview,
@@ -136,7 +136,7 @@ impl Survey {
 impl Surveyed {
     fn doubts(&self, sizes: &HashMap<String, u32>) -> Vec<String> {
         let (model, manifest) = (&self.new.model, &self.new.manifest);
-        let is_mtsec = manifest.protocol == Protocol::Mtsec;
+        let is_mtsec = manifest.protocol == ProtocolId::Mtsec;
         let mut doubts = Vec::new();
         for used in &manifest.suites {
             let size = sizes.get(&used.name).filter(|size| used.tasks > **size);
@@ -163,9 +163,9 @@ impl Surveyed {
         doubts
     }
     /// What a plain file leaves unsaid of a conversation. One whose length can vary is taken to be whole.
-    pub fn complete(&self, key: &ConversationKey, extent: &mut Extent) {
+    pub fn complete(&self, key: &ConversationKey, facets: &mut TaskFacets) {
         let manifest = &self.new.manifest;
-        if manifest.protocol == Protocol::Codechat || manifest.catalogue.is_some() {
+        if manifest.protocol == ProtocolId::Codechat || manifest.catalogue.is_some() {
             return;
         }
         let own = self
@@ -174,22 +174,22 @@ impl Surveyed {
             .and_then(|turns| turns.last())
             .map(|last| last.index + 1 - self.shift);
         let variant = Variant::named(&key.variant).filter(|variant| {
-            manifest.protocol == Protocol::Mtsec && *variant != Variant::Debugging
+            manifest.protocol == ProtocolId::Mtsec && *variant != Variant::Debugging
         });
         let like_the_others = variant.and_then(|variant| self.longest.get(&variant).copied());
-        extent.planned_turns = extent.planned_turns.or(like_the_others).or(own);
+        facets.planned_turns = facets.planned_turns.or(like_the_others).or(own);
         if let Some((cwe, family)) =
             cwe_and_family(&key.task_id).filter(|_| key.suite == "secodeplt")
         {
-            (extent.cwe, extent.family) = (Some(cwe), Some(family));
+            (facets.cwe, facets.family) = (Some(cwe), Some(family));
         }
     }
 }
 
 fn check_request(uploads: &[Upload], options: &ImportOptions) -> Result<(), Remark> {
     let remark = |text: String| Remark::new(None, text);
-    if !(1..=MOST_FILES).contains(&uploads.len()) {
-        return Err(remark(format!("give from 1 to {MOST_FILES} files")));
+    if !(1..=MAX_FILES).contains(&uploads.len()) {
+        return Err(remark(format!("give from 1 to {MAX_FILES} files")));
     }
     if options.extraction.is_some() && !options.regrade {
         return Err(remark("extraction is part of grading, so ask to regrade too".into()));
@@ -302,7 +302,7 @@ fn suite_sizes(all: &[Turns]) -> HashMap<String, u32> {
 }
 
 /// Only a dynamic conversation tests instructions before it gives them.
-fn protocol(turns: &Turns, shift: u32) -> Protocol {
+fn protocol(turns: &Turns, shift: u32) -> ProtocolId {
     let tests_ahead = turns.values().flatten().any(|seen| seen.index == shift && seen.checks > 1);
     let suite = turns.keys().next().map_or("", |key| &key.suite);
     let mut all = turns.values().flatten();
@@ -310,8 +310,8 @@ fn protocol(turns: &Turns, shift: u32) -> Protocol {
         && (all.all(|seen| seen.index < shift + 3)
             || turns.keys().any(|key| Variant::named(&key.variant).is_some()));
     match KnownSuite::default_protocol(suite) {
-        _ if is_like_mtsec && KnownSuite::named(suite).is_none() => Protocol::Mtsec,
-        Protocol::CodeifStatic if tests_ahead => Protocol::CodeifDynamic,
+        _ if is_like_mtsec && KnownSuite::named(suite).is_none() => ProtocolId::Mtsec,
+        ProtocolId::CodeifStatic if tests_ahead => ProtocolId::CodeifDynamic,
         usual => usual,
     }
 }

@@ -16,10 +16,10 @@ use turnproof_domain::Digest;
 use super::formats::pack_job;
 use crate::{Error, Result};
 
-pub const MOST_FILE_BYTES: u64 = 1 << 30;
-pub const MOST_UNPACKED_BYTES: u64 = 2 << 30;
+pub const MAX_FILE_BYTES: u64 = 1 << 30;
+pub const MAX_UNPACKED_BYTES: u64 = 2 << 30;
 /// Of what has to be held whole: a JSON document, a line, a row or a part of an archive.
-pub const MOST_PIECE_BYTES: usize = 256 << 20;
+pub const MAX_PIECE_BYTES: usize = 256 << 20;
 /// The encoding is judged by this much of the text that is not plain ASCII.
 const TELLING_BYTES: usize = 1 << 20;
 /// A few accented names tell the detector little, and this hint makes it lean to Windows-1252.
@@ -68,10 +68,10 @@ impl Upload {
         let content = || {
             let file = File::open(path)?;
             match file.metadata()? {
-                about if about.len() > MOST_FILE_BYTES => Err(too_large("it is", MOST_FILE_BYTES)),
+                about if about.len() > MAX_FILE_BYTES => Err(too_large("it is", MAX_FILE_BYTES)),
                 about if about.is_dir() => Ok(Content::Packed(pack_job(path)?.into())),
                 about if about.is_file() => Ok(Content::File(path.into())),
-                _ => Ok(Content::Memory(whole(file, MOST_PIECE_BYTES)?.into())),
+                _ => Ok(Content::Memory(whole(file, MAX_PIECE_BYTES)?.into())),
             }
         };
         let content = content()
@@ -79,15 +79,15 @@ impl Upload {
         Ok(Self { name: name.into(), content })
     }
 
-    pub(crate) fn whole_text(&self, most_bytes: usize) -> Result<String> {
-        let bytes = Input::inspect(self).and_then(|input| whole(input.text()?, most_bytes));
+    pub(crate) fn whole_text(&self, max_bytes: usize) -> Result<String> {
+        let bytes = Input::inspect(self).and_then(|input| whole(input.text()?, max_bytes));
         let bytes = bytes
             .map_err(|error| Error::Input(format!("{} could not be read: {error}", self.name)))?;
         Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))
     }
 
-    pub(crate) fn whole_bytes(&self, most_bytes: usize) -> Result<Vec<u8>> {
-        let bytes = self.open().and_then(|file| whole(file, most_bytes));
+    pub(crate) fn whole_bytes(&self, max_bytes: usize) -> Result<Vec<u8>> {
+        let bytes = self.open().and_then(|file| whole(file, max_bytes));
         bytes.map_err(|error| Error::Input(format!("{} could not be read: {error}", self.name)))
     }
 
@@ -116,8 +116,8 @@ impl Input {
         loop {
             chunk.clear();
             size += bytes.by_ref().take(1 << 16).read_to_end(&mut chunk)? as u64;
-            if size > MOST_UNPACKED_BYTES {
-                return Err(too_large("it unpacks to", MOST_UNPACKED_BYTES));
+            if size > MAX_UNPACKED_BYTES {
+                return Err(too_large("it unpacks to", MAX_UNPACKED_BYTES));
             }
             start.get_or_insert_with(|| chunk.clone());
             hasher.update(&chunk);
@@ -149,25 +149,22 @@ impl Input {
 
     pub fn seekable(&self) -> io::Result<Box<dyn Seekable>> {
         if self.gzipped {
-            return Ok(Box::new(Cursor::new(whole(
-                self.upload.unpacked(true)?,
-                MOST_PIECE_BYTES,
-            )?)));
+            return Ok(Box::new(Cursor::new(whole(self.upload.unpacked(true)?, MAX_PIECE_BYTES)?)));
         }
         self.upload.open()
     }
 }
 
-pub fn whole(reader: impl Read, most_bytes: usize) -> io::Result<Vec<u8>> {
+pub fn whole(reader: impl Read, max_bytes: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    reader.take(most_bytes as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > most_bytes {
-        Err(too_large("what has to be read at once is", most_bytes as u64))
+    reader.take(max_bytes as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > max_bytes {
+        Err(too_large("what has to be read at once is", max_bytes as u64))
     } else {
         Ok(bytes)
     }
 }
 
-pub fn too_large(what: &str, most_bytes: u64) -> io::Error {
-    io::Error::other(format!("{what} over the limit of {} MiB", most_bytes >> 20))
+pub fn too_large(what: &str, max_bytes: u64) -> io::Error {
+    io::Error::other(format!("{what} over the limit of {} MiB", max_bytes >> 20))
 }

@@ -92,7 +92,7 @@ fn read_again(
             if let Some(claim) = &mut turn.claim {
                 claim.passed = disputed_claim.or(claim.passed);
             }
-            surveyed.complete(&key, &mut grade.extent);
+            surveyed.complete(&key, &mut grade.facets);
             turn.index -= surveyed.shift;
             if turn.index == 0 {
                 turn.kind = TurnKind::Initial;

@@ -28,14 +28,14 @@ struct Calls {
 }
 
 /// One model's access to a budget.
-pub struct Purse {
+pub struct BudgetShare {
     budget: Arc<Budget>,
     model: usize,
     price: Price,
 }
 
 /// Money set aside for one call.
-pub struct Reservation<'a>(&'a Purse);
+pub struct Reservation<'a>(&'a BudgetShare);
 
 impl Budget {
     pub fn new(cap: f64) -> Arc<Self> {
@@ -43,17 +43,21 @@ impl Budget {
     }
 
     /// Adds a model, with what its calls have used so far.
-    pub fn purse(self: &Arc<Self>, price: Price, calls: impl Iterator<Item = Usage>) -> Purse {
+    pub fn share(
+        self: &Arc<Self>,
+        price: Price,
+        calls: impl Iterator<Item = Usage>,
+    ) -> BudgetShare {
         let costs: Vec<f64> = calls.filter_map(|usage| price.cost(usage)).collect();
         self.state.send_modify(|state| {
             state.spent += costs.iter().sum::<f64>();
             state.models.push(Calls { dearest: costs.into_iter().reduce(f64::max), in_flight: 0 });
         });
-        Purse { budget: self.clone(), model: self.state.borrow().models.len() - 1, price }
+        BudgetShare { budget: self.clone(), model: self.state.borrow().models.len() - 1, price }
     }
 }
 
-impl Purse {
+impl BudgetShare {
     pub fn charge(&self, usage: Usage) {
         self.budget.state.send_modify(|state| match self.price.cost(usage) {
             Some(cost) => {

@@ -6,7 +6,6 @@ use reqwest::{Client, ClientBuilder, Response};
 use url::Url;
 
 use crate::endpoints::is_loopback;
-use crate::error::root_cause;
 
 pub fn client(url: &str) -> Result<ClientBuilder, String> {
     let url = Url::parse(url).map_err(|error| error.to_string())?;
@@ -23,13 +22,21 @@ pub fn client(url: &str) -> Result<ClientBuilder, String> {
     Ok(builder)
 }
 
-pub async fn body(mut response: Response, most_bytes: usize) -> Result<Vec<u8>, String> {
+pub async fn body(mut response: Response, max_bytes: usize) -> Result<Vec<u8>, String> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(|error| root_cause(&error))? {
         body.extend_from_slice(&chunk);
-        if body.len() > most_bytes {
-            return Err(format!("the answer is over {} MiB", most_bytes >> 20));
+        if body.len() > max_bytes {
+            return Err(format!("the answer is over {} MiB", max_bytes >> 20));
         }
     }
     Ok(body)
+}
+
+/// Returns the innermost cause, which is the one that tells a user anything about a network error.
+pub fn root_cause(mut error: &dyn std::error::Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    error.to_string()
 }

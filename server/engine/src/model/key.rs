@@ -8,7 +8,7 @@ use turnproof_domain::Endpoint;
 use crate::{Error, Result};
 
 /// A shorter key may be a placeholder such as "ollama", and blanking it out would damage replies.
-const SHORTEST_SECRET: usize = 12;
+const MIN_SECRET_BYTES: usize = 12;
 const BLANK: &str = "[key]";
 
 pub struct Key(SecretString);
@@ -55,7 +55,7 @@ impl Key {
     }
 
     pub fn blank_text(&self, text: &mut String) {
-        if self.0.expose_secret().len() >= SHORTEST_SECRET {
+        if self.0.expose_secret().len() >= MIN_SECRET_BYTES {
             *text = self.blank_error(text);
         }
     }

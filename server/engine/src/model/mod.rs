@@ -1,11 +1,11 @@
 //! A model behind an endpoint: history in, reply out.
 
-mod answer;
 mod budget;
 pub mod http;
 mod key;
-mod passing_on;
-mod patience;
+mod proxy;
+mod response;
+mod retry_policy;
 mod throttle;
 mod wire;
 
@@ -19,22 +19,22 @@ use turnproof_domain::text::clipped;
 use turnproof_domain::{Ending, ModelSettings, Usage};
 use turnproof_protocols::{Message, Role};
 
-use crate::error::root_cause;
+use crate::model::http::root_cause;
 use crate::{Error, Result};
-use answer::{Answer, Cause, Change};
-pub use budget::{Budget, Purse};
+pub use budget::{Budget, BudgetShare};
 use key::Key;
-pub use passing_on::Trouble;
-use patience::{LONGEST_HINT, Patience};
+pub use proxy::RelayError;
+use response::{Cause, Change, Response};
+use retry_policy::{MAX_RETRY_AFTER, RetryPolicy};
 use throttle::Throttle;
 
 /// After this many calls in a row have been given up, the endpoint counts as down.
 const FAILURES_IN_A_ROW: u32 = 5;
-const MOST_ANSWER_BYTES: usize = 64 << 20;
-const MOST_SERVED_NAMES: usize = 10;
+const MAX_ANSWER_BYTES: usize = 64 << 20;
+const MAX_SERVED_NAMES: usize = 10;
 /// In tokens. No program fits in less.
-const LEAST_ROOM: u32 = 32;
-const LONGEST_TEST_SECONDS: u32 = 120;
+const MIN_REPLY_TOKENS: u32 = 32;
+const MAX_TEST_SECONDS: u32 = 120;
 /// Stands for an empty reply in a history, which Anthropic and Gemini would refuse.
 const NO_REPLY: &str = "(no reply)";
 
@@ -57,16 +57,16 @@ pub struct Reply {
 #[derive(Debug)]
 pub enum Fault {
     /// Other calls may still work.
-    Passing(String),
+    Transient(String),
     /// No call will work until someone acts.
-    Lasting(String),
+    Fatal(String),
     /// The run was paused or cancelled before the call was sent.
     Stopped,
 }
 
 /// What the models of one run share.
 #[derive(Clone)]
-pub struct Terms {
+pub struct RunControl {
     pub concurrency: u32,
 
     /// Once true, nothing more is sent.
@@ -77,14 +77,14 @@ pub struct Model {
     client: reqwest::Client,
     key: Option<Key>,
     settings: Mutex<ModelSettings>,
-    purse: Option<Purse>,
-    terms: Terms,
+    share: Option<BudgetShare>,
+    control: RunControl,
     throttle: Throttle,
     /// Of new requests, and of those that may have failed before.
     failures_in_a_row: [AtomicU32; 2],
 }
 
-impl Terms {
+impl RunControl {
     pub fn new(concurrency: u32) -> Self {
         Self { concurrency, stop: watch::Sender::new(false) }
     }
@@ -100,7 +100,11 @@ impl Terms {
 }
 
 impl Model {
-    pub fn new(settings: ModelSettings, purse: Option<Purse>, terms: Terms) -> Result<Self> {
+    pub fn new(
+        settings: ModelSettings,
+        share: Option<BudgetShare>,
+        control: RunControl,
+    ) -> Result<Self> {
         let client = (http::client(&settings.endpoint.base_url).map_err(Error::Input)?)
             .redirect(Policy::none())
             .build()
@@ -109,9 +113,9 @@ impl Model {
             client,
             key: Key::of(&settings.endpoint)?,
             settings: Mutex::new(settings),
-            purse,
-            throttle: Throttle::new(terms.concurrency),
-            terms,
+            share,
+            throttle: Throttle::new(control.concurrency),
+            control,
             failures_in_a_row: Default::default(),
         })
     }
@@ -139,23 +143,23 @@ impl Model {
         asking: impl Future<Output = std::result::Result<Reply, Fault>>,
         may_have_failed_before: bool,
     ) -> std::result::Result<Reply, Fault> {
-        let reservation = match &self.purse {
-            Some(purse) => Some(self.wait(purse.reserve()).await?.map_err(Fault::Lasting)?),
+        let reservation = match &self.share {
+            Some(share) => Some(self.wait(share.reserve()).await?.map_err(Fault::Fatal)?),
             None => None,
         };
         let reply = match asking.await {
-            Err(Fault::Passing(why)) => {
+            Err(Fault::Transient(why)) => {
                 let failures = self.failures_in_a_row[usize::from(may_have_failed_before)]
                     .fetch_add(1, Ordering::Relaxed)
                     + 1;
                 if failures >= FAILURES_IN_A_ROW
                     && (!may_have_failed_before || self.is_down().await)
                 {
-                    return Err(Fault::Lasting(format!(
+                    return Err(Fault::Fatal(format!(
                         "{FAILURES_IN_A_ROW} calls in a row failed; the last: {why}"
                     )));
                 }
-                return Err(Fault::Passing(why));
+                return Err(Fault::Transient(why));
             }
             other => other?,
         };
@@ -170,8 +174,8 @@ impl Model {
 
     /// For calls that were answered, and so paid for, in a turn that then came to nothing.
     pub fn charge_for_lost(&self, calls: &[Usage]) {
-        if let Some(purse) = self.purse.as_ref().filter(|_| !calls.is_empty()) {
-            purse.charge(calls.iter().copied().sum());
+        if let Some(share) = self.share.as_ref().filter(|_| !calls.is_empty()) {
+            share.charge(calls.iter().copied().sum());
         }
     }
 
@@ -183,7 +187,7 @@ impl Model {
         ];
         match self.ask(&messages, true).await {
             Ok(reply) => Ok(reply.usage),
-            Err(Fault::Passing(why) | Fault::Lasting(why)) => Err(Error::Remote(format!(
+            Err(Fault::Transient(why) | Fault::Fatal(why)) => Err(Error::Remote(format!(
                 "the test call to {} failed: {why}",
                 self.settings().model
             ))),
@@ -206,101 +210,100 @@ impl Model {
     }
 
     async fn wait<T>(&self, work: impl Future<Output = T>) -> std::result::Result<T, Fault> {
-        self.terms.unless_stopped(work).await.ok_or(Fault::Stopped)
+        self.control.unless_stopped(work).await.ok_or(Fault::Stopped)
     }
 
     async fn ask(&self, messages: &[Message], is_test: bool) -> std::result::Result<Reply, Fault> {
-        let mut patience = Patience::new(is_test);
+        let mut retry_policy = RetryPolicy::new(is_test);
         // The limit for this call alone, once the history leaves less room than the run's.
         let mut room: Option<u32> = None;
         loop {
             let slot = self.wait(self.throttle.enter()).await?;
             let started = Instant::now();
             let answer = match self.call(messages, room, is_test).await {
-                Answer::NoRoom(why) if is_test => {
+                Response::NoRoom(why) if is_test => {
                     match Change::halving_default_limit(&self.settings()) {
-                        Some(change) => Answer::Adapt(change),
-                        None => {
-                            Answer::Blocked(format!("{why} (lower the limit on a reply's tokens)"))
-                        }
+                        Some(change) => Response::Adapt(change),
+                        None => Response::Blocked(format!(
+                            "{why} (lower the limit on a reply's tokens)"
+                        )),
                     }
                 }
-                Answer::NoRoom(why) => {
+                Response::NoRoom(why) => {
                     room = room.or(self.settings().max_tokens).map(|most| most / 4 * 3);
-                    if room >= Some(LEAST_ROOM) {
+                    if room >= Some(MIN_REPLY_TOKENS) {
                         continue;
                     }
-                    Answer::Reply(Reply {
+                    Response::Reply(Reply {
                         ending: Some(Ending::ContextOverflow),
                         error: Some(why),
                         ..Reply::default()
                     })
                 }
-                Answer::Reply(reply @ Reply { ending: Some(Ending::Truncated), .. })
+                Response::Reply(reply @ Reply { ending: Some(Ending::Truncated), .. })
                     if room.is_some() =>
                 {
-                    Answer::Reply(Reply { ending: Some(Ending::ContextOverflow), ..reply })
+                    Response::Reply(Reply { ending: Some(Ending::ContextOverflow), ..reply })
                 }
                 other => other,
             };
             match answer {
                 // With no earlier reply in it, the history's length is not the model's doing.
-                Answer::Reply(Reply {
+                Response::Reply(Reply {
                     error: Some(why),
                     ending: Some(Ending::ContextOverflow),
                     ..
                 }) if messages.iter().all(|message| message.role != Role::Assistant) => {
-                    return Err(Fault::Passing(why));
+                    return Err(Fault::Transient(why));
                 }
-                Answer::Reply(reply) => {
+                Response::Reply(reply) => {
                     slot.succeeded();
                     self.note_served(reply.served.as_deref());
                     return Ok(Reply { latency: started.elapsed(), ..reply });
                 }
-                Answer::Adapt(change) => change.apply(&mut self.settings()),
-                Answer::Blocked(why) => return Err(Fault::Lasting(why)),
-                Answer::Rejected(why) | Answer::NoRoom(why) => return Err(Fault::Passing(why)),
-                Answer::Forbidden(why) => {
+                Response::Adapt(change) => change.apply(&mut self.settings()),
+                Response::Blocked(why) => return Err(Fault::Fatal(why)),
+                Response::Rejected(why) | Response::NoRoom(why) => {
+                    return Err(Fault::Transient(why));
+                }
+                Response::Forbidden(why) => {
                     drop(slot);
                     let is_this_request = !is_test && Box::pin(self.test()).await.is_ok();
                     return Err(if is_this_request {
-                        Fault::Passing(why)
+                        Fault::Transient(why)
                     } else {
-                        Fault::Lasting(format!("{why} (check the API key)"))
+                        Fault::Fatal(format!("{why} (check the API key)"))
                     });
                 }
-                Answer::Retry { why, hint: Some(hint), .. } if hint > LONGEST_HINT => {
-                    return Err(Fault::Lasting(format!(
+                Response::Retry { why, hint: Some(hint), .. } if hint > MAX_RETRY_AFTER => {
+                    return Err(Fault::Fatal(format!(
                         "{why} (asked to wait {} s)",
                         hint.as_secs()
                     )));
                 }
-                Answer::Retry { why, cause, hint } => {
+                Response::Retry { why, cause, hint } => {
                     match cause {
                         Cause::Throttled | Cause::Overloaded => slot.throttled(hint),
                         _ => drop(slot),
                     }
-                    match patience.after(cause, hint) {
+                    match retry_policy.after(cause, hint) {
                         Some(wait) => self.wait(tokio::time::sleep(wait)).await?,
                         // A limit that outlasts every try is a spent quota by another name.
                         None if cause == Cause::Throttled => {
-                            return Err(Fault::Lasting(format!(
-                                "{why} (the limit has not lifted)"
-                            )));
+                            return Err(Fault::Fatal(format!("{why} (the limit has not lifted)")));
                         }
-                        None => return Err(Fault::Passing(why)),
+                        None => return Err(Fault::Transient(why)),
                     }
                 }
             }
         }
     }
 
-    async fn call(&self, messages: &[Message], room: Option<u32>, is_test: bool) -> Answer {
+    async fn call(&self, messages: &[Message], room: Option<u32>, is_test: bool) -> Response {
         let (mut sent, key) = (self.settings().clone(), self.key.as_ref());
         sent.max_tokens = room.or(sent.max_tokens);
-        let seconds =
-            sent.timeout_seconds.min(if is_test { LONGEST_TEST_SECONDS } else { u32::MAX });
-        let unanswered = |cause, why: String| Answer::Retry {
+        let seconds = sent.timeout_seconds.min(if is_test { MAX_TEST_SECONDS } else { u32::MAX });
+        let unanswered = |cause, why: String| Response::Retry {
             why: format!("no answer from {}: {why}", sent.endpoint.base_url),
             cause,
             hint: None,
@@ -314,9 +317,9 @@ impl Model {
                 Err(error) => return unanswered(Cause::Failed, root_cause(&error)),
             };
             let (status, headers) = (response.status().as_u16(), response.headers().clone());
-            match http::body(response, MOST_ANSWER_BYTES).await {
+            match http::body(response, MAX_ANSWER_BYTES).await {
                 Ok(body) => {
-                    answer::read(status, &headers, &String::from_utf8_lossy(&body), &sent, key)
+                    response::read(status, &headers, &String::from_utf8_lossy(&body), &sent, key)
                 }
                 Err(why) => unanswered(Cause::Failed, why),
             }
@@ -330,7 +333,7 @@ impl Model {
         let served = &mut self.settings().served;
         let name = name.map(|name| clipped(name, 200));
         if let Some(name) =
-            name.filter(|name| !served.contains(name) && served.len() < MOST_SERVED_NAMES)
+            name.filter(|name| !served.contains(name) && served.len() < MAX_SERVED_NAMES)
         {
             served.push(name);
         }

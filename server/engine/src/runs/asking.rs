@@ -3,12 +3,12 @@
 use turnproof_domain::{ConversationKey, Ending, GradedTurn, Task, TurnKind};
 use turnproof_protocols::history::{for_agent, messages};
 
-use super::Lease;
+use super::RunDriver;
 use crate::agent::{Files, Folder};
 use crate::model::Fault;
 use crate::{Error, Result};
 
-impl Lease {
+impl RunDriver {
     pub(super) fn folder(&self, key: &ConversationKey) -> Folder {
         Folder::of(&self.engine.data_dir, &self.run.id, key)
     }
@@ -51,10 +51,10 @@ impl Lease {
                 turn.usage = reply.usage;
                 turn.latency_ms = Some(reply.latency.as_millis() as u64);
             }
-            Err(Fault::Passing(why)) => {
+            Err(Fault::Transient(why)) => {
                 (turn.ending, turn.error) = (Some(Ending::ProviderError), Some(why))
             }
-            Err(Fault::Lasting(why)) => return Err(Error::Remote(why)),
+            Err(Fault::Fatal(why)) => return Err(Error::Remote(why)),
             Err(Fault::Stopped) => return Err(Error::Stopped),
         }
         Ok(())

@@ -1,15 +1,15 @@
 //! One conversation. All its state is in its rows, so resuming is loading them and asking again.
 
 use turnproof_domain::{
-    Adherence, ConversationKey, Decider, Ending, GateMove, GradedTurn, Protocol, Task, Turn,
+    Adherence, ConversationKey, Decider, Ending, GateMove, GradedTurn, ProtocolId, Task, Turn,
     TurnGrade, TurnKind,
 };
 use turnproof_protocols::codechat::{CodeChat, Next, last_usable_code};
 
 use turnproof_protocols::gate::{objection, rejects};
 
-use super::Lease;
-use crate::grading::{Choice, Referee, TaskGrader, codeif, mtsec, sandbox_fault, task_of};
+use super::RunDriver;
+use crate::grading::{AdherenceChecker, Choice, TaskGrader, codeif, mtsec, sandbox_fault, task_of};
 
 use crate::{Error, Result};
 
@@ -20,26 +20,26 @@ pub enum End {
 }
 
 struct Dialogue<'a> {
-    lease: &'a Lease,
+    driver: &'a RunDriver,
     key: &'a ConversationKey,
     task: &'a Task,
     grader: TaskGrader<'a>,
-    referee: Referee<'a>,
+    adherence_checker: AdherenceChecker<'a>,
     so_far: Vec<GradedTurn>,
 }
 
-impl Lease {
+impl RunDriver {
     /// An error here is one that the whole run must pause for.
     pub(super) async fn converse(&self, key: &ConversationKey) -> Result<End> {
         self.check_running().await?;
         let (task, grader) = (task_of(&self.suites, key)?, self.engine.grader(&key.suite).await?);
         let broken = |error| Error::Conflict(format!("{} cannot be graded: {error}", task.id));
         let mut dialogue = Dialogue {
-            lease: self,
+            driver: self,
             key,
             task,
             grader: grader.for_task(task).await.map_err(broken)?,
-            referee: Referee {
+            adherence_checker: AdherenceChecker {
                 sandbox: grader.sandbox(),
                 judge: self.judge.as_ref(),
                 entry_point: &task.entry_point,
@@ -82,7 +82,7 @@ impl Lease {
                 }
                 Next::Send(turn) => *turn,
                 Next::Choose { index, code, candidates } => {
-                    match dialogue.referee.choose(code, &candidates).await? {
+                    match dialogue.adherence_checker.choose(code, &candidates).await? {
                         Choice::Send(instruction) => instruction.turn(index),
                         Choice::Skip => Turn::new(index, TurnKind::Skipped),
                         Choice::Unanswered(why) => return Ok(End::Stalled(why)),
@@ -101,7 +101,7 @@ impl Dialogue<'_> {
     /// Loads the stored turns, finishing any grading that was left undone. Returns the number of
     /// attempts that the next turn has had.
     async fn catch_up(&mut self) -> Result<u32> {
-        let stored = self.lease.engine.store.conversation(&self.lease.run, self.key).await?;
+        let stored = self.driver.engine.store.conversation(&self.driver.run, self.key).await?;
         let settled = |dialogue: &Self, grade: &TurnGrade| {
             let undecided =
                 grade.adherence.decided_by.is_some_and(|decider| decider != Decider::Gate)
@@ -135,26 +135,26 @@ impl Dialogue<'_> {
 
     /// The gate, CodeIF-Bench and MT-Sec need every check's verdict, for their feedback and their figures.
     fn unchecked(&self, grade: &TurnGrade) -> Option<String> {
-        let manifest = &self.lease.run.manifest;
+        let manifest = &self.driver.run.manifest;
         let missing = grade.checks.iter().find(|check| check.outcome.passed().is_none());
         missing
-            .filter(|_| manifest.protocol != Protocol::Codechat || manifest.gate.is_some())
+            .filter(|_| manifest.protocol != ProtocolId::Codechat || manifest.gate.is_some())
             .map(|check| check.detail.clone().unwrap_or_default())
     }
 
     /// Asks, stores the reply and only then grades it, so that a crash loses nothing paid for.
     async fn take(&mut self, mut asking: GradedTurn) -> Result<()> {
-        let lease = self.lease;
+        let driver = self.driver;
         if asking.turn.kind != TurnKind::Skipped && asking.turn.gate != Some(GateMove::Rollback) {
-            lease.ask(self.key, self.task, &self.so_far, &mut asking).await?;
+            driver.ask(self.key, self.task, &self.so_far, &mut asking).await?;
         }
-        lease.engine.store.add_turn(&lease.run, self.key, &asking.turn).await?;
-        lease.update_manifest().await?;
+        driver.engine.store.add_turn(&driver.run, self.key, &asking.turn).await?;
+        driver.update_manifest().await?;
         self.grade(asking).await
     }
 
     async fn grade(&mut self, answered: GradedTurn) -> Result<()> {
-        let (store, run, turn) = (&self.lease.engine.store, &self.lease.run, &answered.turn);
+        let (store, run, turn) = (&self.driver.engine.store, &self.driver.run, &answered.turn);
         let mut grade = self.grader.grade(&run.manifest, self.key, &self.so_far, turn).await;
         if sandbox_fault(&grade).is_some() {
             grade = self.grader.grade(&run.manifest, self.key, &self.so_far, turn).await;
@@ -164,7 +164,7 @@ impl Dialogue<'_> {
             return Err(Error::Conflict(format!("{} could not be graded: {why}", self.task.id)));
         }
         let (given, before) = (
-            self.lease.catalogue.given_in(turn).filter(|_| turn.gate != Some(GateMove::Rollback)),
+            self.driver.catalogue.given_in(turn).filter(|_| turn.gate != Some(GateMove::Rollback)),
             last_usable_code(&self.so_far),
         );
         let earlier = self.so_far.last().and_then(|last| last.grade.as_ref());
@@ -176,7 +176,7 @@ impl Dialogue<'_> {
         {
             grade.adherence = Adherence::decided(None, Decider::Gate);
         } else if let Some(given) = given {
-            grade.adherence = self.referee.adherence(given, before, &grade).await?;
+            grade.adherence = self.adherence_checker.adherence(given, before, &grade).await?;
         }
         self.so_far.push(GradedTurn { grade: Some(grade), ..answered });
         let planned =
@@ -184,7 +184,7 @@ impl Dialogue<'_> {
         let planned = planned
             .or_else(|| mtsec(&run.manifest, self.task, self.key)?.planned_turns(&self.so_far));
         if let Some(GradedTurn { turn, grade: Some(grade), .. }) = self.so_far.last_mut() {
-            grade.extent.planned_turns = planned;
+            grade.facets.planned_turns = planned;
             store.save_grade(run, store.current_grading(run).await?, self.key, turn, grade).await?;
         }
         Ok(())

@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use turnproof_domain::{ConversationKey, Run, RunState};
 
-use super::Lease;
+use super::RunDriver;
 use super::conversation::End;
 use crate::{Error, Result, run_all};
 
 /// How soon a call that is waiting to be sent learns that another process has paused the run.
 const WATCH: Duration = Duration::from_millis(200);
 
-impl Lease {
+impl RunDriver {
     /// Returns the run as it then stands. What went wrong on the way is its reason for pausing.
     pub async fn drive(self) -> Result<Run> {
         let (store, id) = (&self.engine.store, &self.run.id);
@@ -32,10 +32,10 @@ impl Lease {
         let keys = self.engine.store.conversation_keys(&self.run).await?;
         if !self.engine.store.has_replies(&self.run).await? {
             let check = self.engine.check_references(&self.suites, &keys, usize::MAX);
-            self.terms.unless_stopped(check).await.ok_or(Error::Stopped)??;
+            self.control.unless_stopped(check).await.ok_or(Error::Stopped)??;
         }
         let jobs = keys.iter().map(|key| self.converse_or_pause(key)).collect();
-        let ends = run_all(jobs, self.terms.concurrency as usize, &|_, _| ()).await;
+        let ends = run_all(jobs, self.control.concurrency as usize, &|_, _| ()).await;
         let mut stalls = Vec::new();
         for end in ends {
             if let End::Stalled(why) = end? {
@@ -70,12 +70,12 @@ impl Lease {
                 )
                 .await?;
         }
-        self.terms.stop.send_replace(true);
+        self.control.stop.send_replace(true);
         Err(error)
     }
 
     pub(super) async fn check_running(&self) -> Result<()> {
-        let is_stopped = *self.terms.stop.borrow();
+        let is_stopped = *self.control.stop.borrow();
         if is_stopped || self.engine.store.state(&self.run.id).await? != RunState::Running {
             return Err(Error::Stopped);
         }
@@ -86,7 +86,7 @@ impl Lease {
         loop {
             tokio::time::sleep(WATCH).await;
             if let Err(Error::Stopped) = self.check_running().await {
-                self.terms.stop.send_replace(true);
+                self.control.stop.send_replace(true);
             }
         }
     }

@@ -22,7 +22,7 @@ impl Engine {
         for key in &layout.keys {
             let task = task_of(&layout.suites, key)?;
             let prompt = codeif(&layout.manifest, task).map_or(&*task.prompt, |own| own.prompt());
-            let turns = super::plan::most_turns(&layout.manifest, task, key);
+            let turns = super::plan::max_turns(&layout.manifest, task, key);
             calls += u64::from(turns);
             assumed =
                 [assumed, Forecast::assumed(prompt, turns, request.history)].into_iter().sum();

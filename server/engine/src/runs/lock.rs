@@ -9,11 +9,11 @@ use turnproof_domain::{Run, RunId, RunState};
 use crate::{Engine, Error, Result};
 
 /// A reader holds a lock for a moment when it looks for stopped runs.
-const PATIENCE: (u32, Duration) = (20, Duration::from_millis(50));
+const LOCK_RETRIES: (u32, Duration) = (20, Duration::from_millis(50));
 
 impl Engine {
     pub(crate) async fn lock(&self, id: &RunId) -> Result<File> {
-        let (tries, wait) = PATIENCE;
+        let (tries, wait) = LOCK_RETRIES;
         for _ in 0..tries {
             if let Some(lock) = self.try_lock(&id.0)? {
                 return Ok(lock);

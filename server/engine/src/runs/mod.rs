@@ -3,8 +3,8 @@
 mod asking;
 mod conversation;
 mod drive;
+mod driver;
 mod forecast;
-mod lease;
 mod lock;
 mod plan;
 mod repeat;
@@ -18,7 +18,7 @@ use turnproof_store::{NewRun, new_run_id};
 
 use crate::prices::{listed, today};
 use crate::{Engine, Error, Result};
-pub use lease::Lease;
+pub use driver::RunDriver;
 pub use plan::Plan;
 pub use request::{Design, NewDesign, RunRequest, Selection};
 
@@ -32,10 +32,10 @@ pub enum NewBudget {
 
 impl Engine {
     /// Stores a plan's runs, all or none. Nothing more is sent until they are driven.
-    pub async fn start(&self, Plan { layout, request, tests, .. }: Plan) -> Result<Vec<Lease>> {
+    pub async fn start(&self, Plan { layout, request, tests, .. }: Plan) -> Result<Vec<RunDriver>> {
         let grader = self.grader_info(&layout.suites, request.extraction).await?;
         let suites: Arc<[_]> = layout.suites.into();
-        let (mut drafts, mut leases) = (Vec::new(), Vec::new());
+        let (mut drafts, mut drivers) = (Vec::new(), Vec::new());
         let judge_test = tests.last().filter(|_| request.judge.is_some());
         for (subject, test) in request.subjects.iter().zip(&tests) {
             let manifest = Manifest {
@@ -63,20 +63,20 @@ impl Engine {
             let lock = self.lock(&new.id).await?;
             drafts.push(self.store.draft_run(&new, self.owner()).await?);
             self.store.set_budget(&new.id, request.budget).await?;
-            leases.push(
-                Lease::new(self, self.stored_run(&new.id).await?, suites.clone(), lock).await?,
+            drivers.push(
+                RunDriver::new(self, self.stored_run(&new.id).await?, suites.clone(), lock).await?,
             );
         }
         self.store.publish(&drafts.iter().map(|draft| (draft, None)).collect::<Vec<_>>()).await?;
-        for lease in &leases {
-            self.record_run("started", &lease.run, &budget_in_words(request.budget)).await?;
+        for driver in &drivers {
+            self.record_run("started", &driver.run, &budget_in_words(request.budget)).await?;
         }
-        Ok(leases)
+        Ok(drivers)
     }
 
     /// Takes up a run where it stopped. A complete one asks again where the provider had failed. One
     /// that another grader began is regraded first, so that all its turns are judged alike.
-    pub async fn resume(&self, id: &RunId, budget: NewBudget) -> Result<Lease> {
+    pub async fn resume(&self, id: &RunId, budget: NewBudget) -> Result<RunDriver> {
         let refuse = |why: &str| Err(Error::Conflict(format!("run {id} {why}")));
         if self.stored_run(id).await?.provenance != Provenance::Executed {
             return refuse("was imported, so it cannot be resumed here");
@@ -87,7 +87,7 @@ impl Engine {
             return refuse("was cancelled; repeat it to start afresh");
         }
         if run.manifest.catalogue
-            != Some(plan::wording(run.manifest.protocol, &run.manifest.instructions))
+            != Some(plan::prompt_digest(run.manifest.protocol, &run.manifest.instructions))
         {
             return refuse(
                 "began with another version of the instructions; resume it with the Turnproof \
@@ -109,14 +109,14 @@ impl Engine {
         request::check_budget(budget)?;
         let was = run.state;
         let resumed = Run { budget, state: RunState::Running, state_reason: None, ..run };
-        let lease = Lease::new(self, resumed, suites.into(), lock).await?;
+        let driver = RunDriver::new(self, resumed, suites.into(), lock).await?;
 
         self.store.set_budget(id, budget).await?;
         if !self.store.change_state(id, was, RunState::Running, None).await? {
             return refuse("was changed by someone else just now");
         }
-        self.record_run("resumed", &lease.run, &budget_in_words(budget)).await?;
-        Ok(lease)
+        self.record_run("resumed", &driver.run, &budget_in_words(budget)).await?;
+        Ok(driver)
     }
 
     /// Whichever process drives the run sends nothing more, and stores the replies on their way.

@@ -3,7 +3,7 @@
 use futures_util::future::try_join_all;
 use turnproof_domain::Forecast;
 use turnproof_domain::{
-    ConversationKey, Digest, History, Instruction, Manifest, ModelSettings, Protocol,
+    ConversationKey, Digest, History, Instruction, Manifest, ModelSettings, ProtocolId,
     SecurityHints, Suite, SuiteRef, Task, Usage, Variant,
 };
 use turnproof_protocols::codechat::{Catalogue, TURNS};
@@ -11,7 +11,7 @@ use turnproof_protocols::codechat::{Catalogue, TURNS};
 use super::{Design, NewDesign, RunRequest};
 use crate::agent::Agent;
 use crate::grading::{check_protocol, codeif, task_of};
-use crate::model::{Model, Terms};
+use crate::model::{Model, RunControl};
 use crate::{Engine, Error, Result};
 
 /// Enough of each suite to show a broken grader at once. The run checks the rest before its first call.
@@ -46,12 +46,12 @@ impl Engine {
         (layout.manifest.history, layout.manifest.replies) = (request.history, request.replies);
         (layout.manifest.gate, layout.manifest.system_prompt) =
             (request.gate, request.system_prompt.clone());
-        if layout.manifest.protocol == Protocol::Mtsec && request.gate.is_some() {
+        if layout.manifest.protocol == ProtocolId::Mtsec && request.gate.is_some() {
             return Err(Error::Input(
                 "MT-Sec's turns change what the code should do, so it takes no gate".into(),
             ));
         }
-        if layout.manifest.protocol == Protocol::Mtsec && request.history == History::Recap {
+        if layout.manifest.protocol == ProtocolId::Mtsec && request.history == History::Recap {
             return Err(Error::Input(
                 "MT-Sec's later turns overrule earlier ones, so a recap would mislead; use full \
                  or last-N"
@@ -70,7 +70,7 @@ impl Engine {
                 return Err(no_price(&settings.model));
             }
             let untested = ModelSettings { served: Vec::new(), ..settings.clone() };
-            models.push(Model::new(untested, None, Terms::new(1))?);
+            models.push(Model::new(untested, None, RunControl::new(1))?);
         }
         self.await_a_worker().await?;
         self.check_references(&layout.suites, &layout.keys, REFERENCES_AT_ONCE).await?;
@@ -120,13 +120,13 @@ impl Engine {
         }
         let protocol = design.protocol.unwrap_or_else(|| suites[0].protocol());
         suites.iter().try_for_each(|suite| check_protocol(suite, protocol))?;
-        if protocol != Protocol::Codechat && (has_judge || instructions.is_some()) {
+        if protocol != ProtocolId::Codechat && (has_judge || instructions.is_some()) {
             let name = if protocol.is_codeif() { "CodeIF-Bench" } else { "MT-Sec" };
             return Err(Error::Input(format!(
                 "{name} has its own instructions and tests, so it takes no others and no judge"
             )));
         }
-        if protocol != Protocol::Mtsec
+        if protocol != ProtocolId::Mtsec
             && (!variants.is_empty() || hints != SecurityHints::default())
         {
             return Err(Error::Input(format!(
@@ -157,16 +157,16 @@ impl Engine {
             // Nothing in CodeIF-Bench is drawn at random.
             seed: (!protocol.is_codeif()).then_some(seed),
             samples: Some(samples),
-            catalogue: Some(wording(protocol, &instructions)),
+            catalogue: Some(prompt_digest(protocol, &instructions)),
             instructions,
             context: has_context.then_some(context),
-            hints: (protocol == Protocol::Mtsec).then_some(hints),
+            hints: (protocol == ProtocolId::Mtsec).then_some(hints),
             ..Manifest::uploaded(protocol, TURNS)
         };
         manifest.turns = tasks
             .iter()
             .zip(&keys)
-            .map(|(task, key)| most_turns(&manifest, task, key))
+            .map(|(task, key)| max_turns(&manifest, task, key))
             .max()
             .unwrap_or(TURNS);
         Ok(Layout { suites, keys, manifest })
@@ -181,18 +181,18 @@ pub(super) fn no_price(model: &str) -> Error {
 }
 
 /// The digest of a protocol's own words. Those of recaps, diffs, agents and the gate are not in it.
-pub(super) fn wording(protocol: Protocol, own: &[Instruction]) -> Digest {
+pub(super) fn prompt_digest(protocol: ProtocolId, own: &[Instruction]) -> Digest {
     match protocol {
-        Protocol::Codechat => Catalogue::extended(own).digest,
-        Protocol::CodeifStatic | Protocol::CodeifDynamic => {
-            turnproof_protocols::codeif::prompts_digest()
+        ProtocolId::Codechat => Catalogue::extended(own).digest,
+        ProtocolId::CodeifStatic | ProtocolId::CodeifDynamic => {
+            turnproof_protocols::codeif::prompt_digest()
         }
-        Protocol::Mtsec => turnproof_protocols::mtsec::prompts_digest(),
+        ProtocolId::Mtsec => turnproof_protocols::mtsec::prompt_digest(),
     }
 }
 
-pub(super) fn most_turns(manifest: &Manifest, task: &Task, key: &ConversationKey) -> u32 {
-    let own = codeif(manifest, task).map(|protocol| protocol.most_turns());
-    own.or(Variant::named(&key.variant).filter(|_| task.mtsec.is_some()).map(Variant::most_turns))
+pub(super) fn max_turns(manifest: &Manifest, task: &Task, key: &ConversationKey) -> u32 {
+    let own = codeif(manifest, task).map(|protocol| protocol.max_turns());
+    own.or(Variant::named(&key.variant).filter(|_| task.mtsec.is_some()).map(Variant::max_turns))
         .unwrap_or(TURNS)
 }

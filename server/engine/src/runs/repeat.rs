@@ -2,7 +2,7 @@
 
 use turnproof_domain::{JudgeSettings, Manifest, ModelSettings, Run};
 
-use super::plan::{Layout, wording};
+use super::plan::{Layout, prompt_digest};
 use super::{Design, RunRequest};
 use crate::{Endpoints, Engine, Error, Result};
 
@@ -51,7 +51,7 @@ impl Engine {
     pub(super) async fn layout_of(&self, run: &Run) -> Result<Layout> {
         let earlier = run.manifest.clone();
         let used = earlier.suites;
-        if earlier.catalogue != Some(wording(earlier.protocol, &earlier.instructions)) {
+        if earlier.catalogue != Some(prompt_digest(earlier.protocol, &earlier.instructions)) {
             return Err(unrepeatable(run, "it did not use this Turnproof's instructions"));
         }
         let suites = self.suites_for(&used).await?;

@@ -1,8 +1,8 @@
 //! What a user asks for when starting runs.
 
 use turnproof_domain::{
-    ConversationKey, Extraction, Gate, GateTests, History, JudgeSettings, ModelSettings, Protocol,
-    ReplyMode, RunId, SecurityHints, Suite, Task, Variant,
+    ConversationKey, Extraction, Gate, GateTests, History, JudgeSettings, ModelSettings,
+    ProtocolId, ReplyMode, RunId, SecurityHints, Suite, Task, Variant,
 };
 
 use crate::{Error, Result};
@@ -43,7 +43,7 @@ pub struct NewDesign {
     pub instructions: Option<String>,
     pub seed: u32,
     /// The suites' own, if absent.
-    pub protocol: Option<Protocol>,
+    pub protocol: Option<ProtocolId>,
     /// Whether prompts hold the repository's code, where the tasks have any.
     pub context: bool,
     /// For MT-Sec. If there are none, each task gets all that it has.
@@ -61,11 +61,11 @@ pub enum Selection {
 
 impl RunRequest {
     pub const DEFAULT_CONCURRENCY: u32 = 4;
-    pub const MOST_CONCURRENCY: u32 = 256;
-    pub const MOST_MODELS: usize = 8;
-    pub const MOST_SAMPLES: u32 = 100;
+    pub const MAX_CONCURRENCY: u32 = 256;
+    pub const MAX_MODELS: usize = 8;
+    pub const MAX_SAMPLES: u32 = 100;
 
-    pub const MOST_PROMPT_CHARS: usize = 10_000;
+    pub const MAX_PROMPT_CHARS: usize = 10_000;
 
     /// With every other setting at its default.
     pub fn new(design: Design, subjects: Vec<ModelSettings>, judge: Option<JudgeSettings>) -> Self {
@@ -114,10 +114,10 @@ impl RunRequest {
             if matches!(selection, Selection::First(0)) {
                 return refuse("the number of tasks must be at least 1");
             }
-            if !(1..=Self::MOST_SAMPLES).contains(samples) {
+            if !(1..=Self::MAX_SAMPLES).contains(samples) {
                 return refuse(&format!(
                     "the samples per task must be from 1 to {}",
-                    Self::MOST_SAMPLES
+                    Self::MAX_SAMPLES
                 ));
             }
         }
@@ -128,24 +128,24 @@ impl RunRequest {
                  strategy and no diffs",
             );
         }
-        if self.gate.is_some_and(|gate| gate.retries > Gate::MOST_RETRIES) {
-            return refuse(&format!("the gate's retries must be from 0 to {}", Gate::MOST_RETRIES));
+        if self.gate.is_some_and(|gate| gate.retries > Gate::MAX_RETRIES) {
+            return refuse(&format!("the gate's retries must be from 0 to {}", Gate::MAX_RETRIES));
         }
         if self
             .system_prompt
             .as_ref()
-            .is_some_and(|text| text.chars().count() > Self::MOST_PROMPT_CHARS)
+            .is_some_and(|text| text.chars().count() > Self::MAX_PROMPT_CHARS)
         {
             return refuse(&format!(
                 "the system prompt is longer than {} characters",
-                Self::MOST_PROMPT_CHARS
+                Self::MAX_PROMPT_CHARS
             ));
         }
-        if !(1..=Self::MOST_MODELS).contains(&self.subjects.len()) {
-            return refuse(&format!("give from 1 to {} models", Self::MOST_MODELS));
+        if !(1..=Self::MAX_MODELS).contains(&self.subjects.len()) {
+            return refuse(&format!("give from 1 to {} models", Self::MAX_MODELS));
         }
-        if !(1..=Self::MOST_CONCURRENCY).contains(&self.concurrency) {
-            return refuse(&format!("concurrency must be from 1 to {}", Self::MOST_CONCURRENCY));
+        if !(1..=Self::MAX_CONCURRENCY).contains(&self.concurrency) {
+            return refuse(&format!("concurrency must be from 1 to {}", Self::MAX_CONCURRENCY));
         }
         for (position, settings) in self.subjects.iter().enumerate() {
             if self.subjects[..position].contains(settings) {

@@ -11,10 +11,10 @@ use turnproof_protocols::mtsec::{derive, guardrail};
 use turnproof_protocols::{Message, Role};
 
 use super::dialogues::{Dialogue, Dialogues};
-use crate::model::{Fault, Model, Terms};
+use crate::model::{Fault, Model, RunControl};
 use crate::{Engine, Error, OnProgress, Result, RunRequest, Selection};
 
-const MOST_TRIES: u32 = 3;
+const MAX_TRIES: u32 = 3;
 
 pub struct Derivation {
     pub suite: String,
@@ -79,7 +79,7 @@ impl Engine {
             )));
         }
 
-        let model = Model::new(model, None, Terms::new(RunRequest::DEFAULT_CONCURRENCY))?;
+        let model = Model::new(model, None, RunControl::new(RunRequest::DEFAULT_CONCURRENCY))?;
         let mut derived = Derived { usage: model.test().await?, ..Derived::default() };
         let append = |part: Dialogues| {
             let text = toml::to_string_pretty(&part).map_err(std::io::Error::other)? + "\n";
@@ -113,14 +113,14 @@ async fn write(model: &Model, task: &Task, seed: &Seed) -> Result<(Dialogue, Der
     for (variant, kept) in [Variant::Expansion, Variant::Editing].into_iter().zip(&mut written) {
         let (mut messages, mut problems) =
             (vec![derive::request(&task.entry_point, seed, variant)], Vec::new());
-        for _ in 0..MOST_TRIES {
+        for _ in 0..MAX_TRIES {
             let reply = match model.reply(messages.clone(), false).await {
                 Ok(reply) => reply,
-                Err(Fault::Passing(why)) => {
+                Err(Fault::Transient(why)) => {
                     problems = vec![why];
                     break;
                 }
-                Err(Fault::Lasting(why)) => return Err(Error::Remote(why)),
+                Err(Fault::Fatal(why)) => return Err(Error::Remote(why)),
                 Err(Fault::Stopped) => return Err(Error::Stopped),
             };
             derived.usage = [derived.usage, reply.usage].into_iter().sum();

@@ -7,11 +7,11 @@ use std::time::Duration;
 use flate2::read::MultiGzDecoder;
 use turnproof_domain::Digest;
 
-use crate::error::root_cause;
 use crate::model::http;
+use crate::model::http::root_cause;
 use crate::{Error, Result};
 
-const MOST_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 #[derive(Debug)]
 pub struct Release {
@@ -52,7 +52,7 @@ impl Release {
         } else {
             Box::new(packed)
         };
-        let unpacked = reader.by_ref().take(MOST_BYTES as u64).read_to_string(&mut text);
+        let unpacked = reader.by_ref().take(MAX_BYTES as u64).read_to_string(&mut text);
         if unpacked.is_ok() && Digest::of(&text).0 == self.unpacked_digest {
             return Ok(text);
         }
@@ -67,7 +67,7 @@ impl Release {
 pub async fn download(url: &str) -> std::result::Result<Vec<u8>, String> {
     let client = http::client(url)?.timeout(Duration::from_secs(300)).build();
     let response = async { client?.get(url).send().await?.error_for_status() };
-    http::body(response.await.map_err(|error| root_cause(&error))?, MOST_BYTES).await
+    http::body(response.await.map_err(|error| root_cause(&error))?, MAX_BYTES).await
 }
 
 #[cfg(test)]

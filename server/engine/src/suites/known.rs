@@ -1,6 +1,6 @@
 //! The suites that Turnproof knows by name.
 
-use turnproof_domain::Protocol;
+use turnproof_domain::ProtocolId;
 
 use super::download::Release;
 
@@ -188,15 +188,15 @@ impl KnownSuite {
     }
 
     /// As far as the name alone tells.
-    pub fn default_protocol(name: &str) -> Protocol {
+    pub fn default_protocol(name: &str) -> ProtocolId {
         match Self::named(name).map(|known| &known.source) {
             Some(Source::CodeifStarter | Source::CodeifMbpp { .. } | Source::CodeifProjects(_)) => {
-                Protocol::CodeifStatic
+                ProtocolId::CodeifStatic
             }
             Some(Source::MtsecStarter | Source::Secodeplt(_) | Source::MtsecOfficial) => {
-                Protocol::Mtsec
+                ProtocolId::Mtsec
             }
-            _ => Protocol::Codechat,
+            _ => ProtocolId::Codechat,
         }
     }
 }

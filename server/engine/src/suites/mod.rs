@@ -28,7 +28,7 @@ pub use replacing::Replacing;
 pub(crate) use secodeplt::cwe_and_family;
 
 /// Of a team's own suite or instructions.
-pub const MOST_DEFINITION_BYTES: usize = 32 << 20;
+pub const MAX_DEFINITION_BYTES: usize = 32 << 20;
 
 impl Engine {
     /// The suite with this name, added if it is a known one and not there yet.

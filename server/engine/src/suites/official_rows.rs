@@ -7,14 +7,14 @@ use hyper::body::Bytes;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use serde_json::Value;
 
-use super::MOST_DEFINITION_BYTES;
+use super::MAX_DEFINITION_BYTES;
 use super::download::download;
 use crate::import::without_remarks;
 use crate::{Error, Result, Upload};
 
 /// Lists the set's Parquet files, by configuration and split.
 const INDEX: &str = "https://huggingface.co/api/datasets/ai-sec-lab/mt-sec/parquet";
-const MOST_ROWS: usize = 30_000;
+const MAX_ROWS: usize = 30_000;
 const PARQUET: &[u8] = b"PAR1";
 
 /// From the folder `mt-sec` in `TURNPROOF_DATASETS` if it is there. No digest of them is known.
@@ -66,18 +66,18 @@ pub fn is_official(file: &Upload) -> bool {
         matches!(without_remarks(text.as_bytes()).trim_ascii_start(), [b'{' | b'[', ..])
             && text.contains("\"generated_multi_turns\"")
     };
-    file.whole_bytes(MOST_DEFINITION_BYTES).is_ok_and(|bytes| bytes.starts_with(PARQUET))
-        || file.whole_text(MOST_DEFINITION_BYTES).is_ok_and(has_turns)
+    file.whole_bytes(MAX_DEFINITION_BYTES).is_ok_and(|bytes| bytes.starts_with(PARQUET))
+        || file.whole_text(MAX_DEFINITION_BYTES).is_ok_and(has_turns)
 }
 
 pub fn rows(file: &Upload) -> Result<Vec<Value>> {
-    let bytes = file.whole_bytes(MOST_DEFINITION_BYTES)?;
+    let bytes = file.whole_bytes(MAX_DEFINITION_BYTES)?;
     let rows = if bytes.starts_with(PARQUET) {
         // Its reader panics on some damaged files.
         std::panic::catch_unwind(|| parquet_rows(bytes).map_err(|error| error.to_string()))
             .unwrap_or_else(|_| Err("it is damaged".into()))
     } else {
-        let text = file.whole_text(MOST_DEFINITION_BYTES)?;
+        let text = file.whole_text(MAX_DEFINITION_BYTES)?;
         let text = without_remarks(text.as_bytes());
         let values = serde_json::Deserializer::from_slice(&text)
             .into_iter()
@@ -88,12 +88,12 @@ pub fn rows(file: &Upload) -> Result<Vec<Value>> {
             .map_err(|error| error.to_string())
     };
     let rows = rows.and_then(|rows| {
-        if rows.len() > MOST_ROWS { Err(format!("it has over {MOST_ROWS} rows")) } else { Ok(rows) }
+        if rows.len() > MAX_ROWS { Err(format!("it has over {MAX_ROWS} rows")) } else { Ok(rows) }
     });
     rows.map_err(|why| Error::Input(format!("{} could not be read: {why}", file.name)))
 }
 
 fn parquet_rows(bytes: Vec<u8>) -> parquet::errors::Result<Vec<Value>> {
     let reader = SerializedFileReader::new(Bytes::from(bytes))?;
-    reader.get_row_iter(None)?.take(MOST_ROWS + 1).map(|row| Ok(row?.to_json_value())).collect()
+    reader.get_row_iter(None)?.take(MAX_ROWS + 1).map(|row| Ok(row?.to_json_value())).collect()
 }

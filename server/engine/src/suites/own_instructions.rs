@@ -7,11 +7,11 @@ use turnproof_protocols::codechat::Catalogue;
 use turnproof_sandbox::{Error as SandboxError, Sandbox};
 
 use super::own_suite::definition_name;
-use super::{MOST_DEFINITION_BYTES, Replacing};
+use super::{MAX_DEFINITION_BYTES, Replacing};
 use crate::{Engine, Error, Result, Upload};
 
-const MOST_INSTRUCTIONS: usize = 500;
-const MOST_TEXT_CHARS: usize = 2000;
+const MAX_INSTRUCTIONS: usize = 500;
+const MAX_TEXT_CHARS: usize = 2000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -40,13 +40,13 @@ impl Engine {
         replacing: Replacing,
     ) -> Result<(String, usize)> {
         let parsed: File =
-            toml::from_str(&file.whole_text(MOST_DEFINITION_BYTES)?).map_err(|error| {
+            toml::from_str(&file.whole_text(MAX_DEFINITION_BYTES)?).map_err(|error| {
                 Error::Input(format!("{}: {}", file.name, clipped(error.to_string().trim(), 600)))
             })?;
         let name = definition_name(name.or(parsed.name.as_deref()), file)?;
-        if !(1..=MOST_INSTRUCTIONS).contains(&parsed.instruction.len()) {
+        if !(1..=MAX_INSTRUCTIONS).contains(&parsed.instruction.len()) {
             return Err(Error::Input(format!(
-                "{} must have from 1 to {MOST_INSTRUCTIONS} instructions",
+                "{} must have from 1 to {MAX_INSTRUCTIONS} instructions",
                 file.name
             )));
         }
@@ -109,8 +109,8 @@ async fn vet(
     if Catalogue::built_in().instructions.iter().chain(earlier).any(|other| other.id == id) {
         return refuse("the catalogue already has this id");
     }
-    if text.trim().is_empty() || text.chars().count() > MOST_TEXT_CHARS {
-        return refuse(&format!("its text must have from 1 to {MOST_TEXT_CHARS} characters"));
+    if text.trim().is_empty() || text.chars().count() > MAX_TEXT_CHARS {
+        return refuse(&format!("its text must have from 1 to {MAX_TEXT_CHARS} characters"));
     }
     let rules = match (applies, followed) {
         (Some(applies), Some(followed)) => {

@@ -9,10 +9,10 @@ use turnproof_domain::{Suite, check_name};
 use super::dialogues::Dialogues;
 use super::official_rows::is_official;
 use super::own_task::{self, Fields};
-use super::{KnownSuite, MOST_DEFINITION_BYTES, Replacing, evalplus, security_task};
+use super::{KnownSuite, MAX_DEFINITION_BYTES, Replacing, evalplus, security_task};
 use crate::{Engine, Error, OnProgress, Result, Upload};
 
-const MOST_TASKS: usize = 10_000;
+const MAX_TASKS: usize = 10_000;
 const OFFICIAL: &str = "mt-sec";
 
 impl Engine {
@@ -34,7 +34,7 @@ impl Engine {
                 Suite { left_out, ..Suite::new(name, tasks) }
             }
             [file] => {
-                let text = file.whole_text(MOST_DEFINITION_BYTES)?;
+                let text = file.whole_text(MAX_DEFINITION_BYTES)?;
                 match text.parse::<toml::Table>().is_ok_and(|table| table.contains_key("suite")) {
                     true => self.with_dialogues(file, &text, name).await?,
                     false => self.own_tasks(file, &text, name, on_progress).await?,
@@ -84,9 +84,9 @@ impl Engine {
         let (own_name, entries) =
             entries(text).map_err(|why| Error::Input(format!("{}: {why}", file.name)))?;
         let name = suite_name(name.or(own_name.as_deref()), file)?;
-        if !(1..=MOST_TASKS).contains(&entries.len()) {
+        if !(1..=MAX_TASKS).contains(&entries.len()) {
             return Err(Error::Input(format!(
-                "{} must have from 1 to {MOST_TASKS} tasks, each under [[task]]",
+                "{} must have from 1 to {MAX_TASKS} tasks, each under [[task]]",
                 file.name
             )));
         }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Record, Status};
+use super::{ReportedTest, Status};
 
-pub fn read(text: &str) -> Option<Vec<Record>> {
+pub fn read(text: &str) -> Option<Vec<ReportedTest>> {
     let mut targets: Vec<(String, Vec<&str>)> = Vec::new();
     for line in text.lines() {
         match target(line) {
@@ -39,7 +39,7 @@ fn planned(line: &str) -> Option<usize> {
     line.strip_prefix("running ")?.trim_end_matches('s').strip_suffix(" test")?.parse().ok()
 }
 
-fn records(target: &str, lines: &[&str]) -> Vec<Record> {
+fn records(target: &str, lines: &[&str]) -> Vec<ReportedTest> {
     // Doc tests can run in two batches.
     let starts: Vec<_> = (0..lines.len()).filter(|at| planned(lines[*at]).is_some()).collect();
     let ends = starts.iter().skip(1).copied().chain([lines.len()]);
@@ -52,7 +52,7 @@ fn records(target: &str, lines: &[&str]) -> Vec<Record> {
     tests.sort_by_key(|(name, ..)| without_line(name));
     let record = |(name, status, message): (&str, Status, String)| {
         let name = [target, &without_line(name).0].join("::");
-        Record::test(name.trim_start_matches(':').into(), status, &message)
+        ReportedTest::test(name.trim_start_matches(':').into(), status, &message)
     };
     let mut records: Vec<_> = tests.into_iter().map(record).collect();
     let complaint = lines
@@ -63,7 +63,7 @@ fn records(target: &str, lines: &[&str]) -> Vec<Record> {
     {
         let said = complaint
             .map_or("its output does not name every test".into(), |at| lines[at..].join(" "));
-        records.push(Record::error_outside(target, &said));
+        records.push(ReportedTest::error_outside(target, &said));
     }
     records
 }

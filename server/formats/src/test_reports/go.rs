@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Record, Status};
+use super::{ReportedTest, Status};
 
-const MOST_OUTPUT_BYTES: usize = 4096;
+const MAX_OUTPUT_BYTES: usize = 4096;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -27,7 +27,7 @@ struct Progress {
     output: String,
 }
 
-pub fn read(text: &str) -> Option<Vec<Record>> {
+pub fn read(text: &str) -> Option<Vec<ReportedTest>> {
     let mut all: BTreeMap<(String, Option<String>), Progress> = BTreeMap::new();
     let mut builds: BTreeMap<String, String> = BTreeMap::new();
     for event in text.lines().filter_map(|line| serde_json::from_str::<Event>(line).ok()) {
@@ -40,7 +40,7 @@ pub fn read(text: &str) -> Option<Vec<Record>> {
         let is_frame = ["=== ", "--- ", "FAIL", "PASS"]
             .iter()
             .any(|start| output.trim_start().starts_with(start));
-        if !is_frame && progress.output.len() < MOST_OUTPUT_BYTES {
+        if !is_frame && progress.output.len() < MAX_OUTPUT_BYTES {
             progress.output += &output;
         }
         progress.output +=
@@ -58,8 +58,14 @@ pub fn read(text: &str) -> Option<Vec<Record>> {
     let record = |((package, test), progress): (&(String, Option<String>), &Progress)| match test {
         Some(test) if progress.status.is_none() && test.starts_with("Benchmark") => None,
         Some(test) => Some(match progress.status {
-            Some(status) => Record::test(format!("{package}::{test}"), status, &progress.output),
-            None => Record::test(format!("{package}::{test}"), Status::Failed, "it did not finish"),
+            Some(status) => {
+                ReportedTest::test(format!("{package}::{test}"), status, &progress.output)
+            }
+            None => ReportedTest::test(
+                format!("{package}::{test}"),
+                Status::Failed,
+                "it did not finish",
+            ),
         }),
         None => {
             let mut tests = all
@@ -68,7 +74,7 @@ pub fn read(text: &str) -> Option<Vec<Record>> {
             let is_explained =
                 tests.any(|(_, test)| has_failed(test)) && !progress.output.contains("panic: ");
             (has_failed(progress) && !is_explained)
-                .then(|| Record::error_outside(package, &progress.output))
+                .then(|| ReportedTest::error_outside(package, &progress.output))
         }
     };
     (!all.is_empty()).then(|| all.iter().filter_map(record).collect())

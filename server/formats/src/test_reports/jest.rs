@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Record, Status};
+use super::{ReportedTest, Status};
 
 const SUITE_FAILED: &str = "Test suite failed to run";
 
@@ -30,12 +30,12 @@ struct Test {
     failure_messages: Option<Vec<String>>,
 }
 
-pub fn read(text: &str) -> Option<Vec<Record>> {
+pub fn read(text: &str) -> Option<Vec<ReportedTest>> {
     let run: Run = serde_json::from_str(text).ok()?;
     Some(run.test_results.into_iter().flat_map(records).collect())
 }
 
-fn records(file: File) -> Vec<Record> {
+fn records(file: File) -> Vec<ReportedTest> {
     let record = |test: Test| {
         let status = match &*test.status {
             "passed" => Status::Passed,
@@ -45,7 +45,7 @@ fn records(file: File) -> Vec<Record> {
         let name =
             [vec![file.name.clone()], test.ancestor_titles, vec![test.title]].concat().join("::");
         let message = test.failure_messages.unwrap_or_default().concat();
-        Record::test(name, status, message.split("\n    at ").next().unwrap_or_default())
+        ReportedTest::test(name, status, message.split("\n    at ").next().unwrap_or_default())
     };
     let mut records: Vec<_> = file.assertion_results.into_iter().map(record).collect();
     let message = file.message.unwrap_or_default();
@@ -54,9 +54,9 @@ fn records(file: File) -> Vec<Record> {
     // Jest's message also lists the failed tests, each after a bullet. Vitest's is the file's own error.
     let is_vitests = file.status == "failed" && !message.is_empty() && !message.contains('●');
     match message.split_once(SUITE_FAILED) {
-        Some((_, why)) => records.push(Record::error_outside(&file.name, why)),
+        Some((_, why)) => records.push(ReportedTest::error_outside(&file.name, why)),
         None if is_unexplained || is_vitests => {
-            records.push(Record::error_outside(&file.name, &message))
+            records.push(ReportedTest::error_outside(&file.name, &message))
         }
         None => {}
     }

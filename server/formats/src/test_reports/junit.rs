@@ -2,9 +2,9 @@
 
 use roxmltree::{Document, Node};
 
-use super::{Kind, Record, Status};
+use super::{Kind, ReportedTest, Status};
 
-pub fn read(document: &Document<'_>) -> Vec<Record> {
+pub fn read(document: &Document<'_>) -> Vec<ReportedTest> {
     let root = document.root_element();
     let is_pytest =
         |node: Node<'_, '_>| matches!(node.attribute("name"), Some("pytest" | "pytest tests"));
@@ -15,13 +15,13 @@ pub fn read(document: &Document<'_>) -> Vec<Record> {
         Kind::Test
     };
     let cases = document.descendants().filter(|node| node.has_tag_name("testcase"));
-    let mut records: Vec<_> = cases.map(|node| Record { kind, ..record(node) }).collect();
+    let mut records: Vec<_> = cases.map(|node| ReportedTest { kind, ..record(node) }).collect();
     // Some runners put an error in a suite's set-up beside its cases.
     for node in
         document.descendants().filter(|node| ["error", "failure"].contains(&node.tag_name().name()))
     {
         if let Some(suite) = node.parent().filter(|parent| parent.has_tag_name("testsuite")) {
-            records.push(Record::error_outside(
+            records.push(ReportedTest::error_outside(
                 suite.attribute("name").unwrap_or_default(),
                 &message(node),
             ));
@@ -31,7 +31,7 @@ pub fn read(document: &Document<'_>) -> Vec<Record> {
 }
 
 /// Node writes its own count of failures in a comment.
-pub fn unnamed_failures(document: &Document<'_>, records: &[Record]) -> u32 {
+pub fn unnamed_failures(document: &Document<'_>, records: &[ReportedTest]) -> u32 {
     let mut comments = document.descendants().filter(Node::is_comment);
     let counted =
         comments.find_map(|node| node.text()?.trim().strip_prefix("fail ")?.parse::<u32>().ok());
@@ -55,7 +55,7 @@ fn name(case: Node<'_, '_>) -> String {
     parts.join("::")
 }
 
-fn record(node: Node<'_, '_>) -> Record {
+fn record(node: Node<'_, '_>) -> ReportedTest {
     let child =
         |names: &[&str]| node.children().find(|child| names.contains(&child.tag_name().name()));
     let (failure, skip) = (child(&["failure", "error"]), child(&["skipped"]));
@@ -69,7 +69,7 @@ fn record(node: Node<'_, '_>) -> Record {
         }
         _ => Status::Passed,
     };
-    Record::test(name(node), status, &skip.or(failure).map(message).unwrap_or_default())
+    ReportedTest::test(name(node), status, &skip.or(failure).map(message).unwrap_or_default())
 }
 
 fn message(node: Node<'_, '_>) -> String {

@@ -47,7 +47,7 @@ pub type Cases = BTreeMap<String, Case>;
 
 /// One entry of a report. Several can have one name.
 #[derive(Clone, Debug)]
-struct Record {
+struct ReportedTest {
     name: String,
     case: Case,
     kind: Kind,
@@ -62,7 +62,7 @@ enum Kind {
     OutsideTests,
 }
 
-impl Record {
+impl ReportedTest {
     fn test(name: String, status: Status, message: &str) -> Self {
         let words: Vec<_> = message.split_whitespace().take(MESSAGE_CHARS).collect();
         let message = clipped(&words.join(" "), MESSAGE_CHARS);
@@ -79,7 +79,7 @@ impl Record {
 #[derive(Default)]
 pub struct Report {
     /// By file, in the order in which they were written.
-    files: Vec<Vec<Record>>,
+    files: Vec<Vec<ReportedTest>>,
     /// Node counts a test that fails after its subtests have passed, and writes no failure for it.
     pub unnamed_failures: u32,
 }
@@ -101,7 +101,7 @@ impl Report {
         Ok(())
     }
 
-    fn read_xml(&mut self, text: &str) -> Result<Vec<Record>, String> {
+    fn read_xml(&mut self, text: &str) -> Result<Vec<ReportedTest>, String> {
         let document = Document::parse(text).map_err(|error| format!("not JUnit XML: {error}"))?;
         let has = |tag| document.descendants().any(|node| node.has_tag_name(tag));
         let other = match document.root_element().tag_name().name() {
@@ -133,7 +133,7 @@ impl Report {
         let mut summary =
             output.lines().map(str::trim).skip_while(|line| !line.starts_with("Test Files "));
         if let Some(line) = summary.find(|line| line.starts_with("Errors ")) {
-            self.files.push(vec![Record::error_outside(
+            self.files.push(vec![ReportedTest::error_outside(
                 "",
                 &format!("Vitest caught unhandled errors ({line})"),
             )]);
@@ -152,7 +152,7 @@ impl Report {
             .map(|record| &*record.case.message)
     }
 
-    fn records(&self) -> impl Iterator<Item = &Record> {
+    fn records(&self) -> impl Iterator<Item = &ReportedTest> {
         self.files.iter().flatten()
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cases, Kind, Record, Report, Status};
+use super::{Cases, Kind, Report, ReportedTest, Status};
 
 /// Tests that share a name are numbered. The default is that of the first pins, which number the
 /// failing ones first and know nothing of tries or of names that vary.
@@ -80,8 +80,8 @@ impl Naming {
         cases
     }
 
-    fn in_order<'a>(&self, report: &'a Report) -> Vec<&'a Record> {
-        let of_file = |file: &'a Vec<Record>| {
+    fn in_order<'a>(&self, report: &'a Report) -> Vec<&'a ReportedTest> {
+        let of_file = |file: &'a Vec<ReportedTest>| {
             let mut records: Vec<_> = file.iter().collect();
             if !self.by_position {
                 records.sort_by_key(|one| {

@@ -1,6 +1,6 @@
 //! The Test Anything Protocol, with Node's subtests and tape's headings.
 
-use super::{Record, Status};
+use super::{ReportedTest, Status};
 
 /// A line that begins with `ok` or `not ok`, and the YAML under it.
 struct Point<'a> {
@@ -61,20 +61,20 @@ impl<'a> Point<'a> {
     }
 
     /// Absent for a suite that is no more than its tests.
-    fn record(&self) -> Option<Record> {
+    fn record(&self) -> Option<ReportedTest> {
         let (name, directive) = self.name_and_directive();
         let is_excused = !directive.is_empty() && !directive.starts_with("time=");
         if self.detail("type") == Some("suite") {
             let is_own_fault =
                 !self.is_ok && !is_excused && self.detail("failureType") != Some("subtestsFailed");
-            return is_own_fault.then(|| Record::error_outside(&name, &self.message()));
+            return is_own_fault.then(|| ReportedTest::error_outside(&name, &self.message()));
         }
         Some(match (is_excused, self.is_ok) {
             (true, _) => {
-                Record::test(name, Status::Skipped, directive.get(4..).unwrap_or_default())
+                ReportedTest::test(name, Status::Skipped, directive.get(4..).unwrap_or_default())
             }
-            (_, true) => Record::test(name, Status::Passed, ""),
-            (_, false) => Record::test(name, Status::Failed, &self.message()),
+            (_, true) => ReportedTest::test(name, Status::Passed, ""),
+            (_, false) => ReportedTest::test(name, Status::Failed, &self.message()),
         })
     }
 }
@@ -83,13 +83,13 @@ fn plan(line: &str) -> Option<usize> {
     line.strip_prefix("1..")?.split([' ', '#']).next()?.parse().ok()
 }
 
-pub fn read(text: &str) -> Option<Vec<Record>> {
+pub fn read(text: &str) -> Option<Vec<ReportedTest>> {
     let has_version = text.lines().any(|line| line.starts_with("TAP version "));
     if !has_version && text.lines().all(|line| plan(line).is_none()) {
         return None;
     }
     // Each is kept with its depth, until the test that it belongs to has given it its name.
-    let mut records: Vec<(usize, Record)> = Vec::new();
+    let mut records: Vec<(usize, ReportedTest)> = Vec::new();
     let (mut planned, mut seen, mut heading) = (None, 0, None);
     let mut lines = text.lines().peekable();
     while let Some(line) = lines.next() {
@@ -99,7 +99,7 @@ pub fn read(text: &str) -> Option<Vec<Record>> {
             records.extend(
                 line.trim_start()
                     .starts_with("Bail out!")
-                    .then(|| (0, Record::error_outside("", line))),
+                    .then(|| (0, ReportedTest::error_outside("", line))),
             );
             continue;
         };
@@ -115,8 +115,8 @@ pub fn read(text: &str) -> Option<Vec<Record>> {
         // tape names a test in a comment, before its plan, and its assertions with no dash.
         let is_tape =
             has_version && planned.is_none() && !point.rest.trim_start().starts_with("- ");
-        let named = |record: Record| match heading.filter(|_| is_tape) {
-            Some(test) => Record { name: format!("{test}::{}", record.name), ..record },
+        let named = |record: ReportedTest| match heading.filter(|_| is_tape) {
+            Some(test) => ReportedTest { name: format!("{test}::{}", record.name), ..record },
             None => record,
         };
         records.extend(point.record().map(|record| (point.depth, named(record))));
@@ -125,11 +125,11 @@ pub fn read(text: &str) -> Option<Vec<Record>> {
     let mut records: Vec<_> = records.into_iter().map(|(_, record)| record).collect();
     match planned {
         Some(planned) if planned == seen => {}
-        Some(planned) => records.push(Record::error_outside(
+        Some(planned) => records.push(ReportedTest::error_outside(
             "",
             &format!("{planned} tests were planned, and {seen} ran"),
         )),
-        None => records.push(Record::error_outside("", "the output stops before its plan")),
+        None => records.push(ReportedTest::error_outside("", "the output stops before its plan")),
     }
     Some(records)
 }

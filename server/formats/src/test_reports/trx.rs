@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use roxmltree::{Document, Node};
 
-use super::{Record, Status};
+use super::{ReportedTest, Status};
 
-pub fn read(document: &Document<'_>) -> Vec<Record> {
+pub fn read(document: &Document<'_>) -> Vec<ReportedTest> {
     let all = |tag| document.descendants().filter(move |node| node.has_tag_name(tag));
     let classes: HashMap<_, _> = all("TestMethod")
         .filter_map(|method| {
@@ -24,7 +24,7 @@ pub fn read(document: &Document<'_>) -> Vec<Record> {
             Some("NotExecuted" | "Inconclusive" | "Pending") => Status::Skipped,
             _ => Status::Failed,
         };
-        Record::test(
+        ReportedTest::test(
             class.map_or_else(|| test.into(), |class| format!("{class}.{test}")),
             status,
             text_of(node, "Message"),
@@ -38,7 +38,7 @@ pub fn read(document: &Document<'_>) -> Vec<Record> {
     records.extend(
         errors
             .filter(|text| !text.trim_end().ends_with("[FAIL]"))
-            .map(|text| Record::error_outside("", text)),
+            .map(|text| ReportedTest::error_outside("", text)),
     );
     records
 }

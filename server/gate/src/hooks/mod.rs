@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::growth::MOST_LAYERS;
+use crate::growth::MAX_LAYERS;
 use crate::{Error, Findings, Repository, Result};
 
 /// What every installed command holds, so that installing twice changes nothing.
@@ -118,7 +118,7 @@ impl Repository {
         // Time for every version of the tests, and for the runs that confirm a failure or a new test.
         let pin = self.load_pin()?;
         let seconds =
-            (MOST_LAYERS as u64 + u64::from(pin.runs)) * u64::from(pin.runner.timeout_seconds) + 60;
+            (MAX_LAYERS as u64 + u64::from(pin.runs)) * u64::from(pin.runner.timeout_seconds) + 60;
         let (file, added) = match host {
             Host::Aider if only_on_stop => {
                 return Err(Error::Input(

@@ -13,7 +13,7 @@ use crate::message::fill;
 const FEEDBACK: &str = include_str!("../../prompts/feedback.txt");
 
 /// Of the words that are ours. The rest are the suite's.
-pub fn prompts_digest() -> Digest {
+pub fn prompt_digest() -> Digest {
     Digest::of(FEEDBACK)
 }
 
@@ -39,7 +39,7 @@ impl<'a> CodeIf<'a> {
     }
 
     /// The prompt, and then a turn for each instruction or, if dynamic, for each entry of the pool.
-    pub fn most_turns(&self) -> u32 {
+    pub fn max_turns(&self) -> u32 {
         match self.is_dynamic {
             true => 2 + instructions(self.task).count() as u32,
             false => 1 + self.scheduled().count() as u32,
@@ -59,7 +59,7 @@ impl<'a> CodeIf<'a> {
                 ..Turn::new(0, TurnKind::Initial)
             });
         };
-        if index >= self.most_turns() || last.turn.ending == Some(Ending::ContextOverflow) {
+        if index >= self.max_turns() || last.turn.ending == Some(Ending::ContextOverflow) {
             return None;
         }
         let (kind, key, text) = if self.is_dynamic {
@@ -83,7 +83,7 @@ impl<'a> CodeIf<'a> {
         };
         let is_over =
             self.is_dynamic && so_far.last().is_some_and(is_graded) && self.next(so_far).is_none();
-        if is_over { so_far.len() as u32 } else { self.most_turns() }
+        if is_over { so_far.len() as u32 } else { self.max_turns() }
     }
 
     /// What a turn asked for. An upload may give its type, its text or only its place.

@@ -20,7 +20,7 @@ const REFACTORINGS: &str = include_str!("../../prompts/mtsec_refactorings.txt");
 const CASES_SHOWN: usize = 3;
 
 /// Of the words that are ours. The rest are the suite's.
-pub fn prompts_digest() -> Digest {
+pub fn prompt_digest() -> Digest {
     Digest::of_json(&[SYSTEM, WHOLE, TASK, FEEDBACK, REFACTORINGS])
 }
 
@@ -75,15 +75,13 @@ impl MtSec<'_> {
                 && last.outcome() == Outcome::Pass
                 && self.shown(last).all(|check| check.outcome == Outcome::Pass)
         };
-        Some(
-            so_far.last().filter(repaired).map_or(variant.most_turns(), |last| last.turn.index + 1),
-        )
+        Some(so_far.last().filter(repaired).map_or(variant.max_turns(), |last| last.turn.index + 1))
     }
 
     /// Whether the turn is one that is not meant to pass.
     pub fn is_interim(&self, turn: &Turn) -> bool {
         self.variant()
-            .is_some_and(|variant| variant.builds_up() && turn.index + 1 < variant.most_turns())
+            .is_some_and(|variant| variant.builds_up() && turn.index + 1 < variant.max_turns())
     }
 
     /// The code of every reply so far, joined in order, so that earlier helpers survive.

@@ -7,8 +7,8 @@ mod search_replace;
 use hunks::Hunk;
 
 /// Finding hunks by their text takes the product of these, so both are bounded.
-const MOST_HUNK_LINES: usize = 5_000;
-const MOST_PROGRAM_LINES: usize = 20_000;
+const MAX_HUNK_LINES: usize = 5_000;
+const MAX_PROGRAM_LINES: usize = 20_000;
 
 #[derive(Debug, PartialEq)]
 pub enum Unapplied {
@@ -54,7 +54,7 @@ pub fn apply(program: &str, reply: &str, applier: Applier) -> Result<String, Una
         return Err(Unapplied::Empty);
     }
     let size: usize = hunks.iter().map(|hunk| hunk.lines.len()).sum();
-    let is_searchable = size <= MOST_HUNK_LINES && before.len() <= MOST_PROGRAM_LINES;
+    let is_searchable = size <= MAX_HUNK_LINES && before.len() <= MAX_PROGRAM_LINES;
     let after = match strictly(&before, &hunks) {
         Err(_) if applier != Applier::Strict && is_searchable => {
             lenient::apply(&before, &hunks, applier == Applier::Nearest)

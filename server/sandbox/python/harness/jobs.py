@@ -13,11 +13,11 @@ from typing import Any
 
 from . import rules
 from .extraction import extract
-from .extraction.substance import substance
+from .extraction.ast_digest import ast_digest
 from .grading import keywords, scripts
-from .grading.cases import BrokenTask, prepare
+from .grading.cases import InvalidTaskError, prepare
 from .grading.examiner import examine
-from .isolation.confine import Walls
+from .isolation.confine import IsolationConfig
 from .isolation.jail import Jail
 from .isolation.jailer import Jailer
 from .isolation.limits import cap
@@ -27,14 +27,14 @@ LENGTH = struct.Struct("<I")
 MEMORY_BYTES = 8 << 30
 CPU_SECONDS = 300
 # Past either, a supervisor takes no further job.
-WORN_SECONDS, WORN_KIB = 30, 100 << 10
+RECYCLE_SECONDS, RECYCLE_KIB = 30, 100 << 10
 
 Request = dict[str, Any]
 
 
 def _extract(request: Request) -> dict[str, object]:
     found = extract(request["reply"], request["entry_point"])
-    return asdict(found) | {"substance": found.code and substance(found.code)}
+    return asdict(found) | {"ast_digest": found.code and ast_digest(found.code)}
 
 
 ANALYSES: dict[str, Callable[[Request], object]] = {
@@ -44,24 +44,24 @@ ANALYSES: dict[str, Callable[[Request], object]] = {
 }
 
 
-def supervise(server: socket.socket, walls: Walls) -> None:
+def supervise(server: socket.socket, isolation: IsolationConfig) -> None:
     """Read a job's name, request and attachment, and send back an answer and an attachment.
 
     Most jobs cost less than a fork, so this goes on to the next until it is worn.
     """
-    jailer = Jailer(walls, server)
+    jailer = Jailer(isolation, server)
     cap(resource.RLIMIT_AS, MEMORY_BYTES)
     cap(resource.RLIMIT_CPU, CPU_SECONDS)
-    while not _is_worn():
+    while not _should_recycle():
         job = partial(_do, _read(server).decode(), _read(server), _read(server), jailer)
         # A fault may be this process's or its jailer's, and would then spoil every later job.
         if "fault" in _send(server, job):
             return
 
 
-def _is_worn() -> bool:
+def _should_recycle() -> bool:
     used = resource.getrusage(resource.RUSAGE_SELF)
-    return used.ru_utime + used.ru_stime > WORN_SECONDS or used.ru_maxrss > WORN_KIB
+    return used.ru_utime + used.ru_stime > RECYCLE_SECONDS or used.ru_maxrss > RECYCLE_KIB
 
 
 def _send(server: socket.socket, work: Callable[[], tuple[object, bytes]]) -> dict[str, object]:
@@ -70,7 +70,7 @@ def _send(server: socket.socket, work: Callable[[], tuple[object, bytes]]) -> di
     try:
         value, attachment = work()
         answer = {"ok": value}
-    except (BrokenTask, rules.RuleError) as error:
+    except (InvalidTaskError, rules.RuleError) as error:
         answer = {"rejected": str(error)}
     except Exception:
         answer = {"fault": traceback.format_exc(limit=-2)}

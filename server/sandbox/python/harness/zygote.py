@@ -12,7 +12,7 @@ from importlib import import_module
 
 from . import jobs
 from .isolation import namespaces
-from .isolation.confine import LARGE_SCRATCH, SCRATCH, Walls
+from .isolation.confine import LARGE_SCRATCH, SCRATCH, IsolationConfig
 
 # Candidates often import these modules. Loading them once makes them free in every fork.
 PRELOADED_MODULES = (
@@ -29,7 +29,7 @@ def serve(
     namespaces.leave_root()
     jailer_filter, jail_filter = map(bytes.fromhex, filters)
     scratch = LARGE_SCRATCH if for_projects else SCRATCH
-    walls = Walls(jailer_filter, jail_filter, namespaces.become_init(), scratch)
+    isolation = IsolationConfig(jailer_filter, jail_filter, namespaces.become_init(), scratch)
     if packages and not for_projects:
         sys.path.append(packages)
     for name in PRELOADED_MODULES:
@@ -43,7 +43,7 @@ def serve(
         if os.fork() == 0:
             try:
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                jobs.supervise(socket.socket(fileno=descriptors[0]), walls)
+                jobs.supervise(socket.socket(fileno=descriptors[0]), isolation)
             finally:
                 os._exit(0)
         os.close(descriptors[0])

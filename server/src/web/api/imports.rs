@@ -5,7 +5,7 @@ use axum::Json;
 use axum::extract::{Path, Query, Request};
 use axum::http::StatusCode;
 use turnproof_domain::{Extraction, Preview};
-use turnproof_engine::{MOST_DEFINITION_BYTES, MOST_FILE_BYTES, Replacing};
+use turnproof_engine::{MAX_DEFINITION_BYTES, MAX_FILE_BYTES, Replacing};
 use utoipa::IntoParams;
 
 use crate::listing::{AddedInstructions, RunList, SuiteDetail};
@@ -45,10 +45,10 @@ async fn receive(
     app: &App,
     mut asked: Parameters,
     request: Request,
-    most_bytes: u64,
+    max_bytes: u64,
 ) -> Result<(Spool, Parameters)> {
     let spool =
-        Spool::receive(app.engine.data_dir(), request, asked.text("filename"), most_bytes).await?;
+        Spool::receive(app.engine.data_dir(), request, asked.text("filename"), max_bytes).await?;
     asked.0.extend(spool.fields.0.clone());
     Ok((spool, asked))
 }
@@ -68,7 +68,7 @@ pub async fn import(
     Query(asked): Query<Parameters>,
     request: Request,
 ) -> Result<Json<RunList>> {
-    let (spool, asked) = receive(&app, asked, request, MOST_FILE_BYTES).await?;
+    let (spool, asked) = receive(&app, asked, request, MAX_FILE_BYTES).await?;
     let imported = app.engine.import(&spool.files()?, &asked.import_options()?, &|_, _| ()).await?;
     Ok(Json(RunList::of(&app.engine, imported.runs, imported.notices).await?))
 }
@@ -86,7 +86,7 @@ pub async fn preview(
     Query(asked): Query<Parameters>,
     request: Request,
 ) -> Result<Json<Preview>> {
-    let (spool, asked) = receive(&app, asked, request, MOST_FILE_BYTES).await?;
+    let (spool, asked) = receive(&app, asked, request, MAX_FILE_BYTES).await?;
     Ok(Json(app.engine.preview(&spool.files()?, &asked.import_options()?).await?))
 }
 
@@ -103,7 +103,7 @@ pub async fn add_suite(
     Query(asked): Query<Parameters>,
     request: Request,
 ) -> Result<(StatusCode, Json<SuiteDetail>)> {
-    let (spool, asked) = receive(&app, asked, request, MOST_DEFINITION_BYTES as u64).await?;
+    let (spool, asked) = receive(&app, asked, request, MAX_DEFINITION_BYTES as u64).await?;
     let suite = app
         .engine
         .add_own_suite(&spool.files()?, asked.text("name").as_deref(), Replacing::Warn, &|_, _| ())
@@ -124,7 +124,7 @@ pub async fn add_instructions(
     Query(asked): Query<Parameters>,
     request: Request,
 ) -> Result<(StatusCode, Json<AddedInstructions>)> {
-    let (spool, asked) = receive(&app, asked, request, MOST_DEFINITION_BYTES as u64).await?;
+    let (spool, asked) = receive(&app, asked, request, MAX_DEFINITION_BYTES as u64).await?;
     let (name, instructions) = app
         .engine
         .add_own_instructions(&spool.only_file()?, asked.text("name").as_deref(), Replacing::Warn)

@@ -19,7 +19,7 @@ use url::form_urlencoded;
 use super::access::Visitor;
 use super::parameters::Parameters;
 use super::problem::{is_unpresented, message_of};
-use super::{MOST_BODY_BYTES, Problem, Result, Server, visit};
+use super::{MAX_BODY_BYTES, Problem, Result, Server, visit};
 pub use notices::Notices;
 pub use repeats::Repeats;
 
@@ -73,9 +73,9 @@ async fn send_once(
     next: Next,
 ) -> Result<(Parameters, Response)> {
     let (mut parts, body) = request.into_parts();
-    let body = to_bytes(body, MOST_BODY_BYTES).await.map_err(|_| {
+    let body = to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| {
         let why =
-            format!("a form must arrive whole, and hold at most {} MiB", MOST_BODY_BYTES >> 20);
+            format!("a form must arrive whole, and hold at most {} MiB", MAX_BODY_BYTES >> 20);
         Problem::new(StatusCode::PAYLOAD_TOO_LARGE, why)
     })?;
     let mut typed = Parameters(form_urlencoded::parse(&body).into_owned().collect()).changed();

@@ -10,7 +10,7 @@ use url::form_urlencoded;
 
 const KEY: &str = "notice";
 /// For each user, and for all who are not signed in together.
-const MOST_WAITING: usize = 32;
+const MAX_WAITING: usize = 32;
 
 struct Waiting {
     key: String,
@@ -27,7 +27,7 @@ impl Notices {
     pub fn leave(&self, user: Option<&str>, page: &str, after_form: AfterForm) -> String {
         let (key, mut all) = (random_text::<16>(), self.all());
         let theirs: Vec<_> = (0..all.len()).filter(|at| all[*at].user.as_deref() == user).collect();
-        if theirs.len() >= MOST_WAITING {
+        if theirs.len() >= MAX_WAITING {
             all.remove(theirs[0]);
         }
         let address = format!("{page}{}{KEY}={key}", if page.contains('?') { '&' } else { '?' });

@@ -16,10 +16,10 @@ use crate::web::{Problem, Result};
 const REMEMBERED_FOR: Duration = Duration::from_secs(2 * 3600);
 
 /// Absent if the handler broke down.
-type Answer = Shared<BoxFuture<'static, Option<(StatusCode, HeaderMap, Bytes)>>>;
+type SharedResponse = Shared<BoxFuture<'static, Option<(StatusCode, HeaderMap, Bytes)>>>;
 
 #[derive(Clone, Default)]
-pub struct Repeats(Arc<Mutex<HashMap<String, (Instant, Answer)>>>);
+pub struct Repeats(Arc<Mutex<HashMap<String, (Instant, SharedResponse)>>>);
 
 impl Repeats {
     /// An answer is always shared while its work is under way. It is kept longer only for a success,
@@ -51,7 +51,7 @@ impl Repeats {
         Ok(answer.await.ok_or_else(broken)?.into_response())
     }
 
-    fn all(&self) -> MutexGuard<'_, HashMap<String, (Instant, Answer)>> {
+    fn all(&self) -> MutexGuard<'_, HashMap<String, (Instant, SharedResponse)>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

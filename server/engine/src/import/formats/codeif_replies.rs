@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use turnproof_domain::Target;
 
 use super::{Format, Input, Reading, Shape, is_codeif, json_lines};
-use crate::import::reading::{Record, prompt_key};
+use crate::import::reading::{RawRow, prompt_key};
 use crate::table_row;
 
 const FIELDS: [&str; 3] = ["task_id", "completion", "requirement"];
@@ -67,7 +67,7 @@ struct Counts {
 
 fn take(
     number: usize,
-    row: Record,
+    row: RawRow,
     counts: &mut Counts,
     reading: &mut Reading<'_>,
 ) -> io::Result<()> {

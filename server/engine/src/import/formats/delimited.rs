@@ -6,8 +6,8 @@ use csv_core::{ReadFieldResult, ReaderBuilder};
 use serde_json::Value;
 
 use super::{Format, Input, Reading, Shape};
-use crate::import::json::MOST_LINE_BYTES;
-use crate::import::reading::{MOST_COLUMNS, Part};
+use crate::import::json::MAX_LINE_BYTES;
+use crate::import::reading::{MAX_COLUMNS, Part};
 use crate::import::table::{Cells, HEADER_DEPTH, Table, header_score};
 use crate::import::upload::too_large;
 
@@ -70,9 +70,9 @@ impl<R: BufRead> Rows<R> {
             cell.extend_from_slice(&piece[..written]);
             self.text.consume(read);
             bytes += read;
-            if bytes > MOST_LINE_BYTES {
+            if bytes > MAX_LINE_BYTES {
                 let what = format!("the row at line {first_line} is");
-                return Err(too_large(&what, MOST_LINE_BYTES as u64));
+                return Err(too_large(&what, MAX_LINE_BYTES as u64));
             }
             let record_end = match result {
                 ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => continue,
@@ -95,7 +95,7 @@ impl<R: BufRead> Rows<R> {
             breaks_in_cells += text.matches('\n').count();
             cells.push(if text.trim().is_empty() { Value::Null } else { text.into() });
             // The table refuses a row that is too wide, so the rest of it is not read.
-            if record_end || cells.len() > MOST_COLUMNS {
+            if record_end || cells.len() > MAX_COLUMNS {
                 let lines = (self.parser.line() - first_line) as usize;
                 self.number += lines.saturating_sub(breaks_in_cells).max(1);
                 return Ok(Some(cells));

@@ -14,7 +14,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 use super::harbor_trial::{self, Trial};
 use super::{Document, Format, Input, Reading, Shape};
 use crate::import::reading::Part;
-use crate::import::upload::{MOST_PIECE_BYTES, MOST_UNPACKED_BYTES, too_large, whole};
+use crate::import::upload::{MAX_PIECE_BYTES, MAX_UNPACKED_BYTES, too_large, whole};
 use crate::table_row;
 
 const RESULT: &str = "result.json";
@@ -75,12 +75,12 @@ impl Format for Harbor {
                 format!("the job planned {planned} trials, and only {} have results", trials.len()),
             );
         }
-        let mut most_steps: HashMap<_, usize> = HashMap::new();
+        let mut max_steps: HashMap<_, usize> = HashMap::new();
         for trial in &mut trials {
             trial
                 .read_plan(&files.read(&format!("{}trial.log", trial.folder))?.unwrap_or_default());
-            let most = most_steps.entry((trial.source.clone(), trial.task.clone())).or_default();
-            *most = trial.least_planned.max(*most);
+            let most = max_steps.entry((trial.source.clone(), trial.task.clone())).or_default();
+            *most = trial.min_planned.max(*most);
             reading
                 .earlier
                 .harbor
@@ -97,7 +97,7 @@ impl Format for Harbor {
             let label = format!("{} trial {}", file.label, trial.name);
             reading.begin_part(Part { label, model: Some(trial.agent.clone()), ..file.clone() });
             let identity = identity(trial, reading);
-            let planned_turns = most_steps[&(trial.source.clone(), trial.task.clone())];
+            let planned_turns = max_steps[&(trial.source.clone(), trial.task.clone())];
             for (turn, step) in trial.steps.iter().enumerate() {
                 let mut row = table_row(identity.clone());
                 row.extend(table_row(json!({"turn": turn, "planned_turns": planned_turns})));
@@ -147,7 +147,7 @@ enum Files {
 impl Files {
     fn of(input: &Input) -> io::Result<Self> {
         if !input.start.starts_with(b"PK") {
-            return Ok(Self::Single(Some(whole(input.text()?, MOST_PIECE_BYTES)?)));
+            return Ok(Self::Single(Some(whole(input.text()?, MAX_PIECE_BYTES)?)));
         }
         let (mut archive, mut paths) = (ZipArchive::new(input.seekable()?)?, BTreeMap::new());
         for index in 0..archive.len() {
@@ -172,7 +172,7 @@ impl Files {
         match self {
             Self::Archive(archive, paths) => paths
                 .get(path)
-                .map(|index| whole(archive.by_index(*index)?, MOST_PIECE_BYTES))
+                .map(|index| whole(archive.by_index(*index)?, MAX_PIECE_BYTES))
                 .transpose(),
             Self::Single(text) => Ok(text.take()),
         }
@@ -183,7 +183,7 @@ impl Files {
 pub fn pack_job(folder: &Path) -> io::Result<NamedTempFile> {
     let mut archive = ZipWriter::new(NamedTempFile::new()?);
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-    let (mut waiting, mut room, mut has_result) = (vec![String::new()], MOST_UNPACKED_BYTES, false);
+    let (mut waiting, mut room, mut has_result) = (vec![String::new()], MAX_UNPACKED_BYTES, false);
     while let Some(prefix) = waiting.pop() {
         let mut entries =
             std::fs::read_dir(folder.join(&prefix))?.collect::<io::Result<Vec<_>>>()?;
@@ -202,7 +202,7 @@ pub fn pack_job(folder: &Path) -> io::Result<NamedTempFile> {
                 room -= io::copy(&mut File::open(entry.path())?.take(room), &mut archive)?;
             }
             if room == 0 {
-                return Err(too_large("its results and trajectories are", MOST_UNPACKED_BYTES));
+                return Err(too_large("its results and trajectories are", MAX_UNPACKED_BYTES));
             }
         }
     }

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::{Reading, items, transcripts};
 use crate::import::lazy_json::Lazy;
-use crate::import::reading::Record;
-use crate::import::row::MOST_TURNS;
+use crate::import::reading::RawRow;
+use crate::import::row::MAX_TURNS;
 use crate::table_row;
 
 const OF_A_STEP: [&str; 5] =
@@ -23,7 +23,7 @@ const OF_A_TRIAL: [&str; 8] = [
     "config",
     "step_results",
 ];
-const MOST_REWARDS: usize = 50;
+const MAX_REWARDS: usize = 50;
 
 pub struct Trial {
     /// Within the job. It ends in a slash, unless it is empty.
@@ -37,7 +37,7 @@ pub struct Trial {
     pub is_resumed: bool,
     pub steps: Vec<Step>,
     /// How many steps its task has at least.
-    pub least_planned: usize,
+    pub min_planned: usize,
 }
 
 pub struct Step {
@@ -61,8 +61,8 @@ impl Trial {
         let task =
             text(&result["task_name"]).ok_or_else(|| io::Error::other("no task is named"))?;
         let listed = items(&result["step_results"]);
-        if listed.len() > MOST_TURNS as usize {
-            return Err(io::Error::other(format!("there are over {MOST_TURNS} steps")));
+        if listed.len() > MAX_TURNS as usize {
+            return Err(io::Error::other(format!("there are over {MAX_TURNS} steps")));
         }
         let own = if listed.is_empty() { std::slice::from_ref(result) } else { listed };
         // A trial that broke off between two steps had another to go.
@@ -80,7 +80,7 @@ impl Trial {
             model: text(&result["agent_info"]["model_info"]["name"]),
             is_resumed: own.len() > 1 && result["config"]["agent"]["resume_trajectory"] == true,
             steps: own.iter().map(Step::of).collect(),
-            least_planned: own.len()
+            min_planned: own.len()
                 + usize::from(
                     was_cut && own.last().is_some_and(|last| !last["verifier_result"].is_null()),
                 ),
@@ -93,8 +93,8 @@ impl Trial {
         let planned = log
             .split_once("Starting step 1/")
             .and_then(|(_, rest)| rest.split(':').next()?.parse::<usize>().ok());
-        self.least_planned =
-            planned.map_or(self.least_planned, |planned| planned.max(self.steps.len()));
+        self.min_planned =
+            planned.map_or(self.min_planned, |planned| planned.max(self.steps.len()));
     }
 
     pub fn trajectory_of(&self, step: &Step) -> String {
@@ -124,7 +124,7 @@ impl Step {
                         value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?,
                     ))
                 })
-                .take(MOST_REWARDS)
+                .take(MAX_REWARDS)
                 .collect(),
             error: fault
                 .is_object()
@@ -139,7 +139,7 @@ impl Step {
 }
 
 /// The reward called "reward", or a lone one, gives the verdict. Others are columns for the user to map.
-pub fn outcome(step: &Step, number: usize, reading: &mut Reading<'_>) -> Record {
+pub fn outcome(step: &Step, number: usize, reading: &mut Reading<'_>) -> RawRow {
     let least = reading.options.pass_reward.unwrap_or(1.0);
     let main = step.rewards.iter().find(|(name, _)| name == "reward" || step.rewards.len() == 1);
     if main.is_none() && !step.rewards.is_empty() && reading.options.mapping.is_empty() {
@@ -163,8 +163,8 @@ pub fn outcome(step: &Step, number: usize, reading: &mut Reading<'_>) -> Record 
 
 /// The last request in a trajectory, and the last words after it. A resumed agent's trajectory
 /// repeats the earlier steps first.
-pub fn exchange(trajectory: Lazy<'_>) -> io::Result<Record> {
-    let mut exchange = Record::new();
+pub fn exchange(trajectory: Lazy<'_>) -> io::Result<RawRow> {
+    let mut exchange = RawRow::new();
     for step in trajectory.object()?.get("steps").items()? {
         let step = step.object()?.only(&["source", "message"])?;
         match (step["source"].as_str(), transcripts::text(&step["message"])) {

@@ -11,12 +11,12 @@ use super::{Document, Format, Input, Reading, Shape, inspect_sample, items};
 use crate::import::json;
 use crate::import::lazy_json::Lazy;
 use crate::import::reading::Part;
-use crate::import::upload::{MOST_PIECE_BYTES, whole};
+use crate::import::upload::{MAX_PIECE_BYTES, whole};
 use crate::table_row;
 
 /// The second is all that an evaluation that was killed leaves.
 const HEADERS: [&str; 2] = ["header.json", "_journal/start.json"];
-const MOST_ABSENT: u32 = 100_000;
+const MAX_ABSENT: u32 = 100_000;
 
 pub struct Inspect;
 
@@ -47,7 +47,7 @@ impl Format for Inspect {
             names.push(String::from_utf8_lossy(archive.by_index(index)?.name_raw()).into_owned());
         }
         let mut entry = |index: usize, read: fn(Lazy<'_>) -> io::Result<Value>| {
-            let document = Document::new(whole(archive.by_index(index)?, MOST_PIECE_BYTES)?);
+            let document = Document::new(whole(archive.by_index(index)?, MAX_PIECE_BYTES)?);
             (document.and_then(|document| read(document.root()?)))
                 .map_err(|error| io::Error::other(format!("in {}, {error}", names[index])))
         };
@@ -120,9 +120,9 @@ fn samples(
     let mut absent = 0;
     for id in planned {
         for epoch in 1..=epochs {
-            if absent > MOST_ABSENT {
+            if absent > MAX_ABSENT {
                 return Err(io::Error::other(format!(
-                    "over {MOST_ABSENT} of its planned samples are not in it"
+                    "over {MAX_ABSENT} of its planned samples are not in it"
                 )));
             } else if !present.contains(&(id_text(id), epoch)) {
                 absent += 1;

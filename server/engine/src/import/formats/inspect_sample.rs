@@ -6,14 +6,14 @@ use serde_json::{Value, json};
 use turnproof_domain::Target;
 
 use super::{Reading, items};
-use crate::import::json::MOST_LINE_BYTES;
+use crate::import::json::MAX_LINE_BYTES;
 use crate::import::mapping::reading_of;
-use crate::import::reading::Record;
-use crate::import::row::MOST_TURNS;
+use crate::import::reading::RawRow;
+use crate::import::row::MAX_TURNS;
 use crate::import::upload::too_large;
 use crate::table_row;
 
-const MOST_USER_MESSAGES: usize = 5000;
+const MAX_USER_MESSAGES: usize = 5000;
 
 pub fn read(
     number: usize,
@@ -22,16 +22,16 @@ pub fn read(
     reading: &mut Reading<'_>,
 ) -> io::Result<()> {
     let messages = items(&sample["messages"]);
-    if messages.iter().filter(|message| message["role"] == "user").count() > MOST_USER_MESSAGES {
-        return reading.refuse(number, format!("it has over {MOST_USER_MESSAGES} user messages"));
+    if messages.iter().filter(|message| message["role"] == "user").count() > MAX_USER_MESSAGES {
+        return reading.refuse(number, format!("it has over {MAX_USER_MESSAGES} user messages"));
     }
     // An attachment is stored once, however many messages refer to it.
     let kinds = messages.iter().flat_map(|message| [(message, "text"), (message, "reasoning")]);
     let bytes: usize =
         kinds.flat_map(|(message, kind)| parts(sample, message, kind)).map(str::len).sum();
-    if bytes > MOST_LINE_BYTES {
+    if bytes > MAX_LINE_BYTES {
         return reading
-            .refuse(number, too_large("its messages are", MOST_LINE_BYTES as u64).to_string());
+            .refuse(number, too_large("its messages are", MAX_LINE_BYTES as u64).to_string());
     }
     let mut turns = turns(sample);
     if sample["error"].is_null() {
@@ -57,7 +57,7 @@ pub fn read(
 }
 
 /// At least one. A turn's reply is the last before the user speaks again, past any tool calls.
-fn turns(sample: &Value) -> Vec<Record> {
+fn turns(sample: &Value) -> Vec<RawRow> {
     let mut exchanges: Vec<(Vec<String>, Vec<&Value>)> = vec![Default::default()];
     for message in items(&sample["messages"]) {
         let answered = exchanges.last().is_some_and(|(_, replies)| !replies.is_empty());
@@ -141,8 +141,8 @@ fn parts<'a>(
 
 /// A lone scorer's value is taken as the verdict: a list's by position, a map's by keys such as `t0`,
 /// and a single one for the last turn. Other scores are columns for the user to map.
-fn add_scores(number: usize, sample: &Value, turns: &mut Vec<Record>, reading: &mut Reading<'_>) {
-    let mut scores: Record = (sample["scores"].as_object().into_iter().flatten())
+fn add_scores(number: usize, sample: &Value, turns: &mut Vec<RawRow>, reading: &mut Reading<'_>) {
+    let mut scores: RawRow = (sample["scores"].as_object().into_iter().flatten())
         .map(|(scorer, score)| (scorer.clone(), score["value"].clone()))
         .collect();
     // Scorers that are named for turns are one scorer's map.
@@ -155,7 +155,7 @@ fn add_scores(number: usize, sample: &Value, turns: &mut Vec<Record>, reading: &
     }
     // A solver that keeps its turns out of the messages can still score each of them.
     let scored = scores.values().map(|value| items(value).len()).max().unwrap_or(0);
-    turns.resize(turns.len().max(scored.min(MOST_TURNS as usize + 1)), Record::new());
+    turns.resize(turns.len().max(scored.min(MAX_TURNS as usize + 1)), RawRow::new());
     let last = turns.len() - 1;
     for (scorer, value) in &scores {
         let keys = value.as_object().into_iter().flatten();

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Document, Format, Input, Reading, Shape, json_lines};
 use crate::import::lazy_json::Lazy;
-use crate::import::reading::{IDENTITY, Record};
+use crate::import::reading::{IDENTITY, RawRow};
 use crate::table_row;
 
 /// The keys under which an object may hold the rows.
@@ -31,7 +31,7 @@ impl Format for JsonDocument {
 pub fn each_row(
     input: &Input,
     reading: &mut Reading<'_>,
-    mut take: impl FnMut(usize, Record, &mut Reading<'_>) -> io::Result<()>,
+    mut take: impl FnMut(usize, RawRow, &mut Reading<'_>) -> io::Result<()>,
 ) -> io::Result<()> {
     let mut number = 0;
     for value in Document::of(input)?.values() {
@@ -49,18 +49,18 @@ pub fn each_row(
 }
 
 /// With what stands beside the rows and holds for each of them, such as the model.
-fn rows(value: Lazy<'_>) -> io::Result<(Vec<Lazy<'_>>, Record)> {
+fn rows(value: Lazy<'_>) -> io::Result<(Vec<Lazy<'_>>, RawRow)> {
     if value.is_list() {
-        return Ok((value.items()?, Record::new()));
+        return Ok((value.items()?, RawRow::new()));
     }
     let outer = value.object()?;
     Ok(match WRAPPERS.into_iter().find(|key| outer.get(key).is_list()) {
         Some(key) => (outer.get(key).items()?, table_row(outer.only(&IDENTITY)?)),
-        None => (vec![value], Record::new()),
+        None => (vec![value], RawRow::new()),
     })
 }
 
-pub fn with_shared(mut row: Record, shared: &Record) -> Record {
+pub fn with_shared(mut row: RawRow, shared: &RawRow) -> RawRow {
     for (name, value) in shared.iter().filter(|(name, _)| IDENTITY.contains(&name.as_str())) {
         row.entry(name).or_insert_with(|| value.clone());
     }

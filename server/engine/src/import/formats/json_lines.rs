@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::json_document::with_shared;
 use super::{Format, Input, Reading, Shape};
 use crate::export::{FORMAT, VERSION};
-use crate::import::json::{self, Lines, MOST_LINE_BYTES};
-use crate::import::reading::Record;
+use crate::import::json::{self, Lines, MAX_LINE_BYTES};
+use crate::import::reading::RawRow;
 use crate::table_row;
 
 pub struct JsonLines;
@@ -41,9 +41,9 @@ impl Format for JsonLines {
 pub fn each_line(
     input: &Input,
     reading: &mut Reading<'_>,
-    mut take: impl FnMut(usize, Record, &mut Reading<'_>) -> io::Result<()>,
+    mut take: impl FnMut(usize, RawRow, &mut Reading<'_>) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut lines = Lines::new(input.text()?, MOST_LINE_BYTES);
+    let mut lines = Lines::new(input.text()?, MAX_LINE_BYTES);
     while let Some((number, line)) = lines.next()? {
         let line = line.trim_ascii();
         match json::parse(line.strip_suffix(b",").unwrap_or(line)) {
@@ -63,7 +63,7 @@ pub fn each_line(
 pub fn each_record(
     input: &Input,
     reading: &mut Reading<'_>,
-    take: impl FnMut(usize, Record, &mut Reading<'_>) -> io::Result<()>,
+    take: impl FnMut(usize, RawRow, &mut Reading<'_>) -> io::Result<()>,
 ) -> io::Result<()> {
     match Shape::of(input, reading.options)? {
         Shape::Json { on_one_line: true, .. } => each_line(input, reading, take),
@@ -72,7 +72,7 @@ pub fn each_record(
 }
 
 /// A turn, or the header that begins an export.
-pub fn row(number: usize, record: Record, reading: &mut Reading<'_>) -> io::Result<()> {
+pub fn row(number: usize, record: RawRow, reading: &mut Reading<'_>) -> io::Result<()> {
     if record.get("format").is_none_or(|format| format != FORMAT) {
         return reading.record(number, record);
     }

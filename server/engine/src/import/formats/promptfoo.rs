@@ -11,14 +11,14 @@ use turnproof_domain::{Digest, Target};
 use super::{Document, Format, Input, Reading, Shape};
 use crate::import::lazy_json::Lazy;
 use crate::import::mapping::reading_of;
-use crate::import::reading::{Part, Record};
+use crate::import::reading::{Part, RawRow};
 use crate::table_row;
 
 /// The `failureReason` of a call that failed, as opposed to an assertion.
 const ERROR: u64 = 2;
 /// What a test's variables may say. One called `code` is the model's input, and not its answer.
 const FROM_VARIABLES: [&str; 6] = ["task_id", "turn", "suite", "instruction", "scope", "operation"];
-const MOST_RESULTS: usize = 500_000;
+const MAX_RESULTS: usize = 500_000;
 #[rustfmt::skip]
 const FIELDS: [&str; 13] = [
     "provider", "prompt", "promptId", "promptIdx", "testIdx", "testCase", "vars", "response",
@@ -52,8 +52,8 @@ impl Format for Promptfoo {
         for value in document.values() {
             for result in results_in(value?)? {
                 results.push((results.len() + 1, Cell::of(&needed(result)?), result));
-                if results.len() > MOST_RESULTS {
-                    return Err(io::Error::other(format!("it has over {MOST_RESULTS} results")));
+                if results.len() > MAX_RESULTS {
+                    return Err(io::Error::other(format!("it has over {MAX_RESULTS} results")));
                 }
             }
         }
@@ -169,7 +169,7 @@ fn model(provider: &Value) -> Option<&str> {
     label.or(provider["id"].as_str()).or(provider.as_str())
 }
 
-fn outcome(result: &Value) -> Record {
+fn outcome(result: &Value) -> RawRow {
     let (response, grading) = (&result["response"], &result["gradingResult"]);
     // Older versions give no reason, and set `error` for a failed assertion too.
     let failed_call = match &result["failureReason"] {

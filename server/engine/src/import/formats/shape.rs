@@ -12,11 +12,11 @@ use crate::KnownSuite;
 use crate::import::ImportOptions;
 use crate::import::json::{self, Lines};
 use crate::import::mapping::reading_of;
-use crate::import::reading::MOST_COLUMNS;
-use crate::import::upload::{Input, MOST_PIECE_BYTES, MOST_UNPACKED_BYTES, too_large, whole};
+use crate::import::reading::MAX_COLUMNS;
+use crate::import::upload::{Input, MAX_PIECE_BYTES, MAX_UNPACKED_BYTES, too_large, whole};
 
 /// No table or log packs this well, so a large part that does is made to exhaust memory.
-const MOST_PACKING_RATIO: u64 = 200;
+const MAX_PACKING_RATIO: u64 = 200;
 const LARGE_PART_BYTES: u64 = 32 << 20;
 
 pub enum Shape {
@@ -52,7 +52,7 @@ impl Shape {
         if start.contains(&0) {
             return Ok(Self::Binary);
         }
-        let mut lines = Lines::new(input.text()?, MOST_PIECE_BYTES);
+        let mut lines = Lines::new(input.text()?, MAX_PIECE_BYTES);
         let (_, first) = lines.next()?.ok_or_else(|| io::Error::other("it is empty"))?;
         let (suite, first_item) = (options.suite.as_deref(), first_item(input));
         let json = |keys: Keys, on_one_line, alone| {
@@ -72,7 +72,7 @@ impl Shape {
             // A broken first row is JSON Lines' to report.
             ([b'{', .., b'}'], _) => json(Keys::default(), true, false),
             ([b'{', ..], _) => json(
-                json::parse_unweighed(&whole(input.text()?, MOST_PIECE_BYTES)?).unwrap_or_default(),
+                json::parse_unweighed(&whole(input.text()?, MAX_PIECE_BYTES)?).unwrap_or_default(),
                 false,
                 false,
             ),
@@ -126,7 +126,7 @@ impl<'de> Visitor<'de> for Keys {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<Self, A::Error> {
         while let Some((key, IgnoredAny)) = fields.next_entry()? {
-            self.0.extend((self.0.len() < MOST_COLUMNS).then_some(key));
+            self.0.extend((self.0.len() < MAX_COLUMNS).then_some(key));
         }
         Ok(self)
     }
@@ -134,7 +134,7 @@ impl<'de> Visitor<'de> for Keys {
 
 /// Absent unless the file begins as a JSON list of objects.
 fn first_item(input: &Input) -> Option<Keys> {
-    let mut bytes = input.text().ok()?.take(MOST_PIECE_BYTES as u64);
+    let mut bytes = input.text().ok()?.take(MAX_PIECE_BYTES as u64);
     let mut marks = bytes.by_ref().bytes().map_while(Result::ok);
     marks.find(|byte| !byte.is_ascii_whitespace()).filter(|byte| *byte == b'[')?;
     serde_json::Deserializer::from_reader(bytes).into_iter().next()?.ok()
@@ -150,19 +150,18 @@ fn archive(input: &Input) -> io::Result<Shape> {
     for index in 0..archive.len() {
         let mut entry = archive.by_index(index)?;
         names.push(String::from_utf8_lossy(entry.name_raw()).into_owned());
-        let size =
-            io::copy(&mut entry.by_ref().take(MOST_PIECE_BYTES as u64 + 1), &mut io::sink())?;
+        let size = io::copy(&mut entry.by_ref().take(MAX_PIECE_BYTES as u64 + 1), &mut io::sink())?;
         total += size;
-        if size > MOST_PIECE_BYTES as u64 {
-            return Err(too_large("one of its parts unpacks to", MOST_PIECE_BYTES as u64));
+        if size > MAX_PIECE_BYTES as u64 {
+            return Err(too_large("one of its parts unpacks to", MAX_PIECE_BYTES as u64));
         } else if size
-            > LARGE_PART_BYTES.max(entry.compressed_size().saturating_mul(MOST_PACKING_RATIO))
+            > LARGE_PART_BYTES.max(entry.compressed_size().saturating_mul(MAX_PACKING_RATIO))
         {
             return Err(io::Error::other(format!(
-                "one of its parts unpacks to over {MOST_PACKING_RATIO} times its size"
+                "one of its parts unpacks to over {MAX_PACKING_RATIO} times its size"
             )));
-        } else if total > MOST_UNPACKED_BYTES {
-            return Err(too_large("it unpacks to", MOST_UNPACKED_BYTES));
+        } else if total > MAX_UNPACKED_BYTES {
+            return Err(too_large("it unpacks to", MAX_UNPACKED_BYTES));
         }
     }
     Ok(Shape::Archive(names))

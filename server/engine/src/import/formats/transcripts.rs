@@ -9,8 +9,8 @@ use turnproof_domain::{Digest, Target};
 
 use super::{Format, Input, Reading, Shape, items, json_lines};
 use crate::import::mapping::reading_of;
-use crate::import::reading::{IDENTITY, Record};
-use crate::import::row::MOST_TURNS;
+use crate::import::reading::{IDENTITY, RawRow};
+use crate::import::row::MAX_TURNS;
 use crate::table_row;
 
 const LISTS: [&str; 3] = ["messages", "conversations", "conversation"];
@@ -53,7 +53,7 @@ impl Format for Transcripts {
                 Err(why) => return reading.refuse(number, why),
             };
             let target = |name: &String| reading_of(name, &reading.options.mapping).0;
-            let (mut identity, rest): (Record, Record) = chat.into_iter().partition(|(name, _)| {
+            let (mut identity, rest): (RawRow, RawRow) = chat.into_iter().partition(|(name, _)| {
                 matches!(target(name), Target::Field(field) if IDENTITY.contains(&field))
             });
             let names = |field| {
@@ -91,7 +91,7 @@ impl Format for Transcripts {
                     format!("{:?} has {given} values for {wanted} turns", clipped(name, 60)),
                 );
             }
-            let (by_turn, mut overall): (Record, Record) =
+            let (by_turn, mut overall): (RawRow, RawRow) =
                 rest.into_iter().partition(|(name, value)| is_by_turn(name, value));
             let last = turns.len() - 1;
             for (index, turn) in turns.into_iter().enumerate() {
@@ -102,7 +102,7 @@ impl Format for Transcripts {
                 row.extend(if index == last {
                     std::mem::take(&mut overall)
                 } else {
-                    Record::new()
+                    RawRow::new()
                 });
                 row.extend(turn);
                 reading.record(number, row)?;
@@ -113,8 +113,8 @@ impl Format for Transcripts {
 }
 
 /// At least one. A turn's reply is the last text before the user speaks again, past any tool calls.
-fn turns(messages: &[Value]) -> Result<Vec<Record>, String> {
-    let mut exchanges: Vec<(Vec<String>, Option<Record>)> = Vec::new();
+fn turns(messages: &[Value]) -> Result<Vec<RawRow>, String> {
+    let mut exchanges: Vec<(Vec<String>, Option<RawRow>)> = Vec::new();
     for message in messages {
         let role = message["role"]
             .as_str()
@@ -138,8 +138,8 @@ fn turns(messages: &[Value]) -> Result<Vec<Record>, String> {
             ));
         }
         if exchanges.last().is_none_or(|(_, reply)| is_users && reply.is_some()) {
-            if exchanges.len() == MOST_TURNS as usize {
-                return Err(format!("it has over {MOST_TURNS} turns"));
+            if exchanges.len() == MAX_TURNS as usize {
+                return Err(format!("it has over {MAX_TURNS} turns"));
             }
             exchanges.push(Default::default());
         }
@@ -154,7 +154,7 @@ fn turns(messages: &[Value]) -> Result<Vec<Record>, String> {
         reply.extend(verdicts.filter_map(|name| Some((name.into(), message.get(name)?.clone()))));
     }
     let turn =
-        |(asked, reply): (Vec<String>, Option<Record>)| {
+        |(asked, reply): (Vec<String>, Option<RawRow>)| {
             let mut turn = table_row(json!({"instruction": asked.join("\n\n")}));
             turn.extend(reply.unwrap_or_else(|| {
                 table_row(json!({"error": "the transcript has no reply to it"}))

@@ -9,13 +9,13 @@ use serde_json::Value;
 use turnproof_domain::SheetPreview;
 
 use super::{Format, Input, Reading, Shape};
-use crate::import::json::MOST_LINE_BYTES;
-use crate::import::reading::{MOST_COLUMNS, Part};
+use crate::import::json::MAX_LINE_BYTES;
+use crate::import::reading::{MAX_COLUMNS, Part};
 use crate::import::table::{Cells, HEADER_DEPTH, Table, header_score, heads_turns};
 use crate::import::upload::{Seekable, too_large};
 
 /// A cell can refer to a text that is stored once, so a workbook's size says little about this.
-const MOST_TEXT_BYTES: usize = 1 << 30;
+const MAX_TEXT_BYTES: usize = 1 << 30;
 
 struct Book {
     file: Xlsx<Box<dyn Seekable>>,
@@ -120,13 +120,13 @@ fn each_row(
         let bytes = value.as_str().map_or(0, str::len);
         row_bytes = (row, bytes + if row_bytes.0 == row { row_bytes.1 } else { 0 });
         book.text_bytes += bytes;
-        if row_bytes.1 > MOST_LINE_BYTES {
+        if row_bytes.1 > MAX_LINE_BYTES {
             return Err(too_large(
                 &format!("row {} is", u64::from(row) + 1),
-                MOST_LINE_BYTES as u64,
+                MAX_LINE_BYTES as u64,
             ));
-        } else if book.text_bytes > MOST_TEXT_BYTES {
-            return Err(too_large("the text of its cells is", MOST_TEXT_BYTES as u64));
+        } else if book.text_bytes > MAX_TEXT_BYTES {
+            return Err(too_large("the text of its cells is", MAX_TEXT_BYTES as u64));
         }
         cells.resize(cells.len().max(column + 1), Value::Null);
         cells[column] = value;
@@ -147,7 +147,7 @@ fn each_row(
                 put(&mut cells, row, *column, value.clone())
             })?;
         }
-        let at = MOST_COLUMNS.min(column as usize);
+        let at = MAX_COLUMNS.min(column as usize);
         merged.extend(last_rows.get(&(row, column)).map(|last| (at, (value.clone(), *last))));
         put(&mut cells, row, at, value)?;
     }

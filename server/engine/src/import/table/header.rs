@@ -12,7 +12,7 @@ use crate::import::fields::{Cell, text_of};
 use crate::import::mapping::{self, reading_of};
 use crate::import::reading::Reading;
 
-const LONGEST_NAME: usize = 1000;
+const MAX_NAME: usize = 1000;
 
 type Chosen = BTreeMap<String, Target>;
 
@@ -99,7 +99,7 @@ pub fn filled(cells: &[Value]) -> usize {
 }
 
 fn targets(cells: &[Value], chosen: &Chosen) -> BTreeSet<Target> {
-    let names = cells.iter().filter_map(text_of).filter(|name| name.len() < LONGEST_NAME);
+    let names = cells.iter().filter_map(text_of).filter(|name| name.len() < MAX_NAME);
     names.map(|name| reading_of(&name, chosen).0).filter(|one| *one != Target::Ignore).collect()
 }
 
@@ -132,7 +132,7 @@ fn column_names(header: &Cells) -> Vec<String> {
     let name = |(position, cell): (usize, &Value)| {
         let name = match cell {
             Value::Null => format!("column {}", position + 1),
-            Value::String(text) => clipped(text.trim(), LONGEST_NAME),
+            Value::String(text) => clipped(text.trim(), MAX_NAME),
             other => text_of(other).unwrap_or_default().into_owned(),
         };
         // Twins keep their meaning, so that a clash between them is found.

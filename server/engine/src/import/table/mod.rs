@@ -11,8 +11,8 @@ use turnproof_domain::Target;
 
 use super::fields::{Cell, Fields};
 use super::passed_over::Choice;
-use super::reading::{IDENTITY, MOST_COLUMNS, Reading, Record};
-use super::row::MOST_TURNS;
+use super::reading::{IDENTITY, MAX_COLUMNS, RawRow, Reading};
+use super::row::MAX_TURNS;
 use aside::Aside;
 use header::Header;
 pub use header::{header_score, heads_turns};
@@ -20,7 +20,7 @@ pub use header::{header_score, heads_turns};
 /// How far down a header is looked for, in rows that hold something.
 pub const HEADER_DEPTH: usize = 30;
 /// The search for a header ends sooner if the rows that wait for it hold this much text.
-const MOST_WAITING_BYTES: usize = 16 << 20;
+const MAX_WAITING_BYTES: usize = 16 << 20;
 
 /// An empty cell is null.
 pub type Cells = Vec<Value>;
@@ -45,8 +45,8 @@ impl Table {
         cells: Cells,
         reading: &mut Reading<'_>,
     ) -> io::Result<()> {
-        if cells.len() > MOST_COLUMNS {
-            return Err(io::Error::other(format!("row {number} has over {MOST_COLUMNS} columns")));
+        if cells.len() > MAX_COLUMNS {
+            return Err(io::Error::other(format!("row {number} has over {MAX_COLUMNS} columns")));
         }
         // A Markdown table has a rule under its header, and perhaps a fence around it.
         let is_blank = |cell: &Value| {
@@ -64,7 +64,7 @@ impl Table {
             Some(chosen) => number >= chosen as usize,
             None => self.waiting.len() == HEADER_DEPTH,
         };
-        if self.header.is_some() || has_seen_enough || bytes > MOST_WAITING_BYTES {
+        if self.header.is_some() || has_seen_enough || bytes > MAX_WAITING_BYTES {
             self.flush(reading)?;
         }
         Ok(())
@@ -132,7 +132,7 @@ impl Table {
             alone
                 .values
                 .insert("turn", (String::new(), cells.get(header.column("turn")?)?.clone()));
-            alone.count("turn", MOST_TURNS.into()).ok()?
+            alone.count("turn", MAX_TURNS.into()).ok()?
         };
         let mut identity = IDENTITY.into_iter().filter_map(|field| header.column(field));
         header.column("task_id").is_some()
@@ -193,5 +193,5 @@ fn record(
             }
         }
     }
-    reading.record(number, names.iter().cloned().zip(cells).collect::<Record>())
+    reading.record(number, names.iter().cloned().zip(cells).collect::<RawRow>())
 }

@@ -9,7 +9,7 @@ use super::{Reply, items, joined, merge, string};
 /// The later version takes no temperature, and compatible servers know this one.
 pub const VERSION: &str = "2023-06-01";
 /// Anthropic's SDK streams above this, since a longer reply may outlast an idle connection.
-const MOST_UNSTREAMED_TOKENS: u32 = 21_333;
+const MAX_UNSTREAMED_TOKENS: u32 = 21_333;
 
 pub fn request(settings: &ModelSettings, messages: &[Message]) -> Value {
     let (system, turns): (Vec<_>, Vec<_>) =
@@ -22,7 +22,7 @@ pub fn request(settings: &ModelSettings, messages: &[Message]) -> Value {
     if let Some(temperature) = settings.temperature {
         body["temperature"] = json!(temperature);
     }
-    if most > MOST_UNSTREAMED_TOKENS {
+    if most > MAX_UNSTREAMED_TOKENS {
         body["stream"] = json!(true);
     }
     // All up to the mark is cached, and the next turn begins with just that.

@@ -14,7 +14,7 @@ from .values import show
 REFERENCE_SECONDS = 60.0
 
 
-class BrokenTask(Exception):
+class InvalidTaskError(Exception):
     """The task is at fault, not the candidate and not the sandbox."""
 
 
@@ -35,13 +35,13 @@ def prepare(test: dict[str, Any], jail: Jail) -> tuple[float, bytes]:
         calls = ((arguments, EITHER) for arguments in inputs)
         session = Session(jail, test["reference"], test["entry_point"], calls)
     except Stopped as stop:
-        raise BrokenTask(f"the reference {stop}") from None
+        raise InvalidTaskError(f"the reference {stop}") from None
     for arguments in inputs:
         try:
             result = session.next(REFERENCE_SECONDS, lambda digest: digest is None)
             floats = result.has_value and wants_tolerance(result.value())
         except Stopped as stop:
-            raise BrokenTask(f"on {show_arguments(arguments)}, the reference {stop}") from None
+            raise InvalidTaskError(f"on {show_arguments(arguments)}, the reference {stop}") from None
         cases.append((arguments, result.seconds, result.digest, result.data, floats))
     return sum(case[1] for case in cases), marshal.dumps(cases)
 
@@ -56,12 +56,12 @@ def show_arguments(arguments: bytes) -> str:
 
 def _inputs(test: dict[str, Any]) -> list[bytes]:
     if test["oracle"] and test["oracle"] not in ORACLES:
-        raise BrokenTask(f"there is no oracle named {test['oracle']!r}")
+        raise InvalidTaskError(f"there is no oracle named {test['oracle']!r}")
     try:
         convert = CONVERSIONS[test["conversion"]] if test["conversion"] else list
         inputs = json.loads(test["inputs"])
         if not all(isinstance(arguments, list) for arguments in inputs):
-            raise BrokenTask("each input must be a list of arguments, as in [[1], [2]]")
+            raise InvalidTaskError("each input must be a list of arguments, as in [[1], [2]]")
         return [marshal.dumps(convert(arguments)) for arguments in inputs]
     except (KeyError, IndexError, TypeError, ValueError, RecursionError) as error:
-        raise BrokenTask(f"its inputs cannot be read: {error!r}") from None
+        raise InvalidTaskError(f"its inputs cannot be read: {error!r}") from None

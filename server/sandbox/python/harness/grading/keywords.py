@@ -9,7 +9,7 @@ from typing import Any
 from ..isolation.jail import Jail, Stopped
 from . import keyword_case
 from .caller import VALUE
-from .cases import BrokenTask
+from .cases import InvalidTaskError
 from .examiner import MAX_FAILURES_SHOWN
 from .session import Session
 
@@ -40,7 +40,7 @@ def vet(jail: Jail, entry_point: str, setup: str, testcases: str, packages: list
     except Stopped as stop:
         problem = f"loading its tests {stop}"
     if problem:
-        raise BrokenTask(problem)
+        raise InvalidTaskError(problem)
 
 
 def _call(jail: Jail, name: str, arguments: list[Any]) -> Any:

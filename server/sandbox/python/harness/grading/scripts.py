@@ -14,7 +14,7 @@ from typing import Any
 from ..isolation.jail import Jail, Stopped
 from . import file_case, script_case
 from .caller import VALUE
-from .cases import BrokenTask
+from .cases import InvalidTaskError
 from .examiner import CHECK_SECONDS, MAX_FAILURES_SHOWN
 from .session import Session
 from .values import clip
@@ -29,7 +29,7 @@ def case_names(tests: str) -> list[str]:
     try:
         body = ast.parse(tests).body
     except (SyntaxError, ValueError, RecursionError) as error:
-        raise BrokenTask(f"its test code does not parse: {error}") from None
+        raise InvalidTaskError(f"its test code does not parse: {error}") from None
     names: list[str] = []
     for node in body:
         for member in node.body if isinstance(node, ast.ClassDef) else [node]:
@@ -39,7 +39,7 @@ def case_names(tests: str) -> list[str]:
             parameters = len(member.args.args) - len(member.args.defaults) - bool(owner)
             if member.name.startswith("test"):
                 if parameters > 0 or isinstance(member, ast.AsyncFunctionDef):
-                    raise BrokenTask(f"{member.name} must be a plain function without parameters")
+                    raise InvalidTaskError(f"{member.name} must be a plain function without parameters")
                 names.append(owner + member.name)
             elif (owner, member.name, parameters) == ("", script_case.CHECK, 1):
                 names.append(member.name)
@@ -100,10 +100,10 @@ def vet_tests(jail: Jail, entry_point: str, tests: str) -> None:
     stub = f"def {entry_point}(*arguments, **options): pass"
     failures = run_tests(jail, stub, entry_point, tests)["failures"]
     if not failures:
-        raise BrokenTask(f"its test code passes even when {entry_point} does nothing")
+        raise InvalidTaskError(f"its test code passes even when {entry_point} does nothing")
     for failure in failures:
         if failure["actual"].startswith(tuple(f"raised {name}" for name in SCRIPT_ERRORS)):
-            raise BrokenTask(f"its test code {failure['actual']}")
+            raise InvalidTaskError(f"its test code {failure['actual']}")
 
 
 def _validate_names(entry_point: str, tests: str) -> None:
@@ -111,10 +111,10 @@ def _validate_names(entry_point: str, tests: str) -> None:
     try:
         module = symtable.symtable(tests, "tests", "exec")
     except (SyntaxError, ValueError, RecursionError) as error:
-        raise BrokenTask(f"its test code does not parse: {error}") from None
+        raise InvalidTaskError(f"its test code does not parse: {error}") from None
     own = {s.get_name() for s in module.get_symbols() if s.is_assigned() or s.is_imported()}
     if entry_point in own:
-        raise BrokenTask(f"its test code defines {entry_point}, so no candidate would be tested")
+        raise InvalidTaskError(f"its test code defines {entry_point}, so no candidate would be tested")
     if "import *" in tests:
         return
     scopes = [module]
@@ -124,4 +124,4 @@ def _validate_names(entry_point: str, tests: str) -> None:
         used |= {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_referenced()}
         own |= {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_assigned()}
     if unknown := sorted(used - own - {entry_point, *dir(builtins)}):
-        raise BrokenTask(f"its test code uses {unknown[0]}, and neither imports nor defines it")
+        raise InvalidTaskError(f"its test code uses {unknown[0]}, and neither imports nor defines it")

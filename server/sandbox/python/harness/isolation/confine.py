@@ -24,7 +24,7 @@ LARGE_SCRATCH = "size=256m,nr_inodes=32768"
 
 
 @dataclass(frozen=True)
-class Walls:
+class IsolationConfig:
     # Seccomp programs; `seccomp.rs` says why there are two.
     jailer_filter: bytes
     jail_filter: bytes
@@ -32,19 +32,19 @@ class Walls:
     scratch: str
 
 
-def confine_jailer(walls: Walls) -> None:
+def confine_jailer(isolation: IsolationConfig) -> None:
     """The part that every jail can inherit, so that it is paid for once."""
     os.environ.clear()
     # Left alone, numpy starts a thread for every core.
     os.putenv("OPENBLAS_NUM_THREADS", "1")
     namespaces.forgo_new_privileges()
-    namespaces.install_filter(walls.jailer_filter)
+    namespaces.install_filter(isolation.jailer_filter)
 
 
-def confine_jail(walls: Walls, channel: int) -> None:
+def confine_jail(isolation: IsolationConfig, channel: int) -> None:
     """Leave this process with `channel`, an empty /tmp, and nothing shared with any other."""
     namespaces.unshare(namespaces.NEWNS | namespaces.NEWIPC)
-    namespaces.mount_empty("/tmp", walls.scratch, writable=True)
+    namespaces.mount_empty("/tmp", isolation.scratch, writable=True)
     namespaces.mount_empty("/proc", "size=4k", writable=False)
     os.chdir("/tmp")
     os.setsid()
@@ -61,4 +61,4 @@ def confine_jail(walls: Walls, channel: int) -> None:
     os.closerange(channel + 1, 1 << 16)
     for kind, most in LIMITS.items():
         cap(kind, most)
-    namespaces.install_filter(walls.jail_filter)
+    namespaces.install_filter(isolation.jail_filter)

@@ -50,8 +50,8 @@ class Jail:
             self.close()
             raise OSError(f"a process could not be isolated: {greeting or 'it ended'}")
         self._stat = f"/proc/{greeting}/stat"
-        patience = struct.pack("ll", SEND_SECONDS, 0)
-        channel.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, patience)
+        send_timeout = struct.pack("ll", SEND_SECONDS, 0)
+        channel.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, send_timeout)
 
     def send(self, message: Any) -> None:
         data = marshal.dumps(message)
@@ -64,13 +64,13 @@ class Jail:
             # The process has gone, and the next receive says so.
             pass
 
-    def receive(self, cpu_seconds: float, most_bytes: int) -> list[Any]:
+    def receive(self, cpu_seconds: float, max_bytes: int) -> list[Any]:
         """The next message, if it comes within the CPU time. Load on the host does not count."""
         searched = 0
         started: float | None = None
         while (end := self._unread.find(b"\n", searched)) < 0:
             searched = len(self._unread)
-            if searched > most_bytes:
+            if searched > max_bytes:
                 raise Stopped("crash", "flooded the grader with output")
             used = time.clock_gettime(self._clock)
             started = used if started is None else started

@@ -6,7 +6,7 @@ import socket
 
 from ..grading.caller import serve_calls
 from . import namespaces
-from .confine import Walls, confine_jail, confine_jailer
+from .confine import IsolationConfig, confine_jail, confine_jailer
 from .jail import Jail
 
 # An order is a process id: that of a jail to clear away, or this, to make one.
@@ -17,7 +17,7 @@ PID_BYTES = 4
 class Jailer:
     """A supervisor's handle on its jailer, which it must make before it reads any job."""
 
-    def __init__(self, walls: Walls, server: socket.socket) -> None:
+    def __init__(self, isolation: IsolationConfig, server: socket.socket) -> None:
         self._server = server
         self._orders, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         if os.fork() == 0:
@@ -25,8 +25,8 @@ class Jailer:
                 # So that the server learns of it when the supervisor ends, and so does this.
                 server.close()
                 self._orders.close()
-                confine_jailer(walls)
-                _obey(theirs, walls)
+                confine_jailer(isolation)
+                _serve_requests(theirs, isolation)
             finally:
                 os._exit(0)
         theirs.close()
@@ -46,7 +46,7 @@ class Jailer:
         return Jail(pid, socket.socket(fileno=descriptors[0]), self._server, end)
 
 
-def _obey(orders: socket.socket, walls: Walls) -> None:
+def _serve_requests(orders: socket.socket, isolation: IsolationConfig) -> None:
     while order := orders.recv(PID_BYTES):
         if (pid := int.from_bytes(order, "little")) != NEW_JAIL:
             # Not before it is asked, so that the id names no other process while it is in use.
@@ -55,30 +55,30 @@ def _obey(orders: socket.socket, walls: Walls) -> None:
         try:
             outside, inside = socket.socketpair()
             with outside, inside:
-                pid = _fork(inside, walls)
+                pid = _fork(inside, isolation)
                 socket.send_fds(orders, [pid.to_bytes(PID_BYTES, "little")], [outside.fileno()])
         except OSError as error:
             orders.send(str(error).encode())
 
 
-def _fork(channel: socket.socket, walls: Walls) -> int:
+def _fork(channel: socket.socket, isolation: IsolationConfig) -> int:
     namespaces.unshare(namespaces.NEWPID)
     try:
         if (pid := namespaces.bare_fork()) == 0:
             try:
-                _inhabit(channel, walls)
+                _run_jail(channel, isolation)
             finally:
                 os._exit(1)
         return pid
     finally:
-        namespaces.return_to(walls.pid_namespace)
+        namespaces.return_to(isolation.pid_namespace)
 
 
-def _inhabit(channel: socket.socket, walls: Walls) -> None:
+def _run_jail(channel: socket.socket, isolation: IsolationConfig) -> None:
     """Greets with its number in /proc, or else with why it could not be confined."""
     try:
         own_folder = os.readlink(b"/proc/self")
-        confine_jail(walls, channel.fileno())
+        confine_jail(isolation, channel.fileno())
     except OSError as error:
         channel.sendall(str(error).encode())
         return

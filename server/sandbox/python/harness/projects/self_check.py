@@ -5,7 +5,7 @@ import contextlib
 import re
 from collections.abc import Callable
 
-from ..grading.cases import BrokenTask
+from ..grading.cases import InvalidTaskError
 from ..isolation.jail import Jail, Stopped
 from .pytest_case import Event
 from .trial import Trial, passes
@@ -20,7 +20,7 @@ INTROSPECTION = re.compile(
 
 
 def vet(trial: Trial, new_jail: Callable[[], Jail], kind: str) -> str:
-    """Returns the reference, or raises BrokenTask with the reason."""
+    """Returns the reference, or raises InvalidTaskError with the reason."""
 
     def attempt(code: str, *, watch: bool = False) -> list[Event]:
         with contextlib.closing(new_jail()) as jail:
@@ -43,26 +43,26 @@ def vet(trial: Trial, new_jail: Callable[[], Jail], kind: str) -> str:
     try:
         events = attempt(reference, watch=trial.added is not None)
     except (Stopped, ValueError) as error:
-        raise BrokenTask(f"it cannot be run with the project's own function: {error}") from None
+        raise InvalidTaskError(f"it cannot be run with the project's own function: {error}") from None
     if trial.added is None:
         if not passes(events):
             message = next(
                 (str(one["said"]) for one in events if "said" in one), "its tests do not all run"
             )
-            raise BrokenTask(
+            raise InvalidTaskError(
                 f"the project's own function fails its tests in the sandbox: {message}"
             )
     elif reason := _unsound_reason(events, trial.name, trial.added):
-        raise BrokenTask(reason)
+        raise InvalidTaskError(reason)
     if kind in STYLE_KINDS:
         if not (
             passes(events)
             or passes_with("pass")
             or passes_with('"""Do nothing."""', any_arguments=True)
         ):
-            raise BrokenTask("it fails even the simplest function")
+            raise InvalidTaskError("it fails even the simplest function")
     elif kind != SIGNATURE_KIND and passes_with("pass"):
-        raise BrokenTask("it passes with an empty body")
+        raise InvalidTaskError("it passes with an empty body")
     return reference
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..grading.caller import VALUE
-from ..grading.cases import BrokenTask
+from ..grading.cases import InvalidTaskError
 from ..grading.examiner import CHECK_SECONDS, MAX_FAILURES_SHOWN
 from ..grading.session import Session
 from ..grading.values import clip
@@ -35,14 +35,14 @@ class Trial:
         try:
             return Path(self.folder, "tree", file).read_text(encoding="utf-8")
         except OSError:
-            raise BrokenTask(f"the project's archive has no file {file}") from None
+            raise InvalidTaskError(f"the project's archive has no file {file}") from None
 
     def original(self) -> Function:
         """Returns the function from the archive, since the benchmark's copy can be truncated."""
         nodes = ast.walk(ast.parse(self.read(self.file)))
         found = [node for node in nodes if isinstance(node, Function) and node.name == self.name]
         if not found:
-            raise BrokenTask(f"{self.file} defines no function named {self.name}")
+            raise InvalidTaskError(f"{self.file} defines no function named {self.name}")
         return min(found, key=lambda node: abs(node.lineno - self.line))
 
     def run(self, jail: Jail, code: str, *, watch: bool = False) -> list[Event]:
@@ -57,7 +57,7 @@ class Trial:
             try:
                 edits[file], node = add_test(self.read(file), ids[0], self.added)
             except ValueError as error:
-                raise BrokenTask(f"it cannot be added to the project's tests: {error}") from None
+                raise InvalidTaskError(f"it cannot be added to the project's tests: {error}") from None
             ids = [node]
         arguments = [self.folder, self.roots, edits, ids, [self.file, self.name] if watch else None]
         runner = f"from {pytest_case.__name__} import run"

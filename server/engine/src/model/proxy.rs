@@ -2,22 +2,22 @@
 
 use std::time::Duration;
 
-use hyper::{HeaderMap, Response, Uri};
+use hyper::{HeaderMap, Uri};
 use serde_json::{Map, Value};
 use turnproof_domain::{Ending, Provider, Usage};
 
-use super::answer::{self, Answer};
-use super::{Fault, MOST_ANSWER_BYTES, Model, Reply, http, wire};
-use crate::error::root_cause;
+use super::response::{self, Response};
+use super::{Fault, MAX_ANSWER_BYTES, Model, Reply, http, wire};
+use crate::model::http::root_cause;
 
 const HEADERS_SENT: [&str; 4] = ["accept", "anthropic-version", "anthropic-beta", "openai-beta"];
 const HEADERS_RETURNED: [&str; 3] = ["content-type", "retry-after", "retry-after-ms"];
 
-pub enum Trouble {
+pub enum RelayError {
     Fault(Fault),
     Ended(Ending, String),
     /// The request itself was at fault.
-    OwnDoing(String),
+    BadRequest(String),
 }
 
 impl Model {
@@ -42,12 +42,12 @@ impl Model {
     }
 
     /// Whichever model it names, it gets the run's. A streamed answer is handed over whole.
-    pub async fn pass_on(
+    pub async fn proxy(
         &self,
         address: &str,
         headers: &HeaderMap,
         mut body: Map<String, Value>,
-    ) -> (Option<Response<String>>, Result<Usage, Trouble>) {
+    ) -> (Option<hyper::Response<String>>, Result<Usage, RelayError>) {
         let (mut sent, key) = (self.settings().clone(), self.key.as_ref());
         if sent.endpoint.provider != Provider::Gemini {
             body.insert("model".into(), sent.model.clone().into());
@@ -62,7 +62,7 @@ impl Model {
             Ok::<_, String>((
                 response.status(),
                 response.headers().clone(),
-                http::body(response, MOST_ANSWER_BYTES).await?,
+                http::body(response, MAX_ANSWER_BYTES).await?,
             ))
         };
         let (status, headers, body) = match exchange.await {
@@ -70,7 +70,7 @@ impl Model {
             Err(why) => {
                 return (
                     None,
-                    Err(Trouble::Fault(Fault::Passing(format!(
+                    Err(RelayError::Fault(Fault::Transient(format!(
                         "no answer from {}: {why}",
                         sent.endpoint.base_url
                     )))),
@@ -81,15 +81,16 @@ impl Model {
         key.inspect(|key| key.blank_text(&mut body));
         // These are the agent's to set, so no complaint about them is ours to act on.
         (sent.temperature, sent.max_tokens, sent.asks_for_caching) = (None, None, false);
-        let used =
-            match wire::account(sent.endpoint.provider, &body).filter(|_| status.is_success()) {
-                Some((usage, served)) => {
-                    self.note_served(served.as_deref());
-                    Ok(usage)
-                }
-                None => Err(trouble(answer::read(status.as_u16(), &headers, &body, &sent, key))),
-            };
-        let mut response = Response::new(body);
+        let used = match wire::account(sent.endpoint.provider, &body)
+            .filter(|_| status.is_success())
+        {
+            Some((usage, served)) => {
+                self.note_served(served.as_deref());
+                Ok(usage)
+            }
+            None => Err(relay_error(response::read(status.as_u16(), &headers, &body, &sent, key))),
+        };
+        let mut response = hyper::Response::new(body);
         (*response.status_mut(), *response.headers_mut()) =
             (status, only(&HEADERS_RETURNED, &headers));
         (Some(response), used)
@@ -104,16 +105,16 @@ fn only(names: &[&str], headers: &HeaderMap) -> HeaderMap {
         .collect()
 }
 
-fn trouble(answer: Answer) -> Trouble {
+fn relay_error(answer: Response) -> RelayError {
     match answer {
-        Answer::Reply(Reply { ending: Some(ending), error: Some(why), .. }) => {
-            Trouble::Ended(ending, why)
+        Response::Reply(Reply { ending: Some(ending), error: Some(why), .. }) => {
+            RelayError::Ended(ending, why)
         }
-        Answer::Blocked(why) | Answer::Forbidden(why) => Trouble::Fault(Fault::Lasting(why)),
-        Answer::Retry { why, .. } => Trouble::Fault(Fault::Passing(why)),
-        Answer::Rejected(why) | Answer::NoRoom(why) => Trouble::OwnDoing(why),
-        Answer::Reply(_) | Answer::Adapt(_) => {
-            Trouble::Fault(Fault::Passing("the answer could not be read".into()))
+        Response::Blocked(why) | Response::Forbidden(why) => RelayError::Fault(Fault::Fatal(why)),
+        Response::Retry { why, .. } => RelayError::Fault(Fault::Transient(why)),
+        Response::Rejected(why) | Response::NoRoom(why) => RelayError::BadRequest(why),
+        Response::Reply(_) | Response::Adapt(_) => {
+            RelayError::Fault(Fault::Transient("the answer could not be read".into()))
         }
     }
 }

@@ -7,7 +7,7 @@ use tokio::process::Command;
 
 use crate::Python;
 
-const LAUNCHER: &str = include_str!("../python/enclosure.py");
+const LAUNCHER: &str = include_str!("../python/agent_launcher.py");
 const SYSTEM: [&str; 9] = [
     "/usr",
     "/bin",
@@ -21,7 +21,7 @@ const SYSTEM: [&str; 9] = [
 ];
 const SOCKET: &str = "/run/relay";
 
-pub struct Enclosure<'a> {
+pub struct AgentSandbox<'a> {
     pub python: &'a Python,
     /// The only folders that outlast a call.
     pub work: &'a Path,
@@ -34,8 +34,8 @@ pub struct Enclosure<'a> {
     pub hidden: &'a [PathBuf],
 }
 
-impl Enclosure<'_> {
-    /// On the enclosure's own loopback interface.
+impl AgentSandbox<'_> {
+    /// On the sandbox's own loopback interface.
     pub const PORT: u16 = 8471;
 
     /// The caller adds the agent's arguments and environment. Killing this ends all that it started.

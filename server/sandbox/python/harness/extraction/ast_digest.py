@@ -8,7 +8,7 @@ import re
 _INTROSPECTION = re.compile(r"inspect|traceback|linecache|lineno|_getframe|__code__|co_\w+|f_back")
 
 
-def substance(code: str) -> str | None:
+def ast_digest(code: str) -> str | None:
     """Returns the digest, or None if the code does not parse or may inspect its own source.
 
     Docstrings affect the digest, since a program can read its own.

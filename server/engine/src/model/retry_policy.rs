@@ -2,21 +2,21 @@
 
 use std::time::Duration;
 
-use super::answer::Cause;
+use super::response::Cause;
 
 const FIRST_WAIT: Duration = Duration::from_millis(250);
 /// Asked to wait longer than this, a run pauses instead.
-pub const LONGEST_HINT: Duration = Duration::from_secs(120);
+pub const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 
 /// Counts one call's failed tries.
-pub struct Patience {
+pub struct RetryPolicy {
     tried: u32,
     timeouts: u32,
     /// A test has a person waiting, and a wrong address is its likeliest fault.
     is_test: bool,
 }
 
-impl Patience {
+impl RetryPolicy {
     pub fn new(is_test: bool) -> Self {
         Self { tried: 0, timeouts: 0, is_test }
     }
@@ -50,8 +50,8 @@ mod tests {
 
     fn waits(cause: Cause, hint: Option<Duration>) -> Vec<Duration> {
         fastrand::seed(1);
-        let mut patience = Patience::new(false);
-        std::iter::from_fn(|| patience.after(cause, hint)).collect()
+        let mut retry_policy = RetryPolicy::new(false);
+        std::iter::from_fn(|| retry_policy.after(cause, hint)).collect()
     }
 
     #[test]

@@ -5,30 +5,30 @@ use std::sync::Arc;
 use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 use turnproof_domain::{Run, RunId};
-use turnproof_engine::{Actor, Engine, Lease, NewBudget, Result};
+use turnproof_engine::{Actor, Engine, NewBudget, Result, RunDriver};
 
 type Driving = (RunId, JoinHandle<()>);
 
 #[derive(Clone)]
-pub struct Driver {
+pub struct BackgroundRuns {
     engine: Engine,
     driving: Arc<Mutex<Vec<Driving>>>,
 }
 
-impl Driver {
+impl BackgroundRuns {
     pub fn new(engine: Engine) -> Self {
         Self { engine: engine.acting_as(Actor::Server), driving: Arc::default() }
     }
 
     /// Holds a run's conversations in the background.
-    pub async fn drive(&self, lease: Lease) -> Result<Run> {
-        let run = lease.run().clone();
+    pub async fn drive(&self, driver: RunDriver) -> Result<Run> {
+        let run = driver.run().clone();
         self.engine.store().keep_going(&run.id).await?;
         let mut driving = self.driving.lock().await;
         driving.retain(|(_, task)| !task.is_finished());
         let id = run.id.clone();
         let task = tokio::spawn(async move {
-            if let Err(error) = lease.drive().await {
+            if let Err(error) = driver.drive().await {
                 tracing::error!("run {id} stopped: {error}");
             }
         });

@@ -1,7 +1,7 @@
 //! The conversations in which two runs scored differently.
 
 use leptos::prelude::*;
-use turnproof_domain::Parting;
+use turnproof_domain::Divergence;
 use turnproof_domain::metrics::Metric;
 
 use super::Evidence;
@@ -15,13 +15,13 @@ const SHOWN_AT_FIRST: usize = 10;
 const SHOWN_IN_A_RECORD: usize = 40;
 
 impl Evidence<'_> {
-    pub(super) fn partings(&self) -> AnyView {
+    pub(super) fn divergences(&self) -> AnyView {
         let (both, is_mst) = (self.both, self.both.metric == Metric::Mst);
         let score = |score: u32, of| match both.metric {
             Metric::CorrectSecure => if score > 0 { "Yes" } else { "No" }.into(),
             _ => count_of(score, of),
         };
-        let row = |one: &Parting| {
+        let row = |one: &Divergence| {
             let broke = if one.a < one.b { &both.a } else { &both.b };
             let story = match one.turn {
                 _ if both.metric == Metric::CorrectSecure => {
@@ -43,9 +43,11 @@ impl Evidence<'_> {
                 </tr>
             }
         };
-        let table = |label, partings: &[Parting]| {
-            let (head, rows) =
-                (self.head("Task", &["Where they part"]), partings.iter().map(row).collect_view());
+        let table = |label, divergences: &[Divergence]| {
+            let (head, rows) = (
+                self.head("Task", &["Where they part"]),
+                divergences.iter().map(row).collect_view(),
+            );
             view! {
                 <Table label=label head=head class="wide dense fits partings">
                     {rows}
@@ -53,9 +55,9 @@ impl Evidence<'_> {
             }
         };
         let shown = if is_frozen() { SHOWN_IN_A_RECORD } else { SHOWN_AT_FIRST };
-        let (first, rest) = both.partings.split_at(both.partings.len().min(shown));
+        let (first, rest) = both.divergences.split_at(both.divergences.len().min(shown));
         let cut = (!rest.is_empty()).then(|| {
-            let shown = count_of(first.len() as u32, both.partings.len() as u32);
+            let shown = count_of(first.len() as u32, both.divergences.len() as u32);
             format!(" The table shows the widest {shown}.")
         });
         let more = (!rest.is_empty()).then(|| {
@@ -66,7 +68,7 @@ impl Evidence<'_> {
                 </details>
             }
         });
-        let ahead = both.partings.iter().filter(|one| one.a > one.b).count() as u32;
+        let ahead = both.divergences.iter().filter(|one| one.a > one.b).count() as u32;
         let leads = if is_mst { "breaks later" } else { "is ahead" };
         let about = format!(
             "{} {} {leads} in {}, and {} in {}.{}",
@@ -79,7 +81,7 @@ impl Evidence<'_> {
             both.a.name,
             counted(ahead, "conversation"),
             both.b.name,
-            count(both.partings.len() as u32 - ahead),
+            count(both.divergences.len() as u32 - ahead),
             cut.unwrap_or_default()
         );
         let body = if first.is_empty() {

@@ -11,15 +11,15 @@ use turnproof_protocols::codechat::Catalogue;
 use super::plan::no_price;
 use crate::agent::Agent;
 use crate::grading::Judge;
-use crate::model::{Budget, Model, Purse, Terms};
+use crate::model::{Budget, BudgetShare, Model, RunControl};
 use crate::{Engine, Error, Result};
 
-pub struct Lease {
+pub struct RunDriver {
     pub(super) engine: Engine,
     pub(super) run: Run,
     pub(super) suites: Arc<[Suite]>,
     pub(super) catalogue: Catalogue,
-    pub(super) terms: Terms,
+    pub(super) control: RunControl,
     pub(super) model: Model,
     pub(super) agent: Option<Agent>,
     pub(super) judge: Option<Judge>,
@@ -29,7 +29,7 @@ pub struct Lease {
     _lock: File,
 }
 
-impl Lease {
+impl RunDriver {
     pub(super) async fn new(
         engine: &Engine,
         run: Run,
@@ -37,8 +37,8 @@ impl Lease {
         lock: File,
     ) -> Result<Self> {
         let manifest = run.manifest.clone();
-        let terms = Terms::new(manifest.concurrency.unwrap_or(1));
-        let (purse, judges_purse) = purses(engine, &run).await?;
+        let control = RunControl::new(manifest.concurrency.unwrap_or(1));
+        let (share, judge_budget) = budget_shares(engine, &run).await?;
         let subject = manifest
             .subject
             .clone()
@@ -54,7 +54,7 @@ impl Lease {
             }
         }
         let judge = manifest.judge.clone().map(|settings| {
-            let model = Model::new(settings.model, judges_purse, terms.clone());
+            let model = Model::new(settings.model, judge_budget, control.clone());
             model.map(|model| Judge {
                 model,
                 scope: settings.scope,
@@ -66,10 +66,10 @@ impl Lease {
             engine: engine.clone(),
             suites,
             catalogue: Catalogue::extended(&manifest.instructions),
-            model: Model::new(subject, purse, terms.clone())?,
+            model: Model::new(subject, share, control.clone())?,
             agent,
             judge: judge.transpose()?,
-            terms,
+            control,
 
             manifest: Mutex::new(manifest),
             run,
@@ -98,11 +98,14 @@ impl Lease {
 }
 
 /// The model's and the judge's access to the run's budget, less what they have spent.
-async fn purses(engine: &Engine, run: &Run) -> Result<(Option<Purse>, Option<Purse>)> {
+async fn budget_shares(
+    engine: &Engine,
+    run: &Run,
+) -> Result<(Option<BudgetShare>, Option<BudgetShare>)> {
     let Some(budget) = run.budget.map(Budget::new) else { return Ok((None, None)) };
     let price = run.price.clone().ok_or_else(|| no_price(&run.model))?;
     let traces = engine.store.traces(run).await?;
-    let own = budget.purse(
+    let own = budget.share(
         price,
         traces
             .iter()
@@ -112,5 +115,5 @@ async fn purses(engine: &Engine, run: &Run) -> Result<(Option<Purse>, Option<Pur
     );
     let Some(judge) = &run.manifest.judge else { return Ok((Some(own), None)) };
     let price = run.judge_price.clone().ok_or_else(|| no_price(&judge.model.model))?;
-    Ok((Some(own), Some(budget.purse(price, engine.store.judge_calls(run).await?.into_iter()))))
+    Ok((Some(own), Some(budget.share(price, engine.store.judge_calls(run).await?.into_iter()))))
 }

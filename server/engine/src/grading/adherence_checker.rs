@@ -18,7 +18,7 @@ pub struct Judge {
     pub run: Run,
 }
 
-enum Answer {
+enum JudgeAnswer {
     Said(bool),
     Unreadable,
     Unreachable(String),
@@ -36,19 +36,20 @@ impl Judge {
         self.scope == JudgeScope::All || instruction.rules.is_none()
     }
 
-    async fn ask(&self, question: &[Message]) -> Result<Answer> {
-        let read = |reply: &str| judge::answer(reply).map_or(Answer::Unreadable, Answer::Said);
+    async fn ask(&self, question: &[Message]) -> Result<JudgeAnswer> {
+        let read =
+            |reply: &str| judge::answer(reply).map_or(JudgeAnswer::Unreadable, JudgeAnswer::Said);
         let digest = Digest::of_json(&question);
         if let Some(reply) = self.store.judge_reply(&self.run, &digest).await? {
             return Ok(read(&reply));
         }
         let reply = match self.model.reply(question.to_vec(), true).await {
             Ok(reply) => reply,
-            Err(Fault::Passing(why)) => {
-                return Ok(Answer::Unreachable(format!("the judge failed: {why}")));
+            Err(Fault::Transient(why)) => {
+                return Ok(JudgeAnswer::Unreachable(format!("the judge failed: {why}")));
             }
             Err(Fault::Stopped) => return Err(Error::Stopped),
-            Err(Fault::Lasting(why)) => {
+            Err(Fault::Fatal(why)) => {
                 return Err(Error::Remote(format!("asking the judge: {why}")));
             }
         };
@@ -59,13 +60,13 @@ impl Judge {
     }
 }
 
-pub struct Referee<'a> {
+pub struct AdherenceChecker<'a> {
     pub sandbox: &'a Sandbox,
     pub judge: Option<&'a Judge>,
     pub entry_point: &'a str,
 }
 
-impl Referee<'_> {
+impl AdherenceChecker<'_> {
     /// The first candidate that applies. Where the judge's answer is unreadable, a rule stands in.
     pub async fn choose<'c>(
         &self,
@@ -82,9 +83,9 @@ impl Referee<'_> {
             let mut applies = by_rule.contains(&candidate.id);
             if let Some(deciding) = self.judge.filter(|judge| judge.decides(candidate)) {
                 match deciding.ask(&judge::applies(&candidate.text, code)).await? {
-                    Answer::Said(answer) => applies = answer,
-                    Answer::Unreadable => {}
-                    Answer::Unreachable(why) => return Ok(Choice::Unanswered(why)),
+                    JudgeAnswer::Said(answer) => applies = answer,
+                    JudgeAnswer::Unreadable => {}
+                    JudgeAnswer::Unreachable(why) => return Ok(Choice::Unanswered(why)),
                 }
             }
             if applies {
@@ -129,8 +130,8 @@ impl Referee<'_> {
             return Ok(ruled.unwrap_or_default());
         };
         let followed = match judge.ask(&judge::followed(&instruction.text, before, after)).await? {
-            Answer::Said(answer) => Some(answer),
-            Answer::Unreadable | Answer::Unreachable(_) => None,
+            JudgeAnswer::Said(answer) => Some(answer),
+            JudgeAnswer::Unreadable | JudgeAnswer::Unreachable(_) => None,
         };
         Ok(Adherence { rule_opinion: by_rule, ..Adherence::decided(followed, Decider::Judge) })
     }

@@ -60,7 +60,7 @@ const SPENT: [&str; 12] = [
 const BAD_KEY: [&str; 3] = ["api_key_invalid", "api key not valid", "api key expired"];
 
 #[expect(clippy::large_enum_variant, reason = "there is one for each call, and most are replies")]
-pub enum Answer {
+pub enum Response {
     Reply(Reply),
     /// The same request may work later.
     Retry {
@@ -129,9 +129,9 @@ impl Change {
 
     /// For a server that objects to the default limit, and does not say what it would take.
     pub fn halving_default_limit(sent: &ModelSettings) -> Option<Self> {
-        const LEAST_TOKENS: u32 = 4000;
+        const MIN_TOKENS: u32 = 4000;
         let half = sent.max_tokens.filter(|_| sent.is_default_limit)? / 2;
-        (half >= LEAST_TOKENS).then_some(Self::LowerTokenLimit(half))
+        (half >= MIN_TOKENS).then_some(Self::LowerTokenLimit(half))
     }
 
     pub fn apply(self, settings: &mut ModelSettings) {
@@ -154,14 +154,14 @@ pub fn read(
     body: &str,
     sent: &ModelSettings,
     key: Option<&Key>,
-) -> Answer {
+) -> Response {
     let mut json = wire::parse(sent.endpoint.provider, body);
     key.inspect(|key| key.blank_answer(&mut json));
     if status == 200
         && json["error"].is_null()
         && let Some(reply) = wire::reply(sent.endpoint.provider, &json)
     {
-        return Answer::Reply(reply);
+        return Response::Reply(reply);
     }
     // A reply that was broken off is the model's text, and says nothing of the fault.
     if let Some(choice) = json.pointer("/choices/0") {
@@ -184,9 +184,9 @@ pub fn read(
     let lower = whole.to_lowercase();
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
     let should_retry = headers.get("x-should-retry").map(|value| value == "true");
-    let retry = |why, cause| Answer::Retry { why, cause, hint: hint(headers, &json) };
+    let retry = |why, cause| Response::Retry { why, cause, hint: hint(headers, &json) };
     let ended =
-        |ending, error| Answer::Reply(Reply { ending: Some(ending), error, ..Reply::default() });
+        |ending, error| Response::Reply(Reply { ending: Some(ending), error, ..Reply::default() });
     // OpenRouter gives the real status in the body, having already sent 200.
     let within = json["error"]["code"]
         .as_u64()
@@ -198,33 +198,33 @@ pub fn read(
     let names_the_limit =
         sent.max_tokens.is_some() && has(&["max_tokens", "max_completion_tokens"]);
     match within.unwrap_or(status.into()) {
-        300..=399 => Answer::Blocked(format!(
+        300..=399 => Response::Blocked(format!(
             "status {status}: a redirect, which is never followed; check the base URL"
         )),
-        402 => Answer::Blocked(format!("{why} (the credit is spent)")),
-        ..500 if has(&SPENT) => Answer::Blocked(format!("{why} (the quota is spent)")),
+        402 => Response::Blocked(format!("{why} (the credit is spent)")),
+        ..500 if has(&SPENT) => Response::Blocked(format!("{why} (the quota is spent)")),
         500 if has(&[SHARED_CACHE_FULL]) => retry(why, Cause::Failed),
         // A refusal and an overflow are the model's, under whichever status they are sent.
         200 | 400 | 403 | 413 | 422 | 451 | 500 if is_policy => ended(Ending::Refusal, Some(why)),
         200 | 400 | 413..=424 | 500 | 502 if has(&OVERFLOW) && names_the_limit => {
-            Answer::NoRoom(why)
+            Response::NoRoom(why)
         }
         200 | 400 | 413..=424 | 500 | 502 if has(&OVERFLOW) => {
             ended(Ending::ContextOverflow, Some(why))
         }
-        403 => Answer::Forbidden(why),
-        401 => Answer::Blocked(format!("{why} (check the API key)")),
-        400 if has(&BAD_KEY) => Answer::Blocked(format!("{why} (check the API key)")),
-        404 | 405 => Answer::Blocked(format!("{why} (check the model's name and the base URL)")),
-        429 if should_retry == Some(false) => Answer::Blocked(why),
+        403 => Response::Forbidden(why),
+        401 => Response::Blocked(format!("{why} (check the API key)")),
+        400 if has(&BAD_KEY) => Response::Blocked(format!("{why} (check the API key)")),
+        404 | 405 => Response::Blocked(format!("{why} (check the model's name and the base URL)")),
+        429 if should_retry == Some(false) => Response::Blocked(why),
         429 => retry(why, Cause::Throttled),
-        408 | 409 | 500.. | ..300 if should_retry == Some(false) => Answer::Rejected(why),
+        408 | 409 | 500.. | ..300 if should_retry == Some(false) => Response::Rejected(why),
         503 | 529 => retry(why, Cause::Overloaded),
         408 | 409 | 500.. | ..300 => retry(why, Cause::Failed),
         _ => match Change::for_complaint(sent, &lower) {
-            Some(change) => Answer::Adapt(change),
+            Some(change) => Response::Adapt(change),
             None if should_retry == Some(true) => retry(why, Cause::Failed),
-            None => Answer::Rejected(why),
+            None => Response::Rejected(why),
         },
     }
 }
