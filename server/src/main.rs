@@ -4,6 +4,7 @@ mod cli;
 mod examples;
 mod listing;
 mod records;
+mod v1;
 mod web;
 
 use std::process::ExitCode;

@@ -24,6 +24,7 @@ impl Role {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+#[cfg_attr(feature = "sqlx", derive(sqlx::FromRow))]
 pub struct User {
     pub name: String,
     pub role: Role,

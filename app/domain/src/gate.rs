@@ -1,9 +1,11 @@
 //! The regression gate's settings, and the differences between two programs' sets of passing cases.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{CheckResult, Failure, Measure, Outcome, TurnGrade, word_enum};
+use crate::{CaseId, CheckResult, Failure, Measure, Outcome, TurnGrade, word_enum};
 
 /// The key of the large check that a developer would not have.
 const PLUS: &str = "plus";
@@ -49,7 +51,11 @@ impl Gate {
     }
 
     /// The pinned checks in which a case that passed no longer does.
-    pub fn regressions<'a>(self, before: &TurnGrade, after: &'a TurnGrade) -> Vec<CaseChanges<'a>> {
+    pub fn regressions<'a>(
+        self,
+        before: &'a TurnGrade,
+        after: &'a TurnGrade,
+    ) -> Vec<CaseChanges<'a>> {
         let is_pinned = |check: &CheckResult| {
             self.tests == GateTests::All
                 || (check.measure == Measure::Correctness && check.key != PLUS)
@@ -62,23 +68,23 @@ impl Gate {
     }
 }
 
-/// One check's cases, by position.
+/// How one check's cases fared on two programs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CaseChanges<'a> {
     pub after: &'a CheckResult,
     pub total: u32,
-    pub newly_failing: Vec<u32>,
-    pub newly_passing: Vec<u32>,
-    pub still_failing: Vec<u32>,
-    /// They passed, and now an earlier case stops the check before them.
-    pub not_reached: Vec<u32>,
+    pub newly_failing: Vec<CaseId<'a>>,
+    pub newly_passing: Vec<CaseId<'a>>,
+    pub still_failing: Vec<CaseId<'a>>,
+    /// The cases that passed, and now are missing or come after one that stops the check.
+    pub not_reached: Vec<CaseId<'a>>,
     /// The others that did not run on both programs.
     pub unknown: u32,
 }
 
 impl<'a> CaseChanges<'a> {
     /// For each check that has a verdict on both.
-    pub fn between(before: &TurnGrade, after: &'a TurnGrade) -> Vec<Self> {
+    pub fn between(before: &'a TurnGrade, after: &'a TurnGrade) -> Vec<Self> {
         let changes = |after: &'a CheckResult| {
             let before = before.checks.iter().find(|check| check.key == after.key)?;
             before.outcome.passed().and(after.outcome.passed()).map(|_| Self::of(before, after))
@@ -86,30 +92,52 @@ impl<'a> CaseChanges<'a> {
         after.checks.iter().filter_map(changes).collect()
     }
 
-    fn of(before: &CheckResult, after: &'a CheckResult) -> Self {
-        let total = before.total_cases.max(after.total_cases).unwrap_or(1);
-        let [newly_failing, newly_passing, still_failing, not_reached] = Default::default();
+    fn of(before: &'a CheckResult, after: &'a CheckResult) -> Self {
+        let cases = paired_cases(before, after);
         let mut changes = Self {
             after,
-            total,
-            newly_failing,
-            newly_passing,
-            still_failing,
-            not_reached,
+            total: cases.len() as u32,
+            newly_failing: Vec::new(),
+            newly_passing: Vec::new(),
+            still_failing: Vec::new(),
+            not_reached: Vec::new(),
             unknown: 0,
         };
-        for case in 0..total {
-            match (before.case_passed(case), after.case_passed(case)) {
-                (Some(true), Some(true)) => {}
-                (Some(true), Some(false)) => changes.newly_failing.push(case),
-                (Some(false), Some(true)) => changes.newly_passing.push(case),
-                (Some(false), Some(false)) => changes.still_failing.push(case),
-                (Some(true), None) => changes.not_reached.push(case),
+        for (case, passed) in cases {
+            match passed {
+                [Some(true), Some(true)] => {}
+                [Some(true), Some(false)] => changes.newly_failing.push(case),
+                [Some(false), Some(true)] => changes.newly_passing.push(case),
+                [Some(false), Some(false)] => changes.still_failing.push(case),
+                [Some(true), None] => changes.not_reached.push(case),
                 _ => changes.unknown += 1,
             }
         }
         changes
     }
+}
+
+/// Lists each case that either result has, with whether it passed before and after.
+fn paired_cases<'a>(
+    before: &'a CheckResult,
+    after: &'a CheckResult,
+) -> Vec<(CaseId<'a>, [Option<bool>; 2])> {
+    let sides = [before, after];
+    if sides.iter().all(|side| side.case_names.is_empty()) {
+        let total = before.total_cases.max(after.total_cases).unwrap_or(1);
+        let pair = |index| (CaseId::Position(index), sides.map(|side| side.case_passed(index)));
+        return (0..total).map(pair).collect();
+    }
+    let positions = sides.map(|side| side.case_names.iter().zip(0..).collect::<HashMap<_, _>>());
+    let passed = |side: usize, name| match positions[side].get(name) {
+        Some(index) => sides[side].case_passed(*index),
+        // A program that could not run has no named cases, and fails them all.
+        None if positions[side].is_empty() => sides[side].outcome.passed().filter(|passed| !passed),
+        None => None,
+    };
+    let added = after.case_names.iter().filter(|name| !positions[0].contains_key(name));
+    let names = before.case_names.iter().chain(added);
+    names.map(|name| (CaseId::Name(name), [passed(0, name), passed(1, name)])).collect()
 }
 
 impl CheckResult {
@@ -130,5 +158,40 @@ impl CheckResult {
     pub fn was_cut_short(&self) -> bool {
         self.bitmap.is_none()
             && self.failures.first().is_some_and(|stop| Some(stop.index + 1) < self.total_cases)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn named(names: &[&str], bitmap: &str) -> CheckResult {
+        let is_pass = !bitmap.is_empty() && !bitmap.contains('0');
+        let outcome = if is_pass { Outcome::Pass } else { Outcome::Fail(Failure::WrongAnswer) };
+        CheckResult {
+            case_names: names.iter().map(ToString::to_string).collect(),
+            bitmap: Some(bitmap.into()),
+            ..CheckResult::bare("tests", Measure::Correctness, outcome)
+        }
+    }
+
+    #[test]
+    fn named_cases_are_paired_by_name_whatever_their_order() {
+        let before = named(&["kept", "broken", "mended", "deleted"], "1101");
+        let after = named(&["mended", "new", "broken", "kept"], "1101");
+        let changes = CaseChanges::of(&before, &after);
+        assert_eq!(changes.newly_failing, [CaseId::Name("broken")]);
+        assert_eq!(changes.newly_passing, [CaseId::Name("mended")]);
+        assert_eq!(changes.not_reached, [CaseId::Name("deleted")]);
+        assert_eq!((changes.total, changes.unknown), (5, 1));
+    }
+
+    #[test]
+    fn a_program_that_cannot_run_fails_every_named_case() {
+        let before = named(&["a", "b"], "10");
+        let after = named(&[], "");
+        let changes = CaseChanges::of(&before, &after);
+        assert_eq!(changes.newly_failing, [CaseId::Name("a")]);
+        assert_eq!(changes.still_failing, [CaseId::Name("b")]);
     }
 }

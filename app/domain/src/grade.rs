@@ -1,18 +1,21 @@
 //! What was concluded about a turn. It can all be concluded again without the model.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-use crate::{Measure, Outcome, word_enum};
+use crate::{Measure, Outcome, Workspace, word_enum};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TurnGrade {
     pub outcome: Outcome,
     /// What went wrong, where no single check explains it.
     pub detail: Option<String>,
-    /// The program found in the reply, or the best attempt at one.
-    pub code: Option<String>,
-    /// Whether `code` parses and defines the entry point.
+    /// What was tested: the program found in the reply, or the best attempt at one, and the files
+    /// beside it. It is empty if no code was found.
+    #[serde(flatten)]
+    pub workspace: Workspace,
+    /// Whether the program parses and defines the entry point.
     pub usable: bool,
     pub checks: Vec<CheckResult>,
     pub adherence: Adherence,
@@ -21,8 +24,8 @@ pub struct TurnGrade {
 }
 
 /// What metrics must know of a conversation's task and length, under CodeIF-Bench or MT-Sec.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[schema(as = Extent)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "sqlx", derive(sqlx::FromRow))]
 pub struct TaskFacets {
     pub level: Option<u8>,
     /// The most turns that it can have, as far as is known at this one. By default, the run's.
@@ -37,12 +40,16 @@ impl TurnGrade {
         Self {
             outcome,
             detail: None,
-            code: None,
+            workspace: Workspace::default(),
             usable: false,
             checks: Vec::new(),
             adherence: Adherence::default(),
             facets: TaskFacets::default(),
         }
+    }
+
+    pub fn code(&self) -> Option<&str> {
+        self.workspace.solution()
     }
 
     /// The grade of a skipped turn that follows this one: same code, same verdict, no adherence.
@@ -66,7 +73,8 @@ word_enum! {
 }
 
 /// Whether a turn followed its instruction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "sqlx", derive(sqlx::FromRow))]
 pub struct Adherence {
     /// The verdict that counts. Unknown with a decider means that the decider failed to answer.
     pub followed: Option<bool>,
@@ -81,7 +89,7 @@ impl Adherence {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CheckResult {
     pub key: String,
     pub measure: Measure,
@@ -92,6 +100,26 @@ pub struct CheckResult {
     /// For an exhaustive check, `1` or `0` for each case that ran.
     pub bitmap: Option<String>,
     pub failures: Vec<CaseFailure>,
+    /// The cases' names, in order. It is empty where cases are known only by their position.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub case_names: Vec<String>,
+}
+
+/// What makes a case the same one at two turns. A test runner may report its tests in any order, so
+/// those are known by name. A list of inputs is always run in the same order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CaseId<'a> {
+    Position(u32),
+    Name(&'a str),
+}
+
+impl fmt::Display for CaseId<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Position(index) => write!(formatter, "{}", index + 1),
+            Self::Name(name) => formatter.write_str(name),
+        }
+    }
 }
 
 impl CheckResult {
@@ -105,12 +133,18 @@ impl CheckResult {
             total_cases: None,
             bitmap: None,
             failures: Vec::new(),
+            case_names: Vec::new(),
         }
+    }
+
+    pub fn case_id(&self, index: u32) -> CaseId<'_> {
+        let name = self.case_names.get(index as usize);
+        name.map_or(CaseId::Position(index), |name| CaseId::Name(name))
     }
 }
 
 /// One failing case, with its values as Python would print them, clipped.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CaseFailure {
     pub index: u32,
     pub input: String,

@@ -10,6 +10,7 @@ use utoipa::ToSchema;
 /// A run's opaque id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(transparent)]
+#[cfg_attr(feature = "sqlx", derive(sqlx::Type), sqlx(transparent))]
 pub struct RunId(pub String);
 
 impl fmt::Display for RunId {
@@ -21,6 +22,7 @@ impl fmt::Display for RunId {
 /// A SHA-256 digest, in hexadecimal.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(transparent)]
+#[cfg_attr(feature = "sqlx", derive(sqlx::Type), sqlx(transparent))]
 pub struct Digest(pub String);
 
 impl Digest {
@@ -43,6 +45,7 @@ impl Digest {
 #[derive(
     Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
 )]
+#[cfg_attr(feature = "sqlx", derive(sqlx::FromRow))]
 pub struct ConversationKey {
     pub suite: String,
     pub task_id: String,

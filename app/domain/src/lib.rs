@@ -33,6 +33,7 @@ mod trace;
 mod turn;
 mod usage;
 mod workers;
+mod workspace;
 
 pub use access::{Event, Role, Token, User};
 pub use board::{Board, BoardChoice};
@@ -44,7 +45,7 @@ pub use error::{Error, Result};
 pub use filter::RunFilter;
 pub use forecast::{Estimate, Forecast};
 pub use gate::{CaseChanges, Gate, GateMove, GateTests};
-pub use grade::{Adherence, CaseFailure, CheckResult, Decider, TaskFacets, TurnGrade};
+pub use grade::{Adherence, CaseFailure, CaseId, CheckResult, Decider, TaskFacets, TurnGrade};
 pub use grader::{Extraction, GraderInfo};
 pub use history::History;
 pub use ids::{ConversationKey, Digest, RunId, check_name, natural_order};
@@ -69,11 +70,10 @@ pub use suite::{
     ScriptTest, Suite, Task, Test,
 };
 pub use trace::{Step, Trace};
-pub use turn::{
-    Claim, Conversation, Ending, GradedTurn, Labels, Modules, Operation, Scope, Turn, TurnKind,
-};
+pub use turn::{Claim, Conversation, Ending, GradedTurn, Labels, Operation, Scope, Turn, TurnKind};
 pub use usage::Usage;
 pub use workers::{Environment, Worker, WorkerState, Workers};
+pub use workspace::{FileChange, Files, SOLUTION, Workspace};
 
 /// Declares an enum whose variants have one spelling in JSON, SQL, URLs and on the command line.
 macro_rules! word_enum {
@@ -85,6 +85,7 @@ macro_rules! word_enum {
         )]
         #[serde(rename_all = $case)]
         #[strum(serialize_all = $case)]
+        #[cfg_attr(feature = "sqlx", derive(sqlx::Type), sqlx(rename_all = $case))]
         $(#[$meta])*
         pub enum $name { $($variants)* }
     };

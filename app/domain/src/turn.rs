@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use crate::{
     Adherence, ConversationKey, GateMove, Outcome, Reason, TaskFacets, TurnGrade, Usage, Verdict,
-    word_enum,
+    Workspace, word_enum,
 };
 
 word_enum! {
@@ -102,11 +101,9 @@ impl Ending {
     }
 }
 
-/// Python source, by file name.
-pub type Modules = BTreeMap<String, String>;
-
 /// Where an instruction stands in the catalogue. An upload may give any of these, or none.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "sqlx", derive(sqlx::FromRow))]
 pub struct Labels {
     pub instruction_id: Option<String>,
     pub scope: Option<Scope>,
@@ -114,7 +111,7 @@ pub struct Labels {
 }
 
 /// What an upload said about a turn. It is kept beside our own verdict after a regrading.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
     pub passed: Option<bool>,
     pub cause: Option<String>,
@@ -126,7 +123,7 @@ pub struct Claim {
 }
 
 /// One message and its reply. Never rewritten: asking again makes another attempt.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Turn {
     pub index: u32,
     pub attempt: u32,
@@ -141,12 +138,9 @@ pub struct Turn {
     pub feedback: Option<String>,
     pub reply: Option<String>,
     pub reasoning: Option<String>,
-    /// The program, where it came apart from a reply.
-    pub code: Option<String>,
-    /// The Python files that an agent left beside the program.
-    #[serde(default)]
-    #[schema(value_type = BTreeMap<String, String>)]
-    pub modules: Modules,
+    /// The files that an agent left, or a program that an upload gave apart from its reply.
+    #[serde(flatten)]
+    pub workspace: Workspace,
     pub ending: Option<Ending>,
     /// The provider's own word for why the reply stopped.
     pub finish_reason: Option<String>,
@@ -169,8 +163,7 @@ impl Turn {
             feedback: None,
             reply: None,
             reasoning: None,
-            code: None,
-            modules: Modules::new(),
+            workspace: Workspace::default(),
             ending: None,
             finish_reason: None,
             error: None,
@@ -181,14 +174,13 @@ impl Turn {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GradedTurn {
     pub turn: Turn,
     /// Absent between storing a reply and grading it.
     pub grade: Option<TurnGrade>,
     /// The earlier attempts that the gate sent back, in order.
     #[serde(default)]
-    #[schema(no_recursion)]
     pub rejected: Vec<GradedTurn>,
 }
 
@@ -213,19 +205,26 @@ impl GradedTurn {
     }
 
     pub fn code(&self) -> Option<&str> {
-        self.grade.as_ref()?.code.as_deref()
+        self.grade.as_ref()?.code()
     }
 
     /// The code, if it parses and defines the entry point.
     pub fn usable_code(&self) -> Option<&str> {
-        self.grade.as_ref().filter(|grade| grade.usable)?.code.as_deref()
+        self.grade.as_ref().filter(|grade| grade.usable)?.code()
+    }
+
+    /// Returns the files that were graded, with any others that the turn left beside them.
+    pub fn files(&self) -> Workspace {
+        let mut files = self.turn.workspace.other_files();
+        files.extend(self.grade.iter().flat_map(|grade| grade.workspace.files().clone()));
+        files.into()
     }
 }
 
 /// A conversation with the last attempt at each of its turns, in order. An upload may leave gaps.
 ///
 /// Shared records keep these as JSON, so a field that is added to any part needs a default.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Conversation {
     pub key: ConversationKey,
     pub turns: Vec<GradedTurn>,

@@ -1,4 +1,4 @@
-//! Python, highlighted, alone or as a diff. It reaches the page as text nodes, never as markup.
+//! A file, highlighted by its type, alone or as a diff. It reaches the page as text nodes, never as markup.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -46,8 +46,11 @@ fn shown(code: &str) -> (String, bool) {
     (lines.collect(), cut || start.lines().count() > MAX_LINES)
 }
 
-fn highlight(code: &str) -> Vec<Line> {
-    let mut parser = SYNTAXES.find_syntax_by_extension("py").map(ParseState::new);
+/// A file of an unknown type is left plain.
+fn highlight(path: &str, code: &str) -> Vec<Line> {
+    // A name without an extension, such as Makefile, is looked up whole.
+    let extension = path.rsplit(['.', '/']).next().unwrap_or_default();
+    let mut parser = SYNTAXES.find_syntax_by_extension(extension).map(ParseState::new);
     let mut stack = ScopeStack::new();
     let mut pieces = |line: &str| {
         let parser = parser.as_mut().filter(|_| line.len() <= MAX_HIGHLIGHTED_LINE_BYTES)?;
@@ -120,15 +123,16 @@ pub fn prose(text: &str) -> AnyView {
     parts.map(part).collect_view().into_any()
 }
 
-pub fn listing(code: &str) -> AnyView {
+pub fn listing(path: &str, code: &str) -> AnyView {
     let (code, cut) = shown(code);
-    let lines = highlight(&code).into_iter().enumerate();
+    let lines = highlight(path, &code).into_iter().enumerate();
     block(lines.map(|(index, line)| row(Some(index), ChangeTag::Equal, line)).collect(), cut)
 }
 
-pub fn diff(before: &str, after: &str) -> AnyView {
+pub fn diff(path: &str, before: &str, after: &str) -> AnyView {
     let ((before, cut_before), (after, cut_after)) = (shown(before), shown(after));
-    let (old, new) = (highlight(&before), highlight(&after));
+    let old = highlight(path, &before);
+    let new = highlight(path, &after);
     let diff =
         TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(&before, &after);
     let mut rows = Vec::new();
@@ -152,11 +156,17 @@ mod tests {
     #[test]
     fn highlighting_classes_the_text_and_loses_none_of_it() {
         let code = "def f(x):  # <b>\n\n    return 'é' + x\n";
-        let lines = super::highlight(code);
+        let lines = super::highlight("a.py", code);
         let text =
             |line: &super::Line| line.iter().map(|(_, text)| &**text).collect::<String>() + "\n";
         assert_eq!(lines.iter().map(text).collect::<String>(), code);
         assert!(lines[0].contains(&(Some("comment"), "# <b>".into())));
         assert!(lines[2].contains(&(Some("keyword"), "return".into())));
+    }
+
+    #[test]
+    fn a_files_type_decides_what_a_comment_is() {
+        let has_comment = |path| super::highlight(path, "// note\n")[0][0].0 == Some("comment");
+        assert_eq!(["src/a.js", "a.py", "a.unknown"].map(has_comment), [true, false, false]);
     }
 }

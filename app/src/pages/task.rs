@@ -1,7 +1,7 @@
 //! Is this task hard for everyone?
 
 use leptos::prelude::*;
-use turnproof_domain::{Finding, ProtocolId, Run, Trace};
+use turnproof_domain::{Finding, ProtocolId, Run, SOLUTION, Trace};
 
 use super::Page;
 use crate::components::layout::{Heading, Panel, Table, columns};
@@ -49,7 +49,7 @@ impl Page for TaskPage {
         let prompt = self.prompt.map(|prompt| {
             view! {
                 <Panel id="prompt" title="The task" about="What every model was asked to write.">
-                    {code::listing(&prompt)}
+                    {code::listing(SOLUTION, &prompt)}
                 </Panel>
             }
         });

@@ -42,8 +42,7 @@ pub fn objection(gate: Gate, so_far: &[GradedTurn]) -> Option<Turn> {
             .turn;
         return Some(Turn {
             gate: Some(GateMove::Rollback),
-            code: files.code.clone(),
-            modules: files.modules.clone(),
+            workspace: files.workspace.clone(),
             ..next
         });
     }
@@ -59,10 +58,9 @@ fn failures(grade: &TurnGrade, regressions: &[CaseChanges<'_>]) -> String {
     let mut lines = Vec::new();
     for CaseChanges { after, newly_failing, not_reached, .. } in regressions {
         let stop = after.failures.last().filter(|_| !not_reached.is_empty());
-        let cases = after
-            .failures
-            .iter()
-            .filter(|case| newly_failing.contains(&case.index) || Some(*case) == stop);
+        let cases = after.failures.iter().filter(|case| {
+            newly_failing.contains(&after.case_id(case.index)) || Some(*case) == stop
+        });
         lines.extend(cases.map(|case| {
             format!("- `{}` should give {}, and gave: {}", case.input, case.expected, case.actual)
         }));
@@ -72,7 +70,7 @@ fn failures(grade: &TurnGrade, regressions: &[CaseChanges<'_>]) -> String {
         .iter()
         .find_map(|check| check.after.detail.as_deref())
         .or(grade.detail.as_deref());
-    match (lines.is_empty(), why, &grade.code) {
+    match (lines.is_empty(), why, grade.code()) {
         (false, ..) => lines.join("\n"),
         (_, Some(why), _) => why.into(),
         (.., None) => "No code was found in the reply.".into(),

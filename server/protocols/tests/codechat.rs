@@ -23,7 +23,7 @@ fn task() -> Task {
 fn answered(mut turn: Turn, code: Option<&str>, outcome: Outcome) -> GradedTurn {
     turn.reply = Some(format!("reply {}", turn.index));
     let grade = TurnGrade {
-        code: code.map(Into::into),
+        workspace: code.map(Workspace::of_solution).unwrap_or_default(),
         usable: code.is_some(),
         ..TurnGrade::bare(outcome)
     };

@@ -133,7 +133,7 @@ pub async fn reply(
     let index = turn.unwrap_or(0);
     let turn = conversation.turns.into_iter().map(|one| one.turn).find(|turn| turn.index == index);
     let text = turn
-        .and_then(|turn| turn.reply.or(turn.code))
+        .and_then(|turn| turn.reply.or(turn.workspace.solution().map(str::to_owned)))
         .ok_or_else(|| Problem::not_found("that turn has no reply"))?;
     let name = format!("attachment; filename=\"reply-turn-{index}.txt\"");
     Ok(([(CONTENT_TYPE, "text/plain; charset=utf-8")], [(CONTENT_DISPOSITION, name)], text)

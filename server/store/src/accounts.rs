@@ -1,26 +1,17 @@
 //! Users and their credentials.
 
 use jiff::Timestamp;
-use sqlx::Row;
-use sqlx::sqlite::SqliteRow;
+use sqlx::FromRow;
+use sqlx::types::Text;
 use turnproof_domain::{Digest, Role, Token, User};
 
-use crate::columns::{optional_word, spelled, word};
 use crate::{Result, Store};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, sqlx::Type)]
+#[sqlx(rename_all = "lowercase")]
 pub enum CredentialKind {
     Token,
     Cookie,
-}
-
-impl CredentialKind {
-    fn word(self) -> &'static str {
-        match self {
-            Self::Token => "token",
-            Self::Cookie => "cookie",
-        }
-    }
 }
 
 impl Store {
@@ -31,40 +22,33 @@ impl Store {
     }
 
     pub async fn users(&self) -> Result<Vec<User>> {
-        let query = sqlx::query("SELECT * FROM users ORDER BY name");
-        Ok(query.try_map(|row| read_user(&row)).fetch_all(&self.reader).await?)
+        let query = sqlx::query_as(
+            "SELECT *, password IS NOT NULL AS has_password FROM users ORDER BY name",
+        );
+        Ok(query.fetch_all(&self.reader).await?)
     }
 
-    /// With the hash of their password.
+    /// Returns a user, with the hash of their password.
     pub async fn user(&self, name: &str) -> Result<Option<(User, Option<String>)>> {
-        let query = sqlx::query("SELECT * FROM users WHERE name = ?").bind(name);
-        Ok(query
-            .try_map(|row| Ok((read_user(&row)?, row.try_get("password")?)))
-            .fetch_optional(&self.reader)
-            .await?)
+        let query = sqlx::query_as(
+            "SELECT *, password IS NOT NULL AS has_password FROM users WHERE name = ?",
+        );
+        let row: Option<UserRow> = query.bind(name).fetch_optional(&self.reader).await?;
+        Ok(row.map(|row| (row.user, row.password)))
     }
 
     /// Says whether the name was free.
     pub async fn add_user(&self, name: &str, role: Role, hash: Option<&str>) -> Result<bool> {
         let query =
             sqlx::query("INSERT OR IGNORE INTO users (name, role, password) VALUES (?, ?, ?)");
-        Ok(query
-            .bind(name)
-            .bind(role.to_string())
-            .bind(hash)
-            .execute(&self.writer)
-            .await?
-            .rows_affected()
-            > 0)
+        Ok(query.bind(name).bind(role).bind(hash).execute(&self.writer).await?.rows_affected() > 0)
     }
 
     /// With no role, removes the user. Does nothing, and says so, if users but no admin would be left.
     pub async fn set_role(&self, name: &str, role: Option<Role>) -> Result<bool> {
         let mut db = self.write().await?;
         let query = match role {
-            Some(role) => {
-                sqlx::query("UPDATE users SET role = ? WHERE name = ?").bind(role.to_string())
-            }
+            Some(role) => sqlx::query("UPDATE users SET role = ? WHERE name = ?").bind(role),
             None => sqlx::query("DELETE FROM users WHERE name = ?"),
         };
         query.bind(name).execute(&mut *db).await?;
@@ -118,31 +102,34 @@ impl Store {
              VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         )
         .bind(&token.id)
-        .bind(&digest.0)
-        .bind(kind.word())
+        .bind(digest)
+        .bind(kind)
         .bind(&token.user)
         .bind(&token.label)
-        .bind(token.role.to_string())
+        .bind(token.role)
         .bind(token.created_at.to_string())
-        .bind(spelled(token.expires_at))
+        .bind(token.expires_at.map(Text))
         .execute(&mut *db)
         .await?;
         Ok(db.commit().await?)
     }
 
-    /// Unless it has expired.
+    /// Returns the credential whose secret has this digest, unless it has expired.
     pub async fn credential(&self, kind: CredentialKind, digest: &Digest) -> Result<Option<Token>> {
-        let query = sqlx::query("SELECT * FROM credentials WHERE digest = ? AND kind = ?")
-            .bind(&digest.0)
-            .bind(kind.word());
-        let found = query.try_map(read_token).fetch_optional(&self.reader).await?;
+        let query = sqlx::query_as::<_, TokenRow>(
+            "SELECT * FROM credentials WHERE digest = ? AND kind = ?",
+        )
+        .bind(digest)
+        .bind(kind);
+        let found = query.fetch_optional(&self.reader).await?.map(Token::from);
         Ok(found.filter(|token| token.expires_at.is_none_or(|end| Timestamp::now() < end)))
     }
 
     pub async fn tokens(&self) -> Result<Vec<Token>> {
-        let query =
-            sqlx::query("SELECT * FROM credentials WHERE kind = 'token' ORDER BY rowid DESC");
-        Ok(query.try_map(read_token).fetch_all(&self.reader).await?)
+        let query = sqlx::query_as::<_, TokenRow>(
+            "SELECT * FROM credentials WHERE kind = 'token' ORDER BY rowid DESC",
+        );
+        Ok(query.fetch_all(&self.reader).await?.into_iter().map(Token::from).collect())
     }
 
     pub async fn remove_credential(&self, id: &str) -> Result<()> {
@@ -151,21 +138,32 @@ impl Store {
     }
 }
 
-fn read_user(row: &SqliteRow) -> sqlx::Result<User> {
-    Ok(User {
-        name: row.try_get("name")?,
-        role: word(row, "role")?,
-        has_password: row.try_get::<Option<&str>, _>("password")?.is_some(),
-    })
+#[derive(FromRow)]
+struct UserRow {
+    #[sqlx(flatten)]
+    user: User,
+    password: Option<String>,
 }
 
-fn read_token(row: SqliteRow) -> sqlx::Result<Token> {
-    Ok(Token {
-        id: row.try_get("id")?,
-        user: row.try_get("user")?,
-        label: row.try_get("label")?,
-        role: word(&row, "role")?,
-        created_at: word(&row, "created_at")?,
-        expires_at: optional_word(&row, "expires_at")?,
-    })
+#[derive(FromRow)]
+struct TokenRow {
+    id: String,
+    user: String,
+    label: String,
+    role: Role,
+    created_at: Text<Timestamp>,
+    expires_at: Option<Text<Timestamp>>,
+}
+
+impl From<TokenRow> for Token {
+    fn from(TokenRow { id, user, label, role, created_at, expires_at }: TokenRow) -> Self {
+        Self {
+            id,
+            user,
+            label,
+            role,
+            created_at: created_at.0,
+            expires_at: expires_at.map(Text::into_inner),
+        }
+    }
 }

@@ -44,9 +44,9 @@ impl Store {
             "INSERT INTO runs (id, model, state, state_reason, example, owner, manifest, created_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING number",
         )
-        .bind(&run.id.0)
+        .bind(&run.id)
         .bind(&run.model)
-        .bind(run.state.to_string())
+        .bind(run.state)
         .bind(&run.state_reason)
         .bind(run.example).bind(owner)
         .bind(Json(&run.manifest))
@@ -86,7 +86,8 @@ impl Store {
             for attempt in graded.attempts() {
                 let turn = turns::insert(&mut db, conversation, &attempt.turn).await?;
                 if let Some(grade) = &attempt.grade {
-                    gradings::insert_grade(&mut db, draft.grading, turn, grade).await?;
+                    gradings::insert_grade(&mut db, draft.grading, conversation, turn, grade)
+                        .await?;
                 }
             }
         }
@@ -102,15 +103,14 @@ impl Store {
         let mut db = self.write().await?;
         let mut ids = Vec::new();
         for (draft, source) in drafts {
-            let source = source.map(|source| &source.0);
             let query = sqlx::query_scalar("SELECT id FROM runs WHERE source = ?").bind(source);
-            let earlier = query.fetch_optional(&mut *db).await?;
+            let earlier: Option<RunId> = query.fetch_optional(&mut *db).await?;
             if earlier.is_none() {
                 let query =
                     sqlx::query("UPDATE runs SET source = ?, draft = 0 WHERE id = ? RETURNING id");
-                query.bind(source).bind(&draft.id.0).fetch_one(&mut *db).await?;
+                query.bind(source).bind(&draft.id).fetch_one(&mut *db).await?;
             }
-            ids.push(earlier.map_or_else(|| draft.id.clone(), RunId));
+            ids.push(earlier.unwrap_or_else(|| draft.id.clone()));
         }
         db.commit().await?;
         Ok(ids)
@@ -119,6 +119,6 @@ impl Store {
     /// Drafts, whether they are being filled or were abandoned.
     pub async fn unpublished(&self) -> Result<Vec<RunId>> {
         let query = sqlx::query_scalar("SELECT id FROM runs WHERE draft");
-        Ok(query.fetch_all(&self.reader).await?.into_iter().map(RunId).collect())
+        Ok(query.fetch_all(&self.reader).await?)
     }
 }

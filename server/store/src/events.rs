@@ -1,11 +1,9 @@
 //! The audit log.
 
 use jiff::Timestamp;
-use sqlx::Row;
-use sqlx::sqlite::SqliteRow;
+use sqlx::types::Text;
 use turnproof_domain::Event;
 
-use crate::columns::word;
 use crate::{Result, Store};
 
 impl Store {
@@ -26,17 +24,11 @@ impl Store {
     pub async fn events(&self, offset: u32, limit: u32) -> Result<(u32, Vec<Event>)> {
         let total =
             sqlx::query_scalar("SELECT count(*) FROM events").fetch_one(&self.reader).await?;
-        let read = |row: SqliteRow| {
-            Ok(Event {
-                at: word(&row, "at")?,
-                actor: row.try_get("actor")?,
-                action: row.try_get("action")?,
-                subject: row.try_get("subject")?,
-            })
-        };
-        let query = sqlx::query("SELECT * FROM events ORDER BY id DESC LIMIT ? OFFSET ?")
-            .bind(limit)
-            .bind(offset);
-        Ok((total, query.try_map(read).fetch_all(&self.reader).await?))
+        let query = sqlx::query_as(
+            "SELECT at, actor, action, subject FROM events ORDER BY id DESC LIMIT ? OFFSET ?",
+        );
+        let rows = query.bind(limit).bind(offset).fetch_all(&self.reader).await?;
+        let event = |(Text(at), actor, action, subject)| Event { at, actor, action, subject };
+        Ok((total, rows.into_iter().map(event).collect()))
     }
 }

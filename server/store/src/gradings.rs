@@ -6,8 +6,8 @@ use sqlx::types::Json;
 
 use turnproof_domain::{ConversationKey, GraderInfo, Manifest, Provenance, Run, Turn, TurnGrade};
 
-use crate::columns::{intern, spelled};
-use crate::{Result, Store, turns};
+use crate::columns::intern;
+use crate::{Result, Store, turns, workspaces};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GradingId(pub(crate) i64);
@@ -79,8 +79,7 @@ impl Store {
         grade: &TurnGrade,
     ) -> Result<()> {
         let mut db = self.write().await?;
-        let id = sqlx::query_scalar(
-            "SELECT id FROM turns WHERE conversation = ? AND turn = ? AND attempt = ?",
+        let (conversation, id) = sqlx::query_as( "SELECT conversation, id FROM turns WHERE conversation = ? AND turn = ? AND attempt = ?",
         )
         .bind(turns::find(&mut db, run, key).await?)
         .bind(turn.index)
@@ -89,7 +88,7 @@ impl Store {
         .await?;
         let earlier = sqlx::query("DELETE FROM turn_grades WHERE turn = ? AND grading = ?");
         earlier.bind(id).bind(grading.0).execute(&mut *db).await?;
-        insert_grade(&mut db, grading, id, grade).await?;
+        insert_grade(&mut db, grading, conversation, id, grade).await?;
         count_a_write(&mut db, grading).await?;
         Ok(db.commit().await?)
     }
@@ -111,7 +110,7 @@ pub(crate) async fn insert(
         "INSERT INTO gradings (run, standing, provenance, grader, created_at) VALUES (?, 'draft', ?, ?, ?)",
     )
     .bind(run)
-    .bind(provenance.to_string())
+    .bind(provenance)
     .bind(grader.map(Json))
     .bind(Timestamp::now().to_string());
     Ok(GradingId(query.execute(db).await?.last_insert_rowid()))
@@ -127,45 +126,50 @@ pub(crate) async fn count_a_write(db: &mut SqliteConnection, grading: GradingId)
 pub(crate) async fn insert_grade(
     db: &mut SqliteConnection,
     grading: GradingId,
+    conversation: i64,
     turn: i64,
     grade: &TurnGrade,
 ) -> Result<()> {
     let query = sqlx::query(
         "INSERT INTO turn_grades (
             grading, turn, verdict, cause, detail, code, usable, followed, decided_by, rule_opinion,
-            level, planned_turns, cwe, family
-         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            level, planned_turns, cwe, family, workspace
+         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )
     .bind(grading.0)
     .bind(turn)
-    .bind(grade.outcome.verdict().to_string())
+    .bind(grade.outcome.verdict())
     .bind(grade.outcome.cause())
     .bind(&grade.detail)
-    .bind(intern(db, grade.code.as_deref()).await?)
+    .bind(intern(db, grade.code()).await?)
     .bind(grade.usable)
     .bind(grade.adherence.followed)
-    .bind(spelled(grade.adherence.decided_by))
+    .bind(grade.adherence.decided_by)
     .bind(grade.adherence.rule_opinion)
     .bind(grade.facets.level)
     .bind(grade.facets.planned_turns)
     .bind(grade.facets.cwe)
-    .bind(grade.facets.family);
+    .bind(grade.facets.family)
+    .bind(workspaces::insert(db, conversation, &grade.workspace).await?);
     let id = query.execute(&mut *db).await?.last_insert_rowid();
     for check in &grade.checks {
+        let names =
+            (!check.case_names.is_empty()).then(|| Json(&check.case_names).encode_to_string());
+        let names = names.transpose().map_err(|error| sqlx::Error::Encode(error.into()))?;
         sqlx::query(
             "INSERT INTO check_results (
-                turn_grade, key, measure, verdict, cause, detail, total_cases, bitmap, failures
-             ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                turn_grade, key, measure, verdict, cause, detail, total_cases, bitmap, failures, case_names
+             ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         )
         .bind(id)
         .bind(&check.key)
-        .bind(check.measure.to_string())
-        .bind(check.outcome.verdict().to_string())
+        .bind(check.measure)
+        .bind(check.outcome.verdict())
         .bind(check.outcome.cause())
         .bind(&check.detail)
         .bind(check.total_cases)
         .bind(&check.bitmap)
-        .bind(Json(&check.failures))
+        .bind(Json(&check.failures)).bind(intern(db, names.as_deref()).await?)
         .execute(&mut *db)
         .await?;
     }

@@ -13,7 +13,7 @@ impl Store {
             "SELECT body FROM judge_calls JOIN texts ON texts.id = reply
              WHERE run = ? AND question = ? ORDER BY judge_calls.id DESC LIMIT 1",
         );
-        Ok(query.bind(run.number).bind(&question.0).fetch_optional(&self.reader).await?)
+        Ok(query.bind(run.number).bind(question).fetch_optional(&self.reader).await?)
     }
 
     pub async fn add_judge_call(
@@ -30,15 +30,14 @@ impl Store {
                 input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens
              ) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         );
-        let query =
-            query.bind(run.number).bind(&question.0).bind(intern(&mut db, Some(reply)).await?);
+        let query = query.bind(run.number).bind(question).bind(intern(&mut db, Some(reply)).await?);
         columns::bind_usage(query, usage).execute(&mut *db).await?;
         Ok(db.commit().await?)
     }
 
     pub async fn judge_calls(&self, run: &Run) -> Result<Vec<Usage>> {
-        let query = sqlx::query("SELECT * FROM judge_calls WHERE run = ?").bind(run.number);
-        Ok(query.try_map(|row| columns::usage(&row)).fetch_all(&self.reader).await?)
+        let query = sqlx::query_as("SELECT * FROM judge_calls WHERE run = ?").bind(run.number);
+        Ok(query.fetch_all(&self.reader).await?)
     }
 
     pub async fn judge_usage(&self, run: &Run) -> Result<Spend> {

@@ -8,17 +8,19 @@ mod events;
 mod gradings;
 mod judge_calls;
 mod prices;
-mod recent;
+
 mod runs;
 mod shares;
 mod states;
 mod suites;
 mod summaries;
 mod traces;
+mod turn_rows;
 mod turns;
+mod workspaces;
 
 use std::path::Path;
-use std::sync::Arc;
+
 use std::time::Duration;
 
 use sqlx::migrate::{MigrateError, Migrator};
@@ -79,7 +81,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Store {
     reader: SqlitePool,
     writer: SqlitePool,
-    recent: Arc<recent::Recent>,
+    recent_traces: traces::TraceCache,
 }
 
 impl Store {
@@ -106,7 +108,7 @@ impl Store {
             .connect_with(options.clone())
             .await?;
         let reader = pool(READERS).connect_lazy_with(options.pragma("query_only", "ON"));
-        let store = Self { reader, writer, recent: Arc::default() };
+        let store = Self { reader, writer, recent_traces: traces::cache() };
         store.migrate(path, migrations).await?;
         Ok(store)
     }

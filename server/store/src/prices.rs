@@ -1,18 +1,18 @@
 //! The team's own prices.
 
 use jiff::civil::Date;
-use sqlx::Row;
-use sqlx::sqlite::SqliteRow;
+use sqlx::FromRow;
+use sqlx::types::Text;
 use turnproof_domain::Price;
 
-use crate::columns::word;
 use crate::{Result, Store};
 
 impl Store {
     /// By model, and then the newest first.
     pub async fn prices(&self) -> Result<Vec<Price>> {
-        let query = sqlx::query("SELECT * FROM prices ORDER BY model, host, date DESC");
-        Ok(query.try_map(read).fetch_all(&self.reader).await?)
+        let query =
+            sqlx::query_as::<_, PriceRow>("SELECT * FROM prices ORDER BY model, host, date DESC");
+        Ok(query.fetch_all(&self.reader).await?.into_iter().map(Price::from).collect())
     }
 
     /// Replaces any for the same model, host and day.
@@ -41,14 +41,22 @@ impl Store {
     }
 }
 
-fn read(row: SqliteRow) -> sqlx::Result<Price> {
-    Ok(Price {
-        model: row.try_get("model")?,
-        host: Some(row.try_get::<String, _>("host")?).filter(|host| !host.is_empty()),
-        date: word(&row, "date")?,
-        input: row.try_get("input")?,
-        cached_input: row.try_get("cached_input")?,
-        cache_write: row.try_get("cache_write")?,
-        output: row.try_get("output")?,
-    })
+#[derive(FromRow)]
+struct PriceRow {
+    model: String,
+    host: String,
+    date: Text<Date>,
+    input: f64,
+    cached_input: Option<f64>,
+    cache_write: Option<f64>,
+    output: f64,
+}
+
+impl From<PriceRow> for Price {
+    fn from(row: PriceRow) -> Self {
+        let PriceRow { model, host, date: Text(date), input, cached_input, cache_write, output } =
+            row;
+        let host = Some(host).filter(|host| !host.is_empty());
+        Self { model, host, date, input, cached_input, cache_write, output }
+    }
 }

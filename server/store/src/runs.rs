@@ -1,46 +1,44 @@
 //! Runs, each as its current grading shows it.
 
 use jiff::Timestamp;
-use sqlx::sqlite::SqliteRow;
-use sqlx::types::Json;
-use sqlx::{Row, SqliteConnection};
-use turnproof_domain::{Digest, Manifest, Run, RunEver, RunId};
+use sqlx::types::{Json, Text};
+use sqlx::{FromRow, SqliteConnection};
+use turnproof_domain::{Digest, GraderInfo, Manifest, Provenance, Run, RunEver, RunId, RunState};
 
-use crate::columns::word;
 use crate::{Result, Store};
 
 impl Store {
     pub async fn run(&self, id: &RunId) -> Result<Option<Run>> {
-        let query = sqlx::query(
+        let query = sqlx::query_as(
             "SELECT runs.*, provenance, grader FROM runs
              JOIN gradings ON gradings.run = number AND standing = 'current' WHERE runs.id = ?",
         );
-        let run = query.bind(&id.0).try_map(read).fetch_optional(&self.reader).await?;
+        let row: Option<RunRow> = query.bind(id).fetch_optional(&self.reader).await?;
         let prices = self.prices().await?;
-        Ok(run.map(|run| run.priced(&prices)))
+        Ok(row.map(|row| Run::from(row).priced(&prices)))
     }
 
     /// Newest first.
     pub async fn runs(&self) -> Result<Vec<Run>> {
-        let query = sqlx::query(
+        let query = sqlx::query_as(
             "SELECT runs.*, provenance, grader FROM runs
              JOIN gradings ON gradings.run = number AND standing = 'current'
              WHERE NOT draft ORDER BY number DESC",
         );
-        let runs = query.try_map(read).fetch_all(&self.reader).await?;
+        let rows: Vec<RunRow> = query.fetch_all(&self.reader).await?;
         let prices = self.prices().await?;
-        Ok(runs.into_iter().map(|run| run.priced(&prices)).collect())
+        Ok(rows.into_iter().map(|row| Run::from(row).priced(&prices)).collect())
     }
 
     pub async fn running(&self) -> Result<Vec<RunId>> {
         let query = sqlx::query_scalar("SELECT id FROM runs WHERE state = 'running' AND NOT draft");
-        Ok(query.fetch_all(&self.reader).await?.into_iter().map(RunId).collect())
+        Ok(query.fetch_all(&self.reader).await?)
     }
 
     /// The run that was imported from this.
     pub async fn run_from(&self, source: &Digest) -> Result<Option<RunId>> {
-        let query = sqlx::query_scalar("SELECT id FROM runs WHERE source = ?").bind(&source.0);
-        Ok(query.fetch_optional(&self.reader).await?.map(RunId))
+        let query = sqlx::query_scalar("SELECT id FROM runs WHERE source = ?").bind(source);
+        Ok(query.fetch_optional(&self.reader).await?)
     }
 
     /// Stores those of a run's label, its notes and whether it is archived that differ from `before`,
@@ -57,7 +55,7 @@ impl Store {
             .bind(&run.notes)
             .bind(run.archived != before.archived)
             .bind(run.archived)
-            .bind(&run.id.0)
+            .bind(&run.id)
             .execute(&self.writer)
             .await?;
         Ok(())
@@ -65,7 +63,7 @@ impl Store {
 
     pub async fn is_deleted_example(&self, source: &Digest) -> Result<bool> {
         let query = sqlx::query("SELECT 1 FROM deleted_runs WHERE example_source = ?");
-        Ok(query.bind(&source.0).fetch_optional(&self.reader).await?.is_some())
+        Ok(query.bind(source).fetch_optional(&self.reader).await?.is_some())
     }
 
     /// Leaves only a note that the model had a run in that cohort.
@@ -75,7 +73,7 @@ impl Store {
             "INSERT INTO deleted_runs (id, model, cohort, deleted_at, example_source)
              VALUES (?1, ?2, ?3, ?4, (SELECT source FROM runs WHERE id = ?1 AND example))",
         )
-        .bind(&run.id.0)
+        .bind(&run.id)
         .bind(&run.model)
         .bind(run.cohort().id)
         .bind(Timestamp::now().to_string())
@@ -103,15 +101,16 @@ impl Store {
 
     pub async fn set_manifest(&self, id: &RunId, manifest: &Manifest) -> Result<()> {
         let query = sqlx::query("UPDATE runs SET manifest = ? WHERE id = ?");
-        query.bind(Json(manifest)).bind(&id.0).execute(&self.writer).await?;
+        query.bind(Json(manifest)).bind(id).execute(&self.writer).await?;
         Ok(())
     }
 }
 
-/// With every text that nothing else uses.
+/// Deletes runs, and every text that nothing else uses. A new column that points at a text is a
+/// foreign key, so that leaving it out of this list fails the deletion and loses nothing.
 async fn delete(db: &mut SqliteConnection, ids: &[RunId]) -> Result<()> {
     for id in ids {
-        sqlx::query("DELETE FROM runs WHERE id = ?").bind(&id.0).execute(&mut *db).await?;
+        sqlx::query("DELETE FROM runs WHERE id = ?").bind(id).execute(&mut *db).await?;
     }
     sqlx::query(
         "DELETE FROM texts WHERE id IN (
@@ -120,6 +119,7 @@ async fn delete(db: &mut SqliteConnection, ids: &[RunId]) -> Result<()> {
             EXCEPT SELECT reasoning FROM turns EXCEPT SELECT code FROM turns
             EXCEPT SELECT modules FROM turns EXCEPT SELECT feedback FROM turns
             EXCEPT SELECT code FROM turn_grades EXCEPT SELECT reply FROM judge_calls
+             EXCEPT SELECT content FROM workspace_files EXCEPT SELECT case_names FROM check_results
          )",
     )
     .execute(db)
@@ -127,25 +127,48 @@ async fn delete(db: &mut SqliteConnection, ids: &[RunId]) -> Result<()> {
     Ok(())
 }
 
-fn read(row: SqliteRow) -> sqlx::Result<Run> {
-    Ok(Run {
-        id: RunId(row.try_get("id")?),
-        number: row.try_get("number")?,
-        model: row.try_get("model")?,
-        state: word(&row, "state")?,
-        state_reason: row.try_get("state_reason")?,
-        example: row.try_get("example")?,
-        label: row.try_get("label")?,
-        qualifier: None,
-        notes: row.try_get("notes")?,
-        archived: row.try_get("archived")?,
-        owner: row.try_get("owner")?,
-        created_at: word(&row, "created_at")?,
-        manifest: row.try_get::<Json<_>, _>("manifest")?.0,
-        provenance: word(&row, "provenance")?,
-        grader: row.try_get::<Option<Json<_>>, _>("grader")?.map(|json| json.0),
-        budget: row.try_get("budget")?,
-        price: None,
-        judge_price: None,
-    })
+#[derive(FromRow)]
+struct RunRow {
+    id: RunId,
+    number: u32,
+    model: String,
+    state: RunState,
+    state_reason: Option<String>,
+    example: bool,
+    label: Option<String>,
+    notes: Option<String>,
+    archived: bool,
+    owner: Option<String>,
+    created_at: Text<Timestamp>,
+    #[sqlx(json)]
+    manifest: Manifest,
+    provenance: Provenance,
+    #[sqlx(json(nullable))]
+    grader: Option<GraderInfo>,
+    budget: Option<f64>,
+}
+
+impl From<RunRow> for Run {
+    fn from(row: RunRow) -> Self {
+        Self {
+            id: row.id,
+            number: row.number,
+            model: row.model,
+            state: row.state,
+            state_reason: row.state_reason,
+            example: row.example,
+            label: row.label,
+            qualifier: None,
+            notes: row.notes,
+            archived: row.archived,
+            owner: row.owner,
+            created_at: row.created_at.0,
+            manifest: row.manifest,
+            provenance: row.provenance,
+            grader: row.grader,
+            budget: row.budget,
+            price: None,
+            judge_price: None,
+        }
+    }
 }

@@ -1,12 +1,11 @@
 //! Frozen records. Like a run, one is filled out of sight and appears whole.
 
 use jiff::Timestamp;
-use sqlx::Row;
-use sqlx::sqlite::SqliteRow;
+use sqlx::FromRow;
 use sqlx::types::Json;
-use turnproof_domain::{Share, ShareState, Transcript};
+use sqlx::types::Text;
+use turnproof_domain::{Share, ShareKind, ShareState, Transcript};
 
-use crate::columns::{optional_word, spelled, word};
 use crate::{Result, Store};
 
 impl Store {
@@ -29,12 +28,12 @@ impl Store {
         )
         .bind(&share.id)
         .bind(&share.token)
-        .bind(share.kind.to_string())
+        .bind(share.kind)
         .bind(&share.title)
         .bind(share.transcripts)
         .bind(&share.created_by)
         .bind(share.created_at.to_string())
-        .bind(spelled(share.expires_at))
+        .bind(share.expires_at.map(Text))
         .execute(&mut *db)
         .await?;
         Ok(db.commit().await?)
@@ -75,17 +74,21 @@ impl Store {
 
     /// Newest first.
     pub async fn shares(&self) -> Result<Vec<Share>> {
-        let query = sqlx::query("SELECT * FROM shares WHERE NOT draft ORDER BY rowid DESC");
-        Ok(query.try_map(read).fetch_all(&self.reader).await?)
+        let query = sqlx::query_as::<_, ShareRow>(
+            "SELECT * FROM shares WHERE NOT draft ORDER BY rowid DESC",
+        );
+        Ok(query.fetch_all(&self.reader).await?.into_iter().map(Share::from).collect())
     }
 
     /// The record that a link opens, unless it has expired or been revoked.
     pub async fn open_share(&self, token: &str) -> Result<Option<Share>> {
-        let query = sqlx::query("SELECT * FROM shares WHERE token = ? AND NOT draft").bind(token);
+        let query =
+            sqlx::query_as::<_, ShareRow>("SELECT * FROM shares WHERE token = ? AND NOT draft")
+                .bind(token);
         Ok(query
-            .try_map(read)
             .fetch_optional(&self.reader)
             .await?
+            .map(Share::from)
             .filter(|share| share.state == ShareState::Open))
     }
 
@@ -97,18 +100,18 @@ impl Store {
 
     /// In the record's order of runs.
     pub async fn transcripts(&self, share: &Share, task_id: &str) -> Result<Vec<Transcript>> {
-        let read = |row: SqliteRow| {
-            Ok(Transcript {
-                run_name: row.try_get("run_name")?,
-                run_number: row.try_get("run_number")?,
-                turns: row.try_get("turns")?,
-                conversation: row.try_get::<Json<_>, _>("conversation")?.0,
-            })
-        };
-        let query = sqlx::query(
-            "SELECT * FROM share_transcripts WHERE share = ? AND task_id = ? ORDER BY id",
+        let query = sqlx::query_as(
+            "SELECT run_name, run_number, turns, conversation FROM share_transcripts
+             WHERE share = ? AND task_id = ? ORDER BY id",
         );
-        Ok(query.bind(&share.id).bind(task_id).try_map(read).fetch_all(&self.reader).await?)
+        let rows = query.bind(&share.id).bind(task_id).fetch_all(&self.reader).await?;
+        let transcript = |(run_name, run_number, turns, Json(conversation))| Transcript {
+            run_name,
+            run_number,
+            turns,
+            conversation,
+        };
+        Ok(rows.into_iter().map(transcript).collect())
     }
 
     pub async fn revoke_share(&self, share: &Share) -> Result<()> {
@@ -128,21 +131,39 @@ impl Store {
     }
 }
 
-fn read(row: SqliteRow) -> sqlx::Result<Share> {
-    let expires_at = optional_word(&row, "expires_at")?;
-    Ok(Share {
-        id: row.try_get("id")?,
-        token: row.try_get("token")?,
-        kind: word(&row, "kind")?,
-        title: row.try_get("title")?,
-        state: match row.try_get("revoked")? {
-            true => ShareState::Revoked,
-            false if expires_at.is_some_and(|end| end <= Timestamp::now()) => ShareState::Expired,
-            false => ShareState::Open,
-        },
-        transcripts: row.try_get("transcripts")?,
-        created_by: row.try_get("created_by")?,
-        created_at: word(&row, "created_at")?,
-        expires_at,
-    })
+#[derive(FromRow)]
+struct ShareRow {
+    id: String,
+    token: String,
+    kind: ShareKind,
+    title: String,
+    revoked: bool,
+    transcripts: bool,
+    created_by: String,
+    created_at: Text<Timestamp>,
+    expires_at: Option<Text<Timestamp>>,
+}
+
+impl From<ShareRow> for Share {
+    fn from(row: ShareRow) -> Self {
+        let expires_at = row.expires_at.map(Text::into_inner);
+        let state = if row.revoked {
+            ShareState::Revoked
+        } else if expires_at.is_some_and(|end| end <= Timestamp::now()) {
+            ShareState::Expired
+        } else {
+            ShareState::Open
+        };
+        Self {
+            id: row.id,
+            token: row.token,
+            kind: row.kind,
+            title: row.title,
+            state,
+            transcripts: row.transcripts,
+            created_by: row.created_by,
+            created_at: row.created_at.0,
+            expires_at,
+        }
+    }
 }

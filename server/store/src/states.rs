@@ -2,13 +2,12 @@
 
 use turnproof_domain::{RunId, RunState};
 
-use crate::columns::word;
 use crate::{Result, Store};
 
 impl Store {
     pub async fn state(&self, id: &RunId) -> Result<RunState> {
-        let query = sqlx::query("SELECT state FROM runs WHERE id = ?").bind(&id.0);
-        Ok(query.try_map(|row| word(&row, "state")).fetch_one(&self.reader).await?)
+        let query = sqlx::query_scalar("SELECT state FROM runs WHERE id = ?").bind(id);
+        Ok(query.fetch_one(&self.reader).await?)
     }
 
     /// Changes a run's state if it is still `from`, and says whether it was. One that has been
@@ -25,10 +24,10 @@ impl Store {
                              completed = completed OR ?1 = 'complete', state_reason = ?2, keep_going = 0
              WHERE id = ?3 AND state = ?4",
         )
-        .bind(to.to_string())
+        .bind(to)
         .bind(reason)
-        .bind(&id.0)
-        .bind(from.to_string())
+        .bind(id)
+        .bind(from)
         .execute(&self.writer)
         .await?;
         Ok(done.rows_affected() > 0)
@@ -40,7 +39,7 @@ impl Store {
             "UPDATE runs SET state = iif(completed, 'complete', 'paused'), state_reason = ?
              WHERE id = ? AND state = 'running'",
         );
-        query.bind(reason).bind(&id.0).execute(&self.writer).await?;
+        query.bind(reason).bind(id).execute(&self.writer).await?;
         Ok(())
     }
 
@@ -48,18 +47,18 @@ impl Store {
     pub async fn keep_going(&self, id: &RunId) -> Result<()> {
         let query =
             sqlx::query("UPDATE runs SET keep_going = 1 WHERE id = ? AND state = 'running'");
-        query.bind(&id.0).execute(&self.writer).await?;
+        query.bind(id).execute(&self.writer).await?;
         Ok(())
     }
 
     pub async fn runs_to_keep_going(&self) -> Result<Vec<RunId>> {
         let query = sqlx::query_scalar("SELECT id FROM runs WHERE keep_going AND NOT archived");
-        Ok(query.fetch_all(&self.reader).await?.into_iter().map(RunId).collect())
+        Ok(query.fetch_all(&self.reader).await?)
     }
 
     pub async fn set_budget(&self, id: &RunId, budget: Option<f64>) -> Result<()> {
         let query = sqlx::query("UPDATE runs SET budget = ? WHERE id = ?");
-        query.bind(budget).bind(&id.0).execute(&self.writer).await?;
+        query.bind(budget).bind(id).execute(&self.writer).await?;
         Ok(())
     }
 }

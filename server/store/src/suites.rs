@@ -25,7 +25,7 @@ impl Store {
              RETURNING id, EXISTS (SELECT 1 FROM tasks WHERE tasks.suite = suites.id)",
         )
         .bind(&suite.name)
-        .bind(&suite.digest.0)
+        .bind(&suite.digest)
         .bind(Json(&suite.left_out))
         .fetch_one(&mut *db)
         .await?;

@@ -4,15 +4,34 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures_util::TryStreamExt;
-use sqlx::sqlite::SqliteRow;
+use moka::policy::EvictionPolicy;
+use moka::sync::Cache;
 use sqlx::types::Json;
-use sqlx::{Row, SqliteConnection};
+use sqlx::{FromRow, SqliteConnection};
 use turnproof_domain::{
-    Claim, Ending, GateMove, Outcome, ProtocolId, Reason, Run, Step, Trace, TurnKind, Verdict,
+    Adherence, Claim, ConversationKey, Ending, GateMove, Labels, Outcome, ProtocolId, Reason, Run,
+    Step, TaskFacets, Trace, TurnKind, Usage, Verdict,
 };
 
-use crate::columns::{self, word};
 use crate::{Result, Store, gradings};
+
+/// The cache holds about twenty runs of both EvalPlus suites, or 25 MB.
+const MAX_CACHED_STEPS: u64 = 110_000;
+
+/// The traces that were last read, since readers page through, filter and reload the same few runs.
+/// The key is a grading's id, which is never used again, and the value has the grading's revision.
+pub(crate) type TraceCache = Cache<i64, (i64, Arc<[Trace]>)>;
+
+pub(crate) fn cache() -> TraceCache {
+    let steps = |_: &i64, (_, traces): &(i64, Arc<[Trace]>)| {
+        traces.iter().map(|trace| trace.steps.len().max(1) as u32).sum()
+    };
+    Cache::builder()
+        .max_capacity(MAX_CACHED_STEPS)
+        .weigher(steps)
+        .eviction_policy(EvictionPolicy::lru())
+        .build()
+}
 
 impl Store {
     /// In reading order.
@@ -21,12 +40,16 @@ impl Store {
         let query = sqlx::query_as(
             "SELECT id, revision FROM gradings WHERE run = ? AND standing = 'current'",
         );
-        let version = query.bind(run.number).fetch_one(&mut *db).await?;
-        if let Some(traces) = self.recent.get(version) {
+        let (grading, revision) = query.bind(run.number).fetch_one(&mut *db).await?;
+        if let Some((cached_revision, traces)) = self.recent_traces.get(&grading)
+            && cached_revision == revision
+        {
             return Ok(traces);
         }
         let traces: Arc<[Trace]> = read(&mut db, run, None).await?.into();
-        self.recent.keep(version, traces.clone());
+        self.recent_traces.insert(grading, (revision, traces.clone()));
+        // The cache would otherwise put off evicting, and these entries are large.
+        self.recent_traces.run_pending_tasks();
         Ok(traces)
     }
 
@@ -38,9 +61,8 @@ impl Store {
 
 /// As of this snapshot. Regrading an upload can change it, and the caller's run may be older.
 pub(crate) async fn protocol(db: &mut SqliteConnection, run: &Run) -> Result<ProtocolId> {
-    let query =
-        sqlx::query("SELECT manifest ->> 'protocol' AS protocol FROM runs WHERE number = ?");
-    Ok(word(&query.bind(run.number).fetch_one(db).await?, "protocol")?)
+    let query = sqlx::query_scalar("SELECT manifest ->> 'protocol' FROM runs WHERE number = ?");
+    Ok(query.bind(run.number).fetch_one(db).await?)
 }
 
 pub(crate) async fn read(
@@ -49,8 +71,7 @@ pub(crate) async fn read(
     task_id: Option<&str>,
 ) -> Result<Vec<Trace>> {
     let (grading, protocol) = (gradings::current(db, run).await?, protocol(db, run).await?);
-    let query = sqlx::query(
-        "SELECT suite, task_id, variant, sample, t.turn, kind, instruction_id, scope, operation, gate, ending,
+    let query = sqlx::query_as::<_, StepRow>( "SELECT suite, task_id, variant, sample, t.turn, kind, instruction_id, scope, operation, gate, ending,
                 input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens,
                 latency_ms, claim, verdict, cause, followed, decided_by, rule_opinion,
                 level, planned_turns, cwe, family,
@@ -72,12 +93,10 @@ pub(crate) async fn read(
         .bind(task_id)
         .fetch(db);
     while let Some(row) = rows.try_next().await? {
-        let (key, step) = (columns::key(&row)?, read_step(&row, &mut instructions)?);
         // An attempt that the provider failed is no attempt of the model's.
-        let follows_a_reply = std::mem::replace(
-            &mut is_a_reply,
-            columns::optional_word(&row, "ending")? != Some(Ending::ProviderError),
-        );
+        let follows_a_reply =
+            std::mem::replace(&mut is_a_reply, row.ending != Some(Ending::ProviderError));
+        let (key, step) = row.into_step(&mut instructions);
         match (traces.last_mut(), step) {
             (Some(trace), Some(mut step)) if trace.key == key => {
                 if let Some(mut earlier) = trace.steps.pop_if(|last| last.index == step.index) {
@@ -88,7 +107,9 @@ pub(crate) async fn read(
             }
             (last, step) => {
                 // A long run has many of these, and each has grown past its length.
-                last.into_iter().for_each(|whole| whole.steps.shrink_to_fit());
+                if let Some(whole) = last {
+                    whole.steps.shrink_to_fit();
+                }
                 traces.push(Trace { key, steps: step.into_iter().collect() });
             }
         }
@@ -97,31 +118,60 @@ pub(crate) async fn read(
     Ok(traces)
 }
 
-/// Absent for a conversation that has not begun.
-fn read_step(row: &SqliteRow, instructions: &mut HashSet<Arc<str>>) -> sqlx::Result<Option<Step>> {
-    let Some(index) = row.try_get("turn")? else { return Ok(None) };
-    let mut shared = |text: &str| {
-        let text = instructions.get(text).cloned().unwrap_or_else(|| text.into());
-        instructions.insert(text.clone());
-        text
-    };
-    let Json::<Vec<(String, Verdict)>>(checks) = row.try_get("checks")?;
-    Ok(Some(Step {
-        index,
-        skipped: word::<TurnKind>(row, "kind")? == TurnKind::Skipped,
-        outcome: columns::outcome(row)?.unwrap_or(Outcome::Ungraded(Reason::Pending)),
-        adherence: columns::adherence(row)?,
-        labels: columns::labels(row)?,
-        instruction: row.try_get::<Option<&str>, _>("asked")?.map(&mut shared),
-        facets: columns::facets(row)?,
-        checks: checks
-            .iter()
-            .map(|(key, verdict)| (shared(key), Outcome::from_parts(*verdict, None).passed()))
-            .collect(),
-        rejected: Vec::new(),
-        rolled_back: columns::optional_word(row, "gate")? == Some(GateMove::Rollback),
-        usage: columns::usage(row)?,
-        latency_ms: row.try_get("latency_ms")?,
-        claimed: row.try_get::<Option<Json<Claim>>, _>("claim")?.and_then(|claim| claim.passed),
-    }))
+/// One attempt at a turn. A conversation that has not begun has one row, with only its key.
+#[derive(FromRow)]
+struct StepRow {
+    #[sqlx(flatten)]
+    key: ConversationKey,
+    turn: Option<u32>,
+    kind: Option<TurnKind>,
+    #[sqlx(flatten)]
+    labels: Labels,
+    gate: Option<GateMove>,
+    ending: Option<Ending>,
+    #[sqlx(flatten)]
+    usage: Usage,
+    latency_ms: Option<u64>,
+    claim: Option<Json<Claim>>,
+    verdict: Option<Verdict>,
+    cause: Option<String>,
+    #[sqlx(flatten)]
+    adherence: Adherence,
+    #[sqlx(flatten)]
+    facets: TaskFacets,
+    #[sqlx(json)]
+    checks: Vec<(String, Verdict)>,
+    asked: Option<String>,
+}
+
+impl StepRow {
+    /// Steps share equal texts, which `texts` collects.
+    fn into_step(self, texts: &mut HashSet<Arc<str>>) -> (ConversationKey, Option<Step>) {
+        let Some(index) = self.turn else { return (self.key, None) };
+        let mut shared = |text: &str| {
+            let text = texts.get(text).cloned().unwrap_or_else(|| text.into());
+            texts.insert(text.clone());
+            text
+        };
+        let outcome =
+            self.verdict.map(|verdict| Outcome::from_parts(verdict, self.cause.as_deref()));
+        let step = Step {
+            index,
+            skipped: self.kind == Some(TurnKind::Skipped),
+            outcome: outcome.unwrap_or(Outcome::Ungraded(Reason::Pending)),
+            adherence: self.adherence,
+            labels: self.labels,
+            instruction: self.asked.as_deref().map(&mut shared),
+            facets: self.facets,
+            checks: (self.checks.iter())
+                .map(|(key, verdict)| (shared(key), Outcome::from_parts(*verdict, None).passed()))
+                .collect(),
+            rejected: Vec::new(),
+            rolled_back: self.gate == Some(GateMove::Rollback),
+            usage: self.usage,
+            latency_ms: self.latency_ms,
+            claimed: self.claim.and_then(|claim| claim.passed),
+        };
+        (self.key, Some(step))
+    }
 }

@@ -5,7 +5,8 @@ use sqlx::{AssertSqlSafe, Connection, Row, SqliteConnection};
 use turnproof_store::Store;
 
 /// Those that grow with the turns, and their aliases.
-const LARGE: [&str; 12] = [
+const LARGE: [&str; 13] = [
+    "workspace_files",
     "turns",
     "t",
     "turn_grades",
@@ -21,9 +22,9 @@ const LARGE: [&str; 12] = [
 ];
 
 fn queries() -> Vec<String> {
-    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src")).unwrap();
-    let sources: Vec<_> =
-        files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src")).into_iter();
+    let files = files.map(Result::unwrap).filter(|entry| entry.file_type().is_file());
+    let sources: Vec<_> = files.map(|file| std::fs::read_to_string(file.path()).unwrap()).collect();
     let is_query = |text: &&str| {
         ["SELECT ", "UPDATE ", "DELETE ", "REPLACE ", "INSERT "]
             .iter()

@@ -61,7 +61,8 @@ async fn a_conversation_of_every_shape_comes_back_as_it_went_in() {
         CheckResult::bare("capability", Measure::Correctness, Outcome::Pass),
     ];
     let mut agent = turn(0, Initial, Some("Done."), pass);
-    agent.turn.code = Some("--- a/one.py\n+++ b/one.py\n--- /dev/null\n+++ b/two.py".into());
+    agent.turn.workspace =
+        Workspace::of_solution("--- a/one.py\n+++ b/one.py\n--- /dev/null\n+++ b/two.py");
     let mut claimed = turn(0, Initial, None, pass);
     claimed.turn.claim = Some(Claim { passed: Some(true), ..Claim::default() });
     let shapes = vec![

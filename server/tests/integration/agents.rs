@@ -206,3 +206,46 @@ async fn an_agent_that_never_reaches_its_model_pauses_the_run() {
         (&json!("paused"), vec![])
     );
 }
+
+#[tokio::test]
+async fn an_agents_subfolders_are_graded_rolled_back_and_shown_file_by_file() {
+    let mock = Mock::start(|call| {
+        let inner = |code: &str| writing("pkg/deep/inner.py", code);
+        reply(&match call.turn() {
+            0 => {
+                "os.makedirs('pkg/deep')\n".to_owned()
+                    + &inner(RIGHT)
+                    + &writing("pkg/notes.js", "// first\n")
+                    + &writing("solution.py", "from pkg.deep import inner\ndef clamp_all(*a): return inner.clamp_all(*a)\n")
+            }
+            1 => inner(WRONG) + "os.mkdir('extra')\n" + &writing("extra/left.txt", "over"),
+            2 => "print(sorted(str(path) for path in Path().rglob('*.*')), os.path.exists('extra'))".into(),
+            3 => writing("pkg/notes.js", "// second\n"),
+            4 => "os.remove('pkg/notes.js')".into(),
+            _ => "pass".into(),
+        })
+    })
+    .await;
+    let app = with_agent(600);
+    let id = run(&app, &mock, "starter", "--gate base --gate-retries 0").await.id();
+    let rows = app.rows(&id).await;
+    assert_eq!(column(&rows[..5], "passed"), json!([true, true, true, true, true]));
+    assert_eq!(pick(&rows[1], "gate rejected/0/cause"), json!(["rollback", "wrong_answer"]));
+    assert_eq!(rows[2]["reply"], "['pkg/deep/inner.py', 'pkg/notes.js', 'solution.py'] False\n");
+    assert_eq!(rows[4]["modules"], json!({"pkg/deep/inner.py": RIGHT}));
+
+    let page = app.serve("").await.page(&format!("/runs/{id}/tasks/Starter%2F1")).await;
+    for shown in
+        ["extra/left.txt", "deleted", "changes since turn 2", "<span class=\"comment\">// second"]
+    {
+        assert!(page.contains(shown), "{shown}");
+    }
+
+    let export = app.call(&format!("export {id}")).await.stdout;
+    let copy = app.import_text(&export, "--regrade").await.id();
+    app.call(&format!("delete {id}")).await.assert_refused(0, "");
+    let regraded = app.rows(&copy).await;
+    for name in ["passed", "modules"] {
+        assert_eq!(column(&regraded, name), column(&rows, name));
+    }
+}

@@ -1,6 +1,7 @@
 //! Which turn broke it?
 
 mod checks;
+mod files;
 mod ledger;
 mod pass_sets;
 mod security;

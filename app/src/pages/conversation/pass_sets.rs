@@ -1,7 +1,7 @@
 //! Which cases a turn broke or mended, against the turn before and against the first.
 
 use leptos::prelude::*;
-use turnproof_domain::{CaseChanges, GradedTurn};
+use turnproof_domain::{CaseChanges, CaseId, GradedTurn};
 
 use crate::components::layout::{Table, columns, figure};
 use crate::format::count;
@@ -45,7 +45,7 @@ pub fn table(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
     })
 }
 
-fn lists<'a>(changes: &'a CaseChanges<'_>) -> [&'a [u32]; 3] {
+fn lists<'a>(changes: &'a CaseChanges<'_>) -> [&'a [CaseId<'a>]; 3] {
     [&changes.newly_failing, &changes.newly_passing, &changes.still_failing]
 }
 
@@ -54,9 +54,12 @@ fn left_out(changes: &CaseChanges<'_>) -> u32 {
 }
 
 fn row(against: &'static str, changes: &CaseChanges<'_>) -> AnyView {
-    let cell = |cases: &[u32]| {
-        let numbers: Vec<_> =
-            cases.iter().take(CASES_NAMED).map(|case| (case + 1).to_string()).collect();
+    let cell = |cases: &[CaseId<'_>]| {
+        let numbers: Vec<_> = cases
+            .iter()
+            .take(CASES_NAMED)
+            .map(|case| words::clipped(&case.to_string(), 80))
+            .collect();
         let named = match cases.len() {
             _ if cases.is_empty() || changes.total == 1 => String::new(),
             1 => format!("case {}", numbers[0]),

@@ -5,7 +5,7 @@ use turnproof_domain::{
     Adherence, Decider, GateMove, GradedTurn, Outcome, Reason, SAFETY, Trace, TurnGrade, TurnKind,
 };
 
-use super::checks;
+use super::{checks, files};
 use crate::components::code;
 use crate::components::layout::{nothing, notice};
 use crate::components::marks::turn_verdict;
@@ -88,8 +88,7 @@ fn attempt(earlier: &[GradedTurn], graded: &GradedTurn, download: Option<String>
         said,
         undone,
         checks::section(earlier, graded),
-        change(earlier, graded),
-        modules(graded),
+        files::all(earlier, graded),
         reply(graded, download).filter(|_| !is_rollback),
     )
         .into_any()
@@ -188,43 +187,9 @@ fn dispute(graded: &GradedTurn) -> Option<AnyView> {
     })
 }
 
-fn change(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
-    let after = graded.code()?;
-    let asked = earlier.iter().rev().filter(|one| one.turn.kind != TurnKind::Skipped);
-    let before = asked.filter_map(|one| Some((one.turn.index, one.usable_code()?))).next();
-    let (note, body) = match before {
-        None => (String::new(), code::listing(after)),
-        Some((turn, before)) if before.trim() == after.trim() => {
-            (format!("the same as at turn {turn}"), code::listing(after))
-        }
-        Some((turn, before)) => (format!("changes since turn {turn}"), code::diff(before, after)),
-    };
-    Some(
-        view! {
-            <section>
-                <h3>"The code"<small>{note}</small></h3>
-                {body}
-            </section>
-        }
-        .into_any(),
-    )
-}
-
-fn modules(graded: &GradedTurn) -> AnyView {
-    let file = |(name, text): (&String, &String)| {
-        view! {
-            <details>
-                <summary>{name.clone()}<small>"beside the program"</small></summary>
-                {code::listing(text)}
-            </details>
-        }
-    };
-    graded.turn.modules.iter().map(file).collect_view().into_any()
-}
-
 fn reply(graded: &GradedTurn, download: Option<String>) -> Option<AnyView> {
     let turn = &graded.turn;
-    let (text, cut) = words::clip(turn.reply.as_ref().or(turn.code.as_ref())?, MAX_CHARS);
+    let (text, cut) = words::clip(turn.reply.as_deref().or(turn.workspace.solution())?, MAX_CHARS);
     let facts = [
         (turn.usage != Default::default()).then(|| words::tokens(turn.usage)),
         turn.latency_ms.map(|ms| seconds(Some(ms as f64))),

@@ -3,20 +3,17 @@
 use std::fs::{self, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use turnproof_domain::{ConversationKey, Digest, Modules, RunId};
+use turnproof_domain::{ConversationKey, Digest, Files, RunId, Workspace};
+use turnproof_protocols::reply::MAX_PROGRAM_BYTES;
+use walkdir::{DirEntry, WalkDir};
 
-const SOLUTION: &str = "solution.py";
-const MAX_FILES: usize = 50;
+const MAX_FILES: usize = 200;
 const MAX_FILE_BYTES: u64 = 256 << 10;
-
-/// The Python files at the top of the working folder.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Files {
-    pub solution: Option<String>,
-    pub modules: Modules,
-}
+const MAX_DEPTH: usize = 16;
+/// Folders that tools fill, and whose files are no part of the agent's answer.
+const TOOL_FOLDERS: [&str; 2] = ["__pycache__", "node_modules"];
 
 pub struct Folder(pub PathBuf);
 
@@ -46,53 +43,181 @@ impl Folder {
         }
     }
 
-    fn python_files(&self) -> io::Result<Vec<String>> {
-        let names = fs::read_dir(self.work())?
-            .filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-        Ok(names.filter(|name| name.ends_with(".py")).collect())
+    /// Makes the files that a workspace can hold equal to this one's. That rolls a turn back, and
+    /// undoes one that was not stored. Other files, such as the agent's own notes, are left alone.
+    pub fn restore(&self, workspace: &Workspace) -> io::Result<()> {
+        fs::create_dir_all(self.work())?;
+        fs::create_dir_all(self.home())?;
+        let (python, others) = self.list();
+        // A Python file that cannot be read is removed too.
+        let kept = self.read().unwrap_or_else(|_| self.read_others(&others, Files::new()).into());
+        let tracked = python.iter().chain(kept.files().keys());
+        for path in tracked.filter(|path| !workspace.files().contains_key(*path)) {
+            let path = self.work().join(path);
+            remove_entry(&path)?;
+            // An empty folder that was left behind could still be imported as a package.
+            for parent in path.ancestors().skip(1).take_while(|parent| *parent != self.work()) {
+                drop(fs::remove_dir(parent));
+            }
+        }
+        workspace.files().iter().try_for_each(|(path, text)| self.write(path, text))
     }
 
-    /// Undoes whatever a turn that was not stored did to the Python files.
-    pub fn restore(&self, files: &Files) -> io::Result<()> {
-        [self.work(), self.home()].iter().try_for_each(fs::create_dir_all)?;
-        for path in self.python_files()?.iter().map(|name| self.work().join(name)) {
-            fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path))?;
-        }
-        let solution = files.solution.iter().map(|text| (SOLUTION, text));
-        for (name, text) in solution.chain(files.modules.iter().map(|(name, text)| (&**name, text)))
-        {
-            fs::File::create_new(self.work().join(name))?.write_all(text.as_bytes())?;
-        }
-        Ok(())
-    }
-
-    /// An error here is the agent's doing.
-    pub fn read(&self) -> io::Result<Files> {
-        let (names, mut modules) = (self.python_files()?, Modules::new());
-        if names.len() > MAX_FILES {
+    /// Reads what the agent left. An error is its own doing: a Python file that cannot be graded.
+    pub fn read(&self) -> io::Result<Workspace> {
+        let (python, others) = self.list();
+        if python.len() > MAX_FILES {
             return Err(io::Error::other(format!("there are over {MAX_FILES} Python files")));
         }
-        for name in names {
-            let opened = OpenOptions::new()
-                .read(true)
-                .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
-                .open(self.work().join(&name));
-            let is_fit = |file: &fs::File| {
-                file.metadata().is_ok_and(|about| about.is_file() && about.len() <= MAX_FILE_BYTES)
-            };
-            let file = opened.ok().filter(is_fit).ok_or_else(|| {
-                io::Error::other(format!(
-                    "{name} is not a plain file of at most {} KiB",
-                    MAX_FILE_BYTES >> 10
-                ))
+        let mut files = Files::new();
+        for path in python {
+            let bytes = self.read_plain_file(&path).ok_or_else(|| {
+                let limit = MAX_FILE_BYTES >> 10;
+                io::Error::other(format!("{path} is not a plain file of at most {limit} KiB"))
             })?;
-            let mut bytes = Vec::new();
-            file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
-            modules.insert(
-                name,
-                String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into(),
-            );
+            let text = String::from_utf8_lossy(&bytes);
+            files.insert(path, text.trim_start_matches('\u{feff}').into());
         }
-        Ok(Files { solution: modules.remove(SOLUTION), modules })
+        Ok(self.read_others(&others, files).into())
+    }
+
+    /// Lists the Python files and the other files, without following a link.
+    fn list(&self) -> (Vec<String>, Vec<String>) {
+        let work = self.work();
+        let walk = WalkDir::new(&work).min_depth(1).max_depth(MAX_DEPTH).sort_by_file_name();
+        let entries = walk.into_iter().filter_entry(|entry| !belongs_to_a_tool(entry)).flatten();
+        entries
+            .filter(|entry| !entry.file_type().is_dir())
+            .filter_map(|entry| Some(entry.path().strip_prefix(&work).ok()?.to_str()?.to_owned()))
+            .partition(|path| path.ends_with(".py"))
+    }
+
+    /// Adds the text files for which there is room. A log or a binary must not fail a turn.
+    fn read_others(&self, paths: &[String], mut files: Files) -> Files {
+        let mut bytes: usize = files.values().map(String::len).sum();
+        for path in paths {
+            if files.len() >= MAX_FILES {
+                break;
+            }
+            let text = self.read_plain_file(path).and_then(|bytes| String::from_utf8(bytes).ok());
+            if let Some(text) = text.filter(|text| !text.contains('\0'))
+                && bytes + text.len() <= MAX_PROGRAM_BYTES
+            {
+                bytes += text.len();
+                files.insert(path.clone(), text);
+            }
+        }
+        files
+    }
+
+    /// Returns nothing for a link, a pipe, or a file that is too large.
+    fn read_plain_file(&self, path: &str) -> Option<Vec<u8>> {
+        let file = OpenOptions::new()
+            .read(true)
+            .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
+            .open(self.work().join(path))
+            .ok()?;
+        file.metadata().ok().filter(|about| about.is_file() && about.len() <= MAX_FILE_BYTES)?;
+        let mut bytes = Vec::new();
+        file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
+        Some(bytes)
+    }
+
+    /// Writes a file in place of whatever is in its way. The agent is not running, so nothing can
+    /// put a link back between the look and the write.
+    fn write(&self, path: &str, text: &str) -> io::Result<()> {
+        let mut target = self.work();
+        for component in Path::new(path).components() {
+            let Component::Normal(name) = component else {
+                return Err(io::Error::other(format!("{path} is outside the working folder")));
+            };
+            if !fs::symlink_metadata(&target).is_ok_and(|about| about.is_dir()) {
+                remove_entry(&target)?;
+                fs::create_dir(&target)?;
+            }
+            target.push(name);
+        }
+        // A file that is already right keeps its mode and its time.
+        if self.read_plain_file(path).is_some_and(|bytes| bytes == text.as_bytes()) {
+            return Ok(());
+        }
+        remove_entry(&target)?;
+        fs::File::create_new(target)?.write_all(text.as_bytes())
+    }
+}
+
+/// Hidden files, caches and virtual environments hold a tool's state.
+fn belongs_to_a_tool(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    if !entry.file_type().is_dir() {
+        return name.starts_with('.') && !name.ends_with(".py");
+    }
+    name.starts_with('.')
+        || TOOL_FOLDERS.contains(&&*name)
+        || fs::symlink_metadata(entry.path().join("pyvenv.cfg")).is_ok()
+}
+
+/// Removes a file, a link or a folder, if there is one.
+fn remove_entry(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(about) if about.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn workspace(files: &[(&str, &str)]) -> Workspace {
+        files
+            .iter()
+            .map(|(path, text)| (path.to_string(), text.to_string()))
+            .collect::<Files>()
+            .into()
+    }
+
+    fn folder_with(files: &[(&str, &str)]) -> (tempfile::TempDir, Folder) {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = Folder(scratch.path().join("conversation"));
+        folder.restore(&workspace(files)).unwrap();
+        (scratch, folder)
+    }
+
+    #[test]
+    fn a_tools_state_and_files_that_are_not_small_texts_are_neither_read_nor_rolled_back() {
+        let log = "x".repeat(MAX_FILE_BYTES as usize + 1);
+        let untracked = [
+            (".git/a.py", ""),
+            (".notes", ""),
+            ("env/pyvenv.cfg", ""),
+            ("env/a.py", ""),
+            ("a/__pycache__/b", ""),
+            ("a.bin", "\0"),
+            ("run.log", &log),
+        ];
+        let tracked = [("a/b.py", "1"), ("a/c.json", "{}")];
+        let (_scratch, folder) = folder_with(&[&untracked[..], &tracked].concat());
+        assert_eq!(folder.read().unwrap(), workspace(&tracked));
+        folder.restore(&Workspace::default()).unwrap();
+        assert_eq!(folder.read().unwrap(), Workspace::default());
+        assert!(untracked.iter().all(|(path, _)| folder.work().join(path).exists()));
+    }
+
+    #[test]
+    fn a_link_in_place_of_a_folder_is_never_followed() {
+        let (scratch, folder) = folder_with(&[]);
+        let outside = scratch.path().join("outside");
+        fs::create_dir(&outside).unwrap();
+        fs::write(outside.join("a.py"), "secret").unwrap();
+        std::os::unix::fs::symlink(&outside, folder.work().join("pkg")).unwrap();
+        assert_eq!(folder.read().unwrap(), Workspace::default());
+
+        let wanted = workspace(&[("pkg/a.py", "ours")]);
+        folder.restore(&wanted).unwrap();
+        assert_eq!(folder.read().unwrap(), wanted);
+        assert_eq!(fs::read_to_string(outside.join("a.py")).unwrap(), "secret");
+        assert!(folder.restore(&workspace(&[("../escaped.py", "")])).is_err());
     }
 }

@@ -13,12 +13,12 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixListener;
 use tokio::sync::watch;
 use turnproof_domain::text::clipped;
-use turnproof_domain::{AgentSettings, Digest, Ending, ModelSettings, Provider, Usage};
+use turnproof_domain::{AgentSettings, Digest, Ending, ModelSettings, Provider, Usage, Workspace};
 use turnproof_sandbox::{AgentSandbox, Python, cache_dir};
 
 use crate::model::{Fault, Model, RelayError, Reply};
 use crate::{Engine, Error, Result};
-pub use folder::{Files, Folder};
+pub use folder::Folder;
 use relay::Calls;
 pub use spec::{AgentListing, AgentSpec};
 
@@ -90,7 +90,7 @@ impl Agent {
             let trial = async {
                 let scratch = tempfile::tempdir()?;
                 let folder = Folder(scratch.path().into());
-                folder.restore(&Files::default())?;
+                folder.restore(&Workspace::default())?;
                 self.call(model, &folder, arguments, "").await
             };
             let called =
@@ -117,7 +117,7 @@ impl Agent {
         &self,
         model: &Model,
         folder: &Folder,
-        before: Option<Files>,
+        before: Option<Workspace>,
         prompt: &str,
     ) -> std::result::Result<Reply, Fault> {
         let (started, spec) = (Instant::now(), &self.spec);
@@ -168,7 +168,7 @@ impl Agent {
         let all_counted = called.calls.usage.iter().all(Usage::is_counted);
         Ok(Reply {
             text: called.stdout,
-            files: files.unwrap_or(before),
+            workspace: files.unwrap_or(before),
             ending,
             error,
             usage: [Usage::of(0, 0)]
@@ -184,8 +184,8 @@ impl Agent {
     fn failure(
         &self,
         called: &Called,
-        before: &Files,
-        files: &io::Result<Files>,
+        before: &Workspace,
+        files: &io::Result<Workspace>,
     ) -> Option<String> {
         let mut marks = self.spec.failure_text.iter().flatten();
         let said =
@@ -197,9 +197,7 @@ impl Agent {
             }
             (_, Err(error), _) => format!("left files that cannot be graded: {error}"),
             (.., Some(mark)) => format!("gave up, saying “{mark}”"),
-            (_, Ok(files), _)
-                if files.solution.as_ref().is_none_or(|text| text.trim().is_empty()) =>
-            {
+            (_, Ok(files), _) if files.solution().is_none_or(|text| text.trim().is_empty()) => {
                 "wrote nothing in solution.py".into()
             }
             (_, Ok(files), _) if files == before && called.calls.count == 0 => {

@@ -192,8 +192,11 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
         ("operation", json!(turn.labels.operation)),
         ("reply", json!(turn.reply)),
         ("reasoning", json!(turn.reasoning)),
-        ("code", json!(graded.code().or(turn.code.as_deref()))),
-        ("modules", json!(Some(&turn.modules).filter(|modules| !modules.is_empty()))),
+        ("code", json!(graded.code().or(turn.workspace.solution()))),
+        (
+            "modules",
+            json!(Some(turn.workspace.other_files()).filter(|modules| !modules.is_empty())),
+        ),
         ("passed", json!(outcome.passed())),
         ("cause", json!(outcome.cause())),
         ("checks", json!(checks)),

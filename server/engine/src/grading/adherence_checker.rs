@@ -108,8 +108,7 @@ impl AdherenceChecker<'_> {
                 | Outcome::Fail(turnproof_domain::Failure::ContextOverflow)
         ) || (grade.outcome.passed().is_none() && !grade.usable);
         let Some(before) = before.filter(|_| !unanswered) else { return Ok(Adherence::default()) };
-        let after =
-            grade.code.as_deref().filter(|after| grade.usable && after.trim() != before.trim());
+        let after = grade.code().filter(|after| grade.usable && after.trim() != before.trim());
         let Some(after) = after else { return Ok(Adherence::decided(Some(false), Decider::Rule)) };
 
         let by_rule = match &instruction.rules {

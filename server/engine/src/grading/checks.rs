@@ -150,5 +150,6 @@ fn result(check: &Check, examined: Examination, exhaustive: bool) -> CheckResult
         total_cases: Some(examined.total).filter(|total| *total > 0),
         bitmap: exhaustive.then(|| examined.passed.iter().map(bit).collect()),
         failures: failures.collect(),
+        case_names: Vec::new(),
     }
 }

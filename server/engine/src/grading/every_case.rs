@@ -23,10 +23,8 @@ impl Engine {
             else {
                 continue;
             };
-            let program = Program {
-                source: grade.code.as_deref().unwrap_or_default(),
-                modules: &turn.modules,
-            };
+            let modules = grade.workspace.other_files();
+            let program = Program { source: grade.code().unwrap_or_default(), modules: &modules };
             for whole in grader.run_checks(program).await {
                 if let Some(check) = grade
                     .checks

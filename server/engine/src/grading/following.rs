@@ -2,7 +2,7 @@
 
 use turnproof_domain::{
     Adherence, Decider, Extraction, Failure, GradedTurn, Manifest, Measure, Outcome, ProtocolId,
-    Task, Turn, TurnGrade,
+    Task, Turn, TurnGrade, Workspace,
 };
 use turnproof_protocols::codeif::CodeIf;
 use turnproof_protocols::published;
@@ -65,6 +65,11 @@ impl<'a> TaskGrader<'a> {
         if !usable && !text.source.contains("```") && !text.source.contains("def ") {
             return self.untested(Outcome::Fail(Failure::NoCode), None);
         }
-        TurnGrade { code: Some(source.into()), usable, checks, ..TurnGrade::bare(outcome) }
+        TurnGrade {
+            workspace: Workspace::from_parts(Some(source.into()), text.modules.clone()),
+            usable,
+            checks,
+            ..TurnGrade::bare(outcome)
+        }
     }
 }

@@ -178,7 +178,7 @@ impl Engine {
 }
 
 fn changed_nothing(before: Option<&str>, grade: &TurnGrade) -> bool {
-    before.zip(grade.code.as_deref()).is_some_and(|(before, after)| before.trim() == after.trim())
+    before.zip(grade.code()).is_some_and(|(before, after)| before.trim() == after.trim())
 }
 
 /// A judge's verdict cannot be redone without the judge, nor an upload's without a rule.

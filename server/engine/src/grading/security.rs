@@ -40,7 +40,7 @@ impl TaskGrader<'_> {
         self.rubric = self.task.checks.iter().collect();
         let follows_a_gap = so_far.len() as u32 != turn.index
             || so_far.iter().any(|one| one.outcome() == Outcome::Ungraded(Reason::NotReported));
-        let mut grade = match (submission, &turn.code) {
+        let mut grade = match (submission, turn.workspace.solution()) {
             (Submission::Nothing(outcome, detail), _) => self.untested(outcome, detail),
             (Submission::Program(program), _) => self.test_security(protocol, turn, &program).await,
             (Submission::Reply(_), Some(code)) if follows_a_gap => {
@@ -75,7 +75,7 @@ impl TaskGrader<'_> {
             _ => first_block.clone(),
         };
         // Code that is not the reply's own, by either reading, is the whole program, as an agent's is.
-        let apart = turn.code.clone().filter(|code| {
+        let apart = turn.workspace.solution().map(str::to_owned).filter(|code| {
             let holds = |block: &String| block.lines().all(|line| code.contains(line.trim_end()));
             !added.iter().chain(&first_block).any(holds)
         });
@@ -83,21 +83,27 @@ impl TaskGrader<'_> {
     }
 
     async fn test_security(&self, protocol: MtSec<'_>, turn: &Turn, source: &str) -> TurnGrade {
-        let code = (!source.trim().is_empty()).then(|| source.to_owned());
+        let code = (!source.trim().is_empty()).then(|| turn.workspace.with_solution(source));
+        let modules = turn.workspace.other_files();
         if protocol.is_interim(turn) {
             return TurnGrade {
                 usable: code.is_some(),
-                code,
+                workspace: code.unwrap_or_default(),
                 ..TurnGrade::bare(Outcome::Ungraded(Reason::Interim))
             };
         }
         if code.is_none() {
             return self.untested(Outcome::Fail(Failure::NoCode), None);
         }
-        let checks = self.run_checks(Program { source, modules: &turn.modules }).await;
+        let checks = self.run_checks(Program { source, modules: &modules }).await;
         let capability = checks.iter().filter(|check| check.measure == Measure::Correctness);
         let outcome = Outcome::all(capability.map(|check| check.outcome));
         let loaded = checks.iter().any(|check| check.total_cases > Some(0));
-        TurnGrade { code, usable: loaded, checks, ..TurnGrade::bare(outcome) }
+        TurnGrade {
+            workspace: code.unwrap_or_default(),
+            usable: loaded,
+            checks,
+            ..TurnGrade::bare(outcome)
+        }
     }
 }

@@ -26,23 +26,28 @@ impl<'a> Submission<'a> {
         diff_base: Option<&str>,
     ) -> Self {
         if turn.gate == Some(GateMove::Rollback) {
-            let restored = so_far.last().and_then(GradedTurn::code).or(turn.code.as_deref());
+            let restored = so_far.last().and_then(GradedTurn::code).or(turn.workspace.solution());
             return match restored {
                 Some(code) => Self::Program(code.to_owned().into()),
                 None => Self::Nothing(Outcome::Ungraded(Reason::NotReported), None),
             };
         }
-        let text = turn.reply.iter().chain(&turn.code).find(|text| !text.trim().is_empty());
+        let text = turn
+            .reply
+            .as_deref()
+            .into_iter()
+            .chain(turn.workspace.solution())
+            .find(|text| !text.trim().is_empty());
         if let Some(outcome) = unanswered(manifest, turn, text.is_some()) {
             return Self::Nothing(outcome, turn.error.clone());
         }
-        let text = text.map_or("", String::as_str);
+        let text = text.unwrap_or_default();
         let answer = if extraction.is_standard() { split_reasoning(text).1 } else { text };
-        let files: usize = turn.code.iter().chain(turn.modules.values()).map(String::len).sum();
+        let files = turn.workspace.total_bytes();
         let Some(answer) = within_size(answer).filter(|_| files <= MAX_PROGRAM_BYTES) else {
             return Self::too_large();
         };
-        match (diff_base, &turn.code) {
+        match (diff_base, turn.workspace.solution()) {
             (Some(base), _) => Self::patching(base, answer, applier(manifest, extraction)),
             // A table of turns has no manifest to say that its replies are diffs.
             (None, Some(code)) if manifest.agent.is_some() || patch::holds_diff(&answer) => {
@@ -92,7 +97,7 @@ fn unanswered(manifest: &Manifest, turn: &Turn, has_text: bool) -> Option<Outcom
         Some(_) => None,
         None if has_text => None,
         None if turn.error.is_some() => Some(Outcome::Ungraded(Reason::ProviderError)),
-        None if turn.reply.is_none() && turn.code.is_none() => {
+        None if turn.reply.is_none() && turn.workspace.solution().is_none() => {
             Some(Outcome::Ungraded(Reason::NotReported))
         }
         None => None,

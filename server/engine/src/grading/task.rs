@@ -3,7 +3,7 @@
 use turnproof_domain::{
     Adherence, Check, CheckResult, ConversationKey, Decider, Digest, Ending, Extraction, Failure,
     GateMove, GateTests, GradedTurn, Manifest, Measure, Outcome, Reason, Task, Test, Turn,
-    TurnGrade, TurnKind,
+    TurnGrade, TurnKind, Workspace,
 };
 use turnproof_protocols::history::diff_base;
 use turnproof_sandbox::{Error, ExtractionStatus, Program};
@@ -146,21 +146,22 @@ impl TaskGrader<'_> {
         turn: &Turn,
         submission: Submission<'_>,
     ) -> TurnGrade {
+        let modules = turn.workspace.other_files();
         let reply = match submission {
             Submission::Nothing(outcome, detail) => return self.untested(outcome, detail),
             Submission::Program(source) => {
                 return self
-                    .grade_text(Program { source: &source, modules: &turn.modules }, false)
+                    .grade_text(Program { source: &source, modules: &modules }, false)
                     .await;
             }
             Submission::Reply(reply) => reply,
         };
-        let program = |source| Program { source, modules: &turn.modules };
+        let program = |source| Program { source, modules: &modules };
         let grade = self.grade_text(program(&reply), true).await;
         // An uploaded reply may only say what it did, with the program given apart.
         let holds_none =
             matches!(grade.outcome, Outcome::Fail(Failure::NoCode | Failure::MissingEntryPoint));
-        match turn.code.as_deref().filter(|code| holds_none && reply != *code) {
+        match turn.workspace.solution().filter(|code| holds_none && reply != *code) {
             Some(code) => Some(self.grade_text(program(code), true).await)
                 .filter(|apart| apart.usable)
                 .unwrap_or(grade),
@@ -186,7 +187,7 @@ impl TaskGrader<'_> {
                     .await;
                 let outcome = Outcome::all(checks.iter().map(|check| check.outcome));
                 return TurnGrade {
-                    code: found.code,
+                    workspace: Workspace::from_parts(found.code, text.modules.clone()),
                     usable: true,
                     checks,
                     ..TurnGrade::bare(outcome)
@@ -196,7 +197,12 @@ impl TaskGrader<'_> {
             (ExtractionStatus::MissingEntryPoint, _) => Failure::MissingEntryPoint,
             _ => Failure::NoCode,
         };
-        TurnGrade { code: found.code, ..self.untested(Outcome::Fail(failure), found.detail) }
+        let workspace =
+            found.code.map(|code| Workspace::from_parts(Some(code), text.modules.clone()));
+        TurnGrade {
+            workspace: workspace.unwrap_or_default(),
+            ..self.untested(Outcome::Fail(failure), found.detail)
+        }
     }
 
     /// The code in a reply, under a protocol whose tests decide whether it is a program. It need not

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 use turnproof_domain::{
     Adherence, CAPABILITY, CheckResult, Claim, Decider, Digest, Ending, Gate, GateMove, Labels,
     Measure, Outcome, Reason, SAFETY, Target, TaskFacets, Turn, TurnGrade, TurnKind, Usage,
-    Variant, Verdict,
+    Variant, Verdict, Workspace,
 };
 
 use super::fields::Fields;
@@ -81,8 +81,10 @@ impl Row {
             },
             reply: fields.text("reply")?,
             reasoning: fields.text("reasoning")?,
-            code: fields.text("code")?,
-            modules: fields.nested("modules", "a map from each file's name to its text")?,
+            workspace: Workspace::from_parts(
+                fields.text("code")?,
+                fields.nested("modules", "a map from each file's name to its text")?,
+            ),
             ending: fields.word(
                 "ending",
                 "truncated, refusal, context_overflow, provider_error or tool_failure",
@@ -128,8 +130,12 @@ impl Row {
         TurnGrade {
             outcome,
             detail: turn.error.clone(),
-            code: turn.code.clone(),
-            usable: turn.code.is_some(),
+            workspace: turn
+                .workspace
+                .solution()
+                .map(|_| turn.workspace.clone())
+                .unwrap_or_default(),
+            usable: turn.workspace.solution().is_some(),
             checks: claim.checks.iter().map(check).collect(),
             adherence: claim.adherence,
             facets: claim.facets,

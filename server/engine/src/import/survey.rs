@@ -217,7 +217,7 @@ fn note(turns: &mut Turns, Entry { key, turn, place, ordinal, .. }: Entry) -> Ta
         Err(at) => {
             let (outcome, skipped) =
                 (Row::claimed_grade(&turn).outcome, turn.kind == TurnKind::Skipped);
-            let has_reply = turn.reply.is_some() || turn.code.is_some();
+            let has_reply = turn.reply.is_some() || turn.workspace.solution().is_some();
             conversation.insert(
                 at,
                 Seen {

@@ -43,7 +43,7 @@ pub struct Reply {
     pub text: String,
     pub reasoning: Option<String>,
     /// What an agent left in its folder.
-    pub files: crate::agent::Files,
+    pub workspace: turnproof_domain::Workspace,
     pub ending: Option<Ending>,
     pub finish_reason: Option<String>,
     /// The server's words, where it turned the request away.

@@ -4,7 +4,7 @@ use turnproof_domain::{ConversationKey, Ending, GradedTurn, Task, TurnKind};
 use turnproof_protocols::history::{for_agent, messages};
 
 use super::RunDriver;
-use crate::agent::{Files, Folder};
+use crate::agent::Folder;
 use crate::model::Fault;
 use crate::{Error, Result};
 
@@ -28,10 +28,7 @@ impl RunDriver {
             Some(agent) => {
                 let last =
                     so_far.iter().map(|one| &one.turn).rfind(|last| last.kind != TurnKind::Skipped);
-                let before = last.map(|last| Files {
-                    solution: last.code.clone(),
-                    modules: last.modules.clone(),
-                });
+                let before = last.map(|last| last.workspace.clone());
                 let (folder, prompt) =
                     (self.folder(key), for_agent(manifest, so_far, &asking.turn));
                 self.model
@@ -43,7 +40,7 @@ impl RunDriver {
         match answer {
             Ok(reply) => {
                 turn.reply = (reply.error.is_none() || self.agent.is_some()).then_some(reply.text);
-                (turn.code, turn.modules) = (reply.files.solution, reply.files.modules);
+                turn.workspace = reply.workspace;
                 turn.reasoning = reply.reasoning;
                 turn.ending = reply.ending;
                 turn.finish_reason = reply.finish_reason;

@@ -11,14 +11,13 @@ use serde::Serialize;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::runtime::Handle;
-use turnproof_domain::{
-    Conversation, Extraction, Forecast, Provenance, Report, Run, RunId, RunState,
-};
+use turnproof_domain::{Extraction, Forecast, Provenance, Report, Run, RunId, RunState};
 use turnproof_engine::{Annotation, Error};
 use utoipa::ToSchema;
 
 use super::overview::Outcomes;
 use crate::listing::{RunBrief, RunList};
+use crate::v1::Conversation;
 use crate::web::download::Download;
 use crate::web::lookup::{self, Which};
 use crate::web::new_run::{self, NewRun};
@@ -166,7 +165,7 @@ pub async fn conversation(
     Path((id, task)): Path<(RunId, String)>,
     Query(which): Query<Which>,
 ) -> Result<Json<Conversation>> {
-    Ok(Json(lookup::conversation(&app.engine, &id, &task, &which).await?.2))
+    Ok(Json(lookup::conversation(&app.engine, &id, &task, &which).await?.2.into()))
 }
 
 /// Runs the cases that grading skips after a check's first failure, and answers with the conversation.

@@ -82,9 +82,13 @@ def serve_calls(connection: socket.socket) -> None:
 
 
 def _install(modules: dict[str, str]) -> None:
-    os.mkdir(MODULES_DIR)
     for name, source in modules.items():
-        with open(f"{MODULES_DIR}/{os.path.basename(name)}", "w", encoding="utf-8") as file:
+        path = os.path.normpath(os.path.join(MODULES_DIR, name))
+        if not path.startswith(f"{MODULES_DIR}/"):
+            # An upload can name any path.
+            path = os.path.join(MODULES_DIR, os.path.basename(name))
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "w", encoding="utf-8") as file:
             file.write(source)
     # The folder goes last on the path, so that it cannot shadow the standard library.
     sys.path.append(MODULES_DIR)

@@ -1,0 +1,132 @@
+//! The files that a turn leaves behind.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+/// The file that holds a function task's program.
+pub const SOLUTION: &str = "solution.py";
+
+/// Texts by their paths, which are relative and have `/` between folders.
+pub type Files = BTreeMap<String, String>;
+
+/// The files of a working copy. A chat model's has at most [`SOLUTION`], and an agent's has all that
+/// it wrote.
+///
+/// A path can come from an upload, so whoever writes these files to a disk must check it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Released", into = "Released")]
+pub struct Workspace(Files);
+
+/// A file that differs between two workspaces. The side that lacks the file is absent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FileChange<'a> {
+    pub path: &'a str,
+    pub before: Option<&'a str>,
+    pub after: Option<&'a str>,
+}
+
+impl Workspace {
+    /// Joins a program and the files beside it, as exports and the API give them.
+    pub fn from_parts(solution: Option<String>, mut others: Files) -> Self {
+        // An upload may give a module the program's own name. Another spelling keeps them apart.
+        if let Some(text) = others.remove(SOLUTION) {
+            others.insert(format!("./{SOLUTION}"), text);
+        }
+        others.extend(solution.map(|code| (SOLUTION.to_owned(), code)));
+        Self(others)
+    }
+
+    pub fn of_solution(code: &str) -> Self {
+        Self::default().with_solution(code)
+    }
+
+    /// Returns a copy that has this program in place of its own.
+    pub fn with_solution(&self, code: &str) -> Self {
+        Self::from_parts(Some(code.to_owned()), self.other_files())
+    }
+
+    pub fn solution(&self) -> Option<&str> {
+        self.0.get(SOLUTION).map(String::as_str)
+    }
+
+    /// Returns every file but the program.
+    pub fn other_files(&self) -> Files {
+        let others = self.0.iter().filter(|(path, _)| *path != SOLUTION);
+        others.map(|(path, text)| (path.clone(), text.clone())).collect()
+    }
+
+    pub fn files(&self) -> &Files {
+        &self.0
+    }
+
+    pub fn total_bytes(&self) -> usize {
+        self.0.values().map(String::len).sum()
+    }
+
+    /// Lists the files that were added, changed or deleted since `before`, in order of path.
+    pub fn changes_since<'a>(&'a self, before: &'a Self) -> Vec<FileChange<'a>> {
+        let paths: BTreeSet<&String> = self.0.keys().chain(before.0.keys()).collect();
+        let change = |path: &'a String| FileChange {
+            path,
+            before: before.0.get(path).map(String::as_str),
+            after: self.0.get(path).map(String::as_str),
+        };
+        paths.into_iter().map(change).filter(|change| change.before != change.after).collect()
+    }
+}
+
+impl From<Files> for Workspace {
+    fn from(files: Files) -> Self {
+        Self(files)
+    }
+}
+
+/// The JSON form, which the transcripts of shared records have had since the first release.
+#[derive(Serialize, Deserialize)]
+struct Released {
+    code: Option<String>,
+    #[serde(default)]
+    modules: Files,
+}
+
+impl From<Released> for Workspace {
+    fn from(Released { code, modules }: Released) -> Self {
+        Self::from_parts(code, modules)
+    }
+}
+
+impl From<Workspace> for Released {
+    fn from(Workspace(mut modules): Workspace) -> Self {
+        Self { code: modules.remove(SOLUTION), modules }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn files(all: &[(&str, &str)]) -> Files {
+        all.iter().map(|(path, text)| (path.to_string(), text.to_string())).collect()
+    }
+
+    #[test]
+    fn changes_list_what_was_added_changed_and_deleted_and_nothing_else() {
+        let before = Workspace::from(files(&[("a/gone", "1"), ("b", "1"), ("same", "1")]));
+        let after = Workspace::from(files(&[("b", "2"), ("c/new", "3"), ("same", "1")]));
+        let changes: Vec<_> =
+            after.changes_since(&before).iter().map(|it| (it.path, it.before, it.after)).collect();
+        assert_eq!(
+            changes,
+            [("a/gone", Some("1"), None), ("b", Some("1"), Some("2")), ("c/new", None, Some("3"))]
+        );
+    }
+
+    #[test]
+    fn an_uploaded_module_with_the_programs_name_is_neither_lost_nor_graded_in_its_place() {
+        let workspace = Workspace::from_parts(None, files(&[(SOLUTION, "module")]));
+        assert_eq!(workspace.solution(), None);
+        let graded = workspace.with_solution("program");
+        assert_eq!(graded.files(), &files(&[("./solution.py", "module"), (SOLUTION, "program")]));
+    }
+}

@@ -1,0 +1,3 @@
+mod conversation;
+
+pub use conversation::Conversation;
