@@ -1,4 +1,4 @@
-//! The title and legend of a chart that leaves its page.
+//! The title and legend of a chart that is downloaded as a file.
 
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};

@@ -15,10 +15,10 @@ const PALETTE: [RGBColor; 7] = [
     RGBColor(0x85, 0x85, 0x85),
 ];
 
-/// From a turn and a share to a pixel.
+/// A function that maps a turn and a share to a pixel.
 pub type Place<'a> = &'a dyn Fn(f64, f64) -> (i32, i32);
 
-/// A colour and a marker. Seven of one and four of the other give 28 looks before one repeats.
+/// A series' colour and marker. Seven colours and four markers give 28 looks before one repeats.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Look(pub u32);
 
@@ -44,12 +44,12 @@ impl Look {
     }
 }
 
-/// A short piece of a curve, for a legend.
+/// Renders a short piece of a curve, for a legend.
 pub fn swatch(look: Look) -> String {
     render((22, 12), |area| look.sample(area, (11, 6)))
 }
 
-/// The unbroken stretches of a series, with their turns.
+/// Splits a series at its gaps, and pairs each value with its turn.
 fn stretches<T: Copy>(series: impl Iterator<Item = Option<T>>) -> Vec<Vec<(f64, T)>> {
     let numbered: Vec<_> =
         series.enumerate().map(|(turn, value)| Some((turn as f64, value?))).collect();

@@ -1,4 +1,4 @@
-//! A score against cost.
+//! A scatter plot of score against cost.
 
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -20,6 +20,7 @@ pub struct Dot {
 pub struct Scatter {
     pub title: String,
     pub y_label: &'static str,
+    /// The top of the score axis.
     pub most: f64,
     pub score_text: fn(f64) -> String,
     pub dots: Vec<Dot>,
@@ -80,7 +81,7 @@ impl Scatter {
     }
 }
 
-/// The least of 1, 2 and 5 times a power of ten that is at least `least`.
+/// Returns the smallest of 1, 2 and 5 times a power of ten that is at least `min_step`.
 fn round_step(least: f64) -> f64 {
     if least <= 0.0 {
         return 1.0;

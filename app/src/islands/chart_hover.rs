@@ -4,7 +4,7 @@ use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// For one turn, each curve's name and figure.
+/// Each curve's name and figure at one turn.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Readout(pub Vec<(String, String)>);
 

@@ -1,4 +1,4 @@
-//! Sends files as soon as they are dropped or chosen, and shows how far they have come.
+//! Uploads files as soon as they are dropped or chosen, and shows the upload's progress.
 
 use leptos::html::Form;
 use leptos::prelude::*;
@@ -28,7 +28,7 @@ pub fn DropZone() -> impl IntoView {
                     value=move || sent.get().unwrap_or(0.0)
                     hidden=move || sent.get().is_none()
                 ></progress>
-                // It lies over the whole zone, so the browser itself takes the drop.
+                // The input covers the whole zone, so the browser itself takes the drop.
                 <input
                     id="files"
                     type="file"
@@ -48,7 +48,8 @@ pub fn DropZone() -> impl IntoView {
 #[cfg(not(feature = "hydrate"))]
 fn send(_form: NodeRef<Form>, _sent: RwSignal<Option<f64>>) {}
 
-/// If anything goes wrong, the form is sent the plain way, and the server's page says what.
+/// Uploads the form and reports progress in `sent`. If anything goes wrong, the form is submitted
+/// the plain way, and the server's page shows the error.
 #[cfg(feature = "hydrate")]
 fn send(form: NodeRef<Form>, sent: RwSignal<Option<f64>>) {
     use wasm_bindgen::JsValue;

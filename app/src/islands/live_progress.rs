@@ -1,9 +1,9 @@
-//! A running run's progress. It loads the page again when the run stops.
+//! Shows the progress of a run, and reloads the page when the run stops.
 
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// In turns, as the API gives them.
+/// A run's counts of turns, as the API gives them.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Counts {
     pub planned: u32,

@@ -1,4 +1,5 @@
-//! Running the pinned tests against the current code. What cannot be accounted for is an error.
+//! Runs the pinned tests against the current code. A failure that no pinned test explains is an
+//! error.
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -14,11 +15,12 @@ use crate::runner::Ran;
 use crate::tree::Tree;
 use crate::{Error, Findings, Repository, Result, read_text, write_file};
 
-/// The digest of the files, or of the error, that a hook last reported on.
+/// The state file that holds the digest of the files, or of the error, that a hook last reported
+/// on.
 const HOOKED: &str = "hooked";
 const FAILURES_SHOWN: usize = 3;
 
-/// A pin, and the repository as it is now.
+/// One check in progress: the pin, and the repository as it is now.
 pub(crate) struct Checking<'a> {
     pub repository: &'a Repository,
     pub mirror: &'a Mirror,
@@ -31,19 +33,19 @@ pub(crate) struct Checking<'a> {
 }
 
 impl Repository {
-    /// `note` says what was asked for, and goes into the history.
+    /// Runs the pinned tests. `note` says what change was asked for, and is saved in the history.
     pub fn check(&self, note: Option<&str>) -> Result<Findings> {
         self.examine(note, false, &[]).map(Option::unwrap_or_default)
     }
 
-    /// Absent if nothing has changed since the last call. So an agent hears of each state once, and
-    /// one that gives up is not held in a loop.
+    /// Runs the pinned tests, or returns nothing if nothing has changed since the last call. An
+    /// agent thus hears of each state once, and one that gives up is not held in a loop.
     pub fn check_once(&self) -> Result<Option<Findings>> {
         self.examine(None, true, &[])
     }
 
-    /// These tests, or files of tests, may change or go, and join again as they are now. Nothing is
-    /// accepted unless the tests then give a verdict.
+    /// Accepts that these tests or test files have changed or gone, and pins them again as they are
+    /// now. Nothing is accepted unless the tests then give a verdict.
     pub fn accept(&self, tests: &[String]) -> Result<Findings> {
         self.examine(Some(&format!("A change to {} was accepted", tests.join(", "))), false, tests)
             .map(Option::unwrap_or_default)
@@ -80,7 +82,8 @@ impl Repository {
             } else if Digest::of_json(&checking.pin) != saved {
                 self.save_pin(&checking.pin)?;
             }
-            // The next check's edits are those since this one, and not since some other layer's run.
+            // Sync the mirror again, so that the next check's edits are those since this check, and
+            // not since another layer's run.
             if checking.has_other_tests_than_the_first()
                 || found.as_ref().is_ok_and(|found| !found.joined.is_empty())
             {
@@ -100,7 +103,8 @@ impl Repository {
     }
 }
 
-/// A pinned test may not even load once what it tests has been renamed on purpose.
+/// Adds a hint about `gate accept` to a runner error if tests were edited. A pinned test may not
+/// even load once what it tests has been renamed on purpose.
 fn with_edited(error: Error, edited: &[PathBuf]) -> Error {
     match error {
         Error::Runner(why) if !edited.is_empty() => Error::Runner(format!(
@@ -115,13 +119,13 @@ impl<'a> Checking<'a> {
     fn begin(repository: &'a Repository, mirror: &'a Mirror) -> Result<Self> {
         let pin = repository.load_pin()?;
         let tree = repository.current_tree(&pin)?;
-        // A pinned copy that has been tampered with must be found before it is written anew.
+        // Detect a pinned copy that has been tampered with, before `copy_tests` overwrites it.
         pin.layers().try_for_each(|layer| repository.overlay(layer, &tree).map(drop))?;
         let current = repository.copy_tests(repository.test_paths(&pin, &tree), &tree)?;
         Ok(Self { repository, mirror, pin, tree, current, has_taken_files: false })
     }
 
-    /// Leaves the copy with the first layer's tests.
+    /// Updates the mirror to hold the current code and the first layer's tests.
     fn settle(&self) -> Result<(Update, Overlaid)> {
         let overlaid = self.repository.overlay(&self.pin.first, &self.tree)?;
         Ok((self.mirror.update(&overlaid.tree, &overlaid.edited)?, overlaid))
@@ -191,11 +195,12 @@ impl<'a> Checking<'a> {
         runs.iter().map(|ran| self.pin.naming.cases(&ran.report)).collect()
     }
 
-    /// Also gives what every run showed that no pinned test accounts for.
+    /// Compares the runs with the layer's baseline. Also describes any failure that every run
+    /// showed and that no pinned test explains.
     fn judge(&self, layer: &Layer, runs: &[Ran]) -> (Comparison, Option<String>) {
         let cases = self.cases(runs);
         let mut found = Comparison::of(&layer.baseline, &cases);
-        // Another layer has the say over its own tests.
+        // A test that belongs to another layer is judged by that layer.
         let is_unknown =
             |name: &String| self.pin.layers().all(|layer| !layer.baseline.contains_key(name));
         found.other_failures.retain(|name, _| is_unknown(name));

@@ -1,4 +1,4 @@
-//! Knowing the usual runners: which one a project uses, and how to have it report on every test.
+//! Detects which common test runner a project uses, and makes it report on every test.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,8 @@ use crate::tree::Tree;
 
 const SUREFIRE_REPORTS: &str = "**/target/surefire-reports";
 
-/// The name and the plain command of each runner that the project seems to use, the likeliest first.
+/// Returns the name and the plain command of each runner that the project seems to use, the
+/// likeliest first.
 pub fn recognise(root: &Path, tree: &Tree) -> Vec<(&'static str, Vec<String>)> {
     let (has, words) = (
         |name: &str| root.join(name).exists(),
@@ -31,7 +32,8 @@ pub fn recognise(root: &Path, tree: &Tree) -> Vec<(&'static str, Vec<String>)> {
     [javascript(root)].into_iter().chain(others).flatten().collect()
 }
 
-/// The runner is called directly, since a test script often lints first and stops there.
+/// Detects the JavaScript runner from `package.json`. The command calls the runner directly, since
+/// a test script often lints first and stops there.
 fn javascript(root: &Path) -> Option<(&'static str, Vec<String>)> {
     let package: Value =
         serde_json::from_slice(&std::fs::read(root.join("package.json")).ok()?).ok()?;
@@ -72,8 +74,8 @@ fn position(command: &[String], program: &str) -> Option<usize> {
     command.iter().position(|word| Path::new(word).ends_with(program))
 }
 
-/// Gives a usual runner that has been told of no report the options to write one, and to go on
-/// after a failure. Any other command is left as it is.
+/// Adds the options that make a known runner write a report and go on after a failure. Any other
+/// command is left as it is.
 pub fn complete(runner: &mut Runner) {
     let command = &mut runner.command;
     let find = |program| position(command, program);
@@ -111,8 +113,8 @@ pub fn complete(runner: &mut Runner) {
     command.splice(at..at, lacking);
 }
 
-/// The JUnit reports of Node and Vitest leave out some errors outside any test. This has Node write
-/// them to `second_report`, and Vitest print them.
+/// Adds a reporter, since the JUnit reports of Node and Vitest leave out some errors outside any
+/// test. Node then writes those errors to `second_report`, and Vitest prints them.
 pub fn with_second_reporter(command: &[String], second_report: &Path) -> Vec<String> {
     let has = |option: &str| command.join(" ").replace('=', " ").contains(option);
     let mut command = command.to_vec();

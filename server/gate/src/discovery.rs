@@ -1,5 +1,5 @@
-//! Telling tests from the product by their names. A part of the product that was pinned would
-//! never be checked, so a name alone is not enough.
+//! Tells test files from product code. Product code that was pinned would never be checked, so a
+//! test-like name alone is not enough.
 
 use std::path::{Path, PathBuf};
 
@@ -7,9 +7,10 @@ use crate::mirror::is_source;
 use crate::tree::{Entry, Tree};
 
 const FOLDERS: [&str; 5] = ["tests", "test", "__tests__", "spec", "testing"];
-/// They change what pytest runs, by being there.
+/// Files whose mere presence changes what pytest runs.
 const SETTINGS: [&str; 3] = ["conftest.py", "pytest.ini", ".pytest.ini"];
-/// What tests compare with, wherever it lies. A folder called `fixtures` can be the product's.
+/// Folders of expected output, at any depth. `fixtures` is not listed, since a folder of that name
+/// can belong to the product.
 const EXPECTED_FOLDERS: [&str; 5] =
     ["__snapshots__", "__image_snapshots__", "__fixtures__", "__mocks__", "testdata"];
 const EXPECTED_ENDINGS: [&str; 4] = [".snap", ".snapshot", ".ambr", ".golden"];
@@ -56,7 +57,8 @@ fn is_expected_output(path: &Path) -> bool {
     EXPECTED_FOLDERS.contains(&&*name) || EXPECTED_ENDINGS.iter().any(|end| name.ends_with(end))
 }
 
-/// The snapshots that belong to these files, and lie beside them or in a folder beside them.
+/// Returns the snapshots that belong to these test files, and lie beside them or in a folder beside
+/// them.
 pub fn snapshots_of(tests: &[PathBuf], tree: &Tree) -> Vec<PathBuf> {
     let belongs = |path: &Path, test: &Path| {
         let is_near = path.ancestors().skip(1).take(2).any(|folder| Some(folder) == test.parent());
@@ -70,7 +72,7 @@ pub fn snapshots_of(tests: &[PathBuf], tree: &Tree) -> Vec<PathBuf> {
     expected.filter(|path| tests.iter().any(|test| belongs(path, test))).cloned().collect()
 }
 
-/// Every such file, within a folder of tests or not.
+/// Returns every file that looks like a test, whether or not it is in a test folder.
 pub fn like_tests(tree: &Tree) -> Vec<PathBuf> {
     tree.iter()
         .filter(|(path, entry)| is_test_file(path, entry))
@@ -78,7 +80,7 @@ pub fn like_tests(tree: &Tree) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The outermost folders and files.
+/// Returns the outermost folders and files that hold tests or their expected output.
 pub fn usual_tests(tree: &Tree) -> Vec<PathBuf> {
     let mut found: Vec<PathBuf> = Vec::new();
     for (path, entry) in tree {
@@ -88,7 +90,8 @@ pub fn usual_tests(tree: &Tree) -> Vec<PathBuf> {
                 .any(|(_, entry)| declares_tests(entry))
         };
         let is_outermost = !found.last().is_some_and(|outer| path.starts_with(outer));
-        // Within a package, `testing` is as likely a part of the product.
+        // `testing` counts only at the top level. Within a package, it is as likely to be product
+        // code.
         let is_test_folder = || {
             *entry == Entry::Folder
                 && (FOLDERS[..4].iter().any(|name| path.ends_with(name))

@@ -1,4 +1,4 @@
-//! What a check found, and how it is told.
+//! The findings of a check, and their rendering as text and as Markdown.
 
 use std::fmt::{self, Write as _};
 use std::ops::Deref;
@@ -22,13 +22,13 @@ pub struct Findings {
     /// The tests that are relied on from now on.
     #[serde(default)]
     pub joined: Vec<String>,
-    /// The new tests that are not, each with the reason.
+    /// The new tests that are not relied on yet, each with the reason.
     #[serde(default)]
     pub not_joined: Vec<String>,
     /// How many versions of the tests' files a check runs.
     #[serde(default)]
     pub versions: usize,
-    /// Of the whole check.
+    /// The duration of the whole check.
     pub seconds: f64,
 }
 
@@ -51,7 +51,7 @@ impl Findings {
         }
     }
 
-    /// Each with its heading, if it has any line.
+    /// Returns each list of tests that is not empty, with its heading.
     fn lists(&self) -> impl Iterator<Item = (&'static str, Vec<String>)> {
         let line = |name: &String, why: Option<&String>| {
             let why = why.filter(|why| !why.is_empty()).map(|why| format!(": {why}"));
@@ -86,7 +86,7 @@ pub(crate) fn accept_command(names: impl Iterator<Item = String>) -> String {
     )
 }
 
-/// Short enough to hand straight back to an assistant.
+/// Writes a summary that is short enough to hand straight back to an assistant.
 impl fmt::Display for Findings {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.verdict())?;
@@ -136,7 +136,8 @@ impl fmt::Display for Findings {
     }
 }
 
-/// For a job's summary or a comment. What the tests said stands in code blocks, so it stays text.
+/// Renders the outcome for a CI job's summary or a comment. Test output goes in code blocks, so
+/// that it is not read as Markdown.
 pub fn markdown(outcome: &Result<Findings>) -> String {
     let block = |lines: &mut dyn Iterator<Item = &str>| {
         lines.fold(String::from("\n"), |text, line| text + "\n    " + line)

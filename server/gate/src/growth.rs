@@ -17,11 +17,12 @@ use crate::runner::Ran;
 use crate::test_edits::leaves_other_tests_alone;
 use crate::{Error, Findings, Result};
 
-/// Each one is another run of the tests in every check.
+/// The limit on a pin's layers. Each layer adds a run of the tests to every check.
 pub const MAX_LAYERS: usize = 4;
 
 impl Checking<'_> {
-    /// Puts those of these that name a pinned file into every layer as they are now, and gives the rest.
+    /// For each name that is a pinned file, puts the current file into every layer that has it.
+    /// Returns the other names.
     pub(crate) fn take_files(&mut self, given: &[String]) -> Vec<String> {
         let is_pinned = |name: &String| {
             self.pin.layers().any(|layer| layer.files.contains_key(Path::new(name)))
@@ -40,7 +41,7 @@ impl Checking<'_> {
         names
     }
 
-    /// Takes these tests out of every baseline, and gives their whole names.
+    /// Marks these tests as retired in every baseline, and returns their full names.
     pub(crate) fn retire(&mut self, given: &[String]) -> Result<Vec<String>> {
         let known: BTreeSet<_> =
             self.pin.layers().flat_map(|layer| layer.baseline.keys().cloned()).collect();
@@ -66,7 +67,7 @@ impl Checking<'_> {
         Ok(names)
     }
 
-    /// `runs` are those that each layer has just had.
+    /// Pins the new tests that pass steadily. `runs` holds the runs that each layer has just had.
     pub(crate) fn grow(
         &mut self,
         runs: Vec<Vec<Ran>>,
@@ -76,7 +77,7 @@ impl Checking<'_> {
         let passing_now = steady_baseline(&self.cases(runs.last().map_or(&[], Vec::as_slice)));
         let layers: Vec<_> = self.pin.layers().cloned().collect();
         for (position, (layer, runs)) in layers.iter().zip(runs).enumerate() {
-            // A test that was accepted must not come back in the form that it was accepted from.
+            // A retired test must not rejoin in its old form, from before its change was accepted.
             let is_current = layer.files == self.current.files;
             let is_new = |checking: &Self, name: &str| {
                 !checking.is_settled(name)
@@ -122,7 +123,8 @@ impl Checking<'_> {
         self.pin.has(name, Status::Passed) || self.pin.has(name, Status::Flaky)
     }
 
-    /// Runs the layer as often as a pin does. Absent if no new test passes in the first run.
+    /// Runs the layer as many times as pinning does, and returns its baseline and the runs. Returns
+    /// nothing if no new test passes in the `runs` so far.
     fn until_steady(
         &mut self,
         layer: &Layer,
@@ -143,7 +145,8 @@ impl Checking<'_> {
         Ok(Some((results, runs)))
     }
 
-    /// Gives whether the repository's own tests hold any new one, passing or not.
+    /// Runs the repository's current tests and pins the new ones that pass. Returns whether there
+    /// is any new test, passing or not.
     fn try_current_tests(
         &mut self,
         passing_now: &Baseline,
@@ -199,7 +202,8 @@ impl Checking<'_> {
         Ok(true)
     }
 
-    /// Whether the current files check all that the layer's do, apart from the accepted tests.
+    /// Returns whether the current files check all that the layer's do, apart from the accepted
+    /// tests.
     fn only_adds_to(&self, layer: &Layer, accepted: &[String]) -> bool {
         let text = |file| fs::read_to_string(self.repository.copy_of(file)).ok();
         let is_kept = |(path, before)| match self.current.files.get(path) {

@@ -1,5 +1,5 @@
-//! A repository's checks, and the turn file that they make: a conversation for each pin, with a
-//! turn for each state of the code that was checked.
+//! The history of a repository's checks, and its export as a turn file: a conversation for each
+//! pin, with a turn for each state of the code that was checked.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::OpenOptions;
@@ -17,7 +17,7 @@ use crate::{Findings, Repository, Result, at, read_text};
 
 const FILE: &str = "history.jsonl";
 const MAX_EDITS: usize = 20;
-/// As many as an import takes.
+/// The most turns that an import accepts in one conversation.
 const MAX_TURNS: usize = 1000;
 const MAX_TESTS_NAMED: usize = 50;
 
@@ -28,7 +28,7 @@ struct HistoryEntry {
     code: Digest,
     note: Option<String>,
     edits: Vec<Edit>,
-    /// Absent if the tests gave no verdict.
+    /// The check's findings, or `None` if the tests gave no verdict.
     findings: Option<Findings>,
     error: Option<String>,
 }
@@ -126,7 +126,7 @@ fn conversation<'a>(
         .flat_map(|found| found.regressions().chain(&found.newly_passing));
     let named: Vec<&String> =
         moved.collect::<BTreeSet<_>>().into_iter().take(MAX_TESTS_NAMED).collect();
-    // Every file that will change, as it was at first.
+    // Start with the original text of every file that will change.
     let mut files: BTreeMap<&str, &str> = records
         .iter()
         .flat_map(|record| &record.edits)

@@ -14,23 +14,28 @@ use crate::discovery::like_tests;
 use crate::tree::{Entry, Tree, is_cache, is_hidden};
 use crate::{Error, Repository, Result, at, write_file};
 
-/// Its files are named by digest, so that no runner collects them and no search finds them.
+/// The folder of pinned copies. Its files are named by digest, so that no runner collects them and
+/// no search finds them.
 const COPIES: &str = "tests";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Layer {
-    /// Nothing else within these takes part in its runs.
+    /// The test files and folders. Within them, only the files in `files` take part in the layer's
+    /// runs.
     pub tests: Vec<PathBuf>,
     pub files: BTreeMap<PathBuf, PinnedFile>,
-    /// The files that looked like tests at the time. Any new one is left out of its runs.
+    /// The files that looked like tests when the layer was made. Any newer one is left out of the
+    /// layer's runs.
     pub like_tests: BTreeSet<PathBuf>,
     pub baseline: Baseline,
-    /// See [`turnproof_formats::test_reports::Report`].
+    /// How many failures the runner counts but does not name; see
+    /// [`turnproof_formats::test_reports::Report`].
     pub unnamed_failures: u32,
     /// How many tests fail under names that are never the same twice.
     #[serde(default)]
     pub varying_failures: usize,
-    /// Absent from the first pins.
+    /// The exit code that all of the layer's runs shared. It is `None` if they differed, and in
+    /// legacy pins.
     #[serde(default)]
     pub exit_code: Option<i32>,
 }
@@ -53,7 +58,7 @@ impl Repository {
         self.state(&format!("{COPIES}/{}-{:o}", file.digest.0, file.mode))
     }
 
-    /// Keeps a copy of these files and folders as they are now. It has no baseline yet.
+    /// Copies these files and folders as they are now, and returns a layer with no baseline yet.
     pub(crate) fn copy_tests(&self, tests: Vec<PathBuf>, tree: &Tree) -> Result<Layer> {
         let mut files = BTreeMap::new();
         let is_copied =
@@ -112,7 +117,8 @@ impl Repository {
                 )));
             }
             edited.extend((!is_intact(&self.root.join(path))).then(|| path.clone()));
-            // Whatever stands there now, so that nothing is written through a link.
+            // Replace whatever is at this path and at its parents now, so that nothing is written
+            // through a link.
             let folders = path.ancestors().skip(1).filter(|folder| *folder != Path::new(""));
             tree.extend(folders.map(|folder| (folder.into(), Entry::Folder)));
             let after = tree.range(path.clone()..).map(|(other, _)| other.clone());

@@ -25,12 +25,12 @@ pub use findings::{Findings, markdown};
 pub use hooks::{Event, Host, Installed, Response};
 pub use pin::{PinOptions, Pinned};
 
-/// In the repository's top folder.
+/// The gate's state folder, in the repository's top folder.
 const STATE: &str = ".turnproof";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// What was asked for is wrong.
+    /// The user's request is invalid.
     #[error("{0}")]
     Input(String),
     /// The tests gave no verdict, which is never a pass.
@@ -42,14 +42,14 @@ pub enum Error {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Names the file in an error.
+/// Returns a function that wraps an I/O error with the file's path.
 fn at(path: &Path) -> impl Fn(io::Error) -> Error {
     move |source| Error::Io { path: path.into(), source }
 }
 
 pub struct Repository {
     root: PathBuf,
-    /// Holds the copies that tests run in.
+    /// The folder for the mirrors, which are the copies that tests run in.
     cache: PathBuf,
 }
 
@@ -61,7 +61,7 @@ impl Repository {
         })
     }
 
-    /// The nearest folder, from this one up, that has pinned tests.
+    /// Opens the nearest folder, from this one up, that has pinned tests.
     pub fn around(folder: &Path, cache: &Path) -> Result<Self> {
         let is_pinned = |root: &&Path| root.join(STATE).join(pin::FILE).exists();
         // A work tree within another is a repository of its own.
@@ -84,7 +84,7 @@ impl Repository {
     }
 }
 
-/// Whole or not at all. A link is written through, and a file keeps its permissions.
+/// Writes a file atomically. A symlink is followed, and an existing file keeps its permissions.
 fn write_file(path: &Path, content: &[u8]) -> Result<()> {
     let write = || {
         let path = path.canonicalize().unwrap_or_else(|_| path.into());
@@ -100,7 +100,7 @@ fn write_file(path: &Path, content: &[u8]) -> Result<()> {
     write().map_err(at(path))
 }
 
-/// Empty if there is no such file.
+/// Reads a file, or returns an empty string if there is no such file.
 fn read_text(path: &Path) -> Result<String> {
     match fs::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),

@@ -1,4 +1,5 @@
-//! The copy that the tests run in. It is kept between checks, so that builds stay incremental.
+//! The mirror: the copy of the repository that the tests run in. It is kept between checks, so that
+//! builds stay incremental.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -18,7 +19,8 @@ use crate::{Repository, Result, at, write_file};
 /// A larger file is known by its size and its time, and not by its content.
 const MAX_COMPARED_BYTES: u64 = 4 << 20;
 const MAX_RECORDED_BYTES: usize = 64 << 10;
-/// The history keeps the text of these alone, since other files may hold secrets.
+/// The extensions of source files. The history keeps the text of these files alone, since others
+/// may hold secrets.
 const SOURCE: [&str; 20] = [
     "py", "rs", "js", "mjs", "cjs", "jsx", "ts", "tsx", "go", "java", "kt", "rb", "c", "h", "cc",
     "cpp", "cs", "php", "swift", "scala",
@@ -27,7 +29,7 @@ const SOURCE: [&str; 20] = [
 pub struct Mirror {
     pub folder: PathBuf,
     root: PathBuf,
-    /// Where the record of its files is kept.
+    /// The file that records how each of the mirror's files was copied.
     ledger: PathBuf,
     _lock: File,
 }
@@ -35,10 +37,11 @@ pub struct Mirror {
 /// How a file was last copied.
 #[derive(Clone, Serialize, Deserialize)]
 struct Copied {
-    /// Of where it came from, and of when that and the repository's own file last changed.
+    /// The digest of the source's path, and of when the source and the repository's own file last
+    /// changed.
     stamp: Digest,
     digest: Digest,
-    /// The time that the copy was given.
+    /// The modification time that the copy was given.
     modified: SystemTime,
 }
 
@@ -51,15 +54,16 @@ pub struct Edit {
 }
 
 pub struct Update {
-    /// Of all that the copy now holds, but for what agents write about their own work.
+    /// The digest of all that the mirror now holds, except `.aider*` and `*.log` files, in which
+    /// agents record their own work.
     pub all: Digest,
-    /// Of its source files alone.
+    /// The digest of the mirror's source files alone.
     pub source: Digest,
     pub edits: Vec<Edit>,
 }
 
 impl Repository {
-    /// Waits while another process has it.
+    /// Opens and locks the repository's mirror. Waits while another process holds the lock.
     pub(crate) fn mirror(&self) -> Result<Mirror> {
         let base = self.cache.join(Digest::of(self.root.as_os_str().as_bytes()).short());
         let open = || {
@@ -72,14 +76,14 @@ impl Repository {
             Ok(lock)
         };
         let lock = open().map_err(at(&base))?;
-        // As the tests will see it, which is how their reports and Python's bytecode name it.
+        // Resolve symlinks, since test reports and Python's bytecode use the resolved path.
         let base = base.canonicalize().map_err(at(&base))?;
-        // Under the repository's own name, which some tools read.
+        // The copy keeps the repository's folder name, which some tools read.
         let folder = base.join("copy").join(self.root.file_name().unwrap_or("root".as_ref()));
         Ok(Mirror { folder, root: self.root.clone(), ledger: base.join("files.json"), _lock: lock })
     }
 
-    /// Of repositories that are gone.
+    /// Removes the mirrors of repositories that no longer exist.
     pub(crate) fn remove_old_mirrors(&self) {
         for base in
             fs::read_dir(&self.cache).into_iter().flatten().flatten().map(|entry| entry.path())
@@ -92,7 +96,7 @@ impl Repository {
 }
 
 impl Mirror {
-    /// Also undoes whatever the last run of the tests left in it.
+    /// Makes the mirror match `tree`, which also undoes whatever the last test run left in it.
     ///
     /// Build tools go by files' times. So the files that have changed get the present time, in the
     /// order that they have in the repository, and one that is only put back keeps the time that it
@@ -183,7 +187,8 @@ impl Mirror {
         })
     }
 
-    /// Python misses a change that keeps a file's size and falls in the same second.
+    /// Removes a Python file's cached bytecode. Python misses a change that keeps a file's size and
+    /// falls in the same second.
     fn forget_bytecode(&self, relative: &Path) {
         let Some(stem) = relative.file_name().and_then(|name| name.to_str()?.strip_suffix("py"))
         else {
@@ -199,7 +204,8 @@ impl Mirror {
         }
     }
 
-    /// No link is followed, so nothing outside the copy can be removed.
+    /// Removes what `tree` does not have, and returns an edit for each removed source file. No link
+    /// is followed, so nothing outside the mirror can be removed.
     fn prune(&self, tree: &Tree) -> Result<Vec<Edit>> {
         let (mut walk, mut edits) =
             (WalkDir::new(&self.folder).min_depth(1).into_iter(), Vec::new());
@@ -245,12 +251,12 @@ impl Mirror {
     }
 }
 
-/// Where Python keeps its bytecode for the tests that run in this copy.
+/// Returns the folder where Python keeps its bytecode for the tests that run in this copy.
 pub fn bytecode_folder(copy: &Path) -> PathBuf {
     copy.parent().unwrap_or(copy).with_file_name("bytecode")
 }
 
-/// The kernel's own time of a change, which nothing can set back, with the size and the inode.
+/// Returns the file's ctime, which nothing can set back, with its size and inode.
 fn last_change(path: &Path) -> Option<(i64, i64, u64, u64)> {
     path.metadata().ok().map(|about| (about.ctime(), about.ctime_nsec(), about.len(), about.ino()))
 }
@@ -266,7 +272,8 @@ fn small_content(path: &Path) -> Option<Vec<u8>> {
         .and_then(|_| fs::read(path).ok())
 }
 
-/// Gives false, and leaves no copy, if the source cannot be read or has gone just now.
+/// Copies a file and sets its modification time. Returns false, and leaves no copy, if the source
+/// cannot be read or has just been removed.
 fn copy(source: &Path, path: &Path, modified: SystemTime) -> io::Result<bool> {
     if path.exists() {
         fs::remove_file(path)?;

@@ -1,4 +1,4 @@
-//! Pinning the tests: the command that runs them, and their baseline.
+//! Pins the tests: records the command that runs them, and their baseline.
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -20,10 +20,10 @@ pub const FILE: &str = "pin.json";
 const VERSION: u32 = 2;
 
 pub struct PinOptions {
-    /// Found by their names if there are none.
+    /// The test files and folders. If there are none, tests are found by their names.
     pub tests: Vec<PathBuf>,
     pub linked: Vec<PathBuf>,
-    /// Recognised from the project's files if it is empty.
+    /// The test command. If it is empty, it is detected from the project's files.
     pub command: Vec<String>,
     pub reports: Vec<PathBuf>,
     pub timeout_seconds: u32,
@@ -42,7 +42,7 @@ pub(crate) struct Pin {
     pub linked: Vec<PathBuf>,
     #[serde(flatten)]
     pub first: Layer,
-    /// For tests that joined in files which also changed what the earlier tests check.
+    /// The layers for tests that joined in files which also changed what the earlier tests check.
     #[serde(default)]
     pub later: Vec<Layer>,
     /// How many times a test must pass before it is relied on.
@@ -53,7 +53,7 @@ pub(crate) struct Pin {
     /// Whether the command hands in a file of the repository as its report, and always has.
     #[serde(default)]
     pub copies_its_report: bool,
-    /// The last version of the tests that was found to hold no new one.
+    /// The digest of the last version of the test files that was found to hold no new test.
     #[serde(default)]
     pub nothing_new_in: Option<Digest>,
 }
@@ -73,7 +73,7 @@ pub struct Pinned {
     pub failing: Vec<String>,
     pub skipped: Vec<String>,
     pub flaky: Vec<String>,
-    /// For one run of the tests, at its fastest.
+    /// The duration of the fastest run of the tests.
     pub seconds: f64,
 }
 
@@ -90,14 +90,15 @@ impl Pin {
         self.later.last().unwrap_or(&self.first)
     }
 
-    /// Whether the test has this status in any layer.
+    /// Returns whether the test has this status in any layer.
     pub fn has(&self, name: &str, status: Status) -> bool {
         self.layers().any(|layer| layer.baseline.get(name) == Some(&status))
     }
 }
 
 impl Layer {
-    /// Notes how its runs ended, apart from their tests.
+    /// Records the runs' exit code, and their counts of unnamed failures and of failures whose
+    /// names vary.
     pub fn note_endings(&mut self, runs: &[Ran], cases: &[Cases]) {
         let is_varying = |name: &String| cases.iter().any(|run| !run.contains_key(name));
         let varying = |run: &Cases| {
@@ -116,7 +117,8 @@ impl Layer {
 }
 
 impl Repository {
-    /// An earlier pin stands until this one is whole. `on_start` is told of the command.
+    /// Pins the tests. An earlier pin stays in force until this one is complete. `on_start` is
+    /// called with the command before the first run.
     pub fn pin(&self, options: PinOptions, on_start: impl FnOnce(&[String])) -> Result<Pinned> {
         let mirror = self.mirror()?;
         let (mut pin, recognised) = self.draft(&options)?;
@@ -176,7 +178,8 @@ impl Repository {
         })
     }
 
-    /// With no files and no baseline yet.
+    /// Builds a pin with no files and no baseline yet. Also returns the names of the runners that
+    /// were detected.
     fn draft(&self, options: &PinOptions) -> Result<(Pin, Vec<&'static str>)> {
         let refuse = |why: &str| Err(Error::Input(why.into()));
         let inside = |paths: &[PathBuf]| {
@@ -237,7 +240,7 @@ impl Repository {
         Ok((pin, recognised))
     }
 
-    /// Without the reports that earlier runs left in the repository.
+    /// Lists the repository's files, without the reports that earlier runs left there.
     pub(crate) fn current_tree(&self, pin: &Pin) -> Result<Tree> {
         let mut tree = self.tree(&pin.linked)?;
         for report in pin.runner.report.iter().chain(&pin.runner.more_reports) {
@@ -246,7 +249,7 @@ impl Repository {
         Ok(tree)
     }
 
-    /// The files and folders that hold the tests now.
+    /// Returns the files and folders that hold the tests now.
     pub(crate) fn test_paths(&self, pin: &Pin, tree: &Tree) -> Vec<PathBuf> {
         if pin.found_by_name {
             return usual_tests(tree);
@@ -308,7 +311,8 @@ impl Repository {
     }
 }
 
-/// An old report in the repository says nothing of the current code.
+/// Returns the repository's file of which the run's report is only a copy, if there is one. Such an
+/// old report says nothing of the current code.
 fn copied_report<'a>(ran: &Ran, tree: &'a Tree) -> Option<&'a PathBuf> {
     let is_copied = |source: &PathBuf| {
         source.extension().is_some_and(|end| end == "xml")

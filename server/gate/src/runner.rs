@@ -1,4 +1,4 @@
-//! Running the user's test command once. Anything but a whole report is an error.
+//! Runs the user's test command once. Anything but a complete report is an error.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -21,26 +21,27 @@ use crate::mirror::bytecode_folder;
 use crate::tree::is_report;
 use crate::{Error, Result, at};
 
-/// Stands for the report's path in a command, whatever its format.
+/// The placeholder for the report's path in a command, whatever the report's format.
 pub const JUNIT: &str = "{junit}";
-/// Stands for the repository in a command, which then means the copy.
+/// The placeholder for the repository's path in a command. It expands to the mirror's path.
 pub const ROOT: &str = "{root}";
 const MAX_REPORT_BYTES: u64 = 256 << 20;
 const LINES_SHOWN: usize = 20;
-/// Ends a process group when its input closes, which happens however this process ends.
+/// A shell script that kills its process group when its input closes, which happens however this
+/// process ends.
 const WATCHDOG: &str = "read -r line; kill -s KILL 0";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Runner {
     pub command: Vec<String>,
-    /// A file, a folder of them or a pattern, for a command that cannot be told where to write.
+    /// The report's file, folder or glob pattern, for a command that cannot be told where to write.
     pub report: Option<PathBuf>,
     #[serde(default)]
     pub more_reports: Vec<PathBuf>,
     pub timeout_seconds: u32,
 }
 
-/// What one run of the tests gave.
+/// The result of one run of the tests.
 pub struct Ran {
     pub report: Report,
     pub exit_code: i32,
@@ -49,7 +50,8 @@ pub struct Ran {
 }
 
 impl Runner {
-    /// `finds_all_errors` is off for the first pins, whose baselines lack what it would find.
+    /// Runs the tests in `copy`. `finds_all_errors` also looks beyond the report for errors outside
+    /// any test. It is off for legacy pins, whose baselines lack those errors.
     pub fn run(&self, root: &Path, copy: &Path, finds_all_errors: bool) -> Result<Ran> {
         let scratch = tempfile::tempdir().map_err(at(&std::env::temp_dir()))?;
         let [junit, second, log] =
@@ -112,7 +114,7 @@ impl Runner {
         Ok(ran)
     }
 
-    /// The files in the places that the command is said to write to.
+    /// Returns the report files in the places that the command is configured to write to.
     pub fn reports(&self, folder: &Path) -> Vec<PathBuf> {
         let places =
             self.report.iter().chain(&self.more_reports).flat_map(|place| matching(folder, place));
@@ -147,7 +149,7 @@ impl Runner {
             .env_remove("PYTHONDONTWRITEBYTECODE");
         // In a shared folder, cargo would take the build of the edited tests for that of the pinned ones.
         command.env("CARGO_TARGET_DIR", copy.join("target"));
-        // Its quiet output names no test.
+        // Cargo's quiet output names no test.
         command.env("CARGO_TERM_QUIET", "false");
         // git sets these for its hooks, and they would lead a test's own git to the repository.
         for name in ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"] {
@@ -173,7 +175,8 @@ impl Runner {
         command
     }
 
-    /// Absent if it ran out of time. Nothing that it started is left running.
+    /// Runs the command and returns its exit status, or nothing if it timed out. Nothing that it
+    /// started is left running.
     fn wait_for(&self, mut command: Command, log: &Path) -> io::Result<Option<ExitStatus>> {
         let mut watchdog = Command::new("/bin/sh")
             .args(["-c", WATCHDOG])
@@ -200,7 +203,8 @@ impl Runner {
     }
 }
 
-/// The path itself if it exists, and otherwise what it matches as a pattern. No link is followed.
+/// Returns the path itself if it exists or has no wildcard, and otherwise what it matches as a
+/// glob. No link is followed.
 fn matching(folder: &Path, path: &Path) -> Vec<PathBuf> {
     let pattern = glob::Pattern::new(&path.to_string_lossy()).ok();
     let Some(pattern) = pattern
@@ -220,7 +224,7 @@ fn matching(folder: &Path, path: &Path) -> Vec<PathBuf> {
     .collect()
 }
 
-/// The file, or those in the folder that look like reports.
+/// Returns `place` if it is a file, and otherwise the files in it that look like reports.
 fn reports_at(place: &Path) -> Vec<PathBuf> {
     let files = WalkDir::new(place).sort_by_file_name().into_iter().flatten();
     let reports = files
@@ -242,7 +246,7 @@ fn read_report(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The end of the output, to follow a message.
+/// Returns the last lines of the output, worded to follow an error message.
 fn tail(log: &Path) -> String {
     let mut bytes = Vec::new();
     let start = fs::metadata(log).map_or(0, |about| about.len().saturating_sub(16 << 10));

@@ -1,9 +1,9 @@
-//! Telling an edit that only adds tests to a file from one that could weaken those in it. A doubt
-//! counts against the edit, which costs a further run of the tests and loses nothing.
+//! Tells an edit that only adds tests to a file from one that could weaken the tests in it. A
+//! doubtful edit counts as weakening, which costs a further run of the tests and loses nothing.
 
 use similar::{DiffTag, TextDiff};
 
-/// How the first line of a test, or of a snapshot, begins.
+/// The prefixes of the first line of a test or of a snapshot.
 const DECLARATIONS: [&str; 14] = [
     "def test",
     "async def test",
@@ -20,7 +20,7 @@ const DECLARATIONS: [&str; 14] = [
     "@ParameterizedTest",
     "exports[",
 ];
-/// What else may stand beside a new test, as far out as it is.
+/// The prefixes of the other lines that may come with a new test, at its indentation or less.
 const BESIDE: [&str; 15] = [
     "@pytest.mark",
     "@ValueSource",
@@ -39,7 +39,8 @@ const BESIDE: [&str; 15] = [
     "class Test",
 ];
 
-/// `accepted` are the whole names of tests that may have changed.
+/// Returns whether the edit leaves the existing tests intact. `accepted` holds the full names of
+/// the tests that may have changed.
 pub fn leaves_other_tests_alone(before: &str, after: &str, accepted: &[String]) -> bool {
     let (old, new): (Vec<_>, Vec<_>) = (before.lines().collect(), after.lines().collect());
     let diff = TextDiff::from_slices(&old, &new);
@@ -99,7 +100,8 @@ fn imports(line: &str) -> bool {
             && !line.trim_end().trim_end_matches(';').contains(';'))
 }
 
-/// A line of an import that a formatter has spread over several.
+/// Returns whether the line is one name of an import that a formatter has spread over several
+/// lines.
 fn is_imported_name(line: &str) -> bool {
     line.trim()
         .strip_suffix(',')
@@ -110,7 +112,8 @@ fn asserts(line: &str) -> bool {
     begins_with(line, &["assert", "self.assert", "expect("])
 }
 
-/// An import may gain names, and may not take them from elsewhere.
+/// Returns whether every removed word was added again. An import may gain names, but may not take
+/// them from elsewhere.
 fn keeps_words(removed: &[&str], added: &[&str]) -> bool {
     let words = |lines: &[&str]| {
         lines.join(" ").split(|c: char| !c.is_alphanumeric()).map(str::to_owned).collect::<Vec<_>>()
@@ -123,7 +126,8 @@ fn indent(line: &str) -> usize {
     line.len() - line.trim_start().len()
 }
 
-/// `following` are the old lines after the place where they were added.
+/// Returns whether the added lines are only whole tests or comments. `following` holds the old
+/// lines after the place where they were added.
 fn adds_whole_tests(added: &[&str], old: &[&str], following: &[&str]) -> bool {
     let Some(level) = added.iter().filter(|line| declares(line)).map(|line| indent(line)).min()
     else {

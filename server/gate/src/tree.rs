@@ -1,4 +1,4 @@
-//! What a repository holds, as far as its tests need it.
+//! The listing of a repository's files, as far as its tests need them.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -10,28 +10,30 @@ use crate::{Error, Repository, Result, STATE};
 
 const MAX_FILES: usize = 200_000;
 const MAX_BYTES: u64 = 4 << 30;
-/// Never copied.
+/// The names of the folders that are never copied.
 const HIDDEN: [&str; 9] =
     [STATE, ".git", ".hg", ".svn", ".jj", "__pycache__", ".tox", ".nox", ".gradle"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Entry {
     Folder,
-    /// Where its content is.
+    /// A file, with the path to read its content from.
     File(PathBuf),
     Link(PathBuf),
 }
 
-/// By path within the repository, so that a folder comes before what it holds.
+/// Entries by their path within the repository, so that a folder comes before what it holds.
 pub type Tree = BTreeMap<PathBuf, Entry>;
 
-/// A tool's own output, such as cargo's or Maven's `target`. The copy builds up its own.
+/// Returns whether the folder is a tool's output, such as cargo's or Maven's `target`. The mirror
+/// builds up its own.
 pub fn is_cache(folder: &Path) -> bool {
     let is_mavens = folder.ends_with("target") && folder.with_file_name("pom.xml").exists();
     is_mavens || (folder.join("CACHEDIR.TAG").exists() && !is_installed(folder))
 }
 
-/// Packages, which are too many to copy and are no part of a change.
+/// Returns whether the folder holds installed packages, which are too many to copy and are no part
+/// of a change.
 fn is_installed(folder: &Path) -> bool {
     folder.ends_with("node_modules")
         || folder.join("pyvenv.cfg").exists()
@@ -57,7 +59,8 @@ pub fn is_report(path: &Path) -> bool {
 }
 
 impl Repository {
-    /// `linked` has folders to use in place, beside installed packages. What cannot be read is left out.
+    /// Lists the repository's files. The `linked` folders and installed packages become links, to
+    /// be used in place. What cannot be read is left out.
     pub(crate) fn tree(&self, linked: &[PathBuf]) -> Result<Tree> {
         let (mut tree, mut bytes) = (Tree::new(), 0);
         let mut walk = WalkDir::new(&self.root).min_depth(1).into_iter();
@@ -98,7 +101,8 @@ impl Repository {
         Ok(tree)
     }
 
-    /// A link within the repository stays within the copy, and any other leads where it did.
+    /// Returns a symlink's target for use in the mirror. A link within the repository stays within
+    /// the mirror, and any other leads where it did.
     fn relinked(&self, link: &Path, target: &Path) -> PathBuf {
         let folder = link.parent().unwrap_or(link);
         let absolute = tidy(&self.root.join(folder).join(target));
@@ -113,7 +117,8 @@ impl Repository {
         }
     }
 
-    /// Fails for a path that is not below the top folder.
+    /// Returns the path relative to the repository's top folder, or fails if it is not below that
+    /// folder.
     pub(crate) fn inside(&self, path: &Path) -> Result<PathBuf> {
         let absolute = tidy(&self.root.join(path));
         let inside =

@@ -1,4 +1,4 @@
-//! Connecting, and what is kept on the broker.
+//! The connection to the NATS broker, and the streams that are kept on it.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -11,26 +11,28 @@ use turnproof_domain::{Digest, Environment};
 
 use crate::{Attempt, Error};
 
-/// For a job, from being sent to being answered. Nothing on the broker outlasts twice this.
+/// The time limit for a job, from being sent to being answered. Nothing on the broker outlasts
+/// twice this.
 pub const DEADLINE: Duration = Duration::from_secs(30 * 60);
 pub const JOBS: &str = "jobs";
 pub const ANSWERS: &str = "answers";
 
-/// It has no `Debug`, since the address can hold a password.
+/// The settings for connecting to NATS. The type has no `Debug`, since the address can hold a
+/// password.
 #[derive(Clone)]
 pub struct Broker {
-    /// Those of a cluster are separated by commas.
+    /// The broker's address, or a cluster's addresses separated by commas.
     pub url: String,
     pub credentials: Option<PathBuf>,
     pub authority: Option<PathBuf>,
-    /// With its key.
+    /// The paths of the client's TLS certificate and of its key.
     pub certificate: Option<(PathBuf, PathBuf)>,
 }
 
 #[derive(Clone)]
 pub struct Connection {
     pub jetstream: Context,
-    /// Of a message's body, leaving room for its headers.
+    /// The size limit for a message's body, which leaves room for its headers.
     pub max_bytes: usize,
 }
 
@@ -76,14 +78,16 @@ impl Broker {
 }
 
 impl Connection {
-    /// It is made if need be, as after a broker has lost its files.
+    /// Returns the stream of jobs or of answers. Creates it if it is missing, as after a broker has
+    /// lost its files.
     pub async fn stream(&self, kind: &str) -> Attempt<Stream> {
         let config = Config {
             name: format!("turnproof-{kind}"),
             subjects: vec![subject(kind, "*")],
             retention: RetentionPolicy::WorkQueue,
             max_age: DEADLINE,
-            // So a job can be sent again at no cost, for as long as it is waited for.
+            // The broker drops duplicates, so a job can be resent at no cost for as long as it is
+            // waited for.
             duplicate_window: DEADLINE,
             ..Config::default()
         };

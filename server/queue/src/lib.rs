@@ -2,7 +2,8 @@
 //!
 //! A worker acknowledges a job only after the broker has stored its answer, so a job is done at
 //! least once. The side that asked takes the first answer and drops any other. Each environment
-//! has a subject of its own, so a worker that differs could not get a job even if it asked.
+//! has a subject of its own, so a worker with another environment could not get a job even if it
+//! asked.
 
 mod broker;
 mod parcel;
@@ -32,14 +33,14 @@ pub enum Error {
     Refused { ours: String, theirs: String },
 }
 
-/// Within the crate, any of the client's many errors.
+/// A result with any of the NATS client's many errors, for use within the crate.
 type Attempt<T> = Result<T, async_nats::Error>;
 
 fn new_id() -> String {
     uuid::Uuid::new_v4().simple().to_string()
 }
 
-/// After a failure, before the next try. The client reconnects by itself.
+/// Logs a failure and waits before the next try. The client reconnects by itself.
 async fn pause(error: impl std::fmt::Display) {
     tracing::warn!("NATS: {error}; trying again");
     tokio::time::sleep(std::time::Duration::from_secs(1)).await;

@@ -1,5 +1,5 @@
-//! A list of byte strings as one message. A part that would not fit goes to the object store, under
-//! its digest, so that a task's test cases are uploaded once.
+//! Encodes a list of byte strings as one message. A part that would not fit goes to the object
+//! store, under its digest, so that a task's test cases are uploaded once.
 
 use async_nats::HeaderMap;
 use async_nats::jetstream::object_store::{Config, ObjectMetadata, ObjectStore};
@@ -29,7 +29,8 @@ impl Connection {
             .await?)
     }
 
-    /// Returns once the broker has stored it. It drops a message whose id it has seen.
+    /// Publishes the parts as one message, and returns once the broker has stored it. The broker
+    /// drops a message whose id it has seen.
     pub async fn send(&self, subject: String, id: &str, parts: &[&[u8]]) -> Attempt<()> {
         let mut body = Vec::new();
         for part in parts {
@@ -85,7 +86,8 @@ impl Connection {
         let read = async {
             Attempt::Ok(self.objects().await?.get(name).await?.read_to_end(&mut part).await?)
         };
-        // A reader waits for ever for pieces that were replaced under it.
+        // Without a timeout, a reader would wait for ever for chunks that were replaced while it
+        // read.
         tokio::time::timeout(std::time::Duration::from_secs(60), read).await??;
         if name.starts_with(&Digest::of(&part).0) {
             Ok(part)

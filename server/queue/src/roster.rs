@@ -1,4 +1,4 @@
-//! Who the workers are, and what the server expects of them.
+//! The registry of workers, and the environment that the server expects of them.
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use crate::Attempt;
 use crate::broker::Connection;
 
 pub const HEARTBEAT: Duration = Duration::from_secs(2);
-/// It allows for clocks that differ a little.
+/// The age at which a heartbeat is stale. It allows for clocks that differ a little.
 const SILENT_SECONDS: i64 = 30;
 const BUCKET: &str = "turnproof-workers";
 const EXPECTED: &str = "expected";
@@ -40,7 +40,8 @@ impl Connection {
         Ok(())
     }
 
-    /// Absent unless a server is there now, so that workers can be upgraded while it is down.
+    /// Returns the environment that the server expects. Returns nothing unless a server is running
+    /// now, so that workers can be upgraded while it is down.
     pub async fn expected(&self) -> Attempt<Option<Environment>> {
         let entry = self
             .roster()
@@ -56,7 +57,8 @@ impl Connection {
         Ok(())
     }
 
-    /// The ready ones first. Of those that are not, only each name's latest.
+    /// Lists the workers, the ready ones first. Of the others, only the latest with each name and
+    /// state is listed.
     pub async fn workers(&self, expected: &Environment) -> Attempt<Vec<Worker>> {
         let (roster, mut workers) = (self.roster().await?, Vec::new());
         for key in roster.keys().await?.try_collect::<Vec<_>>().await? {

@@ -1,4 +1,4 @@
-//! The side that asks.
+//! The server's side of the queue, which submits jobs and waits for their answers.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -20,16 +20,16 @@ use crate::{Attempt, Broker, Error, new_id, pause};
 const REMINDER: Duration = Duration::from_secs(20);
 const PATIENCE: Duration = Duration::from_secs(30);
 
-/// By job.
+/// The channel that waits for each job's answer, by job id.
 type Waiting = Arc<Mutex<HashMap<String, oneshot::Sender<Vec<Vec<u8>>>>>>;
 
 pub struct Queue {
     connection: Connection,
     environment: Environment,
-    /// Names this process, so that its answers come to it alone.
+    /// The id of this process, so that its answers come to it alone.
     id: String,
     waiting: Waiting,
-    /// They end with it.
+    /// The background tasks, which are aborted when the queue is dropped.
     _tasks: JoinSet<Infallible>,
 }
 
@@ -62,7 +62,8 @@ impl Queue {
         timeout(PATIENCE, wait).await.map_err(|_| self.no_worker())
     }
 
-    /// It outlasts the restart of a worker or of the broker.
+    /// Submits a job and waits for its answer. The job survives the restart of a worker or of the
+    /// broker.
     pub async fn submit(&self, job: &[&[u8]]) -> Result<Vec<Vec<u8>>, Error> {
         let (id, (sender, mut answer)) = (new_id(), oneshot::channel());
         lock(&self.waiting).insert(id.clone(), sender);
@@ -101,7 +102,7 @@ fn lock(waiting: &Waiting) -> MutexGuard<'_, HashMap<String, oneshot::Sender<Vec
 async fn announce(connection: Connection, environment: Environment) -> Infallible {
     loop {
         sleep(HEARTBEAT).await;
-        // A failure shows soon enough in the jobs.
+        // The error is ignored, since a failure shows soon enough in the jobs.
         drop(connection.expect(&environment).await);
     }
 }

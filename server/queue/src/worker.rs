@@ -1,4 +1,4 @@
-//! The side that answers.
+//! The worker's side of the queue, which takes jobs and sends back their answers.
 
 use std::convert::Infallible;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
@@ -27,7 +27,7 @@ struct Shift<Do> {
     finished: AtomicU64,
 }
 
-/// Returns only if it cannot begin, or is refused.
+/// Runs jobs, `slots` at a time. Returns only if the worker cannot start, or is refused.
 pub async fn work<Done: Future<Output = Vec<Vec<u8>>>>(
     broker: &Broker,
     name: &str,
@@ -52,7 +52,8 @@ pub async fn work<Done: Future<Output = Vec<Vec<u8>>>>(
 
 impl<Done: Future<Output = Vec<Vec<u8>>>, Do: Fn(Vec<Vec<u8>>) -> Done> Shift<Do> {
     async fn report(&self, name: &str, slots: u32) -> Error {
-        // Only at its start, or one command with another Python would end every worker.
+        // A worker can be refused only at its start. Otherwise one command that ran with another
+        // Python would end every worker.
         let (id, mut is_admitted) = (new_id(), false);
         loop {
             let (busy, finished, environment) =
@@ -99,7 +100,8 @@ impl<Done: Future<Output = Vec<Vec<u8>>>, Do: Fn(Vec<Vec<u8>>) -> Done> Shift<Do
             ..pull::Config::default()
         };
         loop {
-            // Asked for again after each lull, since a broker that has lost its files does not say so.
+            // Get the consumer again after each idle spell, since a broker that has lost its files
+            // does not say so.
             let consumer = self
                 .connection
                 .stream(JOBS)

@@ -1,4 +1,4 @@
-//! What `cargo test` prints, with its standard output and error in one stream.
+//! Parses what `cargo test` prints, with its standard output and error in one stream.
 
 use std::collections::BTreeSet;
 
@@ -20,7 +20,8 @@ pub fn read(text: &str) -> Option<Vec<ReportedTest>> {
     is_cargos.then(|| targets.iter().flat_map(|(name, lines)| records(name, lines)).collect())
 }
 
-/// As in "Running unittests src/lib.rs (target/debug/deps/cart-c3ac8677)". The hash is not steady.
+/// Parses the target's name from a line such as "Running unittests src/lib.rs
+/// (target/debug/deps/cart-c3ac8677)". The hash is left out, since it is not stable.
 fn target(line: &str) -> Option<String> {
     if let Some(package) = line.strip_prefix("   Doc-tests ") {
         return Some(package.into());
@@ -68,7 +69,8 @@ fn records(target: &str, lines: &[&str]) -> Vec<ReportedTest> {
     records
 }
 
-/// Gives whether the batch ended, with every test that it announced.
+/// Adds one batch's results to `tests`. Returns whether the batch ended, with every test that it
+/// announced.
 fn batch<'a>(lines: &[&'a str], tests: &mut Vec<(&'a str, Status, String)>) -> bool {
     let ends_results = |line: &&&str| {
         ["failures:", "successes:"].contains(*line) || line.starts_with("test result: ")
@@ -103,7 +105,7 @@ fn batch<'a>(lines: &[&'a str], tests: &mut Vec<(&'a str, Status, String)>) -> b
     has_ended && planned(lines[0]) == Some(tests.len() - before)
 }
 
-/// From the panic on, if there was one.
+/// Returns a failed test's captured output, from the panic's message on if there was a panic.
 fn output_of(name: &str, lines: &[&str]) -> String {
     let heading = format!("---- {name} stdout ----");
     let after = lines.iter().skip_while(|line| **line != heading).skip(1);
@@ -116,7 +118,8 @@ fn output_of(name: &str, lines: &[&str]) -> String {
     own[own.iter().position(|line| line.contains("panicked at")).map_or(0, |at| at + 1)..].join(" ")
 }
 
-/// A doc test's line moves with every edit above it.
+/// Splits the line number off a doc test's name, since that number moves with every edit above the
+/// test.
 fn without_line(name: &str) -> (String, u32) {
     let split = name.strip_suffix(')').and_then(|rest| rest.rsplit_once("(line "));
     let split = split.and_then(|(item, line)| {

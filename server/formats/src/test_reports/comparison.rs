@@ -1,4 +1,4 @@
-//! Comparing runs with a baseline, test by test.
+//! Compares test runs with a baseline, test by test.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use super::{Cases, Status};
 /// How each test fared on the code that others are compared with.
 pub type Baseline = BTreeMap<String, Status>;
 
-/// A test is flaky unless it has the same status in every run.
+/// Builds a baseline from several runs. A test is flaky unless it has the same status in every run.
 pub fn steady_baseline(runs: &[Cases]) -> Baseline {
     let steady = |(name, case): (&String, &super::Case)| {
         let is_steady =
@@ -19,26 +19,27 @@ pub fn steady_baseline(runs: &[Cases]) -> Baseline {
     runs.iter().flatten().map(steady).collect()
 }
 
-/// The lists hold tests' names.
+/// The differences between some runs and a baseline. The lists hold the names of tests.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Comparison {
     pub newly_failing: Vec<String>,
     pub newly_passing: Vec<String>,
     pub still_failing: Vec<String>,
-    /// They passed, and now are skipped or do not run at all.
+    /// The tests that passed in the baseline, and now are skipped or do not run at all.
     pub missing: Vec<String>,
-    /// Set aside, in the baseline or because a second run passed them.
+    /// The tests that are set aside as flaky, in the baseline or because a second run passed them.
     pub flaky: Vec<String>,
-    /// How many that passed still do.
+    /// How many of the tests that passed in the baseline still do.
     pub still_passing: u32,
-    /// Why each of the newly failing and the missing is so, where the report says.
+    /// The reason for each newly failing or missing test, where the report gives one.
     pub messages: BTreeMap<String, String>,
     /// Failures under names that the baseline lacks, such as a file that no longer loads.
     pub other_failures: BTreeMap<String, String>,
 }
 
 impl Comparison {
-    /// A test has regressed only if it passes in none of the runs.
+    /// Compares the runs with the baseline. A test has regressed only if it passes in none of the
+    /// runs.
     pub fn of(baseline: &Baseline, runs: &[Cases]) -> Self {
         let mut found = Self::default();
         for (name, before) in baseline {

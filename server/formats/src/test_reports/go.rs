@@ -1,4 +1,4 @@
-//! The events of `go test -json`.
+//! Parses the events of `go test -json`.
 
 use std::collections::BTreeMap;
 
@@ -19,10 +19,10 @@ struct Event {
     output: Option<String>,
 }
 
-/// Of a test, or of a package as a whole.
+/// The state so far of a test, or of a package as a whole.
 #[derive(Default)]
 struct Progress {
-    /// Absent until it ends.
+    /// The result, or `None` until the test or package ends.
     status: Option<Status>,
     output: String,
 }

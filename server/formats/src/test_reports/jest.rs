@@ -1,4 +1,4 @@
-//! Jest's own JSON, which Vitest writes too.
+//! Parses Jest's JSON report, which Vitest writes too.
 
 use serde::Deserialize;
 

@@ -1,4 +1,4 @@
-//! JUnit XML, as the usual runners write it.
+//! Parses JUnit XML, as the common runners write it.
 
 use roxmltree::{Document, Node};
 
@@ -30,7 +30,8 @@ pub fn read(document: &Document<'_>) -> Vec<ReportedTest> {
     records
 }
 
-/// Node writes its own count of failures in a comment.
+/// Returns how many failures Node counted but did not name. Node writes its own count in an XML
+/// comment.
 pub fn unnamed_failures(document: &Document<'_>, records: &[ReportedTest]) -> u32 {
     let mut comments = document.descendants().filter(Node::is_comment);
     let counted =

@@ -1,4 +1,4 @@
-//! Giving each test one name that is the same in every run.
+//! Gives each test one name that is the same in every run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cases, Kind, Report, ReportedTest, Status};
 
-/// Tests that share a name are numbered. The default is that of the first pins, which number the
-/// failing ones first and know nothing of tries or of names that vary.
+/// The rules for naming tests. Tests that share a name are numbered. The default is that of legacy
+/// pins, which number the failing tests first and know nothing of retries or of names that vary.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Naming {
-    /// Whether they are numbered in the order of the report.
+    /// Whether tests that share a name are numbered in the order of the report.
     by_position: bool,
     /// The patterns of names that differ from run to run, as a random parameter makes them.
     varying: BTreeSet<String>,
@@ -47,13 +47,15 @@ impl Naming {
         self.varying.extend(new);
     }
 
+    /// Returns whether this is the naming of a legacy pin, made before tests were numbered by
+    /// position.
     pub fn is_of_the_first_pins(&self) -> bool {
         !self.by_position
     }
 
     pub fn cases(&self, report: &Report) -> Cases {
         let (mut cases, mut counts) = (Cases::new(), BTreeMap::<String, u32>::new());
-        // By the name that the runner gave.
+        // `tried` maps the name that the runner gave to the case's unique name.
         let mut tried: BTreeMap<&str, String> = BTreeMap::new();
         for record in self.in_order(report) {
             let is_repeatable = self.by_position && record.kind != Kind::Test;
@@ -102,7 +104,8 @@ impl Naming {
     }
 }
 
-/// The name with a star for its parameters in brackets, or else for each word that holds a digit.
+/// Returns the name with a star for its parameters in brackets, or else for each word that holds a
+/// digit.
 fn pattern(name: &str) -> String {
     if let Some((test, _)) = name.split_once('[').filter(|_| name.ends_with(']')) {
         return format!("{test}[*]");

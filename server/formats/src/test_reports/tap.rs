@@ -1,4 +1,4 @@
-//! The Test Anything Protocol, with Node's subtests and tape's headings.
+//! Parses the Test Anything Protocol, with Node's subtests and tape's headings.
 
 use super::{ReportedTest, Status};
 
@@ -6,7 +6,7 @@ use super::{ReportedTest, Status};
 struct Point<'a> {
     depth: usize,
     is_ok: bool,
-    /// All that follows its number.
+    /// The rest of the line, after the test's number.
     rest: &'a str,
     number: &'a str,
     details: Vec<&'a str>,
@@ -25,7 +25,7 @@ impl<'a> Point<'a> {
         Some(Self { depth: line.len() - text.len(), is_ok, rest, number, details: Vec::new() })
     }
 
-    /// Its name, and what follows a `#` that is not escaped.
+    /// Returns the test's name, and the directive that follows a `#` that is not escaped.
     fn name_and_directive(&self) -> (String, &str) {
         let is_directive = |text: &str| {
             ["skip", "todo", "time="]
@@ -60,7 +60,7 @@ impl<'a> Point<'a> {
             .replace("error: |-", "")
     }
 
-    /// Absent for a suite that is no more than its tests.
+    /// Converts the point to a record. Returns nothing for a suite that has no failure of its own.
     fn record(&self) -> Option<ReportedTest> {
         let (name, directive) = self.name_and_directive();
         let is_excused = !directive.is_empty() && !directive.starts_with("time=");
@@ -88,7 +88,8 @@ pub fn read(text: &str) -> Option<Vec<ReportedTest>> {
     if !has_version && text.lines().all(|line| plan(line).is_none()) {
         return None;
     }
-    // Each is kept with its depth, until the test that it belongs to has given it its name.
+    // Each record is kept with its depth, so that its parent, which comes later, can prefix its
+    // name.
     let mut records: Vec<(usize, ReportedTest)> = Vec::new();
     let (mut planned, mut seen, mut heading) = (None, 0, None);
     let mut lines = text.lines().peekable();

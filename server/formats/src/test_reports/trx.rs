@@ -1,4 +1,4 @@
-//! TRX, which `dotnet test --logger trx` writes.
+//! Parses TRX, which `dotnet test --logger trx` writes.
 
 use std::collections::HashMap;
 

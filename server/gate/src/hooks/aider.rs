@@ -1,4 +1,5 @@
-//! Aider's test command. Its file is edited line by line, so that comments and layout stay.
+//! Installs the gate as Aider's test command. Aider's config file is edited line by line, so that
+//! its comments and layout stay.
 
 use std::path::{Path, PathBuf};
 
@@ -40,7 +41,7 @@ pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
                 .and_then(|(_, value)| scalar(value.trim()))
                 .filter(|_| !goes_on)
                 .ok_or_else(by_hand)?;
-            // The gate first, since a test that always fails would keep it from running.
+            // The gate goes first, since a test that always fails would keep it from running.
             lines[at] = format!("test-cmd: {}", json!(format!("{command} && ({own})")));
         }
         None => lines.push(format!("test-cmd: {}", json!(command))),
@@ -58,7 +59,7 @@ pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
     Ok((path, added))
 }
 
-/// A YAML string on one line.
+/// Parses a one-line YAML string, or returns nothing for any other value.
 fn scalar(value: &str) -> Option<String> {
     match value.chars().next()? {
         '"' => serde_json::Deserializer::from_str(value).into_iter().next()?.ok(),

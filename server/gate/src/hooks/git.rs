@@ -1,4 +1,4 @@
-//! git's pre-commit hook.
+//! Installs the gate as git's pre-commit hook.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -53,7 +53,7 @@ pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
             && first.split([' ', '/']).any(|word| matches!(word, "sh" | "bash" | "dash" | "zsh"))
     };
     let script = match text.split_once('\n') {
-        // At the top, since the rest may end in `exec` or `exit`.
+        // The gate's line goes at the top, since the rest may end in `exec` or `exit`.
         Some((first, rest)) if is_shell(first) && is_active && !path.is_symlink() => {
             format!("{first}\n{line}{rest}")
         }

@@ -1,4 +1,4 @@
-//! Wiring the check into agents and into git, each by its own convention.
+//! Installs the check as a hook of an agent or of git, each by its own convention.
 
 mod aider;
 mod git;
@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::growth::MAX_LAYERS;
 use crate::{Error, Findings, Repository, Result};
 
-/// What every installed command holds, so that installing twice changes nothing.
+/// The text that identifies an installed command, so that installing twice changes nothing.
 const MARK: &str = " gate check";
 
 #[derive(
@@ -55,9 +55,9 @@ pub struct Response {
 #[serde(default)]
 pub struct Event {
     hook_event_name: Option<String>,
-    /// Cursor's: completed, aborted or error.
+    /// The status that Cursor sends: completed, aborted or error.
     status: Option<String>,
-    /// Claude Code's, for a command that the user stopped.
+    /// Whether the user stopped the command. Claude Code sends this field.
     is_interrupt: bool,
 }
 
@@ -66,7 +66,8 @@ impl Event {
         serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
     }
 
-    /// An agent that the user has stopped must not be set going again.
+    /// Returns whether the agent was interrupted or failed. An agent that the user has stopped must
+    /// not be set going again.
     pub fn was_cut_short(&self) -> bool {
         self.is_interrupt || matches!(self.status.as_deref(), Some("aborted" | "error"))
     }
@@ -77,7 +78,8 @@ impl Event {
 }
 
 impl Host {
-    /// A check that gave no verdict is reported as a regression is, since the edit may be the cause.
+    /// Builds the hook's response. A check that gave no verdict is reported like a regression,
+    /// since the edit may be the cause.
     pub fn respond(self, event: &Event, outcome: Result<Option<Findings>>) -> Response {
         let report = match outcome {
             Ok(Some(found)) if !found.passed() => Some(format!("Your edit was applied. {found}")),
@@ -95,7 +97,7 @@ impl Host {
             (Self::Codex | Self::Gemini, Some(report)) if event.is_stop() => {
                 said(json!({"decision": "block", "reason": report}))
             }
-            // With these two, exit status 2 would replace the tool's own output.
+            // With Codex and Gemini, exit status 2 would replace the tool's own output.
             (Self::Codex | Self::Gemini, Some(report)) => {
                 let name = if self == Self::Codex { "PostToolUse" } else { "AfterTool" };
                 said(
@@ -112,10 +114,12 @@ impl Host {
 }
 
 impl Repository {
-    /// `program` is how a shell is to find Turnproof. A file that cannot be understood is left as it is.
+    /// Installs the hook for `host`. `program` is how a shell is to find Turnproof. A config file
+    /// that cannot be understood is left as it is.
     pub fn install(&self, host: Host, program: &Path, only_on_stop: bool) -> Result<Installed> {
         let command = quoted(program) + MARK;
-        // Time for every version of the tests, and for the runs that confirm a failure or a new test.
+        // Allow time for every version of the tests, and for the runs that confirm a failure or a
+        // new test.
         let pin = self.load_pin()?;
         let seconds =
             (MAX_LAYERS as u64 + u64::from(pin.runs)) * u64::from(pin.runner.timeout_seconds) + 60;

@@ -1,4 +1,4 @@
-//! The agents whose hooks are entries in a JSON file.
+//! Installs the gate for the agents whose hooks are entries in a JSON file.
 
 use std::path::{Path, PathBuf};
 
@@ -28,7 +28,7 @@ fn convention(host: Host) -> Convention {
             (&["AfterTool"], "write_file|replace|run_shell_command"),
             "AfterAgent",
         ),
-        // These two show the model nothing that a hook says after an edit.
+        // Cursor and OpenHands show the model nothing that a hook says after an edit.
         Host::Cursor => (".cursor/hooks.json", (&[], ""), "stop"),
         _ => (".openhands/hooks.json", (&[], ""), "stop"),
     };

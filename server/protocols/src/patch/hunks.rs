@@ -1,4 +1,4 @@
-//! Reading the hunks in a reply.
+//! Parses the unified-diff hunks in a reply.
 
 use crate::fences::{Block, blocks};
 
@@ -11,11 +11,11 @@ pub enum Sign {
 
 pub struct Hunk {
     pub lines: Vec<(Sign, String)>,
-    /// How many lines come before it. Absent unless its header fits its lines.
+    /// How many lines come before the hunk, or `None` unless its header's counts fit its lines.
     pub start: Option<usize>,
-    /// The same as its header has it, right or not.
+    /// How many lines come before the hunk according to its header, right or not.
     pub claimed_start: Option<usize>,
-    /// What it says of the end of the new file, if anything.
+    /// Whether the new file ends with a newline, if the hunk says.
     pub ends_with_newline: Option<bool>,
 }
 
@@ -64,7 +64,8 @@ impl Hunk {
     }
 }
 
-/// The first line and the number of lines on each side, from `@@ -3,2 +3 @@`.
+/// Parses the first line and the number of lines on each side from a header such as `@@ -3,2 +3
+/// @@`.
 fn ranges(header: &str) -> Option<[(usize, usize); 2]> {
     let mut words = header.split_whitespace().skip(1);
     let mut range = |sign| {
@@ -79,7 +80,7 @@ fn is_header(line: &str) -> bool {
     line.starts_with("@@")
 }
 
-/// From every fenced block that is a diff, or else from the reply's own lines.
+/// Returns the hunks of every fenced block that is a diff, or else those in the reply's own lines.
 pub fn read(reply: &str) -> Vec<Hunk> {
     let is_diff = |block: &Block| {
         block.is_diff()

@@ -1,19 +1,19 @@
-//! Finding each hunk by its old text.
+//! Applies a diff leniently, finding each hunk by its old text.
 
 use super::hunks::{Hunk, Sign};
 
 type Lines = [(Sign, String)];
 
-/// Ever looser ways for two lines to be the same.
+/// The ways to normalise lines before comparing them, from the strictest to the loosest.
 const SAME: [fn(&str) -> &str; 3] = [|line| line, str::trim_end, str::trim];
-/// The most lines of context that each end of a hunk is tried with, after the whole.
+/// The limits on context lines to try at each end of a hunk, starting with no limit.
 const CONTEXT: [usize; 5] = [usize::MAX, 3, 2, 1, 0];
 
-/// A hunk that fits in several places goes to the one nearest its header's line if `heeds_headers`,
-/// and otherwise to the first.
+/// Applies the hunks in order. A hunk that fits in several places goes to the one nearest its
+/// header's line if `use_line_numbers` is set, and otherwise to the first.
 pub fn apply(before: &[&str], hunks: &[Hunk], heeds_headers: bool) -> Result<Vec<String>, String> {
     let mut program: Vec<String> = before.iter().map(|line| (*line).to_owned()).collect();
-    // For each line, where it stood before, or the line that it replaced did.
+    // `origins` holds each line's original index, or that of the line that it replaced.
     let mut origins: Vec<usize> = (0..before.len()).collect();
     let mut end_of_last = 0;
     for (number, hunk) in (1..).zip(hunks).filter(|(_, hunk)| hunk.has_changes()) {
@@ -57,7 +57,8 @@ pub fn apply(before: &[&str], hunks: &[Hunk], heeds_headers: bool) -> Result<Vec
     Ok(program)
 }
 
-/// A whole new version of a function must come after the old one to take its place.
+/// Returns whether the added lines define a function that the program already has. The new version
+/// must then come after the old one to take its place.
 fn redefines(program: &[String], added: &Lines) -> bool {
     let heads =
         added.iter().filter_map(|(_, line)| Some(line.strip_prefix("def ")?.split_once('(')?.0));
@@ -70,8 +71,8 @@ fn old(lines: &Lines) -> impl Iterator<Item = &(Sign, String)> {
     lines.iter().filter(|(sign, _)| *sign != Sign::Added)
 }
 
-/// The hunk with less and less context, and how many lines each has lost from its top. Something must
-/// be left to say where it goes.
+/// Yields the hunk with less and less context, and how many lines each version has lost from its
+/// top. Every version keeps some old text to say where it goes.
 fn narrowings(lines: &Lines) -> impl Iterator<Item = (usize, &Lines)> {
     let is_context = |(sign, _): &&(Sign, String)| *sign == Sign::Kept;
     let (above, below) = (
@@ -88,17 +89,17 @@ fn narrowings(lines: &Lines) -> impl Iterator<Item = (usize, &Lines)> {
     narrowed.filter(|(_, lines)| old(lines).any(|(_, text)| !text.trim().is_empty()))
 }
 
-/// Which of several places a hunk is meant for.
+/// A rule for choosing among several places where a hunk fits.
 #[derive(Clone, Copy)]
 enum Hint {
-    /// The one nearest to this line.
+    /// The place nearest to this line.
     Near(usize),
-    /// The first from this line on, or else the first of all.
+    /// The first place from this line on, or else the first of all.
     From(usize),
 }
 
-/// The very line that the hint names if the hunk fits there, and otherwise the best place in the
-/// strictest way that it fits anywhere.
+/// Returns the line that a `Near` hint names if the hunk fits there. Otherwise returns the best
+/// place under the strictest comparison that fits anywhere.
 fn find(program: &[String], lines: &Lines, hint: Hint) -> Option<usize> {
     let wanted: Vec<&str> = old(lines).map(|(_, text)| &**text).collect();
     let fits = |start: usize, plain: fn(&str) -> &str| {
@@ -119,7 +120,8 @@ fn find(program: &[String], lines: &Lines, hint: Hint) -> Option<usize> {
     })
 }
 
-/// Context stays as the program has it, and added lines move by as much as the hunk's own were off.
+/// Returns the lines that replace `found`. Context stays as the program has it, and added lines are
+/// re-indented by as much as the hunk's old lines were off.
 fn patched(found: &[String], lines: &Lines) -> Vec<String> {
     let indent = |line: &str| (line.len() - line.trim_start_matches(' ').len()) as isize;
     let shift_of = |wanted: Sign| {
@@ -128,7 +130,7 @@ fn patched(found: &[String], lines: &Lines) -> Vec<String> {
             pairs.find(|(actual, (sign, _))| *sign == wanted && !actual.trim().is_empty())?;
         Some(indent(actual) - indent(written))
     };
-    // Context that is one short has only lost the space before it.
+    // Context that is indented one space too little has only lost the diff's leading space.
     let shift =
         shift_of(Sign::Removed).or(shift_of(Sign::Kept).filter(|shift| *shift != 1)).unwrap_or(0);
     let mut found = found.iter();

@@ -1,4 +1,4 @@
-//! Applying a reply's diff to the one program that it is about. File names play no part.
+//! Applies a reply's diff to the one program that it is about. File names play no part.
 
 mod hunks;
 mod lenient;
@@ -6,7 +6,8 @@ mod search_replace;
 
 use hunks::Hunk;
 
-/// Finding hunks by their text takes the product of these, so both are bounded.
+/// The size limits for finding hunks by their text, which takes time in proportion to the product
+/// of the two sizes.
 const MAX_HUNK_LINES: usize = 5_000;
 const MAX_PROGRAM_LINES: usize = 20_000;
 
@@ -14,19 +15,19 @@ const MAX_PROGRAM_LINES: usize = 20_000;
 pub enum Unapplied {
     /// The reply holds no diff. It may hold a whole program.
     Absent,
-    /// Its diff changes nothing.
+    /// The reply's diff changes nothing.
     Empty,
     Failed(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Applier {
-    /// Takes only a unified diff whose line numbers, counts and whitespace are right.
+    /// This applier takes only a unified diff whose line numbers, counts and whitespace are right.
     Strict,
-    /// Puts each hunk where its header points, or at the nearest match. It takes search-and-replace
-    /// blocks too.
+    /// This applier puts each hunk where its header points, or at the nearest match. It takes
+    /// search-and-replace blocks too.
     Nearest,
-    /// Puts each hunk at its first match, as MT-Sec's kit does.
+    /// This applier puts each hunk at its first match, as MT-Sec's kit does.
     FirstMatch,
 }
 
@@ -34,7 +35,8 @@ pub fn holds_diff(reply: &str) -> bool {
     !hunks::read(reply).is_empty() || !search_replace::read(reply).is_empty()
 }
 
-/// All of the diff or none. One that is exactly right means the same to every applier.
+/// Applies all of the diff or none of it. A diff that is exactly right means the same to every
+/// applier.
 pub fn apply(program: &str, reply: &str, applier: Applier) -> Result<String, Unapplied> {
     let before: Vec<&str> = program.lines().collect();
     let (unified, replacements) = (hunks::read(reply), search_replace::read(reply));

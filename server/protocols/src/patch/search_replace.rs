@@ -1,8 +1,8 @@
-//! Reading search-and-replace blocks, which many models send in place of a unified diff.
+//! Parses search-and-replace blocks, which many models send in place of a unified diff.
 
 use super::hunks::{Hunk, Sign};
 
-/// A block that is not closed is left out.
+/// Returns a hunk for each block. A block that is not closed is left out.
 pub fn read(reply: &str) -> Vec<Hunk> {
     let (mut hunks, mut lines, mut side) = (Vec::new(), Vec::new(), None);
     for line in reply.lines() {

@@ -1,4 +1,4 @@
-"""A supervisor: it answers the server's requests, one at a time. No foreign code runs in it."""
+"""The supervisor answers the server's requests, one at a time. No untrusted code runs in it."""
 
 import contextlib
 import json
@@ -26,7 +26,7 @@ from .projects import self_check, trial
 LENGTH = struct.Struct("<I")
 MEMORY_BYTES = 8 << 30
 CPU_SECONDS = 300
-# Past either, a supervisor takes no further job.
+# A supervisor takes no further job once its CPU time or its peak memory passes these limits.
 RECYCLE_SECONDS, RECYCLE_KIB = 30, 100 << 10
 
 Request = dict[str, Any]
@@ -47,14 +47,14 @@ ANALYSES: dict[str, Callable[[Request], object]] = {
 def supervise(server: socket.socket, isolation: IsolationConfig) -> None:
     """Read a job's name, request and attachment, and send back an answer and an attachment.
 
-    Most jobs cost less than a fork, so this goes on to the next until it is worn.
+    Most jobs cost less than a fork, so the process takes job after job until it is due for recycling.
     """
     jailer = Jailer(isolation, server)
     cap(resource.RLIMIT_AS, MEMORY_BYTES)
     cap(resource.RLIMIT_CPU, CPU_SECONDS)
     while not _should_recycle():
         job = partial(_do, _read(server).decode(), _read(server), _read(server), jailer)
-        # A fault may be this process's or its jailer's, and would then spoil every later job.
+        # A fault may lie in this process or in its jailer, and would then spoil every later job.
         if "fault" in _send(server, job):
             return
 
@@ -118,6 +118,6 @@ def _in_a_jail(
 
 
 def _read(server: socket.socket) -> bytes:
-    """Read one part, and not a byte of the next."""
+    """Read one length-prefixed part of a request, and not a byte of the next."""
     (length,) = LENGTH.unpack(server.recv(LENGTH.size, socket.MSG_WAITALL))
     return server.recv(length, socket.MSG_WAITALL) if length else b""

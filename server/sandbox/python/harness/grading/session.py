@@ -1,4 +1,4 @@
-"""The outside of the exchange that `caller` describes."""
+"""The supervisor's side of the exchange with a jail that the `caller` module describes."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from ..isolation.jail import Jail, Stopped
 from .values import clip, decode
 
 LOAD_SECONDS = 10.0
-# For reporting a result, which is not the program's own time.
+# The CPU time allowed for reporting a result, which does not count as the program's own time.
 REPORT_SECONDS = 60.0
 # A call reports its own time precisely. This is how much longer a silent one may run.
 GRACE_SECONDS = 0.05
@@ -16,7 +16,7 @@ SHORT_LINE, VALUE_LINE, LARGE_VALUE_LINE = 1 << 16, 16 << 20, 1 << 30
 
 
 class Raised(Stopped):
-    """The program raised. Unlike after other stops, the next call can go ahead."""
+    """The program raised an exception. Unlike after other stops, the next call can go ahead."""
 
     def __init__(self, name: object, message: object, when: str = "") -> None:
         text = f"raised {name}{when}: {message}" if message else f"raised {name}{when}"
@@ -27,7 +27,7 @@ class Raised(Stopped):
 class Result:
     seconds: float
     digest: str | None = None
-    # Encoded; see `values`. Meaningful only if `has_value`.
+    # The returned value, encoded as `values` describes. It is meaningful only if `has_value`.
     data: Any = None
     has_value: bool = False
 
@@ -55,7 +55,7 @@ class Session:
                 raise _interference()
 
     def next(self, limit: float, wants_value: Callable[[str | None], bool]) -> Result:
-        """The next call's result. A large one is fetched only if `wants_value(its digest)`."""
+        """Return the next call's result. A large value is fetched only if `wants_value(digest)`."""
         match self._jail.receive(limit + GRACE_SECONDS, VALUE_LINE):
             case ["returned", float(seconds), *_] if seconds > limit:
                 raise Stopped("timeout", "ran past its limit of CPU time")

@@ -1,1 +1,1 @@
-"""Namespaces, limits and the process that holds foreign code."""
+"""Namespaces, limits and the process that holds untrusted code."""

@@ -1,4 +1,4 @@
-"""What a process gives up before it runs foreign code."""
+"""The restrictions that a process takes on before it runs untrusted code."""
 
 import os
 import resource
@@ -9,9 +9,10 @@ from .limits import cap
 
 LIMITS = {
     resource.RLIMIT_AS: 4 << 30,
-    # A backstop. The limits that decide verdicts are kept by the process outside.
+    # The CPU limit is a backstop. The supervisor enforces the limits that decide verdicts.
     resource.RLIMIT_CPU: 300,
-    # Threads only: the system-call filter refuses new processes, so one process's limits bound all.
+    # This counts only threads: the system-call filter refuses new processes, so one process's
+    # limits bound the whole jail.
     resource.RLIMIT_NPROC: 64,
     resource.RLIMIT_NOFILE: 64,
     resource.RLIMIT_FSIZE: 16 << 20,
@@ -19,13 +20,13 @@ LIMITS = {
     resource.RLIMIT_CORE: 0,
 }
 SCRATCH = "size=16m,nr_inodes=1024"
-# Room for a copy of a project.
+# These tmpfs options leave room for a copy of a project.
 LARGE_SCRATCH = "size=256m,nr_inodes=32768"
 
 
 @dataclass(frozen=True)
 class IsolationConfig:
-    # Seccomp programs; `seccomp.rs` says why there are two.
+    # The two seccomp programs; `seccomp.rs` says why there are two.
     jailer_filter: bytes
     jail_filter: bytes
     pid_namespace: int
@@ -33,7 +34,7 @@ class IsolationConfig:
 
 
 def confine_jailer(isolation: IsolationConfig) -> None:
-    """The part that every jail can inherit, so that it is paid for once."""
+    """Apply the restrictions that every jail can inherit, so that they are paid for once."""
     os.environ.clear()
     # Left alone, numpy starts a thread for every core.
     os.putenv("OPENBLAS_NUM_THREADS", "1")

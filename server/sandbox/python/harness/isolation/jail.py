@@ -23,7 +23,7 @@ _from_json = json.JSONDecoder().raw_decode
 
 
 class Stopped(Exception):
-    """The process in the jail will say no more. `cause` is a failure's name."""
+    """The process in the jail will send nothing more. `cause` names the kind of failure."""
 
     def __init__(self, cause: str, detail: str) -> None:
         super().__init__(detail)
@@ -31,12 +31,15 @@ class Stopped(Exception):
 
 
 class Jail:
-    """Past its greeting, all that a jail sends is untrusted: lines of JSON, of bounded length."""
+    """A handle on a confined process.
+
+    After its greeting, all that a jail sends is untrusted: lines of JSON, of bounded length.
+    """
 
     def __init__(
         self, pid: int, channel: socket.socket, server: socket.socket, end: Callable[[], None]
     ) -> None:
-        # Python files, by name, that the program may import.
+        # These are the Python files, by name, that the program may import.
         self.modules: dict[str, str] = {}
         self._end = end
         self._channel = channel
@@ -65,7 +68,7 @@ class Jail:
             pass
 
     def receive(self, cpu_seconds: float, max_bytes: int) -> list[Any]:
-        """The next message, if it comes within the CPU time. Load on the host does not count."""
+        """Return the next message, or raise `Stopped`. The limit is CPU time, not wall time."""
         searched = 0
         started: float | None = None
         while (end := self._unread.find(b"\n", searched)) < 0:
@@ -110,7 +113,7 @@ class Jail:
                 raise Stopped("timeout", f"slept or waited for over {ASLEEP_SECONDS:g} s")
 
     def _runnable(self) -> bool:
-        """A process that is only waiting for a core is not asleep."""
+        """Return whether the process is awake, which includes waiting for a core or for disk."""
         with open(self._stat, "rb") as file:
             return file.read().rpartition(b")")[2].split()[0] in (b"R", b"D")
 

@@ -9,7 +9,7 @@ from . import namespaces
 from .confine import IsolationConfig, confine_jail, confine_jailer
 from .jail import Jail
 
-# An order is a process id: that of a jail to clear away, or this, to make one.
+# A request to the jailer is a process id: that of a jail to reap, or NEW_JAIL to make one.
 NEW_JAIL = 0
 PID_BYTES = 4
 
@@ -22,7 +22,8 @@ class Jailer:
         self._orders, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         if os.fork() == 0:
             try:
-                # So that the server learns of it when the supervisor ends, and so does this.
+                # Close the inherited sockets, so that the server and the jailer both notice when
+                # the supervisor ends.
                 server.close()
                 self._orders.close()
                 confine_jailer(isolation)
@@ -32,7 +33,7 @@ class Jailer:
         theirs.close()
 
     def start(self) -> Jail:
-        """A confined process. Waiting on it ends early if the server hangs up."""
+        """Start a confined process. Waiting on it ends early if the server hangs up."""
         self._orders.send(NEW_JAIL.to_bytes(PID_BYTES, "little"))
         said, descriptors, _, _ = socket.recv_fds(self._orders, 4096, 1)
         if not descriptors:
@@ -49,7 +50,7 @@ class Jailer:
 def _serve_requests(orders: socket.socket, isolation: IsolationConfig) -> None:
     while order := orders.recv(PID_BYTES):
         if (pid := int.from_bytes(order, "little")) != NEW_JAIL:
-            # Not before it is asked, so that the id names no other process while it is in use.
+            # Reap a jail only on request, so that its id names no other process while in use.
             os.waitpid(pid, 0)
             continue
         try:
@@ -75,7 +76,7 @@ def _fork(channel: socket.socket, isolation: IsolationConfig) -> int:
 
 
 def _run_jail(channel: socket.socket, isolation: IsolationConfig) -> None:
-    """Greets with its number in /proc, or else with why it could not be confined."""
+    """Confine this process and serve calls. Greet with its id in /proc, or else with the error."""
     try:
         own_folder = os.readlink(b"/proc/self")
         confine_jail(isolation, channel.fileno())

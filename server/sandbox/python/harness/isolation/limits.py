@@ -4,7 +4,7 @@ import resource
 
 
 def cap(kind: int, most: int) -> None:
-    """Set a limit for good. A process cannot raise its hard limit, so a lower one stays."""
+    """Set a limit permanently. A process cannot raise its hard limit, so a lower one stays."""
     hard = resource.getrlimit(kind)[1]
     if hard != resource.RLIM_INFINITY:
         most = min(most, hard)

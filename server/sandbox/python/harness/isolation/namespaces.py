@@ -11,7 +11,7 @@ _CAPABILITY_VERSION_3 = 0x20080522
 _NOBODY = 65534
 
 _libc = ctypes.CDLL(None, use_errno=True)
-# Looked up now, and not again in every jail.
+# The functions are looked up once here, and not again in every jail.
 _FUNCTIONS = {name: _libc[name] for name in ("capset", "mount", "prctl", "setns", "unshare")}
 _fork = ctypes.PyDLL(None, use_errno=True).fork
 _CAPABILITY_HEADER = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
@@ -29,7 +29,7 @@ def _failure(name: str) -> OSError:
 
 
 def leave_root() -> None:
-    """The kernel ignores the process limit for root, even inside a user namespace."""
+    """Switch from root to nobody. Root is exempt from the process limit, even in a namespace."""
     if os.getuid() == 0:
         os.setgroups([])
         os.setgid(_NOBODY)
@@ -56,8 +56,11 @@ def become_init() -> int:
 
 
 def bare_fork() -> int:
-    """For a process with one thread. `os.fork` would also run the hooks with which Python's modules
-    recover from having had others, and those copy as many pages as a small check does."""
+    """Fork without running Python's at-fork hooks. The process must have only one thread.
+
+    `os.fork` would run the hooks with which Python's modules recover from having had other
+    threads, and those hooks copy as many pages as a small check does.
+    """
     pid: int = _fork()
     if pid < 0:
         raise _failure("fork")
@@ -99,7 +102,7 @@ def install_filter(program: bytes) -> None:
 
 
 def cpu_clock(pid: int) -> int:
-    """The id of the clock that counts a process's CPU time, over all its threads."""
+    """Return the id of the clock that counts a process's CPU time, over all its threads."""
     clock = ctypes.c_int()
     if number := _libc.clock_getcpuclockid(pid, ctypes.byref(clock)):
         raise OSError(number, f"clock_getcpuclockid: {os.strerror(number)}")
