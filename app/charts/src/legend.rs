@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use crate::{Area, Drawn, Look, TEXT, render};
+use crate::{Area, DrawResult, Look, TEXT, render};
 
 const TITLE_HEIGHT: u32 = 46;
 const ROW_HEIGHT: u32 = 20;
@@ -11,7 +11,7 @@ const ROW_HEIGHT: u32 = 20;
 pub fn standalone(
     title: &str,
     entries: &[(Look, &str)],
-    plot: impl FnOnce(&Area<'_>) -> Drawn,
+    plot: impl FnOnce(&Area<'_>) -> DrawResult,
 ) -> String {
     let (width, plot_height) = (900, 400);
     let heading = TITLE_HEIGHT + ROW_HEIGHT * entries.len() as u32;
@@ -23,7 +23,7 @@ pub fn standalone(
     })
 }
 
-fn draw(area: &Area<'_>, title: &str, entries: &[(Look, &str)]) -> Drawn {
+fn draw(area: &Area<'_>, title: &str, entries: &[(Look, &str)]) -> DrawResult {
     let text = |size, colour| {
         ("sans-serif", size).into_font().color(colour).pos(Pos::new(HPos::Left, VPos::Center))
     };

@@ -2,7 +2,7 @@
 
 use plotters::prelude::*;
 
-use crate::{Area, Curve, Drawn, render};
+use crate::{Area, Curve, DrawResult, render};
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart, and a grey.
 const PALETTE: [RGBColor; 7] = [
@@ -16,7 +16,7 @@ const PALETTE: [RGBColor; 7] = [
 ];
 
 /// A function that maps a turn and a share to a pixel.
-pub type Place<'a> = &'a dyn Fn(f64, f64) -> (i32, i32);
+pub type ToPixel<'a> = &'a dyn Fn(f64, f64) -> (i32, i32);
 
 /// A series' colour and marker. Seven colours and four markers give 28 looks before one repeats.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,7 +27,7 @@ impl Look {
         PALETTE[self.0 as usize % PALETTE.len()]
     }
 
-    pub(crate) fn marker(self, area: &Area<'_>, (x, y): (i32, i32)) -> Drawn {
+    pub(crate) fn marker(self, area: &Area<'_>, (x, y): (i32, i32)) -> DrawResult {
         let corners: &[(i32, i32)] = match self.0 % 4 {
             0 => return area.draw(&Circle::new((x, y), 4, self.colour().filled())),
             1 => &[(-4, -4), (4, -4), (4, 4), (-4, 4)],
@@ -38,7 +38,7 @@ impl Look {
         area.draw(&Polygon::new(corners, self.colour().filled()))
     }
 
-    pub(crate) fn sample(self, area: &Area<'_>, (x, y): (i32, i32)) -> Drawn {
+    pub(crate) fn sample(self, area: &Area<'_>, (x, y): (i32, i32)) -> DrawResult {
         area.draw(&PathElement::new([(x - 10, y), (x + 10, y)], self.colour().stroke_width(2)))?;
         self.marker(area, (x, y))
     }
@@ -50,17 +50,17 @@ pub fn swatch(look: Look) -> String {
 }
 
 /// Splits a series at its gaps, and pairs each value with its turn.
-fn stretches<T: Copy>(series: impl Iterator<Item = Option<T>>) -> Vec<Vec<(f64, T)>> {
+fn segments<T: Copy>(series: impl Iterator<Item = Option<T>>) -> Vec<Vec<(f64, T)>> {
     let numbered: Vec<_> =
         series.enumerate().map(|(turn, value)| Some((turn as f64, value?))).collect();
     let parts = numbered.split(Option::is_none).filter(|part| !part.is_empty());
     parts.map(|part| part.iter().flatten().copied().collect()).collect()
 }
 
-pub fn line(area: &Area<'_>, curve: &Curve, place: Place<'_>, markers: bool) -> Drawn {
-    for stretch in stretches(curve.points.iter().copied()) {
+pub fn line(area: &Area<'_>, curve: &Curve, to_pixel: ToPixel<'_>, markers: bool) -> DrawResult {
+    for segment in segments(curve.points.iter().copied()) {
         let pixels: Vec<_> =
-            stretch.iter().map(|(turn, point)| place(*turn, point.value)).collect();
+            segment.iter().map(|(turn, point)| to_pixel(*turn, point.value)).collect();
         area.draw(&PathElement::new(pixels.clone(), curve.look.colour().stroke_width(2)))?;
         // A point between two gaps has no line to show it.
         if markers || pixels.len() == 1 {
@@ -70,13 +70,13 @@ pub fn line(area: &Area<'_>, curve: &Curve, place: Place<'_>, markers: bool) -> 
     Ok(())
 }
 
-pub fn band(area: &Area<'_>, curve: &Curve, place: Place<'_>) -> Drawn {
-    for mut stretch in stretches(curve.points.iter().map(|point| point.as_ref()?.interval)) {
-        if let [(turn, interval)] = stretch[..] {
-            stretch = vec![(turn - 0.05, interval), (turn + 0.05, interval)];
+pub fn band(area: &Area<'_>, curve: &Curve, to_pixel: ToPixel<'_>) -> DrawResult {
+    for mut segment in segments(curve.points.iter().map(|point| point.as_ref()?.interval)) {
+        if let [(turn, interval)] = segment[..] {
+            segment = vec![(turn - 0.05, interval), (turn + 0.05, interval)];
         }
-        let upper = stretch.iter().map(|(turn, (_, high))| place(*turn, *high));
-        let lower = stretch.iter().rev().map(|(turn, (low, _))| place(*turn, *low));
+        let upper = segment.iter().map(|(turn, (_, high))| to_pixel(*turn, *high));
+        let lower = segment.iter().rev().map(|(turn, (low, _))| to_pixel(*turn, *low));
         area.draw(&Polygon::new(
             upper.chain(lower).collect::<Vec<_>>(),
             curve.look.colour().mix(0.12),

@@ -3,10 +3,12 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use crate::{Area, BOTTOM, Drawn, GRID, LEFT, Look, TEXT, TOP, legend, render};
+use crate::{
+    Area, DrawResult, GRID, Look, MARGIN_BOTTOM, MARGIN_LEFT, MARGIN_TOP, TEXT, legend, render,
+};
 
 /// Room for the last label on the cost axis.
-const RIGHT: u32 = 28;
+const MARGIN_RIGHT: u32 = 28;
 
 #[derive(Clone, Debug)]
 pub struct Dot {
@@ -37,31 +39,34 @@ impl Scatter {
         legend::standalone(&self.title, &entries, |plot| self.draw(plot))
     }
 
-    fn draw(&self, area: &Area<'_>) -> Drawn {
-        let dearest = self.dots.iter().map(|dot| dot.cost).fold(0.0, f64::max);
-        let (step, most) = (round_step(dearest / 4.0), self.most);
-        let steps = (dearest / step).floor() + 1.0;
-        let plot = area.margin(TOP, BOTTOM, LEFT, RIGHT);
-        let chart = ChartBuilder::on(&plot).build_cartesian_2d(0.0..steps * step, 0.0..most)?;
+    fn draw(&self, area: &Area<'_>) -> DrawResult {
+        let max_cost = self.dots.iter().map(|dot| dot.cost).fold(0.0, f64::max);
+        let (step, max_score) = (round_step(max_cost / 4.0), self.most);
+        let steps = (max_cost / step).floor() + 1.0;
+        let plot = area.margin(MARGIN_TOP, MARGIN_BOTTOM, MARGIN_LEFT, MARGIN_RIGHT);
+        let chart =
+            ChartBuilder::on(&plot).build_cartesian_2d(0.0..steps * step, 0.0..max_score)?;
         let ((left, top), (_, height)) = (area.get_base_pixel(), area.dim_in_pixel());
-        let place = |cost: f64, score: f64| {
+        let to_pixel = |cost: f64, score: f64| {
             let (x, y) = chart.backend_coord(&(cost, score));
             (x - left, y - top)
         };
-        let text = |across| {
-            ("sans-serif", 15).into_font().color(&TEXT).pos(Pos::new(across, VPos::Center))
+        let text = |horizontal| {
+            ("sans-serif", 15).into_font().color(&TEXT).pos(Pos::new(horizontal, VPos::Center))
         };
-        let rise = round_step(most / 5.0);
-        for score in (0..=(most / rise + 1e-9) as u32).map(|count| f64::from(count) * rise) {
-            let (start, end) = (place(0.0, score), place(steps * step, score));
+        let score_step = round_step(max_score / 5.0);
+        for score in
+            (0..=(max_score / score_step + 1e-9) as u32).map(|count| f64::from(count) * score_step)
+        {
+            let (start, end) = (to_pixel(0.0, score), to_pixel(steps * step, score));
             area.draw(&PathElement::new([start, end], GRID))?;
             area.draw_text(&(self.score_text)(score), &text(HPos::Right), (start.0 - 8, start.1))?;
         }
         for cost in (0..=steps as u32).map(|count| f64::from(count) * step) {
-            let (x, y) = place(cost, 0.0);
+            let (x, y) = to_pixel(cost, 0.0);
             area.draw_text(&(self.cost_text)(Some(cost)), &text(HPos::Center), (x, y + 15))?;
         }
-        let (x, y) = place(steps * step / 2.0, most / 2.0);
+        let (x, y) = to_pixel(steps * step / 2.0, max_score / 2.0);
         area.draw_text("Cost of a conversation", &text(HPos::Center), (x, height as i32 - 9))?;
         area.draw_text(
             self.y_label,
@@ -71,26 +76,26 @@ impl Scatter {
         for dot in &self.dots {
             if let Some((low, high)) = dot.interval {
                 area.draw(&PathElement::new(
-                    [place(dot.cost, low), place(dot.cost, high)],
+                    [to_pixel(dot.cost, low), to_pixel(dot.cost, high)],
                     dot.look.colour().stroke_width(2),
                 ))?;
             }
-            dot.look.marker(area, place(dot.cost, dot.score))?;
+            dot.look.marker(area, to_pixel(dot.cost, dot.score))?;
         }
         Ok(())
     }
 }
 
 /// Returns the smallest of 1, 2 and 5 times a power of ten that is at least `min_step`.
-fn round_step(least: f64) -> f64 {
-    if least <= 0.0 {
+fn round_step(min_step: f64) -> f64 {
+    if min_step <= 0.0 {
         return 1.0;
     }
-    let power = 10_f64.powf(least.log10().floor());
+    let power = 10_f64.powf(min_step.log10().floor());
     [1.0, 2.0, 5.0]
         .map(|digit| digit * power)
         .into_iter()
-        .find(|step| *step >= least)
+        .find(|step| *step >= min_step)
         .unwrap_or(10.0 * power)
 }
 

@@ -20,7 +20,7 @@ pub fn ChartHover(readouts: Vec<Readout>) -> impl IntoView {
     };
     let column = move |(turn, readout): (usize, Readout)| {
         let is_late = 2 * turn > last;
-        let shown = move || (active.get() == Some(turn)).then(|| tip(turn, &readout));
+        let shown = move || (active.get() == Some(turn)).then(|| tooltip(turn, &readout));
         view! {
             <div
                 class="hover-turn"
@@ -47,7 +47,7 @@ pub fn ChartHover(readouts: Vec<Readout>) -> impl IntoView {
     }
 }
 
-fn tip(turn: usize, readout: &Readout) -> AnyView {
+fn tooltip(turn: usize, readout: &Readout) -> AnyView {
     let row = |(name, figure): (String, String)| {
         view! {
             <p>

@@ -15,19 +15,16 @@ pub struct Counts {
 pub fn LiveProgress(source: String, initial: Counts) -> impl IntoView {
     let counts = RwSignal::new(initial);
     let reachable = RwSignal::new(true);
-    watch(source, counts, reachable);
+    poll_progress(source, counts, reachable);
     let graded = move || counts.get().passed + counts.get().failed;
     let status = move || {
         let Counts { planned, passed, failed } = counts.get();
-        let trouble = match (reachable.get(), graded()) {
+        let notice = match (reachable.get(), graded()) {
             (false, _) => " The server is not answering; trying again.",
             (true, 0) => " Each task's reference is checked before the first call.",
             (true, _) => "",
         };
-        format!(
-            "{} of {planned} turns graded: {passed} passed, {failed} failed.{trouble}",
-            graded()
-        )
+        format!("{} of {planned} turns graded: {passed} passed, {failed} failed.{notice}", graded())
     };
     view! {
         <div class="live">
@@ -38,10 +35,10 @@ pub fn LiveProgress(source: String, initial: Counts) -> impl IntoView {
 }
 
 #[cfg(not(feature = "hydrate"))]
-fn watch(_source: String, _counts: RwSignal<Counts>, _reachable: RwSignal<bool>) {}
+fn poll_progress(_source: String, _counts: RwSignal<Counts>, _reachable: RwSignal<bool>) {}
 
 #[cfg(feature = "hydrate")]
-fn watch(source: String, counts: RwSignal<Counts>, reachable: RwSignal<bool>) {
+fn poll_progress(source: String, counts: RwSignal<Counts>, reachable: RwSignal<bool>) {
     #[derive(Deserialize)]
     struct Run {
         state: String,
@@ -56,7 +53,7 @@ fn watch(source: String, counts: RwSignal<Counts>, reachable: RwSignal<bool>) {
             Ok(run) => counts.set(run.progress),
             Err(_) => {}
         }
-        watch(source, counts, reachable);
+        poll_progress(source, counts, reachable);
     };
     set_timeout(|| leptos::task::spawn_local(poll), std::time::Duration::from_secs(1));
 }

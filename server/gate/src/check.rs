@@ -11,17 +11,17 @@ use crate::findings::accept_command;
 use crate::layer::{Layer, Overlaid};
 use crate::mirror::{Mirror, Update};
 use crate::pin::Pin;
-use crate::runner::Ran;
+use crate::runner::TestRun;
 use crate::tree::Tree;
 use crate::{Error, Findings, Repository, Result, read_text, write_file};
 
 /// The state file that holds the digest of the files, or of the error, that a hook last reported
 /// on.
-const HOOKED: &str = "hooked";
+const LAST_REPORTED_FILE: &str = "hooked";
 const FAILURES_SHOWN: usize = 3;
 
 /// One check in progress: the pin, and the repository as it is now.
-pub(crate) struct Checking<'a> {
+pub(crate) struct Checker<'a> {
     pub repository: &'a Repository,
     pub mirror: &'a Mirror,
     pub pin: Pin,
@@ -29,29 +29,33 @@ pub(crate) struct Checking<'a> {
     /// The tests as they are now, with no baseline.
     pub current: Layer,
     /// Whether a person has accepted some files as they are now.
-    pub has_taken_files: bool,
+    pub has_accepted_files: bool,
 }
 
 impl Repository {
     /// Runs the pinned tests. `note` says what change was asked for, and is saved in the history.
     pub fn check(&self, note: Option<&str>) -> Result<Findings> {
-        self.examine(note, false, &[]).map(Option::unwrap_or_default)
+        self.run_check(note, false, &[]).map(Option::unwrap_or_default)
     }
 
     /// Runs the pinned tests, or returns nothing if nothing has changed since the last call. An
     /// agent thus hears of each state once, and one that gives up is not held in a loop.
     pub fn check_once(&self) -> Result<Option<Findings>> {
-        self.examine(None, true, &[])
+        self.run_check(None, true, &[])
     }
 
     /// Accepts that these tests or test files have changed or gone, and pins them again as they are
     /// now. Nothing is accepted unless the tests then give a verdict.
     pub fn accept(&self, tests: &[String]) -> Result<Findings> {
-        self.examine(Some(&format!("A change to {} was accepted", tests.join(", "))), false, tests)
-            .map(Option::unwrap_or_default)
+        self.run_check(
+            Some(&format!("A change to {} was accepted", tests.join(", "))),
+            false,
+            tests,
+        )
+        .map(Option::unwrap_or_default)
     }
 
-    fn examine(
+    fn run_check(
         &self,
         note: Option<&str>,
         only_once: bool,
@@ -59,45 +63,45 @@ impl Repository {
     ) -> Result<Option<Findings>> {
         let (mirror, started) = (self.mirror()?, Instant::now());
         let prepared =
-            Checking::begin(self, &mirror).and_then(|checking| Ok((checking.settle()?, checking)));
+            Checker::begin(self, &mirror).and_then(|checker| Ok((checker.sync_mirror()?, checker)));
         let mut state = match &prepared {
-            Ok(((update, _), checking)) => checking.state(update),
+            Ok(((update, _), checker)) => checker.state_digest(update),
             Err(error) => Digest::of(error.to_string()),
         };
-        if only_once && read_text(&self.state(HOOKED))? == state.0 {
+        if only_once && read_text(&self.state_path(LAST_REPORTED_FILE))? == state.0 {
             return Ok(None);
         }
-        let outcome = prepared.and_then(|((mut update, mut overlaid), mut checking)| {
-            let saved = Digest::of_json(&checking.pin);
-            let names = checking.take_files(accepted);
-            let names = checking.retire(&names)?;
-            if checking.has_taken_files {
-                overlaid = checking.settle()?.1;
+        let outcome = prepared.and_then(|((mut update, mut overlaid), mut checker)| {
+            let saved = Digest::of_json(&checker.pin);
+            let names = checker.accept_files(accepted);
+            let names = checker.retire(&names)?;
+            if checker.has_accepted_files {
+                overlaid = checker.sync_mirror()?.1;
             }
-            let found = checking
+            let found = checker
                 .run(&overlaid, &names)
-                .map_err(|error| with_edited(error, &overlaid.edited));
+                .map_err(|error| with_accept_hint(error, &overlaid.edited));
             if found.is_err() {
-                checking.pin = self.load_pin()?;
-            } else if Digest::of_json(&checking.pin) != saved {
-                self.save_pin(&checking.pin)?;
+                checker.pin = self.load_pin()?;
+            } else if Digest::of_json(&checker.pin) != saved {
+                self.save_pin(&checker.pin)?;
             }
             // Sync the mirror again, so that the next check's edits are those since this check, and
             // not since another layer's run.
-            if checking.has_other_tests_than_the_first()
+            if checker.has_other_tests_than_the_first()
                 || found.as_ref().is_ok_and(|found| !found.joined.is_empty())
             {
-                update = Update { edits: update.edits, ..checking.settle()?.0 };
-                state = checking.state(&update);
+                update = Update { edits: update.edits, ..checker.sync_mirror()?.0 };
+                state = checker.state_digest(&update);
             }
-            self.remove_unused_copies(checking.pin.layers());
+            self.remove_unused_copies(checker.pin.layers());
             let found =
                 found.map(|found| Findings { seconds: started.elapsed().as_secs_f64(), ..found });
             self.record_check(update, note, &found)?;
             found
         });
         if only_once {
-            write_file(&self.state(HOOKED), state.0.as_bytes())?;
+            write_file(&self.state_path(LAST_REPORTED_FILE), state.0.as_bytes())?;
         }
         outcome.map(Some)
     }
@@ -105,7 +109,7 @@ impl Repository {
 
 /// Adds a hint about `gate accept` to a runner error if tests were edited. A pinned test may not
 /// even load once what it tests has been renamed on purpose.
-fn with_edited(error: Error, edited: &[PathBuf]) -> Error {
+fn with_accept_hint(error: Error, edited: &[PathBuf]) -> Error {
     match error {
         Error::Runner(why) if !edited.is_empty() => Error::Runner(format!(
             "{why}\nThe pinned tests ran, and not the edited ones. A person can accept an intended change with `{}`",
@@ -115,23 +119,23 @@ fn with_edited(error: Error, edited: &[PathBuf]) -> Error {
     }
 }
 
-impl<'a> Checking<'a> {
+impl<'a> Checker<'a> {
     fn begin(repository: &'a Repository, mirror: &'a Mirror) -> Result<Self> {
         let pin = repository.load_pin()?;
         let tree = repository.current_tree(&pin)?;
         // Detect a pinned copy that has been tampered with, before `copy_tests` overwrites it.
         pin.layers().try_for_each(|layer| repository.overlay(layer, &tree).map(drop))?;
         let current = repository.copy_tests(repository.test_paths(&pin, &tree), &tree)?;
-        Ok(Self { repository, mirror, pin, tree, current, has_taken_files: false })
+        Ok(Self { repository, mirror, pin, tree, current, has_accepted_files: false })
     }
 
     /// Updates the mirror to hold the current code and the first layer's tests.
-    fn settle(&self) -> Result<(Update, Overlaid)> {
+    fn sync_mirror(&self) -> Result<(Update, Overlaid)> {
         let overlaid = self.repository.overlay(&self.pin.first, &self.tree)?;
         Ok((self.mirror.update(&overlaid.tree, &overlaid.edited)?, overlaid))
     }
 
-    fn state(&self, update: &Update) -> Digest {
+    fn state_digest(&self, update: &Update) -> Digest {
         Digest::of_json(&(&update.all, &self.current.files))
     }
 
@@ -140,37 +144,38 @@ impl<'a> Checking<'a> {
     }
 
     fn run(&mut self, first: &Overlaid, accepted: &[String]) -> Result<Findings> {
-        let (mut comparison, mut last_runs, mut doubt) = (Comparison::default(), Vec::new(), None);
+        let (mut comparison, mut last_runs, mut unexplained_failure) =
+            (Comparison::default(), Vec::new(), None);
         for (position, layer) in self.pin.layers().enumerate() {
             let later =
                 (position > 0).then(|| self.repository.overlay(layer, &self.tree)).transpose()?;
             let mut runs = vec![match &later {
                 Some(later) => self.repository.run_layer(&self.pin, later, self.mirror)?,
-                None => self.repository.run_as_it_is(&self.pin, &first.tree, self.mirror)?,
+                None => self.repository.run_without_sync(&self.pin, &first.tree, self.mirror)?,
             }];
-            let mut judged = self.judge(layer, &runs);
-            if !judged.0.passed() || judged.1.is_some() {
+            let mut compared = self.compare_with_baseline(layer, &runs);
+            if !compared.0.passed() || compared.1.is_some() {
                 runs.push(self.repository.run_layer(
                     &self.pin,
                     later.as_ref().unwrap_or(first),
                     self.mirror,
                 )?);
-                judged = self.judge(layer, &runs);
+                compared = self.compare_with_baseline(layer, &runs);
             }
-            comparison.extend(judged.0);
-            doubt = doubt.or(judged.1);
+            comparison.extend(compared.0);
+            unexplained_failure = unexplained_failure.or(compared.1);
             last_runs.push(runs);
         }
         // A test that is gone with no error to explain it was taken out of an accepted file.
-        if self.has_taken_files && comparison.other_failures.is_empty() {
+        if self.has_accepted_files && comparison.other_failures.is_empty() {
             self.retire(&std::mem::take(&mut comparison.missing))?;
         }
-        if let Some(why) = doubt.filter(|_| comparison.passed()) {
+        if let Some(why) = unexplained_failure.filter(|_| comparison.passed()) {
             return Err(Error::Runner(why));
         }
         let mut found = Findings { comparison, ..Findings::default() };
-        if found.passed() || !accepted.is_empty() || self.has_taken_files {
-            self.grow(last_runs, accepted, &mut found)?;
+        if found.passed() || !accepted.is_empty() || self.has_accepted_files {
+            self.pin_new_tests(last_runs, accepted, &mut found)?;
         }
         if self
             .pin
@@ -191,13 +196,17 @@ impl<'a> Checking<'a> {
         Ok(found)
     }
 
-    pub(crate) fn cases(&self, runs: &[Ran]) -> Vec<Cases> {
-        runs.iter().map(|ran| self.pin.naming.cases(&ran.report)).collect()
+    pub(crate) fn cases(&self, runs: &[TestRun]) -> Vec<Cases> {
+        runs.iter().map(|test_run| self.pin.naming.cases(&test_run.report)).collect()
     }
 
     /// Compares the runs with the layer's baseline. Also describes any failure that every run
     /// showed and that no pinned test explains.
-    fn judge(&self, layer: &Layer, runs: &[Ran]) -> (Comparison, Option<String>) {
+    fn compare_with_baseline(
+        &self,
+        layer: &Layer,
+        runs: &[TestRun],
+    ) -> (Comparison, Option<String>) {
         let cases = self.cases(runs);
         let mut found = Comparison::of(&layer.baseline, &cases);
         // A test that belongs to another layer is judged by that layer.
@@ -218,12 +227,12 @@ impl<'a> Checking<'a> {
         let is_as_pinned = |run: &Cases| {
             run.iter().all(|(name, case)| failed(name) == (case.status == Status::Failed))
         };
-        let is_odd = |(ran, run): (&Ran, &Cases)| {
-            ran.exit_code != 0
-                && layer.exit_code.is_some_and(|code| code != ran.exit_code)
+        let has_unexpected_exit_code = |(test_run, run): (&TestRun, &Cases)| {
+            test_run.exit_code != 0
+                && layer.exit_code.is_some_and(|code| code != test_run.exit_code)
                 && is_as_pinned(run)
         };
-        let doubt = if cases.iter().all(|run| others(run) > layer.varying_failures) {
+        let unexplained_failure = if cases.iter().all(|run| others(run) > layer.varying_failures) {
             let shown = found
                 .other_failures
                 .iter()
@@ -233,13 +242,16 @@ impl<'a> Checking<'a> {
                 "the pinned tests pass, but something else fails that did not before:{}",
                 shown.collect::<String>()
             ))
-        } else if runs.iter().all(|ran| ran.report.unnamed_failures > layer.unnamed_failures) {
+        } else if runs
+            .iter()
+            .all(|test_run| test_run.report.unnamed_failures > layer.unnamed_failures)
+        {
             Some("the runner counts a new failure that its report does not name, as when a test fails after its subtests; run it to see which".into())
         } else {
-            runs.iter().zip(&cases).all(is_odd).then(|| {
+            runs.iter().zip(&cases).all(has_unexpected_exit_code).then(|| {
                 format!("the test command now exits with {}, though its report has no new failure; run it to see why", runs[0].exit_code)
             })
         };
-        (found, doubt)
+        (found, unexplained_failure)
     }
 }

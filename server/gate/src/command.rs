@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::runner::{JUNIT, Runner};
+use crate::runner::{REPORT_PLACEHOLDER, Runner};
 use crate::tree::Tree;
 
 const SUREFIRE_REPORTS: &str = "**/target/surefire-reports";
 
 /// Returns the name and the plain command of each runner that the project seems to use, the
 /// likeliest first.
-pub fn recognise(root: &Path, tree: &Tree) -> Vec<(&'static str, Vec<String>)> {
+pub fn detect_runners(root: &Path, tree: &Tree) -> Vec<(&'static str, Vec<String>)> {
     let (has, words) = (
         |name: &str| root.join(name).exists(),
         |line: &str| line.split(' ').map(Into::into).collect(),
@@ -29,12 +29,12 @@ pub fn recognise(root: &Path, tree: &Tree) -> Vec<(&'static str, Vec<String>)> {
         has("pom.xml").then(|| ("Maven", words(&format!("{maven} -B test")))),
         tree.keys().any(is_python_test).then(|| ("pytest", words(&pytest))),
     ];
-    [javascript(root)].into_iter().chain(others).flatten().collect()
+    [detect_javascript_runner(root)].into_iter().chain(others).flatten().collect()
 }
 
 /// Detects the JavaScript runner from `package.json`. The command calls the runner directly, since
 /// a test script often lints first and stops there.
-fn javascript(root: &Path) -> Option<(&'static str, Vec<String>)> {
+fn detect_javascript_runner(root: &Path) -> Option<(&'static str, Vec<String>)> {
     let package: Value =
         serde_json::from_slice(&std::fs::read(root.join("package.json")).ok()?).ok()?;
     let script =
@@ -76,7 +76,7 @@ fn position(command: &[String], program: &str) -> Option<usize> {
 
 /// Adds the options that make a known runner write a report and go on after a failure. Any other
 /// command is left as it is.
-pub fn complete(runner: &mut Runner) {
+pub fn add_report_options(runner: &mut Runner) {
     let command = &mut runner.command;
     let find = |program| position(command, program);
     let subcommand = |program| {
@@ -105,12 +105,12 @@ pub fn complete(runner: &mut Runner) {
     } else {
         return;
     };
-    let lacking: Vec<String> = options
+    let missing: Vec<String> = options
         .split(' ')
         .filter(|option| command.iter().all(|word| word != option))
         .map(Into::into)
         .collect();
-    command.splice(at..at, lacking);
+    command.splice(at..at, missing);
 }
 
 /// Adds a reporter, since the JUnit reports of Node and Vitest leave out some errors outside any
@@ -133,5 +133,5 @@ pub fn with_second_reporter(command: &[String], second_report: &Path) -> Vec<Str
 }
 
 pub fn names_a_report(runner: &Runner) -> bool {
-    runner.report.is_some() || runner.command.iter().any(|word| word.contains(JUNIT))
+    runner.report.is_some() || runner.command.iter().any(|word| word.contains(REPORT_PLACEHOLDER))
 }

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use crate::mirror::is_source;
 use crate::tree::{Entry, Tree};
 
-const FOLDERS: [&str; 5] = ["tests", "test", "__tests__", "spec", "testing"];
+const TEST_FOLDERS: [&str; 5] = ["tests", "test", "__tests__", "spec", "testing"];
 /// Files whose mere presence changes what pytest runs.
-const SETTINGS: [&str; 3] = ["conftest.py", "pytest.ini", ".pytest.ini"];
+const PYTEST_CONFIG_FILES: [&str; 3] = ["conftest.py", "pytest.ini", ".pytest.ini"];
 /// Folders of expected output, at any depth. `fixtures` is not listed, since a folder of that name
 /// can belong to the product.
 const EXPECTED_FOLDERS: [&str; 5] =
     ["__snapshots__", "__image_snapshots__", "__fixtures__", "__mocks__", "testdata"];
-const EXPECTED_ENDINGS: [&str; 4] = [".snap", ".snapshot", ".ambr", ".golden"];
+const EXPECTED_SUFFIXES: [&str; 4] = [".snap", ".snapshot", ".ambr", ".golden"];
 const DECLARATIONS: [&str; 9] = [
     "def test",
     "test(",
@@ -43,18 +43,18 @@ fn is_test_file(path: &Path, entry: &Entry) -> bool {
     let is_named = ["test", "tests"].contains(&&*stem)
         || ["test_", "test-"].iter().any(|start| stem.starts_with(start))
         || ["_test", "-test", ".test", ".spec", "_spec"].iter().any(|end| stem.ends_with(end));
-    is_setting(path)
+    is_pytest_config(path)
         || path.to_string_lossy().ends_with("_test.go")
         || (is_named && declares_tests(entry))
 }
 
-pub fn is_setting(path: &Path) -> bool {
-    SETTINGS.iter().any(|name| path.ends_with(name))
+pub fn is_pytest_config(path: &Path) -> bool {
+    PYTEST_CONFIG_FILES.iter().any(|name| path.ends_with(name))
 }
 
 fn is_expected_output(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    EXPECTED_FOLDERS.contains(&&*name) || EXPECTED_ENDINGS.iter().any(|end| name.ends_with(end))
+    EXPECTED_FOLDERS.contains(&&*name) || EXPECTED_SUFFIXES.iter().any(|end| name.ends_with(end))
 }
 
 /// Returns the snapshots that belong to these test files, and lie beside them or in a folder beside
@@ -73,7 +73,7 @@ pub fn snapshots_of(tests: &[PathBuf], tree: &Tree) -> Vec<PathBuf> {
 }
 
 /// Returns every file that looks like a test, whether or not it is in a test folder.
-pub fn like_tests(tree: &Tree) -> Vec<PathBuf> {
+pub fn find_test_files(tree: &Tree) -> Vec<PathBuf> {
     tree.iter()
         .filter(|(path, entry)| is_test_file(path, entry))
         .map(|(path, _)| path.clone())
@@ -81,7 +81,7 @@ pub fn like_tests(tree: &Tree) -> Vec<PathBuf> {
 }
 
 /// Returns the outermost folders and files that hold tests or their expected output.
-pub fn usual_tests(tree: &Tree) -> Vec<PathBuf> {
+pub fn discover_tests(tree: &Tree) -> Vec<PathBuf> {
     let mut found: Vec<PathBuf> = Vec::new();
     for (path, entry) in tree {
         let holds_tests = || {
@@ -94,8 +94,8 @@ pub fn usual_tests(tree: &Tree) -> Vec<PathBuf> {
         // code.
         let is_test_folder = || {
             *entry == Entry::Folder
-                && (FOLDERS[..4].iter().any(|name| path.ends_with(name))
-                    || path == Path::new(FOLDERS[4]))
+                && (TEST_FOLDERS[..4].iter().any(|name| path.ends_with(name))
+                    || path == Path::new(TEST_FOLDERS[4]))
                 && holds_tests()
         };
         if is_outermost

@@ -10,20 +10,20 @@ use std::path::Path;
 use turnproof_domain::Digest;
 use turnproof_formats::test_reports::{Baseline, Status, steady_baseline};
 
-use crate::check::Checking;
-use crate::discovery::is_setting;
+use crate::check::Checker;
+use crate::discovery::is_pytest_config;
 use crate::layer::Layer;
-use crate::runner::Ran;
+use crate::runner::TestRun;
 use crate::test_edits::leaves_other_tests_alone;
 use crate::{Error, Findings, Result};
 
 /// The limit on a pin's layers. Each layer adds a run of the tests to every check.
 pub const MAX_LAYERS: usize = 4;
 
-impl Checking<'_> {
+impl Checker<'_> {
     /// For each name that is a pinned file, puts the current file into every layer that has it.
     /// Returns the other names.
-    pub(crate) fn take_files(&mut self, given: &[String]) -> Vec<String> {
+    pub(crate) fn accept_files(&mut self, given: &[String]) -> Vec<String> {
         let is_pinned = |name: &String| {
             self.pin.layers().any(|layer| layer.files.contains_key(Path::new(name)))
         };
@@ -37,7 +37,7 @@ impl Checking<'_> {
                 }
             }
         }
-        self.has_taken_files = !files.is_empty();
+        self.has_accepted_files = !files.is_empty();
         names
     }
 
@@ -45,7 +45,7 @@ impl Checking<'_> {
     pub(crate) fn retire(&mut self, given: &[String]) -> Result<Vec<String>> {
         let known: BTreeSet<_> =
             self.pin.layers().flat_map(|layer| layer.baseline.keys().cloned()).collect();
-        let whole_name = |name: &String| match known
+        let full_name = |name: &String| match known
             .iter()
             .filter(|whole| whole.ends_with(name.as_str()))
             .collect::<Vec<_>>()[..]
@@ -57,7 +57,7 @@ impl Checking<'_> {
                 "{name:?} could be {first:?} or {second:?}; give its whole name"
             ))),
         };
-        let names = given.iter().map(whole_name).collect::<Result<Vec<_>>>()?;
+        let names = given.iter().map(full_name).collect::<Result<Vec<_>>>()?;
         for (name, status) in self.pin.layers_mut().flat_map(|layer| &mut layer.baseline) {
             if names.contains(name) {
                 *status = Status::Retired;
@@ -68,9 +68,9 @@ impl Checking<'_> {
     }
 
     /// Pins the new tests that pass steadily. `runs` holds the runs that each layer has just had.
-    pub(crate) fn grow(
+    pub(crate) fn pin_new_tests(
         &mut self,
-        runs: Vec<Vec<Ran>>,
+        runs: Vec<Vec<TestRun>>,
         accepted: &[String],
         found: &mut Findings,
     ) -> Result<()> {
@@ -79,11 +79,11 @@ impl Checking<'_> {
         for (position, (layer, runs)) in layers.iter().zip(runs).enumerate() {
             // A retired test must not rejoin in its old form, from before its change was accepted.
             let is_current = layer.files == self.current.files;
-            let is_new = |checking: &Self, name: &str| {
-                !checking.is_settled(name)
-                    && (is_current || !checking.pin.has(name, Status::Retired))
+            let is_new = |checker: &Self, name: &str| {
+                !checker.is_passing_or_flaky(name)
+                    && (is_current || !checker.pin.has(name, Status::Retired))
             };
-            let Some((results, _)) = self.until_steady(layer, runs, is_new)? else { continue };
+            let Some((results, _)) = self.measure_baseline(layer, runs, is_new)? else { continue };
             let joining: Baseline = results
                 .into_iter()
                 .filter(|(name, status)| {
@@ -119,18 +119,18 @@ impl Checking<'_> {
         Ok(())
     }
 
-    fn is_settled(&self, name: &str) -> bool {
+    fn is_passing_or_flaky(&self, name: &str) -> bool {
         self.pin.has(name, Status::Passed) || self.pin.has(name, Status::Flaky)
     }
 
     /// Runs the layer as many times as pinning does, and returns its baseline and the runs. Returns
     /// nothing if no new test passes in the `runs` so far.
-    fn until_steady(
+    fn measure_baseline(
         &mut self,
         layer: &Layer,
-        mut runs: Vec<Ran>,
+        mut runs: Vec<TestRun>,
         is_new: impl Fn(&Self, &str) -> bool,
-    ) -> Result<Option<(Baseline, Vec<Ran>)>> {
+    ) -> Result<Option<(Baseline, Vec<TestRun>)>> {
         if !passed(&steady_baseline(&self.cases(&runs))).any(|name| is_new(self, &name)) {
             return Ok(None);
         }
@@ -138,7 +138,7 @@ impl Checking<'_> {
         while runs.len() < self.pin.runs as usize {
             runs.push(self.repository.run_layer(&self.pin, &overlaid, self.mirror)?);
         }
-        self.pin.naming.learn(runs.iter().map(|ran| &ran.report));
+        self.pin.naming.learn(runs.iter().map(|test_run| &test_run.report));
         let cases = self.cases(&runs);
         let mut results = steady_baseline(&cases);
         results.retain(|name, _| cases.iter().all(|run| run.contains_key(name)));
@@ -171,15 +171,17 @@ impl Checking<'_> {
             .into_iter()
             .filter(|(name, case)| case.status == Status::Failed && !is_known(name));
         found.not_joined.extend(failing.map(|(name, case)| format!("{name}: {}", case.message)));
-        let Some((results, runs)) = self
-            .until_steady(&layer, runs, |checking, name| only_adds || !checking.is_settled(name))?
+        let Some((results, runs)) = self.measure_baseline(&layer, runs, |checker, name| {
+            only_adds || !checker.is_passing_or_flaky(name)
+        })?
         else {
             return Ok(!found.not_joined.is_empty());
         };
         let keeps_passing = passed(passing_now)
             .all(|name| accepted.contains(&name) || results.get(&name) == Some(&Status::Passed));
-        layer.baseline = results.into_iter().filter(|(name, _)| !self.is_settled(name)).collect();
-        layer.note_endings(&runs, &self.cases(&runs));
+        layer.baseline =
+            results.into_iter().filter(|(name, _)| !self.is_passing_or_flaky(name)).collect();
+        layer.record_run_outcomes(&runs, &self.cases(&runs));
         let joined: Vec<_> = passed(&layer.baseline).collect();
         if keeps_passing && only_adds {
             let newest = self.pin.later.last_mut().unwrap_or(&mut self.pin.first);
@@ -217,7 +219,7 @@ impl Checking<'_> {
             self.current.files.iter().filter(|(path, _)| !layer.files.contains_key(*path));
         layer.files.iter().all(is_kept)
             && !added.any(|(path, file)| {
-                is_setting(path)
+                is_pytest_config(path)
                     || path.iter().any(|part| part == "__mocks__")
                     || text(file).is_some_and(|text| text.contains("func TestMain("))
             })

@@ -13,7 +13,7 @@ use turnproof_formats::test_reports::Status;
 
 use crate::mirror::{Edit, Update};
 use crate::pin::Pin;
-use crate::{Findings, Repository, Result, at, read_text};
+use crate::{Findings, Repository, Result, io_error, read_text};
 
 const FILE: &str = "history.jsonl";
 const MAX_EDITS: usize = 20;
@@ -71,18 +71,18 @@ impl Repository {
 
     /// The line break comes first, so that a line which a crash cut short spoils no other.
     fn append(&self, record: &HistoryEntry) -> Result<()> {
-        let (path, line) = (self.state(FILE), format!("\n{}", json!(record)));
+        let (path, line) = (self.state_path(FILE), format!("\n{}", json!(record)));
         OpenOptions::new()
             .create(true)
             .append(true)
             .open(&path)
             .and_then(|mut file| file.write_all(line.as_bytes()))
-            .map_err(at(&path))
+            .map_err(io_error(&path))
     }
 
     pub fn turns(&self, model: &str) -> Result<Vec<Value>> {
         let mut records: Vec<HistoryEntry> = Vec::new();
-        for record in read_text(&self.state(FILE))?
+        for record in read_text(&self.state_path(FILE))?
             .lines()
             .filter_map(|line| serde_json::from_str::<HistoryEntry>(line).ok())
         {
@@ -120,12 +120,12 @@ fn conversation<'a>(
     repository: &str,
 ) -> Vec<Value> {
     let task_id = format!("Pin {number}, {}", records[0].at.strftime("%Y-%m-%d"));
-    let moved = records
+    let changed_tests = records
         .iter()
         .flat_map(|record| &record.findings)
         .flat_map(|found| found.regressions().chain(&found.newly_passing));
     let named: Vec<&String> =
-        moved.collect::<BTreeSet<_>>().into_iter().take(MAX_TESTS_NAMED).collect();
+        changed_tests.collect::<BTreeSet<_>>().into_iter().take(MAX_TESTS_NAMED).collect();
     // Start with the original text of every file that will change.
     let mut files: BTreeMap<&str, &str> = records
         .iter()

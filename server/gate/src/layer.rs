@@ -10,13 +10,13 @@ use turnproof_domain::Digest;
 use turnproof_formats::test_reports::Baseline;
 use walkdir::WalkDir;
 
-use crate::discovery::like_tests;
+use crate::discovery::find_test_files;
 use crate::tree::{Entry, Tree, is_cache, is_hidden};
-use crate::{Error, Repository, Result, at, write_file};
+use crate::{Error, Repository, Result, io_error, write_file};
 
 /// The folder of pinned copies. Its files are named by digest, so that no runner collects them and
 /// no search finds them.
-const COPIES: &str = "tests";
+const COPIES_FOLDER: &str = "tests";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Layer {
@@ -55,7 +55,7 @@ pub(crate) struct Overlaid {
 
 impl Repository {
     pub(crate) fn copy_of(&self, file: &PinnedFile) -> PathBuf {
-        self.state(&format!("{COPIES}/{}-{:o}", file.digest.0, file.mode))
+        self.state_path(&format!("{COPIES_FOLDER}/{}-{:o}", file.digest.0, file.mode))
     }
 
     /// Copies these files and folders as they are now, and returns a layer with no baseline yet.
@@ -71,17 +71,19 @@ impl Repository {
                 entry.file_type().is_file() || (entry.depth() == 0 && entry.path().is_file())
             }) {
                 let path = found.path();
-                let (content, about) =
-                    (fs::read(path).map_err(at(path))?, fs::metadata(path).map_err(at(path))?);
+                let (content, metadata) = (
+                    fs::read(path).map_err(io_error(path))?,
+                    fs::metadata(path).map_err(io_error(path))?,
+                );
                 let file = PinnedFile {
                     digest: Digest::of(&content),
-                    mode: about.permissions().mode() & 0o777,
+                    mode: metadata.permissions().mode() & 0o777,
                 };
                 let copy = self.copy_of(&file);
                 if !fs::read(&copy).is_ok_and(|kept| kept == content) {
                     write_file(&copy, &content)?;
                     fs::set_permissions(&copy, fs::Permissions::from_mode(file.mode))
-                        .map_err(at(&copy))?;
+                        .map_err(io_error(&copy))?;
                 }
                 files.insert(path.strip_prefix(&self.root).unwrap_or(path).to_owned(), file);
             }
@@ -89,14 +91,14 @@ impl Repository {
         Ok(Layer {
             tests,
             files,
-            like_tests: like_tests(tree).into_iter().collect(),
+            like_tests: find_test_files(tree).into_iter().collect(),
             ..Layer::default()
         })
     }
 
     pub(crate) fn overlay(&self, layer: &Layer, current: &Tree) -> Result<Overlaid> {
         let is_pinned = |path: &Path| layer.tests.iter().any(|given| path.starts_with(given));
-        let added: BTreeSet<_> = like_tests(current)
+        let added: BTreeSet<_> = find_test_files(current)
             .into_iter()
             .filter(|path| !layer.like_tests.contains(path))
             .collect();
@@ -132,7 +134,7 @@ impl Repository {
     pub(crate) fn remove_unused_copies<'a>(&self, layers: impl Iterator<Item = &'a Layer>) {
         let used: BTreeSet<_> =
             layers.flat_map(|layer| layer.files.values()).map(|file| self.copy_of(file)).collect();
-        let copies = fs::read_dir(self.state(COPIES))
+        let copies = fs::read_dir(self.state_path(COPIES_FOLDER))
             .into_iter()
             .flatten()
             .flatten()

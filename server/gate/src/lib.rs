@@ -26,7 +26,7 @@ pub use hooks::{Event, Host, Installed, Response};
 pub use pin::{PinOptions, Pinned};
 
 /// The gate's state folder, in the repository's top folder.
-const STATE: &str = ".turnproof";
+const STATE_FOLDER: &str = ".turnproof";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -43,7 +43,7 @@ pub enum Error {
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Returns a function that wraps an I/O error with the file's path.
-fn at(path: &Path) -> impl Fn(io::Error) -> Error {
+fn io_error(path: &Path) -> impl Fn(io::Error) -> Error {
     move |source| Error::Io { path: path.into(), source }
 }
 
@@ -56,14 +56,14 @@ pub struct Repository {
 impl Repository {
     pub fn at(root: &Path, cache: &Path) -> Result<Self> {
         Ok(Self {
-            root: root.canonicalize().map_err(at(root))?,
-            cache: std::path::absolute(cache.join("gates")).map_err(at(cache))?,
+            root: root.canonicalize().map_err(io_error(root))?,
+            cache: std::path::absolute(cache.join("gates")).map_err(io_error(cache))?,
         })
     }
 
     /// Opens the nearest folder, from this one up, that has pinned tests.
     pub fn around(folder: &Path, cache: &Path) -> Result<Self> {
-        let is_pinned = |root: &&Path| root.join(STATE).join(pin::FILE).exists();
+        let is_pinned = |root: &&Path| root.join(STATE_FOLDER).join(pin::FILE).exists();
         // A work tree within another is a repository of its own.
         let root = folder
             .ancestors()
@@ -79,8 +79,8 @@ impl Repository {
         Self::at(root, cache)
     }
 
-    fn state(&self, name: &str) -> PathBuf {
-        self.root.join(STATE).join(name)
+    fn state_path(&self, name: &str) -> PathBuf {
+        self.root.join(STATE_FOLDER).join(name)
     }
 }
 
@@ -97,13 +97,13 @@ fn write_file(path: &Path, content: &[u8]) -> Result<()> {
         }
         file.persist(&path).map(drop).map_err(io::Error::from)
     };
-    write().map_err(at(path))
+    write().map_err(io_error(path))
 }
 
 /// Reads a file, or returns an empty string if there is no such file.
 fn read_text(path: &Path) -> Result<String> {
     match fs::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
-        read => read.map_err(at(path)),
+        read => read.map_err(io_error(path)),
     }
 }

@@ -14,14 +14,14 @@ use turnproof_domain::Digest;
 use walkdir::WalkDir;
 
 use crate::tree::{Entry, Tree, is_cache, is_report};
-use crate::{Repository, Result, at, write_file};
+use crate::{Repository, Result, io_error, write_file};
 
 /// A larger file is known by its size and its time, and not by its content.
 const MAX_COMPARED_BYTES: u64 = 4 << 20;
 const MAX_RECORDED_BYTES: usize = 64 << 10;
 /// The extensions of source files. The history keeps the text of these files alone, since others
 /// may hold secrets.
-const SOURCE: [&str; 20] = [
+const SOURCE_EXTENSIONS: [&str; 20] = [
     "py", "rs", "js", "mjs", "cjs", "jsx", "ts", "tsx", "go", "java", "kt", "rb", "c", "h", "cc",
     "cpp", "cs", "php", "swift", "scala",
 ];
@@ -30,13 +30,13 @@ pub struct Mirror {
     pub folder: PathBuf,
     root: PathBuf,
     /// The file that records how each of the mirror's files was copied.
-    ledger: PathBuf,
+    index: PathBuf,
     _lock: File,
 }
 
 /// How a file was last copied.
 #[derive(Clone, Serialize, Deserialize)]
-struct Copied {
+struct CopiedFile {
     /// The digest of the source's path, and of when the source and the repository's own file last
     /// changed.
     stamp: Digest,
@@ -75,12 +75,12 @@ impl Repository {
             }
             Ok(lock)
         };
-        let lock = open().map_err(at(&base))?;
+        let lock = open().map_err(io_error(&base))?;
         // Resolve symlinks, since test reports and Python's bytecode use the resolved path.
-        let base = base.canonicalize().map_err(at(&base))?;
+        let base = base.canonicalize().map_err(io_error(&base))?;
         // The copy keeps the repository's folder name, which some tools read.
         let folder = base.join("copy").join(self.root.file_name().unwrap_or("root".as_ref()));
-        Ok(Mirror { folder, root: self.root.clone(), ledger: base.join("files.json"), _lock: lock })
+        Ok(Mirror { folder, root: self.root.clone(), index: base.join("files.json"), _lock: lock })
     }
 
     /// Removes the mirrors of repositories that no longer exist.
@@ -103,45 +103,48 @@ impl Mirror {
     /// had. A build in the repository may be of the `edited` tests, so their pinned copies come last.
     pub fn update(&self, tree: &Tree, edited: &[PathBuf]) -> Result<Update> {
         let is_new = !self.folder.exists();
-        fs::create_dir_all(&self.folder).map_err(at(&self.folder))?;
+        fs::create_dir_all(&self.folder).map_err(io_error(&self.folder))?;
         let mut edits = self.prune(tree)?;
-        let earlier: BTreeMap<String, Copied> = fs::read(&self.ledger)
+        let earlier: BTreeMap<String, CopiedFile> = fs::read(&self.index)
             .ok()
             .and_then(|json| serde_json::from_slice(&json).ok())
             .unwrap_or_default();
-        let (mut ledger, mut changed) = (BTreeMap::new(), Vec::new());
+        let (mut index, mut changed) = (BTreeMap::new(), Vec::new());
         for (relative, entry) in tree {
             let (path, key) = (self.folder.join(relative), relative.to_string_lossy().into_owned());
             let source = match entry {
                 Entry::File(source) => source,
                 Entry::Folder => {
-                    fs::create_dir_all(&path).map_err(at(&path))?;
+                    fs::create_dir_all(&path).map_err(io_error(&path))?;
                     continue;
                 }
                 Entry::Link(_) if path.is_symlink() => continue,
                 Entry::Link(target) => {
-                    symlink(target, &path).map_err(at(&path))?;
+                    symlink(target, &path).map_err(io_error(&path))?;
                     continue;
                 }
             };
-            let own = self.root.join(relative);
+            let original = self.root.join(relative);
             let stamp = Digest::of_json(&(
                 source.to_string_lossy(),
                 last_change(source),
-                last_change(&own),
+                last_change(&original),
             ));
-            match earlier.get(&key).filter(|was| was.stamp == stamp && !edited.contains(relative)) {
-                Some(was) => {
-                    if !is_untouched(&path, was.modified) {
-                        self.forget_bytecode(relative);
-                        copy(source, &path, was.modified).map_err(at(&path))?;
+            match earlier
+                .get(&key)
+                .filter(|previous| previous.stamp == stamp && !edited.contains(relative))
+            {
+                Some(previous) => {
+                    if !is_untouched(&path, previous.modified) {
+                        self.remove_bytecode(relative);
+                        copy(source, &path, previous.modified).map_err(io_error(&path))?;
                     }
-                    ledger.insert(key, was.clone());
+                    index.insert(key, previous.clone());
                 }
                 None => {
                     let order = (
                         edited.contains(relative),
-                        own.metadata().and_then(|about| about.modified()).ok(),
+                        original.metadata().and_then(|metadata| metadata.modified()).ok(),
                     );
                     changed.push((order, relative, source, stamp));
                 }
@@ -152,30 +155,30 @@ impl Mirror {
         for (position, (_, relative, source, stamp)) in changed.into_iter().enumerate() {
             let (path, modified) =
                 (self.folder.join(relative), first + Duration::from_micros(position as u64));
-            let before = small_content(&path);
-            self.forget_bytecode(relative);
-            if copy(source, &path, modified).map_err(at(&path))? {
-                let after = small_content(&path);
+            let before = read_if_small(&path);
+            self.remove_bytecode(relative);
+            if copy(source, &path, modified).map_err(io_error(&path))? {
+                let after = read_if_small(&path);
                 let digest = after.as_ref().map_or_else(|| stamp.clone(), Digest::of);
                 edits.extend(
                     after
                         .filter(|after| Some(after) != before.as_ref())
                         .and_then(|after| edit(relative, &before.unwrap_or_default(), &after)),
                 );
-                ledger.insert(
+                index.insert(
                     relative.to_string_lossy().into_owned(),
-                    Copied { stamp, digest, modified },
+                    CopiedFile { stamp, digest, modified },
                 );
             }
         }
         edits.sort_by(|a, b| a.path.cmp(&b.path));
         write_file(
-            &self.ledger,
-            &serde_json::to_vec(&ledger).map_err(|error| at(&self.ledger)(error.into()))?,
+            &self.index,
+            &serde_json::to_vec(&index).map_err(|error| io_error(&self.index)(error.into()))?,
         )?;
         let paths = tree.keys().map(|relative| relative.to_string_lossy());
         let mut digests: Vec<_> = paths
-            .map(|path| (path.clone(), ledger.get(&*path).map(|copied| &copied.digest)))
+            .map(|path| (path.clone(), index.get(&*path).map(|copied| &copied.digest)))
             .collect();
         digests.retain(|(path, _)| !path.starts_with(".aider") && !path.ends_with(".log"));
         let source: Vec<_> =
@@ -189,7 +192,7 @@ impl Mirror {
 
     /// Removes a Python file's cached bytecode. Python misses a change that keeps a file's size and
     /// falls in the same second.
-    fn forget_bytecode(&self, relative: &Path) {
+    fn remove_bytecode(&self, relative: &Path) {
         let Some(stem) = relative.file_name().and_then(|name| name.to_str()?.strip_suffix("py"))
         else {
             return;
@@ -210,7 +213,7 @@ impl Mirror {
         let (mut walk, mut edits) =
             (WalkDir::new(&self.folder).min_depth(1).into_iter(), Vec::new());
         while let Some(found) = walk.next() {
-            let found = found.map_err(|error| at(&self.folder)(error.into()))?;
+            let found = found.map_err(|error| io_error(&self.folder)(error.into()))?;
             let (path, kind) = (found.path(), found.file_type());
             let relative = path.strip_prefix(&self.folder).unwrap_or(path);
             let fits = match tree.get(relative) {
@@ -242,7 +245,7 @@ impl Mirror {
                 }));
                 if kind.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
             };
-            removed.map_err(at(path))?;
+            removed.map_err(io_error(path))?;
             if kind.is_dir() {
                 walk.skip_current_dir();
             }
@@ -258,17 +261,19 @@ pub fn bytecode_folder(copy: &Path) -> PathBuf {
 
 /// Returns the file's ctime, which nothing can set back, with its size and inode.
 fn last_change(path: &Path) -> Option<(i64, i64, u64, u64)> {
-    path.metadata().ok().map(|about| (about.ctime(), about.ctime_nsec(), about.len(), about.ino()))
+    path.metadata()
+        .ok()
+        .map(|metadata| (metadata.ctime(), metadata.ctime_nsec(), metadata.len(), metadata.ino()))
 }
 
 fn is_untouched(path: &Path, given: SystemTime) -> bool {
-    path.metadata().and_then(|about| about.modified()).is_ok_and(|modified| modified == given)
+    path.metadata().and_then(|metadata| metadata.modified()).is_ok_and(|modified| modified == given)
 }
 
-fn small_content(path: &Path) -> Option<Vec<u8>> {
+fn read_if_small(path: &Path) -> Option<Vec<u8>> {
     path.metadata()
         .ok()
-        .filter(|about| about.len() <= MAX_COMPARED_BYTES)
+        .filter(|metadata| metadata.len() <= MAX_COMPARED_BYTES)
         .and_then(|_| fs::read(path).ok())
 }
 
@@ -286,7 +291,7 @@ fn copy(source: &Path, path: &Path, modified: SystemTime) -> io::Result<bool> {
 }
 
 pub fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|end| SOURCE.iter().any(|known| end == *known))
+    path.extension().is_some_and(|end| SOURCE_EXTENSIONS.iter().any(|known| end == *known))
 }
 
 fn edit(path: &Path, before: &[u8], after: &[u8]) -> Option<Edit> {

@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use turnproof_domain::Digest;
 use turnproof_formats::test_reports::{Cases, Naming, Status, steady_baseline};
 
-use crate::command::{complete, names_a_report, recognise};
-use crate::discovery::{snapshots_of, usual_tests};
+use crate::command::{add_report_options, detect_runners, names_a_report};
+use crate::discovery::{discover_tests, snapshots_of};
 use crate::layer::{Layer, Overlaid};
 use crate::mirror::Mirror;
-use crate::runner::{ROOT, Ran, Runner};
+use crate::runner::{ROOT_PLACEHOLDER, Runner, TestRun};
 use crate::tree::{Entry, Tree, is_report};
 use crate::{Error, Repository, Result, read_text, write_file};
 
@@ -46,7 +46,7 @@ pub(crate) struct Pin {
     #[serde(default)]
     pub later: Vec<Layer>,
     /// How many times a test must pass before it is relied on.
-    #[serde(default = "usual_runs")]
+    #[serde(default = "default_runs")]
     pub runs: u32,
     #[serde(default)]
     pub naming: Naming,
@@ -58,7 +58,7 @@ pub(crate) struct Pin {
     pub nothing_new_in: Option<Digest>,
 }
 
-fn usual_runs() -> u32 {
+fn default_runs() -> u32 {
     3
 }
 
@@ -99,7 +99,7 @@ impl Pin {
 impl Layer {
     /// Records the runs' exit code, and their counts of unnamed failures and of failures whose
     /// names vary.
-    pub fn note_endings(&mut self, runs: &[Ran], cases: &[Cases]) {
+    pub fn record_run_outcomes(&mut self, runs: &[TestRun], cases: &[Cases]) {
         let is_varying = |name: &String| cases.iter().any(|run| !run.contains_key(name));
         let varying = |run: &Cases| {
             run.iter()
@@ -108,11 +108,11 @@ impl Layer {
         };
         self.varying_failures = cases.iter().map(varying).min().unwrap_or(0);
         self.unnamed_failures =
-            runs.iter().map(|ran| ran.report.unnamed_failures).max().unwrap_or(0);
+            runs.iter().map(|test_run| test_run.report.unnamed_failures).max().unwrap_or(0);
         self.exit_code = runs
             .first()
-            .map(|ran| ran.exit_code)
-            .filter(|code| runs.iter().all(|ran| ran.exit_code == *code));
+            .map(|test_run| test_run.exit_code)
+            .filter(|code| runs.iter().all(|test_run| test_run.exit_code == *code));
     }
 }
 
@@ -126,7 +126,7 @@ impl Repository {
         if let Some(absent) = pin.first.tests.iter().find(|given| !self.root.join(given).exists()) {
             return Err(Error::Input(format!("there is no {} to pin", absent.display())));
         }
-        write_file(&self.state(".gitignore"), b"*\n")?;
+        write_file(&self.state_path(".gitignore"), b"*\n")?;
         pin.first = self.copy_tests(self.test_paths(&pin, &tree), &tree)?;
         let overlaid = self.overlay(&pin.first, &tree)?;
 
@@ -139,10 +139,11 @@ impl Repository {
             seconds = seconds.min(started.elapsed().as_secs_f64());
         }
         pin.copies_its_report = copied_report(&runs[0], &tree).is_some();
-        pin.naming.learn(runs.iter().map(|ran| &ran.report));
-        let cases: Vec<_> = runs.iter().map(|ran| pin.naming.cases(&ran.report)).collect();
+        pin.naming.learn(runs.iter().map(|test_run| &test_run.report));
+        let cases: Vec<_> =
+            runs.iter().map(|test_run| pin.naming.cases(&test_run.report)).collect();
         pin.first.baseline = steady_baseline(&cases);
-        pin.first.note_endings(&runs, &cases);
+        pin.first.record_run_outcomes(&runs, &cases);
         let named = |wanted| -> Vec<String> {
             let all = pin.first.baseline.iter();
             all.filter(|(_, status)| **status == wanted).map(|(name, _)| name.clone()).collect()
@@ -183,16 +184,16 @@ impl Repository {
     fn draft(&self, options: &PinOptions) -> Result<(Pin, Vec<&'static str>)> {
         let refuse = |why: &str| Err(Error::Input(why.into()));
         let inside = |paths: &[PathBuf]| {
-            paths.iter().map(|path| self.inside(path)).collect::<Result<Vec<_>>>()
+            paths.iter().map(|path| self.relative_path(path)).collect::<Result<Vec<_>>>()
         };
         let (mut tests, mut linked) = (inside(&options.tests)?, inside(&options.linked)?);
         let (root, mut reports) =
             (self.root.to_string_lossy(), inside(&options.reports)?.into_iter());
         let command = options.command.iter().map(|word| {
             if *word == root {
-                ROOT.into()
+                ROOT_PLACEHOLDER.into()
             } else {
-                word.replace(&format!("{root}/"), &format!("{ROOT}/"))
+                word.replace(&format!("{root}/"), &format!("{ROOT_PLACEHOLDER}/"))
             }
         });
         let mut runner = Runner {
@@ -211,7 +212,7 @@ impl Repository {
             runner = earlier.runner;
         } else if runner.command.is_empty() {
             let (names, commands): (_, Vec<_>) =
-                recognise(&self.root, &self.tree(&linked)?).into_iter().unzip();
+                detect_runners(&self.root, &self.tree(&linked)?).into_iter().unzip();
             (recognised, runner.command) = (names, commands.into_iter().next().unwrap_or_default());
         }
         if runner.command.is_empty() {
@@ -222,7 +223,7 @@ impl Repository {
         } else if options.runs == 0 || runner.timeout_seconds == 0 {
             return refuse("the number of runs and the time limit must be at least 1");
         } else if !names_a_report(&runner) {
-            complete(&mut runner);
+            add_report_options(&mut runner);
         }
         let pin = Pin {
             version: VERSION,
@@ -252,7 +253,7 @@ impl Repository {
     /// Returns the files and folders that hold the tests now.
     pub(crate) fn test_paths(&self, pin: &Pin, tree: &Tree) -> Vec<PathBuf> {
         if pin.found_by_name {
-            return usual_tests(tree);
+            return discover_tests(tree);
         }
         let mut tests = pin.newest().tests.clone();
         let snapshots: Vec<_> =
@@ -262,45 +263,54 @@ impl Repository {
     }
 
     /// Runs a layer's tests once, on a copy that holds nothing of any earlier run.
-    pub(crate) fn run_layer(&self, pin: &Pin, overlaid: &Overlaid, mirror: &Mirror) -> Result<Ran> {
+    pub(crate) fn run_layer(
+        &self,
+        pin: &Pin,
+        overlaid: &Overlaid,
+        mirror: &Mirror,
+    ) -> Result<TestRun> {
         mirror.update(&overlaid.tree, &overlaid.edited)?;
-        self.run_as_it_is(pin, &overlaid.tree, mirror)
+        self.run_without_sync(pin, &overlaid.tree, mirror)
     }
 
-    pub(crate) fn run_as_it_is(&self, pin: &Pin, tree: &Tree, mirror: &Mirror) -> Result<Ran> {
-        let ran =
-            match pin.runner.run(&self.root, &mirror.folder, !pin.naming.is_of_the_first_pins()) {
-                // The command printed a report when it was pinned, so the fault is not in how it was given.
-                Err(Error::Input(why)) => Err(Error::Runner(why)),
-                other => other,
-            }?;
-        match copied_report(&ran, tree).filter(|_| !pin.copies_its_report) {
+    pub(crate) fn run_without_sync(
+        &self,
+        pin: &Pin,
+        tree: &Tree,
+        mirror: &Mirror,
+    ) -> Result<TestRun> {
+        let test_run = match pin.runner.run(&self.root, &mirror.folder, !pin.naming.is_legacy()) {
+            // The command printed a report when it was pinned, so the fault is not in how it was given.
+            Err(Error::Input(why)) => Err(Error::Runner(why)),
+            other => other,
+        }?;
+        match copied_report(&test_run, tree).filter(|_| !pin.copies_its_report) {
             Some(path) => Err(Error::Runner(format!(
                 "the test command wrote no report of its own, only a copy of {}",
                 path.display()
             ))),
-            None => Ok(ran),
+            None => Ok(test_run),
         }
     }
 
     pub(crate) fn save_pin(&self, pin: &Pin) -> Result<()> {
         let json = serde_json::to_vec_pretty(pin)
             .map_err(|error| Error::Input(format!("the tests cannot be pinned: {error}")))?;
-        write_file(&self.state(FILE), &json)
+        write_file(&self.state_path(FILE), &json)
     }
 
     pub(crate) fn load_pin(&self) -> Result<Pin> {
         let damaged = |why: String| {
             Error::Input(format!(
                 "{} cannot be read: {why}. Pin the tests again",
-                self.state(FILE).display()
+                self.state_path(FILE).display()
             ))
         };
-        let pin: Pin = serde_json::from_str(&read_text(&self.state(FILE))?)
+        let pin: Pin = serde_json::from_str(&read_text(&self.state_path(FILE))?)
             .map_err(|error| damaged(error.to_string()))?;
         let reports = pin.runner.report.iter().chain(&pin.runner.more_reports);
         for path in pin.layers().flat_map(|layer| layer.files.keys()).chain(reports) {
-            if self.inside(path)? != *path {
+            if self.relative_path(path)? != *path {
                 return Err(damaged("a path leads elsewhere".into()));
             }
         }
@@ -313,11 +323,12 @@ impl Repository {
 
 /// Returns the repository's file of which the run's report is only a copy, if there is one. Such an
 /// old report says nothing of the current code.
-fn copied_report<'a>(ran: &Ran, tree: &'a Tree) -> Option<&'a PathBuf> {
+fn copied_report<'a>(test_run: &TestRun, tree: &'a Tree) -> Option<&'a PathBuf> {
     let is_copied = |source: &PathBuf| {
         source.extension().is_some_and(|end| end == "xml")
             && is_report(source)
-            && std::fs::read(source).is_ok_and(|bytes| ran.digests.contains(&Digest::of(bytes)))
+            && std::fs::read(source)
+                .is_ok_and(|bytes| test_run.digests.contains(&Digest::of(bytes)))
     };
     tree.iter()
         .find(|(_, entry)| matches!(entry, Entry::File(source) if is_copied(source)))

@@ -19,12 +19,12 @@ use turnproof_formats::test_reports::{Report, without_colours};
 use crate::command::{names_a_report, with_second_reporter};
 use crate::mirror::bytecode_folder;
 use crate::tree::is_report;
-use crate::{Error, Result, at};
+use crate::{Error, Result, io_error};
 
 /// The placeholder for the report's path in a command, whatever the report's format.
-pub const JUNIT: &str = "{junit}";
+pub const REPORT_PLACEHOLDER: &str = "{junit}";
 /// The placeholder for the repository's path in a command. It expands to the mirror's path.
-pub const ROOT: &str = "{root}";
+pub const ROOT_PLACEHOLDER: &str = "{root}";
 const MAX_REPORT_BYTES: u64 = 256 << 20;
 const LINES_SHOWN: usize = 20;
 /// A shell script that kills its process group when its input closes, which happens however this
@@ -42,7 +42,7 @@ pub struct Runner {
 }
 
 /// The result of one run of the tests.
-pub struct Ran {
+pub struct TestRun {
     pub report: Report,
     pub exit_code: i32,
     /// The digest of each file that was read as a report.
@@ -52,15 +52,15 @@ pub struct Ran {
 impl Runner {
     /// Runs the tests in `copy`. `finds_all_errors` also looks beyond the report for errors outside
     /// any test. It is off for legacy pins, whose baselines lack those errors.
-    pub fn run(&self, root: &Path, copy: &Path, finds_all_errors: bool) -> Result<Ran> {
-        let scratch = tempfile::tempdir().map_err(at(&std::env::temp_dir()))?;
+    pub fn run(&self, root: &Path, copy: &Path, finds_all_errors: bool) -> Result<TestRun> {
+        let scratch = tempfile::tempdir().map_err(io_error(&std::env::temp_dir()))?;
         let [junit, second, log] =
             ["junit.xml", "second.tap", "output"].map(|name| scratch.path().join(name));
         let in_copy = |text: &str| text.replace(&format!("{}/", copy.display()), "");
-        let complaint = |why: &str| in_copy(&format!("the test command {why}{}", tail(&log)));
-        let failed = |why: &str| Error::Runner(complaint(why));
+        let error_message = |why: &str| in_copy(&format!("the test command {why}{}", tail(&log)));
+        let failed = |why: &str| Error::Runner(error_message(why));
         for stale in self.reports(copy) {
-            fs::remove_file(&stale).map_err(at(&stale))?;
+            fs::remove_file(&stale).map_err(io_error(&stale))?;
         }
         let words = if finds_all_errors {
             with_second_reporter(&self.command, &second)
@@ -68,7 +68,7 @@ impl Runner {
             self.command.clone()
         };
         let status = self
-            .wait_for(self.command(&words, root, copy, &junit), &log)
+            .run_with_timeout(self.command(&words, root, copy, &junit), &log)
             .map_err(|error| failed(&format!("could not be started: {error}")))?;
         let status = status.ok_or_else(|| {
             failed(&format!("ran past its limit of {} s, and was stopped", self.timeout_seconds))
@@ -80,12 +80,12 @@ impl Runner {
                 .map(|bytes| (Digest::of(&bytes), in_copy(&String::from_utf8_lossy(&bytes))))
         };
         let files = if self.report.is_some() { self.reports(copy) } else { reports_at(&junit) };
-        let mut ran = Ran { report: Report::default(), exit_code, digests: Vec::new() };
+        let mut test_run = TestRun { report: Report::default(), exit_code, digests: Vec::new() };
         if !names_a_report(self) {
-            ran.report.read(&text_of(&log)?.1).map_err(|why| {
-                Error::Input(complaint(&format!(
+            test_run.report.read(&text_of(&log)?.1).map_err(|why| {
+                Error::Input(error_message(&format!(
                     "printed output that is {why}. It must write JUnit XML or another of these: \
-                     put {JUNIT} where it takes the file's path, or name the file with --report"
+                     put {REPORT_PLACEHOLDER} where it takes the file's path, or name the file with --report"
                 )))
             })?;
         } else if files.is_empty() {
@@ -93,31 +93,37 @@ impl Runner {
         }
         for file in files {
             let (digest, text) = text_of(&file)?;
-            ran.report
+            test_run
+                .report
                 .read(&text)
                 .map_err(|why| failed(&format!("wrote a report that is {why}")))?;
-            ran.digests.push(digest);
+            test_run.digests.push(digest);
         }
         if finds_all_errors {
-            ran.report.read_summary(&text_of(&log)?.1);
-            text_of(&second).into_iter().for_each(|(_, tap)| ran.report.read_errors(&tap));
+            test_run.report.read_summary(&text_of(&log)?.1);
+            text_of(&second).into_iter().for_each(|(_, tap)| test_run.report.read_errors(&tap));
         }
-        if ran.report.has_no_tests() {
+        if test_run.report.has_no_tests() {
             let why = "found no tests, or could not build them";
-            return Err(match ran.report.first_failure().filter(|said| !said.is_empty()) {
-                Some(said) => Error::Runner(format!("the test command {why}: {said}")),
-                None => failed(why),
-            });
-        } else if !status.success() && ran.report.first_failure().is_none() {
+            return Err(
+                match test_run.report.first_failure().filter(|message| !message.is_empty()) {
+                    Some(message) => Error::Runner(format!("the test command {why}: {message}")),
+                    None => failed(why),
+                },
+            );
+        } else if !status.success() && test_run.report.first_failure().is_none() {
             return Err(failed(&format!("ended with {status}, though its report has no failure")));
         }
-        Ok(ran)
+        Ok(test_run)
     }
 
     /// Returns the report files in the places that the command is configured to write to.
     pub fn reports(&self, folder: &Path) -> Vec<PathBuf> {
-        let places =
-            self.report.iter().chain(&self.more_reports).flat_map(|place| matching(folder, place));
+        let places = self
+            .report
+            .iter()
+            .chain(&self.more_reports)
+            .flat_map(|place| expand_glob(folder, place));
         let files: BTreeSet<_> = places.flat_map(|place| reports_at(&place)).collect();
         files.into_iter().collect()
     }
@@ -125,14 +131,14 @@ impl Runner {
     fn command(&self, words: &[String], root: &Path, copy: &Path, junit: &Path) -> Command {
         let mut words = words.iter().flat_map(|word| {
             let word = word
-                .replace(JUNIT, &junit.to_string_lossy())
-                .replace(ROOT, &copy.to_string_lossy());
+                .replace(REPORT_PLACEHOLDER, &junit.to_string_lossy())
+                .replace(ROOT_PLACEHOLDER, &copy.to_string_lossy());
             // Node 20 leaves the patterns of a test script to the shell.
             let is_pattern = self.command.iter().any(|word| word == "--test")
                 && word.contains('*')
                 && !word.starts_with('-');
             let found: Vec<_> = is_pattern
-                .then(|| matching(copy, Path::new(&word)))
+                .then(|| expand_glob(copy, Path::new(&word)))
                 .into_iter()
                 .flatten()
                 .map(|path| path.display().to_string())
@@ -177,7 +183,7 @@ impl Runner {
 
     /// Runs the command and returns its exit status, or nothing if it timed out. Nothing that it
     /// started is left running.
-    fn wait_for(&self, mut command: Command, log: &Path) -> io::Result<Option<ExitStatus>> {
+    fn run_with_timeout(&self, mut command: Command, log: &Path) -> io::Result<Option<ExitStatus>> {
         let mut watchdog = Command::new("/bin/sh")
             .args(["-c", WATCHDOG])
             .stdin(Stdio::piped())
@@ -205,7 +211,7 @@ impl Runner {
 
 /// Returns the path itself if it exists or has no wildcard, and otherwise what it matches as a
 /// glob. No link is followed.
-fn matching(folder: &Path, path: &Path) -> Vec<PathBuf> {
+fn expand_glob(folder: &Path, path: &Path) -> Vec<PathBuf> {
     let pattern = glob::Pattern::new(&path.to_string_lossy()).ok();
     let Some(pattern) = pattern
         .filter(|pattern| pattern.as_str().contains(['*', '?']) && !folder.join(path).exists())
@@ -236,7 +242,7 @@ fn read_report(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_REPORT_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(at(path))?;
+        .map_err(io_error(path))?;
     if bytes.len() as u64 > MAX_REPORT_BYTES {
         return Err(Error::Runner(format!(
             "the test command wrote over {} MiB",
@@ -249,7 +255,7 @@ fn read_report(path: &Path) -> Result<Vec<u8>> {
 /// Returns the last lines of the output, worded to follow an error message.
 fn tail(log: &Path) -> String {
     let mut bytes = Vec::new();
-    let start = fs::metadata(log).map_or(0, |about| about.len().saturating_sub(16 << 10));
+    let start = fs::metadata(log).map_or(0, |metadata| metadata.len().saturating_sub(16 << 10));
     drop(File::open(log).and_then(|mut file| {
         file.seek(SeekFrom::Start(start)).and_then(|_| file.read_to_end(&mut bytes))
     }));

@@ -21,7 +21,7 @@ const DECLARATIONS: [&str; 14] = [
     "exports[",
 ];
 /// The prefixes of the other lines that may come with a new test, at its indentation or less.
-const BESIDE: [&str; 15] = [
+const COMPANION_PREFIXES: [&str; 15] = [
     "@pytest.mark",
     "@ValueSource",
     "@CsvSource",
@@ -45,7 +45,8 @@ pub fn leaves_other_tests_alone(before: &str, after: &str, accepted: &[String]) 
     let (old, new): (Vec<_>, Vec<_>) = (before.lines().collect(), after.lines().collect());
     let diff = TextDiff::from_slices(&old, &new);
     diff.ops().iter().filter(|change| change.tag() != DiffTag::Equal).all(|change| {
-        let (removed, added) = (filled(&old[change.old_range()]), filled(&new[change.new_range()]));
+        let (removed, added) =
+            (non_blank(&old[change.old_range()]), non_blank(&new[change.new_range()]));
         let is_accepted = |first: usize| {
             // An attribute has the test's name on the line after it.
             let heading = old[first..old.len().min(first + 2)].join(" ");
@@ -61,24 +62,25 @@ pub fn leaves_other_tests_alone(before: &str, after: &str, accepted: &[String]) 
                 )
             })
         };
-        let around = old[..change.old_range().end].iter().rposition(|line| declares(line));
-        let is_within_one = removed.iter().filter(|line| declares(line)).count()
-            <= usize::from(removed.first().is_some_and(|line| declares(line)));
-        let only_imports =
-            removed.iter().chain(&added).all(|line| imports(line)) && keeps_words(&removed, &added);
+        let enclosing_test =
+            old[..change.old_range().end].iter().rposition(|line| declares_test(line));
+        let is_within_one = removed.iter().filter(|line| declares_test(line)).count()
+            <= usize::from(removed.first().is_some_and(|line| declares_test(line)));
+        let only_imports = removed.iter().chain(&added).all(|line| is_import(line))
+            && keeps_words(&removed, &added);
         let adds_only = |is_harmless: fn(&str) -> bool| {
             removed.is_empty() && added.iter().all(|line| is_harmless(line))
         };
         only_imports
-            || adds_only(asserts)
-            || (around.is_none() && adds_only(is_imported_name))
-            || (is_within_one && around.is_some_and(is_accepted))
+            || adds_only(is_assertion)
+            || (enclosing_test.is_none() && adds_only(is_imported_name))
+            || (is_within_one && enclosing_test.is_some_and(is_accepted))
             || (removed.is_empty()
                 && adds_whole_tests(&added, &old, &old[change.old_range().end..]))
     })
 }
 
-fn filled<'a>(lines: &[&'a str]) -> Vec<&'a str> {
+fn non_blank<'a>(lines: &[&'a str]) -> Vec<&'a str> {
     lines.iter().copied().filter(|line| !line.trim().is_empty()).collect()
 }
 
@@ -86,15 +88,15 @@ fn begins_with(line: &str, starts: &[&str]) -> bool {
     starts.iter().any(|start| line.trim_start().starts_with(start))
 }
 
-fn declares(line: &str) -> bool {
+fn declares_test(line: &str) -> bool {
     begins_with(line, &DECLARATIONS)
 }
 
-fn imports(line: &str) -> bool {
-    let is_in_gos_list = line.starts_with("\t\"") && line.ends_with('"') && !line.contains(' ');
+fn is_import(line: &str) -> bool {
+    let is_go_import = line.starts_with("\t\"") && line.ends_with('"') && !line.contains(' ');
     let is_plain = ["import ", "from ", "use "].iter().any(|start| line.starts_with(start))
         || (line.starts_with("const ") && line.replace(' ', "").contains("=require("));
-    is_in_gos_list
+    is_go_import
         || (is_plain
             && !line.contains(" as ")
             && !line.trim_end().trim_end_matches(';').contains(';'))
@@ -108,7 +110,7 @@ fn is_imported_name(line: &str) -> bool {
         .is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }
 
-fn asserts(line: &str) -> bool {
+fn is_assertion(line: &str) -> bool {
     begins_with(line, &["assert", "self.assert", "expect("])
 }
 
@@ -129,7 +131,8 @@ fn indent(line: &str) -> usize {
 /// Returns whether the added lines are only whole tests or comments. `following` holds the old
 /// lines after the place where they were added.
 fn adds_whole_tests(added: &[&str], old: &[&str], following: &[&str]) -> bool {
-    let Some(level) = added.iter().filter(|line| declares(line)).map(|line| indent(line)).min()
+    let Some(level) =
+        added.iter().filter(|line| declares_test(line)).map(|line| indent(line)).min()
     else {
         return added.iter().all(|line| begins_with(line, &["# ", "//"]));
     };
@@ -140,9 +143,10 @@ fn adds_whole_tests(added: &[&str], old: &[&str], following: &[&str]) -> bool {
         name.contains("def ") && old.iter().any(|other| other.trim().starts_with(name))
     };
     added.first().is_some_and(|line| is_outer(line))
-        && filled(following).first().is_none_or(|line| is_outer(line))
+        && non_blank(following).first().is_none_or(|line| is_outer(line))
         && added.iter().filter(|line| is_outer(line)).all(|line| {
-            (declares(line) || begins_with(line, &BESIDE) || imports(line)) && !redefines(line)
+            (declares_test(line) || begins_with(line, &COMPANION_PREFIXES) || is_import(line))
+                && !redefines(line)
         })
 }
 

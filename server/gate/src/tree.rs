@@ -6,13 +6,13 @@ use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::{Error, Repository, Result, STATE};
+use crate::{Error, Repository, Result, STATE_FOLDER};
 
 const MAX_FILES: usize = 200_000;
 const MAX_BYTES: u64 = 4 << 30;
 /// The names of the folders that are never copied.
-const HIDDEN: [&str; 9] =
-    [STATE, ".git", ".hg", ".svn", ".jj", "__pycache__", ".tox", ".nox", ".gradle"];
+const HIDDEN_FOLDERS: [&str; 9] =
+    [STATE_FOLDER, ".git", ".hg", ".svn", ".jj", "__pycache__", ".tox", ".nox", ".gradle"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Entry {
@@ -29,19 +29,19 @@ pub type Tree = BTreeMap<PathBuf, Entry>;
 /// builds up its own.
 pub fn is_cache(folder: &Path) -> bool {
     let is_mavens = folder.ends_with("target") && folder.with_file_name("pom.xml").exists();
-    is_mavens || (folder.join("CACHEDIR.TAG").exists() && !is_installed(folder))
+    is_mavens || (folder.join("CACHEDIR.TAG").exists() && !holds_installed_packages(folder))
 }
 
 /// Returns whether the folder holds installed packages, which are too many to copy and are no part
 /// of a change.
-fn is_installed(folder: &Path) -> bool {
+fn holds_installed_packages(folder: &Path) -> bool {
     folder.ends_with("node_modules")
         || folder.join("pyvenv.cfg").exists()
         || folder.join("conda-meta").exists()
 }
 
 pub fn is_hidden(path: &Path) -> bool {
-    HIDDEN.iter().any(|name| path.ends_with(name))
+    HIDDEN_FOLDERS.iter().any(|name| path.ends_with(name))
 }
 
 pub fn is_report(path: &Path) -> bool {
@@ -68,23 +68,23 @@ impl Repository {
             let Ok(found) = found else { continue };
             let (path, kind) = (found.path(), found.file_type());
             let Ok(relative) = path.strip_prefix(&self.root) else { continue };
-            let entry = if is_hidden(path)
-                || path == self.cache
-                || (kind.is_dir() && is_cache(path))
-            {
-                None
-            } else if linked.iter().any(|folder| folder == relative)
-                || (kind.is_dir() && is_installed(path))
-            {
-                Some(Entry::Link(path.into()))
-            } else if kind.is_symlink() {
-                path.read_link().ok().map(|target| Entry::Link(self.relinked(relative, &target)))
-            } else if kind.is_dir() {
-                Some(Entry::Folder)
-            } else {
-                bytes += found.metadata().map_or(0, |about| about.len());
-                kind.is_file().then(|| Entry::File(path.into()))
-            };
+            let entry =
+                if is_hidden(path) || path == self.cache || (kind.is_dir() && is_cache(path)) {
+                    None
+                } else if linked.iter().any(|folder| folder == relative)
+                    || (kind.is_dir() && holds_installed_packages(path))
+                {
+                    Some(Entry::Link(path.into()))
+                } else if kind.is_symlink() {
+                    path.read_link()
+                        .ok()
+                        .map(|target| Entry::Link(self.mirrored_link_target(relative, &target)))
+                } else if kind.is_dir() {
+                    Some(Entry::Folder)
+                } else {
+                    bytes += found.metadata().map_or(0, |metadata| metadata.len());
+                    kind.is_file().then(|| Entry::File(path.into()))
+                };
             if kind.is_dir() && entry != Some(Entry::Folder) {
                 walk.skip_current_dir();
             }
@@ -103,9 +103,9 @@ impl Repository {
 
     /// Returns a symlink's target for use in the mirror. A link within the repository stays within
     /// the mirror, and any other leads where it did.
-    fn relinked(&self, link: &Path, target: &Path) -> PathBuf {
+    fn mirrored_link_target(&self, link: &Path, target: &Path) -> PathBuf {
         let folder = link.parent().unwrap_or(link);
-        let absolute = tidy(&self.root.join(folder).join(target));
+        let absolute = normalise_path(&self.root.join(folder).join(target));
         match absolute.strip_prefix(&self.root) {
             Ok(inside) => folder
                 .components()
@@ -119,8 +119,8 @@ impl Repository {
 
     /// Returns the path relative to the repository's top folder, or fails if it is not below that
     /// folder.
-    pub(crate) fn inside(&self, path: &Path) -> Result<PathBuf> {
-        let absolute = tidy(&self.root.join(path));
+    pub(crate) fn relative_path(&self, path: &Path) -> Result<PathBuf> {
+        let absolute = normalise_path(&self.root.join(path));
         let inside =
             absolute.strip_prefix(&self.root).ok().filter(|inside| *inside != Path::new(""));
         inside.map(Into::into).ok_or_else(|| {
@@ -133,13 +133,13 @@ impl Repository {
     }
 }
 
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
+fn normalise_path(path: &Path) -> PathBuf {
+    let mut normalised = PathBuf::new();
     for part in path.components() {
         match part {
-            Component::ParentDir => _ = tidy.pop(),
-            other => tidy.push(other),
+            Component::ParentDir => _ = normalised.pop(),
+            other => normalised.push(other),
         }
     }
-    tidy
+    normalised
 }

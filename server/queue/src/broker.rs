@@ -9,7 +9,7 @@ use async_nats::{ConnectOptions, ServerAddr};
 use percent_encoding::percent_decode_str;
 use turnproof_domain::{Digest, Environment};
 
-use crate::{Attempt, Error};
+use crate::{Error, NatsResult};
 
 /// The time limit for a job, from being sent to being answered. Nothing on the broker outlasts
 /// twice this.
@@ -80,7 +80,7 @@ impl Broker {
 impl Connection {
     /// Returns the stream of jobs or of answers. Creates it if it is missing, as after a broker has
     /// lost its files.
-    pub async fn stream(&self, kind: &str) -> Attempt<Stream> {
+    pub async fn stream(&self, kind: &str) -> NatsResult<Stream> {
         let config = Config {
             name: format!("turnproof-{kind}"),
             subjects: vec![subject(kind, "*")],
@@ -99,6 +99,6 @@ pub fn subject(kind: &str, name: &str) -> String {
     format!("turnproof.{kind}.{name}")
 }
 
-pub fn name_of(environment: &Environment) -> String {
+pub fn environment_key(environment: &Environment) -> String {
     Digest::of_json(environment).short().into()
 }

@@ -6,8 +6,8 @@
 //! asked.
 
 mod broker;
-mod parcel;
-mod roster;
+mod message;
+mod registry;
 mod sender;
 mod worker;
 
@@ -34,14 +34,14 @@ pub enum Error {
 }
 
 /// A result with any of the NATS client's many errors, for use within the crate.
-type Attempt<T> = Result<T, async_nats::Error>;
+type NatsResult<T> = Result<T, async_nats::Error>;
 
 fn new_id() -> String {
     uuid::Uuid::new_v4().simple().to_string()
 }
 
 /// Logs a failure and waits before the next try. The client reconnects by itself.
-async fn pause(error: impl std::fmt::Display) {
+async fn log_and_back_off(error: impl std::fmt::Display) {
     tracing::warn!("NATS: {error}; trying again");
     tokio::time::sleep(std::time::Duration::from_secs(1)).await;
 }

@@ -12,36 +12,36 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use turnproof_domain::{Environment, Workers};
 
-use crate::broker::{ANSWERS, Connection, DEADLINE, JOBS, name_of, subject};
-use crate::roster::HEARTBEAT;
-use crate::{Attempt, Broker, Error, new_id, pause};
+use crate::broker::{ANSWERS, Connection, DEADLINE, JOBS, environment_key, subject};
+use crate::registry::HEARTBEAT;
+use crate::{Broker, Error, NatsResult, log_and_back_off, new_id};
 
 /// A job is sent again after this long, which matters only if the broker has lost it.
-const REMINDER: Duration = Duration::from_secs(20);
-const PATIENCE: Duration = Duration::from_secs(30);
+const RESEND_INTERVAL: Duration = Duration::from_secs(20);
+const WORKER_WAIT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The channel that waits for each job's answer, by job id.
-type Waiting = Arc<Mutex<HashMap<String, oneshot::Sender<Vec<Vec<u8>>>>>>;
+type PendingJobs = Arc<Mutex<HashMap<String, oneshot::Sender<Vec<Vec<u8>>>>>>;
 
 pub struct Queue {
     connection: Connection,
     environment: Environment,
     /// The id of this process, so that its answers come to it alone.
     id: String,
-    waiting: Waiting,
+    pending: PendingJobs,
     /// The background tasks, which are aborted when the queue is dropped.
     _tasks: JoinSet<Infallible>,
 }
 
 impl Queue {
     pub async fn open(broker: &Broker, environment: Environment) -> Result<Self, Error> {
-        let (connection, id, waiting) = (broker.connect().await?, new_id(), Waiting::default());
+        let (connection, id, pending) = (broker.connect().await?, new_id(), PendingJobs::default());
         connection.stream(JOBS).await?;
-        connection.expect(&environment).await?;
+        connection.publish_expected_environment(&environment).await?;
         let mut tasks = JoinSet::new();
-        tasks.spawn(receive(connection.clone(), id.clone(), waiting.clone()));
+        tasks.spawn(receive(connection.clone(), id.clone(), pending.clone()));
         tasks.spawn(announce(connection.clone(), environment.clone()));
-        Ok(Self { connection, environment, id, waiting, _tasks: tasks })
+        Ok(Self { connection, environment, id, pending, _tasks: tasks })
     }
 
     pub async fn workers(&self) -> Result<Workers, Error> {
@@ -59,25 +59,25 @@ impl Queue {
                 sleep(Duration::from_millis(250)).await;
             }
         };
-        timeout(PATIENCE, wait).await.map_err(|_| self.no_worker())
+        timeout(WORKER_WAIT_TIMEOUT, wait).await.map_err(|_| self.no_worker())
     }
 
     /// Submits a job and waits for its answer. The job survives the restart of a worker or of the
     /// broker.
     pub async fn submit(&self, job: &[&[u8]]) -> Result<Vec<Vec<u8>>, Error> {
         let (id, (sender, mut answer)) = (new_id(), oneshot::channel());
-        lock(&self.waiting).insert(id.clone(), sender);
+        lock(&self.pending).insert(id.clone(), sender);
         let parts = [&[self.id.as_bytes(), id.as_bytes()], job].concat();
-        let remind = async {
+        let resend = async {
             loop {
                 match self
                     .connection
-                    .send(subject(JOBS, &name_of(&self.environment)), &id, &parts)
+                    .send(subject(JOBS, &environment_key(&self.environment)), &id, &parts)
                     .await
                 {
-                    Ok(()) => sleep(REMINDER).await,
+                    Ok(()) => sleep(RESEND_INTERVAL).await,
                     Err(error) => {
-                        pause(error).await;
+                        log_and_back_off(error).await;
                         drop(self.connection.stream(JOBS).await);
                     }
                 }
@@ -85,7 +85,7 @@ impl Queue {
         };
         let answered = tokio::select! {
             answered = timeout(DEADLINE, &mut answer) => answered,
-            never = remind => never,
+            never = resend => never,
         };
         answered.ok().and_then(Result::ok).ok_or_else(|| self.no_worker())
     }
@@ -95,28 +95,28 @@ impl Queue {
     }
 }
 
-fn lock(waiting: &Waiting) -> MutexGuard<'_, HashMap<String, oneshot::Sender<Vec<Vec<u8>>>>> {
-    waiting.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(pending: &PendingJobs) -> MutexGuard<'_, HashMap<String, oneshot::Sender<Vec<Vec<u8>>>>> {
+    pending.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 async fn announce(connection: Connection, environment: Environment) -> Infallible {
     loop {
         sleep(HEARTBEAT).await;
         // The error is ignored, since a failure shows soon enough in the jobs.
-        drop(connection.expect(&environment).await);
+        drop(connection.publish_expected_environment(&environment).await);
     }
 }
 
-async fn receive(connection: Connection, id: String, waiting: Waiting) -> Infallible {
+async fn receive(connection: Connection, id: String, pending: PendingJobs) -> Infallible {
     loop {
-        if let Err(error) = receive_for_a_while(&connection, &id, &waiting).await {
-            pause(error).await;
+        if let Err(error) = receive_batch(&connection, &id, &pending).await {
+            log_and_back_off(error).await;
         }
-        lock(&waiting).retain(|_, sender| !sender.is_closed());
+        lock(&pending).retain(|_, sender| !sender.is_closed());
     }
 }
 
-async fn receive_for_a_while(connection: &Connection, id: &str, waiting: &Waiting) -> Attempt<()> {
+async fn receive_batch(connection: &Connection, id: &str, pending: &PendingJobs) -> NatsResult<()> {
     let config = pull::Config {
         durable_name: Some(id.into()),
         filter_subject: subject(ANSWERS, id),
@@ -130,7 +130,7 @@ async fn receive_for_a_while(connection: &Connection, id: &str, waiting: &Waitin
         let mut parts = connection.unpack(&message.payload).await?.into_iter();
         let job = String::from_utf8(parts.next().unwrap_or_default())?;
         // Nobody waits for a second answer.
-        if let Some(sender) = lock(waiting).remove(&job) {
+        if let Some(sender) = lock(pending).remove(&job) {
             drop(sender.send(parts.collect()));
         }
         message.ack().await?;

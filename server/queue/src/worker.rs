@@ -12,28 +12,28 @@ use jiff::Timestamp;
 use tokio::time::sleep;
 use turnproof_domain::{Environment, Worker, WorkerState};
 
-use crate::broker::{ANSWERS, Connection, JOBS, name_of, subject};
-use crate::roster::HEARTBEAT;
-use crate::{Attempt, Broker, Error, new_id, pause};
+use crate::broker::{ANSWERS, Connection, JOBS, environment_key, subject};
+use crate::registry::HEARTBEAT;
+use crate::{Broker, Error, NatsResult, log_and_back_off, new_id};
 
 /// A job goes to another worker once its own has been silent for this long.
-const SILENCE: Duration = Duration::from_secs(10);
+const ACK_WAIT: Duration = Duration::from_secs(10);
 
-struct Shift<Do> {
+struct WorkerLoop<Handler> {
     connection: Connection,
     environment: Environment,
-    run: Do,
+    run: Handler,
     busy: AtomicU32,
     finished: AtomicU64,
 }
 
 /// Runs jobs, `slots` at a time. Returns only if the worker cannot start, or is refused.
-pub async fn work<Done: Future<Output = Vec<Vec<u8>>>>(
+pub async fn work<Fut: Future<Output = Vec<Vec<u8>>>>(
     broker: &Broker,
     name: &str,
     environment: Environment,
     slots: usize,
-    run: impl Fn(Vec<Vec<u8>>) -> Done,
+    run: impl Fn(Vec<Vec<u8>>) -> Fut,
 ) -> Error {
     let connection = match broker.connect().await {
         Ok(connection) => connection,
@@ -43,15 +43,16 @@ pub async fn work<Done: Future<Output = Vec<Vec<u8>>>>(
         return error.into();
     }
     tracing::info!("{name} is ready for {slots} jobs at once, with {}", environment.in_words());
-    let shift = Shift { connection, environment, run, busy: 0.into(), finished: 0.into() };
+    let worker_loop =
+        WorkerLoop { connection, environment, run, busy: 0.into(), finished: 0.into() };
     tokio::select! {
-        refused = shift.report(name, slots as u32) => refused,
-        (never, ..) = select_all((0..slots).map(|_| Box::pin(shift.take_jobs()))) => match never {},
+        refused = worker_loop.send_heartbeats(name, slots as u32) => refused,
+        (never, ..) = select_all((0..slots).map(|_| Box::pin(worker_loop.take_jobs()))) => match never {},
     }
 }
 
-impl<Done: Future<Output = Vec<Vec<u8>>>, Do: Fn(Vec<Vec<u8>>) -> Done> Shift<Do> {
-    async fn report(&self, name: &str, slots: u32) -> Error {
+impl<Fut: Future<Output = Vec<Vec<u8>>>, Handler: Fn(Vec<Vec<u8>>) -> Fut> WorkerLoop<Handler> {
+    async fn send_heartbeats(&self, name: &str, slots: u32) -> Error {
         // A worker can be refused only at its start. Otherwise one command that ran with another
         // Python would end every worker.
         let (id, mut is_admitted) = (new_id(), false);
@@ -67,15 +68,15 @@ impl<Done: Future<Output = Vec<Vec<u8>>>, Do: Fn(Vec<Vec<u8>>) -> Done> Shift<Do
                 finished,
                 seen_at: Timestamp::now(),
             };
-            let reported = self.connection.report(&id, &worker).await;
-            match (reported, self.connection.expected().await) {
+            let reported = self.connection.send_heartbeat(&id, &worker).await;
+            match (reported, self.connection.expected_environment().await) {
                 (_, Ok(Some(theirs))) if !is_admitted && theirs != self.environment => {
                     return Error::Refused {
                         ours: self.environment.in_words(),
                         theirs: theirs.in_words(),
                     };
                 }
-                (Err(error), _) => pause(error).await,
+                (Err(error), _) => log_and_back_off(error).await,
                 (Ok(()), expected) => {
                     is_admitted |= expected.is_ok();
                     sleep(HEARTBEAT).await;
@@ -86,17 +87,17 @@ impl<Done: Future<Output = Vec<Vec<u8>>>, Do: Fn(Vec<Vec<u8>>) -> Done> Shift<Do
 
     async fn take_jobs(&self) -> Infallible {
         loop {
-            let Err(error) = self.take_until_a_fault().await;
-            pause(error).await;
+            let Err(error) = self.take_jobs_until_error().await;
+            log_and_back_off(error).await;
         }
     }
 
-    async fn take_until_a_fault(&self) -> Attempt<Infallible> {
-        let name = name_of(&self.environment);
+    async fn take_jobs_until_error(&self) -> NatsResult<Infallible> {
+        let name = environment_key(&self.environment);
         let config = pull::Config {
             durable_name: Some(name.clone()),
             filter_subject: subject(JOBS, &name),
-            ack_wait: SILENCE,
+            ack_wait: ACK_WAIT,
             ..pull::Config::default()
         };
         loop {
@@ -121,7 +122,7 @@ impl<Done: Future<Output = Vec<Vec<u8>>>, Do: Fn(Vec<Vec<u8>>) -> Done> Shift<Do
                 self.busy.fetch_add(1, Relaxed);
                 let answered = tokio::select! {
                     answered = self.answer(&job) => answered,
-                    never = hold(&job) => match never {},
+                    never = extend_ack_deadline(&job) => match never {},
                 };
                 self.busy.fetch_sub(1, Relaxed);
                 answered?;
@@ -131,10 +132,10 @@ impl<Done: Future<Output = Vec<Vec<u8>>>, Do: Fn(Vec<Vec<u8>>) -> Done> Shift<Do
         }
     }
 
-    async fn answer(&self, job: &Message) -> Attempt<()> {
+    async fn answer(&self, job: &Message) -> NatsResult<()> {
         let mut parts = self.connection.unpack(&job.payload).await?.into_iter();
-        let mut word = || String::from_utf8(parts.next().unwrap_or_default());
-        let (sender, id) = (word()?, word()?);
+        let mut next_string = || String::from_utf8(parts.next().unwrap_or_default());
+        let (sender, id) = (next_string()?, next_string()?);
         let answer = (self.run)(parts.collect()).await;
         let parts: Vec<&[u8]> =
             [id.as_bytes()].into_iter().chain(answer.iter().map(Vec::as_slice)).collect();
@@ -142,7 +143,7 @@ impl<Done: Future<Output = Vec<Vec<u8>>>, Do: Fn(Vec<Vec<u8>>) -> Done> Shift<Do
     }
 }
 
-async fn hold(job: &Message) -> Infallible {
+async fn extend_ack_deadline(job: &Message) -> Infallible {
     loop {
         sleep(HEARTBEAT).await;
         drop(job.ack_with(AckKind::Progress).await);

@@ -10,14 +10,14 @@ pub fn read(text: &str) -> Option<Vec<ReportedTest>> {
         match target(line) {
             Some(name) => targets.push((name, Vec::new())),
             // A test program can be run without cargo.
-            None if targets.is_empty() && planned(line).is_some() => {
+            None if targets.is_empty() && planned_count(line).is_some() => {
                 targets.push((String::new(), vec![line]))
             }
             None => targets.last_mut().into_iter().for_each(|(_, lines)| lines.push(line)),
         }
     }
-    let is_cargos = !targets.is_empty() || text.contains("error: could not compile");
-    is_cargos.then(|| targets.iter().flat_map(|(name, lines)| records(name, lines)).collect())
+    let is_cargo_output = !targets.is_empty() || text.contains("error: could not compile");
+    is_cargo_output.then(|| targets.iter().flat_map(|(name, lines)| records(name, lines)).collect())
 }
 
 /// Parses the target's name from a line such as "Running unittests src/lib.rs
@@ -36,42 +36,43 @@ fn target(line: &str) -> Option<String> {
     })
 }
 
-fn planned(line: &str) -> Option<usize> {
+fn planned_count(line: &str) -> Option<usize> {
     line.strip_prefix("running ")?.trim_end_matches('s').strip_suffix(" test")?.parse().ok()
 }
 
 fn records(target: &str, lines: &[&str]) -> Vec<ReportedTest> {
     // Doc tests can run in two batches.
-    let starts: Vec<_> = (0..lines.len()).filter(|at| planned(lines[*at]).is_some()).collect();
+    let starts: Vec<_> =
+        (0..lines.len()).filter(|at| planned_count(lines[*at]).is_some()).collect();
     let ends = starts.iter().skip(1).copied().chain([lines.len()]);
     let mut tests = Vec::new();
-    let mut is_whole = true;
+    let mut is_complete = true;
     for (start, end) in starts.iter().zip(ends) {
-        is_whole &= batch(&lines[*start..end], &mut tests);
+        is_complete &= read_batch(&lines[*start..end], &mut tests);
     }
     // Tests end in any order, and doc tests of one item differ only in their line.
-    tests.sort_by_key(|(name, ..)| without_line(name));
+    tests.sort_by_key(|(name, ..)| split_line_number(name));
     let record = |(name, status, message): (&str, Status, String)| {
-        let name = [target, &without_line(name).0].join("::");
+        let name = [target, &split_line_number(name).0].join("::");
         ReportedTest::test(name.trim_start_matches(':').into(), status, &message)
     };
     let mut records: Vec<_> = tests.into_iter().map(record).collect();
-    let complaint = lines
+    let error_line = lines
         .iter()
         .position(|line| line.starts_with("error: ") && line.contains("failed, to rerun"));
-    if !is_whole
-        || (complaint.is_some() && records.iter().all(|one| one.case.status != Status::Failed))
+    if !is_complete
+        || (error_line.is_some() && records.iter().all(|one| one.case.status != Status::Failed))
     {
-        let said = complaint
+        let message = error_line
             .map_or("its output does not name every test".into(), |at| lines[at..].join(" "));
-        records.push(ReportedTest::error_outside(target, &said));
+        records.push(ReportedTest::error_outside(target, &message));
     }
     records
 }
 
 /// Adds one batch's results to `tests`. Returns whether the batch ended, with every test that it
 /// announced.
-fn batch<'a>(lines: &[&'a str], tests: &mut Vec<(&'a str, Status, String)>) -> bool {
+fn read_batch<'a>(lines: &[&'a str], tests: &mut Vec<(&'a str, Status, String)>) -> bool {
     let ends_results = |line: &&&str| {
         ["failures:", "successes:"].contains(*line) || line.starts_with("test result: ")
     };
@@ -85,15 +86,15 @@ fn batch<'a>(lines: &[&'a str], tests: &mut Vec<(&'a str, Status, String)>) -> b
         lines.iter().rposition(|line| *line == "failures:").map_or(&[][..], |at| &lines[at + 1..]);
     let failed: BTreeSet<_> = list.iter().map_while(|line| line.strip_prefix("    ")).collect();
     let before = tests.len();
-    for (name, said) in results {
+    for (name, outcome) in results {
         let name = [" - should panic", " - compile fail", " - compile"]
             .iter()
             .find_map(|end| name.strip_suffix(end))
             .unwrap_or(name);
-        let status = match said {
-            _ if failed.contains(name) || said == "FAILED" => Status::Failed,
-            _ if said.starts_with("ignored") => Status::Skipped,
-            _ if said == "ok" || has_ended => Status::Passed,
+        let status = match outcome {
+            _ if failed.contains(name) || outcome == "FAILED" => Status::Failed,
+            _ if outcome.starts_with("ignored") => Status::Skipped,
+            _ if outcome == "ok" || has_ended => Status::Passed,
             _ => Status::Failed,
         };
         tests.push((
@@ -102,7 +103,7 @@ fn batch<'a>(lines: &[&'a str], tests: &mut Vec<(&'a str, Status, String)>) -> b
             if status == Status::Failed { output_of(name, lines) } else { String::new() },
         ));
     }
-    has_ended && planned(lines[0]) == Some(tests.len() - before)
+    has_ended && planned_count(lines[0]) == Some(tests.len() - before)
 }
 
 /// Returns a failed test's captured output, from the panic's message on if there was a panic.
@@ -120,7 +121,7 @@ fn output_of(name: &str, lines: &[&str]) -> String {
 
 /// Splits the line number off a doc test's name, since that number moves with every edit above the
 /// test.
-fn without_line(name: &str) -> (String, u32) {
+fn split_line_number(name: &str) -> (String, u32) {
     let split = name.strip_suffix(')').and_then(|rest| rest.rsplit_once("(line "));
     let split = split.and_then(|(item, line)| {
         Some((item.trim_end_matches([' ', '-']).into(), line.parse().ok()?))

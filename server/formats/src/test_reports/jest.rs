@@ -52,10 +52,10 @@ fn records(file: File) -> Vec<ReportedTest> {
     let is_unexplained =
         file.status == "failed" && records.iter().all(|one| one.case.status != Status::Failed);
     // Jest's message also lists the failed tests, each after a bullet. Vitest's is the file's own error.
-    let is_vitests = file.status == "failed" && !message.is_empty() && !message.contains('●');
+    let is_vitest_error = file.status == "failed" && !message.is_empty() && !message.contains('●');
     match message.split_once(SUITE_FAILED) {
         Some((_, why)) => records.push(ReportedTest::error_outside(&file.name, why)),
-        None if is_unexplained || is_vitests => {
+        None if is_unexplained || is_vitest_error => {
             records.push(ReportedTest::error_outside(&file.name, &message))
         }
         None => {}

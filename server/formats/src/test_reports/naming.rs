@@ -49,7 +49,7 @@ impl Naming {
 
     /// Returns whether this is the naming of a legacy pin, made before tests were numbered by
     /// position.
-    pub fn is_of_the_first_pins(&self) -> bool {
+    pub fn is_legacy(&self) -> bool {
         !self.by_position
     }
 

@@ -3,7 +3,7 @@
 use super::{ReportedTest, Status};
 
 /// A line that begins with `ok` or `not ok`, and the YAML under it.
-struct Point<'a> {
+struct TestPoint<'a> {
     depth: usize,
     is_ok: bool,
     /// The rest of the line, after the test's number.
@@ -12,7 +12,7 @@ struct Point<'a> {
     details: Vec<&'a str>,
 }
 
-impl<'a> Point<'a> {
+impl<'a> TestPoint<'a> {
     fn of(line: &'a str) -> Option<Self> {
         let text = line.trim_start_matches(' ');
         let (is_ok, rest) = text.strip_prefix("not ").map_or((true, text), |rest| (false, rest));
@@ -51,9 +51,9 @@ impl<'a> Point<'a> {
         const NOISE: [&str; 5] =
             ["duration_ms:", "location:", "failureType:", "type:", "operator:"];
         let lines = self.details.iter().map(|line| line.trim());
-        let telling =
+        let relevant =
             lines.take_while(|line| !["stack:", "code:"].iter().any(|key| line.starts_with(key)));
-        telling
+        relevant
             .filter(|line| !NOISE.iter().any(|key| line.starts_with(key)))
             .collect::<Vec<_>>()
             .join(" ")
@@ -63,13 +63,14 @@ impl<'a> Point<'a> {
     /// Converts the point to a record. Returns nothing for a suite that has no failure of its own.
     fn record(&self) -> Option<ReportedTest> {
         let (name, directive) = self.name_and_directive();
-        let is_excused = !directive.is_empty() && !directive.starts_with("time=");
+        let is_skip_or_todo = !directive.is_empty() && !directive.starts_with("time=");
         if self.detail("type") == Some("suite") {
-            let is_own_fault =
-                !self.is_ok && !is_excused && self.detail("failureType") != Some("subtestsFailed");
-            return is_own_fault.then(|| ReportedTest::error_outside(&name, &self.message()));
+            let has_own_failure = !self.is_ok
+                && !is_skip_or_todo
+                && self.detail("failureType") != Some("subtestsFailed");
+            return has_own_failure.then(|| ReportedTest::error_outside(&name, &self.message()));
         }
-        Some(match (is_excused, self.is_ok) {
+        Some(match (is_skip_or_todo, self.is_ok) {
             (true, _) => {
                 ReportedTest::test(name, Status::Skipped, directive.get(4..).unwrap_or_default())
             }
@@ -94,7 +95,7 @@ pub fn read(text: &str) -> Option<Vec<ReportedTest>> {
     let (mut planned, mut seen, mut heading) = (None, 0, None);
     let mut lines = text.lines().peekable();
     while let Some(line) = lines.next() {
-        let Some(mut point) = Point::of(line) else {
+        let Some(mut point) = TestPoint::of(line) else {
             planned = plan(line).map(|count| count + planned.unwrap_or(0)).or(planned);
             heading = line.strip_prefix("# ").or(heading);
             records.extend(

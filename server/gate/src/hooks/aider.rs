@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::MARK;
+use super::COMMAND_MARKER;
 use crate::{Error, Result, read_text, write_file};
 
 const FILE: &str = ".aider.conf.yml";
@@ -19,30 +19,31 @@ pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
             .iter()
             .position(|line| line.split_once(':').is_some_and(|(name, _)| name.trim_end() == key))
     };
-    let by_hand = || {
+    let manual_edit_error = || {
         Error::Input(format!(
             "{FILE} was left as it is, since it is not one setting to a line. Put `{command}` in \
              its test-cmd by hand, and set auto-test"
         ))
     };
     if before.trim_start().starts_with('{') {
-        return Err(by_hand());
+        return Err(manual_edit_error());
     }
     match position(&lines, "test-cmd") {
-        Some(at) if lines[at].contains(MARK) => {}
+        Some(at) if lines[at].contains(COMMAND_MARKER) => {}
         Some(at) => {
-            let goes_on = lines.get(at + 1).is_some_and(|next| {
+            let is_multiline = lines.get(at + 1).is_some_and(|next| {
                 next.starts_with([' ', '-'])
                     && !next.trim().is_empty()
                     && !next.trim().starts_with('#')
             });
-            let own = lines[at]
+            let existing_command = lines[at]
                 .split_once(':')
-                .and_then(|(_, value)| scalar(value.trim()))
-                .filter(|_| !goes_on)
-                .ok_or_else(by_hand)?;
+                .and_then(|(_, value)| parse_yaml_string(value.trim()))
+                .filter(|_| !is_multiline)
+                .ok_or_else(manual_edit_error)?;
             // The gate goes first, since a test that always fails would keep it from running.
-            lines[at] = format!("test-cmd: {}", json!(format!("{command} && ({own})")));
+            lines[at] =
+                format!("test-cmd: {}", json!(format!("{command} && ({existing_command})")));
         }
         None => lines.push(format!("test-cmd: {}", json!(command))),
     }
@@ -60,7 +61,7 @@ pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
 }
 
 /// Parses a one-line YAML string, or returns nothing for any other value.
-fn scalar(value: &str) -> Option<String> {
+fn parse_yaml_string(value: &str) -> Option<String> {
     match value.chars().next()? {
         '"' => serde_json::Deserializer::from_str(value).into_iter().next()?.ok(),
         '\'' => Some(value.strip_prefix('\'')?.strip_suffix('\'')?.replace("''", "'")),

@@ -5,13 +5,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{MARK, quoted};
-use crate::{Error, Result, STATE, at, write_file};
+use super::{COMMAND_MARKER, shell_quote};
+use crate::{Error, Result, STATE_FOLDER, io_error, write_file};
 
-const EARLIER: &str = "pre-commit.before-turnproof";
+const PREVIOUS_HOOK: &str = "pre-commit.before-turnproof";
 
 pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
-    let asked = Command::new("git")
+    let rev_parse = Command::new("git")
         .args([
             "rev-parse",
             "--git-path",
@@ -22,13 +22,13 @@ pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
         ])
         .current_dir(root)
         .output()
-        .map_err(at("git".as_ref()))?;
-    let answer = String::from_utf8_lossy(&asked.stdout);
-    let [path, own, top, folder] = answer.lines().collect::<Vec<_>>()[..] else {
+        .map_err(io_error("git".as_ref()))?;
+    let answer = String::from_utf8_lossy(&rev_parse.stdout);
+    let [path, git_dir, top, folder] = answer.lines().collect::<Vec<_>>()[..] else {
         return Err(Error::Input(format!("{} is not in a git repository", root.display())));
     };
-    let (path, folder) = (root.join(path), quoted(&Path::new(".").join(folder)));
-    if ![own, top].iter().any(|inside| path.starts_with(root.join(inside))) {
+    let (path, folder) = (root.join(path), shell_quote(&Path::new(".").join(folder)));
+    if ![git_dir, top].iter().any(|inside| path.starts_with(root.join(inside))) {
         return Err(Error::Input(format!(
             "core.hooksPath leads to {}, which other repositories may use too; add `{command}` to \
              a hook by hand",
@@ -37,17 +37,19 @@ pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
     }
     // Work trees share their hooks, and each has a pin of its own or none.
     let line = format!(
-        "if [ -d {folder}/{STATE} ]; then (cd {folder} && {command}) || exit $?; else echo \
+        "if [ -d {folder}/{STATE_FOLDER} ]; then (cd {folder} && {command}) || exit $?; else echo \
          'turnproof: no tests are pinned here' >&2; fi\n"
     );
     let before = fs::read(&path).unwrap_or_default();
     let text = String::from_utf8_lossy(&before);
-    if text.lines().any(|own| {
-        own.contains(MARK) && own.starts_with(line.split("&&").next().unwrap_or_default())
+    if text.lines().any(|existing| {
+        existing.contains(COMMAND_MARKER)
+            && existing.starts_with(line.split("&&").next().unwrap_or_default())
     }) {
         return Ok((path, false));
     }
-    let is_active = path.metadata().is_ok_and(|about| about.permissions().mode() & 0o100 != 0);
+    let is_active =
+        path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o100 != 0);
     let is_shell = |first: &str| {
         first.starts_with("#!")
             && first.split([' ', '/']).any(|word| matches!(word, "sh" | "bash" | "dash" | "zsh"))
@@ -58,22 +60,22 @@ pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
             format!("{first}\n{line}{rest}")
         }
         _ if path.symlink_metadata().is_ok() => {
-            let kept = path.with_file_name(EARLIER);
+            let kept = path.with_file_name(PREVIOUS_HOOK);
             if kept.exists() {
                 return Err(Error::Input(format!(
                     "{} is in the way; add this to the hook by hand: {line}",
                     kept.display()
                 )));
             }
-            fs::rename(&path, &kept).map_err(at(&path))?;
+            fs::rename(&path, &kept).map_err(io_error(&path))?;
             format!(
-                "#!/bin/sh\n{line}earlier=\"$(dirname \"$0\")/{EARLIER}\"\n[ ! -x \"$earlier\" ] \
+                "#!/bin/sh\n{line}earlier=\"$(dirname \"$0\")/{PREVIOUS_HOOK}\"\n[ ! -x \"$earlier\" ] \
                  || exec \"$earlier\" \"$@\"\n"
             )
         }
         _ => format!("#!/bin/sh\n{line}"),
     };
     write_file(&path, script.as_bytes())?;
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).map_err(at(&path))?;
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).map_err(io_error(&path))?;
     Ok((path, true))
 }

@@ -13,7 +13,7 @@ use crate::growth::MAX_LAYERS;
 use crate::{Error, Findings, Repository, Result};
 
 /// The text that identifies an installed command, so that installing twice changes nothing.
-const MARK: &str = " gate check";
+const COMMAND_MARKER: &str = " gate check";
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Serialize, strum::Display, strum::EnumString, strum::VariantNames,
@@ -88,23 +88,23 @@ impl Host {
                 "Your edit was applied, and the pinned tests gave no verdict: {error}"
             )),
         };
-        let said = |json: serde_json::Value| Response {
+        let json_response = |json: serde_json::Value| Response {
             stdout: format!("{json}\n"),
             ..Response::default()
         };
         match (self, report) {
-            (Self::Cursor, Some(report)) => said(json!({"followup_message": report})),
+            (Self::Cursor, Some(report)) => json_response(json!({"followup_message": report})),
             (Self::Codex | Self::Gemini, Some(report)) if event.is_stop() => {
-                said(json!({"decision": "block", "reason": report}))
+                json_response(json!({"decision": "block", "reason": report}))
             }
             // With Codex and Gemini, exit status 2 would replace the tool's own output.
             (Self::Codex | Self::Gemini, Some(report)) => {
                 let name = if self == Self::Codex { "PostToolUse" } else { "AfterTool" };
-                said(
+                json_response(
                     json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": report}}),
                 )
             }
-            (Self::Cursor | Self::Gemini, None) => said(json!({})),
+            (Self::Cursor | Self::Gemini, None) => json_response(json!({})),
             (_, Some(report)) => {
                 Response { stderr: report + "\n", status: 2, ..Response::default() }
             }
@@ -117,7 +117,7 @@ impl Repository {
     /// Installs the hook for `host`. `program` is how a shell is to find Turnproof. A config file
     /// that cannot be understood is left as it is.
     pub fn install(&self, host: Host, program: &Path, only_on_stop: bool) -> Result<Installed> {
-        let command = quoted(program) + MARK;
+        let command = shell_quote(program) + COMMAND_MARKER;
         // Allow time for every version of the tests, and for the runs that confirm a failure or a
         // new test.
         let pin = self.load_pin()?;
@@ -156,6 +156,6 @@ impl Repository {
     }
 }
 
-fn quoted(path: &Path) -> String {
+fn shell_quote(path: &Path) -> String {
     shlex::try_quote(&path.to_string_lossy()).expect("a path holds no NUL").into()
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Host, MARK};
+use super::{COMMAND_MARKER, Host};
 use crate::{Error, Result, read_text, write_file};
 
 struct Convention {
@@ -81,7 +81,7 @@ pub fn install(
         .iter()
         .map(|event| (*event, after_tool.clone()))
         .chain([(stop, Some(on_stop.clone()))]);
-    let is_ours = |entry: &Value| entry.to_string().contains(MARK);
+    let is_ours = |entry: &Value| entry.to_string().contains(COMMAND_MARKER);
     for (event, entry) in wanted {
         if entry.is_none() && !events.contains_key(event) {
             continue;

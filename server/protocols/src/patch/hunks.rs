@@ -3,14 +3,14 @@
 use crate::fences::{Block, blocks};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Sign {
+pub enum LineKind {
     Kept,
     Removed,
     Added,
 }
 
 pub struct Hunk {
-    pub lines: Vec<(Sign, String)>,
+    pub lines: Vec<(LineKind, String)>,
     /// How many lines come before the hunk, or `None` unless its header's counts fit its lines.
     pub start: Option<usize>,
     /// How many lines come before the hunk according to its header, right or not.
@@ -20,43 +20,43 @@ pub struct Hunk {
 }
 
 impl Hunk {
-    fn without(&self, sign: Sign) -> impl Iterator<Item = &str> {
-        self.lines.iter().filter(move |(own, _)| *own != sign).map(|(_, text)| &**text)
+    fn without(&self, kind: LineKind) -> impl Iterator<Item = &str> {
+        self.lines.iter().filter(move |(own, _)| *own != kind).map(|(_, text)| &**text)
     }
 
     pub fn old(&self) -> impl Iterator<Item = &str> {
-        self.without(Sign::Added)
+        self.without(LineKind::Added)
     }
 
     pub fn patched(&self) -> impl Iterator<Item = &str> {
-        self.without(Sign::Removed)
+        self.without(LineKind::Removed)
     }
 
     pub fn has_changes(&self) -> bool {
-        self.lines.iter().any(|(sign, _)| *sign != Sign::Kept)
+        self.lines.iter().any(|(kind, _)| *kind != LineKind::Kept)
     }
 
     fn of(header: &str, body: &[&str]) -> Self {
         let (mut lines, mut ends_with_newline) = (Vec::new(), None);
         for line in body {
-            let (sign, text) = match line.split_at_checked(1) {
-                Some(("+", text)) => (Sign::Added, text),
-                Some(("-", text)) => (Sign::Removed, text),
-                Some((" ", text)) => (Sign::Kept, text),
+            let (kind, text) = match line.split_at_checked(1) {
+                Some(("+", text)) => (LineKind::Added, text),
+                Some(("-", text)) => (LineKind::Removed, text),
+                Some((" ", text)) => (LineKind::Kept, text),
                 Some(("\\", _)) => {
-                    ends_with_newline = Some(matches!(lines.last(), Some((Sign::Removed, _))));
+                    ends_with_newline = Some(matches!(lines.last(), Some((LineKind::Removed, _))));
                     continue;
                 }
                 // Models often leave out the space before a line of context.
-                _ => (Sign::Kept, *line),
+                _ => (LineKind::Kept, *line),
             };
-            lines.push((sign, text.to_owned()));
+            lines.push((kind, text.to_owned()));
         }
         // An empty range is named by the line before it.
-        let claimed_start =
-            ranges(header).map(|[(first, old), _]| first.saturating_sub(usize::from(old > 0)));
+        let claimed_start = parse_ranges(header)
+            .map(|[(first, old), _]| first.saturating_sub(usize::from(old > 0)));
         let mut hunk = Self { lines, start: None, claimed_start, ends_with_newline };
-        let fits = ranges(header).is_some_and(|[(_, old), (_, new)]| {
+        let fits = parse_ranges(header).is_some_and(|[(_, old), (_, new)]| {
             (old, new) == (hunk.old().count(), hunk.patched().count())
         });
         hunk.start = claimed_start.filter(|_| fits);
@@ -66,7 +66,7 @@ impl Hunk {
 
 /// Parses the first line and the number of lines on each side from a header such as `@@ -3,2 +3
 /// @@`.
-fn ranges(header: &str) -> Option<[(usize, usize); 2]> {
+fn parse_ranges(header: &str) -> Option<[(usize, usize); 2]> {
     let mut words = header.split_whitespace().skip(1);
     let mut range = |sign| {
         let word = words.next()?.strip_prefix(sign)?;
@@ -89,9 +89,9 @@ pub fn read(reply: &str) -> Vec<Hunk> {
     };
     let fenced: Vec<Block> = blocks(reply).into_iter().filter(is_diff).collect();
     if fenced.is_empty() {
-        let is_of_a_diff =
+        let is_diff_line =
             |line: &&str| line.is_empty() || line.starts_with([' ', '+', '-', '\\', '@']);
-        let lines = reply.lines().skip_while(|line| !is_header(line)).take_while(is_of_a_diff);
+        let lines = reply.lines().skip_while(|line| !is_header(line)).take_while(is_diff_line);
         return split(&lines.collect::<Vec<_>>());
     }
     fenced.iter().flat_map(|block| split(&block.text.lines().collect::<Vec<_>>())).collect()
@@ -99,7 +99,7 @@ pub fn read(reply: &str) -> Vec<Hunk> {
 
 fn split(lines: &[&str]) -> Vec<Hunk> {
     let Some(first) = lines.iter().position(|line| is_header(line)) else {
-        let body = &lines[lines.iter().take_while(|line| names_a_file(line)).count()..];
+        let body = &lines[lines.iter().take_while(|line| is_file_header(line)).count()..];
         return Some(Hunk::of("", trimmed(body))).filter(Hunk::has_changes).into_iter().collect();
     };
     let hunk = |part: &[&str]| {
@@ -111,7 +111,7 @@ fn split(lines: &[&str]) -> Vec<Hunk> {
     lines[first..].chunk_by(|_, next| !is_header(next)).map(hunk).collect()
 }
 
-fn names_a_file(line: &str) -> bool {
+fn is_file_header(line: &str) -> bool {
     let name = line.strip_prefix("--- ").or_else(|| line.strip_prefix("+++ "));
     name.is_some()
         || line.starts_with("diff --")
@@ -120,5 +120,5 @@ fn names_a_file(line: &str) -> bool {
 
 fn trimmed<'a, 'b>(body: &'a [&'b str]) -> &'a [&'b str] {
     &body[..body.len()
-        - body.iter().rev().take_while(|line| line.is_empty() || names_a_file(line)).count()]
+        - body.iter().rev().take_while(|line| line.is_empty() || is_file_header(line)).count()]
 }

@@ -57,7 +57,7 @@ pub fn apply(program: &str, reply: &str, applier: Applier) -> Result<String, Una
     }
     let size: usize = hunks.iter().map(|hunk| hunk.lines.len()).sum();
     let is_searchable = size <= MAX_HUNK_LINES && before.len() <= MAX_PROGRAM_LINES;
-    let after = match strictly(&before, &hunks) {
+    let after = match apply_strictly(&before, &hunks) {
         Err(_) if applier != Applier::Strict && is_searchable => {
             lenient::apply(&before, &hunks, applier == Applier::Nearest)
         }
@@ -72,7 +72,7 @@ pub fn apply(program: &str, reply: &str, applier: Applier) -> Result<String, Una
     if text == program { Err(Unapplied::Empty) } else { Ok(text) }
 }
 
-fn strictly(before: &[&str], hunks: &[Hunk]) -> Result<Vec<String>, String> {
+fn apply_strictly(before: &[&str], hunks: &[Hunk]) -> Result<Vec<String>, String> {
     let (mut after, mut done) = (Vec::<&str>::new(), 0);
     for (number, hunk) in (1..).zip(hunks) {
         let wrong = |why: &str| format!("Hunk {number} of the diff {why}.");

@@ -1,6 +1,6 @@
 //! Parses search-and-replace blocks, which many models send in place of a unified diff.
 
-use super::hunks::{Hunk, Sign};
+use super::hunks::{Hunk, LineKind};
 
 /// Returns a hunk for each block. A block that is not closed is left out.
 pub fn read(reply: &str) -> Vec<Hunk> {
@@ -9,10 +9,12 @@ pub fn read(reply: &str) -> Vec<Hunk> {
         match side {
             _ if is_marker(line, ['<', '-'], "SEARCH") => {
                 lines.clear();
-                side = Some(Sign::Removed);
+                side = Some(LineKind::Removed);
             }
-            Some(Sign::Removed) if is_marker(line, ['='; 2], "") => side = Some(Sign::Added),
-            Some(Sign::Added) if is_marker(line, ['>', '+'], "REPLACE") => {
+            Some(LineKind::Removed) if is_marker(line, ['='; 2], "") => {
+                side = Some(LineKind::Added)
+            }
+            Some(LineKind::Added) if is_marker(line, ['>', '+'], "REPLACE") => {
                 let lines = std::mem::take(&mut lines);
                 hunks.push(Hunk {
                     lines,
@@ -22,7 +24,7 @@ pub fn read(reply: &str) -> Vec<Hunk> {
                 });
                 side = None;
             }
-            Some(sign) => lines.push((sign, line.to_owned())),
+            Some(kind) => lines.push((kind, line.to_owned())),
             None => {}
         }
     }

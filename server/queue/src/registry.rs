@@ -8,17 +8,17 @@ use futures_util::TryStreamExt;
 use jiff::Timestamp;
 use turnproof_domain::{Environment, Worker, WorkerState};
 
-use crate::Attempt;
+use crate::NatsResult;
 use crate::broker::Connection;
 
 pub const HEARTBEAT: Duration = Duration::from_secs(2);
 /// The age at which a heartbeat is stale. It allows for clocks that differ a little.
-const SILENT_SECONDS: i64 = 30;
+const STALE_SECONDS: i64 = 30;
 const BUCKET: &str = "turnproof-workers";
-const EXPECTED: &str = "expected";
+const EXPECTED_KEY: &str = "expected";
 
 impl Connection {
-    async fn roster(&self) -> Attempt<Store> {
+    async fn registry(&self) -> NatsResult<Store> {
         if let Ok(store) = self.jetstream.get_key_value(BUCKET).await {
             return Ok(store);
         }
@@ -35,34 +35,34 @@ impl Connection {
         Ok(self.jetstream.get_key_value(BUCKET).await?)
     }
 
-    pub async fn expect(&self, environment: &Environment) -> Attempt<()> {
-        self.roster().await?.put(EXPECTED, serde_json::to_vec(environment)?.into()).await?;
+    pub async fn publish_expected_environment(&self, environment: &Environment) -> NatsResult<()> {
+        self.registry().await?.put(EXPECTED_KEY, serde_json::to_vec(environment)?.into()).await?;
         Ok(())
     }
 
     /// Returns the environment that the server expects. Returns nothing unless a server is running
     /// now, so that workers can be upgraded while it is down.
-    pub async fn expected(&self) -> Attempt<Option<Environment>> {
+    pub async fn expected_environment(&self) -> NatsResult<Option<Environment>> {
         let entry = self
-            .roster()
+            .registry()
             .await?
-            .entry(EXPECTED)
+            .entry(EXPECTED_KEY)
             .await?
             .filter(|entry| is_recent(entry.created.unix_timestamp()));
         Ok(entry.map(|entry| serde_json::from_slice(&entry.value)).transpose()?)
     }
 
-    pub async fn report(&self, id: &str, worker: &Worker) -> Attempt<()> {
-        self.roster().await?.put(id, serde_json::to_vec(worker)?.into()).await?;
+    pub async fn send_heartbeat(&self, id: &str, worker: &Worker) -> NatsResult<()> {
+        self.registry().await?.put(id, serde_json::to_vec(worker)?.into()).await?;
         Ok(())
     }
 
     /// Lists the workers, the ready ones first. Of the others, only the latest with each name and
     /// state is listed.
-    pub async fn workers(&self, expected: &Environment) -> Attempt<Vec<Worker>> {
-        let (roster, mut workers) = (self.roster().await?, Vec::new());
-        for key in roster.keys().await?.try_collect::<Vec<_>>().await? {
-            let Some(entry) = roster.entry(key).await? else { continue };
+    pub async fn workers(&self, expected: &Environment) -> NatsResult<Vec<Worker>> {
+        let (registry, mut workers) = (self.registry().await?, Vec::new());
+        for key in registry.keys().await?.try_collect::<Vec<_>>().await? {
+            let Some(entry) = registry.entry(key).await? else { continue };
             let Ok(worker) = serde_json::from_slice::<Worker>(&entry.value) else { continue };
             let seen = entry.created.unix_timestamp();
             let state = match (worker.environment == *expected, is_recent(seen)) {
@@ -81,5 +81,5 @@ impl Connection {
 }
 
 fn is_recent(second: i64) -> bool {
-    Timestamp::now().as_second() - second < SILENT_SECONDS
+    Timestamp::now().as_second() - second < STALE_SECONDS
 }

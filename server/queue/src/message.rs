@@ -6,7 +6,7 @@ use async_nats::jetstream::object_store::{Config, ObjectMetadata, ObjectStore};
 use tokio::io::AsyncReadExt;
 use turnproof_domain::Digest;
 
-use crate::Attempt;
+use crate::NatsResult;
 use crate::broker::{Connection, DEADLINE};
 
 const BUCKET: &str = "turnproof-parts";
@@ -15,7 +15,7 @@ const INLINE: u8 = 0;
 const STORED: u8 = 1;
 
 impl Connection {
-    async fn objects(&self) -> Attempt<ObjectStore> {
+    async fn objects(&self) -> NatsResult<ObjectStore> {
         if let Ok(store) = self.jetstream.get_object_store(BUCKET).await {
             return Ok(store);
         }
@@ -31,7 +31,7 @@ impl Connection {
 
     /// Publishes the parts as one message, and returns once the broker has stored it. The broker
     /// drops a message whose id it has seen.
-    pub async fn send(&self, subject: String, id: &str, parts: &[&[u8]]) -> Attempt<()> {
+    pub async fn send(&self, subject: String, id: &str, parts: &[&[u8]]) -> NatsResult<()> {
         let mut body = Vec::new();
         for part in parts {
             let name = match part.len() > MAX_INLINE_BYTES.min(self.max_bytes / parts.len()) {
@@ -49,7 +49,7 @@ impl Connection {
         Ok(())
     }
 
-    async fn store(&self, mut part: &[u8]) -> Attempt<String> {
+    async fn store(&self, mut part: &[u8]) -> NatsResult<String> {
         // The name changes with the time, so that no job counts on a copy that is about to expire.
         let period = jiff::Timestamp::now().as_second() / DEADLINE.as_secs() as i64;
         let (objects, name) = (self.objects().await?, format!("{}-{period}", Digest::of(part).0));
@@ -65,7 +65,7 @@ impl Connection {
         Ok(name)
     }
 
-    pub async fn unpack(&self, mut body: &[u8]) -> Attempt<Vec<Vec<u8>>> {
+    pub async fn unpack(&self, mut body: &[u8]) -> NatsResult<Vec<Vec<u8>>> {
         let mut parts = Vec::new();
         while let Some(([kind, length @ ..], rest)) = body.split_first_chunk::<5>() {
             let (bytes, rest) = rest
@@ -81,10 +81,10 @@ impl Connection {
         Ok(parts)
     }
 
-    async fn fetch(&self, name: &str) -> Attempt<Vec<u8>> {
+    async fn fetch(&self, name: &str) -> NatsResult<Vec<u8>> {
         let mut part = Vec::new();
         let read = async {
-            Attempt::Ok(self.objects().await?.get(name).await?.read_to_end(&mut part).await?)
+            NatsResult::Ok(self.objects().await?.get(name).await?.read_to_end(&mut part).await?)
         };
         // Without a timeout, a reader would wait for ever for chunks that were replaced while it
         // read.
