@@ -41,12 +41,14 @@ impl Scatter {
 
     fn draw(&self, area: &Area<'_>) -> DrawResult {
         let max_cost = self.dots.iter().map(|dot| dot.cost).fold(0.0, f64::max);
-        let (step, max_score) = (round_step(max_cost / 4.0), self.most);
+        let step = round_step(max_cost / 4.0);
+        let max_score = self.most;
         let steps = (max_cost / step).floor() + 1.0;
         let plot = area.margin(MARGIN_TOP, MARGIN_BOTTOM, MARGIN_LEFT, MARGIN_RIGHT);
         let chart =
             ChartBuilder::on(&plot).build_cartesian_2d(0.0..steps * step, 0.0..max_score)?;
-        let ((left, top), (_, height)) = (area.get_base_pixel(), area.dim_in_pixel());
+        let (left, top) = area.get_base_pixel();
+        let (_, height) = area.dim_in_pixel();
         let to_pixel = |cost: f64, score: f64| {
             let (x, y) = chart.backend_coord(&(cost, score));
             (x - left, y - top)
@@ -58,7 +60,8 @@ impl Scatter {
         for score in
             (0..=(max_score / score_step + 1e-9) as u32).map(|count| f64::from(count) * score_step)
         {
-            let (start, end) = (to_pixel(0.0, score), to_pixel(steps * step, score));
+            let start = to_pixel(0.0, score);
+            let end = to_pixel(steps * step, score);
             area.draw(&PathElement::new([start, end], GRID))?;
             area.draw_text(&(self.score_text)(score), &text(HPos::Right), (start.0 - 8, start.1))?;
         }

@@ -6,7 +6,8 @@ use leptos::prelude::*;
 #[island]
 pub fn DropZone() -> impl IntoView {
     let form = NodeRef::<Form>::new();
-    let (sent, hovering) = (RwSignal::new(None::<f64>), RwSignal::new(false));
+    let sent = RwSignal::new(None::<f64>);
+    let hovering = RwSignal::new(false);
     let status = move || match sent.get() {
         None => "or click to choose them".to_owned(),
         Some(share) if share < 1.0 => format!("Sending: {:.0}%", share * 100.0),
@@ -64,7 +65,8 @@ fn send(form: NodeRef<Form>, sent: RwSignal<Option<f64>>) {
         let on_progress =
             move |event: ProgressEvent| sent.set(Some(event.loaded() / event.total().max(1.0)));
         request.upload()?.set_onprogress(Some(&listener(Box::new(on_progress))));
-        let (finished, plain) = (request.clone(), form.clone());
+        let finished = request.clone();
+        let plain = form.clone();
         let on_end = move |_| match finished.status() {
             Ok(200) => drop(window().location().assign(&finished.response_url())),
             _ => drop(plain.submit()),

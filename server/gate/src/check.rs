@@ -61,7 +61,8 @@ impl Repository {
         only_once: bool,
         accepted: &[String],
     ) -> Result<Option<Findings>> {
-        let (mirror, started) = (self.mirror()?, Instant::now());
+        let mirror = self.mirror()?;
+        let started = Instant::now();
         let prepared =
             Checker::begin(self, &mirror).and_then(|checker| Ok((checker.sync_mirror()?, checker)));
         let mut state = match &prepared {
@@ -144,8 +145,9 @@ impl<'a> Checker<'a> {
     }
 
     fn run(&mut self, first: &Overlaid, accepted: &[String]) -> Result<Findings> {
-        let (mut comparison, mut last_runs, mut unexplained_failure) =
-            (Comparison::default(), Vec::new(), None);
+        let mut comparison = Comparison::default();
+        let mut last_runs = Vec::new();
+        let mut unexplained_failure = None;
         for (position, layer) in self.pin.layers().enumerate() {
             let later =
                 (position > 0).then(|| self.repository.overlay(layer, &self.tree)).transpose()?;

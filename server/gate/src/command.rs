@@ -12,10 +12,8 @@ const SUREFIRE_REPORTS: &str = "**/target/surefire-reports";
 /// Returns the name and the plain command of each runner that the project seems to use, the
 /// likeliest first.
 pub fn detect_runners(root: &Path, tree: &Tree) -> Vec<(&'static str, Vec<String>)> {
-    let (has, words) = (
-        |name: &str| root.join(name).exists(),
-        |line: &str| line.split(' ').map(Into::into).collect(),
-    );
+    let has = |name: &str| root.join(name).exists();
+    let words = |line: &str| line.split(' ').map(Into::into).collect();
     let is_python_test = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         name.ends_with("_test.py") || (name.starts_with("test") && name.ends_with(".py"))

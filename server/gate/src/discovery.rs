@@ -62,8 +62,8 @@ fn is_expected_output(path: &Path) -> bool {
 pub fn snapshots_of(tests: &[PathBuf], tree: &Tree) -> Vec<PathBuf> {
     let belongs = |path: &Path, test: &Path| {
         let is_near = path.ancestors().skip(1).take(2).any(|folder| Some(folder) == test.parent());
-        let (name, stem) =
-            (path.file_name().unwrap_or_default(), test.file_stem().unwrap_or_default());
+        let name = path.file_name().unwrap_or_default();
+        let stem = test.file_stem().unwrap_or_default();
         is_near
             && !path.starts_with(test)
             && name.as_encoded_bytes().starts_with(stem.as_encoded_bytes())

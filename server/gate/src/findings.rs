@@ -107,11 +107,10 @@ impl fmt::Display for Findings {
         }
         if let Some(first) = self.regressions().next() {
             // Tests that no longer run have usually been renamed or removed, which is a change to their file.
-            let command = match self.newly_failing.is_empty() && !self.edited_tests.is_empty() {
-                true => {
-                    accept_command(self.edited_tests.iter().map(|path| path.display().to_string()))
-                }
-                false => accept_command([first.clone()].into_iter()),
+            let command = if self.newly_failing.is_empty() && !self.edited_tests.is_empty() {
+                accept_command(self.edited_tests.iter().map(|path| path.display().to_string()))
+            } else {
+                accept_command([first.clone()].into_iter())
             };
             write!(
                 out,
@@ -127,7 +126,8 @@ impl fmt::Display for Findings {
                 self.versions
             )?;
         }
-        let (better, failing) = (self.newly_passing.len(), self.still_failing.len());
+        let better = self.newly_passing.len();
+        let failing = self.still_failing.len();
         write!(
             out,
             "\n{better} newly passing, {failing} still failing. Took {:.1} s.",

@@ -91,11 +91,9 @@ impl Checker<'_> {
                 })
                 .collect();
             found.joined.extend(passed(&joining));
-            self.pin
-                .layers_mut()
-                .nth(position)
-                .into_iter()
-                .for_each(|layer| layer.baseline.extend(joining.clone()));
+            if let Some(layer) = self.pin.layers_mut().nth(position) {
+                layer.baseline.extend(joining);
+            }
         }
         let version = Digest::of_json(&self.current.files);
         // A file that has only been moved holds no new test, whatever its tests are called now.
@@ -153,8 +151,8 @@ impl Checker<'_> {
         accepted: &[String],
         found: &mut Findings,
     ) -> Result<bool> {
-        let (mut layer, only_adds) =
-            (self.current.clone(), self.only_adds_to(self.pin.newest(), accepted));
+        let mut layer = self.current.clone();
+        let only_adds = self.only_adds_to(self.pin.newest(), accepted);
         let runs = vec![self.repository.run_layer(
             &self.pin,
             &self.repository.overlay(&layer, &self.tree)?,

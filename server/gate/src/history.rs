@@ -56,8 +56,8 @@ impl Repository {
         outcome: &Result<Findings>,
     ) -> Result<()> {
         edits.truncate(MAX_EDITS);
-        let (findings, error) =
-            (outcome.as_ref().ok().cloned(), outcome.as_ref().err().map(ToString::to_string));
+        let findings = outcome.as_ref().ok().cloned();
+        let error = outcome.as_ref().err().map(ToString::to_string);
         self.append(&HistoryEntry {
             at: Timestamp::now(),
             is_pin: false,
@@ -71,7 +71,8 @@ impl Repository {
 
     /// The line break comes first, so that a line which a crash cut short spoils no other.
     fn append(&self, record: &HistoryEntry) -> Result<()> {
-        let (path, line) = (self.state_path(FILE), format!("\n{}", json!(record)));
+        let path = self.state_path(FILE);
+        let line = format!("\n{}", json!(record));
         OpenOptions::new()
             .create(true)
             .append(true)

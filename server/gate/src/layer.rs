@@ -71,10 +71,8 @@ impl Repository {
                 entry.file_type().is_file() || (entry.depth() == 0 && entry.path().is_file())
             }) {
                 let path = found.path();
-                let (content, metadata) = (
-                    fs::read(path).map_err(io_error(path))?,
-                    fs::metadata(path).map_err(io_error(path))?,
-                );
+                let content = fs::read(path).map_err(io_error(path))?;
+                let metadata = fs::metadata(path).map_err(io_error(path))?;
                 let file = PinnedFile {
                     digest: Digest::of(&content),
                     mode: metadata.permissions().mode() & 0o777,
@@ -102,7 +100,8 @@ impl Repository {
             .into_iter()
             .filter(|path| !layer.like_tests.contains(path))
             .collect();
-        let (mut tree, mut edited) = (current.clone(), Vec::new());
+        let mut tree = current.clone();
+        let mut edited = Vec::new();
         // A link among the tests may lead to the product, which must be the current one.
         tree.retain(|path, entry| {
             !(matches!(entry, Entry::File(_)) && (is_pinned(path) || added.contains(path)))

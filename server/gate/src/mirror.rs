@@ -109,9 +109,11 @@ impl Mirror {
             .ok()
             .and_then(|json| serde_json::from_slice(&json).ok())
             .unwrap_or_default();
-        let (mut index, mut changed) = (BTreeMap::new(), Vec::new());
+        let mut index = BTreeMap::new();
+        let mut changed = Vec::new();
         for (relative, entry) in tree {
-            let (path, key) = (self.folder.join(relative), relative.to_string_lossy().into_owned());
+            let path = self.folder.join(relative);
+            let key = relative.to_string_lossy().into_owned();
             let source = match entry {
                 Entry::File(source) => source,
                 Entry::Folder => {
@@ -153,8 +155,8 @@ impl Mirror {
         changed.sort_by_key(|(order, ..)| *order);
         let first = SystemTime::now() - Duration::from_micros(changed.len() as u64);
         for (position, (_, relative, source, stamp)) in changed.into_iter().enumerate() {
-            let (path, modified) =
-                (self.folder.join(relative), first + Duration::from_micros(position as u64));
+            let path = self.folder.join(relative);
+            let modified = first + Duration::from_micros(position as u64);
             let before = read_if_small(&path);
             self.remove_bytecode(relative);
             if copy(source, &path, modified).map_err(io_error(&path))? {
@@ -210,11 +212,12 @@ impl Mirror {
     /// Removes what `tree` does not have, and returns an edit for each removed source file. No link
     /// is followed, so nothing outside the mirror can be removed.
     fn prune(&self, tree: &Tree) -> Result<Vec<Edit>> {
-        let (mut walk, mut edits) =
-            (WalkDir::new(&self.folder).min_depth(1).into_iter(), Vec::new());
+        let mut walk = WalkDir::new(&self.folder).min_depth(1).into_iter();
+        let mut edits = Vec::new();
         while let Some(found) = walk.next() {
             let found = found.map_err(|error| io_error(&self.folder)(error.into()))?;
-            let (path, kind) = (found.path(), found.file_type());
+            let path = found.path();
+            let kind = found.file_type();
             let relative = path.strip_prefix(&self.folder).unwrap_or(path);
             let fits = match tree.get(relative) {
                 Some(Entry::Folder) => kind.is_dir(),

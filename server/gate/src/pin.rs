@@ -131,7 +131,8 @@ impl Repository {
         let overlaid = self.overlay(&pin.first, &tree)?;
 
         on_start(&pin.runner.command);
-        let (mut runs, mut seconds) = (Vec::new(), f64::MAX);
+        let mut runs = Vec::new();
+        let mut seconds = f64::MAX;
         for _ in 0..options.runs {
             mirror.update(&overlaid.tree, &[])?;
             let started = Instant::now();
@@ -186,9 +187,10 @@ impl Repository {
         let inside = |paths: &[PathBuf]| {
             paths.iter().map(|path| self.relative_path(path)).collect::<Result<Vec<_>>>()
         };
-        let (mut tests, mut linked) = (inside(&options.tests)?, inside(&options.linked)?);
-        let (root, mut reports) =
-            (self.root.to_string_lossy(), inside(&options.reports)?.into_iter());
+        let mut tests = inside(&options.tests)?;
+        let mut linked = inside(&options.linked)?;
+        let root = self.root.to_string_lossy();
+        let mut reports = inside(&options.reports)?.into_iter();
         let command = options.command.iter().map(|word| {
             if *word == root {
                 ROOT_PLACEHOLDER.into()

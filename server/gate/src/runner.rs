@@ -101,7 +101,9 @@ impl Runner {
         }
         if finds_all_errors {
             test_run.report.read_summary(&text_of(&log)?.1);
-            text_of(&second).into_iter().for_each(|(_, tap)| test_run.report.read_errors(&tap));
+            if let Ok((_, tap)) = text_of(&second) {
+                test_run.report.read_errors(&tap);
+            }
         }
         if test_run.report.has_no_tests() {
             let why = "found no tests, or could not build them";
@@ -191,8 +193,8 @@ impl Runner {
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
-        let (output, deadline) =
-            (File::create(log)?, Instant::now() + Duration::from_secs(self.timeout_seconds.into()));
+        let output = File::create(log)?;
+        let deadline = Instant::now() + Duration::from_secs(self.timeout_seconds.into());
         let mut child = command
             .stdin(Stdio::null())
             .stdout(output.try_clone()?)

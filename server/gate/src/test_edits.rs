@@ -42,11 +42,12 @@ const COMPANION_PREFIXES: [&str; 15] = [
 /// Returns whether the edit leaves the existing tests intact. `accepted` holds the full names of
 /// the tests that may have changed.
 pub fn leaves_other_tests_alone(before: &str, after: &str, accepted: &[String]) -> bool {
-    let (old, new): (Vec<_>, Vec<_>) = (before.lines().collect(), after.lines().collect());
+    let old: Vec<_> = before.lines().collect();
+    let new: Vec<_> = after.lines().collect();
     let diff = TextDiff::from_slices(&old, &new);
     diff.ops().iter().filter(|change| change.tag() != DiffTag::Equal).all(|change| {
-        let (removed, added) =
-            (non_blank(&old[change.old_range()]), non_blank(&new[change.new_range()]));
+        let removed = non_blank(&old[change.old_range()]);
+        let added = non_blank(&new[change.new_range()]);
         let is_accepted = |first: usize| {
             // An attribute has the test's name on the line after it.
             let heading = old[first..old.len().min(first + 2)].join(" ");
@@ -192,7 +193,8 @@ mod tests {
 
     #[test]
     fn accepting_one_test_does_not_accept_its_neighbour() {
-        let (accepted, changed) = (["tests.test_shop::test_a".into()], OLD.replace("== 1", "== 2"));
+        let accepted = ["tests.test_shop::test_a".into()];
+        let changed = OLD.replace("== 1", "== 2");
         assert!(leaves_other_tests_alone(OLD, &changed, &accepted));
         assert!(!leaves_other_tests_alone(OLD, &changed.replace("== 0", ">= 0"), &accepted));
     }

@@ -62,11 +62,13 @@ impl Repository {
     /// Lists the repository's files. The `linked` folders and installed packages become links, to
     /// be used in place. What cannot be read is left out.
     pub(crate) fn tree(&self, linked: &[PathBuf]) -> Result<Tree> {
-        let (mut tree, mut bytes) = (Tree::new(), 0);
+        let mut tree = Tree::new();
+        let mut bytes = 0;
         let mut walk = WalkDir::new(&self.root).min_depth(1).into_iter();
         while let Some(found) = walk.next() {
             let Ok(found) = found else { continue };
-            let (path, kind) = (found.path(), found.file_type());
+            let path = found.path();
+            let kind = found.file_type();
             let Ok(relative) = path.strip_prefix(&self.root) else { continue };
             let entry =
                 if is_hidden(path) || path == self.cache || (kind.is_dir() && is_cache(path)) {

@@ -34,9 +34,10 @@ impl Connection {
     pub async fn send(&self, subject: String, id: &str, parts: &[&[u8]]) -> NatsResult<()> {
         let mut body = Vec::new();
         for part in parts {
-            let name = match part.len() > MAX_INLINE_BYTES.min(self.max_bytes / parts.len()) {
-                true => Some(self.store(part).await?),
-                false => None,
+            let name = if part.len() > MAX_INLINE_BYTES.min(self.max_bytes / parts.len()) {
+                Some(self.store(part).await?)
+            } else {
+                None
             };
             let (kind, bytes) =
                 name.as_ref().map_or((INLINE, *part), |name| (STORED, name.as_bytes()));
@@ -52,7 +53,8 @@ impl Connection {
     async fn store(&self, mut part: &[u8]) -> NatsResult<String> {
         // The name changes with the time, so that no job counts on a copy that is about to expire.
         let period = jiff::Timestamp::now().as_second() / DEADLINE.as_secs() as i64;
-        let (objects, name) = (self.objects().await?, format!("{}-{period}", Digest::of(part).0));
+        let objects = self.objects().await?;
+        let name = format!("{}-{period}", Digest::of(part).0);
         if objects.info(&name).await.is_err() {
             let chunk_size = Some(self.max_bytes.min(128 << 10));
             objects

@@ -60,7 +60,8 @@ impl Connection {
     /// Lists the workers, the ready ones first. Of the others, only the latest with each name and
     /// state is listed.
     pub async fn workers(&self, expected: &Environment) -> NatsResult<Vec<Worker>> {
-        let (registry, mut workers) = (self.registry().await?, Vec::new());
+        let registry = self.registry().await?;
+        let mut workers = Vec::new();
         for key in registry.keys().await?.try_collect::<Vec<_>>().await? {
             let Some(entry) = registry.entry(key).await? else { continue };
             let Ok(worker) = serde_json::from_slice::<Worker>(&entry.value) else { continue };

@@ -35,7 +35,9 @@ pub struct Queue {
 
 impl Queue {
     pub async fn open(broker: &Broker, environment: Environment) -> Result<Self, Error> {
-        let (connection, id, pending) = (broker.connect().await?, new_id(), PendingJobs::default());
+        let connection = broker.connect().await?;
+        let id = new_id();
+        let pending = PendingJobs::default();
         connection.stream(JOBS).await?;
         connection.publish_expected_environment(&environment).await?;
         let mut tasks = JoinSet::new();
@@ -65,7 +67,8 @@ impl Queue {
     /// Submits a job and waits for its answer. The job survives the restart of a worker or of the
     /// broker.
     pub async fn submit(&self, job: &[&[u8]]) -> Result<Vec<Vec<u8>>, Error> {
-        let (id, (sender, mut answer)) = (new_id(), oneshot::channel());
+        let id = new_id();
+        let (sender, mut answer) = oneshot::channel();
         lock(&self.pending).insert(id.clone(), sender);
         let parts = [&[self.id.as_bytes(), id.as_bytes()], job].concat();
         let resend = async {

@@ -55,10 +55,12 @@ impl<Fut: Future<Output = Vec<Vec<u8>>>, Handler: Fn(Vec<Vec<u8>>) -> Fut> Worke
     async fn send_heartbeats(&self, name: &str, slots: u32) -> Error {
         // A worker can be refused only at its start. Otherwise one command that ran with another
         // Python would end every worker.
-        let (id, mut is_admitted) = (new_id(), false);
+        let id = new_id();
+        let mut is_admitted = false;
         loop {
-            let (busy, finished, environment) =
-                (self.busy.load(Relaxed), self.finished.load(Relaxed), self.environment.clone());
+            let busy = self.busy.load(Relaxed);
+            let finished = self.finished.load(Relaxed);
+            let environment = self.environment.clone();
             let worker = Worker {
                 name: name.into(),
                 state: WorkerState::Ready,
@@ -135,7 +137,8 @@ impl<Fut: Future<Output = Vec<Vec<u8>>>, Handler: Fn(Vec<Vec<u8>>) -> Fut> Worke
     async fn answer(&self, job: &Message) -> NatsResult<()> {
         let mut parts = self.connection.unpack(&job.payload).await?.into_iter();
         let mut next_string = || String::from_utf8(parts.next().unwrap_or_default());
-        let (sender, id) = (next_string()?, next_string()?);
+        let sender = next_string()?;
+        let id = next_string()?;
         let answer = (self.run)(parts.collect()).await;
         let parts: Vec<&[u8]> =
             [id.as_bytes()].into_iter().chain(answer.iter().map(Vec::as_slice)).collect();

@@ -13,7 +13,11 @@ pub fn read(text: &str) -> Option<Vec<ReportedTest>> {
             None if targets.is_empty() && planned_count(line).is_some() => {
                 targets.push((String::new(), vec![line]))
             }
-            None => targets.last_mut().into_iter().for_each(|(_, lines)| lines.push(line)),
+            None => {
+                if let Some((_, lines)) = targets.last_mut() {
+                    lines.push(line);
+                }
+            }
         }
     }
     let is_cargo_output = !targets.is_empty() || text.contains("error: could not compile");

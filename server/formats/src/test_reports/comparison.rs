@@ -45,8 +45,8 @@ impl Comparison {
         for (name, before) in baseline {
             let cases: Vec<_> = runs.iter().filter_map(|run| run.get(name)).collect();
             let count = |status| cases.iter().filter(|case| case.status == status).count();
-            let (passes, failure) =
-                (count(Status::Passed), cases.iter().find(|case| case.status == Status::Failed));
+            let passes = count(Status::Passed);
+            let failure = cases.iter().find(|case| case.status == Status::Failed);
             let list = match before {
                 Status::Retired => continue,
                 Status::Flaky => &mut found.flaky,

@@ -59,7 +59,8 @@ fn name(case: Node<'_, '_>) -> String {
 fn record(node: Node<'_, '_>) -> ReportedTest {
     let child =
         |names: &[&str]| node.children().find(|child| names.contains(&child.tag_name().name()));
-    let (failure, skip) = (child(&["failure", "error"]), child(&["skipped"]));
+    let failure = child(&["failure", "error"]);
+    let skip = child(&["skipped"]);
     let status = match (failure, skip) {
         // Node reports a to-do test that fails as both, and counts it as no failure.
         (_, Some(_)) => Status::Skipped,
@@ -74,15 +75,15 @@ fn record(node: Node<'_, '_>) -> ReportedTest {
 }
 
 fn message(node: Node<'_, '_>) -> String {
-    let (stated, text) =
-        (node.attribute("message").unwrap_or_default().trim(), node.text().unwrap_or_default());
+    let stated = node.attribute("message").unwrap_or_default().trim();
+    let text = node.text().unwrap_or_default();
     // pytest marks the lines that say what went wrong, and nextest's message only says where.
     let marked: Vec<&str> = text.lines().filter_map(|line| line.strip_prefix("E  ")).collect();
-    match marked.is_empty() {
-        false => marked.join(" "),
-        true if stated.is_empty() || stated.contains("panicked at") => {
-            text.split("note: run with").next().unwrap_or_default().into()
-        }
-        true => stated.into(),
+    if !marked.is_empty() {
+        marked.join(" ")
+    } else if stated.is_empty() || stated.contains("panicked at") {
+        text.split("note: run with").next().unwrap_or_default().into()
+    } else {
+        stated.into()
     }
 }

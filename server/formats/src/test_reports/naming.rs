@@ -54,7 +54,8 @@ impl Naming {
     }
 
     pub fn cases(&self, report: &Report) -> Cases {
-        let (mut cases, mut counts) = (Cases::new(), BTreeMap::<String, u32>::new());
+        let mut cases = Cases::new();
+        let mut counts = BTreeMap::<String, u32>::new();
         // `tried` maps the name that the runner gave to the case's unique name.
         let mut tried: BTreeMap<&str, String> = BTreeMap::new();
         for record in self.in_order(report) {
@@ -71,7 +72,8 @@ impl Naming {
                 continue;
             }
             let plain = self.plain_name(&record.name);
-            let (count, mut name) = (counts.entry(plain.clone()).or_insert(1), plain.clone());
+            let count = counts.entry(plain.clone()).or_insert(1);
+            let mut name = plain.clone();
             while cases.contains_key(&name) {
                 *count += 1;
                 name = format!("{plain} #{count}");

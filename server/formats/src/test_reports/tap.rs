@@ -92,7 +92,9 @@ pub fn read(text: &str) -> Option<Vec<ReportedTest>> {
     // Each record is kept with its depth, so that its parent, which comes later, can prefix its
     // name.
     let mut records: Vec<(usize, ReportedTest)> = Vec::new();
-    let (mut planned, mut seen, mut heading) = (None, 0, None);
+    let mut planned = None;
+    let mut seen = 0;
+    let mut heading = None;
     let mut lines = text.lines().peekable();
     while let Some(line) = lines.next() {
         let Some(mut point) = TestPoint::of(line) else {

@@ -27,7 +27,8 @@ pub fn install(root: &Path, command: &str) -> Result<(PathBuf, bool)> {
     let [path, git_dir, top, folder] = answer.lines().collect::<Vec<_>>()[..] else {
         return Err(Error::Input(format!("{} is not in a git repository", root.display())));
     };
-    let (path, folder) = (root.join(path), shell_quote(&Path::new(".").join(folder)));
+    let path = root.join(path);
+    let folder = shell_quote(&Path::new(".").join(folder));
     if ![git_dir, top].iter().any(|inside| path.starts_with(root.join(inside))) {
         return Err(Error::Input(format!(
             "core.hooksPath leads to {}, which other repositories may use too; add `{command}` to \

@@ -37,7 +37,8 @@ impl Hunk {
     }
 
     fn of(header: &str, body: &[&str]) -> Self {
-        let (mut lines, mut ends_with_newline) = (Vec::new(), None);
+        let mut lines = Vec::new();
+        let mut ends_with_newline = None;
         for line in body {
             let (kind, text) = match line.split_at_checked(1) {
                 Some(("+", text)) => (LineKind::Added, text),

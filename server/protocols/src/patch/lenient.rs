@@ -79,10 +79,8 @@ fn old(lines: &Lines) -> impl Iterator<Item = &(LineKind, String)> {
 /// top. Every version keeps some old text to say where it goes.
 fn with_reduced_context(lines: &Lines) -> impl Iterator<Item = (usize, &Lines)> {
     let is_context = |(kind, _): &&(LineKind, String)| *kind == LineKind::Kept;
-    let (above, below) = (
-        lines.iter().take_while(is_context).count(),
-        lines.iter().rev().take_while(is_context).count(),
-    );
+    let above = lines.iter().take_while(is_context).count();
+    let below = lines.iter().rev().take_while(is_context).count();
     let mut kept: Vec<_> = CONTEXT_LIMITS
         .iter()
         .flat_map(|a| CONTEXT_LIMITS.map(|b| (above.min(*a), below.min(b))))

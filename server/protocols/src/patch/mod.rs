@@ -39,7 +39,8 @@ pub fn holds_diff(reply: &str) -> bool {
 /// applier.
 pub fn apply(program: &str, reply: &str, applier: Applier) -> Result<String, Unapplied> {
     let before: Vec<&str> = program.lines().collect();
-    let (unified, replacements) = (hunks::read(reply), search_replace::read(reply));
+    let unified = hunks::read(reply);
+    let replacements = search_replace::read(reply);
     let hunks = match applier {
         _ if replacements.is_empty() => unified,
         Applier::Nearest => replacements,
@@ -73,7 +74,8 @@ pub fn apply(program: &str, reply: &str, applier: Applier) -> Result<String, Una
 }
 
 fn apply_strictly(before: &[&str], hunks: &[Hunk]) -> Result<Vec<String>, String> {
-    let (mut after, mut done) = (Vec::<&str>::new(), 0);
+    let mut after = Vec::<&str>::new();
+    let mut done = 0;
     for (number, hunk) in (1..).zip(hunks) {
         let wrong = |why: &str| format!("Hunk {number} of the diff {why}.");
         let start = hunk

@@ -4,7 +4,9 @@ use super::hunks::{Hunk, LineKind};
 
 /// Returns a hunk for each block. A block that is not closed is left out.
 pub fn read(reply: &str) -> Vec<Hunk> {
-    let (mut hunks, mut lines, mut side) = (Vec::new(), Vec::new(), None);
+    let mut hunks = Vec::new();
+    let mut lines = Vec::new();
+    let mut side = None;
     for line in reply.lines() {
         match side {
             _ if is_marker(line, ['<', '-'], "SEARCH") => {
