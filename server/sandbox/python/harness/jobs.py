@@ -47,7 +47,7 @@ ANALYSES: dict[str, Callable[[Request], object]] = {
 def supervise(server: socket.socket, isolation: IsolationConfig) -> None:
     """Read a job's name, request and attachment, and send back an answer and an attachment.
 
-    Most jobs cost less than a fork, so the process takes job after job until it is due for recycling.
+    Most jobs cost less than a fork, so one process takes jobs until it is due for recycling.
     """
     jailer = Jailer(isolation, server)
     cap(resource.RLIMIT_AS, MEMORY_BYTES)
