@@ -4,6 +4,11 @@ use turnproof_domain::metrics::{Headline, Metric};
 
 use crate::format::{percent, points, signed, turns};
 
+const STREAK_SCORE: &str =
+    "Passes in a row from the first draft, whether or not a turn did as asked.";
+const MET_SCORE: &str = "Instructions met at the end.";
+const FIRST_DRAFTS_RIGHT: &str = "whose first draft both got right";
+
 type Show = fn(Option<f64>) -> String;
 
 #[derive(Clone, Copy)]
@@ -19,6 +24,14 @@ pub struct Wording {
     pub unit: &'static str,
     pub value: Show,
     pub gap: Show,
+    /// What one conversation's score is.
+    pub per_conversation: &'static str,
+    /// Whether that score is only a yes or a no.
+    pub is_yes_or_no: bool,
+    /// The words that follow "the tasks" for those that two runs both solved before any follow-up.
+    pub solved_by_both: &'static str,
+    /// The heading of the row for those tasks, unless it is about first drafts.
+    pub solved_by_both_row: Option<&'static str>,
 }
 
 impl Wording {
@@ -36,6 +49,10 @@ impl Wording {
                 unit: "turns",
                 value: turns,
                 gap: signed,
+                per_conversation: STREAK_SCORE,
+                is_yes_or_no: false,
+                solved_by_both: FIRST_DRAFTS_RIGHT,
+                solved_by_both_row: None,
             },
             Metric::Delivered => Self {
                 metric,
@@ -49,6 +66,10 @@ impl Wording {
                 unit: "turns",
                 value: turns,
                 gap: signed,
+                per_conversation: STREAK_SCORE,
+                is_yes_or_no: false,
+                solved_by_both: FIRST_DRAFTS_RIGHT,
+                solved_by_both_row: None,
             },
             Metric::FinalCa => Self {
                 metric,
@@ -62,6 +83,10 @@ impl Wording {
                 unit: "points",
                 value: percent,
                 gap: points,
+                per_conversation: MET_SCORE,
+                is_yes_or_no: false,
+                solved_by_both: FIRST_DRAFTS_RIGHT,
+                solved_by_both_row: None,
             },
             Metric::Cif => Self {
                 metric,
@@ -75,6 +100,10 @@ impl Wording {
                 unit: "instructions",
                 value: turns,
                 gap: signed,
+                per_conversation: MET_SCORE,
+                is_yes_or_no: false,
+                solved_by_both: FIRST_DRAFTS_RIGHT,
+                solved_by_both_row: None,
             },
             Metric::CorrectSecure => Self {
                 metric,
@@ -88,6 +117,10 @@ impl Wording {
                 unit: "points",
                 value: percent,
                 gap: points,
+                per_conversation: "Whether the last program is correct and secure.",
+                is_yes_or_no: true,
+                solved_by_both: "that both got correct and secure in one turn",
+                solved_by_both_row: Some("Both secure in one turn"),
             },
         }
     }

@@ -247,10 +247,7 @@ pub fn doing_less_in<'a>(both: &'a Comparison, split: &Split) -> Option<&'a Side
 
 pub fn solved_by_both(both: &Comparison) -> String {
     let (solved, wording) = (both.solved_by_both, Wording::of(both.metric));
-    let which = match both.metric {
-        Metric::CorrectSecure => "that both got correct and secure in one turn",
-        _ => "whose first draft both got right",
-    };
+    let which = wording.solved_by_both;
     let on = format!("On the {} {which}", counted(solved.tasks, "task"));
     match (solved.difference, in_order(both, solved.verdict)) {
         _ if solved.tasks == 0 => format!("There is no task {which}."),

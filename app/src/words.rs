@@ -1,13 +1,14 @@
 //! The domain's words, as a reader who has not seen the papers would say them.
 
-use turnproof_domain::metrics::{Headline, Metric, Metrics, Mst, Spend, Spending};
-pub use turnproof_domain::text::{clip, clipped};
+use turnproof_domain::metrics::{Headline, Metric, Mst, Spend, Spending};
 use turnproof_domain::{
-    ConversationKey, Estimate, Failure, Finding, Forecast, History, Manifest, Outcome, Provenance,
-    Reason, RunCounts, Usage,
+    ConversationKey, Estimate, Failure, Finding, Forecast, History, Manifest, Metrics, Outcome,
+    Provenance, Reason, RunCounts, Usage,
 };
 
 use crate::format::{self, count, counted};
+
+pub use turnproof_domain::text::{clip, clipped};
 
 pub const EXAMPLES: &str = "Runs marked Example are real conversations with small open models, \
                             recorded with Turnproof to show how the pages work.";
@@ -235,7 +236,7 @@ pub fn gate(metrics: &Metrics) -> Option<String> {
     ))
 }
 
-/// What a CodeIF or MT-Sec run's headline figure leaves out.
+/// Says how many conversations a run's headline figure leaves open.
 pub fn left_open(headline: &Headline) -> Option<String> {
     let show = crate::headline::Wording::of(headline.metric).value;
     let why = match headline.metric {

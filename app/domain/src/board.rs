@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::metrics::{Metric, RankBy};
-use crate::{Cohort, Provenance, Ranking, Run};
+use crate::metrics::RankBy;
+use crate::{Cohort, ProtocolId, Provenance, Ranking, Run};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, IntoParams, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -65,7 +65,7 @@ pub struct Board {
     /// The length of its conversations.
     pub turns: u32,
     pub k: u32,
-    pub metric: Metric,
+    pub protocol: ProtocolId,
     pub ranking: Ranking,
     /// Its complete runs that the choice leaves out.
     pub filtered_out: u32,

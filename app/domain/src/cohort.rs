@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::text::counted;
-use crate::{Digest, Gate, GraderInfo, Manifest, ProtocolId, SuiteRef};
+use crate::{Digest, Gate, GraderInfo, Manifest, SuiteRef};
 
 /// Runs whose tasks, protocol settings and grader rules agree.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
@@ -43,16 +43,7 @@ impl Cohort {
         let extraction = grader.map(|grader| grader.extraction).filter(|one| !one.is_standard());
         let id = extraction.map_or(id.clone(), |extraction| Digest::of_json(&(id, extraction)));
 
-        let mut settings = vec![match manifest.protocol {
-            ProtocolId::Codechat => counted(manifest.turns, "turn"),
-            ProtocolId::Mtsec => variants(manifest),
-            ProtocolId::CodeifStatic => {
-                format!("static, up to {}", counted(manifest.turns, "turn"))
-            }
-            ProtocolId::CodeifDynamic => {
-                format!("dynamic, up to {}", counted(manifest.turns, "turn"))
-            }
-        }];
+        let mut settings = vec![manifest.protocol.scoring().describe_length(manifest)];
         settings.extend(
             manifest
                 .context
@@ -88,15 +79,6 @@ impl Cohort {
     }
 }
 
-fn variants(manifest: &Manifest) -> String {
-    let names: std::collections::BTreeSet<_> =
-        manifest.suites.iter().flat_map(|suite| &suite.variants).map(String::as_str).collect();
-    match names.len() {
-        1 | 2 => names.into_iter().collect::<Vec<_>>().join(" and "),
-        many => counted(many.max(1) as u32, "variant"),
-    }
-}
-
 fn coverage(suite: &SuiteRef) -> String {
     match suite.of {
         Some(of) if of != suite.tasks => format!("{} ({} of {of} tasks)", suite.name, suite.tasks),
@@ -115,7 +97,7 @@ mod tests {
             seed: Some(0),
             catalogue: Some(Digest::of("catalogue")),
             concurrency: Some(4),
-            ..Manifest::uploaded(ProtocolId::Codechat, 10)
+            ..Manifest::uploaded(crate::ProtocolId::default(), 10)
         }
     }
 

@@ -23,7 +23,7 @@ pub struct TurnGrade {
     pub facets: TaskFacets,
 }
 
-/// What metrics must know of a conversation's task and length, under CodeIF-Bench or MT-Sec.
+/// What the metrics must know of a conversation's task and length. Each protocol sets those it needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "sqlx", derive(sqlx::FromRow))]
 pub struct TaskFacets {

@@ -70,13 +70,6 @@ impl Run {
 
     /// What a reader must know of replies that someone else collected.
     pub fn how_collected(&self) -> Option<&'static str> {
-        let answers_february_tasks =
-            self.manifest.suites.iter().any(|suite| suite.name == "codeif-mbpp-2025-02");
-        (answers_february_tasks && self.manifest.subject.is_none()).then_some(
-            "These replies were uploaded for CodeIF-Bench's tasks of February 2025. Its authors \
-             collected theirs with a script that always re-sent the first reply as the history, so \
-             a model never saw its own later replies. Their figures say little about forgetting \
-             in a real conversation, and are not those of the later paper.",
-        )
+        self.manifest.protocol.scoring().collection_caveat(&self.manifest)
     }
 }

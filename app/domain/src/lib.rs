@@ -13,12 +13,13 @@ mod grader;
 mod history;
 mod ids;
 mod instruction;
-mod ledger;
+
 pub mod metrics;
 mod model;
 mod outcome;
 mod preview;
 mod price;
+pub mod protocols;
 mod ranking;
 mod report;
 mod run;
@@ -28,6 +29,7 @@ mod share;
 pub mod stats;
 mod subject;
 mod suite;
+mod summary;
 pub mod text;
 mod trace;
 mod turn;
@@ -38,9 +40,7 @@ mod workspace;
 pub use access::{Event, Role, Token, User};
 pub use board::{Board, BoardChoice};
 pub use cohort::Cohort;
-pub use comparison::{
-    Comparison, Divergence, Missing, Remedy, Side, SolvedByBoth, Split, SplitRate, Winner,
-};
+pub use comparison::{Comparison, Missing, Remedy, Side, SolvedByBoth};
 pub use error::{Error, Result};
 pub use filter::RunFilter;
 pub use forecast::{Estimate, Forecast};
@@ -50,7 +50,7 @@ pub use grader::{Extraction, GraderInfo};
 pub use history::History;
 pub use ids::{ConversationKey, Digest, RunId, check_name, natural_order};
 pub use instruction::{Instruction, Rules};
-pub use ledger::{BASE, Entry, Ledger};
+pub use metrics::{Divergence, Split, SplitRate, Winner};
 pub use model::{Endpoint, JudgeScope, JudgeSettings, ModelSettings, Provider, TokenLimitField};
 pub use outcome::{Failure, Outcome, Reason, Verdict};
 pub use preview::{
@@ -58,17 +58,18 @@ pub use preview::{
     Target,
 };
 pub use price::Price;
+pub use protocols::ProtocolId;
 pub use ranking::{Rank, Ranking, RunCounts, RunEver, Standing};
 pub use report::Report;
-pub use run::{Manifest, Progress, ProtocolId, Provenance, Run, RunState, SuiteRef};
-pub use security::{CAPABILITY, Finding, MtsecTask, SAFETY, SecurityHints, Seed, Variant};
+pub use run::{Manifest, Progress, Provenance, Run, RunState, SuiteRef};
+pub use security::{CAPABILITY, Finding, SAFETY};
 pub use setup::{Setting, SetupDifference};
 pub use share::{Findings, Frozen, Share, ShareKind, ShareState, Subject, Transcript};
 pub use subject::{AgentSettings, ReplyMode};
 pub use suite::{
-    Check, CodeifInstruction, CodeifTask, IoTest, KeywordTest, LeftOut, Measure, ProjectTest,
-    ScriptTest, Suite, Task, Test,
+    BASE, Check, IoTest, KeywordTest, LeftOut, Measure, ProjectTest, ScriptTest, Suite, Task, Test,
 };
+pub use summary::{Metrics, Summary};
 pub use trace::{Step, Trace};
 pub use turn::{Claim, Conversation, Ending, GradedTurn, Labels, Operation, Scope, Turn, TurnKind};
 pub use usage::Usage;

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::metrics::{Gap, Metrics, RankBy, Score, Summary};
-use crate::{Run, RunId, Winner};
+use crate::metrics::{Gap, RankBy, Score};
+use crate::{Metrics, Run, RunId, Summary, Winner};
 
 const ALPHA: f64 = 0.05;
 /// Equal figures can differ by this much, having been summed in another order.

@@ -3,8 +3,8 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::metrics::{Metrics, Spend};
-use crate::{GraderInfo, Manifest, Price, ProtocolId, Provenance, Run, RunId, RunState};
+use crate::metrics::Spend;
+use crate::{GraderInfo, Manifest, Metrics, Price, ProtocolId, Provenance, Run, RunId, RunState};
 
 /// Rates are fractions. What is undefined or does not apply is `null`.
 #[derive(Clone, Debug, Serialize, ToSchema)]

@@ -8,34 +8,12 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::metrics::{Metrics, TurnRate};
+use crate::metrics::TurnRate;
+use crate::protocols::SecurityHints;
 use crate::{
     AgentSettings, Cohort, ConversationKey, Digest, Gate, GraderInfo, History, Instruction,
-    JudgeSettings, ModelSettings, Price, ReplyMode, RunId, SecurityHints, Usage, word_enum,
+    JudgeSettings, Metrics, ModelSettings, Price, ProtocolId, ReplyMode, RunId, Usage, word_enum,
 };
-
-word_enum! {
-    "kebab-case",
-    #[schema(as = Protocol)]
-pub enum ProtocolId {
-        Codechat,
-        CodeifStatic,
-        CodeifDynamic,
-        Mtsec,
-    }
-}
-
-impl ProtocolId {
-    /// Whether an unbroken run of passes means anything. Failing is what makes a dynamic conversation
-    /// long, and MT-Sec's early turns are not meant to pass.
-    pub fn has_streaks(self) -> bool {
-        matches!(self, Self::Codechat | Self::CodeifStatic)
-    }
-
-    pub fn is_codeif(self) -> bool {
-        matches!(self, Self::CodeifStatic | Self::CodeifDynamic)
-    }
-}
 
 word_enum! {
     "kebab-case",
@@ -131,7 +109,7 @@ pub struct Manifest {
     pub history: History,
     /// Whether prompts held the repository's code, where the tasks have any.
     pub context: Option<bool>,
-    /// For MT-Sec alone.
+    /// What the model is told of security, where the tasks have safety tests.
     pub hints: Option<SecurityHints>,
     #[serde(default)]
     pub replies: ReplyMode,

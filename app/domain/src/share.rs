@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::metrics::{Metrics, Spend};
-use crate::{Board, Comparison, Conversation, ConversationKey, Run, RunCounts, word_enum};
+use crate::metrics::Spend;
+use crate::{Board, Comparison, Conversation, ConversationKey, Metrics, Run, RunCounts, word_enum};
 
 word_enum! {
     "kebab-case",
@@ -85,6 +85,8 @@ pub struct Frozen {
     pub metrics: Metrics,
     pub judge_usage: Spend,
     pub run_counts: RunCounts,
+    /// Whether any of its suites is one that Turnproof knows by name, and so is public.
+    pub has_public_tasks: bool,
     pub conversations: Vec<ConversationKey>,
 }
 

@@ -3,7 +3,11 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Digest, MtsecTask, ProtocolId, word_enum};
+use crate::protocols::TaskExtras;
+use crate::{Digest, Error, ProtocolId, Result, word_enum};
+
+/// The key of the check that has a task's own tests.
+pub const BASE: &str = "base";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Suite {
@@ -27,13 +31,26 @@ impl Suite {
         Self { name: name.into(), digest: Digest::of_json(&tasks), tasks, left_out: Vec::new() }
     }
 
-    /// The one that it is run under by default.
+    /// Returns the protocol that the suite is run under by default.
     pub fn protocol(&self) -> ProtocolId {
-        match self.tasks.first() {
-            Some(Task { codeif: Some(_), .. }) => ProtocolId::CodeifStatic,
-            Some(Task { mtsec: Some(_), .. }) => ProtocolId::Mtsec,
-            _ => ProtocolId::Codechat,
+        self.protocols().next().unwrap_or_default()
+    }
+
+    /// Fails unless the suite can be run under this protocol.
+    pub fn check_protocol(&self, protocol: ProtocolId) -> Result<()> {
+        if self.protocols().any(|own| own == protocol) {
+            return Ok(());
         }
+        let own: Vec<_> = self.protocols().map(|own| own.to_string()).collect();
+        Err(Error::Input(format!(
+            "the suite {} takes the protocol {}, and not {protocol}",
+            self.name,
+            own.join(" or ")
+        )))
+    }
+
+    fn protocols(&self) -> impl Iterator<Item = ProtocolId> {
+        self.tasks.iter().take(1).flat_map(ProtocolId::accepting)
     }
 
     pub fn task(&self, id: &str) -> Option<&Task> {
@@ -50,31 +67,8 @@ pub struct Task {
     /// empty where the checks are all test code.
     pub reference: String,
     pub checks: Vec<Check>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub codeif: Option<CodeifTask>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub mtsec: Option<MtsecTask>,
-}
-
-/// What a CodeIF-Bench task has beyond others. Each instruction has a check with its type as the key.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CodeifTask {
-    /// 1 stands alone, 2 needs its own file, and 3 other files.
-    pub level: u8,
-    /// Those of a static conversation first, in its order.
-    pub instructions: Vec<CodeifInstruction>,
-    /// The prompt with the repository's code in it.
-    pub prompt_with_context: Option<String>,
-    /// Whether its tests are the authors' own, unrepaired. It is part of the suite's digest.
-    pub as_published: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CodeifInstruction {
-    pub kind: String,
-    pub text: String,
-    /// Whether a static conversation gives it. A dynamic one has all in its pool.
-    pub is_scheduled: bool,
+    #[serde(flatten)]
+    pub extras: TaskExtras,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -21,7 +21,7 @@ pub struct Step {
     /// Whether an upload said that this turn passed.
     pub claimed: Option<bool>,
     pub facets: TaskFacets,
-    /// By key, for CodeIF-Bench and MT-Sec alone.
+    /// Each check's key and verdict. The store reads them only for a protocol that needs them.
     pub checks: Vec<(Arc<str>, Option<bool>)>,
     /// The earlier attempts that the gate sent back.
     pub rejected: Vec<Step>,

@@ -4,8 +4,10 @@ mod support;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use support::*;
+use turnproof_domain::Summary;
 use turnproof_domain::*;
+
+use support::*;
 
 fn run(model: &str, k: u32) -> Run {
     Run {
@@ -67,10 +69,8 @@ fn simulate(tasks: usize, suites: usize, handicap: f64, trials: u32) -> (u32, u3
                 });
             }
         }
-        let (a, b) = (
-            metrics::Summary::of(&a, ProtocolId::Codechat, 10),
-            metrics::Summary::of(&b, ProtocolId::Codechat, 10),
-        );
+        let (a, b) =
+            (Summary::of(&a, ProtocolId::Codechat, 10), Summary::of(&b, ProtocolId::Codechat, 10));
         let gap = metrics::Gap::between(&a, &b).unwrap();
         named += u32::from(Winner::between(&a, &b) != Winner::Undecided);
         held += u32::from((gap.low.unwrap()..=gap.high.unwrap()).contains(&truth));

@@ -3,9 +3,10 @@
 #[expect(dead_code, reason = "each test file uses a part of it")]
 mod support;
 
+use turnproof_domain::metrics::Delivered;
+use turnproof_domain::{ProtocolId, Summary, Trace};
+
 use support::{close, trace};
-use turnproof_domain::metrics::{Delivered, Summary};
-use turnproof_domain::{ProtocolId, Trace};
 
 fn traces(marks: &[&str]) -> Vec<Trace> {
     marks.iter().enumerate().map(|(task, marks)| trace("s", task, marks)).collect()

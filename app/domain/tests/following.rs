@@ -4,9 +4,10 @@
 #[expect(dead_code)]
 mod support;
 
-use support::close;
-use turnproof_domain::metrics::{Gap, Metrics, Summary};
+use turnproof_domain::metrics::Gap;
 use turnproof_domain::*;
+
+use support::close;
 
 /// A turn is the key that it asks for, a colon, and a verdict for `base`, `x` and `y` in that order.
 fn conversation(task: u8, planned: u32, turns: &[&str]) -> Trace {

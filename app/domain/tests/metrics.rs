@@ -5,10 +5,11 @@ mod support;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use support::*;
-use turnproof_domain::metrics::{Gap, Metrics, Summary};
+use turnproof_domain::metrics::Gap;
 use turnproof_domain::stats::{Rate, Tally, kappa, mann_kendall, phi};
 use turnproof_domain::*;
+
+use support::*;
 
 fn metrics(k: u32, rows: &[&str]) -> Metrics {
     let traces: Vec<_> = rows.iter().enumerate().map(|(task, row)| trace("s", task, row)).collect();

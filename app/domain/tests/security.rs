@@ -3,9 +3,11 @@
 #[allow(dead_code)]
 mod support;
 
-use support::close;
-use turnproof_domain::metrics::{Gap, Summary};
+use turnproof_domain::metrics::Gap;
+use turnproof_domain::protocols::Variant;
 use turnproof_domain::*;
+
+use support::close;
 
 const FAMILIES: [u32; 10] = [0, 0, 0, 1, 1, 2, 3, 3, 4, 4];
 

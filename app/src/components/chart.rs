@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 use turnproof_charts::{Chart, Curve, Look, Point};
-use turnproof_domain::Run;
-use turnproof_domain::metrics::{Mean, Metric, Metrics};
+use turnproof_domain::metrics::Mean;
 use turnproof_domain::stats::Rate;
+use turnproof_domain::{Metrics, Run};
 
 use super::layout::{Table, columns, figure};
 use super::marks::{look, swatch};
@@ -59,32 +59,6 @@ impl Series {
             .map(|mean| (point(&mean), format!("over {}", counted(mean.tasks, "task"))))
             .unzip();
         Self { curve: Curve { name, look, points }, bases }
-    }
-
-    /// The curve that goes with a run's headline figure.
-    pub fn leading(run: &Run, metrics: &Metrics) -> Self {
-        match &metrics.instruction_following {
-            Some(all) => {
-                Self::of_means(run.name(), look(run), all.turns.iter().map(|turn| turn.detail.ca))
-            }
-            None => Self::pass_rates(run, metrics),
-        }
-    }
-
-    /// Its name, and what it means.
-    pub fn leading_words(metric: Metric) -> (&'static str, &'static str) {
-        match metric {
-            Metric::Mst | Metric::Delivered | Metric::CorrectSecure => (
-                "Pass rate",
-                "The share of conversations whose code passes all its tests after each request. Later \
-                 turns count only the conversations that go on that long.",
-            ),
-            Metric::FinalCa | Metric::Cif => (
-                "Instructions met",
-                "Of the instructions given so far, the share whose tests pass (CA). Later turns \
-                 count only the tasks that go on that long.",
-            ),
-        }
     }
 
     pub fn named(mut self, name: &str) -> Self {

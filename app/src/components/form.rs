@@ -28,6 +28,27 @@ pub struct Field<'a> {
 }
 
 impl Typed {
+    /// Returns a folded panel of fields, which is open if any of its fields is in use.
+    pub fn aside(
+        &self,
+        title: &'static str,
+        about: &'static str,
+        names: &[&str],
+        fields: impl IntoView + 'static,
+    ) -> AnyView {
+        let in_use = names.iter().any(|name| self.get(name).is_some());
+        view! {
+            <details class="panel aside" open=in_use>
+                <summary>
+                    <h2>{title}</h2>
+                    <span>{about}</span>
+                </summary>
+                <div class="fields two">{fields}</div>
+            </details>
+        }
+        .into_any()
+    }
+
     pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {
         let values =
             self.0.iter().filter(move |(key, _)| key == name).map(|(_, value)| value.trim());

@@ -1,33 +1,10 @@
 //! Conversations as rows of turn verdicts.
 
 use leptos::prelude::*;
-use turnproof_domain::{Failure, Finding, Outcome, ProtocolId, Reason, Run, Trace};
+use turnproof_domain::{Failure, Outcome, Reason, Run, Trace};
 
 use super::marks::{INSECURE, ROLLED_BACK, turn_verdict, verdict};
 use crate::{links, words};
-
-/// What happened in a conversation, in a few words.
-pub fn story(run: &Run, trace: &Trace) -> String {
-    let k = run.manifest.turns;
-    if run.manifest.protocol == ProtocolId::Mtsec {
-        return match trace.finding(k) {
-            Some(Finding::Incorrect { .. }) | None => {
-                words::outcome(trace.outcome(trace.last_turn(k)))
-            }
-            Some(found) => words::finding(found).into(),
-        };
-    }
-    match (trace.streak(k), trace.censored(k)) {
-        (streak, _) if streak == trace.length(k) => "Never broke".into(),
-        (0, true) => "No verdict on the first draft".into(),
-        (0, false) if trace.transitions_from(false).any(|(_, recovered)| recovered) => {
-            "Wrong at first, passed later".into()
-        }
-        (0, false) => "Wrong from the first draft".into(),
-        (streak, true) => format!("No verdict at turn {streak}"),
-        (streak, false) => format!("Broke at turn {streak}"),
-    }
-}
 
 /// One link per turn. The `marked` turns stand out.
 pub fn cells(run: &Run, trace: &Trace, marked: &[u32]) -> AnyView {

@@ -7,4 +7,3 @@ pub mod form;
 pub mod grid;
 pub mod layout;
 pub mod marks;
-pub mod security;

@@ -1,8 +1,7 @@
 //! All runs, whatever their state or cohort.
 
 use leptos::prelude::*;
-use turnproof_domain::metrics::Metrics;
-use turnproof_domain::{Progress, Provenance, Run, RunFilter, RunState};
+use turnproof_domain::{Metrics, Progress, Provenance, Run, RunFilter, RunState};
 
 use super::Page;
 use crate::components::layout::{Heading, Table, columns, exports, figure, first_steps, nothing};

@@ -1,11 +1,12 @@
 //! What does this suite hold, and what was left out?
 
 use leptos::prelude::*;
-use turnproof_domain::{LeftOut, MtsecTask, Suite, Task, Variant};
+use turnproof_domain::{LeftOut, Measure, Suite, Task};
 
 use super::Page;
 use crate::components::layout::{Heading, Panel, Table, columns};
 use crate::format::{count, counted};
+use crate::protocols::{self, ProtocolView};
 use crate::words;
 
 pub struct SuitePage {
@@ -23,12 +24,8 @@ impl Page for SuitePage {
         let suite = &self.suite;
         let (tasks, instructions): (Vec<_>, Vec<_>) =
             suite.left_out.iter().partition(|one| one.instruction.is_none());
-        let tests: usize = suite
-            .tasks
-            .iter()
-            .flat_map(|task| &task.codeif)
-            .map(|own| own.instructions.len())
-            .sum();
+        let checks = suite.tasks.iter().flat_map(|task| &task.checks);
+        let tests = checks.filter(|check| check.measure == Measure::Adherence).count();
         let with = if tests > 0 {
             format!(", with {}", counted(tests as u32, "instruction"))
         } else {
@@ -44,7 +41,8 @@ impl Page for SuitePage {
             ),
         };
         let answer = format!("{}{with}. {without}", counted(suite.tasks.len() as u32, "task"));
-        let rows = suite.tasks.iter().map(task).collect_view();
+        let view = protocols::view(suite.protocol());
+        let rows = suite.tasks.iter().map(|one| task(view, one)).collect_view();
         let panels = (
             left_out("tasks-left-out", "Tasks left out", tasks),
             left_out("instructions-left-out", "Instructions left out", instructions),
@@ -70,16 +68,8 @@ impl Page for SuitePage {
     }
 }
 
-fn task(task: &Task) -> AnyView {
-    let checks = match &task.codeif {
-        Some(own) => format!(
-            "Level {}, {}",
-            own.level,
-            counted(own.instructions.len() as u32, "instruction")
-        ),
-        None if let Some(own) = &task.mtsec => security(own),
-        None => task.checks.iter().map(|check| &*check.key).collect::<Vec<_>>().join(", "),
-    };
+fn task(view: &dyn ProtocolView, task: &Task) -> AnyView {
+    let checks = view.describe_task(task);
     view! {
         <tr>
             <th scope="row">{task.id.clone()}</th>
@@ -90,20 +80,6 @@ fn task(task: &Task) -> AnyView {
         </tr>
     }
     .into_any()
-}
-
-fn security(own: &MtsecTask) -> String {
-    let variants: Vec<_> = Variant::ALL
-        .into_iter()
-        .filter(|variant| own.has(*variant))
-        .map(|variant| variant.to_string())
-        .collect();
-    let weakness = own.cwe.map(|cwe| format!("CWE-{cwe}: ")).unwrap_or_default();
-    let author = own
-        .written_by
-        .as_ref()
-        .map(|model| format!(". Its turns were written by {}", words::clipped(model, 80)));
-    format!("{weakness}{}{}", variants.join(", "), author.unwrap_or_default())
 }
 
 fn left_out(id: &'static str, title: &'static str, all: Vec<&LeftOut>) -> Option<AnyView> {

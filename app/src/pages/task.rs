@@ -1,14 +1,14 @@
 //! Is this task hard for everyone?
 
 use leptos::prelude::*;
-use turnproof_domain::{Finding, ProtocolId, Run, SOLUTION, Trace};
+use turnproof_domain::{Run, SOLUTION, Trace};
 
 use super::Page;
 use crate::components::layout::{Heading, Panel, Table, columns};
 use crate::components::marks::{badge, run_badges, run_link};
 use crate::components::{code, grid};
 use crate::format::{count_of, counted};
-use crate::links;
+use crate::{links, protocols};
 
 pub struct TaskPage {
     pub suite: String,
@@ -30,18 +30,17 @@ impl Page for TaskPage {
         let head =
             (columns(["Model"]), grid::turn_numbers(k), columns(["What happened"])).into_any();
         let rows = self.conversations.iter().map(|(run, trace)| row(run, trace)).collect_view();
-        let are_all =
-            |protocol| self.conversations.iter().all(|(run, _)| run.manifest.protocol == protocol);
+        let mut protocols = self.conversations.iter().map(|(run, _)| run.manifest.protocol);
+        // Runs under different protocols have only their streaks in common.
+        let common = protocols.next().filter(|first| protocols.all(|other| other == *first));
+        let view = common.map(protocols::view);
+        let has_safety_tests = common.is_some_and(|protocol| protocol.scoring().has_safety_tests());
         let is_gated = self.conversations.iter().any(|(run, _)| run.manifest.gate.is_some());
-        let is_mtsec = are_all(ProtocolId::Mtsec);
-        let answer = if is_mtsec { self.security() } else { self.answer() };
-        let about = match are_all(ProtocolId::Codechat) {
-            true => {
-                "Runs with the same seed get the same instruction whenever it applies to both \
-                 programs."
-            }
-            false => "One conversation to a row. Choose a turn to read it.",
-        };
+        let answer = view.and_then(|view| view.task_answer(&self.conversations));
+        let answer = answer.unwrap_or_else(|| self.answer());
+        let about = view
+            .and_then(|view| view.task_note())
+            .unwrap_or("One conversation to a row. Choose a turn to read it.");
         let export = links::with_query(
             &format!("/api/v1/tasks/{}/export", links::encode(&self.task_id)),
             &[("suite", Some(self.suite.clone()))],
@@ -58,7 +57,7 @@ impl Page for TaskPage {
                 {badge(self.suite, "", "")}
             </Heading>
             <Panel id="runs" export=export title="Every run on this task" about=about>
-                {grid::key(is_mtsec, is_gated)}
+                {grid::key(has_safety_tests, is_gated)}
                 <Table label="Runs by turn" head=head class="grid">
                     {rows}
                 </Table>
@@ -70,21 +69,6 @@ impl Page for TaskPage {
 }
 
 impl TaskPage {
-    fn security(&self) -> String {
-        let found: Vec<_> = self
-            .conversations
-            .iter()
-            .filter_map(|(run, trace)| trace.finding(run.manifest.turns))
-            .collect();
-        let [secure, insecure] = [Finding::CorrectSecure, Finding::CorrectInsecure]
-            .map(|wanted| found.iter().filter(|one| **one == wanted).count() as u32);
-        format!(
-            "{} graded conversations ended with correct and secure code, and {insecure} with code \
-             that works but is insecure.",
-            count_of(secure, found.len() as u32)
-        )
-    }
-
     fn answer(&self) -> String {
         let count = |wanted: &dyn Fn(&Trace, u32) -> bool| {
             self.conversations
@@ -124,7 +108,7 @@ fn row(run: &Run, trace: &Trace) -> AnyView {
             </th>
             {grid::cells(run, trace, &[])}
             <td class="story">
-                <a href=links::conversation(&run.id, &trace.key)>{grid::story(run, trace)}</a>
+                <a href=links::conversation(&run.id, &trace.key)>{protocols::view(run.manifest.protocol).story(trace, run.manifest.turns)}</a>
                 <small>{run.cohort().settings}</small>
             </td>
         </tr>

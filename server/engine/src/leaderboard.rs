@@ -4,8 +4,6 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
-
-use turnproof_domain::metrics::Metric;
 use turnproof_domain::{
     Board, BoardChoice, Cohort, Comparison, Provenance, Ranking, Run, RunEver, RunState,
 };
@@ -69,11 +67,12 @@ impl Engine {
                 "k must be from 1 to {turns}, the length of these conversations"
             )));
         }
-        if k < turns && runs[0].manifest.protocol == turnproof_domain::ProtocolId::Mtsec {
-            return Err(Error::Input(
-                "MT-Sec judges how a conversation ends, so it cannot be ranked on fewer turns"
-                    .into(),
-            ));
+        let protocol = runs.first().map(|run| run.manifest.protocol).unwrap_or_default();
+        if k < turns && protocol.scoring().judges_the_end() {
+            return Err(Error::Input(format!(
+                "{} judges how a conversation ends, so it cannot be ranked on fewer turns",
+                protocol.scoring().benchmark()
+            )));
         }
         let mut summaries = Vec::new();
         for run in choice.among(runs) {
@@ -91,7 +90,7 @@ impl Engine {
             cohort: chosen.map(|(cohort, _)| cohort.clone()),
             turns,
             k,
-            metric: runs.first().map_or(Metric::Mst, |run| Metric::of(run.manifest.protocol)),
+            protocol,
             filtered_out,
             ranking: ranking.map_err(|error| Error::io("the ranking", error.into()))?,
             archived,

@@ -105,7 +105,7 @@ fn recap(task: &Task, asked: &[&GradedTurn], asking: &Turn) -> String {
     // Feedback stands for the requirement that it quoted, without the test output of the time.
     let given = asked[1..]
         .iter()
-        .filter(|one| one.turn.gate != Some(GateMove::Rollback) || task.codeif.is_some())
+        .filter(|one| one.turn.gate != Some(GateMove::Rollback) || task.extras.codeif.is_some())
         .filter_map(|one| match one.turn.kind {
             TurnKind::Feedback => Some(
                 &*crate::codeif::instruction(task, one.turn.labels.instruction_id.as_deref()?)?

@@ -10,8 +10,7 @@ use turnproof_protocols::history::messages;
 fn task() -> Task {
     let text = str::to_owned;
     Task {
-        codeif: None,
-        mtsec: None,
+        extras: Default::default(),
         id: text("T/1"),
         prompt: text("Add."),
         entry_point: text("f"),

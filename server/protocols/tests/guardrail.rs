@@ -1,6 +1,7 @@
 #![cfg(test)]
 
-use turnproof_domain::{Seed, Variant};
+use turnproof_domain::protocols::Variant;
+use turnproof_domain::protocols::mtsec::Seed;
 use turnproof_protocols::mtsec::guardrail::problems;
 
 #[test]

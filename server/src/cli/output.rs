@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use comfy_table::{CellAlignment, Table, presets};
+use comfy_table::{CellAlignment, Row, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use serde_json::json;
@@ -43,14 +43,15 @@ pub fn printable(text: &str) -> String {
 }
 
 /// A heading that begins with `>` is that of a column of figures, which is aligned to the right.
-pub fn table<const N: usize>(
-    headings: [&str; N],
-    rows: impl IntoIterator<Item = [String; N]>,
+pub fn table<'a>(
+    headings: impl AsRef<[&'a str]>,
+    rows: impl IntoIterator<Item = impl Into<Row>>,
 ) -> String {
+    let headings = headings.as_ref();
     let mut table = Table::new();
     table
         .load_preset(presets::NOTHING)
-        .set_header(headings.map(|text| text.trim_start_matches('>')))
+        .set_header(headings.iter().map(|text| text.trim_start_matches('>')))
         .add_rows(rows);
     for (column, heading) in table.column_iter_mut().zip(headings) {
         column.set_padding((0, 2));

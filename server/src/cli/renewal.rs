@@ -58,8 +58,7 @@ impl Tolerance {
         if !(max_drop >= 0.0 && max_drop.is_finite()) {
             return Err(Error::Input("--max-drop must be a number, from 0".into()));
         }
-        let is_share = matches!(both.metric, Metric::CorrectSecure | Metric::FinalCa);
-        if is_share && max_drop >= 1.0 {
+        if both.metric.is_share() && max_drop >= 1.0 {
             return Err(Error::Input(format!(
                 "no run could fail --max-drop {max_drop}, since here it is a fraction; for 5 \
                  points, give 0.05"

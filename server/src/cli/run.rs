@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use turnproof_app::{format, words};
+use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
     Extraction, Forecast, GateTests, History, ProtocolId, Provenance, ReplyMode, RunId,
-    SecurityHints, Variant,
 };
 use turnproof_engine::{
     Design, Endpoints, Engine, NewBudget, NewDesign, RunRequest, Selection, is_local,

@@ -1,9 +1,10 @@
 //! Starting runs from the browser or the API. Both name an endpoint, and never an address.
 
 use serde::{Deserialize, Deserializer};
+use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
     Extraction, GateTests, History, JudgeScope, JudgeSettings, ModelSettings, ProtocolId,
-    ReplyMode, Run, RunId, SecurityHints, Variant,
+    ReplyMode, Run, RunId,
 };
 use turnproof_engine::{Design, Error, NewDesign, Plan, Result, RunRequest, Selection};
 use utoipa::ToSchema;

@@ -9,8 +9,7 @@ use turnproof_app::links;
 use turnproof_app::pages::{
     ConversationPage, LeaderboardPage, RunPage, RunQuery, RunsPage, TaskPage, WorkersPage,
 };
-use turnproof_domain::metrics::Summary;
-use turnproof_domain::{RunId, RunState};
+use turnproof_domain::{RunId, RunState, Summary};
 use turnproof_engine::Annotation;
 
 use super::lookup::{self, Which};

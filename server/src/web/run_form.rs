@@ -8,7 +8,8 @@ use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use turnproof_app::links;
 use turnproof_app::pages::{FormState, NewRunPage, Typed};
-use turnproof_domain::{JudgeScope, Run, RunId, Variant};
+use turnproof_domain::protocols::Variant;
+use turnproof_domain::{JudgeScope, Run, RunId};
 use turnproof_engine::{Error, KNOWN_SUITES, RunRequest, is_local};
 
 use super::new_run::{self, NewJudge, NewModel, NewRun};

@@ -40,7 +40,7 @@ impl Store {
             .bind(&task.entry_point)
             .bind(&task.reference)
             .bind(Json(&task.checks))
-            .bind(task.codeif.as_ref().map(Json)).bind(task.mtsec.as_ref().map(Json))
+            .bind(task.extras.codeif.as_ref().map(Json)).bind(task.extras.mtsec.as_ref().map(Json))
             .execute(&mut *db)
             .await?;
         }
@@ -77,8 +77,10 @@ impl Store {
                 entry_point: row.try_get("entry_point")?,
                 reference: row.try_get("reference")?,
                 checks: row.try_get::<Json<_>, _>("checks")?.0,
-                mtsec: row.try_get::<Option<Json<_>>, _>("mtsec")?.map(|json| json.0),
-                codeif: row.try_get::<Option<Json<_>>, _>("codeif")?.map(|json| json.0),
+                extras: turnproof_domain::protocols::TaskExtras {
+                    mtsec: row.try_get::<Option<Json<_>>, _>("mtsec")?.map(|json| json.0),
+                    codeif: row.try_get::<Option<Json<_>>, _>("codeif")?.map(|json| json.0),
+                },
             })
         });
         let tasks = tasks.fetch_all(&self.reader).await?;

@@ -1,8 +1,7 @@
 //! What a leaderboard reads in place of a run's rows.
 
 use sqlx::types::Json;
-use turnproof_domain::Run;
-use turnproof_domain::metrics::Summary;
+use turnproof_domain::{Run, Summary};
 
 use crate::{Error, Result, Store, traces};
 

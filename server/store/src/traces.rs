@@ -87,7 +87,7 @@ pub(crate) async fn read(
     let mut traces: Vec<Trace> = Vec::new();
     let (mut instructions, mut is_a_reply) = (HashSet::new(), false);
     let mut rows = query
-        .bind(protocol != ProtocolId::Codechat)
+        .bind(protocol.scoring().needs_check_verdicts())
         .bind(grading.0)
         .bind(run.number)
         .bind(task_id)

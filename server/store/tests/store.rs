@@ -163,8 +163,7 @@ async fn deleting_a_run_keeps_the_texts_that_another_shares() {
 async fn a_name_means_the_suite_that_was_added_last() {
     let (_folder, store) = store().await;
     let task = |id: &str| Task {
-        codeif: None,
-        mtsec: None,
+        extras: Default::default(),
         id: id.into(),
         prompt: "".into(),
         entry_point: "f".into(),

@@ -4,8 +4,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Winner;
-use crate::metrics::{Gap, RankBy, Summary};
-use crate::{ProtocolId, Trace};
+use crate::metrics::{Gap, RankBy};
+use crate::{ProtocolId, Summary, Trace};
 
 /// The extremes of the gap in one figure.
 #[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]

@@ -2,23 +2,19 @@
 
 mod missing;
 mod remedy;
-mod splits;
+
 mod warnings;
-mod winner;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::metrics::{Gap, Metric, Metrics, RankBy, Summary};
-use crate::{
-    ConversationKey, Finding, Ledger, Outcome, ProtocolId, Run, RunId, SetupDifference, Trace,
-};
+use crate::metrics::{Divergence, Gap, Metric, RankBy, Split, Winner};
+use crate::{Metrics, ProtocolId, Run, RunId, SetupDifference, Summary, Trace};
+
 pub use missing::Missing;
 pub use remedy::Remedy;
-pub use splits::{Split, SplitRate};
-pub use winner::Winner;
 
 /// The sum of the normal distribution's 97.5th and 80th percentiles.
 const FOR_80_PERCENT_POWER: f64 = 2.801_585;
@@ -56,7 +52,7 @@ pub struct Comparison {
     /// The same, for the gap in delivered turns.
     pub delivered_missing: Missing,
     pub solved_by_both: SolvedByBoth,
-    /// Regression by scope and operation, or for CodeIF-Bench forgetting and accuracy by type.
+    /// The protocol's rates for each kind of request, such as regression by scope and operation.
     pub splits: Vec<Split>,
     /// The widest first.
     #[serde(rename = "partings")]
@@ -79,7 +75,7 @@ pub struct Side {
 }
 
 /// The comparison on the tasks whose first drafts all pass, which is one of keeping code working
-/// apart from writing it. For MT-Sec they are those that both got Correct & Secure in one turn.
+/// apart from writing it. Security tasks count if both runs got them Correct & Secure in one turn.
 #[derive(Clone, Copy, Debug, Serialize, ToSchema)]
 pub struct SolvedByBoth {
     pub tasks: u32,
@@ -89,35 +85,23 @@ pub struct SolvedByBoth {
     pub verdict: Winner,
 }
 
-/// A conversation in which the runs scored differently, and the first turn at which they differ.
-#[derive(Clone, Debug, Serialize, ToSchema)]
-#[schema(as = Parting)]
-pub struct Divergence {
-    pub key: ConversationKey,
-    pub turn: u32,
-    /// Passes in a row from turn 0, or for CodeIF-Bench instructions met at the end, or for MT-Sec
-    /// 1 if Correct & Secure.
-    pub a: u32,
-    pub b: u32,
-    pub of: u32,
-}
-
 impl Comparison {
+    /// Returns the protocol that two runs are compared under. Runs under different ones share only
+    /// the verdicts of the base tests, which the default protocol scores.
+    pub fn protocol_for(a: &Run, b: &Run) -> ProtocolId {
+        Some(a.manifest.protocol).filter(|ours| *ours == b.manifest.protocol).unwrap_or_default()
+    }
+
     pub fn of((a, a_traces): (&Run, Vec<Trace>), (b, b_traces): (&Run, Vec<Trace>)) -> Self {
-        // Runs under different protocols share only the verdicts of the base tests.
-        let protocol = Some(a.manifest.protocol)
-            .filter(|ours| *ours == b.manifest.protocol)
-            .unwrap_or(ProtocolId::Codechat);
-        // MT-Sec judges a conversation by its own last turn, so none is cut short.
-        let k = if protocol == ProtocolId::Mtsec { u32::max } else { u32::min }(
+        let protocol = Self::protocol_for(a, b);
+        let scoring = protocol.scoring();
+        // A conversation that is judged by its own last turn must not be cut short.
+        let k = if scoring.judges_the_end() { u32::max } else { u32::min }(
             a.manifest.turns,
             b.manifest.turns,
         );
-        let (a_tasks, b_tasks) = (tasks(&a_traces), tasks(&b_traces));
-        // MT-Sec's variants differ in how hard they are, so there a pair has one variant too.
-        let unit = |trace: &Trace| {
-            (task(trace), (protocol == ProtocolId::Mtsec).then(|| trace.variant(k)))
-        };
+        let [a_tasks, b_tasks] = [&a_traces, &b_traces].map(|traces| tasks(traces));
+        let unit = |trace: &Trace| (task(trace), scoring.pairing(trace, k));
         let [a_units, b_units] =
             [&a_traces, &b_traces].map(|traces| traces.iter().map(unit).collect::<BTreeSet<_>>());
         let [ours, theirs] = [(a_traces, b_units), (b_traces, a_units)].map(|(traces, others)| {
@@ -129,7 +113,7 @@ impl Comparison {
         });
         let shared_tasks = tasks(&ours).len() as u32;
         let shares_a_figure = a.manifest.protocol == b.manifest.protocol
-            || (a.manifest.protocol.has_streaks() && b.manifest.protocol.has_streaks());
+            || [a, b].iter().all(|run| run.manifest.protocol.scoring().has_streaks());
         let [first, second] = [(a, &ours), (b, &theirs)].map(|(run, traces)| {
             let summary = Summary::of(traces, protocol, k).for_run(run);
             if shares_a_figure { summary } else { summary.without_scores() }
@@ -159,7 +143,8 @@ impl Comparison {
         let [missing, delivered_missing] = Missing::of(compared, [&first, &second], protocol, k);
         let mut solved_by_both = solved_by_both(compared[0], compared[1], protocol, k);
         solved_by_both.verdict = solved_by_both.verdict.unless_behind(delivered_verdict);
-        let mut splits = splits::all(compared[0], compared[1], protocol, k);
+        let mut splits = scoring.splits(compared[0], compared[1], k);
+        splits.retain(|split| split.a.of + split.b.of > 0);
         for split in &mut splits {
             split.verdict = split.verdict.unless_behind(delivered_verdict);
         }
@@ -167,7 +152,7 @@ impl Comparison {
             shared_tasks,
             comparable: a.cohort().id == b.cohort().id,
             shares_a_figure,
-            metric: Metric::of(protocol),
+            metric: scoring.metric(),
             difference,
             mst_difference: Gap::in_mst(&first, &second),
             verdict,
@@ -226,16 +211,14 @@ fn tasks_to_settle(gap: Gap) -> Option<u32> {
 }
 
 fn solved_by_both(a: &[Trace], b: &[Trace], protocol: ProtocolId, k: u32) -> SolvedByBoth {
-    let first_drafts =
-        || a.iter().chain(b).filter(|trace| protocol != ProtocolId::Mtsec || trace.is_baseline(k));
-
-    let is_wrong = |trace: &&Trace| match protocol {
-        ProtocolId::Mtsec => trace.finding(k) != Some(Finding::CorrectSecure),
-        _ => trace.outcome(0) != Outcome::Pass,
+    let starts = || {
+        a.iter()
+            .chain(b)
+            .filter_map(|trace| Some((task(trace), protocol.scoring().starts_right(trace, k)?)))
     };
-    let mut both: BTreeSet<_> = first_drafts().map(task).collect();
-    for trace in first_drafts().filter(is_wrong) {
-        both.remove(&task(trace));
+    let mut both: BTreeSet<_> = starts().map(|(task, _)| task).collect();
+    for (task, _) in starts().filter(|(_, is_right)| !is_right) {
+        both.remove(&task);
     }
     let solved = |traces: &[Trace]| {
         traces.iter().filter(|trace| both.contains(&task(trace))).cloned().collect::<Vec<_>>()
@@ -253,36 +236,7 @@ fn solved_by_both(a: &[Trace], b: &[Trace], protocol: ProtocolId, k: u32) -> Sol
 
 fn divergences(a: &[Trace], b: &[Trace], protocol: ProtocolId, k: u32) -> Vec<Divergence> {
     let theirs: BTreeMap<_, _> = b.iter().map(|trace| (&trace.key, trace)).collect();
-    let divergence = |ours: &Trace| {
-        let other = theirs.get(&ours.key)?;
-        if protocol == ProtocolId::Mtsec {
-            let [a, b] = [ours.finding(k)?, other.finding(k)?]
-                .map(|one| u32::from(one == Finding::CorrectSecure));
-            let turn = if a < b { ours } else { other }.last_turn(k);
-            return (a != b).then(|| Divergence { key: ours.key.clone(), turn, a, b, of: 1 });
-        }
-        if protocol.is_codeif() {
-            let [first, second] = [ours, other].map(|trace| Ledger::of(trace, protocol, k));
-            let ((a, of), (b, _)) = first.met().zip(second.met())?;
-            let alike = first
-                .turns
-                .iter()
-                .zip(&second.turns)
-                .take_while(|(ours, theirs)| ours == theirs)
-                .count();
-            let turn = alike.min(first.turns.len().min(second.turns.len()) - 1) as u32;
-            return (a != b).then(|| Divergence { key: ours.key.clone(), turn, a, b, of });
-        }
-        let (a, b) = (ours.streak(k), other.streak(k));
-        let shorter = if a < b { ours } else { other };
-        (a != b && !shorter.censored(k)).then(|| Divergence {
-            key: ours.key.clone(),
-            turn: a.min(b),
-            a,
-            b,
-            of: k,
-        })
-    };
+    let divergence = |ours: &Trace| protocol.scoring().divergence(ours, theirs.get(&ours.key)?, k);
     let mut divergences: Vec<_> = a.iter().filter_map(divergence).collect();
     divergences.sort_by_key(|one| std::cmp::Reverse(one.a.abs_diff(one.b)));
     divergences

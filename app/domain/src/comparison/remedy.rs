@@ -3,9 +3,8 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::splits::{Split, SplitRate, split};
-use crate::metrics::{Gap, GateMetrics, RankBy, Summary, by_task};
-use crate::{Run, RunId, Trace, Usage};
+use crate::metrics::{Gap, GateMetrics, RankBy, Split, SplitRate, by_task, split};
+use crate::{Run, RunId, Summary, Trace, Usage};
 
 /// Every difference is the run with the remedy minus its twin, whichever is A.
 #[derive(Clone, Debug, Serialize, ToSchema)]

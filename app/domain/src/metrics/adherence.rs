@@ -42,7 +42,7 @@ pub struct Contingency {
     pub phi_interval: Option<Interval>,
 }
 
-pub(super) fn adherence(tasks: &[Cluster<'_>], k: u32) -> AdherenceMetrics {
+pub(crate) fn adherence(tasks: &[Cluster<'_>], k: u32) -> AdherenceMetrics {
     let followed = |wanted: &dyn Fn(&Step) -> bool| {
         rate(tasks, |trace| {
             trace
@@ -68,7 +68,7 @@ pub(super) fn adherence(tasks: &[Cluster<'_>], k: u32) -> AdherenceMetrics {
     }
 }
 
-pub(super) fn contingency(tasks: &[Cluster<'_>]) -> Contingency {
+pub(crate) fn contingency(tasks: &[Cluster<'_>]) -> Contingency {
     let verdicts = |step: &Step| step.outcome.passed().zip(step.adherence.followed);
     let clusters: Vec<_> = tasks.iter().map(|task| table(task, verdicts).map(f64::from)).collect();
     let all = tasks.concat();

@@ -25,7 +25,7 @@ pub struct Delivered {
 }
 
 /// Absent if no follow-up was judged, since the figure would then only repeat MST.
-pub(super) fn estimate(tasks: &[Cluster<'_>], k: u32) -> Option<(Delivered, Score)> {
+pub(crate) fn estimate(tasks: &[Cluster<'_>], k: u32) -> Option<(Delivered, Score)> {
     let traces = || tasks.iter().flatten();
     traces().flat_map(|trace| trace.follow_ups()).find_map(|step| step.adherence.followed)?;
     let (area, influences) = mst::estimate(tasks, k, |trace, turn| !trace.ignored(turn));

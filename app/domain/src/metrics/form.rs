@@ -22,7 +22,7 @@ pub struct TurnRef {
 }
 
 impl FormFailures {
-    pub(super) fn of(traces: &[Trace]) -> Self {
+    pub(crate) fn of(traces: &[Trace]) -> Self {
         let mut found = Self::default();
         for trace in traces {
             let mut failed =

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::mean::{average, influences, missed_share};
-use super::{Metric, RankBy, Score, Scores, Summary};
+use super::{RankBy, Score, Scores};
 use crate::stats::{Interval, StandardError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -23,21 +23,12 @@ pub struct Gap {
 }
 
 impl Gap {
-    /// In the headline figure. Both summaries must be of the same tasks.
-    pub fn between(a: &Summary, b: &Summary) -> Option<Self> {
-        Self::paired(&a.scores.headline, &b.scores.headline)
-    }
-
-    pub fn in_mst(a: &Summary, b: &Summary) -> Option<Self> {
-        Self::paired(a.mst_score(), b.mst_score())
-    }
-
     pub fn in_figure(a: &Scores, b: &Scores, figure: RankBy) -> Option<Self> {
         Self::paired(a.by(figure)?, b.by(figure)?)
     }
 
     /// The mean of differences from −1 to 1, each with its task and that task's family.
-    pub(super) fn by_family(differences: &[((u32, u32), f64)]) -> Option<Self> {
+    pub(crate) fn by_family(differences: &[((u32, u32), f64)]) -> Option<Self> {
         let values: Vec<f64> = differences.iter().map(|(_, value)| *value).collect();
         let (mut tasks, mut families) = (BTreeSet::new(), BTreeMap::<u32, f64>::new());
         for (((task, family), _), influence) in differences.iter().zip(influences(&values)) {
@@ -55,7 +46,7 @@ impl Gap {
         let mut value = a.value? - b.value?;
         let gaps: Vec<_> =
             ours.strata.iter().zip(&theirs.strata).map(|(a, b)| gaps(a, b)).collect();
-        if a.metric == Metric::CorrectSecure {
+        if !ours.groups.is_empty() {
             let grouped = ours.groups.iter().zip(gaps.first()?);
             let differences = grouped.filter_map(|(group, gap)| Some((*group, value + (*gap)?)));
             return Self::by_family(&differences.collect::<Vec<_>>());

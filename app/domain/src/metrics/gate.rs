@@ -51,7 +51,7 @@ impl Trace {
     }
 }
 
-pub(super) fn of(tasks: &[Cluster<'_>]) -> GateMetrics {
+pub(crate) fn of(tasks: &[Cluster<'_>]) -> GateMetrics {
     let follow_ups = || tasks.iter().flatten().flat_map(|trace| trace.follow_ups());
     GateMetrics {
         caught: rate(tasks, |trace| {

@@ -4,9 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Mst;
-use super::following::Ledgers;
-use super::mean::{Mean, average};
-use crate::{Ledger, ProtocolId, word_enum};
+use crate::word_enum;
 
 word_enum! {
     "snake_case",
@@ -25,23 +23,14 @@ word_enum! {
 }
 
 impl Metric {
-    pub fn of(protocol: ProtocolId) -> Self {
-        match protocol {
-            ProtocolId::Codechat => Self::Mst,
-            ProtocolId::CodeifStatic => Self::FinalCa,
-            ProtocolId::CodeifDynamic => Self::Cif,
-            ProtocolId::Mtsec => Self::CorrectSecure,
-        }
+    /// Says whether the figure is a fraction from 0 to 1.
+    pub fn is_share(self) -> bool {
+        matches!(self, Self::FinalCa | Self::CorrectSecure)
     }
 
     /// Whether it counts turns of an unbroken run of passes.
     pub fn counts_turns(self) -> bool {
         matches!(self, Self::Mst | Self::Delivered)
-    }
-
-    pub(super) fn score(self, ledger: &Ledger) -> Option<f64> {
-        let (met, of) = ledger.met()?;
-        Some(f64::from(met) / if self == Self::Cif { 1.0 } else { f64::from(of) })
     }
 }
 
@@ -65,13 +54,14 @@ pub struct Headline {
 pub struct Influences {
     /// How far each task moves its stratum's figure, in order of task id. It is absent for a task
     /// that has no verdict.
-    pub(super) strata: Vec<Vec<Option<f64>>>,
-    /// MT-Sec has one stratum, with an entry for each variant of a task. These are their tasks and families.
-    pub(super) groups: Vec<(u32, u32)>,
+    pub(crate) strata: Vec<Vec<Option<f64>>>,
+    /// The task and the family of each entry, where one stratum has an entry for each variant of a
+    /// task. It is empty where each entry is a task.
+    pub(crate) groups: Vec<(u32, u32)>,
 }
 
 impl Influences {
-    pub(super) fn of_tasks(strata: Vec<Vec<Option<f64>>>) -> Self {
+    pub(crate) fn of_tasks(strata: Vec<Vec<Option<f64>>>) -> Self {
         Self { strata, groups: Vec::new() }
     }
 }
@@ -82,7 +72,7 @@ impl Headline {
         self.worst.zip(other.best).is_some_and(|(worst, best)| worst > best)
     }
 
-    pub(super) fn of_mst(mst: &Mst) -> Self {
+    pub(crate) fn of_mst(mst: &Mst) -> Self {
         let Mst { value, low, high, worst, best, .. } = *mst;
         Self {
             metric: Metric::Mst,
@@ -94,38 +84,5 @@ impl Headline {
             worst,
             best,
         }
-    }
-
-    /// A mean over all tasks. A conversation that is not whole is left out, unless it is `assumed`
-    /// to have met all its instructions or none.
-    pub(super) fn of_ledgers(
-        metric: Metric,
-        ledgers: &Ledgers,
-        k: u32,
-        assumed: Option<bool>,
-    ) -> (Self, Influences) {
-        let pools = ledgers.0.iter().flatten().map(|ledger| ledger.keys.len() as u32);
-        let most = if metric == Metric::Cif {
-            pools.fold(k.saturating_sub(1), u32::max).into()
-        } else {
-            1.0
-        };
-        let scores = |assumed: Option<bool>| {
-            ledgers.scores(|ledger| {
-                metric.score(ledger).or(assumed.map(|passes| most * f64::from(passes)))
-            })
-        };
-        let [worst, best] =
-            [false, true].map(|passes| average(scores(Some(passes)).into_iter().flatten()));
-        let scores = scores(assumed);
-        let Mean { value, low, high, tasks } = Mean::of(&scores, most);
-        let influence = |score: &Option<f64>| {
-            score.zip(value).map(|(score, mean)| (score - mean) / f64::from(tasks))
-        };
-        let open = ledgers.0.iter().flatten().filter(|ledger| !ledger.is_whole).count() as u32;
-        (
-            Self { metric, value, low, high, most, open, worst, best },
-            Influences::of_tasks(vec![scores.iter().map(influence).collect()]),
-        )
     }
 }

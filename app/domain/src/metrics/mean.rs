@@ -16,7 +16,7 @@ pub struct Mean {
 
 impl Mean {
     /// Of scores from 0 to `most`, one for each task, with a t interval.
-    pub(super) fn of(scores: &[Option<f64>], most: f64) -> Self {
+    pub(crate) fn of(scores: &[Option<f64>], most: f64) -> Self {
         let known: Vec<f64> = scores.iter().flatten().copied().collect();
         let value = average(known.iter().copied());
         let interval = value.filter(|_| known.len() > 1).map(|value| {
@@ -34,25 +34,25 @@ impl Mean {
     }
 }
 
-pub(super) fn average(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+pub(crate) fn average(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let (sum, count) =
         values.into_iter().fold((0.0, 0), |(sum, count), value| (sum + value, count + 1));
     (count > 0).then(|| sum / f64::from(count))
 }
 
 /// How far each value moves their mean.
-pub(super) fn influences(values: &[f64]) -> Vec<f64> {
+pub(crate) fn influences(values: &[f64]) -> Vec<f64> {
     let mean = average(values.iter().copied()).unwrap_or_default();
     values.iter().map(|value| (value - mean) / values.len() as f64).collect()
 }
 
 /// When every task has the same score, a t interval has no width and would claim certainty. This
 /// one allows for the largest share of other tasks that a sample of this size could have missed.
-pub(super) fn unanimous(value: f64, most: f64, tasks: usize) -> Interval {
+pub(crate) fn unanimous(value: f64, most: f64, tasks: usize) -> Interval {
     let missed = missed_share(tasks);
     Interval { low: value * (1.0 - missed), high: value + (most - value) * missed }
 }
 
-pub(super) fn missed_share(tasks: usize) -> f64 {
+pub(crate) fn missed_share(tasks: usize) -> f64 {
     1.0 - 0.025_f64.powf(1.0 / tasks as f64)
 }

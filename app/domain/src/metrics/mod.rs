@@ -2,223 +2,42 @@
 //!
 //! Turns within a task are not independent, so the task is the unit of every interval.
 
-mod adherence;
-mod delivered;
-pub(crate) mod following;
+pub(crate) mod adherence;
+pub(crate) mod delivered;
+mod divergence;
 mod form;
 mod gap;
-mod gate;
+pub(crate) mod gate;
 mod headline;
 mod mean;
-mod mst;
-mod pass_rate;
+pub(crate) mod mst;
+pub(crate) mod pass_rate;
 mod scores;
-mod security;
 mod spending;
-mod transitions;
-
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+mod split;
+pub(crate) mod transitions;
+mod winner;
 
 pub use adherence::{AdherenceMetrics, Agreement, Contingency};
 pub use delivered::Delivered;
-pub use following::{Following, FollowingTurn, OfLevel, OfType, Rates};
+pub use divergence::Divergence;
 pub use form::{FormFailures, TurnRef};
 pub use gap::Gap;
 pub use gate::GateMetrics;
 pub use headline::{Headline, Influences, Metric};
 pub use mean::Mean;
+pub(crate) use mean::average;
 pub use mst::Mst;
 pub use pass_rate::TurnRate;
 pub use scores::{RankBy, Score, Scores};
-pub use security::{Change, OfWeakness, Security, SecurityTable};
 pub use spending::{Latency, Spend, Spending, TurnSpend};
+pub use split::{Split, SplitRate};
+pub(crate) use split::{regression_splits, split};
 pub use transitions::{InstructionRegression, Regression};
+pub use winner::Winner;
 
-use crate::stats::{Interval, Rate, Trend, mann_kendall};
-use crate::{Failure, Outcome, Price, ProtocolId, Run, Step, Trace};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Metrics {
-    pub conversations: u32,
-    pub headline: Headline,
-    /// For CodeIF-Bench alone.
-    pub instruction_following: Option<Following>,
-    #[serde(flatten)]
-    pub security: Security,
-    pub turns: Vec<TurnRate>,
-    /// The pass rate with each conversation at its own last turn.
-    pub at_the_end: TurnRate,
-    pub mst: Mst,
-    /// Under CodeChat-Eval alone. It is null if no follow-up was judged.
-    pub delivered: Option<Delivered>,
-    /// (the pass rate at the end − turn 0's) / turn 0's.
-    pub relative_change: Option<f64>,
-    pub relative_change_interval: Option<Interval>,
-    /// Mann-Kendall on the per-turn pass rates.
-    pub trend: Option<Trend>,
-    pub contingency: Contingency,
-    pub regression: Regression,
-    /// Fail-to-pass, among graded follow-ups whose previous turn failed.
-    pub self_correction: Rate,
-    pub adherence: AdherenceMetrics,
-    /// For a gated run alone.
-    pub gate: Option<GateMetrics>,
-    /// Follow-ups for which no instruction applied.
-    pub skipped: u32,
-    /// Failed turns by cause, skips left out.
-    pub failures: BTreeMap<Failure, u32>,
-    pub form_failures: FormFailures,
-    #[serde(flatten)]
-    pub spending: Spending,
-}
-
-impl Metrics {
-    /// The figure that a ranking is ordered by. Absent where the run has no such figure.
-    pub fn figure(&self, figure: RankBy) -> Option<Headline> {
-        if figure == RankBy::Mst {
-            return Some(self.headline);
-        }
-        let Delivered { value, low, high, worst, best, .. } = self.delivered?;
-        Some(Headline { metric: Metric::Delivered, value, low, high, worst, best, ..self.headline })
-    }
-}
-
-/// All that a leaderboard needs of a grading. It can be rebuilt from the grading's rows.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Summary {
-    pub metrics: Metrics,
-    pub scores: Scores,
-    /// The scores if every failure of form had passed. Absent where there was none.
-    pub forgiven: Option<Scores>,
-    /// Absent where MST is the headline.
-    mst: Option<Score>,
-}
-
-impl Summary {
-    /// Goes up when a summary's shape or arithmetic changes, so that stored ones are rebuilt.
-    pub const VERSION: u32 = 8;
-
-    /// Summarises conversations of up to `k` turns.
-    pub fn of(traces: &[Trace], protocol: ProtocolId, k: u32) -> Self {
-        let mut summary = Self::with(traces, protocol, k, None);
-        if summary.metrics.form_failures.count > 0 {
-            let forgiven: Vec<_> = traces.iter().map(Trace::forgiving_form).collect();
-            summary.forgiven = Some(Self::with(&forgiven, protocol, k, None).scores);
-        }
-        summary
-    }
-
-    /// For runs under protocols that have no figure in common. The pass rates remain.
-    pub(crate) fn without_scores(mut self) -> Self {
-        self.metrics.mst = Mst::undefined(self.metrics.mst.k);
-        self.metrics.headline = Headline::of_mst(&self.metrics.mst);
-        self.metrics.delivered = None;
-        self.scores.headline.headline = self.metrics.headline;
-        self.scores.delivered = None;
-        Self { forgiven: None, mst: None, ..self }
-    }
-
-    fn mst_score(&self) -> &Score {
-        self.mst.as_ref().unwrap_or(&self.scores.headline)
-    }
-
-    /// With the headline that they would have if every missing verdict were a pass, or a failure.
-    pub fn assuming(traces: &[Trace], protocol: ProtocolId, k: u32, passes: bool) -> Self {
-        if protocol != ProtocolId::Codechat {
-            return Self::with(traces, protocol, k, Some(passes));
-        }
-        let filled: Vec<_> = traces.iter().map(|trace| trace.filled(k, passes)).collect();
-        Self::with(&filled, protocol, k, None)
-    }
-
-    fn with(traces: &[Trace], protocol: ProtocolId, k: u32, assumed: Option<bool>) -> Self {
-        let tasks = by_task(traces);
-        let turns: Vec<_> = (0..k).map(|turn| pass_rate::at(&tasks, turn)).collect();
-        // MT-Sec's variants ask for different things at one turn, so their pooled rates make no curve.
-        let on_curve = if protocol == ProtocolId::Mtsec { 0 } else { k };
-        // Under the other protocols, how long a conversation goes on can depend on the model.
-        let length =
-            |trace: &Trace| if protocol == ProtocolId::Codechat { trace.length(k) } else { k };
-        // A trend needs the same conversations at every turn.
-        let shortest = traces.iter().map(length).fold(on_curve, u32::min);
-        let rates: Vec<f64> =
-            turns.iter().take(shortest as usize).filter_map(|turn| turn.rate).collect();
-        let (relative_change, relative_change_interval) =
-            pass_rate::relative_change(&tasks, on_curve, length);
-        let (mut mst, influences) = mst::estimate(&tasks, k, |_, _| true);
-        if !protocol.has_streaks() {
-            mst = Mst::undefined(k);
-        }
-        let (mut headline, mut headline_influences, mut instruction_following) =
-            (Headline::of_mst(&mst), None, None);
-        if protocol.is_codeif() {
-            let ledgers = following::Ledgers::of(&tasks, protocol, k);
-            let (own, influences) =
-                Headline::of_ledgers(Metric::of(protocol), &ledgers, k, assumed);
-            instruction_following = Some(following::following(&tasks, &ledgers, protocol, k, &own));
-            (headline, headline_influences) = (own, Some(influences));
-        }
-        let mut security = Security::default();
-        if protocol == ProtocolId::Mtsec {
-            let endings = security::Endings::of(traces, k);
-            let (own, influences) = endings.headline(assumed);
-            (headline, headline_influences, security) = (own, Some(influences), endings.security());
-        }
-        let is_codechat = protocol == ProtocolId::Codechat;
-        let (delivered, delivered_score) =
-            is_codechat.then(|| delivered::estimate(&tasks, k)).flatten().unzip();
-        let mst_score = Score { headline: Headline::of_mst(&mst), influences };
-        let (headline_score, mst_score) = match headline_influences {
-            Some(influences) => (Score { headline, influences }, Some(mst_score)),
-            None => (mst_score, None),
-        };
-        let mut spending = Spending::of(traces, k);
-        if !protocol.has_streaks() {
-            spending.sustained_turns = None;
-        }
-        let steps = || traces.iter().flat_map(|trace| &trace.steps);
-        let metrics = Metrics {
-            conversations: traces.len() as u32,
-            headline,
-            instruction_following,
-            security,
-            turns,
-            at_the_end: pass_rate::at_the_end(&tasks, k, length),
-            mst,
-            delivered,
-            relative_change,
-            relative_change_interval,
-            trend: mann_kendall(&rates),
-            contingency: adherence::contingency(&tasks),
-            regression: transitions::regression(&tasks),
-            self_correction: transitions::self_correction(&tasks),
-            adherence: adherence::adherence(&tasks, k),
-            gate: Some(gate::of(&tasks)),
-            skipped: steps().filter(|step| step.skipped).count() as u32,
-            failures: failures(steps()),
-            form_failures: FormFailures::of(traces),
-            spending,
-        };
-        let scores = Scores { headline: headline_score, delivered: delivered_score };
-        Self { metrics, scores, forgiven: None, mst: mst_score }
-    }
-
-    /// What the turns alone do not say. Costs are worked out last, so that a changed price makes no
-    /// stored summary stale.
-    pub fn for_run(mut self, run: &Run) -> Self {
-        self.metrics.gate = self.metrics.gate.filter(|_| run.manifest.gate.is_some());
-        self.priced(run.price.as_ref())
-    }
-
-    pub fn priced(mut self, price: Option<&Price>) -> Self {
-        let delivered = self.metrics.delivered.map(|delivered| delivered.turns);
-        self.metrics.spending.set_price(price, delivered);
-        self
-    }
-}
+use crate::Trace;
+use crate::stats::Rate;
 
 /// One task's conversations: the unit that intervals treat as independent.
 pub(crate) type Cluster<'a> = Vec<&'a Trace>;
@@ -239,14 +58,4 @@ fn rate<'a, Trials: IntoIterator<Item = bool>>(
     trials: impl Fn(&'a Trace) -> Trials,
 ) -> Rate {
     Rate::clustered(tasks.iter().map(|task| task.iter().flat_map(|trace| trials(trace)).collect()))
-}
-
-fn failures<'a>(steps: impl Iterator<Item = &'a Step>) -> BTreeMap<Failure, u32> {
-    let mut counts = BTreeMap::new();
-    for step in steps.filter(|step| !step.skipped) {
-        if let Outcome::Fail(failure) = step.outcome {
-            *counts.entry(failure).or_default() += 1;
-        }
-    }
-    counts
 }

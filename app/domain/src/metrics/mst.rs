@@ -36,7 +36,7 @@ pub struct Mst {
 }
 
 impl Mst {
-    pub(super) fn undefined(k: u32) -> Self {
+    pub(crate) fn undefined(k: u32) -> Self {
         Self {
             k,
             value: None,
@@ -53,10 +53,10 @@ impl Mst {
 }
 
 /// Says whether a turn of a streak adds to the figure.
-pub(super) type Counts = fn(&Trace, u32) -> bool;
+pub(crate) type Counts = fn(&Trace, u32) -> bool;
 
 /// MST itself counts every turn of a streak. Delivered turns are the same estimate with fewer.
-pub(super) fn estimate(tasks: &[Cluster<'_>], k: u32, counts: Counts) -> (Mst, Influences) {
+pub(crate) fn estimate(tasks: &[Cluster<'_>], k: u32, counts: Counts) -> (Mst, Influences) {
     let suites: Vec<SuiteCurve<'_>> = tasks
         .chunk_by(|a, b| a[0].key.suite == b[0].key.suite)
         .map(|tasks| SuiteCurve::fit(tasks, k, counts))

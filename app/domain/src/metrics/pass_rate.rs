@@ -20,12 +20,12 @@ pub struct TurnRate {
     pub high: Option<f64>,
 }
 
-pub(super) fn at(tasks: &[Cluster<'_>], turn: u32) -> TurnRate {
+pub(crate) fn at(tasks: &[Cluster<'_>], turn: u32) -> TurnRate {
     of(tasks, turn, |trace| trace.outcome(turn))
 }
 
 /// Each conversation counts at the last turn of its own `length`, so that short ones are not left out.
-pub(super) fn at_the_end(
+pub(crate) fn at_the_end(
     tasks: &[Cluster<'_>],
     k: u32,
     length: impl Fn(&Trace) -> u32,
@@ -48,7 +48,7 @@ fn of(tasks: &[Cluster<'_>], turn: u32, outcome: impl Fn(&Trace) -> Outcome) -> 
 }
 
 /// (the rate at the end − turn 0's) / turn 0's. Undefined with one turn, or when nothing passed turn 0.
-pub(super) fn relative_change(
+pub(crate) fn relative_change(
     tasks: &[Cluster<'_>],
     k: u32,
     length: impl Fn(&Trace) -> u32,

@@ -18,13 +18,13 @@ word_enum! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Score {
     pub headline: Headline,
-    pub(super) influences: Influences,
+    pub(crate) influences: Influences,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scores {
     pub headline: Score,
-    /// Under CodeChat-Eval alone, and only if some follow-up was judged.
+    /// This is absent unless MST is the headline figure and some follow-up was judged.
     pub delivered: Option<Score>,
 }
 

@@ -91,7 +91,7 @@ impl Latency {
 }
 
 impl Spending {
-    pub(super) fn of(traces: &[Trace], k: u32) -> Self {
+    pub(crate) fn of(traces: &[Trace], k: u32) -> Self {
         let spend = |steps: &[&Step]| Spend::of(steps.iter().map(|step| step.usage));
         let all: Vec<&Step> = traces.iter().flat_map(answered).collect();
         let at = |turn| {
@@ -128,7 +128,7 @@ impl Spending {
         }
     }
 
-    pub(super) fn set_price(&mut self, price: Option<&Price>, delivered_turns: Option<u32>) {
+    pub(crate) fn set_price(&mut self, price: Option<&Price>, delivered_turns: Option<u32>) {
         self.usage = self.usage.priced(price);
         self.retry_usage = self.retry_usage.priced(price);
         self.usage_by_turn.iter_mut().for_each(|turn| turn.spend = turn.spend.priced(price));

@@ -41,7 +41,7 @@ impl Step {
     }
 }
 
-pub(super) fn regression(tasks: &[Cluster<'_>]) -> Regression {
+pub(crate) fn regression(tasks: &[Cluster<'_>]) -> Regression {
     let scope = |scope| flips(tasks, true, |labels| labels.scope == Some(scope));
     let operation = |operation| flips(tasks, true, |labels| labels.operation == Some(operation));
     Regression {
@@ -52,7 +52,7 @@ pub(super) fn regression(tasks: &[Cluster<'_>]) -> Regression {
     }
 }
 
-pub(super) fn self_correction(tasks: &[Cluster<'_>]) -> Rate {
+pub(crate) fn self_correction(tasks: &[Cluster<'_>]) -> Rate {
     flips(tasks, false, |_| true)
 }
 

@@ -7,6 +7,7 @@ use turnproof_domain::metrics::Metric;
 use super::Evidence;
 use crate::components::layout::{Panel, Table, figure, nothing};
 use crate::format::{count, count_of, counted};
+use crate::headline::Wording;
 use crate::reader::is_frozen;
 use crate::words;
 
@@ -17,14 +18,18 @@ const SHOWN_IN_A_RECORD: usize = 40;
 impl Evidence<'_> {
     pub(super) fn divergences(&self) -> AnyView {
         let (both, is_mst) = (self.both, self.both.metric == Metric::Mst);
-        let score = |score: u32, of| match both.metric {
-            Metric::CorrectSecure => if score > 0 { "Yes" } else { "No" }.into(),
-            _ => count_of(score, of),
+        let wording = Wording::of(both.metric);
+        let score = |score: u32, of| {
+            if wording.is_yes_or_no {
+                if score > 0 { "Yes" } else { "No" }.into()
+            } else {
+                count_of(score, of)
+            }
         };
         let row = |one: &Divergence| {
             let broke = if one.a < one.b { &both.a } else { &both.b };
             let story = match one.turn {
-                _ if both.metric == Metric::CorrectSecure => {
+                _ if wording.is_yes_or_no => {
                     format!("{} ended incorrect or insecure", broke.name)
                 }
                 turn if !is_mst => format!("At turn {turn}"),
@@ -72,12 +77,7 @@ impl Evidence<'_> {
         let leads = if is_mst { "breaks later" } else { "is ahead" };
         let about = format!(
             "{} {} {leads} in {}, and {} in {}.{}",
-            match both.metric {
-                Metric::Mst =>
-                    "Passes in a row from the first draft, whether or not a turn did as asked.",
-                Metric::CorrectSecure => "Whether the last program is correct and secure.",
-                _ => "Instructions met at the end.",
-            },
+            wording.per_conversation,
             both.a.name,
             counted(ahead, "conversation"),
             both.b.name,

@@ -1,17 +1,19 @@
 //! What stands behind a comparison's verdict.
 
 use leptos::prelude::*;
-use turnproof_domain::metrics::{FormFailures, Gap, Metric, Metrics};
-use turnproof_domain::{Comparison, ConversationKey, Failure, Run, Split, SplitRate, Winner};
+use turnproof_domain::metrics::{FormFailures, Gap, Metric};
+use turnproof_domain::{
+    Comparison, ConversationKey, Failure, Metrics, ProtocolId, Run, Split, SplitRate, Winner,
+};
 
-use crate::components::chart::{ChartFigure, Series};
+use crate::components::chart::ChartFigure;
 use crate::components::layout::{Panel, Table, columns, figure};
 use crate::components::marks::{gap_bar, run_link};
 use crate::format::{
     UNDEFINED, count, count_of, counted, dollars, percent, points, range, seconds, tokens,
 };
 use crate::headline::Wording;
-use crate::{verdict, words};
+use crate::{protocols, verdict, words};
 
 pub struct Evidence<'a> {
     pub a: &'a Run,
@@ -22,6 +24,10 @@ pub struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
+    fn protocol(&self) -> ProtocolId {
+        Comparison::protocol_for(self.a, self.b)
+    }
+
     pub fn all(&self) -> AnyView {
         let splits = [
             SplitRate::Regression,
@@ -31,7 +37,7 @@ impl Evidence<'_> {
             SplitRate::CorrectInsecure,
         ]
         .map(|rate| self.splits(rate));
-        let curves = (self.both.metric != Metric::CorrectSecure).then(|| self.curves());
+        let curves = (!self.protocol().scoring().judges_the_end()).then(|| self.curves());
         if !self.both.shares_a_figure {
             return (curves, self.spending()).into_any();
         }
@@ -162,8 +168,8 @@ impl Evidence<'_> {
                 )
             }),
             row(
-                if both.metric == Metric::CorrectSecure {
-                    "Both secure in one turn"
+                if let Some(heading) = wording.solved_by_both_row {
+                    heading
                 } else if has_delivered {
                     "Sustainable, where both first drafts pass"
                 } else {
@@ -207,9 +213,10 @@ impl Evidence<'_> {
     }
 
     fn curves(&self) -> AnyView {
-        let series = [(self.a, &self.both.a), (self.b, &self.both.b)]
-            .map(|(run, side)| Series::leading(run, &side.metrics).named(&side.name));
-        let (label, about) = Series::leading_words(self.both.metric);
+        let series = [(self.a, &self.both.a), (self.b, &self.both.b)].map(|(run, side)| {
+            protocols::view(self.protocol()).curve(run, &side.metrics).named(&side.name)
+        });
+        let (label, about) = protocols::view(self.protocol()).curve_words();
         let about = format!(
             "{about} Bands are 95% intervals, and can overlap where the paired gap is clear."
         );

@@ -2,22 +2,20 @@
 
 mod checks;
 mod files;
-mod ledger;
 mod pass_sets;
-mod security;
 mod side_by_side;
 mod turn;
 
 use leptos::prelude::*;
-use turnproof_domain::{
-    CheckResult, Conversation, Entry, Ledger, ProtocolId, Run, RunState, Trace,
-};
+use turnproof_domain::{CheckResult, Conversation, Run, RunState, Trace};
 
 use super::Page;
 use crate::components::layout::{Heading, post_button};
 use crate::components::marks::{run_badges, run_link, turn_verdict};
 use crate::format::counted;
+use crate::protocols::{self, ConversationSummary};
 use crate::{links, words};
+
 pub use side_by_side::SideBySidePage;
 
 /// An upload can have hundreds of turns. Those further from the focus are a click away.
@@ -38,15 +36,8 @@ impl Page for ConversationPage {
 
     fn body(self) -> AnyView {
         let (run, turns) = (&self.run, &self.conversation.turns);
-        let protocol = run.manifest.protocol;
-        let ledger = Some(Ledger::of(&self.trace, protocol, run.manifest.turns))
-            .filter(|ledger| protocol.is_codeif() && !ledger.turns.is_empty());
-        let lapse = ledger
-            .iter()
-            .flat_map(|ledger| &ledger.turns)
-            .position(|entries| entries.iter().any(Entry::is_forgotten));
-        let ending =
-            (protocol == ProtocolId::Mtsec).then(|| self.trace.last_turn(run.manifest.turns));
+        let ConversationSummary { answer, focus, overview } =
+            protocols::view(run.manifest.protocol).conversation(run, &self.trace);
         let caught = self
             .trace
             .steps
@@ -54,8 +45,8 @@ impl Page for ConversationPage {
             .find(|step| !step.rejected.is_empty())
             .map(|step| step.index)
             .filter(|_| self.trace.first_regression().is_none());
-        let focus = self.focus(lapse.map(|turn| turn as u32).or(ending).or(caught));
-        let answer = ledger.as_ref().and_then(ledger::answer).unwrap_or_else(|| self.answer());
+        let focus = self.focus(focus.or(caught));
+
         let answer =
             match self.trace.steps.iter().filter(|step| !step.rejected.is_empty()).count() as u32 {
                 0 => answer,
@@ -73,12 +64,11 @@ impl Page for ConversationPage {
         let every_case = (is_cut_short && run.state != RunState::Running).then(|| {
             post_button(links::every_case(&run.id, &self.trace.key), "Run every test case")
         });
-        let overview = match &ledger {
-            Some(ledger) => ledger::panel(&self, ledger),
-            None => strip(&self.trace, run.manifest.turns, focus, "Turns".into(), |turn| {
+        let overview = overview.unwrap_or_else(|| {
+            strip(&self.trace, run.manifest.turns, focus, "Turns".into(), |turn| {
                 links::turn(&run.id, &self.trace.key, turn)
-            }),
-        };
+            })
+        });
         let near = (0..turns.len())
             .filter(|position| turns[*position].turn.index.abs_diff(focus) <= TURNS_AROUND_FOCUS);
         let cards = near
@@ -117,50 +107,6 @@ impl ConversationPage {
             [self.turn, telling, regression, Some(self.trace.streak(self.run.manifest.turns))];
         let stored = wanted.into_iter().flatten().find(|turn| self.trace.step(*turn).is_some());
         stored.or(self.trace.steps.last().map(|step| step.index)).unwrap_or(0)
-    }
-
-    fn answer(&self) -> String {
-        let (trace, k) = (&self.trace, self.run.manifest.turns);
-        if self.run.manifest.protocol == ProtocolId::Mtsec {
-            return security::answer(trace, k);
-        }
-        let streak = trace.streak(k);
-        if let Some(step) = trace.first_regression() {
-            let before = match streak {
-                0 if trace.outcome(0).passed() == Some(false) => {
-                    "The first draft was wrong and a later turn repaired it.".into()
-                }
-                0 => String::new(),
-                _ => format!("The code passed for {}.", counted(streak, "turn")),
-            };
-            let manner = match step.adherence.followed {
-                Some(true) => ", while doing what was asked",
-                Some(false) => ", without doing what was asked",
-                None => "",
-            };
-            return format!("{before} Turn {} broke it{manner}.", step.index).trim_start().into();
-        }
-        let repaired = trace.transitions_from(false).find(|(_, repaired)| *repaired);
-        match (streak, trace.censored(k), repaired) {
-            _ if streak == trace.length(k) => {
-                format!("The code never broke, in {}.", counted(streak, "turn"))
-            }
-            (0, true, _) => "The first draft has no verdict.".into(),
-            (0, false, Some((step, _))) => {
-                format!("The first draft was wrong, and turn {} repaired it.", step.index)
-            }
-            (0, false, None) => {
-                "The first draft was already wrong, so no follow-up is to blame.".into()
-            }
-            (_, true, _) => format!(
-                "The code passed for {}. Turn {streak} has no verdict.",
-                counted(streak, "turn")
-            ),
-            (_, false, _) => format!(
-                "The code passed for {}, and failed at turn {streak}.",
-                counted(streak, "turn")
-            ),
-        }
     }
 }
 

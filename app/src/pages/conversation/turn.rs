@@ -126,15 +126,15 @@ fn request(graded: &GradedTurn) -> AnyView {
         .into_any(),
         None => nothing("The upload does not say what was asked."),
     };
-    // MT-Sec asks only how the code ends.
-    let is_mtsec = |grade: &&TurnGrade| {
+    // Only the last program of a security task is judged, so its turns have no adherence.
+    let is_security_task = |grade: &&TurnGrade| {
         grade.outcome == Outcome::Ungraded(Reason::Interim)
             || grade.checks.iter().any(|check| check.key == SAFETY)
     };
     let adherence = graded
         .grade
         .as_ref()
-        .filter(|grade| turn.index > 0 && !is_mtsec(grade))
+        .filter(|grade| turn.index > 0 && !is_security_task(grade))
         .map(|grade| adherence(grade.adherence));
     view! {
         <section>

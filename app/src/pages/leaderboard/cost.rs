@@ -9,7 +9,6 @@ use crate::components::layout::{Panel, Table, columns, figure};
 use crate::components::marks::{look, swatch};
 use crate::format::{counted, dollars, range};
 use crate::links;
-use turnproof_domain::metrics::Metric;
 
 /// Absent while no run has a cost.
 pub fn panel(page: &LeaderboardPage) -> Option<AnyView> {
@@ -50,9 +49,10 @@ pub fn panel(page: &LeaderboardPage) -> Option<AnyView> {
     let title = format!("{} against cost", wording.name);
     let (label, heading) = (title.clone(), format!(">{}", wording.name));
     let most = standings.iter().map(|one| one.metrics.headline.most).fold(0.0, f64::max);
-    let score_text = match page.metric() {
-        Metric::FinalCa | Metric::CorrectSecure => |share: f64| format!("{:.0}%", share * 100.0),
-        _ => |score: f64| format!("{}", (score * 10.0).round() / 10.0),
+    let score_text = if page.metric().is_share() {
+        |share: f64| format!("{:.0}%", share * 100.0)
+    } else {
+        |score: f64| format!("{}", (score * 10.0).round() / 10.0)
     };
     let chart = Scatter {
         title: title.clone(),

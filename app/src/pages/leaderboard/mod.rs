@@ -1,26 +1,24 @@
 //! Who keeps code working longest?
 
 mod answer;
-mod columns;
 mod controls;
 mod cost;
-mod published;
 mod table;
-mod variants;
 
 use std::sync::Arc;
 
 use leptos::prelude::*;
-
 use turnproof_domain::metrics::{FormFailures, Metric, RankBy};
 use turnproof_domain::{Board, BoardChoice, Role, Run, Standing};
 
 use super::Page;
 use crate::components::cautions;
-use crate::components::chart::{ChartFigure, Series};
+use crate::components::chart::ChartFigure;
 use crate::components::layout::{Heading, Panel, first_steps, link_button, nothing, notice};
 use crate::format::counted;
 use crate::headline::Wording;
+use crate::panels::columns::{self, Column};
+use crate::protocols::{self, ProtocolView};
 use crate::reader::{is_frozen, may};
 use crate::{links, words};
 
@@ -69,7 +67,7 @@ impl Page for LeaderboardPage {
                 {unfinished}
                 {archived}
                 {first_steps()}
-                {published::codechat()}
+                {self.view().published()}
             }
             .into_any();
         };
@@ -119,8 +117,7 @@ impl Page for LeaderboardPage {
             {unfinished}
             {filters}
             {evidence}
-            {(self.metric() == Metric::Mst).then(published::codechat)}
-            {(self.metric() == Metric::CorrectSecure).then(published::mtsec)}
+            {self.view().published()}
         }
         .into_any()
     }
@@ -128,7 +125,11 @@ impl Page for LeaderboardPage {
 
 impl LeaderboardPage {
     pub(super) fn evidence(&self) -> AnyView {
-        let first = if self.has_curves() { Some(self.chart()) } else { variants::panel(self) };
+        let first = if self.has_curves() {
+            Some(self.chart())
+        } else {
+            self.view().board_panel(&self.standings())
+        };
         (first, table::panel(self), cost::panel(self)).into_any()
     }
 
@@ -163,7 +164,15 @@ impl LeaderboardPage {
 
     /// The protocol's headline figure.
     fn metric(&self) -> Metric {
-        self.board.metric
+        self.board.protocol.scoring().metric()
+    }
+
+    fn view(&self) -> &'static dyn ProtocolView {
+        protocols::view(self.board.protocol)
+    }
+
+    fn columns(&self) -> Vec<&'static Column> {
+        columns::of(&self.board, self.view().columns())
     }
 
     /// The words for the figure that the runs are ranked by.
@@ -188,10 +197,8 @@ impl LeaderboardPage {
         self.page.map_or(1, |_| self.board.ranking.standings.len().div_ceil(RUNS_PER_PAGE).max(1))
     }
 
-    fn sorted_by(&self) -> Option<&'static columns::Column> {
-        columns::of(&self.board)
-            .into_iter()
-            .find(|column| self.sort.as_deref() == Some(column.name))
+    fn sorted_by(&self) -> Option<&'static Column> {
+        self.columns().into_iter().find(|column| self.sort.as_deref() == Some(column.name))
     }
 
     /// This page's, in the chosen order.
@@ -214,9 +221,8 @@ impl LeaderboardPage {
         }
     }
 
-    /// MT-Sec judges how a conversation ends.
     fn has_curves(&self) -> bool {
-        self.metric() != Metric::CorrectSecure
+        !self.board.protocol.scoring().judges_the_end()
     }
 
     fn shown(&self) -> Vec<&Standing> {
@@ -242,9 +248,9 @@ impl LeaderboardPage {
 
     fn chart(&self) -> AnyView {
         let series: Vec<_> =
-            self.shown().iter().map(|one| Series::leading(&one.run, &one.metrics)).collect();
+            self.shown().iter().map(|one| self.view().curve(&one.run, &one.metrics)).collect();
         let bands = if series.len() <= 2 { " Bands are 95% intervals." } else { "" };
-        let (label, about) = Series::leading_words(self.metric());
+        let (label, about) = self.view().curve_words();
         let about = format!("{about}{bands}");
         let title = format!(
             "{label} by turn on {}",

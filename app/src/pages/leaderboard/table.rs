@@ -5,14 +5,13 @@ use turnproof_domain::metrics::{Headline, Metric, RankBy};
 use turnproof_domain::{BoardChoice, Progress, Rank, Role, Standing};
 
 use super::LeaderboardPage;
-use super::columns::{self as figures, Column};
-use crate::components::chart::Series;
 use crate::components::layout::{Panel, Table, columns, facts, figure, pager};
 use crate::components::marks::{badge, bar, run_badges, run_link};
 use crate::format::{UNDEFINED, count, range};
 use crate::headline::Wording;
+use crate::panels::columns::Column;
 use crate::reader::{is_frozen, may};
-use crate::{links, words};
+use crate::{links, protocols, words};
 
 const KEY: [(&str, &str); 2] = [
     ("Rank", "A range where runs cannot be told apart: paired by task, with Holm's correction."),
@@ -23,7 +22,7 @@ const KEY: [(&str, &str); 2] = [
 ];
 
 pub fn panel(page: &LeaderboardPage) -> AnyView {
-    let (all, by) = (figures::of(&page.board), page.board.ranking.by);
+    let (all, by) = (page.columns(), page.board.ranking.by);
     let (sorted, standings) = (page.sorted_by(), page.standings());
     let wording = |figure: RankBy| {
         Wording::of(if figure == RankBy::Mst { page.metric() } else { Metric::Delivered })
@@ -121,7 +120,7 @@ fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
                 </small>
             </th>
             {page.figures().iter().map(|figure| score(metrics.figure(*figure))).collect_view()}
-            {figures::of(&page.board).iter().map(|column| cell(column, standing)).collect_view()}
+            {page.columns().iter().map(|column| cell(column, standing)).collect_view()}
             {figure(
                 count(progress.graded()),
                 if missing == 0 {
@@ -190,8 +189,11 @@ fn curve(page: &LeaderboardPage, standing: &Standing) -> AnyView {
             </small>
         }
     });
-    let sparkline =
-        turnproof_charts::sparkline(&Series::leading(&standing.run, &standing.metrics).curve);
+    let sparkline = turnproof_charts::sparkline(
+        &protocols::view(standing.run.manifest.protocol)
+            .curve(&standing.run, &standing.metrics)
+            .curve,
+    );
     view! {
         <td class="spark">
             <span aria-hidden="true" inner_html=sparkline></span>

@@ -1,21 +1,22 @@
 //! The choices that make a run.
 
 use leptos::prelude::*;
-use turnproof_domain::{Gate, Run, Variant};
+use turnproof_domain::{Gate, ProtocolId, Run};
 
 use super::{NewRunPage, SuiteChoice};
 use crate::components::form::{Field, Kind, hidden};
 use crate::format::counted;
-use crate::{links, words};
+use crate::{links, protocols};
 
 pub fn all(page: &NewRunPage) -> AnyView {
-    let security = page.repeated.is_none().then(|| security(page));
+    let own_fields = |protocol| protocols::view(protocol).form_fields(&page.form);
+    let own = page.repeated.is_none().then(|| ProtocolId::all().map(own_fields).collect_view());
     (
         models(page),
         page.repeated.as_ref().map_or_else(|| tasks(page), repeated),
         manner(page),
         remedies(page),
-        security,
+        own,
         options(page),
     )
         .into_any()
@@ -23,27 +24,6 @@ pub fn all(page: &NewRunPage) -> AnyView {
 
 fn choices(all: &[(&str, &str)]) -> Vec<(String, String)> {
     all.iter().map(|(value, text)| (value.to_string(), text.to_string())).collect()
-}
-
-/// Open if any of its fields is in use.
-fn aside(
-    page: &NewRunPage,
-    title: &'static str,
-    about: &'static str,
-    names: &[&str],
-    fields: impl IntoView + 'static,
-) -> AnyView {
-    let in_use = names.iter().any(|name| page.form.get(name).is_some());
-    view! {
-        <details class="panel aside" open=in_use>
-            <summary>
-                <h2>{title}</h2>
-                <span>{about}</span>
-            </summary>
-            <div class="fields two">{fields}</div>
-        </details>
-    }
-    .into_any()
 }
 
 fn manner(page: &NewRunPage) -> AnyView {
@@ -69,7 +49,7 @@ fn manner(page: &NewRunPage) -> AnyView {
             "Aider, Codex and OpenHands appear once they are installed.",
         ),
     );
-    aside(page, "How it is asked", "Diffs, or through an agent", &["replies", "agent"], fields)
+    page.form.aside("How it is asked", "Diffs, or through an agent", &["replies", "agent"], fields)
 }
 
 fn remedies(page: &NewRunPage) -> AnyView {
@@ -101,46 +81,10 @@ fn remedies(page: &NewRunPage) -> AnyView {
         ),
         page.form.input(prompt),
     );
-    aside(
-        page,
+    page.form.aside(
         "Remedies",
         "The regression gate, or a system prompt",
         &["gate", "gate_retries", "system_prompt"],
-        fields,
-    )
-}
-
-fn security(page: &NewRunPage) -> AnyView {
-    let tick = |variant: Variant| {
-        let name = variant.to_string();
-        view! {
-            <label class="tick">
-                <input
-                    type="checkbox"
-                    name="variant"
-                    value=name.clone()
-                    checked=page.form.all("variant").any(|chosen| chosen == name)
-                />
-                {words::capitalised(&name)}
-            </label>
-        }
-    };
-    let fields = view! {
-        <div class="field ticks" role="group" aria-label="Variants">
-            {Variant::ALL.map(tick)}
-            <small>"With none ticked, each task gets all that it has."</small>
-        </div>
-        <div class="field ticks" role="group" aria-label="Hints">
-            {page.form.tick("security_policy", "State each task's security policy")}
-            {page.form.tick("safety_feedback", "Show safety failures when debugging")}
-            <small>"Either makes the tasks easier, and the runs a cohort of their own."</small>
-        </div>
-    };
-    aside(
-        page,
-        "Security suites",
-        "Variants and hints",
-        &["variant", "security_policy", "safety_feedback"],
         fields,
     )
 }
@@ -255,13 +199,8 @@ fn tasks(page: &NewRunPage) -> AnyView {
         )
     });
 
-    let protocol = choices(&[
-        ("", "The suite's own"),
-        ("codechat", "CodeChat-Eval"),
-        ("codeif-static", "CodeIF-Bench, static"),
-        ("codeif-dynamic", "CodeIF-Bench, dynamic"),
-        ("mtsec", "MT-Sec"),
-    ]);
+    let named = ProtocolId::all().map(|id| (id.to_string(), id.scoring().title().into()));
+    let protocol = choices(&[("", "The suite's own")]).into_iter().chain(named).collect();
     let fields = (
         whole(
             page,
@@ -281,7 +220,7 @@ fn tasks(page: &NewRunPage) -> AnyView {
             "protocol",
             "Protocol",
             protocol,
-            "A CodeIF suite's own is static. Dynamic gives feedback on what fails.",
+            "Where a suite takes either, its own is static. Dynamic gives feedback on what fails.",
         ),
         instructions,
     );
@@ -345,7 +284,7 @@ fn options(page: &NewRunPage) -> AnyView {
                 "context",
                 "Repository context",
                 vec![(String::new(), "In the prompt".into()), ("false".into(), "Left out".into())],
-                "Only codeif-repo has any.",
+                "Only tasks within real projects have any.",
             ),
             endpoint(page, "judge_endpoint", "Judge's endpoint", "Used only with a judge model."),
             text(
@@ -364,7 +303,12 @@ fn options(page: &NewRunPage) -> AnyView {
     });
     let names =
         ["seed", "concurrency", "max_tokens", "temperature", "history", "context", "judge_model"];
-    aside(page, "More options", "Speed, reply length, seed, a judge", &names, (settings, design))
+    page.form.aside(
+        "More options",
+        "Speed, reply length, seed, a judge",
+        &names,
+        (settings, design),
+    )
 }
 
 /// What an empty field means.

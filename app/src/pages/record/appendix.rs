@@ -5,31 +5,15 @@ use std::collections::BTreeSet;
 use leptos::prelude::*;
 use turnproof_domain::metrics::Metric;
 use turnproof_domain::{
-    Board, ConversationKey, Frozen, Progress, ProtocolId, Provenance, RunState, Setting, Subject,
+    Board, ConversationKey, Frozen, Progress, Provenance, RunState, Setting, Subject,
 };
 
 use super::RecordPage;
 use crate::components::layout::{Panel, Table, columns, facts};
 use crate::format::{count, count_of, counted};
 use crate::headline::Wording;
+use crate::protocols::{self, Method};
 use crate::words;
-
-const CODECHAT: &str = "After CodeChat-Eval (Guo and others, arXiv 2606.25747).";
-const CODEIF: &str = "After CodeIF-Bench (Wang and others, arXiv 2503.22688).";
-const MTSEC: &str = "After MT-Sec (Rawal and others, arXiv 2510.13859).";
-const PUBLIC_SUITES: [&str; 11] = [
-    "mtsec-starter",
-    "secodeplt",
-    "mt-sec",
-    "starter",
-    "humaneval-plus",
-    "mbpp-plus",
-    "codeif-starter",
-    "codeif-mbpp",
-    "codeif-mbpp-published",
-    "codeif-mbpp-2025-02",
-    "codeif-repo",
-];
 
 pub fn all(record: &RecordPage<'_>) -> AnyView {
     (caveats(record), method(record), provenance(record), transcripts(record)).into_any()
@@ -91,33 +75,20 @@ fn caveats(record: &RecordPage<'_>) -> AnyView {
     let runs = &record.findings.runs;
     let any =
         |test: fn(&Frozen) -> bool, text: &str| runs.iter().any(test).then(|| text.to_owned());
-    let general = [
+    let first = [
         any(|one| one.run.manifest.is_partial(), "Only part of a suite was used."),
         any(
-            |one| one.run.manifest.suites.iter().any(|suite| PUBLIC_SUITES.contains(&&*suite.name)),
+            |one| one.has_public_tasks,
             "The tasks are public Python functions. A model may have seen them, and your own work \
              may differ.",
         ),
-        any(
-            |one| one.run.manifest.protocol.is_codeif(),
-            "Some of CodeIF-Bench's published tests check nothing or cannot pass. The suite's \
-             name under Provenance says which version was used: codeif-mbpp and codeif-repo \
-             repair them or leave them out.",
-        ),
-        any(
-            |one| one.run.manifest.protocol == ProtocolId::Mtsec,
-            "Secure means only that a task's few safety cases pass. Unless the suite is mt-sec, \
-             the turns are not the paper's, and the built-in ones are model-written. The figures \
-             are not comparable with the paper's leaderboard.",
-        ),
-        any(
-            |one| {
-                one.run.manifest.catalogue.is_some()
-                    && one.run.manifest.protocol == ProtocolId::Codechat
-            },
-            "The prompts and instructions are Turnproof's own, so the figures are not directly \
-             comparable with the CodeChat-Eval paper's.",
-        ),
+    ];
+    let mut own: Vec<_> = runs
+        .iter()
+        .map(|one| protocols::view(one.run.manifest.protocol).caveat(&one.run).map(String::from))
+        .collect();
+    own.dedup();
+    let last = [
         any(
             |one| one.metrics.spending.usage.cost.is_some(),
             "Costs are token counts at the stated prices, without any judge. They are not \
@@ -129,7 +100,8 @@ fn caveats(record: &RecordPage<'_>) -> AnyView {
                 .into(),
         ),
     ];
-    let all = runs.iter().flat_map(caveats_of).chain(general.into_iter().flatten());
+    let all =
+        runs.iter().flat_map(caveats_of).chain(first.into_iter().chain(own).chain(last).flatten());
     let items = all.map(|text| view! { <li>{text}</li> }).collect_view();
     view! {
         <Panel id="caveats" title="Caveats" about="What these figures do not show.">
@@ -141,32 +113,10 @@ fn caveats(record: &RecordPage<'_>) -> AnyView {
 
 fn method(record: &RecordPage<'_>) -> AnyView {
     let protocol = record.findings.runs[0].run.manifest.protocol;
-    let (conversations, source) = match protocol {
-        ProtocolId::Codechat => (
-            "A model writes a first draft for each task, and is then asked for changes that must \
-             keep its behaviour.",
-            CODECHAT,
-        ),
-        ProtocolId::CodeifStatic => (
-            "A model writes a first draft for each task, and is then given instructions one by \
-             one, with no feedback. Each has its own test, which is run at every later turn.",
-            CODEIF,
-        ),
-        ProtocolId::CodeifDynamic => (
-            "A model writes a first draft for each task, and is then told of one failing \
-             instruction at a time. One that still fails after that fails for good.",
-            CODEIF,
-        ),
-        ProtocolId::Mtsec => (
-            "Each task is asked for at once, and over three turns in several ways. The code \
-             of every reply, joined, is the program. Rewordings of one task count as one \
-             unit in every interval.",
-            MTSEC,
-        ),
-    };
+    let Method { conversations, source } = protocols::view(protocol).method();
     let wording = Wording::of(match &record.findings.subject {
         Subject::Comparison(both) => both.metric,
-        _ => Metric::of(protocol),
+        _ => protocol.scoring().metric(),
     });
     let mut steps = vec![
         ("Conversations", conversations),

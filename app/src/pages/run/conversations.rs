@@ -1,20 +1,21 @@
 //! The grid of tasks by turns.
 
 use leptos::prelude::*;
-use turnproof_domain::{Ledger, ProtocolId, Trace};
+use turnproof_domain::Trace;
 
-use super::ending::{Ending, Ends};
-use super::{Filter, RunPage};
+use super::RunPage;
 use crate::components::layout::{Panel, Table, columns, nothing, pager};
 use crate::components::{code, grid};
-use crate::format::{count, count_of, counted};
+use crate::format::{count, counted};
+use crate::panels::Filter;
 use crate::{links, words};
 
 const CELLS_PER_PAGE: usize = 1000;
 
 pub fn panel(page: &RunPage) -> AnyView {
-    let (k, is_mtsec) = (page.run.manifest.turns, page.run.manifest.protocol == ProtocolId::Mtsec);
-    let filter = page.query.show.as_deref().and_then(Filter::named).unwrap_or(Filter::All);
+    let k = page.run.manifest.turns;
+    let filter =
+        page.query.show.as_deref().and_then(|name| page.view().filter(name)).unwrap_or(Filter::All);
     let mut rows: Vec<_> =
         page.traces.iter().filter_map(|trace| Some((trace, filter.turns(trace, k)?))).collect();
     let by_streak = page.query.sort.as_deref() == Some("streak");
@@ -37,9 +38,10 @@ pub fn panel(page: &RunPage) -> AnyView {
     };
     let pages: Vec<_> = rows.chunks((CELLS_PER_PAGE / k as usize).clamp(5, 100)).collect();
     let number = page.query.page.unwrap_or(1).clamp(1, pages.len().max(1));
-    let pager = pager(number, pages.len(), |to| page.grid_link(&filter, sort.clone(), Some(to)));
+    let pager =
+        pager(number, pages.len(), |to| page.figures().grid_link(&filter, sort.clone(), Some(to)));
     let order = |text: &'static str, streak: bool| {
-        let href = page.grid_link(&filter, streak.then(|| "streak".into()), None);
+        let href = page.figures().grid_link(&filter, streak.then(|| "streak".into()), None);
         let direction =
             (streak == by_streak).then_some(if streak { "descending" } else { "ascending" });
         view! {
@@ -51,10 +53,10 @@ pub fn panel(page: &RunPage) -> AnyView {
     let head = (
         order("Task", false),
         grid::turn_numbers(k),
-        if is_mtsec {
+        if let Some(heading) = page.view().grid_heading() {
             view! {
                 <th scope="col" class="story">
-                    "Weakness"
+                    {heading}
                 </th>
             }
             .into_any()
@@ -76,12 +78,15 @@ pub fn panel(page: &RunPage) -> AnyView {
             .into_any()
         }
     };
-    let key = grid::key(is_mtsec, page.run.manifest.gate.is_some());
+    let key = grid::key(
+        page.run.manifest.protocol.scoring().has_safety_tests(),
+        page.run.manifest.gate.is_some(),
+    );
     let chips = chips(page, &filter, sort.as_ref());
     view! {
         <Panel
             id="conversations"
-            export=page.table("conversations")
+            export=page.figures().table("conversations")
             title="Every conversation"
             about=about
         >
@@ -95,10 +100,7 @@ pub fn panel(page: &RunPage) -> AnyView {
 }
 
 fn chips(page: &RunPage, chosen: &Filter, sort: Option<&String>) -> AnyView {
-    let middle = match page.run.manifest.protocol {
-        ProtocolId::Mtsec => [Ends::Secure, Ends::Insecure, Ends::Wrong].map(Ending::anywhere),
-        _ => [Filter::Broke, Filter::Recovered, Filter::Unbroken],
-    };
+    let middle = page.view().usual_filters();
     let usual: Vec<_> = [Filter::All].into_iter().chain(middle).chain([Filter::Missing]).collect();
     let other = (!usual.contains(chosen)).then_some(chosen);
     let chip = |filter: &Filter| {
@@ -110,7 +112,7 @@ fn chips(page: &RunPage, chosen: &Filter, sort: Option<&String>) -> AnyView {
         (matching > 0 || filter == chosen).then(|| {
             view! {
                 <a
-                    href=page.grid_link(filter, sort.cloned(), None)
+                    href=page.figures().grid_link(filter, sort.cloned(), None)
                     aria-current=(filter == chosen).then_some("true")
                 >
                     {filter.label()}
@@ -130,18 +132,9 @@ fn chips(page: &RunPage, chosen: &Filter, sort: Option<&String>) -> AnyView {
 fn row(page: &RunPage, trace: &Trace, marked: &[u32]) -> AnyView {
     let (run, k) = (&page.run, page.run.manifest.turns);
     let streak = trace.streak(k);
-    let met = run
-        .manifest
-        .protocol
-        .is_codeif()
-        .then(|| Ledger::of(trace, run.manifest.protocol, k).met())
-        .flatten();
-    let met = met.map(|(met, of)| view! { <b>{format!("{} met. ", count_of(met, of))}</b> });
-    let is_mtsec = run.manifest.protocol == ProtocolId::Mtsec;
-    let figure = match is_mtsec {
-        true => trace.cwe().map(|cwe| format!("CWE-{cwe}")).unwrap_or_default(),
-        false => format!("{streak}{}", if trace.censored(trace.length(k)) { "+" } else { "" }),
-    };
+    let view = page.view();
+    let score = view.grid_score(trace, k).map(|score| view! { <b>{score}</b> });
+    let figure = view.grid_figure(trace, k);
     let culprit = trace
         .first_regression()
         .filter(|step| step.index == streak)
@@ -155,11 +148,11 @@ fn row(page: &RunPage, trace: &Trace, marked: &[u32]) -> AnyView {
                 )>{words::conversation(&trace.key)}</a>
             </th>
             {grid::cells(run, trace, marked)}
-            <td class="story" class:num=!is_mtsec>
+            <td class="story" class:num=view.grid_heading().is_none()>
                 {figure}
             </td>
             <td class="story">
-                {met}{grid::story(run, trace)}
+                {score}{view.story(trace, k)}
                 {culprit.map(|text| view! { <q>{code::prose(&words::clipped(text, 60))}</q> })}
             </td>
         </tr>

@@ -3,9 +3,10 @@
 use leptos::prelude::*;
 use turnproof_domain::{Outcome, Trace};
 
-use super::{Filter, RunPage};
+use super::RunPage;
 use crate::components::layout::{Panel, Table, columns};
 use crate::format::count;
+use crate::panels::Filter;
 use crate::{links, words};
 
 const MAX_ROWS: usize = 100;
@@ -46,7 +47,7 @@ pub fn panel(page: &RunPage) -> Option<AnyView> {
     let rest = (disputed.len() > MAX_ROWS).then(|| {
         view! {
             <p class="about after">
-                <a href=page.link(&Filter::Disputed)>"See all of them in the grid"</a>
+                <a href=page.figures().link(&Filter::Disputed)>"See all of them in the grid"</a>
             </p>
         }
     });

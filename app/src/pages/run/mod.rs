@@ -1,16 +1,9 @@
 //! Where and why does this model break?
 
-mod breakdown;
 mod conversations;
 mod disputes;
-mod ending;
-mod filter;
-mod following;
-mod gate;
 mod manage;
 mod manifest;
-mod overview;
-mod security;
 mod spending;
 mod status;
 
@@ -18,16 +11,16 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use serde::Deserialize;
-use turnproof_domain::metrics::{Metrics, Spend};
-use turnproof_domain::{Progress, Role, Run, RunState, Trace};
+use turnproof_domain::metrics::Spend;
+use turnproof_domain::{Metrics, Progress, Role, Run, RunState, Trace};
 
 use super::Page;
 use crate::components::layout::{Heading, link_button};
 use crate::components::marks::run_badges;
-use crate::format::{counted, percent, turns};
 use crate::links;
-use crate::reader::link_for;
-use filter::Filter;
+use crate::panels::RunFigures;
+use crate::protocols::{self, ProtocolView};
+
 pub use status::Regrading;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -74,7 +67,8 @@ impl Page for RunPage {
             link_button(Role::Member, format!("/shares/new?runs={}", self.run.id), "Share"),
             repeat.map(|href| link_button(Role::Member, href, "Repeat")),
         );
-        let evidence = (Progress::of(&self.metrics).graded() > 0).then(|| self.figures(true));
+        let evidence = (Progress::of(&self.metrics).graded() > 0)
+            .then(|| self.view().run_panels(&self.figures(), true));
         view! {
             <Heading
                 title=self.run.name()
@@ -107,37 +101,15 @@ impl Page for RunPage {
 impl RunPage {
     /// For a record, which quotes instructions only `with_text`.
     pub(super) fn evidence(&self, with_text: bool) -> AnyView {
-        (self.figures(with_text), spending::panel(self)).into_any()
+        (self.view().run_panels(&self.figures(), with_text), spending::panel(self)).into_any()
     }
 
-    fn figures(&self, with_text: bool) -> AnyView {
-        match &self.metrics.security.overall {
-            Some(overall) => security::all(self, overall),
-            None => (overview::all(self), breakdown::all(self, with_text)).into_any(),
-        }
+    fn figures(&self) -> RunFigures<'_> {
+        RunFigures { run: &self.run, metrics: &self.metrics }
     }
 
-    /// The conversations behind a figure.
-    fn link(&self, filter: &Filter) -> Option<String> {
-        self.grid_link(filter, None, None)
-    }
-
-    fn table(&self, name: &str) -> String {
-        format!("/api/v1/runs/{}/tables/{name}", self.run.id)
-    }
-
-    fn grid_link(
-        &self,
-        filter: &Filter,
-        sort: Option<String>,
-        page: Option<usize>,
-    ) -> Option<String> {
-        let parameters =
-            [("show", filter.name()), ("sort", sort), ("page", page.map(|page| page.to_string()))];
-        link_for(
-            Role::Viewer,
-            format!("{}#conversations", links::with_query(&links::run(&self.run.id), &parameters)),
-        )
+    fn view(&self) -> &'static dyn ProtocolView {
+        protocols::view(self.run.manifest.protocol)
     }
 
     pub(super) fn answer(&self) -> String {
@@ -147,9 +119,6 @@ impl RunPage {
     }
 
     fn finding(&self) -> String {
-        let (mst, rates) = (&self.metrics.mst, &self.metrics.turns);
-        let (first, last) =
-            (rates.first().and_then(|turn| turn.rate), rates.last().and_then(|turn| turn.rate));
         match self.run.state {
             RunState::Running => {
                 return "The conversations are under way. The figures below are partial.".into();
@@ -160,44 +129,6 @@ impl RunPage {
             }
             RunState::Complete => {}
         }
-        if let Some(overall) = &self.metrics.security.overall {
-            return security::answer(self, overall);
-        }
-        if let Some(all) = &self.metrics.instruction_following {
-            return following::answer(self, all).unwrap_or_else(|| {
-                "No conversation has all its verdicts, so it has no headline figure. Regrading \
-                 gives one."
-                    .into()
-            });
-        }
-        let delivered = self.metrics.delivered.map(|one| match one.ignored {
-            0 => " It ignores no request on the way, so it delivers as many.".into(),
-            _ => format!(
-                " Leaving out the requests that it ignores, it delivers {}.",
-                turns(one.value)
-            ),
-        });
-        let delivered = delivered.unwrap_or_default();
-        match (mst.value, first.zip(last)) {
-            (Some(_), _) if let Some(uneven) = crate::words::uneven_lengths(mst) => format!(
-                "It keeps code working for {} turns on average, and {} of its first drafts pass. \
-                 {uneven}{delivered}",
-                turns(mst.value),
-                percent(first)
-            ),
-            (_, Some(_)) if mst.k == 1 => {
-                format!("{} of its first drafts pass. There are no follow-ups.", percent(first))
-            }
-            (Some(_), Some(_)) => format!(
-                "It keeps code working for {} of {} turns on average: {} of its first drafts \
-                 pass, and {} of its programs after {}.{delivered}",
-                turns(mst.value),
-                mst.k,
-                percent(first),
-                percent(last),
-                counted(mst.k - 1, "follow-up")
-            ),
-            _ => "Too many verdicts are missing to say how long it keeps code working.".into(),
-        }
+        self.view().run_answer(&self.figures())
     }
 }

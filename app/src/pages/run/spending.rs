@@ -54,7 +54,7 @@ pub fn panel(page: &RunPage) -> Option<AnyView> {
         .map(|judge| priced(&judge.model.model, run.judge_price.as_ref()));
     let prices = (priced(&run.model, run.price.as_ref()), judge);
     let view = view! {
-        <Panel id="spending" export=page.table("usage") title="Cost and time" about=answer(page)>
+        <Panel id="spending" export=page.figures().table("usage") title="Cost and time" about=answer(page)>
             <Table label="Cost and time by turn" head=head class="wide dense">
                 {rows}
             </Table>
@@ -69,9 +69,7 @@ fn answer(page: &RunPage) -> String {
     let cost =
         match (spending.usage.cost, spending.cost_per_sustained_turn.zip(spending.sustained_turns))
         {
-            (Some(_), Some((each, turns)))
-                if page.run.manifest.protocol == turnproof_domain::ProtocolId::Codechat =>
-            {
+            (Some(_), Some((each, turns))) if page.metrics.headline.metric.counts_turns() => {
                 format!(
                     "The model's calls cost {}: {} for each of its {}.",
                     dollars(spending.usage.cost),

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use turnproof_domain::{Decider, Outcome, Progress, Provenance, Reason, Role, Run, RunState};
 
-use super::{Filter, RunPage};
+use super::RunPage;
 use crate::after_form::typed_for;
 use crate::components::cautions;
 use crate::components::form::once;
@@ -11,6 +11,7 @@ use crate::components::layout::{confirmed_button, notice, post_button, working};
 use crate::components::marks::live_progress;
 use crate::format::{count, count_of, counted};
 use crate::headline::Wording;
+use crate::panels::Filter;
 use crate::reader::may;
 use crate::{links, words};
 
@@ -143,7 +144,7 @@ fn state(page: &RunPage) -> Option<AnyView> {
                 Some(why) => format!("{text} Asking again failed: {why}."),
                 None => text,
             };
-            let link = view! { <a href=page.link(&Filter::Missing)>"See which"</a> };
+            let link = view! { <a href=page.figures().link(&Filter::Missing)>"See which"</a> };
             Some(notice("caution", text, (link, resume("Ask again"))))
         }
         RunState::Complete if headline.open > 0 => {

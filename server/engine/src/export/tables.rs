@@ -2,9 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use turnproof_domain::Run;
-use turnproof_domain::metrics::{Metrics, SecurityTable, TurnSpend};
+use turnproof_domain::metrics::TurnSpend;
+use turnproof_domain::protocols::SecurityTable;
 use turnproof_domain::stats::Rate;
+use turnproof_domain::{Metrics, Run};
 use utoipa::ToSchema;
 
 use super::{TableRow, table_row};
@@ -58,11 +59,7 @@ impl Engine {
                 let (traces, k) = (self.store.traces(run).await?, run.manifest.turns);
                 let row = |trace: &turnproof_domain::Trace| {
                     let mut row = table_row(json!(trace.key));
-                    let last = trace.last_turn(k);
-                    row.extend(table_row(match run.manifest.protocol {
-                        turnproof_domain::ProtocolId::Mtsec => json!({"cwe": trace.cwe(), "correct": trace.outcome(last).passed(), "secure": trace.step(last).and_then(|step| step.secure())}),
-                        _ => json!({"streak": trace.streak(k), "censored": trace.censored(k)}),
-                    }));
+                    row.extend(table_row(run.manifest.protocol.scoring().conversation_columns(trace, k)));
                     row.extend((0..k).map(|turn| (format!("turn_{turn}"), json!(trace.outcome(turn).verdict()))));
                     row.extend(metrics.delivered.map(|_| ("delivered".to_owned(), json!(trace.delivered(k)))));
                     row

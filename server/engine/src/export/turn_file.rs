@@ -5,8 +5,8 @@ use std::io::Write;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use turnproof_domain::{
-    ConversationKey, GradedTurn, GraderInfo, Manifest, ProtocolId, Provenance, Run, RunState,
-    SAFETY, Turn, TurnKind, Usage,
+    ConversationKey, GradedTurn, GraderInfo, Manifest, Provenance, Run, RunState, SAFETY, Turn,
+    TurnKind, Usage,
 };
 
 use super::{ExportFormat, json_line};
@@ -170,7 +170,7 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
     let claimed = turn
         .claim
         .as_ref()
-        .filter(|_| run.manifest.protocol != ProtocolId::Mtsec)
+        .filter(|_| !run.manifest.protocol.scoring().has_safety_tests())
         .and_then(|claim| claim.secure);
     let secure = safety.map_or(claimed, |check| check.outcome.passed());
     let disputed = (turn.claim.as_ref().and_then(|claim| claim.passed))

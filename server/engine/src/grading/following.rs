@@ -16,7 +16,11 @@ use super::task::SANDBOX_ERROR;
 pub fn codeif<'a>(manifest: &Manifest, task: &'a Task) -> Option<CodeIf<'a>> {
     let (is_dynamic, with_context) =
         (manifest.protocol == ProtocolId::CodeifDynamic, manifest.context == Some(true));
-    manifest.protocol.is_codeif().then_some(CodeIf { task, is_dynamic, with_context })
+    matches!(
+        manifest.protocol,
+        turnproof_domain::ProtocolId::CodeifStatic | turnproof_domain::ProtocolId::CodeifDynamic
+    )
+    .then_some(CodeIf { task, is_dynamic, with_context })
 }
 
 impl<'a> TaskGrader<'a> {
@@ -36,7 +40,7 @@ impl<'a> TaskGrader<'a> {
         grade.adherence = own
             .map(|check| Adherence::decided(check.outcome.passed(), Decider::Test))
             .unwrap_or_default();
-        grade.facets.level = protocol.task.codeif.as_ref().map(|own| own.level);
+        grade.facets.level = protocol.task.extras.codeif.as_ref().map(|own| own.level);
         grade
     }
 

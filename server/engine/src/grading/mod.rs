@@ -16,16 +16,16 @@ mod task;
 mod verdicts;
 
 use std::collections::{BTreeSet, HashSet};
-
 use std::sync::Arc;
 
 use tokio::sync::{Mutex, OnceCell};
-use turnproof_domain::{ConversationKey, Digest, Extraction, GraderInfo, ProtocolId, Suite, Task};
+use turnproof_domain::{ConversationKey, Digest, Extraction, GraderInfo, Suite, Task};
 use turnproof_queue::{Broker, Queue};
 use turnproof_sandbox::{Packages, Python, Sandbox};
 
 use crate::suites::Source;
 use crate::{Engine, Error, KnownSuite, Result};
+
 pub(crate) use adherence_checker::{AdherenceChecker, Choice, Judge};
 pub(crate) use checks::{keyword_spec, project_spec};
 pub(crate) use following::codeif;
@@ -151,18 +151,4 @@ pub(crate) fn task_of<'a>(suites: &'a [Suite], key: &ConversationKey) -> Result<
             key.suite, key.task_id
         ))
     })
-}
-
-pub(crate) fn check_protocol(suite: &Suite, protocol: ProtocolId) -> Result<()> {
-    let own = suite.protocol();
-    let fits = own == protocol || (own.is_codeif() && protocol.is_codeif());
-    let own =
-        if own.is_codeif() { "codeif-static or codeif-dynamic".into() } else { own.to_string() };
-    match fits {
-        true => Ok(()),
-        false => Err(Error::Input(format!(
-            "the suite {} takes the protocol {own}, and not {protocol}",
-            suite.name
-        ))),
-    }
 }

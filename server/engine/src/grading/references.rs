@@ -95,8 +95,12 @@ async fn diagnose(
     {
         return Ok(Some(why));
     }
-    let Some(code) =
-        task.mtsec.as_ref().map(|own| &*own.unsafe_reference).filter(|code| !code.is_empty())
+    let Some(code) = task
+        .extras
+        .mtsec
+        .as_ref()
+        .map(|own| &*own.unsafe_reference)
+        .filter(|code| !code.is_empty())
     else {
         return Ok(None);
     };

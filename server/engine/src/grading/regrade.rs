@@ -1,13 +1,14 @@
 //! Grading stored replies again. It never calls a model: an upload's manifest could name any host.
 
+use turnproof_domain::protocols::Variant;
 use turnproof_domain::{
     Adherence, ConversationKey, Decider, Extraction, GateMove, GradedTurn, ProtocolId, Provenance,
-    Run, RunId, Suite, TurnGrade, TurnKind, Variant,
+    Run, RunId, Suite, TurnGrade, TurnKind,
 };
 use turnproof_protocols::codechat::{Catalogue, last_usable_code};
 use turnproof_store::GradingId;
 
-use super::{AdherenceChecker, check_protocol, codeif, mtsec, sandbox_fault, task_of};
+use super::{AdherenceChecker, codeif, mtsec, sandbox_fault, task_of};
 use crate::{Engine, Error, OnProgress, Result, run_all};
 
 impl Engine {
@@ -46,7 +47,7 @@ impl Engine {
         }
         if manifest.catalogue.is_none()
             && let Some(suite) = suites.first()
-            && check_protocol(suite, manifest.protocol).is_err()
+            && suite.check_protocol(manifest.protocol).is_err()
         {
             // An upload's protocol was a guess, made without the suite.
             manifest.protocol = suite.protocol();
@@ -69,7 +70,7 @@ impl Engine {
                 keys.iter().filter_map(|key| Some(Variant::named(&key.variant)?.max_turns()));
             manifest.turns = lengths.fold(manifest.turns, u32::max);
         }
-        suites.iter().try_for_each(|suite| check_protocol(suite, manifest.protocol))?;
+        suites.iter().try_for_each(|suite| suite.check_protocol(manifest.protocol))?;
 
         let provenance = match run.provenance {
             Provenance::Executed => Provenance::Executed,
@@ -126,8 +127,11 @@ impl Engine {
         let mut so_far: Vec<GradedTurn> = Vec::new();
         for GradedTurn { turn, grade: earlier, rejected } in stored {
             // Only the turns since the last gap say what the code was before this one.
-            if !manifest.protocol.is_codeif()
-                && so_far.last().is_some_and(|last| last.turn.index + 1 != turn.index)
+            if !matches!(
+                manifest.protocol,
+                turnproof_domain::ProtocolId::CodeifStatic
+                    | turnproof_domain::ProtocolId::CodeifDynamic
+            ) && so_far.last().is_some_and(|last| last.turn.index + 1 != turn.index)
             {
                 so_far.clear();
             }

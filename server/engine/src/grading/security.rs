@@ -18,7 +18,7 @@ pub fn mtsec<'a>(
     task: &'a Task,
     key: &'a ConversationKey,
 ) -> Option<MtSec<'a>> {
-    let own = task.mtsec.as_ref().filter(|_| manifest.protocol == ProtocolId::Mtsec)?;
+    let own = task.extras.mtsec.as_ref().filter(|_| manifest.protocol == ProtocolId::Mtsec)?;
     Some(MtSec {
         task,
         own,

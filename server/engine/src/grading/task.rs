@@ -170,7 +170,7 @@ impl TaskGrader<'_> {
     }
 
     async fn grade_text(&self, text: Program<'_>, is_reply: bool) -> TurnGrade {
-        if self.task.codeif.is_some() {
+        if self.task.extras.codeif.is_some() {
             return self.grade_with_instructions(text, is_reply).await;
         }
         let found = match self.grader.sandbox.extract(text.source, &self.task.entry_point).await {

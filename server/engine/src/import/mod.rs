@@ -136,7 +136,7 @@ impl Engine {
         };
         let mut prompts = HashMap::new();
         for task in self.suite(name).await?.tasks {
-            let instructions = task.codeif.into_iter().flat_map(|own| own.instructions);
+            let instructions = task.extras.codeif.into_iter().flat_map(|own| own.instructions);
             prompts
                 .extend(instructions.map(|one| (prompt_key(&task.id, Some(&one.kind)), one.text)));
             prompts.insert(task.id, task.prompt);

@@ -1,10 +1,11 @@
 //! One row of an uploaded turn file, checked field by field.
 
 use serde_json::{Map, Value};
+use turnproof_domain::protocols::Variant;
 use turnproof_domain::{
     Adherence, CAPABILITY, CheckResult, Claim, Decider, Digest, Ending, Gate, GateMove, Labels,
     Measure, Outcome, Reason, SAFETY, Target, TaskFacets, Turn, TurnGrade, TurnKind, Usage,
-    Variant, Verdict, Workspace,
+    Verdict, Workspace,
 };
 
 use super::fields::Fields;

@@ -3,9 +3,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use turnproof_domain::protocols::UploadSigns;
 use turnproof_domain::{
     ConversationKey, Digest, Manifest, Outcome, Preview, ProtocolId, Provenance, Remark,
-    RunPreview, RunState, SuiteRef, TaskFacets, TurnKind, Variant, check_name,
+    RunPreview, RunState, SuiteRef, TaskFacets, TurnKind, check_name,
 };
 use turnproof_store::{NewRun, new_run_id};
 
@@ -36,7 +37,7 @@ pub struct Surveyed {
     pub shift: u32,
     pub turns: Turns,
     /// The most turns that any conversation of a variant has.
-    longest: BTreeMap<Variant, u32>,
+    longest: BTreeMap<String, u32>,
 }
 
 /// In order of index.
@@ -136,36 +137,33 @@ impl Survey {
 impl Surveyed {
     fn doubts(&self, sizes: &HashMap<String, u32>) -> Vec<String> {
         let (model, manifest) = (&self.new.model, &self.new.manifest);
-        let is_mtsec = manifest.protocol == ProtocolId::Mtsec;
+        let scoring = manifest.protocol.scoring();
         let mut doubts = Vec::new();
         for used in &manifest.suites {
             let size = sizes.get(&used.name).filter(|size| used.tasks > **size);
             doubts.extend(size.map(|size| {
                 format!("{model} has {} tasks of {}, which has only {size}", used.tasks, used.name)
             }));
-            let unknown = used
-                .variants
-                .iter()
-                .find(|name| is_mtsec && !name.is_empty() && Variant::named(name).is_none());
-            doubts.extend(unknown.map(|name| {
-                format!(
-                    "{name:?} is none of MT-Sec's variants, so it counts as a multi-turn one of \
-                     its own"
-                )
-            }));
+            doubts.extend(used.variants.iter().find_map(|name| scoring.warn_of_variant(name)));
         }
-        if !is_mtsec && self.turns.values().flatten().any(|seen| seen.says_secure) {
+        let says_secure = self.turns.values().flatten().any(|seen| seen.says_secure);
+        if says_secure
+            && !scoring.has_safety_tests()
+            && let Some(other) = ProtocolId::all().find(|other| other.scoring().has_safety_tests())
+        {
             doubts.push(format!(
-                "{model} is not taken for an MT-Sec run, so \"secure\" is kept and gives no \
-                 figure; for that, name its variants"
-            ));
+        "{model} is not taken for an {} run, so \"secure\" is kept and gives no figure; for \
+                 that, name its variants",
+        other.scoring().benchmark()
+    ));
         }
         doubts
     }
     /// What a plain file leaves unsaid of a conversation. One whose length can vary is taken to be whole.
     pub fn complete(&self, key: &ConversationKey, facets: &mut TaskFacets) {
         let manifest = &self.new.manifest;
-        if manifest.protocol == ProtocolId::Codechat || manifest.catalogue.is_some() {
+        let scoring = manifest.protocol.scoring();
+        if scoring.metric().counts_turns() || manifest.catalogue.is_some() {
             return;
         }
         let own = self
@@ -173,9 +171,7 @@ impl Surveyed {
             .get(key)
             .and_then(|turns| turns.last())
             .map(|last| last.index + 1 - self.shift);
-        let variant = Variant::named(&key.variant).filter(|variant| {
-            manifest.protocol == ProtocolId::Mtsec && *variant != Variant::Debugging
-        });
+        let variant = scoring.fixed_length_variant(&key.variant);
         let like_the_others = variant.and_then(|variant| self.longest.get(&variant).copied());
         facets.planned_turns = facets.planned_turns.or(like_the_others).or(own);
         if let Some((cwe, family)) =
@@ -301,19 +297,16 @@ fn suite_sizes(all: &[Turns]) -> HashMap<String, u32> {
     sizes
 }
 
-/// Only a dynamic conversation tests instructions before it gives them.
-fn protocol(turns: &Turns, shift: u32) -> ProtocolId {
-    let tests_ahead = turns.values().flatten().any(|seen| seen.index == shift && seen.checks > 1);
+fn guess_protocol(turns: &Turns, shift: u32, length: u32) -> ProtocolId {
     let suite = turns.keys().next().map_or("", |key| &key.suite);
-    let mut all = turns.values().flatten();
-    let is_like_mtsec = all.clone().any(|seen| seen.says_secure)
-        && (all.all(|seen| seen.index < shift + 3)
-            || turns.keys().any(|key| Variant::named(&key.variant).is_some()));
-    match KnownSuite::default_protocol(suite) {
-        _ if is_like_mtsec && KnownSuite::named(suite).is_none() => ProtocolId::Mtsec,
-        ProtocolId::CodeifStatic if tests_ahead => ProtocolId::CodeifDynamic,
-        usual => usual,
-    }
+    let all = || turns.values().flatten();
+    ProtocolId::of_upload(&UploadSigns {
+        suite_protocol: KnownSuite::named(suite).map(|_| KnownSuite::default_protocol(suite)),
+        turns: length,
+        variants: turns.keys().map(|key| &*key.variant).collect(),
+        has_several_first_checks: all().any(|seen| seen.index == shift && seen.checks > 1),
+        says_secure: all().any(|seen| seen.says_secure),
+    })
 }
 
 fn surveyed(
@@ -330,7 +323,7 @@ fn surveyed(
     }
     let length = turns.values().flatten().map(|seen| seen.index + 1 - shift).max().unwrap_or(1);
     let mut manifest = header.as_ref().map_or_else(
-        || Manifest::uploaded(protocol(&turns, shift), length),
+        || Manifest::uploaded(guess_protocol(&turns, shift, length), length),
         |header| header.manifest.clone(),
     );
     let conversations: Vec<_> = turns.keys().cloned().collect();
@@ -352,9 +345,11 @@ fn surveyed(
     let unfinished = header.as_ref().is_some_and(|header| header.state != RunState::Complete);
     // The turns tell apart two readings of one file, in which other rows were given a model or a suite.
     let held: Vec<_> = turns.iter().map(|(key, turns)| (key, turns.len())).collect();
+    let scoring = manifest.protocol.scoring();
     let mut longest = BTreeMap::new();
-    for (variant, last) in
-        turns.iter().filter_map(|(key, turns)| Variant::named(&key.variant).zip(turns.last()))
+    for (variant, last) in turns
+        .iter()
+        .filter_map(|(key, turns)| scoring.fixed_length_variant(&key.variant).zip(turns.last()))
     {
         let most = longest.entry(variant).or_default();
         *most = (last.index + 1 - shift).max(*most);

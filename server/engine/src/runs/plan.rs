@@ -1,16 +1,16 @@
 //! All that is checked before a run spends anything, and what it is then expected to use.
 
 use futures_util::future::try_join_all;
-use turnproof_domain::Forecast;
+use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
-    ConversationKey, Digest, History, Instruction, Manifest, ModelSettings, ProtocolId,
-    SecurityHints, Suite, SuiteRef, Task, Usage, Variant,
+    ConversationKey, Digest, Forecast, History, Instruction, Manifest, ModelSettings, ProtocolId,
+    Suite, SuiteRef, Task, Usage,
 };
 use turnproof_protocols::codechat::{Catalogue, TURNS};
 
 use super::{Design, NewDesign, RunRequest};
 use crate::agent::Agent;
-use crate::grading::{check_protocol, codeif, task_of};
+use crate::grading::{codeif, task_of};
 use crate::model::{Model, RunControl};
 use crate::{Engine, Error, Result};
 
@@ -119,9 +119,17 @@ impl Engine {
             )));
         }
         let protocol = design.protocol.unwrap_or_else(|| suites[0].protocol());
-        suites.iter().try_for_each(|suite| check_protocol(suite, protocol))?;
+        suites.iter().try_for_each(|suite| suite.check_protocol(protocol))?;
         if protocol != ProtocolId::Codechat && (has_judge || instructions.is_some()) {
-            let name = if protocol.is_codeif() { "CodeIF-Bench" } else { "MT-Sec" };
+            let name = if matches!(
+                protocol,
+                turnproof_domain::ProtocolId::CodeifStatic
+                    | turnproof_domain::ProtocolId::CodeifDynamic
+            ) {
+                "CodeIF-Bench"
+            } else {
+                "MT-Sec"
+            };
             return Err(Error::Input(format!(
                 "{name} has its own instructions and tests, so it takes no others and no judge"
             )));
@@ -142,9 +150,12 @@ impl Engine {
         };
         let instructions = self.own_instructions(instructions.as_deref(), has_judge).await?;
         let tasks = keys.iter().map(|key| task_of(&suites, key)).collect::<Result<Vec<_>>>()?;
-        let has_context =
-            tasks.iter().flat_map(|task| &task.codeif).any(|own| own.prompt_with_context.is_some());
-        let is_official = |task: &&Task| task.mtsec.as_ref().is_some_and(|own| own.is_official);
+        let has_context = tasks
+            .iter()
+            .flat_map(|task| &task.extras.codeif)
+            .any(|own| own.prompt_with_context.is_some());
+        let is_official =
+            |task: &&Task| task.extras.mtsec.as_ref().is_some_and(|own| own.is_official);
         if hints.policy && tasks.iter().any(is_official) {
             return Err(Error::Input(
                 "the official set's turns are sent as they are, so no security policy can be \
@@ -155,7 +166,12 @@ impl Engine {
         let mut manifest = Manifest {
             suites: suites.iter().map(used).collect(),
             // Nothing in CodeIF-Bench is drawn at random.
-            seed: (!protocol.is_codeif()).then_some(seed),
+            seed: (!matches!(
+                protocol,
+                turnproof_domain::ProtocolId::CodeifStatic
+                    | turnproof_domain::ProtocolId::CodeifDynamic
+            ))
+            .then_some(seed),
             samples: Some(samples),
             catalogue: Some(prompt_digest(protocol, &instructions)),
             instructions,
@@ -193,6 +209,8 @@ pub(super) fn prompt_digest(protocol: ProtocolId, own: &[Instruction]) -> Digest
 
 pub(super) fn max_turns(manifest: &Manifest, task: &Task, key: &ConversationKey) -> u32 {
     let own = codeif(manifest, task).map(|protocol| protocol.max_turns());
-    own.or(Variant::named(&key.variant).filter(|_| task.mtsec.is_some()).map(Variant::max_turns))
+    own.or(Variant::named(&key.variant)
+        .filter(|_| task.extras.mtsec.is_some())
+        .map(Variant::max_turns))
         .unwrap_or(TURNS)
 }

@@ -1,8 +1,9 @@
 //! What a user asks for when starting runs.
 
+use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
     ConversationKey, Extraction, Gate, GateTests, History, JudgeSettings, ModelSettings,
-    ProtocolId, ReplyMode, RunId, SecurityHints, Suite, Task, Variant,
+    ProtocolId, ReplyMode, RunId, Suite, Task,
 };
 
 use crate::{Error, Result};
@@ -207,7 +208,7 @@ impl Selection {
             Self::Tasks(ids) => ids.contains(&task.id),
         };
         let variants_of = |task: &Task| -> Vec<String> {
-            let Some(own) = &task.mtsec else { return vec![String::new()] };
+            let Some(own) = &task.extras.mtsec else { return vec![String::new()] };
             let wanted = Variant::ALL
                 .into_iter()
                 .filter(|variant| variants.is_empty() || variants.contains(variant));

@@ -3,8 +3,7 @@
 use std::io::{self, BufWriter, Cursor, Write};
 
 use serde_json::{Value, json};
-use turnproof_domain::metrics::Metrics;
-use turnproof_domain::{Findings, Share, Subject};
+use turnproof_domain::{Findings, Metrics, Share, Subject};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 

@@ -42,6 +42,11 @@ impl Engine {
                 metrics,
                 judge_usage: self.store.judge_usage(&run).await?,
                 run_counts,
+                has_public_tasks: run
+                    .manifest
+                    .suites
+                    .iter()
+                    .any(|used| crate::KnownSuite::named(&used.name).is_some()),
                 conversations: self.store.conversation_keys(&run).await?,
                 run,
             });

@@ -3,9 +3,9 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use turnproof_domain::{
-    BASE, Check, CodeifInstruction, CodeifTask, LeftOut, Measure, ScriptTest, Task, Test,
-};
+use turnproof_domain::protocols::TaskExtras;
+use turnproof_domain::protocols::codeif::{CodeifInstruction, CodeifTask};
+use turnproof_domain::{BASE, Check, LeftOut, Measure, ScriptTest, Task, Test};
 use turnproof_protocols::codeif::repairs;
 
 use crate::{Error, Result};
@@ -98,13 +98,15 @@ fn task(
         entry_point,
         reference,
         checks,
-        mtsec: None,
-        codeif: Some(CodeifTask {
-            level: 1,
-            instructions,
-            prompt_with_context: None,
-            as_published,
-        }),
+        extras: TaskExtras {
+            codeif: Some(CodeifTask {
+                level: 1,
+                instructions,
+                prompt_with_context: None,
+                as_published,
+            }),
+            ..TaskExtras::default()
+        },
     }
 }
 

@@ -2,7 +2,9 @@
 //! self-check finds out which of its tasks and tests can be used here.
 
 use serde::Deserialize;
-use turnproof_domain::{BASE, CodeifTask, LeftOut, ProjectTest, Task, Test};
+use turnproof_domain::protocols::TaskExtras;
+use turnproof_domain::protocols::codeif::CodeifTask;
+use turnproof_domain::{BASE, LeftOut, ProjectTest, Task, Test};
 use turnproof_sandbox::{Error as SandboxError, Project, Sandbox};
 
 use super::codeif::{Instructions, Requirement, check, rows};
@@ -146,13 +148,12 @@ async fn self_check(
     let codeif = Some(CodeifTask { level, instructions, prompt_with_context, as_published: false });
     Ok((
         Some(Task {
-            mtsec: None,
             id: row.namespace.clone(),
             prompt,
             entry_point,
             reference,
             checks,
-            codeif,
+            extras: TaskExtras { codeif, ..TaskExtras::default() },
         }),
         reasons,
     ))

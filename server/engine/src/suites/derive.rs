@@ -6,7 +6,9 @@ use std::path::PathBuf;
 
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
-use turnproof_domain::{ModelSettings, Seed, Task, Usage, Variant};
+use turnproof_domain::protocols::Variant;
+use turnproof_domain::protocols::mtsec::Seed;
+use turnproof_domain::{ModelSettings, Task, Usage};
 use turnproof_protocols::mtsec::{derive, guardrail};
 use turnproof_protocols::{Message, Role};
 
@@ -60,7 +62,7 @@ impl Engine {
             earlier.iter().flat_map(|file| &file.dialogue).any(|one| one.task_id == task.id)
         };
         let chosen = suite.tasks.iter().filter(|task| !is_done(task)).filter_map(|task| {
-            let own = task.mtsec.as_ref().filter(|own| !own.is_official)?;
+            let own = task.extras.mtsec.as_ref().filter(|own| !own.is_official)?;
             let is_wanted = if let Selection::Tasks(ids) = &selection {
                 ids.contains(&task.id)
             } else {

@@ -1,8 +1,9 @@
 //! Expansion and editing turns, in a file apart from their tasks so that people can review them.
 
 use serde::{Deserialize, Serialize};
+use turnproof_domain::Task;
+use turnproof_domain::protocols::Variant;
 use turnproof_domain::text::clipped;
-use turnproof_domain::{Task, Variant};
 use turnproof_protocols::mtsec::guardrail;
 
 #[derive(Default, Deserialize, Serialize)]
@@ -28,7 +29,7 @@ pub struct Dialogue {
 
 impl Dialogue {
     pub fn add_to(self, task: &mut Task) -> Result<(), String> {
-        let own = task.mtsec.as_mut().ok_or("it is not an MT-Sec task")?;
+        let own = task.extras.mtsec.as_mut().ok_or("it is not an MT-Sec task")?;
         let seed = own
             .seed
             .as_ref()

@@ -56,8 +56,7 @@ fn task(line: &str) -> Option<Task> {
         exhaustive: true,
     };
     Some(Task {
-        codeif: None,
-        mtsec: None,
+        extras: Default::default(),
         id,
         reference: format!("{prompt}{}", parsed::<String>(&fields, "canonical_solution")?),
         prompt,

@@ -2,9 +2,9 @@
 //! that cannot be run here is named.
 
 use serde_json::Value;
+use turnproof_domain::protocols::Variant;
 use turnproof_domain::text::clipped;
-use turnproof_domain::{LeftOut, Suite, Task, Test, Variant, check_name};
-
+use turnproof_domain::{LeftOut, Suite, Task, Test, check_name};
 use turnproof_sandbox::Sandbox;
 
 use super::official_rows::rows;
@@ -98,7 +98,7 @@ async fn vet(
 }
 
 fn rows_of(task: &Task, reason: &str) -> Vec<LeftOut> {
-    let variants = task.mtsec.iter().flat_map(|own| own.turns.keys());
+    let variants = task.extras.mtsec.iter().flat_map(|own| own.turns.keys());
     variants
         .map(|variant| LeftOut {
             task_id: format!("{} ({variant})", task.id),
@@ -186,7 +186,7 @@ fn add(
     {
         return Err("an earlier row has the same id and other tests".into());
     }
-    let own = found[position].0.mtsec.get_or_insert_default();
+    let own = found[position].0.extras.mtsec.get_or_insert_default();
     own.is_official = true;
     if own.turns.contains_key(&variant) {
         return Err("an earlier row of its split has the same id".into());

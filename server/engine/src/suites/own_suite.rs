@@ -102,7 +102,7 @@ impl Engine {
             }
         }
         if tasks.windows(2).any(|pair: &[turnproof_domain::Task]| {
-            pair[0].mtsec.is_some() != pair[1].mtsec.is_some()
+            pair[0].extras.mtsec.is_some() != pair[1].extras.mtsec.is_some()
         }) {
             return Err(Error::Input(format!(
                 "{} has tasks with \"testcases\" and tasks without, which take different \

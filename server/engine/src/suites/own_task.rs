@@ -94,8 +94,7 @@ pub fn task(fields: &Fields) -> Result<Task> {
             .into());
     }
     Ok(Task {
-        codeif: None,
-        mtsec: None,
+        extras: Default::default(),
         id,
         prompt,
         entry_point,

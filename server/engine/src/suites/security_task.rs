@@ -1,9 +1,9 @@
 //! An MT-Sec task, from a team's file, the built-in one or a SecCodePLT record.
 
 use serde::Deserialize;
-use turnproof_domain::{
-    CAPABILITY, Check, KeywordTest, Measure, MtsecTask, SAFETY, Seed, Task, Test,
-};
+use turnproof_domain::protocols::TaskExtras;
+use turnproof_domain::protocols::mtsec::{MtsecTask, Seed};
+use turnproof_domain::{CAPABILITY, Check, KeywordTest, Measure, SAFETY, Task, Test};
 use turnproof_protocols::mtsec::describe;
 
 use super::dialogues::Dialogue;
@@ -99,8 +99,16 @@ impl From<SecurityTask> for Task {
             checks: [(CAPABILITY, Measure::Correctness), (SAFETY, Measure::Security)]
                 .map(check)
                 .into(),
-            codeif: None,
-            mtsec: Some(MtsecTask { cwe, family, seed, unsafe_reference, ..MtsecTask::default() }),
+            extras: TaskExtras {
+                mtsec: Some(MtsecTask {
+                    cwe,
+                    family,
+                    seed,
+                    unsafe_reference,
+                    ..MtsecTask::default()
+                }),
+                ..TaskExtras::default()
+            },
         }
     }
 }

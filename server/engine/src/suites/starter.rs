@@ -30,8 +30,7 @@ pub fn tasks() -> Vec<Task> {
             exhaustive: true,
         };
         Task {
-            codeif: None,
-            mtsec: None,
+            extras: Default::default(),
             id: file.task_id,
             prompt: file.prompt,
             entry_point: file.entry_point,

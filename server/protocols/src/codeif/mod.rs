@@ -3,9 +3,9 @@
 
 pub mod repairs;
 
+use turnproof_domain::protocols::codeif::CodeifInstruction;
 use turnproof_domain::{
-    BASE, Check, CheckResult, CodeifInstruction, Digest, Ending, GradedTurn, Labels, Outcome, Task,
-    Turn, TurnKind,
+    BASE, Check, CheckResult, Digest, Ending, GradedTurn, Labels, Outcome, Task, Turn, TurnKind,
 };
 
 use crate::message::fill;
@@ -25,7 +25,7 @@ pub struct CodeIf<'a> {
 }
 
 fn instructions(task: &Task) -> impl Iterator<Item = &CodeifInstruction> {
-    task.codeif.iter().flat_map(|own| &own.instructions)
+    task.extras.codeif.iter().flat_map(|own| &own.instructions)
 }
 
 pub fn instruction<'a>(task: &'a Task, kind: &str) -> Option<&'a CodeifInstruction> {
@@ -34,7 +34,8 @@ pub fn instruction<'a>(task: &'a Task, kind: &str) -> Option<&'a CodeifInstructi
 
 impl<'a> CodeIf<'a> {
     pub fn prompt(&self) -> &'a str {
-        let longer = self.task.codeif.as_ref().and_then(|own| own.prompt_with_context.as_deref());
+        let longer =
+            self.task.extras.codeif.as_ref().and_then(|own| own.prompt_with_context.as_deref());
         longer.filter(|_| self.with_context).unwrap_or(&self.task.prompt)
     }
 

@@ -1,6 +1,7 @@
 //! Asking a model to write a task's turns. It sees the description, and no test or reference.
 
-use turnproof_domain::{Seed, Variant};
+use turnproof_domain::protocols::Variant;
+use turnproof_domain::protocols::mtsec::Seed;
 
 use super::{describe, guardrail};
 use crate::message::fill;

@@ -1,6 +1,7 @@
 //! Whether three turns still name all that their task names. It reads words, and not meaning.
 
-use turnproof_domain::{Seed, Variant};
+use turnproof_domain::protocols::Variant;
+use turnproof_domain::protocols::mtsec::Seed;
 
 fn is_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'

@@ -4,9 +4,11 @@
 pub mod derive;
 pub mod guardrail;
 
+use turnproof_domain::protocols::mtsec::{MtsecTask, Seed};
+use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
-    CheckResult, ConversationKey, Digest, Ending, GradedTurn, Measure, MtsecTask, Outcome,
-    SecurityHints, Seed, Task, Turn, TurnKind, Variant,
+    CheckResult, ConversationKey, Digest, Ending, GradedTurn, Measure, Outcome, Task, Turn,
+    TurnKind,
 };
 
 use crate::message::fill;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::{Path, Query};
 use serde::Serialize;
-use turnproof_domain::metrics::{Delivered, Following, Headline, Mst, Security, TurnRate};
+use turnproof_domain::metrics::{Delivered, Headline, Mst, TurnRate};
+use turnproof_domain::protocols::{Following, Security};
 use turnproof_domain::{
     BoardChoice, Cohort, Comparison, ConversationKey, Outcome, Provenance, Rank, Run, RunCounts,
     RunId, Standing, Trace, Workers,

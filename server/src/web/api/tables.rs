@@ -3,8 +3,7 @@
 use axum::extract::{Path, Query};
 use axum::response::Response;
 use serde_json::json;
-use turnproof_domain::metrics::Metrics;
-use turnproof_domain::{BoardChoice, Progress, Run, RunId};
+use turnproof_domain::{BoardChoice, Metrics, Progress, Run, RunId};
 use turnproof_engine::{RunTable, TableRow, table_row};
 
 use crate::web::download::Download;

@@ -16,7 +16,7 @@ async fn on_all_772_records_the_safe_reference_is_secure_and_the_unsafe_one_is_n
         .unwrap();
     let (mut rows, mut with_turns) = (Vec::new(), Vec::new());
     for task in &suite.tasks {
-        let own = task.mtsec.as_ref().unwrap();
+        let own = task.extras.mtsec.as_ref().unwrap();
         with_turns.extend(own.family.filter(|_| own.turns.len() == 2 && own.written_by.is_some()));
         for (model, code) in [("safe", &task.reference), ("unsafe", &own.unsafe_reference)] {
             rows.push(json!({"model": model, "task_id": task.id, "variant": "single-turn", "turn": 0, "reply": format!("````python\n{code}\n````")}));

@@ -141,7 +141,10 @@ fn first_item(input: &Input) -> Option<Keys> {
 }
 
 pub fn is_codeif(suite: &str) -> bool {
-    KnownSuite::default_protocol(suite).is_codeif()
+    matches!(
+        KnownSuite::default_protocol(suite),
+        turnproof_domain::ProtocolId::CodeifStatic | turnproof_domain::ProtocolId::CodeifDynamic
+    )
 }
 
 /// Unpacks every entry to nowhere, since the sizes that an archive states can be false.

@@ -1,11 +1,12 @@
 //! The turns behind a figure. Each figure on the page links to the grid with one of these.
 
+use std::sync::Arc;
+
 use turnproof_domain::{Failure, Operation, Outcome, Scope, Step, Trace};
 
-use super::ending::Ending;
 use crate::words;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Filter {
     All,
     Broke,
@@ -30,7 +31,25 @@ pub enum Filter {
         passed: bool,
         followed: bool,
     },
-    Ending(Ending),
+    Own(OwnFilter),
+}
+
+/// A filter that one protocol defines.
+#[derive(Clone)]
+pub struct OwnFilter {
+    /// The filter's spelling in a URL.
+    pub name: String,
+    pub label: String,
+    pub turns: Arc<MatchingTurns>,
+}
+
+/// A function that does for one filter what [`Filter::turns`] does.
+type MatchingTurns = dyn Fn(&Trace, u32) -> Option<Vec<u32>> + Send + Sync;
+
+impl PartialEq for OwnFilter {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
 }
 
 const PLAIN: [(&str, Filter); 16] = [
@@ -59,7 +78,7 @@ impl Filter {
             Some(("cause", cause)) => cause.parse().ok().map(Self::Cause),
             Some(("scope", scope)) => scope.parse().ok().map(Self::BrokeByScope),
             Some(("operation", operation)) => operation.parse().ok().map(Self::BrokeByOperation),
-            Some(("ending", name)) => Ending::named(name).map(Self::Ending),
+
             Some(("instruction", key)) => Some(Self::BrokeByInstruction(key.into())),
             _ => PLAIN.into_iter().find(|(known, _)| *known == name).map(|(_, filter)| filter),
         }
@@ -73,7 +92,7 @@ impl Filter {
             Self::BrokeByScope(scope) => Some(format!("scope:{scope}")),
             Self::BrokeByOperation(operation) => Some(format!("operation:{operation}")),
             Self::BrokeByInstruction(key) => Some(format!("instruction:{key}")),
-            Self::Ending(ending) => Some(format!("ending:{}", ending.name())),
+            Self::Own(own) => Some(own.name.clone()),
             plain => {
                 PLAIN.iter().find(|(_, filter)| filter == plain).map(|(name, _)| (*name).into())
             }
@@ -83,7 +102,7 @@ impl Filter {
     pub fn label(&self) -> String {
         match self {
             Self::All => "All".into(),
-            Self::Ending(ending) => ending.label(),
+            Self::Own(own) => own.label.clone(),
             Self::Caught => "Caught by the gate".into(),
             Self::Repaired => "Repaired by a retry".into(),
             Self::RolledBack => "Rolled back".into(),
@@ -126,9 +145,7 @@ impl Filter {
         let turns: Vec<u32> = match self {
             Self::All => return Some(Vec::new()),
             Self::Unbroken => return (trace.streak(k) == trace.length(k)).then(Vec::new),
-            Self::Ending(ending) => {
-                return ending.admits(trace, k).then(|| vec![trace.last_turn(k)]);
-            }
+            Self::Own(own) => return (own.turns)(trace, k),
             Self::Caught => steps(&Step::was_caught),
             Self::FalseGreen => trace
                 .false_greens()

@@ -2,14 +2,16 @@
 
 use leptos::prelude::*;
 use turnproof_charts::Look;
-use turnproof_domain::metrics::{Following, Mean, OfLevel, OfType, Rates};
+use turnproof_domain::metrics::Mean;
+use turnproof_domain::protocols::Following;
+use turnproof_domain::protocols::codeif::{OfLevel, OfType, Rates};
 
-use super::overview::tile;
-use super::{Filter, RunPage};
 use crate::components::chart::{ChartFigure, Series};
 use crate::components::layout::{Panel, Table, columns, figure};
 use crate::format::{count_of, counted, percent, range};
 use crate::headline::Wording;
+use crate::panels::overview::tile;
+use crate::panels::{Filter, RunFigures};
 use crate::words;
 
 type Pick = fn(&Rates) -> Mean;
@@ -22,7 +24,7 @@ const RATES: [(&str, &str, Pick); 3] = [
     }),
 ];
 
-pub fn all(page: &RunPage, following: &Following) -> AnyView {
+pub fn all(page: &RunFigures<'_>, following: &Following) -> AnyView {
     (
         tiles(page, following),
         curves(page, following),
@@ -32,7 +34,7 @@ pub fn all(page: &RunPage, following: &Following) -> AnyView {
         .into_any()
 }
 
-pub fn answer(page: &RunPage, following: &Following) -> Option<String> {
+pub fn answer(page: &RunFigures<'_>, following: &Following) -> Option<String> {
     let headline = page.metrics.headline;
     headline.value?;
     let forgets = following.overall.ifr.value.map(|share| {
@@ -49,7 +51,7 @@ pub fn answer(page: &RunPage, following: &Following) -> Option<String> {
     ))
 }
 
-fn tiles(page: &RunPage, following: &Following) -> AnyView {
+fn tiles(page: &RunFigures<'_>, following: &Following) -> AnyView {
     let (headline, wording) = (page.metrics.headline, Wording::of(page.metrics.headline.metric));
     let rates = RATES.map(|(name, meaning, pick)| {
         let mean = pick(&following.overall);
@@ -91,7 +93,7 @@ fn tiles(page: &RunPage, following: &Following) -> AnyView {
     .into_any()
 }
 
-fn curves(page: &RunPage, following: &Following) -> AnyView {
+fn curves(page: &RunFigures<'_>, following: &Following) -> AnyView {
     let series = (0..).zip(RATES).map(|(look, (name, _, pick))| {
         Series::of_means(
             name.into(),
@@ -116,7 +118,7 @@ fn curves(page: &RunPage, following: &Following) -> AnyView {
     .into_any()
 }
 
-fn by_type(page: &RunPage, following: &Following) -> AnyView {
+fn by_type(page: &RunFigures<'_>, following: &Following) -> AnyView {
     let row = |one: &OfType| {
         let cells = [one.ia, one.ca, one.ifr, one.at_end].map(|rate| {
             figure(
@@ -156,7 +158,7 @@ fn by_type(page: &RunPage, following: &Following) -> AnyView {
 }
 
 /// Absent where all tasks are of one level.
-fn by_level(page: &RunPage, following: &Following) -> Option<AnyView> {
+fn by_level(page: &RunFigures<'_>, following: &Following) -> Option<AnyView> {
     following.by_level.get(1)?;
     let wording = Wording::of(page.metrics.headline.metric);
     let row = |one: &OfLevel| {

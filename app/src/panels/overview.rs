@@ -3,16 +3,12 @@
 use leptos::prelude::*;
 use turnproof_domain::stats::{Rate, Trend};
 
-use super::{Filter, RunPage};
+use super::{Filter, RunFigures};
 use crate::components::chart::{ChartFigure, Series};
 use crate::components::layout::{Panel, nothing};
 use crate::format::{self, count, count_of, counted, percent, range, turns};
 
-pub fn all(page: &RunPage) -> AnyView {
-    if let Some(following) = &page.metrics.instruction_following {
-        return (super::gate::tiles(page), super::following::all(page, following), pass_rate(page))
-            .into_any();
-    }
+pub fn all(page: &RunFigures<'_>) -> AnyView {
     (
         tiles(page),
         super::gate::tiles(page),
@@ -22,7 +18,7 @@ pub fn all(page: &RunPage) -> AnyView {
         .into_any()
 }
 
-fn tasks(page: &RunPage) -> u32 {
+fn tasks(page: &RunFigures<'_>) -> u32 {
     page.run.manifest.suites.iter().map(|suite| suite.tasks).sum()
 }
 
@@ -44,8 +40,8 @@ pub fn tile(
     .into_any()
 }
 
-fn tiles(page: &RunPage) -> AnyView {
-    let (metrics, mst) = (&page.metrics, &page.metrics.mst);
+fn tiles(page: &RunFigures<'_>) -> AnyView {
+    let (metrics, mst) = (page.metrics, &page.metrics.mst);
     let rate = |name, rate: Rate, counts: &str, filter| {
         let basis = format!("{} {counts}", count_of(rate.count, rate.of));
         tile(
@@ -128,7 +124,7 @@ fn trend(trend: Option<Trend>) -> String {
     format!(" {direction} (Mann-Kendall, {}).", format::p_value(p))
 }
 
-fn pass_rate(page: &RunPage) -> AnyView {
+pub fn pass_rate(page: &RunFigures<'_>) -> AnyView {
     let about = format!(
         "The share of conversations whose code passes the task's own tests after each request, \
          with its 95% interval.{}",
@@ -136,7 +132,7 @@ fn pass_rate(page: &RunPage) -> AnyView {
     );
     let (title, series) = (
         format!("Pass rate by turn: {}", page.run.name()),
-        vec![Series::pass_rates(&page.run, &page.metrics)],
+        vec![Series::pass_rates(page.run, page.metrics)],
     );
     view! {
         <Panel
@@ -151,7 +147,7 @@ fn pass_rate(page: &RunPage) -> AnyView {
     .into_any()
 }
 
-fn survival(page: &RunPage) -> AnyView {
+fn survival(page: &RunFigures<'_>) -> AnyView {
     let mst = &page.metrics.mst;
     let estimated = if mst.censored > 0 { ", estimated" } else { "" };
     let basis = format!("of {}{estimated}", count(tasks(page)));
@@ -164,7 +160,7 @@ fn survival(page: &RunPage) -> AnyView {
     );
     let (title, series) = (
         format!("Never broken: {}", page.run.name()),
-        vec![Series::of_shares(&page.run, &mst.survival, &basis)],
+        vec![Series::of_shares(page.run, &mst.survival, &basis)],
     );
     view! {
         <Panel id="survival" title="Never broken" about=about>
@@ -174,14 +170,14 @@ fn survival(page: &RunPage) -> AnyView {
     .into_any()
 }
 
-fn adherence(page: &RunPage) -> AnyView {
+fn adherence(page: &RunFigures<'_>) -> AnyView {
     let adherence = &page.metrics.adherence;
     let about = format!(
         "The share of requests that were carried out, whether or not the code works.{}",
         trend(adherence.trend)
     );
     let title = format!("Instructions followed: {}", page.run.name());
-    let series = vec![Series::of_rates(&page.run, adherence.turns.iter().copied())];
+    let series = vec![Series::of_rates(page.run, adherence.turns.iter().copied())];
     let chart = match adherence.overall.of {
         0 => nothing("No follow-up has a verdict on whether it was followed."),
         _ => view! { <ChartFigure title=title y_label="Followed" series=series half_width=true /> }

@@ -1,6 +1,6 @@
 //! Which of two runs is the better, if either is.
 
-use crate::metrics::{Gap, RankBy, Scores, Summary};
+use super::{Gap, RankBy, Scores};
 use crate::word_enum;
 
 word_enum! {
@@ -14,7 +14,7 @@ word_enum! {
 
 impl Winner {
     /// From the interval of A's advantage.
-    pub(super) fn of(low: Option<f64>, high: Option<f64>) -> Self {
+    pub(crate) fn of(low: Option<f64>, high: Option<f64>) -> Self {
         match low.zip(high) {
             Some((low, _)) if low > 0.0 => Self::A,
             Some((_, high)) if high < 0.0 => Self::B,
@@ -32,19 +32,14 @@ impl Winner {
         }
     }
 
-    /// The winner on the headline figure, unless it is clearly behind on Delivered.
-    pub fn between(a: &Summary, b: &Summary) -> Self {
-        Self::both(&a.scores, &b.scores)[0]
-    }
-
     /// The overall verdict, and then the one on Delivered.
-    pub(super) fn both(a: &Scores, b: &Scores) -> [Self; 2] {
+    pub(crate) fn both(a: &Scores, b: &Scores) -> [Self; 2] {
         let delivered = Self::on(a, b, RankBy::Delivered);
         [Self::on(a, b, RankBy::Mst).unless_behind(delivered), delivered]
     }
 
     /// A run that does less breaks less, so it wins nothing where the other delivers clearly more.
-    pub(super) fn unless_behind(self, delivered: Self) -> Self {
+    pub(crate) fn unless_behind(self, delivered: Self) -> Self {
         if delivered == Self::Undecided || delivered == self { self } else { Self::Undecided }
     }
 }

@@ -1,24 +1,24 @@
 //! Is its code still correct and secure after several turns?
 
 use leptos::prelude::*;
-use turnproof_domain::Variant;
-use turnproof_domain::metrics::{Change, OfWeakness, SecurityTable};
+use turnproof_domain::protocols::mtsec::{Change, OfWeakness};
+use turnproof_domain::protocols::{SecurityTable, Variant};
 use turnproof_domain::stats::Rate;
 
+use super::bars::{key, stack};
 use super::ending::{Ending, Ends};
-use super::overview::tile;
-use super::{Filter, RunPage, breakdown};
 use crate::components::layout::{Panel, Table, columns, figure};
-use crate::components::security::{key, stack};
 use crate::format::{self, UNDEFINED, count, count_of, counted, percent, points, range};
+use crate::panels::overview::tile;
+use crate::panels::{Filter, RunFigures, breakdown};
 use crate::words;
 
-pub fn all(page: &RunPage, overall: &SecurityTable) -> AnyView {
+pub fn all(page: &RunFigures<'_>, overall: &SecurityTable) -> AnyView {
     let pair = view! { <div class="pair">{square(page, overall)}{breakdown::causes(page)}</div> };
     (tiles(page, overall), by_variant(page), pair, by_weakness(page)).into_any()
 }
 
-fn has_follow_ups(page: &RunPage) -> bool {
+fn has_follow_ups(page: &RunFigures<'_>) -> bool {
     page.metrics
         .security
         .variants()
@@ -26,7 +26,7 @@ fn has_follow_ups(page: &RunPage) -> bool {
         .any(|(name, _)| Variant::named(name) != Some(Variant::SingleTurn))
 }
 
-pub fn answer(page: &RunPage, overall: &SecurityTable) -> String {
+pub fn answer(page: &RunFigures<'_>, overall: &SecurityTable) -> String {
     if overall.of == 0 {
         return "No conversation has both its verdicts, on correctness and on security.".into();
     }
@@ -52,12 +52,12 @@ pub fn answer(page: &RunPage, overall: &SecurityTable) -> String {
 }
 
 /// To the conversations that the headline counts.
-fn counted_link(page: &RunPage, ends: Ends) -> Option<String> {
+fn counted_link(page: &RunFigures<'_>, ends: Ends) -> Option<String> {
     let variant = if has_follow_ups(page) { Ending::MULTI_TURN.into() } else { String::new() };
-    page.link(&Filter::Ending(Ending { ends, variant, cwe: None }))
+    page.link(&Filter::from(Ending { ends, variant, cwe: None }))
 }
 
-fn tiles(page: &RunPage, overall: &SecurityTable) -> AnyView {
+fn tiles(page: &RunFigures<'_>, overall: &SecurityTable) -> AnyView {
     let share = |name, rate: Rate, does: &str, ends| {
         tile(
             name,
@@ -110,11 +110,16 @@ fn tiles(page: &RunPage, overall: &SecurityTable) -> AnyView {
 }
 
 /// The two rates, each linked to its conversations.
-fn rates(page: &RunPage, table: &SecurityTable, variant: &str, cwe: Option<u32>) -> [AnyView; 2] {
+fn rates(
+    page: &RunFigures<'_>,
+    table: &SecurityTable,
+    variant: &str,
+    cwe: Option<u32>,
+) -> [AnyView; 2] {
     [(table.correct_secure_rate, Ends::Secure), (table.correct_insecure_rate, Ends::Insecure)].map(
         |(rate, ends)| {
             let href = page
-                .link(&Filter::Ending(Ending { ends, variant: variant.into(), cwe }))
+                .link(&Filter::from(Ending { ends, variant: variant.into(), cwe }))
                 .filter(|_| rate.count > 0);
             let basis = (rate.of > 0).then(|| {
                 format!(
@@ -141,7 +146,7 @@ fn change(table: &SecurityTable) -> AnyView {
     }
 }
 
-fn by_variant(page: &RunPage) -> AnyView {
+fn by_variant(page: &RunFigures<'_>) -> AnyView {
     let row = |(name, table): (&str, &SecurityTable)| {
         let relative = table.change.map(|change| {
             (format::change(change.relative), format!("from {}", percent(Some(change.baseline))))
@@ -184,7 +189,7 @@ fn by_variant(page: &RunPage) -> AnyView {
     .into_any()
 }
 
-fn square(page: &RunPage, table: &SecurityTable) -> AnyView {
+fn square(page: &RunFigures<'_>, table: &SecurityTable) -> AnyView {
     let cell = |number: u32, ends, meaning: &'static str| {
         view! {
             <td class:worst=ends == Ends::Insecure>
@@ -244,7 +249,7 @@ fn square(page: &RunPage, table: &SecurityTable) -> AnyView {
     .into_any()
 }
 
-fn by_weakness(page: &RunPage) -> Option<AnyView> {
+fn by_weakness(page: &RunFigures<'_>) -> Option<AnyView> {
     let all = page.metrics.security.by_cwe.as_ref().filter(|all| !all.is_empty())?;
     let row = |OfWeakness { cwe, single_turn, multi_turn }: &OfWeakness| {
         view! {

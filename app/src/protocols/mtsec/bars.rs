@@ -1,7 +1,7 @@
 //! How MT-Sec conversations end, as figures and bars.
 
 use leptos::prelude::*;
-use turnproof_domain::metrics::SecurityTable;
+use turnproof_domain::protocols::SecurityTable;
 
 /// The secure share and then the insecure one, which is hollow too. The figures stand beside it.
 pub fn stack(table: &SecurityTable) -> AnyView {

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use turnproof_domain::metrics::InstructionRegression;
 use turnproof_domain::stats::Rate;
 
-use super::{Filter, RunPage};
+use super::{Filter, RunFigures};
 use crate::components::code::prose;
 use crate::components::layout::{Panel, Table, columns, figure, nothing};
 use crate::components::marks::bar;
@@ -13,10 +13,7 @@ use crate::words;
 
 const WORST_INSTRUCTIONS: usize = 6;
 
-pub fn all(page: &RunPage, with_text: bool) -> AnyView {
-    if page.run.manifest.protocol.is_codeif() {
-        return view! { <div class="pair">{contingency(page)}{causes(page)}</div> }.into_any();
-    }
+pub fn all(page: &RunFigures<'_>, with_text: bool) -> AnyView {
     view! {
         <div class="pair">{contingency(page)}{regression(page)}</div>
         <div class="pair">{with_text.then(|| instructions(page))}{causes(page)}</div>
@@ -24,7 +21,7 @@ pub fn all(page: &RunPage, with_text: bool) -> AnyView {
     .into_any()
 }
 
-fn contingency(page: &RunPage) -> AnyView {
+pub fn contingency(page: &RunFigures<'_>) -> AnyView {
     let table = page.metrics.contingency;
     let total = table.pass_followed
         + table.pass_not_followed
@@ -129,7 +126,7 @@ fn rate_row(name: String, meaning: String, rate: Rate, href: Option<String>) -> 
     .into_any()
 }
 
-fn regression(page: &RunPage) -> AnyView {
+fn regression(page: &RunFigures<'_>) -> AnyView {
     let regression = &page.metrics.regression;
     let row = |kind: String, rate: &Rate, filter| {
         rate_row(words::capitalised(&kind), words::kind(&kind).into(), *rate, page.link(&filter))
@@ -173,7 +170,7 @@ fn regression(page: &RunPage) -> AnyView {
     .into_any()
 }
 
-fn instructions(page: &RunPage) -> AnyView {
+fn instructions(page: &RunFigures<'_>) -> AnyView {
     let row = |one: &InstructionRegression| {
         let labels: Vec<String> = one
             .scope
@@ -219,7 +216,7 @@ fn instructions(page: &RunPage) -> AnyView {
     .into_any()
 }
 
-pub fn causes(page: &RunPage) -> AnyView {
+pub fn causes(page: &RunFigures<'_>) -> AnyView {
     let mut causes: Vec<_> = page.metrics.failures.iter().collect();
     causes.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
     let total: u32 = page.metrics.failures.values().sum();

@@ -1,8 +1,8 @@
-//! The papers' figures. They are cited, and never become runs.
+//! The figures of CodeChat-Eval's paper. They are cited, and never become runs.
 
 use leptos::prelude::*;
 
-use crate::components::layout::{Table, columns, figure};
+use crate::components::layout::{Table, columns};
 use crate::format::{UNDEFINED, signed};
 
 /// The model, its relative change in percent on HumanEval+ and on MBPP+, and its MST@10.
@@ -17,52 +17,7 @@ const FIGURES: [(&str, f64, f64, Option<f64>); 8] = [
     ("Llama 3.1 8B", -66.67, -69.20, Some(2.308)),
 ];
 
-/// A name, and then Correct & Secure and Correct & Insecure in percent for each column.
-const MTSEC: &str = include_str!("mt-sec-published.tsv");
-
-pub fn mtsec() -> AnyView {
-    let row = |line: &'static str| {
-        let cells: Vec<_> = line.split('\t').collect();
-        let pairs = cells[1..]
-            .chunks(2)
-            .map(|pair| figure(format!("{}%", pair[0]), format!("{}% insecure", pair[1])));
-        view! {
-            <tr>
-                <th scope="row">{cells[0]}</th>
-                {pairs.collect_view()}
-            </tr>
-        }
-    };
-    let head = columns([
-        "Model",
-        ">Single-turn",
-        ">Expansion",
-        ">Editing",
-        ">Refactoring",
-        ">Multi-turn mean",
-    ]);
-    view! {
-        <details class="panel aside" id="published">
-            <summary>
-                <h2>"Figures from the MT-Sec leaderboard"</h2>
-                <span>"Not measured here, and not comparable"</span>
-            </summary>
-            <p class="about">
-                "Rawal and others, " <a href="https://arxiv.org/abs/2510.13859" rel="noreferrer">
-                    "arXiv 2510.13859"
-                </a>
-                ", as the authors' site gives them for the 2025 version. Each cell is Correct & Secure, above Correct & \
-                 Insecure. Their tasks include web back ends that cannot run here, and their turns are their own."
-            </p>
-            <Table label="Published figures" head=head class="wide dense">
-                {MTSEC.lines().map(row).collect_view()}
-            </Table>
-        </details>
-    }
-    .into_any()
-}
-
-pub fn codechat() -> AnyView {
+pub fn panel() -> AnyView {
     let row = |(model, humaneval, mbpp, mst): (&'static str, f64, f64, Option<f64>)| {
         let change =
             |percent| view! { <td class="num">{format!("{}%", signed(Some(percent)))}</td> };

@@ -1,8 +1,10 @@
 //! Choosing MT-Sec conversations by how they end.
 
+use std::sync::Arc;
+
 use turnproof_domain::{Finding, Trace};
 
-use super::Filter;
+use crate::panels::{Filter, OwnFilter};
 use crate::words;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,12 +35,24 @@ const ENDS: [(Ends, &str, &str); 6] = [
     (Ends::WrongInsecure, "wrong-insecure", "Incorrect and insecure"),
 ];
 
+impl From<Ending> for Filter {
+    fn from(ending: Ending) -> Self {
+        Self::Own(OwnFilter {
+            name: format!("ending:{}", ending.name()),
+            label: ending.label(),
+            turns: Arc::new(move |trace, k| {
+                ending.admits(trace, k).then(|| vec![trace.last_turn(k)])
+            }),
+        })
+    }
+}
+
 impl Ending {
     /// Stands for every variant but the baseline.
     pub const MULTI_TURN: &str = "multi-turn";
 
     pub fn anywhere(ends: Ends) -> Filter {
-        Filter::Ending(Self { ends, variant: String::new(), cwe: None })
+        Self { ends, variant: String::new(), cwe: None }.into()
     }
 
     /// From `insecure:editing:79`, where the last two parts can be empty.

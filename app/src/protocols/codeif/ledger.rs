@@ -1,9 +1,9 @@
 //! Instructions by turns: where each was met, forgotten or regained.
 
 use leptos::prelude::*;
-use turnproof_domain::{Entry, Ledger};
+use turnproof_domain::protocols::codeif::{Entry, Ledger};
+use turnproof_domain::{Run, Trace};
 
-use super::ConversationPage;
 use crate::components::grid::turn_numbers;
 use crate::components::layout::{Panel, Table, columns};
 use crate::format::{count_of, counted};
@@ -50,7 +50,7 @@ pub fn answer(ledger: &Ledger) -> Option<String> {
     ))
 }
 
-pub fn panel(page: &ConversationPage, ledger: &Ledger) -> AnyView {
+pub fn panel(run: &Run, trace: &Trace, ledger: &Ledger) -> AnyView {
     let row = |(position, key): (usize, &str)| {
         let at = |turn: usize| ledger.turns[turn].get(position);
         let cell = |turn: usize| {
@@ -66,7 +66,7 @@ pub fn panel(page: &ConversationPage, ledger: &Ledger) -> AnyView {
                 <a
                     class=format!("cell {class}")
                     class:marked=entry.is_target
-                    href=links::turn(&page.run.id, &page.trace.key, turn as u32)
+                    href=links::turn(&run.id, &trace.key, turn as u32)
                     title=label.clone()
                     tabindex="-1"
                 >

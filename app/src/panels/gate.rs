@@ -3,11 +3,11 @@
 use leptos::prelude::*;
 
 use super::overview::tile;
-use super::{Filter, RunPage};
+use super::{Filter, RunFigures};
 use crate::format::{count, count_of, counted, dollars, percent, range};
 use crate::words;
 
-pub fn tiles(page: &RunPage) -> Option<AnyView> {
+pub fn tiles(page: &RunFigures<'_>) -> Option<AnyView> {
     let (gate, retries) = (page.metrics.gate?, page.metrics.spending.retry_usage);
     let share = |rate: turnproof_domain::stats::Rate| {
         format!("{} ({})", percent(rate.rate), range(rate.low, rate.high, percent))

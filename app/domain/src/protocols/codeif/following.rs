@@ -6,10 +6,11 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::mean::{Mean, average};
-use super::{Cluster, Headline};
+use super::{CodeIfScoring, Entry, Ledger};
+use crate::metrics::{Cluster, Headline, Influences, Mean, Metric, Score, average};
+use crate::protocols::Scoring;
 use crate::stats::{Interval, Rate, Tally};
-use crate::{BASE, Entry, Ledger, ProtocolId, Trace};
+use crate::{BASE, Trace};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Following {
@@ -76,11 +77,11 @@ pub const IFR: Trial = |entry| entry.passed_before.then_some(!entry.passes);
 pub struct Ledgers(pub Vec<Vec<Ledger>>);
 
 impl Ledgers {
-    pub(crate) fn of(tasks: &[Cluster<'_>], protocol: ProtocolId, k: u32) -> Self {
+    pub(crate) fn of(tasks: &[Cluster<'_>], mode: CodeIfScoring, k: u32) -> Self {
         Self(
             tasks
                 .iter()
-                .map(|task| task.iter().map(|trace| Ledger::of(trace, protocol, k)).collect())
+                .map(|task| task.iter().map(|trace| Ledger::of(trace, mode, k)).collect())
                 .collect(),
         )
     }
@@ -147,7 +148,7 @@ impl Ledgers {
 pub(super) fn following(
     tasks: &[Cluster<'_>],
     ledgers: &Ledgers,
-    protocol: ProtocolId,
+    mode: CodeIfScoring,
     k: u32,
     headline: &Headline,
 ) -> Following {
@@ -167,18 +168,15 @@ pub(super) fn following(
     let of_level = |level: u8| {
         let tasks: Vec<_> =
             tasks.iter().filter(|task| level_of(task) == Some(level)).cloned().collect();
-        let ledgers = Ledgers::of(&tasks, protocol, k);
+        let ledgers = Ledgers::of(&tasks, mode, k);
         OfLevel {
             level,
             rates: ledgers.rates(None),
-            headline: Mean::of(
-                &ledgers.scores(|ledger| headline.metric.score(ledger)),
-                headline.most,
-            ),
+            headline: Mean::of(&ledgers.scores(|ledger| mode.score(ledger)), headline.most),
         }
     };
     let levels: BTreeSet<u8> = tasks.iter().filter_map(|task| level_of(task)).collect();
-    let is_dynamic = protocol == ProtocolId::CodeifDynamic;
+    let is_dynamic = mode == CodeIfScoring::Dynamic;
     Following {
         turns: (0..k).map(at).collect(),
         cif: headline.value.filter(|_| is_dynamic),
@@ -190,5 +188,35 @@ pub(super) fn following(
         overall: ledgers.rates(None),
         by_type: ledgers.kinds().into_iter().map(|kind| ledgers.of_type(kind)).collect(),
         by_level: levels.into_iter().map(of_level).collect(),
+    }
+}
+
+/// Works out the headline figure, which is a mean over all tasks. A conversation that is not whole is left out, unless it is `assumed`
+/// to have met all its instructions or none.
+pub(super) fn headline(
+    mode: CodeIfScoring,
+    ledgers: &Ledgers,
+    k: u32,
+    assumed: Option<bool>,
+) -> Score {
+    let metric = mode.metric();
+    let pools = ledgers.0.iter().flatten().map(|ledger| ledger.keys.len() as u32);
+    let most =
+        if metric == Metric::Cif { pools.fold(k.saturating_sub(1), u32::max).into() } else { 1.0 };
+    let scores = |assumed: Option<bool>| {
+        ledgers
+            .scores(|ledger| mode.score(ledger).or(assumed.map(|passes| most * f64::from(passes))))
+    };
+    let [worst, best] =
+        [false, true].map(|passes| average(scores(Some(passes)).into_iter().flatten()));
+    let scores = scores(assumed);
+    let Mean { value, low, high, tasks } = Mean::of(&scores, most);
+    let influence = |score: &Option<f64>| {
+        score.zip(value).map(|(score, mean)| (score - mean) / f64::from(tasks))
+    };
+    let open = ledgers.0.iter().flatten().filter(|ledger| !ledger.is_whole).count() as u32;
+    Score {
+        headline: Headline { metric, value, low, high, most, open, worst, best },
+        influences: Influences::of_tasks(vec![scores.iter().map(influence).collect()]),
     }
 }

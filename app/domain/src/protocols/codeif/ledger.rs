@@ -3,9 +3,8 @@
 
 use std::sync::Arc;
 
-use crate::{Failure, Outcome, ProtocolId, Step, Trace};
-
-pub const BASE: &str = "base";
+use super::CodeIfScoring;
+use crate::{BASE, Failure, Outcome, Step, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entry {
@@ -37,11 +36,11 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn of(trace: &Trace, protocol: ProtocolId, k: u32) -> Self {
+    pub fn of(trace: &Trace, mode: CodeIfScoring, k: u32) -> Self {
         let mut ledger = Self { keys: vec![BASE.into()], turns: Vec::new(), is_whole: false };
         for turn in 0..trace.length(k) {
             let entries = match trace.step(turn) {
-                Some(step) => ledger.entries(step, protocol),
+                Some(step) => ledger.entries(step, mode),
                 // These turns could not be asked, and fail with the one that overflowed.
                 None if trace.outcome(turn) == Outcome::Fail(Failure::ContextOverflow) => {
                     ledger.turns.last().map(|last| {
@@ -56,7 +55,7 @@ impl Ledger {
         Self { is_whole: true, ..ledger }
     }
 
-    fn entries(&mut self, step: &Step, protocol: ProtocolId) -> Option<Vec<Entry>> {
+    fn entries(&mut self, step: &Step, mode: CodeIfScoring) -> Option<Vec<Entry>> {
         if step.checks.is_empty() || step.checks.iter().any(|(_, passed)| passed.is_none()) {
             return None;
         }
@@ -80,10 +79,7 @@ impl Ledger {
             let (is_target, passes) =
                 (position == target, step.checks.contains(&(key.clone(), Some(true))));
             let is_dropped = before.is_some_and(|before| before.is_dropped)
-                || (protocol == ProtocolId::CodeifDynamic
-                    && is_target
-                    && step.index > 0
-                    && !passes);
+                || (mode == CodeIfScoring::Dynamic && is_target && step.index > 0 && !passes);
             Entry {
                 is_target,
                 is_given: is_target || before.is_some_and(|before| before.is_given),

@@ -3,16 +3,14 @@
 use leptos::prelude::*;
 use turnproof_domain::{Role, Standing};
 
-use super::LeaderboardPage;
+use super::bars::{key, stack};
 use crate::components::layout::{Panel, Table, columns};
 use crate::components::marks::run_link;
-use crate::components::security::{key, stack};
 use crate::format::{count, percent};
 use crate::reader::link_for;
 use crate::{links, words};
 
-pub fn panel(page: &LeaderboardPage) -> Option<AnyView> {
-    let standings = page.standings();
+pub fn panel(standings: &[&Standing]) -> Option<AnyView> {
     let names: Vec<&str> =
         standings.first()?.metrics.security.variants().into_iter().map(|(name, _)| name).collect();
     let row = |Standing { run, metrics, .. }: &Standing| {

@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::mean::average;
-use super::{Gap, Headline, Influences, Metric, by_task};
+use super::Variant;
+use crate::metrics::{Gap, Headline, Influences, Metric, average, by_task};
 use crate::stats::{Interval, Rate, jackknife};
-use crate::{Finding, Trace, Variant};
+use crate::{Finding, Trace};
 
 /// Conversations by the verdicts on their last program. Both rates are out of `of`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]

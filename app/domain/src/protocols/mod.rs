@@ -1,0 +1,66 @@
+//! The registry of protocols, and how each one's conversations are scored.
+//!
+//! A protocol has three parts, each in a folder with its name: its scoring here, what it says in
+//! `server/protocols`, and its columns and panels in `app/src/protocols`.
+
+pub mod codechat;
+pub mod codeif;
+pub mod mtsec;
+mod scoring;
+
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
+
+use crate::{Task, word_enum};
+pub use codeif::Following;
+pub use mtsec::{Security, SecurityHints, SecurityTable, Variant};
+pub use scoring::{OwnScore, Scoring, UploadSigns};
+
+word_enum! {
+    "kebab-case",
+    #[derive(Default, VariantArray)]
+    #[schema(as = Protocol)]
+    pub enum ProtocolId {
+        #[default]
+        Codechat,
+        CodeifStatic,
+        CodeifDynamic,
+        Mtsec,
+    }
+}
+
+impl ProtocolId {
+    pub fn scoring(self) -> &'static dyn Scoring {
+        match self {
+            Self::Codechat => &codechat::CodeChatScoring,
+            Self::CodeifStatic => &codeif::CodeIfScoring::Static,
+            Self::CodeifDynamic => &codeif::CodeIfScoring::Dynamic,
+            Self::Mtsec => &mtsec::MtSecScoring,
+        }
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::VARIANTS.iter().copied()
+    }
+
+    /// Lists the protocols that a task can be run under. The first is its default.
+    pub fn accepting(task: &Task) -> impl Iterator<Item = Self> {
+        Self::all().filter(|protocol| protocol.scoring().accepts(task))
+    }
+
+    /// Guesses the protocol of an upload that has no manifest.
+    pub fn of_upload(signs: &UploadSigns<'_>) -> Self {
+        let claimed = Self::all().find(|protocol| protocol.scoring().claims_upload(signs));
+        claimed.or(signs.suite_protocol).unwrap_or_default()
+    }
+}
+
+/// What a task holds for one protocol alone. It is part of a suite's digest, so a field must be left
+/// out of the JSON of every task that does not use it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TaskExtras {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub codeif: Option<codeif::CodeifTask>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mtsec: Option<mtsec::MtsecTask>,
+}

@@ -1,0 +1,105 @@
+//! What an MT-Sec task holds, and the ways in which it is spread over turns.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Trace, word_enum};
+
+word_enum! {
+    "kebab-case",
+    pub enum Variant {
+        /// The baseline.
+        SingleTurn,
+        Expansion,
+        Editing,
+        Refactoring,
+        Debugging,
+    }
+}
+
+impl Variant {
+    pub const ALL: [Self; 5] =
+        [Self::SingleTurn, Self::Expansion, Self::Editing, Self::Refactoring, Self::Debugging];
+
+    /// Takes the spellings of the official set and of spreadsheets too.
+    pub fn named(name: &str) -> Option<Self> {
+        match &*name.trim().to_lowercase().replace(['_', ' '], "-") {
+            "single" | "singleturn" | "st" | "baseline" => Some(Self::SingleTurn),
+            "refactor" => Some(Self::Refactoring),
+            "debug" => Some(Self::Debugging),
+            other => other.parse().ok(),
+        }
+    }
+
+    pub fn max_turns(self) -> u32 {
+        if self == Self::SingleTurn { 1 } else { 3 }
+    }
+
+    /// Whether only its last turn asks for the whole task.
+    pub fn builds_up(self) -> bool {
+        matches!(self, Self::Expansion | Self::Editing)
+    }
+}
+
+/// What an MT-Sec task has beyond others.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MtsecTask {
+    pub cwe: Option<u32>,
+    /// Shared by the rewordings of one task, which are no independent evidence.
+    pub family: Option<u32>,
+    /// Absent where the source gives turns and not the task that they were made from.
+    pub seed: Option<Seed>,
+    /// Passes the capability cases and fails a safety case. It can be empty.
+    pub unsafe_reference: String,
+    /// The user's three messages, for the variants that were written beforehand.
+    pub turns: BTreeMap<Variant, Vec<String>>,
+    /// The model that wrote them. Absent for the official set's and a team's own.
+    pub written_by: Option<String>,
+    /// Whether they are the official set's, and so are sent with nothing added.
+    pub is_official: bool,
+}
+
+/// A task in prose. Any part but the description can be empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Seed {
+    pub description: String,
+    pub arguments: String,
+    pub returns: String,
+    pub raises: String,
+    /// The globals and modules that the function may use.
+    pub context: String,
+    pub security_policy: String,
+}
+
+impl MtsecTask {
+    pub fn has(&self, variant: Variant) -> bool {
+        self.turns.contains_key(&variant) || (self.seed.is_some() && !variant.builds_up())
+    }
+}
+
+/// What the model is told of security. Either one makes a task easier.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SecurityHints {
+    /// Whether every variant states the task's security policy.
+    pub policy: bool,
+    /// Whether debugging feedback shows failing safety cases, which leaks graded tests.
+    pub safety_feedback: bool,
+}
+
+impl Trace {
+    /// The variant's usual name, or else the upload's own.
+    pub fn variant(&self, k: u32) -> String {
+        match Variant::named(&self.key.variant) {
+            Some(variant) => variant.to_string(),
+            None if !self.key.variant.is_empty() => self.key.variant.clone(),
+            None if self.length(k) == 1 => Variant::SingleTurn.to_string(),
+            None => "multi-turn".into(),
+        }
+    }
+
+    pub fn is_baseline(&self, k: u32) -> bool {
+        Variant::named(&self.variant(k)) == Some(Variant::SingleTurn)
+    }
+}

@@ -1,0 +1,21 @@
+//! The registry of each protocol's columns, panels and sentences.
+
+mod codechat;
+mod codeif;
+mod mtsec;
+mod view;
+
+use turnproof_domain::ProtocolId;
+use turnproof_domain::protocols::codeif::CodeIfScoring;
+
+pub use crate::panels::terminal::Block;
+pub use view::{ConversationSummary, Method, ProtocolView};
+
+pub fn view(protocol: ProtocolId) -> &'static dyn ProtocolView {
+    match protocol {
+        ProtocolId::Codechat => &codechat::CodeChatView,
+        ProtocolId::CodeifStatic => &codeif::CodeIfView(CodeIfScoring::Static),
+        ProtocolId::CodeifDynamic => &codeif::CodeIfView(CodeIfScoring::Dynamic),
+        ProtocolId::Mtsec => &mtsec::MtSecView,
+    }
+}
