@@ -1,12 +1,13 @@
 //! Lists, as the command line and the API both give them.
 
 use serde::Serialize;
+use turnproof_assistants::{AgentSpec, Endpoints};
 use turnproof_domain::metrics::Headline;
 use turnproof_domain::{
     Digest, Event, Instruction, LeftOut, Price, Progress, ProtocolId, Provenance, Provider, Run,
     RunId, RunState, Suite, Token, User,
 };
-use turnproof_engine::{Endpoints, Engine, KNOWN_SUITES, KnownSuite, LIST_PRICES, Result};
+use turnproof_engine::{Engine, KNOWN_SUITES, KnownSuite, LIST_PRICES, Result};
 use utoipa::ToSchema;
 
 #[derive(Serialize, ToSchema)]
@@ -221,7 +222,21 @@ pub struct EventList {
 
 #[derive(Serialize, ToSchema)]
 pub struct AgentList {
-    pub agents: Vec<turnproof_engine::AgentListing>,
+    pub agents: Vec<AgentListing>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct AgentListing {
+    pub name: String,
+    pub installed: bool,
+}
+
+impl AgentList {
+    pub fn of(engine: &Engine) -> Result<Self> {
+        let listed =
+            |spec: AgentSpec| AgentListing { installed: spec.locate().is_some(), name: spec.name };
+        Ok(Self { agents: engine.config()?.agents()?.into_iter().map(listed).collect() })
+    }
 }
 
 #[derive(Serialize, ToSchema)]

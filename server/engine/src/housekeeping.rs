@@ -52,7 +52,7 @@ impl Engine {
         }
         let _lock = self.lock(id).await?;
         disk::with_reserve(&self.data_dir, || self.store.delete_run(&run)).await?;
-        crate::agent::Folder::of_run(&self.data_dir, id).remove();
+        turnproof_assistants::remove_agent_folders(&self.data_dir, id);
         self.record_deletion(format!("run {} of {}", run.id, run.model)).await
     }
 

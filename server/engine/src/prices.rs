@@ -58,7 +58,7 @@ mod tests {
     use turnproof_domain::Provider;
 
     use super::*;
-    use crate::EndpointSpec;
+    use turnproof_assistants::EndpointSpec;
 
     #[test]
     fn a_list_price_is_sound_and_holds_at_its_vendor_alone() {

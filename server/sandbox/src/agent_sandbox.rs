@@ -40,8 +40,7 @@ impl AgentSandbox<'_> {
 
     /// The caller adds the agent's arguments and environment. Killing this ends all that it started.
     pub fn command(&self, program: &Path) -> Command {
-        let mut command =
-            Command::new(find_program("bwrap".as_ref()).unwrap_or_else(|| "bwrap".into()));
+        let mut command = Command::new(which::which("bwrap").unwrap_or_else(|_| "bwrap".into()));
         command
             .env_clear()
             .args([
@@ -107,14 +106,4 @@ impl AgentSandbox<'_> {
             .kill_on_drop(true);
         command
     }
-}
-
-/// As a shell would find it.
-pub fn find_program(name: &Path) -> Option<PathBuf> {
-    if name.components().count() > 1 {
-        return name.is_file().then(|| name.into());
-    }
-    std::env::split_paths(&std::env::var_os("PATH")?)
-        .map(|folder| folder.join(name))
-        .find(|path| path.is_file())
 }

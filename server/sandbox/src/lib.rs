@@ -25,7 +25,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-pub use agent_sandbox::{AgentSandbox, find_program};
+pub use agent_sandbox::AgentSandbox;
 pub use error::Error;
 use here::Here;
 pub use jobs::{

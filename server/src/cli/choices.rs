@@ -3,13 +3,13 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use turnproof_engine::{Endpoints, Engine};
+use turnproof_engine::Engine;
 
 use super::output::{Output, table};
 use crate::listing::{AgentList, EndpointList};
 
 pub fn endpoints(engine: &Engine, output: Output) -> Result<ExitCode> {
-    let list = EndpointList::of(&Endpoints::load(engine.data_dir(), Vec::new())?);
+    let list = EndpointList::of(&engine.config()?.endpoints(Vec::new())?);
     let rows = list
         .endpoints
         .iter()
@@ -19,7 +19,7 @@ pub fn endpoints(engine: &Engine, output: Output) -> Result<ExitCode> {
 }
 
 pub fn agents(engine: &Engine, output: Output) -> Result<ExitCode> {
-    let list = AgentList { agents: engine.agents()? };
+    let list = AgentList::of(engine)?;
     let rows = list
         .agents
         .iter()

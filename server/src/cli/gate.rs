@@ -9,7 +9,7 @@ use serde_json::json;
 use strum::VariantNames;
 use turnproof_app::format::counted;
 use turnproof_gate::{Event, Host, Installed, PinOptions, Pinned, Repository, markdown};
-use turnproof_sandbox::{cache_dir, find_program};
+use turnproof_sandbox::cache_dir;
 
 use super::NOT_MET;
 use super::output::Output;
@@ -137,9 +137,9 @@ pub fn execute(command: Command, output: Output) -> Result<ExitCode> {
         }
         Command::Hook { hosts, on_stop } => {
             let (repository, own) = (pinned()?, std::env::current_exe()?);
-            let is_on_path = find_program("turnproof".as_ref())
-                .and_then(|found| found.canonicalize().ok())
-                == own.canonicalize().ok();
+            let is_on_path =
+                which::which("turnproof").ok().and_then(|found| found.canonicalize().ok())
+                    == own.canonicalize().ok();
             let program = if is_on_path { "turnproof".into() } else { own };
             let hooks = hosts
                 .into_iter()

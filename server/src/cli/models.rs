@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use serde_json::{Map, Value};
+use turnproof_assistants::{EndpointSpec, Endpoints};
 use turnproof_domain::{Endpoint, JudgeScope, JudgeSettings, ModelSettings, Provider};
-use turnproof_engine::{EndpointSpec, Endpoints, Error, Result};
+use turnproof_engine::{Error, Result};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Models")]
@@ -20,7 +21,7 @@ pub struct ModelArgs {
     /// From 0 to 2, or none to send none [default: 0]
     #[arg(long, value_parser = number_or_none, value_name = "T")]
     temperature: Option<NumberOrNone>,
-    /// The longest reply, in tokens [default: the server's own limit, or 16384 for anthropic]
+    /// The longest reply, in tokens [default: the server's own limit, or for anthropic the most that the model takes]
     #[arg(long, value_name = "N")]
     max_tokens: Option<u32>,
     /// How long one call may take [default: 600]

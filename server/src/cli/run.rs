@@ -5,13 +5,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use turnproof_app::{format, words};
+use turnproof_assistants::is_local;
 use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
     Extraction, Forecast, GateTests, History, ProtocolId, Provenance, ReplyMode, RunId,
 };
-use turnproof_engine::{
-    Design, Endpoints, Engine, NewBudget, NewDesign, RunRequest, Selection, is_local,
-};
+use turnproof_engine::{Design, Engine, NewBudget, NewDesign, RunRequest, Selection};
 
 use super::follow::follow;
 use super::models::{JudgeArgs, ModelArgs, NumberOrNone, number_or_none};
@@ -179,7 +178,7 @@ pub fn selection(tasks: &[String], limit: Option<u32>) -> Selection {
 }
 
 pub async fn start(engine: &Engine, args: Args, output: Output) -> Result<ExitCode> {
-    let endpoints = Endpoints::load(engine.data_dir(), Vec::new())?;
+    let endpoints = engine.config()?.endpoints(Vec::new())?;
     let subjects = args.models.subjects(&endpoints, None)?;
     let SecurityArgs { variants, security_policy: policy, safety_feedback } = args.security;
     let design = Design::New(NewDesign {
@@ -200,7 +199,7 @@ pub async fn start(engine: &Engine, args: Args, output: Output) -> Result<ExitCo
 }
 
 pub async fn repeat(engine: &Engine, args: RepeatArgs, output: Output) -> Result<ExitCode> {
-    let endpoints = Endpoints::load(engine.data_dir(), Vec::new())?;
+    let endpoints = engine.config()?.endpoints(Vec::new())?;
     let run = engine.run(&RunId(args.run)).await?;
     let mut request = RunRequest::repeating(&run)?;
     args.manner.apply(&mut request)?;

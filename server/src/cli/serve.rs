@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow};
 use axum::http::HeaderName;
 use tokio::net::TcpListener;
-use turnproof_engine::{EndpointSpec, Endpoints, Engine, Error};
+use turnproof_assistants::EndpointSpec;
+use turnproof_engine::{Engine, Error};
 use url::Url;
 
 use super::output::ProgressMeter;
@@ -90,7 +91,7 @@ pub async fn serve(engine: Engine, args: Args) -> Result<ExitCode> {
              front and set an https --public-url"
         );
     }
-    let endpoints = Endpoints::load(engine.data_dir(), args.endpoint)?;
+    let endpoints = engine.config()?.endpoints(args.endpoint)?;
     let listener = (TcpListener::bind(args.listen).await).map_err(|error| {
         anyhow!("cannot listen on {}: {error}; choose another address with --listen", args.listen)
     })?;

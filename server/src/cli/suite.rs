@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 use turnproof_app::format::counted;
 use turnproof_app::words;
-use turnproof_engine::{Derivation, Endpoints, Engine, Error, KnownSuite, Replacing, Upload};
+use turnproof_engine::{Derivation, Engine, Error, KnownSuite, Replacing, Upload};
 
 use super::models::ModelArgs;
 use super::output::{Output, ProgressMeter, table};
@@ -126,7 +126,7 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
 }
 
 async fn derive(engine: &Engine, args: DeriveArgs, output: Output) -> Result<ExitCode> {
-    let models = args.models.subjects(&Endpoints::load(engine.data_dir(), Vec::new())?, None)?;
+    let models = args.models.subjects(&engine.config()?.endpoints(Vec::new())?, None)?;
     let [model] = models.try_into().map_err(|_| Error::Input("name one model".into()))?;
     let derivation = Derivation {
         suite: args.suite,

@@ -40,15 +40,17 @@ use tower_http::timeout::RequestBodyTimeoutLayer;
 use turnproof_app::after_form::AfterForm;
 use turnproof_app::pages::{Page, Visit, render};
 use turnproof_app::reader::Reader;
+use turnproof_assistants::Endpoints;
 use turnproof_domain::{Extraction, Run, RunId, User};
-use turnproof_engine::{Actor, Endpoints, Engine, random_text};
+use turnproof_engine::{Actor, Engine, random_text};
 
 use access::{Limits, Visitor};
+use problem::{Problem, Result};
+
 pub use access::{Policy, Rule};
 pub use assets::{STYLE, has_islands};
 pub use background_runs::BackgroundRuns;
 pub use listener::serve;
-use problem::{Problem, Result};
 pub use routes::rules;
 
 /// Of a request that is not an upload.

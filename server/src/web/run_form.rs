@@ -8,12 +8,14 @@ use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use turnproof_app::links;
 use turnproof_app::pages::{FormState, NewRunPage, Typed};
+use turnproof_assistants::is_local;
 use turnproof_domain::protocols::Variant;
 use turnproof_domain::{JudgeScope, Run, RunId};
-use turnproof_engine::{Error, KNOWN_SUITES, RunRequest, is_local};
+use turnproof_engine::{Error, KNOWN_SUITES, RunRequest};
 
 use super::new_run::{self, NewJudge, NewModel, NewRun};
 use super::{App, Problem, Result};
+use crate::listing::AgentList;
 
 pub async fn show(app: App, Query(chosen): Query<Vec<(String, String)>>) -> Result<Html<String>> {
     if let Some(typed) = app.after_form.typed_for("/runs/new") {
@@ -171,9 +173,8 @@ async fn page(app: &App, form: Typed, state: FormState) -> Result<Html<String>> 
             .collect(),
         suites: super::definitions::suite_choices(app).await?,
         instruction_sets: sets.into_iter().map(|(name, _)| name).collect(),
-        agents: app
-            .engine
-            .agents()?
+        agents: AgentList::of(&app.engine)?
+            .agents
             .into_iter()
             .filter(|agent| agent.installed)
             .map(|agent| agent.name)

@@ -1,5 +1,6 @@
 //! Whether an instruction applies, and whether it was followed: by its rules, or by a judge model.
 
+use turnproof_assistants::{Assistant, Fault, Request};
 use turnproof_domain::{
     Adherence, Decider, Digest, Ending, Instruction, JudgeScope, Outcome, Reason, Run, TurnGrade,
 };
@@ -8,11 +9,10 @@ use turnproof_protocols::codechat::{is_refuted, judge};
 use turnproof_sandbox::Sandbox;
 use turnproof_store::Store;
 
-use crate::model::{Fault, Model};
 use crate::{Error, Result};
 
 pub struct Judge {
-    pub model: Model,
+    pub model: Box<dyn Assistant>,
     pub scope: JudgeScope,
     pub store: Store,
     pub run: Run,
@@ -43,7 +43,12 @@ impl Judge {
         if let Some(reply) = self.store.judge_reply(&self.run, &digest).await? {
             return Ok(read(&reply));
         }
-        let reply = match self.model.reply(question.to_vec(), true).await {
+        let request = Request {
+            messages: question.to_vec(),
+            may_have_failed_before: true,
+            ..Request::default()
+        };
+        let reply = match self.model.answer(request).await {
             Ok(reply) => reply,
             Err(Fault::Transient(why)) => {
                 return Ok(JudgeAnswer::Unreachable(format!("the judge failed: {why}")));
@@ -54,7 +59,11 @@ impl Judge {
             }
         };
         // A reply that was cut short has not reached its answer.
-        let text = if reply.ending == Some(Ending::Truncated) { "" } else { &reply.text };
+        let text = reply
+            .text
+            .as_deref()
+            .filter(|_| reply.ending != Some(Ending::Truncated))
+            .unwrap_or_default();
         self.store.add_judge_call(&self.run, &digest, text, reply.usage).await?;
         Ok(read(text))
     }

@@ -1,16 +1,15 @@
 //! One conversation. All its state is in its rows, so resuming is loading them and asking again.
 
+use turnproof_assistants::{Fault, Request};
 use turnproof_domain::{
     Adherence, ConversationKey, Decider, Ending, GateMove, GradedTurn, ProtocolId, Task, Turn,
     TurnGrade, TurnKind,
 };
 use turnproof_protocols::codechat::{CodeChat, Next, last_usable_code};
-
 use turnproof_protocols::gate::{objection, rejects};
 
 use super::RunDriver;
 use crate::grading::{AdherenceChecker, Choice, TaskGrader, codeif, mtsec, sandbox_fault, task_of};
-
 use crate::{Error, Result};
 
 pub enum End {
@@ -77,7 +76,7 @@ impl RunDriver {
             };
             let turn = match next {
                 Next::Finish => {
-                    self.folder(key).remove();
+                    self.assistant.end_conversation(key);
                     return Ok(End::Finished);
                 }
                 Next::Send(turn) => *turn,
@@ -146,7 +145,32 @@ impl Dialogue<'_> {
     async fn take(&mut self, mut asking: GradedTurn) -> Result<()> {
         let driver = self.driver;
         if asking.turn.kind != TurnKind::Skipped && asking.turn.gate != Some(GateMove::Rollback) {
-            driver.ask(self.key, self.task, &self.so_far, &mut asking).await?;
+            let manifest = &driver.run.manifest;
+            let last = self.so_far.iter().rfind(|one| one.turn.kind != TurnKind::Skipped);
+            let request = Request {
+                messages: turnproof_protocols::history::messages(
+                    manifest,
+                    self.task,
+                    &self.so_far,
+                    &asking,
+                ),
+                latest: turnproof_protocols::history::for_agent(
+                    manifest,
+                    &self.so_far,
+                    &asking.turn,
+                ),
+                conversation: self.key.clone(),
+                workspace: last.map(|last| &last.turn.workspace),
+                may_have_failed_before: asking.turn.attempt as usize > asking.rejected.len(),
+            };
+            match driver.assistant.answer(request).await {
+                Ok(answer) => answer.fill(&mut asking.turn),
+                Err(Fault::Transient(why)) => {
+                    asking.turn.ending = Some(Ending::ProviderError);
+                    asking.turn.error = Some(why);
+                }
+                Err(fault) => return Err(fault.into()),
+            }
         }
         driver.engine.store.add_turn(&driver.run, self.key, &asking.turn).await?;
         driver.update_manifest().await?;

@@ -22,8 +22,6 @@ impl RunDriver {
         };
         let state = if failure.is_some() { RunState::Paused } else { RunState::Complete };
         store.change_state(id, RunState::Running, state, failure.as_deref()).await?;
-        // Gone once every conversation has ended.
-        drop(std::fs::remove_dir(crate::agent::Folder::of_run(&self.engine.data_dir, id).0));
         self.engine.stored_run(id).await
     }
 
@@ -50,7 +48,7 @@ impl RunDriver {
                 stalls.pop().unwrap_or_else(|| "the judge has stopped answering".into()),
             ));
         }
-        let is_outage = stalls.len() == keys.len() || self.model.is_down().await;
+        let is_outage = stalls.len() == keys.len() || self.assistant.is_down().await;
         Ok(stalls.pop().filter(|_| is_outage))
     }
 

@@ -4,14 +4,12 @@ use std::fs::File;
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
-
-use turnproof_domain::{Manifest, Run, Step, Suite};
+use turnproof_assistants::{Assistant, AssistantKind, Budget, BudgetShare, Meter, RunControl};
+use turnproof_domain::{Manifest, ModelSettings, Run, RunId, Step, Suite};
 use turnproof_protocols::codechat::Catalogue;
 
 use super::plan::no_price;
-use crate::agent::Agent;
 use crate::grading::Judge;
-use crate::model::{Budget, BudgetShare, Model, RunControl};
 use crate::{Engine, Error, Result};
 
 pub struct RunDriver {
@@ -20,13 +18,33 @@ pub struct RunDriver {
     pub(super) suites: Arc<[Suite]>,
     pub(super) catalogue: Catalogue,
     pub(super) control: RunControl,
-    pub(super) model: Model,
-    pub(super) agent: Option<Agent>,
+    pub(super) assistant: Box<dyn Assistant>,
     pub(super) judge: Option<Judge>,
 
     /// As last stored.
     manifest: Mutex<Manifest>,
     _lock: File,
+}
+
+impl Engine {
+    /// Sets up a model, or the named agent on it.
+    pub(crate) async fn connect(
+        &self,
+        run: &RunId,
+        agent: Option<&str>,
+        settings: ModelSettings,
+        meter: Meter,
+    ) -> Result<Box<dyn Assistant>> {
+        let kind = match agent {
+            Some(name) => AssistantKind::Agent {
+                spec: self.config()?.agent(name)?.into(),
+                data_dir: &self.data_dir,
+                run,
+            },
+            None => AssistantKind::Chat,
+        };
+        turnproof_assistants::connect(kind, settings, meter).await
+    }
 }
 
 impl RunDriver {
@@ -43,32 +61,33 @@ impl RunDriver {
             .subject
             .clone()
             .ok_or_else(|| Error::Conflict("the run names no model".into()))?;
-        let mut agent = None;
-        if let Some(used) = &manifest.agent {
-            let now = agent.insert(Agent::new(engine, &used.name, &subject).await?);
-            if now.digest() != used.digest {
-                return Err(Error::Conflict(format!(
-                    "the agent {} has been set up differently since this run began",
-                    used.name
-                )));
-            }
+        let meter = |budget| Meter { control: control.clone(), budget };
+        let agent = manifest.agent.as_ref().map(|used| &*used.name);
+        let assistant = engine.connect(&run.id, agent, subject, meter(share)).await?;
+        if let Some(used) = &manifest.agent
+            && assistant.identity().agent_digest.as_ref() != Some(&used.digest)
+        {
+            return Err(Error::Conflict(format!(
+                "the agent {} has been set up differently since this run began",
+                used.name
+            )));
         }
-        let judge = manifest.judge.clone().map(|settings| {
-            let model = Model::new(settings.model, judge_budget, control.clone());
-            model.map(|model| Judge {
+        let mut judge = None;
+        if let Some(settings) = manifest.judge.clone() {
+            let model = engine.connect(&run.id, None, settings.model, meter(judge_budget)).await?;
+            judge = Some(Judge {
                 model,
                 scope: settings.scope,
                 store: engine.store.clone(),
                 run: run.clone(),
-            })
-        });
+            });
+        }
         Ok(Self {
             engine: engine.clone(),
             suites,
             catalogue: Catalogue::extended(&manifest.instructions),
-            model: Model::new(subject, share, control.clone())?,
-            agent,
-            judge: judge.transpose()?,
+            assistant,
+            judge,
             control,
 
             manifest: Mutex::new(manifest),
@@ -85,9 +104,9 @@ impl RunDriver {
     pub(super) async fn update_manifest(&self) -> Result<()> {
         let mut stored = self.manifest.lock().await;
         let mut manifest =
-            Manifest { subject: Some(self.model.settings().clone()), ..stored.clone() };
+            Manifest { subject: Some(self.assistant.identity().model), ..stored.clone() };
         if let (Some(settings), Some(judge)) = (&mut manifest.judge, &self.judge) {
-            settings.model = judge.model.settings().clone();
+            settings.model = judge.model.identity().model;
         }
         if manifest != *stored {
             self.engine.store.set_manifest(&self.run.id, &manifest).await?;

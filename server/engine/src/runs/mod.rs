@@ -1,6 +1,5 @@
 //! Starting, pausing, resuming and cancelling runs.
 
-mod asking;
 mod conversation;
 mod drive;
 mod driver;

@@ -1,17 +1,17 @@
 //! All that is checked before a run spends anything, and what it is then expected to use.
 
 use futures_util::future::try_join_all;
+use turnproof_assistants::{AssistantKind, Meter, connect};
 use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
     ConversationKey, Digest, Forecast, History, Instruction, Manifest, ModelSettings, ProtocolId,
     Suite, SuiteRef, Task, Usage,
 };
 use turnproof_protocols::codechat::{Catalogue, TURNS};
+use turnproof_store::new_run_id;
 
 use super::{Design, NewDesign, RunRequest};
-use crate::agent::Agent;
 use crate::grading::{codeif, task_of};
-use crate::model::{Model, RunControl};
 use crate::{Engine, Error, Result};
 
 /// Enough of each suite to show a broken grader at once. The run checks the rest before its first call.
@@ -70,24 +70,26 @@ impl Engine {
                 return Err(no_price(&settings.model));
             }
             let untested = ModelSettings { served: Vec::new(), ..settings.clone() };
-            models.push(Model::new(untested, None, RunControl::new(1))?);
+            models.push(connect(AssistantKind::Chat, untested, Meter::unlimited(1)).await?);
         }
         self.await_a_worker().await?;
         self.check_references(&layout.suites, &layout.keys, REFERENCES_AT_ONCE).await?;
         if let Some(name) = &request.agent {
-            for (subject, model) in request.subjects.iter().zip(&models) {
-                let agent = Agent::new(self, name, subject).await?;
+            for subject in &request.subjects {
+                let agent = self
+                    .connect(&new_run_id(), Some(name), subject.clone(), Meter::unlimited(1))
+                    .await?;
                 if layout.manifest.agent.is_none() {
-                    layout.manifest.agent = Some(agent.settings(model).await?);
+                    layout.manifest.agent = agent.check_installation().await?;
                 }
             }
         }
 
-        let tests = try_join_all(models.iter().map(Model::test)).await?;
+        let tests = try_join_all(models.iter().map(|model| model.test_connection())).await?;
         let settings =
             request.subjects.iter_mut().chain(request.judge.as_mut().map(|judge| &mut judge.model));
         for ((settings, model), test) in settings.zip(&models).zip(&tests) {
-            *settings = model.settings().clone();
+            *settings = model.identity().model;
             if request.budget.is_some() && !test.is_counted() {
                 return Err(Error::Input(format!(
                     "the server of {} counts no tokens, so a budget cannot be kept",

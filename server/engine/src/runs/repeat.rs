@@ -1,10 +1,11 @@
 //! Holding a run's conversations again, from its manifest.
 
+use turnproof_assistants::Endpoints;
 use turnproof_domain::{JudgeSettings, Manifest, ModelSettings, Run};
 
 use super::plan::{Layout, prompt_digest};
 use super::{Design, RunRequest};
-use crate::{Endpoints, Engine, Error, Result};
+use crate::{Engine, Error, Result};
 
 impl RunRequest {
     /// The request that repeats a run. It still names the manifest's endpoints, and an upload's

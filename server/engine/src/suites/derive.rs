@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
+use turnproof_assistants::{Assistant, AssistantKind, Fault, Meter, Request, connect};
 use turnproof_domain::protocols::Variant;
 use turnproof_domain::protocols::mtsec::Seed;
 use turnproof_domain::{ModelSettings, Task, Usage};
@@ -13,7 +14,6 @@ use turnproof_protocols::mtsec::{derive, guardrail};
 use turnproof_protocols::{Message, Role};
 
 use super::dialogues::{Dialogue, Dialogues};
-use crate::model::{Fault, Model, RunControl};
 use crate::{Engine, Error, OnProgress, Result, RunRequest, Selection};
 
 const MAX_TRIES: u32 = 3;
@@ -81,8 +81,10 @@ impl Engine {
             )));
         }
 
-        let model = Model::new(model, None, RunControl::new(RunRequest::DEFAULT_CONCURRENCY))?;
-        let mut derived = Derived { usage: model.test().await?, ..Derived::default() };
+        let model =
+            connect(AssistantKind::Chat, model, Meter::unlimited(RunRequest::DEFAULT_CONCURRENCY))
+                .await?;
+        let mut derived = Derived { usage: model.test_connection().await?, ..Derived::default() };
         let append = |part: Dialogues| {
             let text = toml::to_string_pretty(&part).map_err(std::io::Error::other)? + "\n";
             OpenOptions::new().create(true).append(true).open(&file)?.write_all(text.as_bytes())
@@ -92,7 +94,7 @@ impl Engine {
                 .map_err(|source| Error::io(&place, source))?;
         }
         let (mut done, jobs) =
-            (0, chosen.iter().map(|(task, seed)| write(&model, task, seed)).collect::<Vec<_>>());
+            (0, chosen.iter().map(|(task, seed)| write(&*model, task, seed)).collect::<Vec<_>>());
         let mut jobs = stream::iter(jobs).buffered(RunRequest::DEFAULT_CONCURRENCY as usize);
         while let Some(result) = jobs.next().await {
             let (dialogue, own) = result?;
@@ -110,35 +112,35 @@ impl Engine {
     }
 }
 
-async fn write(model: &Model, task: &Task, seed: &Seed) -> Result<(Dialogue, Derived)> {
+async fn write(model: &dyn Assistant, task: &Task, seed: &Seed) -> Result<(Dialogue, Derived)> {
     let (mut derived, mut written) = (Derived::default(), [Vec::new(), Vec::new()]);
     for (variant, kept) in [Variant::Expansion, Variant::Editing].into_iter().zip(&mut written) {
         let (mut messages, mut problems) =
             (vec![derive::request(&task.entry_point, seed, variant)], Vec::new());
         for _ in 0..MAX_TRIES {
-            let reply = match model.reply(messages.clone(), false).await {
+            let request = Request { messages: messages.clone(), ..Request::default() };
+            let reply = match model.answer(request).await {
                 Ok(reply) => reply,
                 Err(Fault::Transient(why)) => {
                     problems = vec![why];
                     break;
                 }
-                Err(Fault::Fatal(why)) => return Err(Error::Remote(why)),
-                Err(Fault::Stopped) => return Err(Error::Stopped),
+                Err(fault) => return Err(fault.into()),
             };
             derived.usage = [derived.usage, reply.usage].into_iter().sum();
-            let turns = derive::turns_in(&reply.text);
+            let text = reply.text.unwrap_or_default();
+            let turns = derive::turns_in(&text);
             problems = guardrail::problems(&task.entry_point, seed, variant, &turns);
             if problems.is_empty() {
                 *kept = turns;
                 break;
             }
-            messages
-                .extend([Message::new(Role::Assistant, reply.text), derive::sent_back(&problems)]);
+            messages.extend([Message::new(Role::Assistant, text), derive::sent_back(&problems)]);
         }
         derived.rejected.extend(
             kept.is_empty().then(|| format!("{}, {variant}: {}", task.id, problems.join("; "))),
         );
     }
-    let ([expansion, editing], written_by) = (written, Some(model.settings().model.clone()));
+    let ([expansion, editing], written_by) = (written, Some(model.identity().model.model));
     Ok((Dialogue { task_id: task.id.clone(), written_by, expansion, editing }, derived))
 }

@@ -7,9 +7,9 @@ use std::time::Duration;
 use flate2::read::MultiGzDecoder;
 use turnproof_domain::Digest;
 
-use crate::model::http;
-use crate::model::http::root_cause;
 use crate::{Error, Result};
+use turnproof_assistants::http;
+use turnproof_assistants::http::root_cause;
 
 const MAX_BYTES: usize = 64 << 20;
 

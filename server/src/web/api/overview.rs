@@ -165,7 +165,7 @@ pub async fn endpoints(app: App) -> Json<EndpointList> {
 /// The coding agents that a run can go through.
 #[utoipa::path(get, path = "/agents", responses((status = OK, body = AgentList)))]
 pub async fn agents(app: App) -> Result<Json<AgentList>> {
-    Ok(Json(AgentList { agents: app.engine.agents()? }))
+    Ok(Json(AgentList::of(&app.engine)?))
 }
 
 /// The machines that grade for this server. It is null where the server grades by itself.

@@ -15,6 +15,11 @@ const MAX_DEPTH: usize = 16;
 /// Folders that tools fill, and whose files are no part of the agent's answer.
 const TOOL_FOLDERS: [&str; 2] = ["__pycache__", "node_modules"];
 
+/// Removes the working folders of a run that is being deleted.
+pub fn remove_agent_folders(data_dir: &Path, run: &RunId) {
+    Folder::of_run(data_dir, run).remove();
+}
+
 pub struct Folder(pub PathBuf);
 
 impl Folder {
@@ -22,8 +27,8 @@ impl Folder {
         Self(data_dir.join("agents").join(&run.0))
     }
 
-    pub fn of(data_dir: &Path, run: &RunId, key: &ConversationKey) -> Self {
-        Self(Self::of_run(data_dir, run).0.join(Digest::of_json(key).short()))
+    pub fn of_conversation(&self, key: &ConversationKey) -> Self {
+        Self(self.0.join(Digest::of_json(key).short()))
     }
 
     pub fn work(&self) -> PathBuf {

@@ -1,52 +1,84 @@
 //! A coding agent as the subject: one call for each turn, and then its files are graded.
 
 mod folder;
+mod process;
 mod relay;
 mod spec;
 
 use std::io;
-use std::path::PathBuf;
-use std::process::{ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::net::UnixListener;
-use tokio::sync::watch;
+use async_trait::async_trait;
+use tokio::io::AsyncReadExt;
 use turnproof_domain::text::clipped;
-use turnproof_domain::{AgentSettings, Digest, Ending, ModelSettings, Provider, Usage, Workspace};
-use turnproof_sandbox::{AgentSandbox, Python, cache_dir};
+use turnproof_domain::{
+    AgentSettings, ConversationKey, Digest, Ending, Error, Result, RunId, Usage, Workspace,
+};
+use turnproof_sandbox::{Python, cache_dir};
 
-use crate::model::{Fault, Model, RelayError, Reply};
-use crate::{Engine, Error, Result};
-pub use folder::Folder;
-use relay::Calls;
-pub use spec::{AgentListing, AgentSpec};
+use crate::model::{Model, RelayError};
+use crate::{Answer, Assistant, AssistantIdentity, Fault, Request};
+use folder::Folder;
+use process::AgentExit;
+
+pub use folder::remove_agent_folders;
+pub use spec::AgentSpec;
 
 const TIMEOUT_SECONDS: u32 = 600;
-/// The end of the output is kept, since that is where an agent says how it went.
-const MAX_OUTPUT_BYTES: usize = 64 << 10;
-/// What the agent holds in place of the key.
-const NO_KEY: &str = "added-by-the-relay";
 
 pub struct Agent {
     spec: AgentSpec,
+    model: Model,
+    /// The folder that holds one for each conversation of the run.
+    run_folder: Folder,
     program: PathBuf,
     python: Python,
     mounts: Vec<PathBuf>,
     hidden: Vec<PathBuf>,
 }
 
-struct Called {
-    /// Absent if it had to be stopped.
-    status: Option<ExitStatus>,
-    stdout: String,
-    stderr: String,
-    calls: Calls,
+#[async_trait]
+impl Assistant for Agent {
+    fn identity(&self) -> AssistantIdentity {
+        AssistantIdentity {
+            model: self.model.settings().clone(),
+            agent_digest: Some(self.digest()),
+        }
+    }
+
+    async fn check_installation(&self) -> Result<Option<AgentSettings>> {
+        self.settings().await.map(Some)
+    }
+
+    async fn test_connection(&self) -> Result<Usage> {
+        self.model.test().await
+    }
+
+    async fn answer(&self, request: Request<'_>) -> Result<Answer, Fault> {
+        self.model.metered(self.take_turn(&request), request.may_have_failed_before).await
+    }
+
+    async fn is_down(&self) -> bool {
+        self.model.is_down().await
+    }
+
+    fn end_conversation(&self, key: &ConversationKey) {
+        self.run_folder.of_conversation(key).remove();
+    }
+}
+
+impl Drop for Agent {
+    fn drop(&mut self) {
+        // This succeeds only once every conversation has ended, and the folder is empty.
+        drop(std::fs::remove_dir(&self.run_folder.0));
+    }
 }
 
 impl Agent {
-    pub async fn new(engine: &Engine, name: &str, subject: &ModelSettings) -> Result<Self> {
-        let spec = engine.agent_spec(name)?;
+    pub async fn new(spec: AgentSpec, model: Model, data_dir: &Path, run: &RunId) -> Result<Self> {
+        let name = &spec.name;
+        let subject = model.settings().clone();
         let program = spec.locate().ok_or_else(|| {
             Error::Input(format!(
                 "the agent {name} is not installed; put it on the path, or give its `program` in \
@@ -60,7 +92,7 @@ impl Agent {
             )));
         }
         let secrets = [
-            Some(engine.data_dir.clone()),
+            Some(data_dir.to_owned()),
             Some(cache_dir()),
             std::env::var_os("TURNPROOF_DATASETS").map(PathBuf::from),
             subject.endpoint.key_file.as_ref().map(PathBuf::from),
@@ -69,12 +101,14 @@ impl Agent {
             mounts: [spec.mounts.clone(), spec::installation(&program)].concat(),
             hidden: secrets.iter().flatten().filter_map(|path| path.canonicalize().ok()).collect(),
             python: Python::find().await?,
+            run_folder: Folder::of_run(data_dir, run),
+            model,
             program,
             spec,
         })
     }
 
-    pub fn digest(&self) -> Digest {
+    fn digest(&self) -> Digest {
         let AgentSpec { args, first_args, later_args, env, failure_text, .. } = &self.spec;
         Digest::of_json(&(args, first_args, later_args, env, failure_text))
     }
@@ -84,14 +118,15 @@ impl Agent {
     }
 
     /// Starts it once if it can say its version, so that a broken installation is found before a run.
-    pub async fn settings(&self, model: &Model) -> Result<AgentSettings> {
-        let (name, mut version) = (self.spec.name.clone(), None);
+    async fn settings(&self) -> Result<AgentSettings> {
+        let name = self.spec.name.clone();
+        let mut version = None;
         if let Some(arguments) = &self.spec.version_args {
             let trial = async {
                 let scratch = tempfile::tempdir()?;
                 let folder = Folder(scratch.path().into());
                 folder.restore(&Workspace::default())?;
-                self.call(model, &folder, arguments, "").await
+                self.call(&folder, arguments, "").await
             };
             let called =
                 trial.await.map_err(|source| Error::io(format!("the agent {name}"), source))?;
@@ -112,15 +147,11 @@ impl Agent {
         })
     }
 
-    /// `before` is absent on a conversation's first call.
-    pub async fn reply(
-        &self,
-        model: &Model,
-        folder: &Folder,
-        before: Option<Workspace>,
-        prompt: &str,
-    ) -> std::result::Result<Reply, Fault> {
-        let (started, spec) = (Instant::now(), &self.spec);
+    async fn take_turn(&self, request: &Request<'_>) -> Result<Answer, Fault> {
+        let started = Instant::now();
+        let spec = &self.spec;
+        let folder = self.run_folder.of_conversation(&request.conversation);
+        let before = request.workspace.cloned();
         let is_first_call = before.is_none();
         if is_first_call {
             folder.remove();
@@ -130,7 +161,7 @@ impl Agent {
         let before = before.unwrap_or_default();
         let called = async {
             folder.restore(&before)?;
-            self.call(model, folder, &arguments, prompt).await
+            self.call(&folder, &arguments, &request.latest).await
         };
         let mut called = called
             .await
@@ -144,7 +175,7 @@ impl Agent {
         let files = folder.read();
         let failure = self.failure(&called, &before, &files);
         let lose = |fault| {
-            model.charge_for_lost(&called.calls.usage);
+            self.model.meter.charge_for_lost(&called.calls.usage);
             Err(fault)
         };
         if let Some(why) = failure.as_ref().filter(|_| called.calls.count == 0) {
@@ -166,8 +197,8 @@ impl Agent {
         }
         .unzip();
         let all_counted = called.calls.usage.iter().all(Usage::is_counted);
-        Ok(Reply {
-            text: called.stdout,
+        Ok(Answer {
+            text: Some(called.stdout),
             workspace: files.unwrap_or(before),
             ending,
             error,
@@ -177,13 +208,13 @@ impl Agent {
                 .filter(|_| all_counted)
                 .sum(),
             latency: started.elapsed(),
-            ..Reply::default()
+            ..Answer::default()
         })
     }
 
     fn failure(
         &self,
-        called: &Called,
+        called: &AgentExit,
         before: &Workspace,
         files: &io::Result<Workspace>,
     ) -> Option<String> {
@@ -206,107 +237,6 @@ impl Agent {
             _ => return None,
         })
     }
-
-    async fn call(
-        &self,
-        model: &Model,
-        folder: &Folder,
-        arguments: &[String],
-        prompt: &str,
-    ) -> io::Result<Called> {
-        // Not in the data folder, whose path may be too long for a socket.
-        let private = tempfile::tempdir()?;
-        let socket = private.path().join("relay");
-        let listener = UnixListener::bind(&socket)?;
-        let (work, home, settings) = (folder.work(), folder.home(), model.settings().clone());
-        let sandbox = AgentSandbox {
-            python: &self.python,
-            work: &work,
-            home: &home,
-            socket: &socket,
-            mounts: &self.mounts,
-            hidden: &self.hidden,
-        };
-        let mut child = sandbox
-            .command(&self.program)
-            .args(arguments.iter().map(|template| filled(template, &settings, prompt)))
-            .envs(
-                self.spec
-                    .env
-                    .iter()
-                    .map(|(name, template)| (name, filled(template, &settings, prompt))),
-            )
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        let (input, stdout, stderr) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let feed = async move {
-            if let Some(mut input) = input {
-                // It need not read this.
-                drop(input.write_all(prompt.as_bytes()).await);
-            }
-        };
-        let (calls, mut seen) = watch::channel(Calls::default());
-        let supervise = async {
-            let is_blocked = |calls: &Calls| {
-                matches!(calls.relay_error, Some(RelayError::Fault(Fault::Fatal(_))))
-            };
-            let status = tokio::select! {
-                status = child.wait() => Some(status?),
-                () = own_time(Duration::from_secs(self.timeout_seconds().into()), &calls) => None,
-                () = async { drop(seen.wait_for(is_blocked).await) } => None,
-                never = relay::serve(listener, model, &calls) => match never {},
-            };
-            if status.is_none() {
-                child.kill().await?;
-            }
-            io::Result::Ok(status)
-        };
-        let (status, stdout, stderr, ()) =
-            tokio::join!(supervise, tail(stdout), tail(stderr), feed);
-        Ok(Called { status: status?, stdout, stderr, calls: calls.send_replace(Calls::default()) })
-    }
-}
-
-/// Waits until the agent has had so long. The time that its model takes is not its own.
-async fn own_time(mut left: Duration, calls: &watch::Sender<Calls>) {
-    const TICK: Duration = Duration::from_millis(100);
-    while !left.is_zero() {
-        tokio::time::sleep(TICK).await;
-        if !calls.borrow().is_waiting() {
-            left = left.saturating_sub(TICK);
-        }
-    }
-}
-
-fn filled(template: &str, settings: &ModelSettings, prompt: &str) -> String {
-    let origin = format!("http://127.0.0.1:{}", AgentSandbox::PORT);
-    // Each base URL is as that vendor's own library takes it.
-    let (provider, path) = match settings.endpoint.provider {
-        Provider::Openai | Provider::Azure => ("openai", "/v1"),
-        Provider::Anthropic => ("anthropic", ""),
-        Provider::Gemini => ("gemini", "/v1beta"),
-    };
-    let base_url = format!("{origin}{path}");
-    let values = [
-        ("{origin}", &*origin),
-        ("{base_url}", &base_url),
-        ("{provider}", provider),
-        ("{key}", NO_KEY),
-        ("{model}", &settings.model),
-        ("{prompt}", &prompt.replace('\0', "")),
-    ];
-    values.iter().fold(template.into(), |text, (name, value)| text.replace(name, value))
-}
-
-async fn tail(stream: Option<impl AsyncRead + Unpin>) -> String {
-    let (Some(mut stream), mut kept) = (stream, Vec::new()) else { return String::new() };
-    while stream.read_buf(&mut kept).await.is_ok_and(|bytes| bytes > 0) {
-        kept.drain(..kept.len().saturating_sub(MAX_OUTPUT_BYTES));
-    }
-    String::from_utf8_lossy(&kept).into_owned()
 }
 
 fn last_line(output: &str) -> String {

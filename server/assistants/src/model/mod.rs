@@ -1,7 +1,5 @@
 //! A model behind an endpoint: history in, reply out.
 
-mod budget;
-pub mod http;
 mod key;
 mod proxy;
 mod response;
@@ -14,19 +12,18 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use reqwest::redirect::Policy;
-use tokio::sync::watch;
 use turnproof_domain::text::clipped;
-use turnproof_domain::{Ending, ModelSettings, Usage};
+use turnproof_domain::{Ending, Error, ModelSettings, Result, Usage};
 use turnproof_protocols::{Message, Role};
 
-use crate::model::http::root_cause;
-use crate::{Error, Result};
-pub use budget::{Budget, BudgetShare};
+use crate::http::root_cause;
+use crate::{Answer, Fault, Meter, http};
 use key::Key;
-pub use proxy::RelayError;
 use response::{Cause, Change, Response};
 use retry_policy::{MAX_RETRY_AFTER, RetryPolicy};
 use throttle::Throttle;
+
+pub use proxy::RelayError;
 
 /// After this many calls in a row have been given up, the endpoint counts as down.
 const FAILURES_IN_A_ROW: u32 = 5;
@@ -35,15 +32,12 @@ const MAX_SERVED_NAMES: usize = 10;
 /// In tokens. No program fits in less.
 const MIN_REPLY_TOKENS: u32 = 32;
 const MAX_TEST_SECONDS: u32 = 120;
-/// Stands for an empty reply in a history, which Anthropic and Gemini would refuse.
-const NO_REPLY: &str = "(no reply)";
 
 #[derive(Debug, Default)]
 pub struct Reply {
     pub text: String,
     pub reasoning: Option<String>,
-    /// What an agent left in its folder.
-    pub workspace: turnproof_domain::Workspace,
+
     pub ending: Option<Ending>,
     pub finish_reason: Option<String>,
     /// The server's words, where it turned the request away.
@@ -53,58 +47,18 @@ pub struct Reply {
     pub latency: Duration,
 }
 
-/// Why there is no reply. Never the model's doing.
-#[derive(Debug)]
-pub enum Fault {
-    /// Other calls may still work.
-    Transient(String),
-    /// No call will work until someone acts.
-    Fatal(String),
-    /// The run was paused or cancelled before the call was sent.
-    Stopped,
-}
-
-/// What the models of one run share.
-#[derive(Clone)]
-pub struct RunControl {
-    pub concurrency: u32,
-
-    /// Once true, nothing more is sent.
-    pub stop: watch::Sender<bool>,
-}
-
 pub struct Model {
     client: reqwest::Client,
     key: Option<Key>,
     settings: Mutex<ModelSettings>,
-    share: Option<BudgetShare>,
-    control: RunControl,
+    pub meter: Meter,
     throttle: Throttle,
     /// Of new requests, and of those that may have failed before.
     failures_in_a_row: [AtomicU32; 2],
 }
 
-impl RunControl {
-    pub fn new(concurrency: u32) -> Self {
-        Self { concurrency, stop: watch::Sender::new(false) }
-    }
-
-    pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        let mut stop = self.stop.subscribe();
-        tokio::select! {
-            biased;
-            () = async { drop(stop.wait_for(|stopped| *stopped).await) } => None,
-            done = work => Some(done),
-        }
-    }
-}
-
 impl Model {
-    pub fn new(
-        settings: ModelSettings,
-        share: Option<BudgetShare>,
-        control: RunControl,
-    ) -> Result<Self> {
+    pub fn new(settings: ModelSettings, meter: Meter) -> Result<Self> {
         let client = (http::client(&settings.endpoint.base_url).map_err(Error::Input)?)
             .redirect(Policy::none())
             .build()
@@ -113,9 +67,8 @@ impl Model {
             client,
             key: Key::of(&settings.endpoint)?,
             settings: Mutex::new(settings),
-            share,
-            throttle: Throttle::new(control.concurrency),
-            control,
+            throttle: Throttle::new(meter.control.concurrency),
+            meter,
             failures_in_a_row: Default::default(),
         })
     }
@@ -125,28 +78,13 @@ impl Model {
         self.settings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A request that `may_have_failed_before` says nothing about the endpoint by failing again.
-    pub async fn reply(
-        &self,
-        mut messages: Vec<Message>,
-        may_have_failed_before: bool,
-    ) -> std::result::Result<Reply, Fault> {
-        for message in messages.iter_mut().filter(|message| message.content.trim().is_empty()) {
-            message.content = NO_REPLY.into();
-        }
-        self.accounted(self.ask(&messages, false), may_have_failed_before).await
-    }
-
     /// Holds one turn's calls to the budget, and notices when the endpoint is down.
-    pub async fn accounted(
+    pub async fn metered(
         &self,
-        asking: impl Future<Output = std::result::Result<Reply, Fault>>,
+        asking: impl Future<Output = Result<Answer, Fault>>,
         may_have_failed_before: bool,
-    ) -> std::result::Result<Reply, Fault> {
-        let reservation = match &self.share {
-            Some(share) => Some(self.wait(share.reserve()).await?.map_err(Fault::Fatal)?),
-            None => None,
-        };
+    ) -> Result<Answer, Fault> {
+        let reservation = self.meter.reserve().await?;
         let reply = match asking.await {
             Err(Fault::Transient(why)) => {
                 let failures = self.failures_in_a_row[usize::from(may_have_failed_before)]
@@ -170,13 +108,6 @@ impl Model {
             reservation.settle(reply.usage);
         }
         Ok(reply)
-    }
-
-    /// For calls that were answered, and so paid for, in a turn that then came to nothing.
-    pub fn charge_for_lost(&self, calls: &[Usage]) {
-        if let Some(share) = self.share.as_ref().filter(|_| !calls.is_empty()) {
-            share.charge(calls.iter().copied().sum());
-        }
     }
 
     /// Makes one short call with the run's own settings, which it adapts where they are refused.
@@ -209,16 +140,13 @@ impl Model {
         self.failures_in_a_row.iter().for_each(|count| count.store(0, Ordering::Relaxed));
     }
 
-    async fn wait<T>(&self, work: impl Future<Output = T>) -> std::result::Result<T, Fault> {
-        self.control.unless_stopped(work).await.ok_or(Fault::Stopped)
-    }
-
-    async fn ask(&self, messages: &[Message], is_test: bool) -> std::result::Result<Reply, Fault> {
+    /// Sends the messages, and tries again as the retry policy allows.
+    pub async fn ask(&self, messages: &[Message], is_test: bool) -> Result<Reply, Fault> {
         let mut retry_policy = RetryPolicy::new(is_test);
         // The limit for this call alone, once the history leaves less room than the run's.
         let mut room: Option<u32> = None;
         loop {
-            let slot = self.wait(self.throttle.enter()).await?;
+            let slot = self.meter.wait(self.throttle.enter()).await?;
             let started = Instant::now();
             let answer = match self.call(messages, room, is_test).await {
                 Response::NoRoom(why) if is_test => {
@@ -287,7 +215,7 @@ impl Model {
                         _ => drop(slot),
                     }
                     match retry_policy.after(cause, hint) {
-                        Some(wait) => self.wait(tokio::time::sleep(wait)).await?,
+                        Some(wait) => self.meter.wait(tokio::time::sleep(wait)).await?,
                         // A limit that outlasts every try is a spent quota by another name.
                         None if cause == Cause::Throttled => {
                             return Err(Fault::Fatal(format!("{why} (the limit has not lifted)")));

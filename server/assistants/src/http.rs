@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use reqwest::{Client, ClientBuilder, Response};
-use url::Url;
-
-use crate::endpoints::is_loopback;
+use url::{Host, Url};
 
 pub fn client(url: &str) -> Result<ClientBuilder, String> {
     let url = Url::parse(url).map_err(|error| error.to_string())?;
@@ -39,4 +37,13 @@ pub fn root_cause(mut error: &dyn std::error::Error) -> String {
         error = source;
     }
     error.to_string()
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
 }

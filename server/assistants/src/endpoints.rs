@@ -1,14 +1,14 @@
 //! The model servers that the operator allows. The browser and the API choose among them by name,
 //! and can never supply an address.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use turnproof_domain::{Endpoint, Provider, check_name};
-use url::{Host, Url};
+use url::Url;
 
-use crate::config::Config;
+use crate::http::is_loopback;
 use crate::{Error, Result};
 
 struct Vendor {
@@ -165,15 +165,6 @@ fn check_parameters(parameters: &Map<String, Value>) -> Result<()> {
     }
 }
 
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
-}
-
 /// Whether it is on this machine, where calls cost nothing.
 pub fn is_local(endpoint: &Endpoint) -> bool {
     Url::parse(&endpoint.base_url).is_ok_and(|url| is_loopback(&url))
@@ -184,12 +175,8 @@ pub fn is_local(endpoint: &Endpoint) -> bool {
 pub struct Endpoints(Vec<(String, Endpoint)>);
 
 impl Endpoints {
-    /// The given ones, then those in the data folder's `turnproof.toml`, then the usual ones.
-    pub fn load(data_dir: &Path, given: Vec<EndpointSpec>) -> Result<Self> {
-        let written = Config::load(data_dir)?.endpoint.into_iter().map(|spec| EndpointSpec {
-            key_file: spec.key_file.map(|file| data_dir.join(file)),
-            ..spec
-        });
+    /// Offers the operator's endpoints, and then the usual ones. Of two with one name, the first wins.
+    pub(crate) fn new(own: Vec<EndpointSpec>) -> Result<Self> {
         let vendors =
             VENDORS.iter().filter(|vendor| vendor.key_variable().is_some()).map(|vendor| {
                 EndpointSpec {
@@ -204,7 +191,7 @@ impl Endpoints {
             ..Default::default()
         });
         let mut named: Vec<(String, Endpoint)> = Vec::new();
-        for spec in given.into_iter().chain(written).chain(vendors).chain(local) {
+        for spec in own.into_iter().chain(vendors).chain(local) {
             let name = spec.name.clone();
             check_name(&name).map_err(|why| Error::Input(format!("an endpoint's name {why}")))?;
             let endpoint = spec

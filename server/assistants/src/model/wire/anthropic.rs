@@ -74,10 +74,7 @@ pub fn usage(answer: &Value) -> Usage {
 /// The message that a stream of events spells out, its error, or null if it broke off.
 pub fn assemble(stream: &str) -> Value {
     let (mut message, mut text, mut thinking) = (json!({}), String::new(), String::new());
-    let events = stream
-        .lines()
-        .filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data:")?).ok());
-    for mut event in events {
+    for mut event in super::events(stream) {
         match event["type"].as_str() {
             Some("error") => return event,
             Some("message_start") if event["message"].is_object() => {

@@ -7,8 +7,9 @@ use serde_json::{Map, Value};
 use turnproof_domain::{Ending, Provider, Usage};
 
 use super::response::{self, Response};
-use super::{Fault, MAX_ANSWER_BYTES, Model, Reply, http, wire};
-use crate::model::http::root_cause;
+use super::{MAX_ANSWER_BYTES, Model, Reply, wire};
+use crate::http::root_cause;
+use crate::{Fault, http};
 
 const HEADERS_SENT: [&str; 4] = ["accept", "anthropic-version", "anthropic-beta", "openai-beta"];
 const HEADERS_RETURNED: [&str; 3] = ["content-type", "retry-after", "retry-after-ms"];

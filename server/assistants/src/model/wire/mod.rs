@@ -4,8 +4,11 @@ mod anthropic;
 pub mod gemini;
 mod openai;
 
+use eventsource_stream::Eventsource;
+use futures_util::{FutureExt, StreamExt, stream};
 use reqwest::{Client, RequestBuilder};
 use serde_json::Value;
+use std::convert::Infallible;
 use turnproof_domain::{Ending, ModelSettings, Provider, Usage};
 use turnproof_protocols::Message;
 use turnproof_protocols::reply::split_reasoning;
@@ -95,9 +98,13 @@ fn without_inline_reasoning(reply: Reply) -> Reply {
     Reply { text: text.into(), reasoning, ..reply }
 }
 
-fn events(stream: &str) -> impl Iterator<Item = Value> {
+/// Reads the JSON of each server-sent event in a body that has arrived whole.
+fn events(body: &str) -> impl Iterator<Item = Value> {
+    // The added blank line ends a last event that the server left open.
+    let chunks = stream::iter([body, "\n\n"].map(Ok::<_, Infallible>));
+    let events = chunks.eventsource().collect::<Vec<_>>().now_or_never().unwrap_or_default();
     let events =
-        stream.lines().filter_map(|line| serde_json::from_str(line.strip_prefix("data:")?).ok());
+        events.into_iter().flatten().filter_map(|event| serde_json::from_str(&event.data).ok());
     // The Responses API wraps its answer in an event.
     events.map(|mut event: Value| event.get_mut("response").map(Value::take).unwrap_or(event))
 }

@@ -4,15 +4,9 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use turnproof_domain::{Provider, check_name};
-use turnproof_sandbox::find_program;
-use utoipa::ToSchema;
-
-use crate::config::Config;
-use crate::{Engine, Error, Result};
-
-const PRESETS: &str = include_str!("../../agents.toml");
+use serde::Deserialize;
+use turnproof_domain::Provider;
+use which::which;
 
 /// One with a preset's name takes what it leaves out from the preset.
 #[derive(Clone, Debug, Deserialize)]
@@ -38,14 +32,9 @@ pub struct AgentSpec {
     pub timeout_seconds: Option<u32>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
-pub struct AgentListing {
-    pub name: String,
-    pub installed: bool,
-}
-
 impl AgentSpec {
-    fn over(self, mut preset: Self) -> Self {
+    /// Fills in what this leaves out from a preset.
+    pub(crate) fn over(self, mut preset: Self) -> Self {
         preset.env.extend(self.env);
         Self {
             program: self.program.or(preset.program),
@@ -60,9 +49,9 @@ impl AgentSpec {
         }
     }
 
-    /// Past any links.
+    /// Returns the program's path, with symlinks resolved, if it is installed.
     pub fn locate(&self) -> Option<PathBuf> {
-        let found = find_program(self.program.as_ref()?)?;
+        let found = which(self.program.as_ref()?).ok()?;
         // A virtual environment's interpreter knows its packages only by the link's own path.
         let is_in_venv =
             found.ancestors().nth(2).is_some_and(|root| root.join("pyvenv.cfg").exists());
@@ -99,38 +88,5 @@ fn interpreter_of(script: &Path) -> Option<PathBuf> {
         .strip_prefix("#!")?
         .split_whitespace()
         .filter(|word| !word.ends_with("/env") && !word.starts_with('-'));
-    find_program(words.next()?.as_ref())
-}
-
-impl Engine {
-    /// The operator's, and then the presets that they leave alone.
-    fn agent_specs(&self) -> Result<Vec<AgentSpec>> {
-        let mut presets = toml::from_str::<Config>(PRESETS).expect("the presets are tested").agent;
-        let mut all = Vec::new();
-        for own in Config::load(&self.data_dir)?.agent {
-            check_name(&own.name).map_err(|why| Error::Input(format!("an agent's name {why}")))?;
-            all.push(match presets.iter().position(|preset| preset.name == own.name) {
-                Some(position) => own.over(presets.remove(position)),
-                None => own,
-            });
-        }
-        Ok([all, presets].concat())
-    }
-
-    pub fn agents(&self) -> Result<Vec<AgentListing>> {
-        let listed =
-            |spec: AgentSpec| AgentListing { installed: spec.locate().is_some(), name: spec.name };
-        Ok(self.agent_specs()?.into_iter().map(listed).collect())
-    }
-
-    pub(super) fn agent_spec(&self, name: &str) -> Result<AgentSpec> {
-        let all = self.agent_specs()?;
-        all.iter().find(|spec| spec.name == name).cloned().ok_or_else(|| {
-            let names: Vec<_> = all.iter().map(|spec| &*spec.name).collect();
-            Error::Input(format!(
-                "there is no agent named {name:?}; there are {}. Add others to turnproof.toml",
-                names.join(", ")
-            ))
-        })
-    }
+    which(words.next()?).ok()
 }

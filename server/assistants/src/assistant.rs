@@ -1,0 +1,106 @@
+//! The interface that every assistant has.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use turnproof_domain::{
+    AgentSettings, ConversationKey, Digest, Ending, Error, ModelSettings, Result, Turn, Usage,
+    Workspace,
+};
+use turnproof_protocols::Message;
+
+/// Whatever answers a run's turns. `tests/conformance.rs` holds every implementation to this contract.
+#[async_trait]
+pub trait Assistant: Send + Sync {
+    /// Describes the assistant as it now is. A setting that its server refused has been dropped.
+    fn identity(&self) -> AssistantIdentity;
+
+    /// Starts the assistant's own program once, if it has one, so that a broken installation is
+    /// found before a run. Returns what the run's manifest should say of that program.
+    async fn check_installation(&self) -> Result<Option<AgentSettings>> {
+        Ok(None)
+    }
+
+    /// Makes one short call to the model, and returns what that used.
+    async fn test_connection(&self) -> Result<Usage>;
+
+    /// Answers one turn. Whatever the assistant itself does wrong, such as refusing or crashing, is
+    /// an [`Answer`] with an `ending`. A [`Fault`] is never its own doing, and never counts against it.
+    async fn answer(&self, request: Request<'_>) -> Result<Answer, Fault>;
+
+    /// Says whether the last call was given up and a trivial one fails too.
+    async fn is_down(&self) -> bool;
+
+    /// Frees whatever was kept for a conversation that is over.
+    fn end_conversation(&self, _key: &ConversationKey) {}
+}
+
+pub struct AssistantIdentity {
+    /// The settings that are really sent, and the names that were really served.
+    pub model: ModelSettings,
+    /// The digest of an agent's commands. A run cannot be resumed under another one.
+    pub agent_digest: Option<Digest>,
+}
+
+/// One turn, in the two forms that assistants take.
+#[derive(Default)]
+pub struct Request<'a> {
+    /// The whole conversation so far, for an assistant that keeps no history.
+    pub messages: Vec<Message>,
+    /// The new message alone, for an assistant that keeps its own history.
+    pub latest: String,
+    pub conversation: ConversationKey,
+    /// The files to start from. They are absent at a conversation's first turn.
+    pub workspace: Option<&'a Workspace>,
+    /// Whether this may have been asked before in vain. Failing again then does not show an outage.
+    pub may_have_failed_before: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Answer {
+    /// What the assistant said. It is absent where the server turned the request away.
+    pub text: Option<String>,
+    pub reasoning: Option<String>,
+    /// The files that the assistant left. It is empty where the code is in the text.
+    pub workspace: Workspace,
+    pub ending: Option<Ending>,
+    pub finish_reason: Option<String>,
+    /// Why there is no whole answer, in the server's words or in ours.
+    pub error: Option<String>,
+    pub usage: Usage,
+    pub latency: Duration,
+}
+
+impl Answer {
+    /// Writes this into the turn that it answers.
+    pub fn fill(self, turn: &mut Turn) {
+        turn.reply = self.text;
+        turn.reasoning = self.reasoning;
+        turn.workspace = self.workspace;
+        turn.ending = self.ending;
+        turn.finish_reason = self.finish_reason;
+        turn.error = self.error;
+        turn.usage = self.usage;
+        turn.latency_ms = Some(self.latency.as_millis() as u64);
+    }
+}
+
+/// Why there is no answer. It is never the assistant's own doing.
+#[derive(Debug)]
+pub enum Fault {
+    /// Other calls may still work.
+    Transient(String),
+    /// No call will work until someone acts.
+    Fatal(String),
+    /// The run was paused or cancelled before the call was sent.
+    Stopped,
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Transient(why) | Fault::Fatal(why) => Self::Remote(why),
+            Fault::Stopped => Self::Stopped,
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! What answers a turn: a chat model, or a coding agent that works through one.
+
+mod agent;
+mod assistant;
+mod chat;
+mod config;
+mod endpoints;
+pub mod http;
+mod meter;
+mod model;
+
+use std::path::Path;
+
+use turnproof_domain::{Error, ModelSettings, Result, RunId};
+
+use agent::Agent;
+pub use agent::{AgentSpec, remove_agent_folders};
+pub use assistant::{Answer, Assistant, AssistantIdentity, Fault, Request};
+use chat::Chat;
+pub use config::Config;
+pub use endpoints::{EndpointSpec, Endpoints, is_local};
+pub use meter::{Budget, BudgetShare, Meter, RunControl};
+use model::Model;
+
+/// How the model is reached.
+pub enum AssistantKind<'a> {
+    /// The model is sent the conversation, and its reply holds the code.
+    Chat,
+    /// A coding agent calls the model, and edits files in a folder under `data_dir`.
+    Agent { spec: Box<AgentSpec>, data_dir: &'a Path, run: &'a RunId },
+}
+
+/// Sets up an assistant, whose paid calls all pass the meter. Nothing is sent yet.
+pub async fn connect(
+    kind: AssistantKind<'_>,
+    settings: ModelSettings,
+    meter: Meter,
+) -> Result<Box<dyn Assistant>> {
+    let model = Model::new(settings, meter)?;
+    Ok(match kind {
+        AssistantKind::Chat => Box::new(Chat(model)),
+        AssistantKind::Agent { spec, data_dir, run } => {
+            Box::new(Agent::new(*spec, model, data_dir, run).await?)
+        }
+    })
+}
