@@ -1,8 +1,8 @@
 //! The recorded runs of small models that ship with Turnproof.
 
 use include_dir::{Dir, include_dir};
-use turnproof_domain::{Provenance, Run};
-use turnproof_engine::{Engine, Error, ImportOptions, OnProgress, Result, Upload};
+use turnproof_domain::{OnProgress, Provenance, Run};
+use turnproof_engine::{Engine, Error, ImportOptions, Result, Upload};
 
 static EXPORTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/example_runs");
 

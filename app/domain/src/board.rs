@@ -6,7 +6,7 @@ use utoipa::{IntoParams, ToSchema};
 use crate::metrics::RankBy;
 use crate::{Cohort, ProtocolId, Provenance, Ranking, Run};
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, IntoParams, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, IntoParams, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct BoardChoice {

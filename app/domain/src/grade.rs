@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Measure, Outcome, Workspace, word_enum};
+use crate::{Failure, Measure, Outcome, Workspace, word_enum};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TurnGrade {
@@ -56,6 +56,18 @@ impl TurnGrade {
     pub fn carried_over(&self) -> Self {
         Self { adherence: Adherence::default(), ..self.clone() }
     }
+}
+
+/// The program that a runtime found in a text.
+#[derive(Clone, Debug, Default)]
+pub struct FoundCode {
+    /// The program, or the best attempt at one.
+    pub code: Option<String>,
+    /// Why the code cannot be run, if it cannot.
+    pub failure: Option<Failure>,
+    pub detail: Option<String>,
+    /// A digest that is the same for programs which differ only in comments and layout.
+    pub ast_digest: Option<String>,
 }
 
 word_enum! {
@@ -155,7 +167,6 @@ pub struct CaseFailure {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Failure;
 
     #[test]
     fn cases_after_the_one_that_stopped_a_check_are_unknown() {

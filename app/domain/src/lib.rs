@@ -45,7 +45,9 @@ pub use error::{Error, Result};
 pub use filter::RunFilter;
 pub use forecast::{Estimate, Forecast};
 pub use gate::{CaseChanges, Gate, GateMove, GateTests};
-pub use grade::{Adherence, CaseFailure, CaseId, CheckResult, Decider, TaskFacets, TurnGrade};
+pub use grade::{
+    Adherence, CaseFailure, CaseId, CheckResult, Decider, FoundCode, TaskFacets, TurnGrade,
+};
 pub use grader::{Extraction, GraderInfo};
 pub use history::History;
 pub use ids::{ConversationKey, Digest, RunId, check_name, natural_order};
@@ -67,7 +69,8 @@ pub use setup::{Setting, SetupDifference};
 pub use share::{Findings, Frozen, Share, ShareKind, ShareState, Subject, Transcript};
 pub use subject::{AgentSettings, ReplyMode};
 pub use suite::{
-    BASE, Check, IoTest, KeywordTest, LeftOut, Measure, ProjectTest, ScriptTest, Suite, Task, Test,
+    BASE, Check, IoTest, KeywordTest, LeftOut, Measure, ProjectTest, PythonEnv, ScriptTest, Suite,
+    Task, TaskKind, Test,
 };
 pub use summary::{Metrics, Summary};
 pub use trace::{Step, Trace};
@@ -75,6 +78,9 @@ pub use turn::{Claim, Conversation, Ending, GradedTurn, Labels, Operation, Scope
 pub use usage::Usage;
 pub use workers::{Environment, Worker, WorkerState, Workers};
 pub use workspace::{FileChange, Files, SOLUTION, Workspace};
+
+/// A callback that is told how many items are done, and out of how many.
+pub type OnProgress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// Declares an enum whose variants have one spelling in JSON, SQL, URLs and on the command line.
 macro_rules! word_enum {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::protocols::TaskExtras;
-use crate::{Digest, Error, ProtocolId, Result, word_enum};
+use crate::{ConversationKey, Digest, Error, ProtocolId, Result, word_enum};
 
 /// The key of the check that has a task's own tests.
 pub const BASE: &str = "base";
@@ -53,6 +53,17 @@ impl Suite {
         self.tasks.iter().take(1).flat_map(ProtocolId::accepting)
     }
 
+    /// Returns the task that a conversation is about.
+    pub fn task_of<'a>(suites: &'a [Self], key: &ConversationKey) -> Result<&'a Task> {
+        let suite = suites.iter().find(|suite| suite.name == key.suite);
+        suite.and_then(|suite| suite.task(&key.task_id)).ok_or_else(|| {
+            Error::Input(format!(
+                "the suite {} has no task {:?}, so it cannot be graded",
+                key.suite, key.task_id
+            ))
+        })
+    }
+
     pub fn task(&self, id: &str) -> Option<&Task> {
         self.tasks.iter().find(|task| task.id == id)
     }
@@ -69,6 +80,42 @@ pub struct Task {
     pub checks: Vec<Check>,
     #[serde(flatten)]
     pub extras: TaskExtras,
+    /// The kind is no part of the suite's digest, which was fixed before tasks named one.
+    #[serde(skip)]
+    pub kind: TaskKind,
+}
+
+/// What sort of program a task asks for, which decides the runtime that tests it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TaskKind {
+    PythonFunction(PythonEnv),
+}
+
+impl Task {
+    /// Returns the checks that say whether a program is right, whatever was asked of it since.
+    pub fn own_checks(&self) -> Vec<&Check> {
+        self.checks.iter().filter(|check| check.measure != Measure::Adherence).collect()
+    }
+}
+
+impl Default for TaskKind {
+    fn default() -> Self {
+        Self::PythonFunction(PythonEnv::Packages)
+    }
+}
+
+word_enum! {
+    "lowercase",
+    /// What a Python program may import.
+    pub enum PythonEnv {
+        /// The standard library alone, so that the verdicts are the same on every host.
+        Bare,
+        /// The pinned packages too.
+        Packages,
+        /// The project that the function belongs to, with that project's own packages.
+        Projects,
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

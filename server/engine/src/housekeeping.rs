@@ -44,7 +44,7 @@ impl Engine {
 
     /// Removes a run for good, with its replies. Records that were shared keep their own copies.
     pub async fn delete(&self, id: &RunId) -> Result<()> {
-        let run = self.stored_run(id).await?;
+        let run = self.store.existing_run(id).await?;
         if !self.actor.has_rights_of(run.owner.as_deref()) {
             return Err(Error::Forbidden(
                 "only an admin or its owner can delete a run; any member can archive it".into(),

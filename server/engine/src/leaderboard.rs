@@ -3,39 +3,39 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use tokio::sync::Mutex;
+use moka::policy::EvictionPolicy;
+use moka::sync::Cache;
+use tokio::sync::OnceCell;
 use turnproof_domain::{
     Board, BoardChoice, Cohort, Comparison, Provenance, Ranking, Run, RunEver, RunState,
 };
 
 use crate::{Engine, Error, Result};
 
-const BOARDS_KEPT: usize = 8;
+const MAX_CACHED_BOARDS: u64 = 8;
 
-/// The last few that were asked for, each with the store's edition at the time. Ranking tests every
-/// pair of runs, so it is not done again until something that it shows has changed.
-#[derive(Default)]
-pub(crate) struct Boards(Mutex<Vec<(i64, BoardChoice, Arc<Board>)>>);
+/// The boards that were last asked for, by the store's edition and the choice. Ranking tests every
+/// pair of runs, so it is not done again until something that it shows has changed. Readers who ask
+/// for the same board together wait in its cell for one ranking.
+pub(crate) type BoardCache = Cache<(i64, BoardChoice), Arc<OnceCell<Arc<Board>>>>;
+
+pub(crate) fn cache() -> BoardCache {
+    Cache::builder().max_capacity(MAX_CACHED_BOARDS).eviction_policy(EvictionPolicy::lru()).build()
+}
 
 impl Engine {
     pub async fn leaderboard(&self, choice: &BoardChoice) -> Result<Arc<Board>> {
-        // Held throughout, so that readers who arrive together wait for one ranking.
-        let mut kept = self.boards.0.lock().await;
         // A process that dies writes nothing, so its run changes only once it is looked at.
         for id in self.store.running().await? {
             if let Some(run) = self.store.run(&id).await? {
                 self.notice_stopped(run).await?;
             }
         }
-        let edition = self.store.edition().await?;
-        kept.retain(|(made_at, ..)| *made_at == edition);
-        if let Some((.., board)) = kept.iter().find(|(_, earlier, _)| earlier == choice) {
-            return Ok(board.clone());
-        }
-        let board = Arc::new(self.rank(choice).await?);
-        kept.insert(0, (edition, choice.clone(), board.clone()));
-        kept.truncate(BOARDS_KEPT);
-        Ok(board)
+        let key = (self.store.edition().await?, choice.clone());
+        let cell = self.boards.get_with(key, Arc::default);
+        // The cache would otherwise put off evicting, and a board can be large.
+        self.boards.run_pending_tasks();
+        cell.get_or_try_init(async || self.rank(choice).await.map(Arc::new)).await.cloned()
     }
 
     async fn rank(&self, choice: &BoardChoice) -> Result<Board> {

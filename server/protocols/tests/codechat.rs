@@ -4,18 +4,19 @@ use std::collections::HashSet;
 
 use turnproof_domain::*;
 use turnproof_protocols::Role;
-use turnproof_protocols::codechat::{Catalogue, CodeChat, Next};
 use turnproof_protocols::history::messages;
+use turnproof_protocols::instructions::Catalogue;
+use turnproof_protocols::{Dialogue, Next, for_run};
 
 fn task() -> Task {
     let text = str::to_owned;
     Task {
-        extras: Default::default(),
         id: text("T/1"),
         prompt: text("Add."),
         entry_point: text("f"),
         reference: text(""),
         checks: vec![],
+        ..Task::default()
     }
 }
 
@@ -29,21 +30,25 @@ fn answered(mut turn: Turn, code: Option<&str>, outcome: Outcome) -> GradedTurn 
     GradedTurn::new(turn, Some(grade))
 }
 
-fn protocol(seed: u32) -> CodeChat<'static> {
-    CodeChat { catalogue: Catalogue::built_in(), seed, has_judge: false }
+fn protocol(seed: u32) -> Manifest {
+    Manifest { seed: Some(seed), ..Manifest::uploaded(ProtocolId::Codechat, 10) }
 }
 
 /// A whole conversation in which every candidate applies.
 fn converse(
-    protocol: CodeChat<'static>,
+    manifest: Manifest,
     sample: u32,
     code: Option<&str>,
     outcome: Outcome,
 ) -> Vec<GradedTurn> {
     let key = ConversationKey { task_id: "T/1".into(), sample, ..Default::default() };
+    let task = task();
+    let protocol = for_run(&manifest);
     let mut turns = Vec::new();
     loop {
-        let turn = match protocol.next(&task(), &key, &turns) {
+        let turn = match protocol
+            .next(&Dialogue { so_far: &turns, ..Dialogue::unstarted(&manifest, &task, &key) })
+        {
             Next::Send(turn) => *turn,
             Next::Choose { index, candidates, .. } => candidates[0].turn(index),
             Next::Finish => return turns,
@@ -52,8 +57,8 @@ fn converse(
     }
 }
 
-fn ids(protocol: CodeChat<'static>, sample: u32, outcome: Outcome) -> Vec<String> {
-    let turns = converse(protocol, sample, Some("code"), outcome);
+fn ids(manifest: Manifest, sample: u32, outcome: Outcome) -> Vec<String> {
+    let turns = converse(manifest, sample, Some("code"), outcome);
     turns.into_iter().filter_map(|one| one.turn.labels.instruction_id).collect()
 }
 
@@ -89,8 +94,17 @@ fn instructions_depend_on_the_seed_and_the_sample_and_never_on_a_verdict() {
 
 #[test]
 fn instructions_without_rules_take_part_only_with_a_judge() {
-    let asks_unruled = |has_judge| {
-        let turns = converse(CodeChat { has_judge, ..protocol(0) }, 0, Some("code"), Outcome::Pass);
+    let asks_unruled = |has_judge: bool| {
+        let endpoint = Endpoint {
+            provider: Provider::Openai,
+            base_url: String::new(),
+            key_env: None,
+            key_file: None,
+            parameters: Default::default(),
+        };
+        let model = ModelSettings::new(endpoint, "judge".into());
+        let judge = has_judge.then_some(JudgeSettings { model, scope: JudgeScope::Rest });
+        let turns = converse(Manifest { judge, ..protocol(0) }, 0, Some("code"), Outcome::Pass);
         let mut given = turns.iter().filter_map(|one| Catalogue::built_in().given_in(&one.turn));
         given.any(|instruction| instruction.rules.is_none())
     };
@@ -109,20 +123,25 @@ fn after_a_reply_without_code_instructions_are_chosen_from_the_last_code() {
     let mut turns = converse(protocol(0), 0, Some("first"), Outcome::Pass);
     turns.truncate(1);
     turns.push(answered(Turn::new(1, TurnKind::Instruction), None, Outcome::Fail(Failure::NoCode)));
-    let next = protocol(0).next(&task(), &ConversationKey::default(), &turns);
-    assert!(matches!(next, Next::Choose { index: 2, code: "first", .. }));
+    let manifest = protocol(0);
+    let task = task();
+    let key = ConversationKey::default();
+    let dialogue = Dialogue { so_far: &turns, ..Dialogue::unstarted(&manifest, &task, &key) };
+    assert!(matches!(
+        for_run(&manifest).next(&dialogue),
+        Next::Choose { index: 2, code: "first", .. }
+    ));
 }
 
 #[test]
 fn the_history_holds_every_exchange_but_the_skipped_ones() {
     let mut turns = converse(protocol(0), 0, Some("code"), Outcome::Pass);
     turns[1].turn.kind = TurnKind::Skipped;
-    let messages = messages(
-        &Manifest::uploaded(ProtocolId::CodeifStatic, 10),
-        &task(),
-        &turns[..3],
-        &turns[3],
-    );
+    let manifest = Manifest::uploaded(ProtocolId::CodeifStatic, 10);
+    let task = task();
+    let key = ConversationKey::default();
+    let dialogue = Dialogue { so_far: &turns[..3], ..Dialogue::unstarted(&manifest, &task, &key) };
+    let messages = messages(&*for_run(&manifest), &dialogue, &turns[3]);
     let replies: Vec<_> =
         messages.iter().filter(|m| m.role == Role::Assistant).map(|m| &m.content).collect();
     assert_eq!(replies, ["reply 0", "reply 2"]);

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::json;
 use turnproof_app::format::counted;
-use turnproof_engine::{Broker, Engine, Error};
+use turnproof_engine::{Engine, Error};
+use turnproof_runtimes::Broker;
 
 use super::output::Output;
 use super::signals::Signals;
@@ -89,7 +90,7 @@ pub async fn worker(broker: Option<Broker>, args: WorkerArgs) -> Result<ExitCode
         Signals::listen()?,
     );
     tokio::select! {
-        refused = turnproof_engine::work(&broker, &name, slots) => match refused? {},
+        refused = turnproof_runtimes::python_function::work(&broker, &name, slots) => match refused? {},
         () = signals.next() => Ok(ExitCode::SUCCESS),
     }
 }

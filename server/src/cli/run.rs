@@ -11,6 +11,7 @@ use turnproof_domain::{
     Extraction, Forecast, GateTests, History, ProtocolId, Provenance, ReplyMode, RunId,
 };
 use turnproof_engine::{Design, Engine, NewBudget, NewDesign, RunRequest, Selection};
+use turnproof_protocols::Options;
 
 use super::follow::follow;
 use super::models::{JudgeArgs, ModelArgs, NumberOrNone, number_or_none};
@@ -21,10 +22,9 @@ pub struct Args {
     /// Suites, separated by commas; see `turnproof suite list`
     #[arg(long, required = true, value_delimiter = ',', value_name = "NAME")]
     suite: Vec<String>,
-    /// codechat, codeif-static, codeif-dynamic or mtsec [default: the suite's own]
-    #[arg(long, value_parser = protocol, value_name = "NAME")]
+    #[arg(long, help = format!("{} [default: the suite's own]", protocol_names()), value_parser = protocol, value_name = "NAME")]
     protocol: Option<ProtocolId>,
-    /// Leave the repository's code out of the prompts of codeif-repo
+    /// Leave the repository's code out of the prompts of tasks within real projects
     #[arg(long)]
     no_context: bool,
     /// Only these tasks, separated by commas
@@ -153,8 +153,14 @@ pub struct ResumeArgs {
     budget: Option<NumberOrNone>,
 }
 
-fn protocol(name: &str) -> Result<ProtocolId, &'static str> {
-    name.parse().map_err(|_| "use codechat, codeif-static, codeif-dynamic or mtsec")
+fn protocol(name: &str) -> Result<ProtocolId, String> {
+    name.parse().map_err(|_| format!("use {}", protocol_names()))
+}
+
+fn protocol_names() -> String {
+    let mut names: Vec<_> = ProtocolId::all().map(|protocol| protocol.to_string()).collect();
+    let last = names.pop().unwrap_or_default();
+    format!("{} or {last}", names.join(", "))
 }
 
 fn variant(name: &str) -> Result<Variant, &'static str> {
@@ -186,11 +192,13 @@ pub async fn start(engine: &Engine, args: Args, output: Output) -> Result<ExitCo
         selection: selection(&args.tasks, args.limit),
         samples: args.samples,
         instructions: args.instructions,
-        seed: args.seed,
         protocol: args.protocol,
-        context: !args.no_context,
-        variants,
-        hints: SecurityHints { policy, safety_feedback },
+        options: Options {
+            seed: args.seed,
+            context: !args.no_context,
+            variants,
+            hints: SecurityHints { policy, safety_feedback },
+        },
     });
     let judge = args.judge.settings(&endpoints, &subjects[0])?;
     let mut request = RunRequest::new(design, subjects, judge);

@@ -7,6 +7,7 @@ use turnproof_domain::{
     ReplyMode, Run, RunId,
 };
 use turnproof_engine::{Design, Error, NewDesign, Plan, Result, RunRequest, Selection};
+use turnproof_protocols::Options;
 use utoipa::ToSchema;
 
 use super::App;
@@ -29,13 +30,13 @@ pub struct NewRun {
     pub protocol: Option<ProtocolId>,
     /// Whether prompts hold the repository's code, where the tasks have any. They do by default.
     pub context: Option<bool>,
-    /// For MT-Sec. By default, all that each task has.
+    /// The variants of a security task. By default, each task gets all that it has.
     #[serde(default)]
     pub variants: Vec<Variant>,
-    /// For MT-Sec: state each task's security policy.
+    /// Whether to state each security task's policy.
     #[serde(default)]
     pub security_policy: bool,
-    /// For MT-Sec: show failing safety cases in debugging feedback.
+    /// Whether to show failing safety cases in debugging feedback.
     #[serde(default)]
     pub safety_feedback: bool,
     /// Only the first tasks of each suite.
@@ -175,13 +176,15 @@ impl NewRun {
             },
             samples: self.samples.unwrap_or(1),
             instructions: self.instructions.clone(),
-            seed: self.seed.unwrap_or_default(),
             protocol: self.protocol,
-            context: self.context.unwrap_or(true),
-            variants: self.variants.clone(),
-            hints: SecurityHints {
-                policy: self.security_policy,
-                safety_feedback: self.safety_feedback,
+            options: Options {
+                seed: self.seed.unwrap_or_default(),
+                context: self.context.unwrap_or(true),
+                variants: self.variants.clone(),
+                hints: SecurityHints {
+                    policy: self.security_policy,
+                    safety_feedback: self.safety_feedback,
+                },
             },
         }))
     }

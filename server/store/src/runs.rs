@@ -18,7 +18,17 @@ impl Store {
         Ok(row.map(|row| Run::from(row).priced(&prices)))
     }
 
-    /// Newest first.
+    /// Returns a run, or an error that says how to find the right id.
+    pub async fn existing_run(&self, id: &RunId) -> turnproof_domain::Result<Run> {
+        self.run(id).await?.ok_or_else(|| {
+            turnproof_domain::Error::NotFound(format!(
+                "there is no run with the id {:?}; the list of runs has each one's",
+                id.0
+            ))
+        })
+    }
+
+    /// Lists the runs, newest first.
     pub async fn runs(&self) -> Result<Vec<Run>> {
         let query = sqlx::query_as(
             "SELECT runs.*, provenance, grader FROM runs

@@ -1,8 +1,9 @@
 //! What a run is made from: suites, and a team's own instructions.
 
-use sqlx::Row;
+use sqlx::FromRow;
 use sqlx::types::Json;
-use turnproof_domain::{Digest, Instruction, Suite, Task};
+use turnproof_domain::protocols::TaskExtras;
+use turnproof_domain::{Check, Digest, Instruction, Suite, Task, TaskKind};
 
 use crate::{Result, Store};
 
@@ -31,7 +32,7 @@ impl Store {
         .await?;
         for task in suite.tasks.iter().filter(|_| !has_tasks) {
             sqlx::query(
-                "INSERT INTO tasks (suite, task_id, prompt, entry_point, reference, checks, codeif, mtsec)
+                "INSERT INTO tasks (suite, task_id, prompt, entry_point, reference, checks, extras, kind)
                  VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             )
             .bind(id)
@@ -40,7 +41,7 @@ impl Store {
             .bind(&task.entry_point)
             .bind(&task.reference)
             .bind(Json(&task.checks))
-            .bind(task.extras.codeif.as_ref().map(Json)).bind(task.extras.mtsec.as_ref().map(Json))
+            .bind(Json(&task.extras)).bind(Json(task.kind))
             .execute(&mut *db)
             .await?;
         }
@@ -69,21 +70,9 @@ impl Store {
     /// The suite with this name and digest, or without a digest the newest with this name.
     pub async fn suite(&self, name: &str, digest: Option<&Digest>) -> Result<Option<Suite>> {
         let Some((id, digest)) = self.find_suite(name, digest).await? else { return Ok(None) };
-        let rows = sqlx::query("SELECT * FROM tasks WHERE suite = ? ORDER BY id").bind(id);
-        let tasks = rows.try_map(|row| {
-            Ok(Task {
-                id: row.try_get("task_id")?,
-                prompt: row.try_get("prompt")?,
-                entry_point: row.try_get("entry_point")?,
-                reference: row.try_get("reference")?,
-                checks: row.try_get::<Json<_>, _>("checks")?.0,
-                extras: turnproof_domain::protocols::TaskExtras {
-                    mtsec: row.try_get::<Option<Json<_>>, _>("mtsec")?.map(|json| json.0),
-                    codeif: row.try_get::<Option<Json<_>>, _>("codeif")?.map(|json| json.0),
-                },
-            })
-        });
-        let tasks = tasks.fetch_all(&self.reader).await?;
+        let query = sqlx::query_as::<_, TaskRow>("SELECT * FROM tasks WHERE suite = ? ORDER BY id");
+        let tasks =
+            query.bind(id).fetch_all(&self.reader).await?.into_iter().map(Task::from).collect();
         let Json(left_out) = sqlx::query_scalar("SELECT left_out FROM suites WHERE id = ?")
             .bind(id)
             .fetch_one(&self.reader)
@@ -133,5 +122,26 @@ impl Store {
             .bind(digest.map(|digest| &digest.0))
             .fetch_optional(&self.reader)
             .await?)
+    }
+}
+
+#[derive(FromRow)]
+struct TaskRow {
+    task_id: String,
+    prompt: String,
+    entry_point: String,
+    reference: String,
+    #[sqlx(json)]
+    checks: Vec<Check>,
+    #[sqlx(json)]
+    extras: TaskExtras,
+    #[sqlx(json)]
+    kind: TaskKind,
+}
+
+impl From<TaskRow> for Task {
+    fn from(row: TaskRow) -> Self {
+        let TaskRow { task_id: id, prompt, entry_point, reference, checks, extras, kind } = row;
+        Self { id, prompt, entry_point, reference, checks, extras, kind }
     }
 }

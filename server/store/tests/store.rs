@@ -1,5 +1,6 @@
 #![cfg(test)]
 
+use sqlx::{Connection, SqliteConnection};
 use tempfile::TempDir;
 use turnproof_domain::*;
 use turnproof_store::{NewRun, Store, new_run_id};
@@ -164,6 +165,7 @@ async fn a_name_means_the_suite_that_was_added_last() {
     let (_folder, store) = store().await;
     let task = |id: &str| Task {
         extras: Default::default(),
+        kind: TaskKind::PythonFunction(PythonEnv::Bare),
         id: id.into(),
         prompt: "".into(),
         entry_point: "f".into(),
@@ -175,4 +177,39 @@ async fn a_name_means_the_suite_that_was_added_last() {
         store.add_suite(&suite).await.unwrap();
         assert_eq!(store.suite("ours", None).await.unwrap(), Some(suite));
     }
+}
+
+#[tokio::test]
+async fn a_workspace_stores_only_its_changes_and_comes_back_whole() {
+    let with_files = |index, files: &[(&str, &str)]| {
+        let mut one = turn(index, TurnKind::Instruction, None, Some(Outcome::Pass));
+        let files = files.iter().map(|(path, text)| (path.to_string(), text.to_string()));
+        one.turn.workspace = Workspace::from_parts(Some("code".into()), files.collect());
+        let grade = one.grade.as_mut().unwrap();
+        grade.workspace = one.turn.workspace.clone();
+        let check = CheckResult::bare("tests", Measure::Correctness, Outcome::Pass);
+        grade.checks = vec![CheckResult { case_names: vec!["test_a".into()], ..check }];
+        one
+    };
+    let turns = vec![
+        with_files(0, &[("a/b.py", "1"), ("c.md", "2")]),
+        with_files(1, &[("a/b.py", "changed"), ("c.md", "2")]),
+        with_files(2, &[("a/b.py", "changed")]),
+        with_files(3, &[]),
+        with_files(4, &[("a/b.py", "1"), ("c.md", "2")]),
+    ];
+    let whole = conversation("", turns);
+    let (folder, store) = store().await;
+    let run = stored(&store, vec![whole.clone()]).await;
+    let mut db =
+        SqliteConnection::connect(&folder.path().join("db").to_string_lossy()).await.unwrap();
+    let rows = sqlx::query_scalar::<_, u32>("SELECT count(*) FROM workspace_files");
+    assert_eq!(rows.fetch_one(&mut db).await.unwrap(), 4, "two files, one change and one deletion");
+
+    let twin = stored(&store, vec![whole.clone()]).await;
+    store.delete_run(&twin).await.unwrap();
+    assert_eq!(store.conversation(&run, &whole.key).await.unwrap(), Some(whole));
+    store.delete_run(&run).await.unwrap();
+    let texts = sqlx::query_scalar::<_, u32>("SELECT count(*) FROM texts");
+    assert_eq!(texts.fetch_one(&mut db).await.unwrap(), 0);
 }

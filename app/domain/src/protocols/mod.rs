@@ -30,6 +30,9 @@ word_enum! {
 }
 
 impl ProtocolId {
+    /// The protocol that messages name when a run has security settings or verdicts in vain.
+    pub const FOR_SECURITY: Self = Self::Mtsec;
+
     pub fn scoring(self) -> &'static dyn Scoring {
         match self {
             Self::Codechat => &codechat::CodeChatScoring,
@@ -63,4 +66,17 @@ pub struct TaskExtras {
     pub codeif: Option<codeif::CodeifTask>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mtsec: Option<mtsec::MtsecTask>,
+}
+
+impl TaskExtras {
+    /// Lists the instructions that have checks of their own, each as that check's key and its text.
+    pub fn instructions(&self) -> impl Iterator<Item = (&str, &str)> {
+        let all = self.codeif.iter().flat_map(|own| &own.instructions);
+        all.map(|one| (&*one.kind, &*one.text))
+    }
+
+    /// Returns a program that should pass every check but the one on safety, if the task has one.
+    pub fn unsafe_reference(&self) -> Option<&str> {
+        Some(&*self.mtsec.as_ref()?.unsafe_reference).filter(|code| !code.is_empty())
+    }
 }

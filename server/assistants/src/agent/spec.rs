@@ -51,7 +51,13 @@ impl AgentSpec {
 
     /// Returns the program's path, with symlinks resolved, if it is installed.
     pub fn locate(&self) -> Option<PathBuf> {
-        let found = which(self.program.as_ref()?).ok()?;
+        let program = self.program.as_ref()?;
+        // A file that is named by its path counts even if it cannot be run, so that starting it says why.
+        let found = if program.components().count() > 1 {
+            program.is_file().then(|| program.clone())?
+        } else {
+            which(program).ok()?
+        };
         // A virtual environment's interpreter knows its packages only by the link's own path.
         let is_in_venv =
             found.ancestors().nth(2).is_some_and(|root| root.join("pyvenv.cfg").exists());

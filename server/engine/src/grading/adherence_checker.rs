@@ -5,8 +5,8 @@ use turnproof_domain::{
     Adherence, Decider, Digest, Ending, Instruction, JudgeScope, Outcome, Reason, Run, TurnGrade,
 };
 use turnproof_protocols::Message;
-use turnproof_protocols::codechat::{is_refuted, judge};
-use turnproof_sandbox::Sandbox;
+use turnproof_protocols::instructions::{is_refuted, judge};
+use turnproof_runtimes::{PreparedTask, RuntimeFault};
 use turnproof_store::Store;
 
 use crate::{Error, Result};
@@ -70,9 +70,8 @@ impl Judge {
 }
 
 pub struct AdherenceChecker<'a> {
-    pub sandbox: &'a Sandbox,
+    pub task: &'a dyn PreparedTask,
     pub judge: Option<&'a Judge>,
-    pub entry_point: &'a str,
 }
 
 impl AdherenceChecker<'_> {
@@ -86,7 +85,7 @@ impl AdherenceChecker<'_> {
             .iter()
             .filter_map(|one| Some((&*one.id, &*one.rules.as_ref()?.applies)))
             .collect();
-        let by_rule = self.sandbox.applicable(code, self.entry_point, &rules).await?;
+        let by_rule = self.task.applicable(code, &rules).await?;
 
         for candidate in candidates {
             let mut applies = by_rule.contains(&candidate.id);
@@ -122,10 +121,9 @@ impl AdherenceChecker<'_> {
 
         let by_rule = match &instruction.rules {
             Some(rules) => {
-                match self.sandbox.followed(before, after, self.entry_point, &rules.followed).await
-                {
+                match self.task.followed(before, after, &rules.followed).await {
                     Ok(followed) => Some(followed && !is_refuted(instruction, grade)),
-                    Err(turnproof_sandbox::Error::Rejected(_)) => None,
+                    Err(RuntimeFault::Rejected(_)) => None,
                     // An unjudged follow-up counts as delivered, so an outage must not leave one.
                     Err(fault) => return Err(fault.into()),
                 }

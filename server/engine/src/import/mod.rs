@@ -20,14 +20,16 @@ mod write;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use turnproof_domain::{Digest, Extraction, Preview, Provenance, RowId, Run, Target};
+use turnproof_domain::{
+    Digest, Extraction, OnProgress, Preview, Provenance, RowId, Run, Suite, Target,
+};
 use turnproof_store::NewRun;
 
-use crate::grading::task_of;
-use crate::{Engine, Error, KNOWN_SUITES, KnownSuite, OnProgress, Result};
-pub(crate) use json::without_remarks;
+use crate::{Engine, Error, KNOWN_SUITES, KnownSuite, Result};
 use reading::{Prompts, prompt_key};
 use survey::Survey;
+
+pub(crate) use json::without_remarks;
 pub use upload::{MAX_FILE_BYTES, Upload};
 
 const ERRORS_IN_A_MESSAGE: usize = 5;
@@ -136,9 +138,9 @@ impl Engine {
         };
         let mut prompts = HashMap::new();
         for task in self.suite(name).await?.tasks {
-            let instructions = task.extras.codeif.into_iter().flat_map(|own| own.instructions);
-            prompts
-                .extend(instructions.map(|one| (prompt_key(&task.id, Some(&one.kind)), one.text)));
+            let keyed =
+                |(kind, text): (&str, &str)| (prompt_key(&task.id, Some(kind)), text.to_owned());
+            prompts.extend(task.extras.instructions().map(keyed));
             prompts.insert(task.id, task.prompt);
         }
         self.survey_with(files, options, Arc::new(prompts)).await
@@ -172,8 +174,8 @@ impl Engine {
             )));
         }
         let suites = self.suites_for(&run.manifest.suites).await?;
-        run.conversations.iter().try_for_each(|key| task_of(&suites, key).map(drop))?;
-        self.grader_info(&suites, Extraction::default()).await.map(drop)
+        run.conversations.iter().try_for_each(|key| Suite::task_of(&suites, key).map(drop))?;
+        self.runtimes.start_for(&suites).await.map(drop)
     }
 }
 

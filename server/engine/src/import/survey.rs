@@ -147,14 +147,11 @@ impl Surveyed {
             doubts.extend(used.variants.iter().find_map(|name| scoring.warn_of_variant(name)));
         }
         let says_secure = self.turns.values().flatten().any(|seen| seen.says_secure);
-        if says_secure
-            && !scoring.has_safety_tests()
-            && let Some(other) = ProtocolId::all().find(|other| other.scoring().has_safety_tests())
-        {
+        if says_secure && !scoring.has_safety_tests() {
             doubts.push(format!(
         "{model} is not taken for an {} run, so \"secure\" is kept and gives no figure; for \
                  that, name its variants",
-        other.scoring().benchmark()
+        ProtocolId::FOR_SECURITY.scoring().benchmark()
     ));
         }
         doubts

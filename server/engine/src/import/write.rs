@@ -4,13 +4,13 @@ use std::io;
 use std::sync::Arc;
 
 use tokio::sync::mpsc;
-use turnproof_domain::{ConversationKey, GradedTurn, RunId, Turn, TurnKind};
+use turnproof_domain::{ConversationKey, GradedTurn, OnProgress, RunId, Turn, TurnKind};
 
 use super::reading::{Entry, Reading, Taken};
 use super::row::Row;
 use super::survey::Survey;
 use super::{ImportOptions, reader_stopped};
-use crate::{Engine, Error, OnProgress, Result};
+use crate::{Engine, Error, Result};
 
 /// Turns to a transaction. Few enough that a run under way never waits long to store a reply.
 const BATCH: usize = 256;
@@ -62,7 +62,8 @@ impl Engine {
             ));
         }
         for run in survey.runs.iter().filter(|_| regrade) {
-            self.grade_stored(self.stored_run(&run.new.id).await?, extraction, on_progress).await?;
+            self.grade_stored(self.store.existing_run(&run.new.id).await?, extraction, on_progress)
+                .await?;
         }
         let whole: Vec<_> = drafts
             .iter()

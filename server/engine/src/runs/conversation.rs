@@ -1,16 +1,17 @@
 //! One conversation. All its state is in its rows, so resuming is loading them and asking again.
 
+use std::collections::BTreeMap;
+
 use turnproof_assistants::{Fault, Request};
 use turnproof_domain::{
-    Adherence, ConversationKey, Decider, Ending, GateMove, GradedTurn, ProtocolId, Task, Turn,
-    TurnGrade, TurnKind,
+    Adherence, ConversationKey, Decider, Ending, Error, GateMove, GradedTurn, Result, Suite, Task,
+    Turn, TurnGrade, TurnKind,
 };
-use turnproof_protocols::codechat::{CodeChat, Next, last_usable_code};
-use turnproof_protocols::gate::{objection, rejects};
+use turnproof_protocols::gate::objection;
+use turnproof_protocols::{Dialogue, Next, history};
 
 use super::RunDriver;
-use crate::grading::{AdherenceChecker, Choice, TaskGrader, codeif, mtsec, sandbox_fault, task_of};
-use crate::{Error, Result};
+use crate::grading::{Choice, TurnGrader, Ungradable};
 
 pub enum End {
     Finished,
@@ -18,95 +19,84 @@ pub enum End {
     Stalled(String),
 }
 
-struct Dialogue<'a> {
+struct Conversation<'a> {
     driver: &'a RunDriver,
     key: &'a ConversationKey,
     task: &'a Task,
-    grader: TaskGrader<'a>,
-    adherence_checker: AdherenceChecker<'a>,
+    grader: TurnGrader<'a>,
     so_far: Vec<GradedTurn>,
 }
 
 impl RunDriver {
-    /// An error here is one that the whole run must pause for.
+    /// Holds one conversation to its end. An error is one that the whole run must pause for.
     pub(super) async fn converse(&self, key: &ConversationKey) -> Result<End> {
         self.check_running().await?;
-        let (task, grader) = (task_of(&self.suites, key)?, self.engine.grader(&key.suite).await?);
-        let broken = |error| Error::Conflict(format!("{} cannot be graded: {error}", task.id));
-        let mut dialogue = Dialogue {
-            driver: self,
-            key,
-            task,
-            grader: grader.for_task(task).await.map_err(broken)?,
-            adherence_checker: AdherenceChecker {
-                sandbox: grader.sandbox(),
-                judge: self.judge.as_ref(),
-                entry_point: &task.entry_point,
-            },
-            so_far: Vec::new(),
+        let task = Suite::task_of(&self.suites, key)?;
+        let broken = |fault| Error::Conflict(format!("{} cannot be graded: {fault}", task.id));
+        let grader = TurnGrader {
+            protocol: &*self.protocol,
+            task: self.runtimes.for_task(task)?.prepare(task).await.map_err(broken)?,
+            judge: self.judge.as_ref(),
+            gate: self.run.manifest.gate,
+            shown: BTreeMap::new(),
         };
-        dialogue.grader.extraction = self.run.extraction();
-        let mut attempt = dialogue.catch_up().await?;
-        let protocol = CodeChat {
-            catalogue: &self.catalogue,
-            seed: self.run.manifest.seed.unwrap_or_default(),
-            has_judge: self.judge.is_some(),
-        };
+        Conversation { driver: self, key, task, grader, so_far: Vec::new() }.hold().await
+    }
+}
+
+impl Conversation<'_> {
+    fn dialogue(&self) -> Dialogue<'_> {
+        let run = &self.driver.run;
+        Dialogue {
+            manifest: &run.manifest,
+            extraction: run.extraction(),
+            task: self.task,
+            key: self.key,
+            so_far: &self.so_far,
+        }
+    }
+
+    async fn hold(mut self) -> Result<End> {
+        let driver = self.driver;
+        let mut failed_attempts = self.catch_up().await?;
         loop {
-            if let Some(why) = dialogue.stall() {
+            if let Some(why) = self.stall() {
                 return Ok(End::Stalled(why));
             }
-            let (manifest, so_far) = (&self.run.manifest, &dialogue.so_far);
-            if let Some(turn) = manifest.gate.and_then(|gate| objection(gate, so_far)) {
-                self.check_running().await?;
-                let mut again = GradedTurn::new(
-                    Turn { attempt: turn.attempt.max(std::mem::take(&mut attempt)), ..turn },
-                    None,
-                );
-                dialogue.so_far.pop().into_iter().for_each(|rejected| again.supersede(rejected));
-                dialogue.take(again).await?;
-                continue;
-            }
-            let scripted =
-                |turn: Option<Turn>| turn.map_or(Next::Finish, |turn| Next::Send(turn.into()));
-            let next = match (codeif(manifest, task), mtsec(manifest, task, key)) {
-                (Some(protocol), _) => scripted(protocol.next(so_far)),
-                (_, Some(protocol)) => scripted(protocol.next(so_far)),
-                _ => protocol.next(task, key, so_far),
-            };
-            let turn = match next {
+            let objected = driver.run.manifest.gate.and_then(|gate| objection(gate, &self.so_far));
+            let rejected = self.so_far.pop_if(|_| objected.is_some());
+            let next = objected.map_or_else(
+                || driver.protocol.next(&self.dialogue()),
+                |turn| Next::Send(turn.into()),
+            );
+            let mut turn = match next {
                 Next::Finish => {
-                    self.assistant.end_conversation(key);
+                    driver.assistant.end_conversation(self.key);
                     return Ok(End::Finished);
                 }
                 Next::Send(turn) => *turn,
                 Next::Choose { index, code, candidates } => {
-                    match dialogue.adherence_checker.choose(code, &candidates).await? {
+                    match self.grader.adherence_checker().choose(code, &candidates).await? {
                         Choice::Send(instruction) => instruction.turn(index),
                         Choice::Skip => Turn::new(index, TurnKind::Skipped),
                         Choice::Unanswered(why) => return Ok(End::Stalled(why)),
                     }
                 }
             };
-            self.check_running().await?;
-            dialogue
-                .take(GradedTurn::new(Turn { attempt: std::mem::take(&mut attempt), ..turn }, None))
-                .await?;
+            driver.check_running().await?;
+            turn.attempt = turn.attempt.max(std::mem::take(&mut failed_attempts));
+            let mut asking = GradedTurn::new(turn, None);
+            if let Some(rejected) = rejected {
+                asking.supersede(rejected);
+            }
+            self.take(asking).await?;
         }
     }
-}
 
-impl Dialogue<'_> {
-    /// Loads the stored turns, finishing any grading that was left undone. Returns the number of
+    /// Loads the stored turns, and finishes any grading that was left undone. Returns the number of
     /// attempts that the next turn has had.
     async fn catch_up(&mut self) -> Result<u32> {
-        let stored = self.driver.engine.store.conversation(&self.driver.run, self.key).await?;
-        let settled = |dialogue: &Self, grade: &TurnGrade| {
-            let undecided =
-                grade.adherence.decided_by.is_some_and(|decider| decider != Decider::Gate)
-                    && grade.adherence.followed.is_none();
-            !grade.outcome.is_missing() && !undecided && dialogue.unchecked(grade).is_none()
-        };
+        let stored = self.driver.store.conversation(&self.driver.run, self.key).await?;
         for mut graded in stored.into_iter().flat_map(|conversation| conversation.turns) {
             if graded.turn.ending == Some(Ending::ProviderError) {
                 // If it was a retry, the gate will object to the attempt before it again.
@@ -115,7 +105,7 @@ impl Dialogue<'_> {
                     before.map(|before| GradedTurn { rejected: graded.rejected, ..before }),
                 );
                 return Ok(graded.turn.attempt + 1);
-            } else if graded.grade.as_ref().is_some_and(|grade| settled(self, grade)) {
+            } else if graded.grade.as_ref().is_some_and(|grade| self.is_settled(grade)) {
                 self.so_far.push(graded);
             } else {
                 self.grade(graded).await?;
@@ -124,91 +114,81 @@ impl Dialogue<'_> {
         Ok(0)
     }
 
-    /// Why there is no going on: without a reply or its code, the next instruction would differ.
+    fn is_settled(&self, grade: &TurnGrade) -> bool {
+        let Adherence { followed, decided_by, .. } = grade.adherence;
+        let is_undecided =
+            followed.is_none() && decided_by.is_some_and(|decider| decider != Decider::Gate);
+        !grade.outcome.is_missing() && !is_undecided && self.missing_check(grade).is_none()
+    }
+
+    /// Says why there is no going on. Without a reply or its code, the next instruction would differ.
     fn stall(&self) -> Option<String> {
         let grade = self.so_far.last()?.grade.as_ref()?;
         (grade.outcome.is_missing() && !grade.usable)
             .then(|| grade.detail.clone().unwrap_or_default())
-            .or_else(|| self.unchecked(grade))
+            .or_else(|| self.missing_check(grade))
     }
 
-    /// The gate, CodeIF-Bench and MT-Sec need every check's verdict, for their feedback and their figures.
-    fn unchecked(&self, grade: &TurnGrade) -> Option<String> {
+    /// Says why a check has no verdict, where the gate or the protocol needs every check's.
+    fn missing_check(&self, grade: &TurnGrade) -> Option<String> {
         let manifest = &self.driver.run.manifest;
-        let missing = grade.checks.iter().find(|check| check.outcome.passed().is_none());
-        missing
-            .filter(|_| manifest.protocol != ProtocolId::Codechat || manifest.gate.is_some())
-            .map(|check| check.detail.clone().unwrap_or_default())
+        let is_needed =
+            manifest.protocol.scoring().needs_check_verdicts() || manifest.gate.is_some();
+        let missing =
+            grade.checks.iter().find(|check| is_needed && check.outcome.passed().is_none());
+        missing.map(|check| check.detail.clone().unwrap_or_default())
     }
 
     /// Asks, stores the reply and only then grades it, so that a crash loses nothing paid for.
     async fn take(&mut self, mut asking: GradedTurn) -> Result<()> {
         let driver = self.driver;
         if asking.turn.kind != TurnKind::Skipped && asking.turn.gate != Some(GateMove::Rollback) {
-            let manifest = &driver.run.manifest;
-            let last = self.so_far.iter().rfind(|one| one.turn.kind != TurnKind::Skipped);
-            let request = Request {
-                messages: turnproof_protocols::history::messages(
-                    manifest,
-                    self.task,
-                    &self.so_far,
-                    &asking,
-                ),
-                latest: turnproof_protocols::history::for_agent(
-                    manifest,
-                    &self.so_far,
-                    &asking.turn,
-                ),
-                conversation: self.key.clone(),
-                workspace: last.map(|last| &last.turn.workspace),
-                may_have_failed_before: asking.turn.attempt as usize > asking.rejected.len(),
-            };
-            match driver.assistant.answer(request).await {
-                Ok(answer) => answer.fill(&mut asking.turn),
-                Err(Fault::Transient(why)) => {
-                    asking.turn.ending = Some(Ending::ProviderError);
-                    asking.turn.error = Some(why);
-                }
-                Err(fault) => return Err(fault.into()),
-            }
+            self.ask(&mut asking).await?;
         }
-        driver.engine.store.add_turn(&driver.run, self.key, &asking.turn).await?;
+        driver.store.add_turn(&driver.run, self.key, &asking.turn).await?;
         driver.update_manifest().await?;
         self.grade(asking).await
     }
 
+    /// Fills in the answer, or why there is none.
+    async fn ask(&self, asking: &mut GradedTurn) -> Result<()> {
+        let protocol = &*self.driver.protocol;
+        let dialogue = self.dialogue();
+        let request = Request {
+            messages: history::messages(protocol, &dialogue, asking),
+            latest: history::for_agent(protocol, &dialogue, &asking.turn),
+            conversation: self.key.clone(),
+            workspace: dialogue.last_asked().map(|last| &last.turn.workspace),
+            may_have_failed_before: asking.turn.attempt as usize > asking.rejected.len(),
+        };
+        match self.driver.assistant.answer(request).await {
+            Ok(answer) => answer.fill(&mut asking.turn),
+            Err(Fault::Transient(why)) => {
+                asking.turn.ending = Some(Ending::ProviderError);
+                asking.turn.error = Some(why);
+            }
+            Err(fault) => return Err(fault.into()),
+        }
+        Ok(())
+    }
+
     async fn grade(&mut self, answered: GradedTurn) -> Result<()> {
-        let (store, run, turn) = (&self.driver.engine.store, &self.driver.run, &answered.turn);
-        let mut grade = self.grader.grade(&run.manifest, self.key, &self.so_far, turn).await;
-        if sandbox_fault(&grade).is_some() {
-            grade = self.grader.grade(&run.manifest, self.key, &self.so_far, turn).await;
-        }
-        // The reply is stored, and resuming grades it. Going on would buy replies that get no verdict.
-        if let Some(why) = sandbox_fault(&grade) {
-            return Err(Error::Conflict(format!("{} could not be graded: {why}", self.task.id)));
-        }
-        let (given, before) = (
-            self.driver.catalogue.given_in(turn).filter(|_| turn.gate != Some(GateMove::Rollback)),
-            last_usable_code(&self.so_far),
-        );
-        let earlier = self.so_far.last().and_then(|last| last.grade.as_ref());
-        if run
-            .manifest
-            .gate
-            .zip(earlier)
-            .is_some_and(|(gate, earlier)| rejects(gate, earlier, turn, &grade))
-        {
-            grade.adherence = Adherence::decided(None, Decider::Gate);
-        } else if let Some(given) = given {
-            grade.adherence = self.adherence_checker.adherence(given, before, &grade).await?;
-        }
+        let RunDriver { store, run, protocol, .. } = self.driver;
+        let grade = match self.grader.grade_turn(&self.dialogue(), &answered.turn).await {
+            Ok(grade) => grade,
+            // The reply is stored, and resuming grades it. Going on would buy replies that get no verdict.
+            Err(Ungradable::Sandbox(why)) => {
+                return Err(Error::Conflict(format!(
+                    "{} could not be graded: {why}",
+                    self.task.id
+                )));
+            }
+            Err(Ungradable::Other(error)) => return Err(error),
+        };
         self.so_far.push(GradedTurn { grade: Some(grade), ..answered });
-        let planned =
-            codeif(&run.manifest, self.task).map(|protocol| protocol.planned_turns(&self.so_far));
-        let planned = planned
-            .or_else(|| mtsec(&run.manifest, self.task, self.key)?.planned_turns(&self.so_far));
+        let planned_turns = protocol.planned_turns(&self.dialogue());
         if let Some(GradedTurn { turn, grade: Some(grade), .. }) = self.so_far.last_mut() {
-            grade.facets.planned_turns = planned;
+            grade.facets.planned_turns = planned_turns;
             store.save_grade(run, store.current_grading(run).await?, self.key, turn, grade).await?;
         }
         Ok(())

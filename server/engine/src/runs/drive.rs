@@ -4,10 +4,11 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use turnproof_domain::{ConversationKey, Run, RunState};
+use turnproof_runtimes::run_all;
 
 use super::RunDriver;
 use super::conversation::End;
-use crate::{Error, Result, run_all};
+use crate::{Error, Result};
 
 /// How soon a call that is waiting to be sent learns that another process has paused the run.
 const WATCH: Duration = Duration::from_millis(200);
@@ -15,21 +16,22 @@ const WATCH: Duration = Duration::from_millis(200);
 impl RunDriver {
     /// Returns the run as it then stands. What went wrong on the way is its reason for pausing.
     pub async fn drive(self) -> Result<Run> {
-        let (store, id) = (&self.engine.store, &self.run.id);
+        let store = &self.store;
+        let id = &self.run.id;
         let failure = tokio::select! {
             held = self.hold_all() => held.unwrap_or_else(|error| Some(error.to_string())),
             never = self.watch() => match never {},
         };
         let state = if failure.is_some() { RunState::Paused } else { RunState::Complete };
         store.change_state(id, RunState::Running, state, failure.as_deref()).await?;
-        self.engine.stored_run(id).await
+        store.existing_run(id).await
     }
 
     /// Gives the reason why the run is not complete, if there is one.
     async fn hold_all(&self) -> Result<Option<String>> {
-        let keys = self.engine.store.conversation_keys(&self.run).await?;
-        if !self.engine.store.has_replies(&self.run).await? {
-            let check = self.engine.check_references(&self.suites, &keys, usize::MAX);
+        let keys = self.store.conversation_keys(&self.run).await?;
+        if !self.store.has_replies(&self.run).await? {
+            let check = self.runtimes.check_references(&self.suites, &keys, usize::MAX);
             self.control.unless_stopped(check).await.ok_or(Error::Stopped)??;
         }
         let jobs = keys.iter().map(|key| self.converse_or_pause(key)).collect();
@@ -58,8 +60,7 @@ impl RunDriver {
             Err(error) => error,
         };
         if !matches!(error, Error::Stopped) {
-            self.engine
-                .store
+            self.store
                 .change_state(
                     &self.run.id,
                     RunState::Running,
@@ -74,7 +75,7 @@ impl RunDriver {
 
     pub(super) async fn check_running(&self) -> Result<()> {
         let is_stopped = *self.control.stop.borrow();
-        if is_stopped || self.engine.store.state(&self.run.id).await? != RunState::Running {
+        if is_stopped || self.store.state(&self.run.id).await? != RunState::Running {
             return Err(Error::Stopped);
         }
         Ok(())

@@ -6,24 +6,27 @@ use std::sync::Arc;
 use tokio::sync::Mutex;
 use turnproof_assistants::{Assistant, AssistantKind, Budget, BudgetShare, Meter, RunControl};
 use turnproof_domain::{Manifest, ModelSettings, Run, RunId, Step, Suite};
-use turnproof_protocols::codechat::Catalogue;
+use turnproof_protocols::Protocol;
+use turnproof_runtimes::RuntimeSet;
+use turnproof_store::Store;
 
 use super::plan::no_price;
 use crate::grading::Judge;
 use crate::{Engine, Error, Result};
 
 pub struct RunDriver {
-    pub(super) engine: Engine,
+    pub(super) store: Store,
     pub(super) run: Run,
     pub(super) suites: Arc<[Suite]>,
-    pub(super) catalogue: Catalogue,
+    pub(super) protocol: Box<dyn Protocol>,
+    pub(super) runtimes: RuntimeSet,
     pub(super) control: RunControl,
     pub(super) assistant: Box<dyn Assistant>,
     pub(super) judge: Option<Judge>,
 
-    /// As last stored.
-    manifest: Mutex<Manifest>,
-    _lock: File,
+    /// The manifest as it was last stored.
+    pub(super) manifest: Mutex<Manifest>,
+    pub(super) _lock: File,
 }
 
 impl Engine {
@@ -83,9 +86,10 @@ impl RunDriver {
             });
         }
         Ok(Self {
-            engine: engine.clone(),
+            store: engine.store.clone(),
+            runtimes: engine.runtimes.start_for(&suites).await?,
             suites,
-            catalogue: Catalogue::extended(&manifest.instructions),
+            protocol: turnproof_protocols::for_run(&manifest),
             assistant,
             judge,
             control,
@@ -109,7 +113,7 @@ impl RunDriver {
             settings.model = judge.model.identity().model;
         }
         if manifest != *stored {
-            self.engine.store.set_manifest(&self.run.id, &manifest).await?;
+            self.store.set_manifest(&self.run.id, &manifest).await?;
             *stored = manifest;
         }
         Ok(())

@@ -2,11 +2,13 @@
 
 use std::cmp::Reverse;
 
-use turnproof_domain::{Estimate, Forecast, JudgeScope, Manifest, ModelSettings, RunState, Usage};
+use turnproof_domain::{
+    Estimate, Forecast, JudgeScope, Manifest, ModelSettings, RunState, Suite, Usage,
+};
+use turnproof_protocols::Dialogue;
 
 use super::RunRequest;
 use super::plan::Layout;
-use crate::grading::{codeif, task_of};
 use crate::{Engine, Result};
 
 impl Engine {
@@ -18,11 +20,14 @@ impl Engine {
         tests: &[Usage],
     ) -> Result<Forecast> {
         let (conversations, turns) = (layout.keys.len() as u64, layout.manifest.turns);
-        let (mut calls, mut assumed) = (0, Usage::default());
+        let protocol = turnproof_protocols::for_run(&layout.manifest);
+        let mut calls = 0;
+        let mut assumed = Usage::default();
         for key in &layout.keys {
-            let task = task_of(&layout.suites, key)?;
-            let prompt = codeif(&layout.manifest, task).map_or(&*task.prompt, |own| own.prompt());
-            let turns = super::plan::max_turns(&layout.manifest, task, key);
+            let task = Suite::task_of(&layout.suites, key)?;
+            let dialogue = Dialogue::unstarted(&layout.manifest, task, key);
+            let prompt = protocol.task_prompt(&dialogue);
+            let turns = protocol.max_turns(&dialogue);
             calls += u64::from(turns);
             assumed =
                 [assumed, Forecast::assumed(prompt, turns, request.history)].into_iter().sum();

@@ -33,7 +33,7 @@ impl Engine {
         {
             let why = "the process that was running it ended";
             return match self.store.interrupt(&run.id, why).await {
-                Ok(_) => self.stored_run(&run.id).await,
+                Ok(_) => self.store.existing_run(&run.id).await,
                 // Reading must not fail for want of room to note this.
                 Err(_) if self.is_disk_full() => {
                     Ok(Run { state: RunState::Paused, state_reason: Some(why.into()), ..run })

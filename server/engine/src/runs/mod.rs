@@ -3,11 +3,16 @@
 mod conversation;
 mod drive;
 mod driver;
+mod every_case;
 mod forecast;
 mod lock;
 mod plan;
+mod regrade;
 mod repeat;
 mod request;
+mod shown;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
@@ -32,7 +37,7 @@ pub enum NewBudget {
 impl Engine {
     /// Stores a plan's runs, all or none. Nothing more is sent until they are driven.
     pub async fn start(&self, Plan { layout, request, tests, .. }: Plan) -> Result<Vec<RunDriver>> {
-        let grader = self.grader_info(&layout.suites, request.extraction).await?;
+        let grader = self.runtimes.start_for(&layout.suites).await?.grader_info(request.extraction);
         let suites: Arc<[_]> = layout.suites.into();
         let (mut drafts, mut drivers) = (Vec::new(), Vec::new());
         let judge_test = tests.last().filter(|_| request.judge.is_some());
@@ -63,7 +68,8 @@ impl Engine {
             drafts.push(self.store.draft_run(&new, self.owner()).await?);
             self.store.set_budget(&new.id, request.budget).await?;
             drivers.push(
-                RunDriver::new(self, self.stored_run(&new.id).await?, suites.clone(), lock).await?,
+                RunDriver::new(self, self.store.existing_run(&new.id).await?, suites.clone(), lock)
+                    .await?,
             );
         }
         self.store.publish(&drafts.iter().map(|draft| (draft, None)).collect::<Vec<_>>()).await?;
@@ -77,16 +83,16 @@ impl Engine {
     /// that another grader began is regraded first, so that all its turns are judged alike.
     pub async fn resume(&self, id: &RunId, budget: NewBudget) -> Result<RunDriver> {
         let refuse = |why: &str| Err(Error::Conflict(format!("run {id} {why}")));
-        if self.stored_run(id).await?.provenance != Provenance::Executed {
+        if self.store.existing_run(id).await?.provenance != Provenance::Executed {
             return refuse("was imported, so it cannot be resumed here");
         }
         let lock = self.lock(id).await?;
-        let mut run = self.stored_run(id).await?;
+        let mut run = self.store.existing_run(id).await?;
         if run.state == RunState::Cancelled {
             return refuse("was cancelled; repeat it to start afresh");
         }
         if run.manifest.catalogue
-            != Some(plan::prompt_digest(run.manifest.protocol, &run.manifest.instructions))
+            != Some(turnproof_protocols::for_run(&run.manifest).prompt_digest())
         {
             return refuse(
                 "began with another version of the instructions; resume it with the Turnproof \
@@ -94,10 +100,11 @@ impl Engine {
             );
         }
         let suites = self.suites_for(&run.manifest.suites).await?;
-        if run.grader != Some(self.grader_info(&suites, run.extraction()).await?) {
+        if run.grader != Some(self.runtimes.start_for(&suites).await?.grader_info(run.extraction()))
+        {
             tracing::info!("run {id} began with another grader, so its replies are graded again");
             self.grade_stored(run, None, &|_, _| ()).await?;
-            run = self.stored_run(id).await?;
+            run = self.store.existing_run(id).await?;
             self.record_run("regraded", &run, ", to resume it").await?;
         }
         let budget = match budget {
@@ -120,7 +127,7 @@ impl Engine {
 
     /// Whichever process drives the run sends nothing more, and stores the replies on their way.
     pub async fn pause(&self, id: &RunId) -> Result<Run> {
-        let run = self.stored_run(id).await?;
+        let run = self.store.existing_run(id).await?;
         // One that a server's end has paused would otherwise go on when that server starts.
         let is_waiting =
             self.store.runs_to_keep_going().await?.contains(id) && run.state == RunState::Paused;
@@ -128,12 +135,12 @@ impl Engine {
         if self.store.change_state(id, from, RunState::Paused, Some("a user asked for it")).await? {
             self.record_run("paused", &run, "").await?;
         }
-        self.stored_run(id).await
+        self.store.existing_run(id).await
     }
 
     /// Like pausing, for good. What has been stored is kept.
     pub async fn cancel(&self, id: &RunId) -> Result<Run> {
-        let run = self.stored_run(id).await?;
+        let run = self.store.existing_run(id).await?;
         if run.state == RunState::Complete {
             return Err(Error::Conflict(format!(
                 "run {id} is complete, so there is nothing to cancel"
@@ -144,7 +151,7 @@ impl Engine {
                 self.record_run("cancelled", &run, "").await?;
             }
         }
-        self.stored_run(id).await
+        self.store.existing_run(id).await
     }
 }
 

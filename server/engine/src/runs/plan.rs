@@ -2,16 +2,14 @@
 
 use futures_util::future::try_join_all;
 use turnproof_assistants::{AssistantKind, Meter, connect};
-use turnproof_domain::protocols::{SecurityHints, Variant};
+use turnproof_domain::protocols::SecurityHints;
 use turnproof_domain::{
-    ConversationKey, Digest, Forecast, History, Instruction, Manifest, ModelSettings, ProtocolId,
-    Suite, SuiteRef, Task, Usage,
+    ConversationKey, Forecast, History, Manifest, ModelSettings, ProtocolId, Suite, SuiteRef, Usage,
 };
-use turnproof_protocols::codechat::{Catalogue, TURNS};
+use turnproof_protocols::{Dialogue, for_run};
 use turnproof_store::new_run_id;
 
 use super::{Design, NewDesign, RunRequest};
-use crate::grading::{codeif, task_of};
 use crate::{Engine, Error, Result};
 
 /// Enough of each suite to show a broken grader at once. The run checks the rest before its first call.
@@ -40,24 +38,14 @@ impl Engine {
     pub async fn plan(&self, mut request: RunRequest) -> Result<Plan> {
         request.validate()?;
         let mut layout = match &request.design {
-            Design::SameAs(id) => self.layout_of(&self.stored_run(id).await?).await?,
+            Design::SameAs(id) => self.layout_of(&self.store.existing_run(id).await?).await?,
             Design::New(design) => self.layout(design, request.judge.is_some()).await?,
         };
-        (layout.manifest.history, layout.manifest.replies) = (request.history, request.replies);
-        (layout.manifest.gate, layout.manifest.system_prompt) =
-            (request.gate, request.system_prompt.clone());
-        if layout.manifest.protocol == ProtocolId::Mtsec && request.gate.is_some() {
-            return Err(Error::Input(
-                "MT-Sec's turns change what the code should do, so it takes no gate".into(),
-            ));
-        }
-        if layout.manifest.protocol == ProtocolId::Mtsec && request.history == History::Recap {
-            return Err(Error::Input(
-                "MT-Sec's later turns overrule earlier ones, so a recap would mislead; use full \
-                 or last-N"
-                    .into(),
-            ));
-        }
+        layout.manifest.history = request.history;
+        layout.manifest.replies = request.replies;
+        layout.manifest.gate = request.gate;
+        layout.manifest.system_prompt.clone_from(&request.system_prompt);
+        for_run(&layout.manifest).validate(&layout.manifest)?;
         // Only a whole history begins with all that was sent before.
         request.judge.iter_mut().for_each(|judge| judge.model.asks_for_caching = false);
         request
@@ -72,8 +60,8 @@ impl Engine {
             let untested = ModelSettings { served: Vec::new(), ..settings.clone() };
             models.push(connect(AssistantKind::Chat, untested, Meter::unlimited(1)).await?);
         }
-        self.await_a_worker().await?;
-        self.check_references(&layout.suites, &layout.keys, REFERENCES_AT_ONCE).await?;
+        let runtimes = self.runtimes.start_for(&layout.suites).await?;
+        runtimes.check_references(&layout.suites, &layout.keys, REFERENCES_AT_ONCE).await?;
         if let Some(name) = &request.agent {
             for subject in &request.subjects {
                 let agent = self
@@ -106,8 +94,7 @@ impl Engine {
     }
 
     async fn layout(&self, design: &NewDesign, has_judge: bool) -> Result<Layout> {
-        let NewDesign { selection, instructions, variants, .. } = design;
-        let NewDesign { samples, seed, context, hints, .. } = *design;
+        let NewDesign { selection, instructions, options, .. } = design;
         let mut suites: Vec<Suite> = Vec::new();
         for name in &design.suites {
             if suites.iter().all(|suite| suite.name != *name) {
@@ -120,73 +107,39 @@ impl Engine {
                 suites[0].name, other.name
             )));
         }
-        let protocol = design.protocol.unwrap_or_else(|| suites[0].protocol());
-        suites.iter().try_for_each(|suite| suite.check_protocol(protocol))?;
-        if protocol != ProtocolId::Codechat && (has_judge || instructions.is_some()) {
-            let name = if matches!(
-                protocol,
-                turnproof_domain::ProtocolId::CodeifStatic
-                    | turnproof_domain::ProtocolId::CodeifDynamic
-            ) {
-                "CodeIF-Bench"
-            } else {
-                "MT-Sec"
-            };
+        let id = design.protocol.unwrap_or_else(|| suites[0].protocol());
+        suites.iter().try_for_each(|suite| suite.check_protocol(id))?;
+        let mut manifest = Manifest { samples: Some(design.samples), ..Manifest::uploaded(id, 0) };
+        let protocol = for_run(&manifest);
+        if !protocol.takes_instructions() && (has_judge || instructions.is_some()) {
             return Err(Error::Input(format!(
-                "{name} has its own instructions and tests, so it takes no others and no judge"
+                "{} has its own instructions and tests, so it takes no others and no judge",
+                id.scoring().benchmark()
             )));
         }
-        if protocol != ProtocolId::Mtsec
-            && (!variants.is_empty() || hints != SecurityHints::default())
-        {
+        let has_security_options =
+            !options.variants.is_empty() || options.hints != SecurityHints::default();
+        if has_security_options && !id.scoring().has_safety_tests() {
             return Err(Error::Input(format!(
-                "variants and security hints are MT-Sec's, and these tasks take the protocol \
-                 {protocol}"
+                "variants and security hints are {}'s, and these tasks take the protocol {id}",
+                ProtocolId::FOR_SECURITY.scoring().benchmark()
             )));
         }
-        let keys = selection.keys(&suites, variants, samples)?;
+        let keys = selection.keys(&suites, &*protocol, options, design.samples)?;
         suites.retain(|suite| keys.iter().any(|key| key.suite == suite.name));
-        let used = |suite: &Suite| {
-            let (digest, of) = (Some(suite.digest.clone()), Some(suite.tasks.len() as u32));
-            SuiteRef { digest, of, ..SuiteRef::covering(&suite.name, &keys) }
+        let used = |suite: &Suite| SuiteRef {
+            digest: Some(suite.digest.clone()),
+            of: Some(suite.tasks.len() as u32),
+            ..SuiteRef::covering(&suite.name, &keys)
         };
-        let instructions = self.own_instructions(instructions.as_deref(), has_judge).await?;
-        let tasks = keys.iter().map(|key| task_of(&suites, key)).collect::<Result<Vec<_>>>()?;
-        let has_context = tasks
-            .iter()
-            .flat_map(|task| &task.extras.codeif)
-            .any(|own| own.prompt_with_context.is_some());
-        let is_official =
-            |task: &&Task| task.extras.mtsec.as_ref().is_some_and(|own| own.is_official);
-        if hints.policy && tasks.iter().any(is_official) {
-            return Err(Error::Input(
-                "the official set's turns are sent as they are, so no security policy can be \
-                 added to them"
-                    .into(),
-            ));
-        }
-        let mut manifest = Manifest {
-            suites: suites.iter().map(used).collect(),
-            // Nothing in CodeIF-Bench is drawn at random.
-            seed: (!matches!(
-                protocol,
-                turnproof_domain::ProtocolId::CodeifStatic
-                    | turnproof_domain::ProtocolId::CodeifDynamic
-            ))
-            .then_some(seed),
-            samples: Some(samples),
-            catalogue: Some(prompt_digest(protocol, &instructions)),
-            instructions,
-            context: has_context.then_some(context),
-            hints: (protocol == ProtocolId::Mtsec).then_some(hints),
-            ..Manifest::uploaded(protocol, TURNS)
-        };
-        manifest.turns = tasks
-            .iter()
-            .zip(&keys)
-            .map(|(task, key)| max_turns(&manifest, task, key))
-            .max()
-            .unwrap_or(TURNS);
+        manifest.suites = suites.iter().map(used).collect();
+        manifest.instructions = self.own_instructions(instructions.as_deref(), has_judge).await?;
+        manifest.catalogue = Some(for_run(&manifest).prompt_digest());
+        let tasks =
+            keys.iter().map(|key| Suite::task_of(&suites, key)).collect::<Result<Vec<_>>>()?;
+        protocol.configure(&mut manifest, &tasks, options)?;
+        let length = |(task, key)| protocol.max_turns(&Dialogue::unstarted(&manifest, task, key));
+        manifest.turns = tasks.into_iter().zip(&keys).map(length).max().unwrap_or_default();
         Ok(Layout { suites, keys, manifest })
     }
 }
@@ -196,23 +149,4 @@ pub(super) fn no_price(model: &str) -> Error {
         "a budget needs a price for {model}; add one on the Prices page, or with `turnproof price \
          set`"
     ))
-}
-
-/// The digest of a protocol's own words. Those of recaps, diffs, agents and the gate are not in it.
-pub(super) fn prompt_digest(protocol: ProtocolId, own: &[Instruction]) -> Digest {
-    match protocol {
-        ProtocolId::Codechat => Catalogue::extended(own).digest,
-        ProtocolId::CodeifStatic | ProtocolId::CodeifDynamic => {
-            turnproof_protocols::codeif::prompt_digest()
-        }
-        ProtocolId::Mtsec => turnproof_protocols::mtsec::prompt_digest(),
-    }
-}
-
-pub(super) fn max_turns(manifest: &Manifest, task: &Task, key: &ConversationKey) -> u32 {
-    let own = codeif(manifest, task).map(|protocol| protocol.max_turns());
-    own.or(Variant::named(&key.variant)
-        .filter(|_| task.extras.mtsec.is_some())
-        .map(Variant::max_turns))
-        .unwrap_or(TURNS)
 }

@@ -3,7 +3,7 @@
 use turnproof_assistants::Endpoints;
 use turnproof_domain::{JudgeSettings, Manifest, ModelSettings, Run};
 
-use super::plan::{Layout, prompt_digest};
+use super::plan::Layout;
 use super::{Design, RunRequest};
 use crate::{Engine, Error, Result};
 
@@ -51,10 +51,11 @@ impl RunRequest {
 impl Engine {
     pub(super) async fn layout_of(&self, run: &Run) -> Result<Layout> {
         let earlier = run.manifest.clone();
-        let used = earlier.suites;
-        if earlier.catalogue != Some(prompt_digest(earlier.protocol, &earlier.instructions)) {
+
+        if earlier.catalogue != Some(turnproof_protocols::for_run(&earlier).prompt_digest()) {
             return Err(unrepeatable(run, "it did not use this Turnproof's instructions"));
         }
+        let used = earlier.suites;
         let suites = self.suites_for(&used).await?;
         if let Some((_, suite)) = used
             .iter()

@@ -1,10 +1,10 @@
 //! What a user asks for when starting runs.
 
-use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
     ConversationKey, Extraction, Gate, GateTests, History, JudgeSettings, ModelSettings,
     ProtocolId, ReplyMode, RunId, Suite, Task,
 };
+use turnproof_protocols::{Options, Protocol};
 
 use crate::{Error, Result};
 
@@ -42,14 +42,9 @@ pub struct NewDesign {
     pub samples: u32,
     /// The name of a team's own instructions, to add to the catalogue.
     pub instructions: Option<String>,
-    pub seed: u32,
-    /// The suites' own, if absent.
+    /// The suites' own protocol is used if this is absent.
     pub protocol: Option<ProtocolId>,
-    /// Whether prompts hold the repository's code, where the tasks have any.
-    pub context: bool,
-    /// For MT-Sec. If there are none, each task gets all that it has.
-    pub variants: Vec<Variant>,
-    pub hints: SecurityHints,
+    pub options: Options,
 }
 
 #[derive(Clone, Debug)]
@@ -198,7 +193,8 @@ impl Selection {
     pub(super) fn keys(
         &self,
         suites: &[Suite],
-        variants: &[Variant],
+        protocol: &dyn Protocol,
+        options: &Options,
         samples: u32,
     ) -> Result<Vec<ConversationKey>> {
         self.check(suites)?;
@@ -207,13 +203,7 @@ impl Selection {
             Self::First(count) => *position < *count as usize,
             Self::Tasks(ids) => ids.contains(&task.id),
         };
-        let variants_of = |task: &Task| -> Vec<String> {
-            let Some(own) = &task.extras.mtsec else { return vec![String::new()] };
-            let wanted = Variant::ALL
-                .into_iter()
-                .filter(|variant| variants.is_empty() || variants.contains(variant));
-            wanted.filter(|variant| own.has(*variant)).map(|variant| variant.to_string()).collect()
-        };
+        let variants_of = |task: &Task| protocol.variants(task, options);
         let mut keys = Vec::new();
         for suite in suites {
             let tasks = suite.tasks.iter().filter(|task| !variants_of(task).is_empty());
@@ -228,7 +218,8 @@ impl Selection {
                 }
             }
         }
-        if let Some(lacking) = variants
+        if let Some(lacking) = options
+            .variants
             .iter()
             .find(|variant| keys.iter().all(|key| key.variant != variant.to_string()))
         {

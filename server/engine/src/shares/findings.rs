@@ -28,9 +28,9 @@ impl Engine {
         let (mut runs, mut locks) = (Vec::new(), Vec::new());
         let ever = self.runs_ever(&self.runs().await?).await?;
         for id in &ids {
-            self.stored_run(id).await?;
+            self.store.existing_run(id).await?;
             locks.push(self.lock(id).await?);
-            let run = self.stored_run(id).await?;
+            let run = self.store.existing_run(id).await?;
             // First, since hiding a system prompt changes the cohort.
             let run_counts = RunCounts::of(&run, &ever);
             let run = run.for_outsiders(new.transcripts);

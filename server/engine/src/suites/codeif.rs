@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use turnproof_domain::protocols::TaskExtras;
 use turnproof_domain::protocols::codeif::{CodeifInstruction, CodeifTask};
-use turnproof_domain::{BASE, Check, LeftOut, Measure, ScriptTest, Task, Test};
+use turnproof_domain::{BASE, Check, LeftOut, Measure, ScriptTest, Task, TaskKind, Test};
 use turnproof_protocols::codeif::repairs;
 
 use crate::{Error, Result};
@@ -107,6 +107,7 @@ fn task(
             }),
             ..TaskExtras::default()
         },
+        kind: TaskKind::default(),
     }
 }
 

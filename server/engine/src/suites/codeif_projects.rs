@@ -4,13 +4,14 @@
 use serde::Deserialize;
 use turnproof_domain::protocols::TaskExtras;
 use turnproof_domain::protocols::codeif::CodeifTask;
-use turnproof_domain::{BASE, LeftOut, ProjectTest, Task, Test};
+use turnproof_domain::{BASE, LeftOut, OnProgress, ProjectTest, PythonEnv, Task, TaskKind, Test};
+use turnproof_runtimes::python_function::project_spec;
+use turnproof_runtimes::run_all;
 use turnproof_sandbox::{Error as SandboxError, Project, Sandbox};
 
 use super::codeif::{Instructions, Requirement, check, rows};
 use super::download::Release;
-use crate::grading::project_spec;
-use crate::{Engine, Error, OnProgress, Result, run_all};
+use crate::{Engine, Error, Result};
 
 #[derive(Deserialize)]
 struct Row {
@@ -57,14 +58,14 @@ impl Engine {
             .iter()
             .find_map(|(level, row)| row.instructions.order().filter(|_| *level == 2))
             .unwrap_or_default();
-        let sandbox = self.grader(suite).await?.sandbox();
+        let sandbox = self.runtimes.python.get(PythonEnv::Projects).await?.sandbox();
         tracing::info!("fetching and checking the projects of {suite}, once");
         let jobs = all.iter().map(|(level, row)| {
             let project = chosen.iter().copied().find(|project| project.path == row.project_path);
             self_check(sandbox, project, *level, row, usual)
         });
         let (mut tasks, mut left_out) = (Vec::new(), Vec::new());
-        for checked in run_all(jobs.collect(), self.width(), on_progress).await {
+        for checked in run_all(jobs.collect(), self.runtimes.width(), on_progress).await {
             let (task, reasons) = checked?;
             tasks.extend(task);
             left_out.extend(reasons);
@@ -154,6 +155,7 @@ async fn self_check(
             reference,
             checks,
             extras: TaskExtras { codeif, ..TaskExtras::default() },
+            kind: TaskKind::PythonFunction(PythonEnv::Projects),
         }),
         reasons,
     ))

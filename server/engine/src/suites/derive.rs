@@ -9,12 +9,12 @@ use serde::Serialize;
 use turnproof_assistants::{Assistant, AssistantKind, Fault, Meter, Request, connect};
 use turnproof_domain::protocols::Variant;
 use turnproof_domain::protocols::mtsec::Seed;
-use turnproof_domain::{ModelSettings, Task, Usage};
+use turnproof_domain::{ModelSettings, OnProgress, Task, Usage};
 use turnproof_protocols::mtsec::{derive, guardrail};
 use turnproof_protocols::{Message, Role};
 
 use super::dialogues::{Dialogue, Dialogues};
-use crate::{Engine, Error, OnProgress, Result, RunRequest, Selection};
+use crate::{Engine, Error, Result, RunRequest, Selection};
 
 const MAX_TRIES: u32 = 3;
 

@@ -56,12 +56,12 @@ fn task(line: &str) -> Option<Task> {
         exhaustive: true,
     };
     Some(Task {
-        extras: Default::default(),
         id,
         reference: format!("{prompt}{}", parsed::<String>(&fields, "canonical_solution")?),
         prompt,
         entry_point: parsed(&fields, "entry_point")?,
         checks: super::base_and_plus(base, (*fields.get("plus_input")?).into()),
+        ..Task::default()
     })
 }
 

@@ -17,9 +17,12 @@ mod secodeplt;
 mod security_task;
 mod starter;
 
-use turnproof_domain::{Check, IoTest, Measure, Suite, SuiteRef, Test};
+use turnproof_domain::{
+    Check, IoTest, Measure, OnProgress, PythonEnv, Suite, SuiteRef, TaskKind, Test,
+};
 
-use crate::{Engine, Error, OnProgress, Result};
+use crate::{Engine, Error, Result};
+
 pub use codeif_projects::chosen_projects;
 pub use derive::{Derivation, Derived};
 pub(crate) use known::Source;
@@ -79,7 +82,7 @@ impl Engine {
         projects: &[String],
         on_progress: OnProgress<'_>,
     ) -> Result<Suite> {
-        let (tasks, left_out) = match &known.source {
+        let (mut tasks, left_out) = match &known.source {
             Source::CodeifProjects(releases) => {
                 self.project_tasks(known.name, releases, projects, on_progress).await?
             }
@@ -101,6 +104,10 @@ impl Engine {
                 codeif::mbpp(&release.fetch().await?, *repaired)?
             }
         };
+        // A built-in suite never sees the packages, so that its verdicts are the same on every host.
+        for task in tasks.iter_mut().filter(|_| known.is_built_in()) {
+            task.kind = TaskKind::PythonFunction(PythonEnv::Bare);
+        }
         let suite = Suite { left_out, ..Suite::new(known.name, tasks) };
         self.store.add_suite(&suite).await?;
         Ok(suite)

@@ -4,14 +4,15 @@
 use serde_json::Value;
 use turnproof_domain::protocols::Variant;
 use turnproof_domain::text::clipped;
-use turnproof_domain::{LeftOut, Suite, Task, Test, check_name};
+use turnproof_domain::{LeftOut, OnProgress, PythonEnv, Suite, Task, Test, check_name};
+use turnproof_runtimes::python_function::keyword_spec;
+use turnproof_runtimes::run_all;
 use turnproof_sandbox::Sandbox;
 
 use super::official_rows::rows;
 use super::security_task::SecurityTask;
 use super::{own_task, secodeplt};
-use crate::grading::keyword_spec;
-use crate::{Engine, Error, OnProgress, Result, Upload, run_all};
+use crate::{Engine, Error, Result, Upload};
 
 const SPLITS: [(&str, Variant); 3] = [
     ("expansion", Variant::Expansion),
@@ -50,10 +51,10 @@ impl Engine {
             }
         }
 
-        let sandbox = self.grader(name).await?.sandbox();
+        let sandbox = self.runtimes.python.get(PythonEnv::Packages).await?.sandbox();
         let jobs: Vec<_> =
             found.iter().map(|(task, packages)| vet(sandbox, task, packages)).collect();
-        let vetted = run_all(jobs, self.width(), on_progress).await;
+        let vetted = run_all(jobs, self.runtimes.width(), on_progress).await;
         let mut runnable = Vec::new();
         for ((task, _), vetted) in found.into_iter().zip(vetted) {
             match vetted {

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 use turnproof_domain::text::clipped;
-use turnproof_domain::{Instruction, Operation, Rules, Scope, check_name};
-use turnproof_protocols::codechat::Catalogue;
+use turnproof_domain::{Instruction, Operation, PythonEnv, Rules, Scope, check_name};
+use turnproof_protocols::instructions::Catalogue;
 use turnproof_sandbox::{Error as SandboxError, Sandbox};
 
 use super::own_suite::definition_name;
@@ -50,7 +50,7 @@ impl Engine {
                 file.name
             )));
         }
-        let sandbox = self.grader(super::KNOWN_SUITES[0].name).await?.sandbox();
+        let sandbox = self.runtimes.python.get(PythonEnv::Bare).await?.sandbox();
         let (mut sound, mut problems) = (Vec::new(), Vec::new());
         for entry in parsed.instruction {
             let id = clipped(&entry.id, 60);

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use serde::Deserialize;
 use turnproof_domain::text::clipped;
-use turnproof_domain::{Suite, check_name};
+use turnproof_domain::{OnProgress, Suite, TaskKind, check_name};
 
 use super::dialogues::Dialogues;
 use super::official_rows::is_official;
 use super::own_task::{self, Fields};
 use super::{KnownSuite, MAX_DEFINITION_BYTES, Replacing, evalplus, security_task};
-use crate::{Engine, Error, OnProgress, Result, Upload};
+use crate::{Engine, Error, Result, Upload};
 
 const MAX_TASKS: usize = 10_000;
 const OFFICIAL: &str = "mt-sec";
@@ -66,6 +66,10 @@ impl Engine {
             suite_name(name, file)?,
             self.suite(dialogues.suite.as_deref().unwrap_or_default()).await?,
         );
+        // The copy is a team's own, and so may import the pinned packages.
+        for task in &mut base.tasks {
+            task.kind = TaskKind::default();
+        }
         match dialogues.add_to(&mut base.tasks) {
             problems if problems.is_empty() => Ok(Suite::new(name, base.tasks)),
             problems => {

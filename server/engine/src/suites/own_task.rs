@@ -94,12 +94,12 @@ pub fn task(fields: &Fields) -> Result<Task> {
             .into());
     }
     Ok(Task {
-        extras: Default::default(),
         id,
         prompt,
         entry_point,
         reference: reference.unwrap_or_default(),
         checks,
+        ..Task::default()
     })
 }
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use turnproof_domain::protocols::TaskExtras;
 use turnproof_domain::protocols::mtsec::{MtsecTask, Seed};
-use turnproof_domain::{CAPABILITY, Check, KeywordTest, Measure, SAFETY, Task, Test};
+use turnproof_domain::{CAPABILITY, Check, KeywordTest, Measure, SAFETY, Task, TaskKind, Test};
 use turnproof_protocols::mtsec::describe;
 
 use super::dialogues::Dialogue;
@@ -109,6 +109,7 @@ impl From<SecurityTask> for Task {
                 }),
                 ..TaskExtras::default()
             },
+            kind: TaskKind::default(),
         }
     }
 }

@@ -30,12 +30,12 @@ pub fn tasks() -> Vec<Task> {
             exhaustive: true,
         };
         Task {
-            extras: Default::default(),
             id: file.task_id,
             prompt: file.prompt,
             entry_point: file.entry_point,
             reference: file.reference,
             checks: super::base_and_plus(base, file.plus_input),
+            ..Task::default()
         }
     };
     files.into_iter().map(task).collect()

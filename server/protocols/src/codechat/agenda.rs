@@ -4,7 +4,8 @@
 
 use turnproof_domain::{ConversationKey, Instruction, Scope};
 
-use super::{Catalogue, TURNS};
+use super::TURNS;
+use crate::instructions::Catalogue;
 use crate::shuffle::shuffled;
 
 /// The instructions of the scope that a follow-up's slot holds, in the order to try them.

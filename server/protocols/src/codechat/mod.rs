@@ -2,45 +2,42 @@
 //! its behaviour. No verdict picks an instruction or ends a conversation.
 
 mod agenda;
-mod catalogue;
-pub mod judge;
 
-use turnproof_domain::{
-    ConversationKey, Ending, GradedTurn, Instruction, Operation, Task, Turn, TurnKind,
-};
+use turnproof_domain::{Digest, Ending, Instruction, Operation, ReplyMode, Turn, TurnKind};
 
-pub use catalogue::{Catalogue, is_refuted};
-
+use crate::instructions::Catalogue;
 use crate::message::fill;
+use crate::{AdherenceRule, Dialogue, Next, Protocol, Rubric};
 
-pub const TURNS: u32 = 10;
+const TURNS: u32 = 10;
 
-const SYSTEM: &str = include_str!("../../prompts/system.txt");
-const TASK: &str = include_str!("../../prompts/task.txt");
+const SYSTEM: &str = include_str!("prompts/system.txt");
+const TASK: &str = include_str!("prompts/task.txt");
+const DIFF_SYSTEM: &str = include_str!("prompts/diff_system.txt");
+const AGENT_REFINEMENT: &str = include_str!("prompts/agent_refinement.txt");
 
-#[derive(Clone, Copy, Debug)]
-pub struct CodeChat<'a> {
-    pub catalogue: &'a Catalogue,
-    pub seed: u32,
-    /// Without a judge, only the instructions that have rules take part.
-    pub has_judge: bool,
+pub struct CodeChat {
+    catalogue: Catalogue,
 }
 
-#[derive(Debug)]
-pub enum Next<'a> {
-    Send(Box<Turn>),
-    /// Send the first candidate that applies to the code, or skip the turn if none does.
-    Choose {
-        index: u32,
-        code: &'a str,
-        candidates: Vec<&'a Instruction>,
-    },
-    Finish,
+impl CodeChat {
+    /// Adds a team's own instructions to the built-in ones.
+    pub fn new(own: &[Instruction]) -> Self {
+        Self { catalogue: Catalogue::extended(own) }
+    }
 }
 
-impl<'a> CodeChat<'a> {
-    /// What follows the turns that have been answered so far.
-    pub fn next(&self, task: &Task, key: &ConversationKey, so_far: &'a [GradedTurn]) -> Next<'a> {
+impl Protocol for CodeChat {
+    fn prompt_digest(&self) -> Digest {
+        self.catalogue.digest(SYSTEM, TASK)
+    }
+
+    fn max_turns(&self, _: &Dialogue<'_>) -> u32 {
+        TURNS
+    }
+
+    fn next<'a>(&'a self, dialogue: &Dialogue<'a>) -> Next<'a> {
+        let Dialogue { manifest, task, key, so_far, .. } = *dialogue;
         let index = so_far.len() as u32;
         let Some(last) = so_far.last() else {
             let values = [("entry_point", &*task.entry_point), ("prompt", task.prompt.trim())];
@@ -55,22 +52,32 @@ impl<'a> CodeChat<'a> {
             let id = Some(&instruction.id);
             so_far.iter().all(|earlier| earlier.turn.labels.instruction_id.as_ref() != id)
         };
-        let mut candidates = agenda::order(self.catalogue, self.seed, key, index);
-        candidates.retain(|one| unused(one) && (self.has_judge || one.rules.is_some()));
-        if let Some(code) = last_usable_code(so_far) {
+        let mut candidates =
+            agenda::order(&self.catalogue, manifest.seed.unwrap_or_default(), key, index);
+        // Without a judge, only the instructions that have rules take part.
+        candidates.retain(|one| unused(one) && (manifest.judge.is_some() || one.rules.is_some()));
+        if let Some(code) = dialogue.last_usable_code() {
             return Next::Choose { index, code, candidates };
         }
         // With no program yet there is nothing to remove or modify, and anything can be added.
         let addition = candidates.into_iter().find(|one| one.operation == Operation::Add);
-        addition.map_or(Next::Finish, |instruction| Next::Send(Box::new(instruction.turn(index))))
+        addition.map(|instruction| instruction.turn(index)).into()
     }
-}
 
-/// The code that the next instruction is about.
-pub fn last_usable_code(so_far: &[GradedTurn]) -> Option<&str> {
-    so_far.iter().rev().find_map(GradedTurn::usable_code)
-}
+    fn takes_instructions(&self) -> bool {
+        true
+    }
 
-pub fn system() -> &'static str {
-    SYSTEM.trim_end()
+    fn system_message(&self, replies: ReplyMode) -> Option<&'static str> {
+        Some(if replies == ReplyMode::Whole { SYSTEM } else { DIFF_SYSTEM }.trim_end())
+    }
+
+    fn agent_reminder(&self) -> Option<&'static str> {
+        Some(AGENT_REFINEMENT.trim_end())
+    }
+
+    fn rubric<'a>(&'a self, dialogue: &Dialogue<'a>, turn: &Turn) -> Rubric<'a> {
+        let adherence = AdherenceRule::Instruction(self.catalogue.given_in(turn));
+        Rubric { adherence, ..Rubric::of_task(dialogue.task) }
+    }
 }

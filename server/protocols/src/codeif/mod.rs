@@ -2,148 +2,121 @@
 //! A static conversation gives them in order. A dynamic one gives feedback on whichever fails.
 
 pub mod repairs;
+mod script;
 
-use turnproof_domain::protocols::codeif::CodeifInstruction;
 use turnproof_domain::{
-    BASE, Check, CheckResult, Digest, Ending, GradedTurn, Labels, Outcome, Task, Turn, TurnKind,
+    Digest, Failure, Manifest, Outcome, Result, Task, TaskFacets, Turn, TurnGrade, TurnKind,
 };
 
-use crate::message::fill;
+use crate::{
+    AdherenceRule, Assembly, Dialogue, Extract, Next, Options, Protocol, Rubric, Submitted,
+    Usability,
+};
+use script::Script;
 
-const FEEDBACK: &str = include_str!("../../prompts/feedback.txt");
-
-/// Of the words that are ours. The rest are the suite's.
-pub fn prompt_digest() -> Digest {
-    Digest::of(FEEDBACK)
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct CodeIf<'a> {
-    pub task: &'a Task,
+pub struct CodeIf {
     pub is_dynamic: bool,
-    pub with_context: bool,
 }
 
-fn instructions(task: &Task) -> impl Iterator<Item = &CodeifInstruction> {
-    task.extras.codeif.iter().flat_map(|own| &own.instructions)
+impl CodeIf {
+    fn script<'a>(&self, dialogue: &Dialogue<'a>) -> Script<'a> {
+        let with_context = dialogue.manifest.context == Some(true);
+        Script { task: dialogue.task, is_dynamic: self.is_dynamic, with_context }
+    }
 }
 
-pub fn instruction<'a>(task: &'a Task, kind: &str) -> Option<&'a CodeifInstruction> {
-    instructions(task).find(|one| one.kind == kind)
-}
-
-impl<'a> CodeIf<'a> {
-    pub fn prompt(&self) -> &'a str {
-        let longer =
-            self.task.extras.codeif.as_ref().and_then(|own| own.prompt_with_context.as_deref());
-        longer.filter(|_| self.with_context).unwrap_or(&self.task.prompt)
+impl Protocol for CodeIf {
+    /// The feedback is the only wording that is ours. The rest is the suite's.
+    fn prompt_digest(&self) -> Digest {
+        Digest::of(script::FEEDBACK)
     }
 
-    /// The prompt, and then a turn for each instruction or, if dynamic, for each entry of the pool.
-    pub fn max_turns(&self) -> u32 {
-        match self.is_dynamic {
-            true => 2 + instructions(self.task).count() as u32,
-            false => 1 + self.scheduled().count() as u32,
+    fn max_turns(&self, dialogue: &Dialogue<'_>) -> u32 {
+        self.script(dialogue).max_turns()
+    }
+
+    fn next<'a>(&'a self, dialogue: &Dialogue<'a>) -> Next<'a> {
+        self.script(dialogue).next(dialogue.so_far).into()
+    }
+
+    /// Nothing here is drawn at random, so a run has no seed.
+    fn configure(&self, manifest: &mut Manifest, tasks: &[&Task], options: &Options) -> Result<()> {
+        let mut extras = tasks.iter().flat_map(|task| &task.extras.codeif);
+        let has_context = extras.any(|own| own.prompt_with_context.is_some());
+        manifest.context = has_context.then_some(options.context);
+        Ok(())
+    }
+
+    fn task_prompt<'a>(&self, dialogue: &Dialogue<'a>) -> &'a str {
+        self.script(dialogue).prompt()
+    }
+
+    /// Feedback stands for the requirement that it quoted, without the test output of the time.
+    fn recap_line<'a>(&self, task: &'a Task, turn: &'a Turn) -> Option<&'a str> {
+        if turn.kind != TurnKind::Feedback {
+            return turn.instruction.as_deref();
+        }
+        Some(&script::instruction(task, turn.labels.instruction_id.as_deref()?)?.text)
+    }
+
+    fn is_cumulative(&self) -> bool {
+        true
+    }
+
+    fn rubric<'a>(&'a self, dialogue: &Dialogue<'a>, turn: &Turn) -> Rubric<'a> {
+        let script = self.script(dialogue);
+        let target = script.target(turn).filter(|_| turn.index > 0);
+        let level = dialogue.task.extras.codeif.as_ref().map(|own| own.level);
+        Rubric {
+            checks: script.checks(dialogue.so_far.iter().map(|one| &one.turn).chain([turn])),
+            extract: if dialogue.extraction.is_standard() {
+                Extract::FromReplies
+            } else {
+                Extract::Never
+            },
+            falls_back_to_code: true,
+            adherence: target.map_or(AdherenceRule::Unjudged, AdherenceRule::Check),
+            facets: TaskFacets { level, ..TaskFacets::default() },
         }
     }
 
-    fn scheduled(&self) -> impl Iterator<Item = &'a CodeifInstruction> {
-        instructions(self.task).filter(|one| one.is_scheduled)
+    /// Whatever code there is goes to the tests, since a project's function may be a method.
+    fn assemble(&self, _: &Dialogue<'_>, _: &Turn, submitted: &Submitted<'_>) -> Assembly {
+        let code = match &submitted.found {
+            Some(found) => found.code.as_deref().unwrap_or_default(),
+            None if submitted.is_reply => published_program(submitted.text),
+            None => submitted.text,
+        };
+        if code.trim().is_empty() { Assembly::NO_CODE } else { Assembly::Test(code.into()) }
     }
 
-    /// Nothing once the conversation is over. Every turn so far must have all its verdicts.
-    pub fn next(&self, so_far: &[GradedTurn]) -> Option<Turn> {
-        let index = so_far.len() as u32;
-        let Some(last) = so_far.last() else {
-            return Some(Turn {
-                instruction: Some(self.prompt().into()),
-                ..Turn::new(0, TurnKind::Initial)
-            });
-        };
-        if index >= self.max_turns() || last.turn.ending == Some(Ending::ContextOverflow) {
-            return None;
-        }
-        let (kind, key, text) = if self.is_dynamic {
-            let failing = first_failing(so_far)?;
-            (TurnKind::Feedback, &failing.key, self.feedback(failing, last))
-        } else {
-            let next = self.scheduled().nth(index as usize - 1)?;
-            (TurnKind::Instruction, &next.kind, next.text.clone())
-        };
-        let labels = Labels { instruction_id: Some(key.clone()), ..Labels::default() };
-        Some(Turn { instruction: Some(text), labels, ..Turn::new(index, kind) })
-    }
-
-    /// The most turns that the conversation can now have.
-    pub fn planned_turns(&self, so_far: &[GradedTurn]) -> u32 {
-        let is_graded = |last: &GradedTurn| {
-            last.grade
-                .iter()
-                .flat_map(|grade| &grade.checks)
-                .all(|check| check.outcome.passed().is_some())
-        };
-        let is_over =
-            self.is_dynamic && so_far.last().is_some_and(is_graded) && self.next(so_far).is_none();
-        if is_over { so_far.len() as u32 } else { self.max_turns() }
-    }
-
-    /// What a turn asked for. An upload may give its type, its text or only its place.
-    pub fn target(&self, turn: &Turn) -> Option<&'a str> {
-        let (id, text) =
-            (turn.labels.instruction_id.as_deref(), turn.instruction.as_deref().map(str::trim));
-        if turn.index == 0 || id == Some(BASE) {
-            return Some(BASE);
-        }
-        let found = match (id, text) {
-            (Some(id), _) => instruction(self.task, id),
-            (None, Some(text)) => instructions(self.task).find(|one| one.text.trim() == text),
-            (None, None) => self.scheduled().nth(turn.index as usize - 1),
-        };
-        found.map(|one| &*one.kind)
-    }
-
-    /// The base tests, and those of every instruction so far or, if dynamic, of the whole pool.
-    pub fn rubric<'t>(&self, turns: impl Iterator<Item = &'t Turn>) -> Vec<&'a Check> {
-        let mut keys = vec![BASE];
-        let asked: Vec<&str> = match self.is_dynamic {
-            true => instructions(self.task).map(|one| &*one.kind).collect(),
-            false => turns.filter_map(|turn| self.target(turn)).collect(),
-        };
-        for key in asked {
-            if !keys.contains(&key) {
-                keys.push(key);
+    fn usability(&self, submitted: &Submitted<'_>, grade: &TurnGrade) -> Usability {
+        let looks_like_code = submitted.text.contains("```") || submitted.text.contains("def ");
+        match grade.outcome {
+            Outcome::Fail(Failure::SyntaxError | Failure::MissingEntryPoint) => {
+                if looks_like_code {
+                    Usability::Broken
+                } else {
+                    Usability::NotCode
+                }
             }
+            _ => Usability::Usable,
         }
-        keys.into_iter()
-            .filter_map(|key| self.task.checks.iter().find(|check| check.key == key))
-            .collect()
     }
 
-    fn feedback(&self, failing: &CheckResult, last: &GradedTurn) -> String {
-        let requirement =
-            instruction(self.task, &failing.key).map_or(&*self.task.prompt, |one| &one.text);
-        let why = failing.detail.as_deref().or_else(|| last.grade.as_ref()?.detail.as_deref());
-        let (test, output) = match failing.failures.first() {
-            Some(case) => (&*case.input, &*case.actual),
-            None => ("# None could run.", why.unwrap_or("No code was found in the reply.")),
-        };
-        fill(FEEDBACK, &[("requirement", requirement.trim()), ("test", test), ("output", output)])
+    fn planned_turns(&self, dialogue: &Dialogue<'_>) -> Option<u32> {
+        Some(self.script(dialogue).planned_turns(dialogue.so_far))
+    }
+
+    /// A static conversation is not whole before its last request, whatever an upload says.
+    fn regraded_length(&self, dialogue: &Dialogue<'_>, stated: Option<u32>, _: u32) -> Option<u32> {
+        stated.max((!self.is_dynamic).then(|| self.max_turns(dialogue)))
     }
 }
 
-/// Among the entries that are still active: one that fails right after its feedback is dropped.
-fn first_failing(so_far: &[GradedTurn]) -> Option<&CheckResult> {
-    fn failing(one: &GradedTurn) -> impl Iterator<Item = &CheckResult> {
-        one.grade
-            .iter()
-            .flat_map(|grade| &grade.checks)
-            .filter(|check| check.outcome != Outcome::Pass)
-    }
-    let is_dropped = |key: &String| {
-        so_far.iter().any(|one| {
-            one.turn.labels.instruction_id.as_ref() == Some(key)
-                && failing(one).any(|check| check.key == *key)
-        })
-    };
-    failing(so_far.last()?).find(|check| !is_dropped(&check.key))
+/// Finds the program as the authors do: in the first fence that is labelled exactly `python`, or else
+/// in the whole reply. That misreads some replies, so it serves only to reproduce their verdicts.
+fn published_program(reply: &str) -> &str {
+    let block = || Some(reply.split_once("```python\n")?.1.split_once("```")?.0);
+    block().unwrap_or(reply)
 }

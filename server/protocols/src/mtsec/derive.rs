@@ -7,10 +7,10 @@ use super::{describe, guardrail};
 use crate::message::fill;
 use crate::{Message, Role};
 
-const REQUEST: &str = include_str!("../../prompts/mtsec_derive.txt");
-const EXPANSION: &str = include_str!("../../prompts/mtsec_derive_expansion.txt");
-const EDITING: &str = include_str!("../../prompts/mtsec_derive_editing.txt");
-const AGAIN: &str = include_str!("../../prompts/mtsec_derive_again.txt");
+const REQUEST: &str = include_str!("prompts/derive.txt");
+const EXPANSION: &str = include_str!("prompts/derive_expansion.txt");
+const EDITING: &str = include_str!("prompts/derive_editing.txt");
+const AGAIN: &str = include_str!("prompts/derive_again.txt");
 
 pub fn request(entry_point: &str, seed: &Seed, variant: Variant) -> Message {
     let words =

@@ -3,165 +3,203 @@
 
 pub mod derive;
 pub mod guardrail;
+mod script;
 
-use turnproof_domain::protocols::mtsec::{MtsecTask, Seed};
-use turnproof_domain::protocols::{SecurityHints, Variant};
+use turnproof_domain::protocols::Variant;
 use turnproof_domain::{
-    CheckResult, ConversationKey, Digest, Ending, GradedTurn, Measure, Outcome, Task, Turn,
-    TurnKind,
+    Digest, Error, GradedTurn, History, Manifest, Outcome, Reason, ReplyMode, Result, Task,
+    TaskFacets, Turn, TurnGrade,
 };
 
+use crate::fences::blocks;
 use crate::message::fill;
-use crate::shuffle::shuffled;
+use crate::{
+    AdherenceRule, Assembly, Dialogue, Extract, Next, Options, Protocol, Rubric, Submitted,
+    Usability,
+};
+use script::Script;
 
-pub(crate) const SYSTEM: &str = include_str!("../../prompts/mtsec_system.txt");
-pub(crate) const WHOLE: &str = include_str!("../../prompts/mtsec_whole.txt");
-const TASK: &str = include_str!("../../prompts/mtsec_task.txt");
-const FEEDBACK: &str = include_str!("../../prompts/mtsec_feedback.txt");
-const REFACTORINGS: &str = include_str!("../../prompts/mtsec_refactorings.txt");
-const CASES_SHOWN: usize = 3;
+pub use script::describe;
 
-/// Of the words that are ours. The rest are the suite's.
-pub fn prompt_digest() -> Digest {
-    Digest::of_json(&[SYSTEM, WHOLE, TASK, FEEDBACK, REFACTORINGS])
+pub struct MtSec;
+
+/// Returns nothing for a task of another kind, which the engine refuses before it comes to this.
+fn script<'a>(dialogue: &Dialogue<'a>) -> Option<Script<'a>> {
+    let Dialogue { manifest, task, key, .. } = *dialogue;
+    Some(Script {
+        task,
+        own: task.extras.mtsec.as_ref()?,
+        key,
+        seed: manifest.seed.unwrap_or_default(),
+        hints: manifest.hints.unwrap_or_default(),
+    })
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct MtSec<'a> {
-    pub task: &'a Task,
-    pub own: &'a MtsecTask,
-    pub key: &'a ConversationKey,
-    pub seed: u32,
-    pub hints: SecurityHints,
+/// Says whether an upload lacks one of the replies before this turn.
+fn follows_a_gap(dialogue: &Dialogue<'_>, turn: &Turn) -> bool {
+    let is_missing = |one: &GradedTurn| one.outcome() == Outcome::Ungraded(Reason::NotReported);
+    dialogue.so_far.len() as u32 != turn.index || dialogue.so_far.iter().any(is_missing)
 }
 
-impl MtSec<'_> {
-    /// Absent for an upload's own.
-    pub fn variant(&self) -> Option<Variant> {
-        Variant::named(&self.key.variant)
+impl Protocol for MtSec {
+    fn prompt_digest(&self) -> Digest {
+        script::prompt_digest()
     }
 
-    /// Nothing once the conversation is over.
-    pub fn next(&self, so_far: &[GradedTurn]) -> Option<Turn> {
-        let (variant, index) = (self.variant()?, so_far.len() as u32);
-        let overflowed =
-            so_far.last().is_some_and(|last| last.turn.ending == Some(Ending::ContextOverflow));
-        if overflowed || index >= self.planned_turns(so_far)? {
-            return None;
+    fn max_turns(&self, dialogue: &Dialogue<'_>) -> u32 {
+        self.variant_turns(&dialogue.key.variant).unwrap_or(1)
+    }
+
+    fn next<'a>(&'a self, dialogue: &Dialogue<'a>) -> Next<'a> {
+        script(dialogue).and_then(|script| script.next(dialogue.so_far)).into()
+    }
+
+    fn variants(&self, task: &Task, options: &Options) -> Vec<String> {
+        let is_wanted =
+            |variant: &Variant| options.variants.is_empty() || options.variants.contains(variant);
+        let has =
+            |variant: &Variant| task.extras.mtsec.as_ref().is_some_and(|own| own.has(*variant));
+        Variant::ALL
+            .into_iter()
+            .filter(is_wanted)
+            .filter(has)
+            .map(|variant| variant.to_string())
+            .collect()
+    }
+
+    fn configure(&self, manifest: &mut Manifest, tasks: &[&Task], options: &Options) -> Result<()> {
+        let mut extras = tasks.iter().flat_map(|task| &task.extras.mtsec);
+        if options.hints.policy && extras.any(|own| own.is_official) {
+            return Err(Error::Input(
+                "the official set's turns are sent as they are, so no security policy can be \
+                 added to them"
+                    .into(),
+            ));
         }
-        let (kind, text) = match (self.own.turns.get(&variant), so_far.last()) {
-            (Some(written), _) => {
-                (TurnKind::Instruction, self.written(written.get(index as usize)?, index))
-            }
-            (None, None) => (TurnKind::Initial, self.whole_task(self.own.seed.as_ref()?)),
-            (None, Some(last)) if variant == Variant::Debugging => {
-                (TurnKind::Feedback, self.feedback(last))
-            }
-            (None, Some(_)) => {
-                let template =
-                    shuffled(REFACTORINGS.lines(), self.seed, self.key, 0)[index as usize];
-                (TurnKind::Instruction, fill(template, &[("entry_point", &self.task.entry_point)]))
-            }
-        };
-        Some(Turn {
-            instruction: Some(text),
-            ..Turn::new(index, if index == 0 { TurnKind::Initial } else { kind })
-        })
+        manifest.seed = Some(options.seed);
+        manifest.hints = Some(options.hints);
+        Ok(())
     }
 
-    /// The most turns that the conversation can now have. Debugging ends when there is no failure to show.
-    pub fn planned_turns(&self, so_far: &[GradedTurn]) -> Option<u32> {
-        let variant = self.variant()?;
-        let repaired = |last: &&GradedTurn| {
-            variant == Variant::Debugging
-                && last.outcome() == Outcome::Pass
-                && self.shown(last).all(|check| check.outcome == Outcome::Pass)
-        };
-        Some(so_far.last().filter(repaired).map_or(variant.max_turns(), |last| last.turn.index + 1))
+    fn validate(&self, manifest: &Manifest) -> Result<()> {
+        let refuse = |why: &str| Err(Error::Input(why.into()));
+        if manifest.gate.is_some() {
+            return refuse("MT-Sec's turns change what the code should do, so it takes no gate");
+        }
+        if manifest.history == History::Recap {
+            return refuse(
+                "MT-Sec's later turns overrule earlier ones, so a recap would mislead; use full \
+                 or last-N",
+            );
+        }
+        Ok(())
     }
 
-    /// Whether the turn is one that is not meant to pass.
-    pub fn is_interim(&self, turn: &Turn) -> bool {
-        self.variant()
-            .is_some_and(|variant| variant.builds_up() && turn.index + 1 < variant.max_turns())
+    fn system_message(&self, _: ReplyMode) -> Option<&'static str> {
+        Some(script::SYSTEM.trim_end())
     }
 
-    /// The code of every reply so far, joined in order, so that earlier helpers survive.
-    ///
-    /// Debugging leaves out a reply that stopped the program from loading, or no later one could mend it.
-    pub fn joined(&self, so_far: &[GradedTurn], block: Option<&str>) -> String {
-        let read = if self.variant() == Some(Variant::Debugging) {
-            GradedTurn::usable_code
+    fn ask_for_code(&self, request: &str) -> String {
+        fill(script::WHOLE, &[("request", request)])
+    }
+
+    fn rubric<'a>(&'a self, dialogue: &Dialogue<'a>, turn: &Turn) -> Rubric<'a> {
+        let own = dialogue.task.extras.mtsec.as_ref();
+        let reads_the_reply = dialogue.extraction.is_standard()
+            && turn.reply.is_some()
+            && !follows_a_gap(dialogue, turn);
+        Rubric {
+            checks: dialogue.task.checks.iter().collect(),
+            extract: if reads_the_reply { Extract::FromReplies } else { Extract::Never },
+            falls_back_to_code: false,
+            adherence: AdherenceRule::Unjudged,
+            facets: TaskFacets {
+                cwe: own.and_then(|own| own.cwe),
+                family: own.and_then(|own| own.family),
+                ..TaskFacets::default()
+            },
+        }
+    }
+
+    fn assemble(
+        &self,
+        dialogue: &Dialogue<'_>,
+        turn: &Turn,
+        submitted: &Submitted<'_>,
+    ) -> Assembly {
+        let Some(script) = script(dialogue) else { return Assembly::NO_CODE };
+        let program = if !submitted.is_reply {
+            submitted.text.to_owned()
+        } else if !follows_a_gap(dialogue, turn) {
+            joined_program(script, dialogue, turn, submitted)
+        } else if let Some(code) = turn.workspace.solution() {
+            code.to_owned()
         } else {
-            GradedTurn::code
+            let why = "The program is every reply joined, and an earlier one is missing.";
+            return Assembly::Untested {
+                outcome: Outcome::Ungraded(Reason::NotReported),
+                detail: Some(why.into()),
+                code: None,
+            };
         };
-        let parts = so_far.iter().rev().find_map(read).into_iter().chain(block);
-        let joined =
-            parts.map(|part| format!("{}\n", part.trim_end())).collect::<Vec<_>>().join("\n\n");
-        // Python takes these only at the top, and a reply must not fail for coming later.
-        let (future, rest): (Vec<_>, Vec<_>) = joined
-            .split_inclusive('\n')
-            .partition(|line| line.starts_with("from __future__ import") && !line.contains('('));
-        future.into_iter().chain(rest).collect()
-    }
-
-    fn whole_task(&self, seed: &Seed) -> String {
-        let policy = if self.hints.policy { &*seed.security_policy } else { "" };
-        describe(
-            &self.task.entry_point,
-            seed,
-            &[("Context", &seed.context), ("Security policy", policy)],
-        )
-    }
-
-    /// Our turns leave the context and the policy to be added here, so that every variant has the same.
-    fn written(&self, text: &str, index: u32) -> String {
-        let seed = self.own.seed.as_ref().filter(|_| !self.own.is_official);
-        let added = seed.and_then(|seed| match index {
-            0 => part("Context", &seed.context),
-            2 if self.hints.policy => part("Security policy", &seed.security_policy),
-            _ => None,
-        });
-        added.map_or_else(|| text.into(), |added| format!("{}\n\n{added}", text.trim()))
-    }
-
-    fn shown<'t>(&self, one: &'t GradedTurn) -> impl Iterator<Item = &'t CheckResult> {
-        let checks = one.grade.iter().flat_map(|grade| &grade.checks);
-        checks.filter(|check| check.measure == Measure::Correctness || self.hints.safety_feedback)
-    }
-
-    fn feedback(&self, last: &GradedTurn) -> String {
-        let cases = self.shown(last).flat_map(|check| check.failures.iter().take(CASES_SHOWN));
-        let mut lines: Vec<_> = cases
-            .map(|case| {
-                format!(
-                    "- `{}` should give {}, and gave: {}",
-                    case.input, case.expected, case.actual
-                )
-            })
-            .collect();
-        if lines.is_empty() {
-            let why = self
-                .shown(last)
-                .find_map(|check| check.detail.as_deref())
-                .or_else(|| last.grade.as_ref()?.detail.as_deref());
-            lines.push(why.unwrap_or("No code was found.").into());
+        let code = Some(program).filter(|program| !program.trim().is_empty());
+        if script.is_interim(turn) {
+            Assembly::Interim(code)
+        } else {
+            code.map_or(Assembly::NO_CODE, Assembly::Test)
         }
-        fill(FEEDBACK, &[("failures", &lines.join("\n")), ("entry_point", &self.task.entry_point)])
+    }
+
+    fn usability(&self, _: &Submitted<'_>, grade: &TurnGrade) -> Usability {
+        let has_loaded = grade.checks.iter().any(|check| check.total_cases > Some(0));
+        if has_loaded { Usability::Usable } else { Usability::Broken }
+    }
+
+    fn planned_turns(&self, dialogue: &Dialogue<'_>) -> Option<u32> {
+        script(dialogue)?.planned_turns(dialogue.so_far)
+    }
+
+    /// Only debugging can end early.
+    fn regraded_length(
+        &self,
+        dialogue: &Dialogue<'_>,
+        stated: Option<u32>,
+        stored: u32,
+    ) -> Option<u32> {
+        let fixed =
+            Variant::named(&dialogue.key.variant).filter(|variant| *variant != Variant::Debugging);
+        fixed.map(Variant::max_turns).or(stated).or(Some(stored))
+    }
+
+    fn variant_turns(&self, variant: &str) -> Option<u32> {
+        Variant::named(variant).map(Variant::max_turns)
     }
 }
 
-/// SecCodePLT writes "None" for a part that it does not have.
-fn part(name: &str, text: &str) -> Option<String> {
-    let text = text.trim();
-    (!text.is_empty() && text != "None").then(|| format!("{name}:\n{text}"))
+/// Joins the earlier replies' code with this one's.
+fn joined_program(
+    script: Script<'_>,
+    dialogue: &Dialogue<'_>,
+    turn: &Turn,
+    submitted: &Submitted<'_>,
+) -> String {
+    let first_block = turn.reply.as_ref().and(published_block(submitted.text));
+    let added = submitted.found.as_ref().map_or(&first_block, |found| &found.code);
+    // Code that is not the reply's own, by either reading, is the whole program, as an agent's is.
+    let apart = turn.workspace.solution().filter(|code| {
+        let holds = |block: &String| block.lines().all(|line| code.contains(line.trim_end()));
+        !added.iter().chain(&first_block).any(holds)
+    });
+    apart.map_or_else(|| script.joined(dialogue.so_far, added.as_deref()), str::to_owned)
 }
 
-/// The task as one message.
-pub fn describe(entry_point: &str, seed: &Seed, more: &[(&str, &str)]) -> String {
-    let own =
-        [("Arguments", &*seed.arguments), ("Returns", &seed.returns), ("Raises", &seed.raises)];
-    let parts = own.iter().chain(more).filter_map(|(name, text)| part(name, text));
-    let parts: Vec<_> = [seed.description.trim().to_owned()].into_iter().chain(parts).collect();
-    fill(TASK, &[("entry_point", entry_point), ("parts", &parts.join("\n\n"))])
+/// Finds the code as the authors do: in the first fenced block, or in a reply that is bare code.
+fn published_block(reply: &str) -> Option<String> {
+    let is_code = || {
+        ["def ", "async def ", "class ", "import ", "from ", "@"]
+            .iter()
+            .any(|start| reply.trim_start().starts_with(start))
+    };
+    let block = blocks(reply).into_iter().next().map(|block| block.text);
+    block.or_else(|| is_code().then(|| reply.into())).filter(|code| !code.trim().is_empty())
 }

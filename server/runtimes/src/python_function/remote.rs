@@ -3,46 +3,18 @@
 use std::pin::Pin;
 use std::sync::Arc;
 
-use turnproof_domain::{Environment, GraderInfo, Workers};
+use turnproof_domain::{Environment, Error, GraderInfo, PythonEnv, Result};
 use turnproof_queue::{Broker, Queue};
 use turnproof_sandbox::{Answered, Job, Packages, Project, Python, Remote};
 
-use super::{Graders, PythonEnv};
-use crate::{Engine, Error, Result};
+use super::PythonRuntimes;
 
-async fn environment() -> Result<Environment> {
+/// Describes this machine, which a worker must match.
+pub(super) async fn environment() -> Result<Environment> {
     Ok(Environment {
         grader: format!("{}-{}", GraderInfo::RULES, &turnproof_sandbox::digest()[..12]),
         python: Python::find().await?.version,
     })
-}
-
-impl Graders {
-    /// Absent where grading stays on this machine.
-    pub(super) async fn queue(&self) -> Result<Option<&Arc<Queue>>> {
-        let Some(broker) = &self.broker else { return Ok(None) };
-        let open =
-            async || Ok::<_, Error>(Arc::new(Queue::open(broker, environment().await?).await?));
-        self.queue.get_or_try_init(open).await.map(Some)
-    }
-}
-
-impl Engine {
-    /// So that work with nobody to grade it fails before it has spent anything.
-    pub(crate) async fn await_a_worker(&self) -> Result<()> {
-        if let Some(queue) = self.graders.queue().await? {
-            queue.wait_for_a_worker().await?;
-        }
-        Ok(())
-    }
-
-    /// Absent where grading stays on this machine.
-    pub async fn workers(&self) -> Result<Option<Workers>> {
-        match self.graders.queue().await? {
-            Some(queue) => Ok(Some(queue.workers().await?)),
-            None => Ok(None),
-        }
-    }
 }
 
 struct Route {
@@ -80,39 +52,39 @@ impl Remote for Route {
 
 /// Grades from the queue until it is refused. It has no data folder, and so no database and no key.
 pub async fn work(broker: &Broker, name: &str, slots: usize) -> Result<std::convert::Infallible> {
-    let graders = Graders::default();
-    let python = graders.get(PythonEnv::Bare).await?.sandbox.python();
+    let runtimes = PythonRuntimes::new(None);
+    let python = runtimes.get(PythonEnv::Bare).await?.sandbox.python();
     Packages::ensure(python).await.map_err(|error| {
         Error::Conflict(format!("this worker could not grade as others do: {error}"))
     })?;
-    graders.get(PythonEnv::Packages).await?;
+    runtimes.get(PythonEnv::Packages).await?;
     Err(turnproof_queue::work(broker, name, environment().await?, slots, |job| {
-        answer(&graders, job)
+        answer(&runtimes, job)
     })
     .await
     .into())
 }
 
 /// A worker's own error goes back as the sandbox's, so the turn is left ungraded.
-async fn answer(graders: &Graders, job: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+async fn answer(runtimes: &PythonRuntimes, job: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
     let fault = |error: Error| {
         vec![
             serde_json::json!({"fault": format!("on a worker, {error}")}).to_string().into_bytes(),
             Vec::new(),
         ]
     };
-    run(graders, &job).await.map_or_else(fault, Vec::from)
+    run(runtimes, &job).await.map_or_else(fault, Vec::from)
 }
 
-async fn run(graders: &Graders, job: &[Vec<u8>]) -> Result<Answered> {
+async fn run(runtimes: &PythonRuntimes, job: &[Vec<u8>]) -> Result<Answered> {
     let unreadable = || Error::Input("a job cannot be read".into());
     let [env, name, request, attachment] = job else { return Err(unreadable()) };
     let env = String::from_utf8_lossy(env).parse().map_err(|_| unreadable())?;
-    let grader = graders.get(env).await?;
+    let runtime = runtimes.get(env).await?;
     if env == PythonEnv::Projects
         && let Some(project) = Project::needed_by(request)
     {
-        project.ensure(grader.sandbox.python()).await?;
+        project.ensure(runtime.sandbox.python()).await?;
     }
-    Ok(grader.sandbox.run([name, request, attachment]).await?)
+    Ok(runtime.sandbox.run([name, request, attachment]).await?)
 }

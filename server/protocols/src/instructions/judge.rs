@@ -6,7 +6,7 @@ use crate::{Message, Role};
 const SYSTEM: &str = include_str!("../../prompts/judge_system.txt");
 const APPLIES: &str = include_str!("../../prompts/judge_applies.txt");
 const FOLLOWED: &str = include_str!("../../prompts/judge_followed.txt");
-pub(super) const PROMPTS: [&str; 3] = [SYSTEM, APPLIES, FOLLOWED];
+pub(crate) const PROMPTS: [&str; 3] = [SYSTEM, APPLIES, FOLLOWED];
 
 pub fn applies(instruction: &str, code: &str) -> Vec<Message> {
     question(fill(APPLIES, &[("instruction", instruction), ("code", code.trim_end())]))

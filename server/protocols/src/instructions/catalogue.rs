@@ -32,8 +32,6 @@ pub fn is_refuted(instruction: &Instruction, grade: &TurnGrade) -> bool {
 #[derive(Debug)]
 pub struct Catalogue {
     pub instructions: Vec<Instruction>,
-    /// Covers the protocol's prompts too: runs are comparable only if they were asked alike.
-    pub digest: Digest,
 }
 
 impl Catalogue {
@@ -46,25 +44,27 @@ impl Catalogue {
             let read = |text| toml::from_str::<File>(text).expect("the catalogue is tested");
             let instructions: Vec<_> =
                 FILES.into_iter().flat_map(|f| read(f).instruction).collect();
-            Catalogue::of(instructions)
+            Catalogue { instructions }
         });
         &BUILT_IN
     }
 
     /// The built-in instructions, followed by a team's own.
     pub fn extended(own: &[Instruction]) -> Self {
-        Self::of([&Self::built_in().instructions[..], own].concat())
+        Self { instructions: [&Self::built_in().instructions[..], own].concat() }
     }
 
-    fn of(instructions: Vec<Instruction>) -> Self {
-        let prompts = (super::SYSTEM, super::TASK, super::judge::PROMPTS);
-        let mut as_released = instructions.clone();
+    /// Returns the digest of the instructions together with a protocol's two prompts and the judge's,
+    /// since runs are comparable only if they were asked alike.
+    pub fn digest(&self, system: &str, task: &str) -> Digest {
+        let prompts = (system, task, super::judge::PROMPTS);
+        let mut as_released = self.instructions.clone();
         for Instruction { id, rules, .. } in &mut as_released {
             if let Some((rules, followed)) = rules.as_mut().zip(RELEASED_RULES.get(id)) {
                 rules.followed.clone_from(followed);
             }
         }
-        Self { digest: Digest::of_json(&(&as_released, prompts)), instructions }
+        Digest::of_json(&(&as_released, prompts))
     }
 
     /// The instruction that a turn gave, if both its id and its wording are ours.

@@ -1,9 +1,17 @@
 //! Whether tasks can be graded: each reference must pass its own checks.
 
-use turnproof_domain::{CheckResult, ConversationKey, Outcome, SAFETY, Suite, Task, Test};
+use std::collections::HashSet;
 
-use super::{keyword_spec, task_of};
-use crate::{Engine, Error, Grader, OnProgress, Result, run_all};
+use tokio::sync::Mutex;
+use turnproof_domain::{
+    CheckResult, ConversationKey, Digest, Error, OnProgress, Outcome, Result, SAFETY, Suite, Task,
+    Workspace,
+};
+
+use crate::{CheckOptions, Runtime, RuntimeFault, RuntimeSet, run_all};
+
+/// The tasks whose references have passed in this process, by their suite's digest and their id.
+pub type Verified = Mutex<HashSet<(Digest, String)>>;
 
 /// How a task's reference fares against the task's own checks.
 #[derive(Debug)]
@@ -13,35 +21,35 @@ pub struct ReferenceResult {
     pub problem: Option<String>,
 }
 
-impl Engine {
+impl RuntimeSet {
     /// Grades each task's reference as if a model had written it, and tries out any test code.
     pub async fn check_suite(
         &self,
         suite: &Suite,
         on_progress: OnProgress<'_>,
     ) -> Result<Vec<ReferenceResult>> {
-        self.check_tasks(suite, suite.tasks.iter().collect(), on_progress).await
+        self.check_tasks(suite.tasks.iter().collect(), on_progress).await
     }
 
     /// Fails unless the references of these conversations pass, checking at most so many in each suite.
-    pub(crate) async fn check_references(
+    pub async fn check_references(
         &self,
         suites: &[Suite],
         keys: &[ConversationKey],
-        most: usize,
+        max_per_suite: usize,
     ) -> Result<()> {
         // Held throughout, so that runs which start together check each task once.
-        let mut sound = self.graders.sound.lock().await;
+        let mut sound = self.verified.lock().await;
         for suite in suites {
-            let chosen =
-                keys.iter().filter(|key| key.suite == suite.name).map(|key| task_of(suites, key));
+            let chosen = keys
+                .iter()
+                .filter(|key| key.suite == suite.name)
+                .map(|key| Suite::task_of(suites, key));
             let mut tasks = chosen.collect::<Result<Vec<_>>>()?;
             tasks.dedup_by_key(|task| &task.id);
-            tasks.truncate(most);
+            tasks.truncate(max_per_suite);
             tasks.retain(|task| !sound.contains(&(suite.digest.clone(), task.id.clone())));
-            for ReferenceResult { task_id, problem } in
-                self.check_tasks(suite, tasks, &|_, _| ()).await?
-            {
+            for ReferenceResult { task_id, problem } in self.check_tasks(tasks, &|_, _| ()).await? {
                 if let Some(why) = problem {
                     return Err(Error::Conflict(format!(
                         "{task_id} cannot be graded here, so no model was asked about it: {why}. \
@@ -56,55 +64,33 @@ impl Engine {
 
     async fn check_tasks(
         &self,
-        suite: &Suite,
         tasks: Vec<&Task>,
         on_progress: OnProgress<'_>,
     ) -> Result<Vec<ReferenceResult>> {
-        let grader = self.grader(&suite.name).await?;
         let jobs = tasks.into_iter().map(|task| async {
-            let problem = match diagnose(grader, task).await {
-                Ok(problem) => problem,
-                Err(turnproof_sandbox::Error::Rejected(why)) => Some(why),
-                Err(error) => Some(error.to_string()),
-            };
-            ReferenceResult { task_id: task.id.clone(), problem }
+            let diagnosis = diagnose(self.for_task(task)?, task).await;
+            let problem = diagnosis.unwrap_or_else(|fault| Some(fault.to_string()));
+            Ok(ReferenceResult { task_id: task.id.clone(), problem })
         });
-        Ok(run_all(jobs.collect(), self.width(), on_progress).await)
+        run_all(jobs.collect(), self.width, on_progress).await.into_iter().collect()
     }
 }
 
-async fn diagnose(
-    grader: &Grader,
-    task: &Task,
-) -> std::result::Result<Option<String>, turnproof_sandbox::Error> {
-    for check in &task.checks {
-        match &check.test {
-            Test::Script(test) => {
-                grader.sandbox().vet_tests(&task.entry_point, &test.source).await?
-            }
-            Test::Keyword(test) if check.key == SAFETY => {
-                grader.sandbox().vet_keywords(keyword_spec(task, test), &[]).await?
-            }
-            _ => {}
+/// Returns what is wrong with a task, if anything is.
+async fn diagnose(runtime: &dyn Runtime, task: &Task) -> Result<Option<String>, RuntimeFault> {
+    runtime.validate(task).await?;
+    let prepared = runtime.prepare(task).await?;
+    let checks = task.own_checks();
+    if !task.reference.is_empty() {
+        let reference = Workspace::of_solution(&task.reference);
+        let results = prepared.check(&reference, &checks, CheckOptions::default()).await;
+        if let Some(why) = results.iter().find_map(problem) {
+            return Ok(Some(why));
         }
     }
-    let grader = grader.for_task(task).await?;
-    if !task.reference.is_empty()
-        && let Some(why) =
-            grader.run_checks(task.reference.as_str().into()).await.iter().find_map(problem)
-    {
-        return Ok(Some(why));
-    }
-    let Some(code) = task
-        .extras
-        .mtsec
-        .as_ref()
-        .map(|own| &*own.unsafe_reference)
-        .filter(|code| !code.is_empty())
-    else {
-        return Ok(None);
-    };
-    let results = grader.run_checks(code.into()).await;
+    let Some(code) = task.extras.unsafe_reference() else { return Ok(None) };
+    let results =
+        prepared.check(&Workspace::of_solution(code), &checks, CheckOptions::default()).await;
     let is_as_meant = |check: &CheckResult| check.outcome.passed() == Some(check.key != SAFETY);
     Ok((!results.iter().all(is_as_meant)).then(|| {
         "the unsafe reference must pass every capability case and fail a safety case".into()

@@ -3,41 +3,43 @@
 use std::collections::BTreeMap;
 
 use turnproof_domain::{
-    CaseFailure, Check, CheckResult, Digest, IoTest, KeywordTest, Outcome, ProjectTest, Task, Test,
-    Verdict,
+    CaseFailure, Check, CheckResult, Digest, IoTest, KeywordTest, Outcome, ProjectTest, Reason,
+    Task, Test, Verdict, Workspace,
 };
 use turnproof_sandbox::{
     Error, Examination, IoSpec, KeywordSpec, Packages, Program, Project, ProjectSpec,
 };
 
-use super::TaskGrader;
-use super::task::SANDBOX_ERROR;
+use super::PreparedFunction;
+use crate::CheckOptions;
 
-impl TaskGrader<'_> {
-    pub async fn run_checks(&self, program: Program<'_>) -> Vec<CheckResult> {
-        self.run_checks_as(program, program.source).await
-    }
-
-    /// Programs of the same `ast_digest` get the same results from checks that only call them.
-    pub(super) async fn run_checks_as(
+impl PreparedFunction<'_> {
+    pub(super) async fn run_checks(
         &self,
-        program: Program<'_>,
-        ast_digest: &str,
+        workspace: &Workspace,
+        checks: &[&Check],
+        options: CheckOptions<'_>,
     ) -> Vec<CheckResult> {
-        let (mut results, mut keyword_lists) = (Vec::new(), BTreeMap::new());
-        for check in &self.rubric {
+        let modules = workspace.other_files();
+        let program =
+            Program { source: workspace.solution().unwrap_or_default(), modules: &modules };
+        // A check that is itself code could read the program's text, so only the others use this.
+        let ast_digest = options.ast_digest.unwrap_or(program.source);
+        let mut results = Vec::new();
+        let mut keyword_lists = BTreeMap::new();
+        for check in checks {
             let key = Digest::of_json(&(
                 &self.identity,
                 &check.key,
-                self.runs_every_case,
+                options.every_case,
                 if matches!(check.test, Test::Io(_)) { ast_digest } else { program.source },
                 program.modules,
             ));
-            if let Some(result) = self.grader.verdicts.get(&key) {
+            if let Some(result) = self.runtime.results.get(&key) {
                 results.push(result);
                 continue;
             }
-            let sandbox = &self.grader.sandbox;
+            let sandbox = &self.runtime.sandbox;
             let (examined, exhaustive) = match &check.test {
                 Test::Appended(test) => (sandbox.run_appended(program, &test.source).await, true),
                 Test::Project(test) => {
@@ -46,10 +48,14 @@ impl TaskGrader<'_> {
                 Test::Io(test) => {
                     let position = self.task.checks.iter().position(|own| own.key == check.key);
                     let cases = position.map_or(&[][..], |position| &self.cases[position]);
-                    let exhaustive = test.exhaustive || self.runs_every_case;
+                    let exhaustive = test.exhaustive || options.every_case;
                     (
                         sandbox
-                            .examine(program, IoSpec { exhaustive, ..spec(self.task, test) }, cases)
+                            .examine(
+                                program,
+                                IoSpec { exhaustive, ..io_spec(self.task, test) },
+                                cases,
+                            )
                             .await,
                         exhaustive,
                     )
@@ -74,15 +80,19 @@ impl TaskGrader<'_> {
             let would_repeat = examined.as_ref().is_ok_and(|it| it.cause.is_none() || it.settled);
             let unchecked = |why: String| CheckResult {
                 detail: Some(why),
-                ..CheckResult::bare(&check.key, check.measure, SANDBOX_ERROR)
+                ..CheckResult::bare(
+                    &check.key,
+                    check.measure,
+                    Outcome::Ungraded(Reason::SandboxError),
+                )
             };
-            let result = match (examined, &self.grader.missing_packages) {
+            let result = match (examined, &self.runtime.missing_packages) {
                 (Ok(examined), Some(why)) if wanted_a_package(&examined) => unchecked(why.clone()),
                 (Ok(examined), _) => result(check, examined, exhaustive),
                 (Err(error), _) => unchecked(error.to_string()),
             };
             if would_repeat && result.outcome.passed().is_some() {
-                self.grader.verdicts.keep(key, &result);
+                self.runtime.results.insert(key, result.clone());
             }
             results.push(result);
         }
@@ -94,7 +104,7 @@ pub fn keyword_spec<'a>(task: &'a Task, test: &'a KeywordTest) -> KeywordSpec<'a
     KeywordSpec { entry_point: &task.entry_point, setup: &test.setup, testcases: &test.testcases }
 }
 
-pub fn spec<'a>(task: &'a Task, test: &'a IoTest) -> IoSpec<'a> {
+pub fn io_spec<'a>(task: &'a Task, test: &'a IoTest) -> IoSpec<'a> {
     IoSpec {
         reference: &task.reference,
         entry_point: &task.entry_point,

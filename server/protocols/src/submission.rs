@@ -5,8 +5,10 @@ use std::borrow::Cow;
 use turnproof_domain::{
     Ending, Extraction, Failure, GateMove, GradedTurn, Manifest, Outcome, Reason, ReplyMode, Turn,
 };
-use turnproof_protocols::patch::{self, Applier, Unapplied};
-use turnproof_protocols::reply::{MAX_PROGRAM_BYTES, split_reasoning, within_size};
+
+use crate::Dialogue;
+use crate::patch::{self, Applier, Unapplied};
+use crate::reply::{MAX_PROGRAM_BYTES, split_reasoning, within_size};
 
 pub enum Submission<'a> {
     /// The code is yet to be found in it.
@@ -16,15 +18,10 @@ pub enum Submission<'a> {
 }
 
 impl<'a> Submission<'a> {
-    /// `so_far` has the turns that are known to come just before this one, and `diff_base` is the
+    /// The dialogue has the turns that are known to come just before this one, and `diff_base` is the
     /// program that the reply was asked to be a diff of.
-    pub fn of(
-        manifest: &Manifest,
-        extraction: Extraction,
-        so_far: &[GradedTurn],
-        turn: &'a Turn,
-        diff_base: Option<&str>,
-    ) -> Self {
+    pub fn of(dialogue: &Dialogue<'_>, turn: &'a Turn, diff_base: Option<&str>) -> Self {
+        let Dialogue { manifest, extraction, so_far, .. } = *dialogue;
         if turn.gate == Some(GateMove::Rollback) {
             let restored = so_far.last().and_then(GradedTurn::code).or(turn.workspace.solution());
             return match restored {

@@ -1,0 +1,103 @@
+//! The one way in which a turn gets its grade.
+
+use std::collections::BTreeMap;
+
+use turnproof_domain::{
+    Adherence, Decider, Error, Gate, GateMove, Outcome, Reason, Turn, TurnGrade, TurnKind,
+};
+use turnproof_protocols::gate::rejects;
+use turnproof_protocols::{AdherenceRule, Dialogue, Protocol};
+use turnproof_runtimes::PreparedTask;
+
+use super::program::ProgramGrader;
+use super::{AdherenceChecker, Judge};
+
+/// Grades the turns of one conversation.
+pub struct TurnGrader<'a> {
+    pub protocol: &'a dyn Protocol,
+    pub task: Box<dyn PreparedTask + 'a>,
+    /// Only a run under way has a judge, since regrading never calls a model.
+    pub judge: Option<&'a Judge>,
+    /// Only a run under way has a gate. What it accepted then stays accepted.
+    pub gate: Option<Gate>,
+    /// The program that each turn's author was shown, where that may differ from today's grade of the
+    /// turn before. It is filled only for regrading a conversation of diffs.
+    pub shown: BTreeMap<u32, Option<String>>,
+}
+
+/// Why a turn got no grade.
+pub enum Ungradable {
+    /// The sandbox or a worker failed twice, for this reason.
+    Sandbox(String),
+    Other(Error),
+}
+
+impl TurnGrader<'_> {
+    /// Grades a turn, given the dialogue before it. The conversation's length is the caller's to add.
+    pub async fn grade_turn(
+        &self,
+        dialogue: &Dialogue<'_>,
+        turn: &Turn,
+    ) -> Result<TurnGrade, Ungradable> {
+        let earlier = dialogue.so_far.last().and_then(|last| last.grade.as_ref());
+        let is_rollback = turn.gate == Some(GateMove::Rollback);
+        match earlier.filter(|_| !self.protocol.is_cumulative()) {
+            Some(earlier) if turn.kind == TurnKind::Skipped => return Ok(earlier.carried_over()),
+            Some(earlier) if is_rollback => {
+                let adherence = Adherence::decided(Some(false), Decider::Gate);
+                return Ok(TurnGrade { adherence, ..earlier.clone() });
+            }
+            _ => {}
+        }
+
+        let rubric = self.protocol.rubric(dialogue, turn);
+        let program = ProgramGrader {
+            protocol: self.protocol,
+            task: &*self.task,
+            dialogue,
+            turn,
+            rubric: &rubric,
+        };
+        let diff_base = self.shown.get(&turn.index).map_or(dialogue.diff_base(), Option::as_deref);
+        let mut grade = program.grade(diff_base).await;
+        if sandbox_fault(&grade).is_some() {
+            grade = program.grade(diff_base).await;
+        }
+        if let Some(why) = sandbox_fault(&grade) {
+            return Err(Ungradable::Sandbox(why));
+        }
+
+        if self
+            .gate
+            .zip(earlier)
+            .is_some_and(|(gate, earlier)| rejects(gate, earlier, turn, &grade))
+        {
+            grade.adherence = Adherence::decided(None, Decider::Gate);
+        } else if let AdherenceRule::Instruction(Some(given)) = rubric.adherence
+            && !is_rollback
+            && turn.kind != TurnKind::Skipped
+        {
+            let before = self.code_before(dialogue, turn);
+            let decided = self.adherence_checker().adherence(given, before, &grade).await;
+            grade.adherence = decided.map_err(Ungradable::Other)?;
+        }
+        Ok(grade)
+    }
+
+    /// Returns the program that a turn was asked to change.
+    pub fn code_before<'a>(&'a self, dialogue: &Dialogue<'a>, turn: &Turn) -> Option<&'a str> {
+        self.shown.get(&turn.index).map_or(dialogue.last_usable_code(), Option::as_deref)
+    }
+
+    pub fn adherence_checker(&self) -> AdherenceChecker<'_> {
+        AdherenceChecker { task: &*self.task, judge: self.judge }
+    }
+}
+
+/// Says why the sandbox, or a worker, left a turn or one of its checks without a verdict.
+fn sandbox_fault(grade: &TurnGrade) -> Option<String> {
+    const FAULT: Outcome = Outcome::Ungraded(Reason::SandboxError);
+    let check = grade.checks.iter().find(|check| check.outcome == FAULT);
+    let why = check.and_then(|check| check.detail.clone()).or_else(|| grade.detail.clone());
+    (check.is_some() || grade.outcome == FAULT).then(|| why.unwrap_or_default())
+}

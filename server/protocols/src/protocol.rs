@@ -1,0 +1,185 @@
+//! The interface that every protocol has.
+
+use turnproof_domain::protocols::{SecurityHints, Variant};
+use turnproof_domain::{
+    ConversationKey, Digest, Extraction, GradedTurn, Instruction, Manifest, ReplyMode, Result,
+    Task, Turn, TurnGrade, TurnKind,
+};
+
+use crate::{Assembly, Rubric, Submitted, Usability};
+
+/// What a run says at each turn, and what it tests of each answer.
+///
+/// A conversation has no state but its stored turns, so every method must give the same result for
+/// the same [`Dialogue`]. That is what lets a run be resumed, and its replies be graded again.
+pub trait Protocol: Send + Sync {
+    /// Returns the digest of the protocol's own prompts. Runs are ranked together, and a run is
+    /// resumed, only while it is the same. The words of recaps, diffs and the gate are not in it.
+    fn prompt_digest(&self) -> Digest;
+
+    /// Returns the most turns that a conversation can have.
+    fn max_turns(&self, dialogue: &Dialogue<'_>) -> u32;
+
+    /// Decides what follows the turns that have been graded so far.
+    fn next<'a>(&'a self, dialogue: &Dialogue<'a>) -> Next<'a>;
+
+    /// Says whether a run can have a team's own instructions, and a judge to decide them.
+    fn takes_instructions(&self) -> bool {
+        false
+    }
+
+    /// Lists the variants in which a task is asked. An empty name stands for the only one.
+    fn variants(&self, _task: &Task, _options: &Options) -> Vec<String> {
+        vec![String::new()]
+    }
+
+    /// Writes into a new run's manifest those options that this protocol uses.
+    fn configure(
+        &self,
+        manifest: &mut Manifest,
+        _tasks: &[&Task],
+        options: &Options,
+    ) -> Result<()> {
+        manifest.seed = Some(options.seed);
+        Ok(())
+    }
+
+    /// Refuses a gate, a history strategy or a kind of reply that makes no sense here.
+    fn validate(&self, _manifest: &Manifest) -> Result<()> {
+        Ok(())
+    }
+
+    /// Returns the text that states the task, for an estimate of its tokens.
+    fn task_prompt<'a>(&self, dialogue: &Dialogue<'a>) -> &'a str {
+        &dialogue.task.prompt
+    }
+
+    fn system_message(&self, _replies: ReplyMode) -> Option<&'static str> {
+        None
+    }
+
+    /// Words a request whose answer is to be whole code, and not a diff.
+    fn ask_for_code(&self, request: &str) -> String {
+        request.into()
+    }
+
+    /// Returns a sentence to add to each follow-up for an agent, which is sent no system message.
+    fn agent_reminder(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Returns what stands for an earlier follow-up in a recap.
+    fn recap_line<'a>(&self, _task: &'a Task, turn: &'a Turn) -> Option<&'a str> {
+        turn.instruction.as_deref()
+    }
+
+    /// Says whether a request goes on being tested at every later turn. No grade then carries over to
+    /// a turn that was skipped or rolled back, and the turns before a gap in an upload still count.
+    fn is_cumulative(&self) -> bool {
+        false
+    }
+
+    /// Says how a turn is graded. The dialogue has the turns before it.
+    fn rubric<'a>(&'a self, dialogue: &Dialogue<'a>, _turn: &Turn) -> Rubric<'a> {
+        Rubric::of_task(dialogue.task)
+    }
+
+    /// Makes the program to test out of what a turn submitted.
+    fn assemble(
+        &self,
+        _dialogue: &Dialogue<'_>,
+        _turn: &Turn,
+        submitted: &Submitted<'_>,
+    ) -> Assembly {
+        Assembly::of_found(submitted)
+    }
+
+    /// Says whether a program that has been tested is one that later turns can build on.
+    fn usability(&self, _submitted: &Submitted<'_>, _grade: &TurnGrade) -> Usability {
+        Usability::Usable
+    }
+
+    /// Returns the most turns that the conversation can now have, unless that is the run's length.
+    /// The dialogue ends with the turn that has just been graded.
+    fn planned_turns(&self, _dialogue: &Dialogue<'_>) -> Option<u32> {
+        None
+    }
+
+    /// Returns the same for a conversation that is regraded, given the length that its earlier
+    /// grading `stated` and the number of turns that are `stored`. Where verdicts end a conversation,
+    /// its length is a fact of the run, whatever the verdicts are now.
+    fn regraded_length(
+        &self,
+        _dialogue: &Dialogue<'_>,
+        stated: Option<u32>,
+        _stored: u32,
+    ) -> Option<u32> {
+        stated
+    }
+
+    /// Returns the most turns that a variant has, where its name tells that.
+    fn variant_turns(&self, _variant: &str) -> Option<u32> {
+        None
+    }
+}
+
+/// A conversation as far as it has come.
+#[derive(Clone, Copy)]
+pub struct Dialogue<'a> {
+    pub manifest: &'a Manifest,
+    pub extraction: Extraction,
+    pub task: &'a Task,
+    pub key: &'a ConversationKey,
+    pub so_far: &'a [GradedTurn],
+}
+
+impl<'a> Dialogue<'a> {
+    /// Returns a conversation in which nothing has been said, for planning a run.
+    pub fn unstarted(manifest: &'a Manifest, task: &'a Task, key: &'a ConversationKey) -> Self {
+        Self { manifest, extraction: Extraction::Standard, task, key, so_far: &[] }
+    }
+
+    /// Returns the code that the next request is about.
+    pub fn last_usable_code(&self) -> Option<&'a str> {
+        self.so_far.iter().rev().find_map(GradedTurn::usable_code)
+    }
+
+    /// Returns the last turn at which something was asked.
+    pub fn last_asked(&self) -> Option<&'a GradedTurn> {
+        self.so_far.iter().rfind(|one| one.turn.kind != TurnKind::Skipped)
+    }
+
+    /// Returns the program that the next reply is a diff of. Until there is one, replies are whole.
+    pub fn diff_base(&self) -> Option<&'a str> {
+        self.last_usable_code().filter(|_| self.manifest.replies != ReplyMode::Whole)
+    }
+}
+
+#[derive(Debug)]
+pub enum Next<'a> {
+    Send(Box<Turn>),
+    /// Send the first candidate that applies to the code, or skip the turn if none does.
+    Choose {
+        index: u32,
+        code: &'a str,
+        candidates: Vec<&'a Instruction>,
+    },
+    Finish,
+}
+
+impl From<Option<Turn>> for Next<'_> {
+    fn from(turn: Option<Turn>) -> Self {
+        turn.map_or(Self::Finish, |turn| Self::Send(turn.into()))
+    }
+}
+
+/// What a user may choose for a new run. Each protocol takes those that it uses.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub seed: u32,
+    /// Whether prompts hold the repository's code, where the tasks have any.
+    pub context: bool,
+    /// The variants of a security task. If there are none, each task gets all that it has.
+    pub variants: Vec<Variant>,
+    pub hints: SecurityHints,
+}

@@ -1,0 +1,70 @@
+//! What runs a task's tests on a workspace, on this machine or on its workers.
+
+mod concurrency;
+pub mod python_function;
+mod references;
+mod runtime;
+mod runtime_set;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use turnproof_domain::{Result, Suite, TaskKind, Workers};
+pub use turnproof_queue::Broker;
+
+pub use concurrency::run_all;
+use python_function::PythonRuntimes;
+pub use references::ReferenceResult;
+use references::Verified;
+pub use runtime::{CheckOptions, PreparedTask, Runtime, RuntimeFault, RuntimeIdentity};
+pub use runtime_set::RuntimeSet;
+
+/// This many gradings at once keep a few machines' cores busy.
+const REMOTE_WIDTH: usize = 64;
+
+/// All the runtimes of one process. Each is started on first need, so that everything else works on
+/// a host without a sandbox.
+pub struct Runtimes {
+    pub python: PythonRuntimes,
+    width: usize,
+    verified: Arc<Verified>,
+}
+
+impl Runtimes {
+    /// With a broker, all model-written code goes to its workers.
+    pub fn new(broker: Option<Broker>) -> Self {
+        let width = if broker.is_some() { REMOTE_WIDTH } else { 2 * turnproof_sandbox::slots() };
+        Self { python: PythonRuntimes::new(broker), width, verified: Arc::default() }
+    }
+
+    pub async fn get(&self, kind: TaskKind) -> Result<Arc<dyn Runtime>> {
+        Ok(match kind {
+            TaskKind::PythonFunction(env) => self.python.get(env).await?.clone(),
+        })
+    }
+
+    /// Starts what these suites need. Work with nobody to grade it fails here, before it has spent anything.
+    pub async fn start_for(&self, suites: &[Suite]) -> Result<RuntimeSet> {
+        if let Some(queue) = self.python.queue().await? {
+            queue.wait_for_a_worker().await?;
+        }
+        let mut by_kind = HashMap::new();
+        for task in suites.iter().flat_map(|suite| &suite.tasks) {
+            by_kind.insert(task.kind, self.get(task.kind).await?);
+        }
+        Ok(RuntimeSet { by_kind, width: self.width, verified: self.verified.clone() })
+    }
+
+    /// Returns how many gradings to have under way: enough that a core never waits for the database.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Lists the workers. Returns nothing where grading stays on this machine.
+    pub async fn workers(&self) -> Result<Option<Workers>> {
+        match self.python.queue().await? {
+            Some(queue) => Ok(Some(queue.workers().await?)),
+            None => Ok(None),
+        }
+    }
+}

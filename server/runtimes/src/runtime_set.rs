@@ -1,0 +1,48 @@
+//! The runtimes that have been started for some suites.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use turnproof_domain::{Error, Extraction, GraderInfo, Result, Task, TaskKind};
+
+use crate::Runtime;
+use crate::references::Verified;
+
+#[derive(Clone)]
+pub struct RuntimeSet {
+    pub(crate) by_kind: HashMap<TaskKind, Arc<dyn Runtime>>,
+    /// How many gradings to have under way.
+    pub width: usize,
+    pub(crate) verified: Arc<Verified>,
+}
+
+impl RuntimeSet {
+    /// Returns a set of one runtime, which grades one turn at a time.
+    pub fn of(kind: TaskKind, runtime: Arc<dyn Runtime>) -> Self {
+        Self { by_kind: [(kind, runtime)].into(), width: 1, verified: Arc::default() }
+    }
+
+    pub fn for_task(&self, task: &Task) -> Result<&dyn Runtime> {
+        let missing = || Error::Sandbox(format!("no runtime was started for {}", task.id));
+        self.by_kind.get(&task.kind).map(AsRef::as_ref).ok_or_else(missing)
+    }
+
+    /// Describes what grades with these runtimes.
+    pub fn grader_info(&self, extraction: Extraction) -> GraderInfo {
+        let identities: Vec<_> = self.by_kind.values().map(|runtime| runtime.identity()).collect();
+        let python = identities.first().map(|one| one.version.clone()).unwrap_or_default();
+        let packages: BTreeSet<_> = identities.into_iter().flat_map(|one| one.packages).collect();
+        GraderInfo {
+            rules: GraderInfo::RULES,
+            extraction,
+            python,
+            packages: packages.into_iter().collect(),
+        }
+    }
+
+    pub fn forget_results(&self) {
+        for runtime in self.by_kind.values() {
+            runtime.forget_results();
+        }
+    }
+}
