@@ -9,7 +9,7 @@ WITH_TOOLS := . scripts/env.sh &&
 RELEASE := $${TURNPROOF_BIN%/debug/*}/release/turnproof
 HARNESS := server/sandbox/python
 # The rest of the Python, from the harness, whose settings it shares.
-OTHER_PYTHON := ../../engine/bundle ../../protocols/checks ../../benches ../../../conformance
+OTHER_PYTHON := ../../formats/bundle ../../protocols/checks ../../benches ../../../conformance
 
 # Pass more options with ARGS, as in: make run ARGS="--listen 127.0.0.1:4000"
 run:

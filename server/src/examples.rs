@@ -1,8 +1,9 @@
 //! The recorded runs of small models that ship with Turnproof.
 
 use include_dir::{Dir, include_dir};
-use turnproof_domain::{OnProgress, Provenance, Run};
-use turnproof_engine::{Engine, Error, ImportOptions, Result, Upload};
+use turnproof_domain::{Error, OnProgress, Provenance, Result, Run};
+use turnproof_engine::Engine;
+use turnproof_formats::import::{ImportOptions, Upload};
 
 static EXPORTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/example_runs");
 
@@ -15,13 +16,14 @@ pub async fn add(engine: &Engine, on_progress: OnProgress<'_>) -> Result<()> {
     exports.sort_by_key(|file| file.path());
     for file in exports {
         let imported = engine
+            .imports()
             .import(&[Upload::of_bytes("an example", file.contents())], &options, on_progress)
             .await?;
         let is_due =
             |run: &&Run| run.provenance == Provenance::SelfReported || run.needs_regrading();
         for run in imported.runs.iter().filter(is_due) {
             tracing::info!("grading the example run of {}", run.model);
-            match engine.regrade(&run.id, None, on_progress).await {
+            match engine.runs().regrade(&run.id, None, on_progress).await {
                 Err(Error::Sandbox(error)) => {
                     tracing::warn!("it keeps its recorded verdicts: {error}")
                 }

@@ -4,10 +4,11 @@ use serde::Serialize;
 use turnproof_assistants::{AgentSpec, Endpoints};
 use turnproof_domain::metrics::Headline;
 use turnproof_domain::{
-    Digest, Event, Instruction, LeftOut, Price, Progress, ProtocolId, Provenance, Provider, Run,
-    RunId, RunState, Suite, Token, User,
+    Digest, Event, Instruction, LeftOut, Price, Progress, ProtocolId, Provenance, Provider, Result,
+    Run, RunId, RunState, Suite, Token, User,
 };
-use turnproof_engine::{Engine, KNOWN_SUITES, KnownSuite, LIST_PRICES, Result};
+use turnproof_engine::{Engine, LIST_PRICES};
+use turnproof_suites::KnownSuite;
 use utoipa::ToSchema;
 
 #[derive(Serialize, ToSchema)]
@@ -51,7 +52,7 @@ pub struct RunBrief {
 
 impl RunBrief {
     pub async fn of(engine: &Engine, run: Run) -> Result<Self> {
-        let metrics = engine.store().summary(&run).await?.metrics;
+        let metrics = engine.runs().metrics(&run).await?;
         Ok(Self {
             cohort: run.cohort().id,
             partial: run.manifest.is_partial(),
@@ -104,7 +105,7 @@ pub struct SuiteBrief {
 
 impl SuiteList {
     pub async fn of(engine: &Engine) -> Result<Self> {
-        let stored = engine.store().suites().await?;
+        let stored = engine.suites().list().await?;
         let brief = |known: &KnownSuite| SuiteBrief {
             name: known.name.into(),
             description: known.description,
@@ -121,7 +122,7 @@ impl SuiteList {
             tasks: suite.tasks,
             ready: true,
         });
-        Ok(Self { suites: KNOWN_SUITES.iter().map(brief).chain(own).collect() })
+        Ok(Self { suites: KnownSuite::all().map(brief).chain(own).collect() })
     }
 }
 
@@ -159,7 +160,7 @@ pub struct InstructionSet {
 
 impl InstructionSetList {
     pub async fn of(engine: &Engine) -> Result<Self> {
-        let sets = engine.store().instruction_sets().await?.into_iter();
+        let sets = engine.suites().instruction_sets().await?.into_iter();
         Ok(Self {
             sets: sets.map(|(name, instructions)| InstructionSet { name, instructions }).collect(),
         })
@@ -199,7 +200,7 @@ pub struct PriceList {
 
 impl PriceList {
     pub async fn of(engine: &Engine) -> Result<Self> {
-        Ok(Self { own: engine.store().prices().await?, listed: LIST_PRICES.clone() })
+        Ok(Self { own: engine.prices().own().await?, listed: LIST_PRICES.clone() })
     }
 }
 

@@ -3,19 +3,21 @@
 use serde::Serialize;
 use turnproof_app::links;
 use turnproof_app::pages::RecordPage;
-use turnproof_domain::Share;
-use turnproof_engine::{Engine, NewShare, Rendered, Result};
+use turnproof_domain::{Result, Share};
+use turnproof_engine::{Engine, NewShare, Rendered};
 use utoipa::ToSchema;
 
 use crate::web::STYLE;
 
 pub async fn freeze(engine: &Engine, new: NewShare) -> Result<Share> {
-    let frozen = engine.share(new, |share, notes, findings| {
-        let [page, file] = [true, false]
-            .map(|is_online| RecordPage { share, notes, findings, is_online }.render(STYLE));
-        Rendered { page, file }
-    });
-    frozen.await
+    engine
+        .shares()
+        .create(new, |share, notes, findings| {
+            let [page, file] = [true, false]
+                .map(|is_online| RecordPage { share, notes, findings, is_online }.render(STYLE));
+            Rendered { page, file }
+        })
+        .await
 }
 
 #[derive(Serialize, ToSchema)]
@@ -45,8 +47,8 @@ impl ShareList {
     pub async fn of(engine: &Engine, origin: &str) -> Result<Self> {
         Ok(Self {
             shares: engine
-                .store()
                 .shares()
+                .list()
                 .await?
                 .into_iter()
                 .map(|share| ShareBrief::of(share, origin))

@@ -16,6 +16,7 @@ mod instruction;
 
 pub mod metrics;
 mod model;
+mod new_run;
 mod outcome;
 mod preview;
 mod price;
@@ -54,6 +55,7 @@ pub use ids::{ConversationKey, Digest, RunId, check_name, natural_order};
 pub use instruction::{Instruction, Rules};
 pub use metrics::{Divergence, Split, SplitRate, Winner};
 pub use model::{Endpoint, JudgeScope, JudgeSettings, ModelSettings, Provider, TokenLimitField};
+pub use new_run::NewRun;
 pub use outcome::{Failure, Outcome, Reason, Verdict};
 pub use preview::{
     ColumnPreview, FilePreview, PassedOver, Preview, Remark, RowId, RunPreview, SheetPreview,

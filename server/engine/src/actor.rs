@@ -1,6 +1,6 @@
 //! On whose behalf the engine works, and the record of what they do.
 
-use turnproof_domain::{Role, Run, User};
+use turnproof_domain::{Error, Role, Run, User};
 
 use crate::{Engine, Result};
 
@@ -27,6 +27,14 @@ impl Actor {
         }
     }
 
+    fn role(&self) -> Option<Role> {
+        match self {
+            Self::Account(user) => Some(user.role),
+            Self::Stranger => None,
+            Self::CommandLine | Self::ThisMachine | Self::Server => Some(Role::Admin),
+        }
+    }
+
     pub fn account(&self) -> Option<&User> {
         if let Self::Account(user) = self { Some(user) } else { None }
     }
@@ -44,6 +52,15 @@ impl Actor {
 impl Engine {
     pub fn acting_as(&self, actor: Actor) -> Self {
         Self { actor, ..self.clone() }
+    }
+
+    /// Fails unless the actor has at least this role. The server's routes have rules of their own,
+    /// so this stops only a caller that forgot one.
+    pub(crate) fn require(&self, needed: Role) -> Result<()> {
+        if self.actor.role() >= Some(needed) {
+            return Ok(());
+        }
+        Err(Error::Forbidden(format!("this needs the role of {needed}")))
     }
 
     pub(crate) fn owner(&self) -> Option<&str> {

@@ -2,25 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
+use turnproof_domain::Role;
 use turnproof_store::{BACKUPS, Store, dated_backup};
 
-use crate::{DATABASE, Engine, Error, Result};
+use crate::{Actor, DATABASE, Engine, Error, Result};
 
 impl Engine {
     /// Where `open` would make a new database, and a backup of that would hold nothing.
-    pub async fn open_existing(data_dir: &Path) -> Result<Self> {
+    pub async fn open_existing(data_dir: &Path, actor: Actor) -> Result<Self> {
         if !data_dir.join(DATABASE).exists() {
             return Err(Error::Input(format!(
                 "{} has no database; name the data folder with --data-dir",
                 data_dir.display()
             )));
         }
-        Self::open(data_dir).await
+        Self::open(data_dir, actor).await
     }
 
     /// Of one moment, while runs and imports go on. The file appears whole or not at all.
     /// Given a folder or no place, it chooses the name. Returns the file.
     pub async fn back_up(&self, place: Option<PathBuf>) -> Result<PathBuf> {
+        self.require(Role::Admin)?;
         let to = match place {
             Some(file) if !file.is_dir() && !file.to_string_lossy().ends_with('/') => file,
             folder => {
@@ -38,7 +40,7 @@ impl Engine {
     }
 
     /// Only into a data folder that has no database, so that nothing can be lost by it.
-    pub async fn restore(from: &Path, data_dir: &Path) -> Result<Self> {
+    pub async fn restore(from: &Path, data_dir: &Path, actor: Actor) -> Result<Self> {
         let database = data_dir.join(DATABASE);
         // SQLite would replay another database's log into this one.
         let mut files = ["", "-wal", "-journal"].iter().map(|end| format!("{DATABASE}{end}"));
@@ -56,6 +58,6 @@ impl Engine {
             }
             other => other.into(),
         })?;
-        Self::open(data_dir).await
+        Self::open(data_dir, actor).await
     }
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use jiff::civil::Date;
 use serde::Deserialize;
-use turnproof_domain::{ModelSettings, Price};
+use turnproof_domain::{ModelSettings, Price, Role};
 
 use crate::{Engine, Error, Result};
 
@@ -29,16 +29,36 @@ pub(crate) fn listed(settings: &ModelSettings) -> Option<Price> {
     LIST_PRICES.iter().find(fits).cloned()
 }
 
-impl Engine {
-    pub async fn set_price(&self, price: &Price) -> Result<()> {
-        price.check().map_err(Error::Input)?;
-        self.store.set_price(price).await?;
-        self.record("changed", format!("the price of {}: {}", price.model, price.in_words())).await
+/// Manages the team's prices.
+#[derive(Clone, Copy)]
+pub struct Prices<'a> {
+    pub(crate) engine: &'a Engine,
+}
+
+impl Prices<'_> {
+    /// Lists the team's own prices, by model and then the newest first.
+    pub async fn own(&self) -> Result<Vec<Price>> {
+        self.engine.require(Role::Viewer)?;
+        Ok(self.engine.store.prices().await?)
     }
 
-    pub async fn remove_price(&self, model: &str, host: Option<&str>, date: Date) -> Result<()> {
-        match self.store.remove_price(model, host, date).await? {
-            true => self.record("deleted", format!("the price of {model} from {date}")).await,
+    pub async fn set(&self, price: &Price) -> Result<()> {
+        self.engine.require(Role::Member)?;
+
+        price.check().map_err(Error::Input)?;
+        self.engine.store.set_price(price).await?;
+        self.engine
+            .record("changed", format!("the price of {}: {}", price.model, price.in_words()))
+            .await
+    }
+
+    pub async fn remove(&self, model: &str, host: Option<&str>, date: Date) -> Result<()> {
+        self.engine.require(Role::Member)?;
+
+        match self.engine.store.remove_price(model, host, date).await? {
+            true => {
+                self.engine.record("deleted", format!("the price of {model} from {date}")).await
+            }
             false => Err(Error::NotFound(format!(
                 "your team has no price for {model} from {date} at {}",
                 host.unwrap_or("any host")
@@ -47,8 +67,8 @@ impl Engine {
     }
 
     /// What a run that started now would pay.
-    pub(crate) async fn price_today(&self, settings: &ModelSettings) -> Result<Option<Price>> {
-        let (own, host) = (self.store.prices().await?, Some(settings.endpoint.host()));
+    pub(crate) async fn today(&self, settings: &ModelSettings) -> Result<Option<Price>> {
+        let (own, host) = (self.engine.store.prices().await?, Some(settings.endpoint.host()));
         Ok(Price::choose(&own, &settings.model, host, today(), listed(settings).as_ref()))
     }
 }

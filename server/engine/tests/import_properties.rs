@@ -9,11 +9,13 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use turnproof_domain::{Provenance, Run};
-use turnproof_engine::{Engine, ExportFormat, ImportOptions, Upload};
+use turnproof_engine::{Actor, Engine};
+use turnproof_formats::export::ExportFormat;
+use turnproof_formats::import::{ImportOptions, Upload};
 
 fn check<S: Strategy>(cases: u32, strategy: S, property: impl AsyncFn(&Engine, S::Value)) {
     let (runtime, folder) = (Runtime::new().unwrap(), TempDir::new().unwrap());
-    let engine = runtime.block_on(Engine::open(folder.path())).unwrap();
+    let engine = runtime.block_on(Engine::open(folder.path(), Actor::CommandLine)).unwrap();
     let config = Config {
         cases,
         rng_seed: RngSeed::Fixed(1),
@@ -31,7 +33,13 @@ fn check<S: Strategy>(cases: u32, strategy: S, property: impl AsyncFn(&Engine, S
 
 async fn import(engine: &Engine, content: &[u8]) -> Run {
     let files = [Upload::of_bytes("file", content)];
-    engine.import(&files, &ImportOptions::default(), &|_, _| ()).await.unwrap().runs.remove(0)
+    engine
+        .imports()
+        .import(&files, &ImportOptions::default(), &|_, _| ())
+        .await
+        .unwrap()
+        .runs
+        .remove(0)
 }
 
 /// Rows with gaps, skips, several samples and suites, and awkward text.
@@ -66,13 +74,13 @@ fn an_export_imports_with_identical_figures_as_self_reported() {
         let original = import(engine, file.as_bytes()).await;
         for format in [ExportFormat::Jsonl, ExportFormat::Csv] {
             let mut exported = Vec::new();
-            engine.export(&original, format, &mut exported).await.unwrap();
+            engine.runs().export(&original, format, &mut exported).await.unwrap();
             let copy = import(engine, &exported).await;
             assert!(copy.id != original.id && copy.provenance == Provenance::SelfReported);
             assert_eq!((&copy.model, copy.cohort()), (&original.model, original.cohort()));
             assert_eq!(
-                engine.store().summary(&copy).await.unwrap(),
-                engine.store().summary(&original).await.unwrap()
+                engine.runs().metrics(&copy).await.unwrap(),
+                engine.runs().metrics(&original).await.unwrap()
             );
         }
     });
@@ -108,7 +116,8 @@ fn samples() -> Vec<Vec<u8>> {
 /// A preview reads all that an import does. A reader that panics makes it an error.
 async fn survives(engine: &Engine, content: &[u8]) {
     let options = ImportOptions { model: Some("m".into()), ..ImportOptions::default() };
-    let preview = engine.preview(&[Upload::of_bytes("file", content)], &options).await.unwrap();
+    let preview =
+        engine.imports().preview(&[Upload::of_bytes("file", content)], &options).await.unwrap();
     assert!(!preview.errors.is_empty() || !preview.runs.is_empty());
 }
 
@@ -207,7 +216,7 @@ fn every_verdict_in_a_table_is_imported_listed_as_passed_over_or_stops_the_impor
         lines.insert(header_at, HEADERS[header].into());
         let options = ImportOptions { model: Some("m".into()), ..ImportOptions::default() };
         let file = Upload::of_bytes("file", lines.join("\n").as_bytes());
-        let preview = engine.preview(&[file], &options).await.unwrap();
+        let preview = engine.imports().preview(&[file], &options).await.unwrap();
         if !preview.errors.is_empty() {
             return;
         }

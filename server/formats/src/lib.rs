@@ -1,3 +1,6 @@
-//! Readers of other tools' files. Nothing here does any I/O.
+//! Readers and writers of result files and test reports. Nothing here is async or touches the store.
 
+pub mod bundle;
+pub mod export;
+pub mod import;
 pub mod test_reports;

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::json;
 use turnproof_app::format::day;
-use turnproof_domain::{Event, Role, Token, User};
-use turnproof_engine::{Engine, Error};
+use turnproof_domain::{Error, Event, Role, Token, User};
+use turnproof_engine::Engine;
 
 use super::output::{Output, table};
 use crate::listing::{EventList, TokenList, UserList};
@@ -80,8 +80,10 @@ pub async fn user(engine: &Engine, command: UserCommand, output: Output) -> Resu
     match command {
         UserCommand::List => {}
         UserCommand::Add { name, role, no_password } => {
-            let usual = if engine.store().has_users().await? { Role::Viewer } else { Role::Admin };
+            let usual =
+                if engine.accounts().has_users().await? { Role::Viewer } else { Role::Admin };
             engine
+                .accounts()
                 .add_user(
                     &name,
                     role.unwrap_or(usual),
@@ -90,15 +92,15 @@ pub async fn user(engine: &Engine, command: UserCommand, output: Output) -> Resu
                 .await?;
         }
         UserCommand::Role { name, role } => {
-            drop(engine.change_user(&name, Some(role), None).await?)
+            drop(engine.accounts().change_user(&name, Some(role), None).await?)
         }
         UserCommand::Password { name } => {
-            engine.user(&name).await?;
-            engine.change_user(&name, None, Some(read_password()?)).await?;
+            engine.accounts().user(&name).await?;
+            engine.accounts().change_user(&name, None, Some(read_password()?)).await?;
         }
-        UserCommand::Remove { name } => engine.remove_user(&name).await?,
+        UserCommand::Remove { name } => engine.accounts().remove_user(&name).await?,
     }
-    let list = UserList { users: engine.store().users().await? };
+    let list = UserList { users: engine.accounts().users().await? };
     let row = |user: &User| {
         [
             user.name.clone(),
@@ -114,13 +116,14 @@ pub async fn token(engine: &Engine, command: TokenCommand, output: Output) -> Re
     match command {
         TokenCommand::List => {}
         TokenCommand::Create { user, label, role, expires_in_days } => {
-            let (token, secret) = engine.add_token(&user, &label, role, expires_in_days).await?;
+            let (token, secret) =
+                engine.accounts().add_token(&user, &label, role, expires_in_days).await?;
             output.either(&json!({"id": token.id, "token": secret}), || secret.clone())?;
             return Ok(ExitCode::SUCCESS);
         }
-        TokenCommand::Revoke { id } => engine.revoke_token(&id).await?,
+        TokenCommand::Revoke { id } => engine.accounts().revoke_token(&id).await?,
     }
-    let list = TokenList { tokens: engine.tokens().await? };
+    let list = TokenList { tokens: engine.accounts().tokens().await? };
     let row = |token: &Token| {
         [
             token.id.clone(),
@@ -137,7 +140,7 @@ pub async fn token(engine: &Engine, command: TokenCommand, output: Output) -> Re
 }
 
 pub async fn audit(engine: &Engine, limit: u32, output: Output) -> Result<ExitCode> {
-    let (total, events) = engine.store().events(0, limit).await?;
+    let (total, events) = engine.accounts().events(0, limit).await?;
     let list = EventList { events, total };
     let row = |event: &Event| {
         [

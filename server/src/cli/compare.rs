@@ -44,10 +44,10 @@ struct Checked {
 
 pub async fn execute(engine: &Engine, args: Args, output: Output) -> Result<ExitCode> {
     let (a, b) = (
-        engine.run(&RunId(args.run.clone())).await?,
-        engine.run(&RunId(args.baseline.clone())).await?,
+        engine.runs().get(&RunId(args.run.clone())).await?,
+        engine.runs().get(&RunId(args.baseline.clone())).await?,
     );
-    let comparison = engine.compare(&a, &b).await?;
+    let comparison = engine.boards().compare(&a, &b).await?;
     let Args { only_if_sure, across_cohorts, .. } = args;
     let tolerance =
         args.max_drop.map(|max_drop| Tolerance { max_drop, only_if_sure, across_cohorts });

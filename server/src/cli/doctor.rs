@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
-use turnproof_engine::Engine;
+use turnproof_engine::{Actor, Engine};
 use turnproof_sandbox::{Packages, Python, Sandbox};
 
 use super::output::{Output, table};
@@ -40,7 +40,8 @@ pub async fn examine(
     projects: &[String],
     output: Output,
 ) -> Result<ExitCode> {
-    let opened = Engine::open(data_dir).await.map(|_| data_dir.display().to_string());
+    let opened =
+        Engine::open(data_dir, Actor::CommandLine).await.map(|_| data_dir.display().to_string());
     let python = Python::find().await;
     let described =
         python.as_ref().map(|found| format!("{} at {}", found.version, found.executable.display()));
@@ -62,7 +63,7 @@ pub async fn examine(
         for project in if projects.is_empty() {
             Vec::new()
         } else {
-            turnproof_engine::chosen_projects(projects)?
+            turnproof_suites::chosen_projects(projects)?
         } {
             findings.push(Finding::needed(
                 "project",

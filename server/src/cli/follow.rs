@@ -31,7 +31,7 @@ pub async fn follow(engine: &Engine, drivers: Vec<RunDriver>, output: Output) ->
         Err(error) = show_progress(engine, &started, &meter) => return Err(error),
         () = signals.next() => {
             for run in &started {
-                engine.store().interrupt(&run.id, "it was interrupted").await?;
+                engine.runs().interrupt(&run.id, "it was interrupted").await?;
             }
             meter.0.suspend(|| eprintln!("Pausing. Interrupt again to drop the replies on their way."));
             signals.allow(driving).await;
@@ -41,8 +41,8 @@ pub async fn follow(engine: &Engine, drivers: Vec<RunDriver>, output: Output) ->
 
     let (mut runs, mut reports) = (Vec::new(), Vec::new());
     for run in started {
-        let run = engine.run(&run.id).await?;
-        reports.push(engine.report(run.clone()).await?);
+        let run = engine.runs().get(&run.id).await?;
+        reports.push(engine.runs().report(run.clone()).await?);
         runs.push(run);
     }
     let text = || reports.iter().map(report::text).collect::<Vec<_>>().join("\n\n");
@@ -85,7 +85,7 @@ async fn show_progress(engine: &Engine, runs: &[Run], meter: &ProgressMeter) -> 
     loop {
         let (mut passed, mut failed, mut planned, mut cost) = (0, 0, 0, Some(0.0));
         for run in runs {
-            let report = engine.report(run.clone()).await?;
+            let report = engine.runs().report(run.clone()).await?;
             let progress = Progress::of(&report.metrics);
             (passed, failed, planned) =
                 (passed + progress.passed, failed + progress.failed, planned + progress.planned);

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use turnproof_domain::{Extraction, Preview, RowId, Target};
-use turnproof_engine::{Engine, ImportOptions, TableChoices, Upload};
+use turnproof_engine::Engine;
+use turnproof_formats::import::{ImportOptions, TableChoices, Upload};
 
 use super::output::{Output, ProgressMeter, table};
 use super::{BAD_INPUT, runs};
@@ -79,15 +80,16 @@ pub async fn execute(engine: &Engine, args: Args, output: Output) -> Result<Exit
         pass_reward: args.pass_reward,
         regrade: args.regrade,
         extraction: args.extraction,
-        example: false,
+        ..ImportOptions::default()
     };
     if args.dry_run {
-        let preview = engine.preview(&files, &options).await?;
+        let preview = engine.imports().preview(&files, &options).await?;
         output.either(&preview, || text(&preview))?;
         return Ok(if preview.errors.is_empty() { ExitCode::SUCCESS } else { BAD_INPUT.into() });
     }
     let meter = ProgressMeter::new("");
-    let imported = engine.import(&files, &options, &|done, total| meter.show(done, total)).await?;
+    let imported =
+        engine.imports().import(&files, &options, &|done, total| meter.show(done, total)).await?;
     drop(meter);
     runs::show(engine, imported.runs, imported.notices, output).await
 }

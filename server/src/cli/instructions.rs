@@ -3,7 +3,8 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use turnproof_engine::{Engine, Replacing, Upload};
+use turnproof_engine::{Engine, Replacing};
+use turnproof_formats::import::Upload;
 
 use super::output::{Output, table};
 use crate::listing::{AddedInstructions, InstructionSetList};
@@ -32,13 +33,14 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
             output.either(&list, || table(["Set", ">Instructions"], rows))?;
         }
         Command::Remove { name } => {
-            engine.remove_instructions(&name).await?;
+            engine.suites().remove_instructions(&name).await?;
             output
                 .either(&serde_json::json!({"removed": name}), || format!("{name} is removed."))?;
         }
         Command::Add { file, name } => {
             let (name, instructions) = engine
-                .add_own_instructions(
+                .suites()
+                .add_instructions(
                     &Upload::of_file(&file, file.as_ref())?,
                     name.as_deref(),
                     Replacing::Warn,

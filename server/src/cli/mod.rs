@@ -28,8 +28,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use turnproof_domain::{Extraction, RunId};
-use turnproof_engine::{Engine, Error, ExportFormat, RunTable};
+use turnproof_domain::{Error, Extraction, RunId};
+use turnproof_engine::{Actor, Engine};
+use turnproof_formats::export::{ExportFormat, RunTable};
 
 use output::{Output, printable};
 
@@ -152,7 +153,7 @@ enum Command {
         /// Install the pinned Python packages now, instead of on first need
         #[arg(long)]
         install: bool,
-        /// With --install, also fetch these projects of codeif-repo
+        /// With --install, also fetch these projects, which repository tasks are within
         #[arg(long, requires = "install", value_delimiter = ',', value_name = "NAME")]
         projects: Vec<String>,
     },
@@ -204,8 +205,11 @@ impl Cli {
         let data_dir = data_dir
             .ok_or_else(|| Error::Input("there is no home folder; give --data-dir".into()))?;
         let broker = self.broker.broker();
-        let open =
-            async || Ok::<_, Error>(Engine::open(&data_dir).await?.grading_on(broker.clone()));
+        let open = async || {
+            Ok::<_, Error>(
+                Engine::open(&data_dir, Actor::CommandLine).await?.grading_on(broker.clone()),
+            )
+        };
         match self.command {
             Command::Serve(_) | Command::Worker(_) | Command::Export { .. } if output.json => {
                 Err(Error::Input("this command has no --json form".into()).into())

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 use turnproof_assistants::{EndpointSpec, Endpoints};
-use turnproof_domain::{Endpoint, JudgeScope, JudgeSettings, ModelSettings, Provider};
-use turnproof_engine::{Error, Result};
+use turnproof_domain::{
+    Endpoint, Error, JudgeScope, JudgeSettings, ModelSettings, Provider, Result,
+};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Models")]

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::json;
 use turnproof_app::format::counted;
-use turnproof_engine::{Engine, Error};
+use turnproof_domain::Error;
+use turnproof_engine::{Actor, Engine};
 use turnproof_runtimes::Broker;
 
 use super::output::Output;
@@ -96,7 +97,8 @@ pub async fn worker(broker: Option<Broker>, args: WorkerArgs) -> Result<ExitCode
 }
 
 pub async fn backup(data_dir: &Path, file: Option<PathBuf>, output: Output) -> Result<ExitCode> {
-    let (mut signals, engine) = (Signals::listen()?, Engine::open_existing(data_dir).await?);
+    let (mut signals, engine) =
+        (Signals::listen()?, Engine::open_existing(data_dir, Actor::CommandLine).await?);
     // Dropping the unfinished copy removes it.
     let file = tokio::select! {
         file = engine.back_up(file) => file?,
@@ -110,7 +112,8 @@ pub async fn backup(data_dir: &Path, file: Option<PathBuf>, output: Output) -> R
 }
 
 pub async fn restore(file: &Path, data_dir: &Path, output: Output) -> Result<ExitCode> {
-    let runs = Engine::restore(file, data_dir).await?.runs().await?.len() as u32;
+    let runs = Engine::restore(file, data_dir, Actor::CommandLine).await?.runs().list().await?.len()
+        as u32;
     output.either(&json!({"data_dir": data_dir, "runs": runs}), || {
         format!("Restored {} into {}.", counted(runs, "run"), data_dir.display())
     })?;

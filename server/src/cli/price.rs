@@ -52,11 +52,12 @@ pub async fn execute(engine: &Engine, command: Command, out: Output) -> Result<E
         Command::Set { model, input, output, cached_input, cache_write, date, host } => {
             let date = date.unwrap_or_else(today);
             engine
-                .set_price(&Price { model, host, date, input, cached_input, cache_write, output })
+                .prices()
+                .set(&Price { model, host, date, input, cached_input, cache_write, output })
                 .await?;
         }
         Command::Remove { model, date, host } => {
-            engine.remove_price(&model, host.as_deref(), date).await?
+            engine.prices().remove(&model, host.as_deref(), date).await?
         }
     }
     let list = PriceList::of(engine).await?;

@@ -3,8 +3,7 @@
 
 use serde::Serialize;
 use turnproof_domain::metrics::{Gap, Metric};
-use turnproof_domain::{Comparison, Missing, Provenance, Run, RunState};
-use turnproof_engine::{Error, Result};
+use turnproof_domain::{Comparison, Error, Missing, Provenance, Result, Run, RunState};
 
 /// A drop of exactly the margin must pass, however it was summed.
 const ROUNDING: f64 = 1e-9;

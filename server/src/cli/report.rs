@@ -12,7 +12,7 @@ use turnproof_engine::Engine;
 use super::output::{Output, table};
 
 pub async fn show(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCode> {
-    let report = engine.report(engine.run(id).await?).await?;
+    let report = engine.runs().report(engine.runs().get(id).await?).await?;
     output.either(&report, || text(&report))?;
     Ok(ExitCode::SUCCESS)
 }

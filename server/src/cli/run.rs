@@ -10,8 +10,9 @@ use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
     Extraction, Forecast, GateTests, History, ProtocolId, Provenance, ReplyMode, RunId,
 };
-use turnproof_engine::{Design, Engine, NewBudget, NewDesign, RunRequest, Selection};
+use turnproof_engine::{Design, Engine, NewBudget, NewDesign, RunRequest};
 use turnproof_protocols::Options;
+use turnproof_suites::Selection;
 
 use super::follow::follow;
 use super::models::{JudgeArgs, ModelArgs, NumberOrNone, number_or_none};
@@ -103,7 +104,7 @@ fn gate(name: &str) -> Result<GateChoice, &'static str> {
 }
 
 impl MannerArgs {
-    fn apply(self, request: &mut RunRequest) -> turnproof_engine::Result<()> {
+    fn apply(self, request: &mut RunRequest) -> turnproof_domain::Result<()> {
         request.history = self.history.unwrap_or(request.history);
         request.replies = self.replies.unwrap_or(request.replies);
         request.extraction = self.extraction.unwrap_or(request.extraction);
@@ -208,7 +209,7 @@ pub async fn start(engine: &Engine, args: Args, output: Output) -> Result<ExitCo
 
 pub async fn repeat(engine: &Engine, args: RepeatArgs, output: Output) -> Result<ExitCode> {
     let endpoints = engine.config()?.endpoints(Vec::new())?;
-    let run = engine.run(&RunId(args.run)).await?;
+    let run = engine.runs().get(&RunId(args.run)).await?;
     let mut request = RunRequest::repeating(&run)?;
     args.manner.apply(&mut request)?;
     let earlier = request.subjects[0].clone();
@@ -230,11 +231,11 @@ pub async fn resume(engine: &Engine, args: ResumeArgs, output: Output) -> Result
         .budget
         .map_or(NewBudget::Keep, |given| given.0.map_or(NewBudget::Remove, NewBudget::Dollars));
     for id in &args.runs {
-        engine.run(&RunId(id.clone())).await?;
+        engine.runs().get(&RunId(id.clone())).await?;
     }
     let mut drivers = Vec::new();
     for id in args.runs {
-        drivers.push(engine.resume(&RunId(id), budget).await?);
+        drivers.push(engine.runs().resume(&RunId(id), budget).await?);
     }
     follow(engine, drivers, output).await
 }
@@ -248,7 +249,7 @@ async fn launch(
     request.budget = args.budget.map_or(request.budget, |given| given.0);
     request.concurrency = args.concurrency.unwrap_or(request.concurrency);
     let is_paid = !request.models().all(|settings| is_local(&settings.endpoint));
-    let plan = engine.plan(request).await?;
+    let plan = engine.runs().plan(request).await?;
     if args.dry_run {
         output.either(&plan.forecast, || expectation(&plan.forecast))?;
         return Ok(ExitCode::SUCCESS);
@@ -259,10 +260,10 @@ async fn launch(
         let mut answer = String::new();
         stdin().read_line(&mut answer)?;
         if !matches!(&*answer.trim().to_lowercase(), "y" | "yes") {
-            return Err(turnproof_engine::Error::Conflict("nothing was started".into()).into());
+            return Err(turnproof_domain::Error::Conflict("nothing was started".into()).into());
         }
     }
-    follow(engine, engine.start(plan).await?, output).await
+    follow(engine, engine.runs().start(plan).await?, output).await
 }
 
 fn expectation(forecast: &Forecast) -> String {

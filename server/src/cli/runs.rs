@@ -8,7 +8,8 @@ use serde_json::json;
 use turnproof_app::format;
 use turnproof_app::headline::Wording;
 use turnproof_domain::{Extraction, Provenance, Run, RunFilter, RunId, RunState};
-use turnproof_engine::{Annotation, Engine, ExportFormat, RunTable, write_table};
+use turnproof_engine::{Annotation, Engine};
+use turnproof_formats::export::{ExportFormat, RunTable, write_table};
 
 use super::output::{Output, ProgressMeter, printable, table};
 use crate::listing::{RunBrief, RunList};
@@ -49,7 +50,7 @@ pub struct EditArgs {
 pub async fn list(engine: &Engine, args: ListArgs, output: Output) -> Result<ExitCode> {
     let ListArgs { search, state, provenance, archived } = args;
     let (filter, mut runs) =
-        (RunFilter { search, state, provenance, archived }, engine.runs().await?);
+        (RunFilter { search, state, provenance, archived }, engine.runs().list().await?);
     runs.retain(|run| filter.admits(run));
     show(engine, runs, Vec::new(), output).await
 }
@@ -60,21 +61,22 @@ pub async fn edit(engine: &Engine, args: EditArgs, output: Output) -> Result<Exi
         notes: args.notes,
         archived: (args.archive || args.restore).then_some(args.archive),
     };
-    show(engine, vec![engine.annotate(&RunId(args.run), change).await?], Vec::new(), output).await
+    show(engine, vec![engine.runs().annotate(&RunId(args.run), change).await?], Vec::new(), output)
+        .await
 }
 
 pub async fn delete(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCode> {
-    engine.delete(id).await?;
+    engine.runs().delete(id).await?;
     output.either(&json!({"deleted": id}), || format!("Run {id} is deleted."))?;
     Ok(ExitCode::SUCCESS)
 }
 
 pub async fn pause(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCode> {
-    show(engine, vec![engine.pause(id).await?], Vec::new(), output).await
+    show(engine, vec![engine.runs().pause(id).await?], Vec::new(), output).await
 }
 
 pub async fn cancel(engine: &Engine, id: &RunId, output: Output) -> Result<ExitCode> {
-    show(engine, vec![engine.cancel(id).await?], Vec::new(), output).await
+    show(engine, vec![engine.runs().cancel(id).await?], Vec::new(), output).await
 }
 
 pub async fn grade(
@@ -84,7 +86,7 @@ pub async fn grade(
     output: Output,
 ) -> Result<ExitCode> {
     let meter = ProgressMeter::new("conversations");
-    let run = engine.regrade(id, extraction, &|done, total| meter.show(done, total)).await?;
+    let run = engine.runs().regrade(id, extraction, &|done, total| meter.show(done, total)).await?;
     drop(meter);
     show(engine, vec![run], Vec::new(), output).await
 }
@@ -95,10 +97,10 @@ pub async fn export(
     format: ExportFormat,
     table: Option<RunTable>,
 ) -> Result<ExitCode> {
-    let (run, mut out) = (engine.run(id).await?, BufWriter::new(io::stdout()));
+    let (run, mut out) = (engine.runs().get(id).await?, BufWriter::new(io::stdout()));
     match table {
-        Some(table) => write_table(&mut out, format, &engine.table(&run, table).await?)?,
-        None => engine.export(&run, format, &mut out).await?,
+        Some(table) => write_table(&mut out, format, &engine.runs().table(&run, table).await?)?,
+        None => engine.runs().export(&run, format, &mut out).await?,
     }
     Ok(ExitCode::SUCCESS)
 }

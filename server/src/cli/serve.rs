@@ -7,7 +7,8 @@ use anyhow::{Result, anyhow};
 use axum::http::HeaderName;
 use tokio::net::TcpListener;
 use turnproof_assistants::EndpointSpec;
-use turnproof_engine::{Engine, Error};
+use turnproof_domain::Error;
+use turnproof_engine::Engine;
 use url::Url;
 
 use super::output::ProgressMeter;
@@ -77,7 +78,7 @@ pub async fn serve(engine: Engine, args: Args) -> Result<ExitCode> {
         trusted_proxies: args.trusted_proxy.iter().map(IpAddr::to_canonical).collect(),
         sign_in_header: args.sign_in_header,
     };
-    if policy.is_exposed() && !engine.store().has_users().await? {
+    if policy.is_exposed() && !engine.accounts().has_users().await? {
         return Err(Error::Input(
             "others could reach this server and spend your keys, so it needs an admin; add one \
              with `turnproof user add NAME`, or listen on a loopback address with no public URL"

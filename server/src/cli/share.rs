@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use serde_json::json;
 use turnproof_app::format::day;
-use turnproof_domain::{BoardChoice, RunId};
-use turnproof_engine::{BUNDLE, Engine, Error, NewShare, RECORD};
+use turnproof_domain::{BoardChoice, Error, RunId};
+use turnproof_engine::{BUNDLE, Engine, NewShare, RECORD};
 
 use super::output::{Output, table};
 use crate::records::{ShareBrief, ShareList, freeze};
@@ -86,17 +86,17 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
                     );
                 }
             };
-            let content = engine.store().share_file(&engine.find_share(&id).await?, name).await?;
+            let content = engine.shares().file(&engine.shares().get(&id).await?, name).await?;
             std::fs::write(&file, content.context("the record has lost that file")?)
                 .map_err(|source| Error::io(file.display().to_string(), source))?;
             output.either(&json!({"saved": file}), || format!("Saved {}.", file.display()))?;
         }
         Command::Revoke { id } => {
-            let revoked = ShareBrief::of(engine.revoke_share(&id).await?, &origin);
+            let revoked = ShareBrief::of(engine.shares().revoke(&id).await?, &origin);
             output.either(&revoked, || format!("The link to record {id} is closed."))?;
         }
         Command::Delete { id } => {
-            engine.delete_share(&id).await?;
+            engine.shares().delete(&id).await?;
             output.either(&json!({"deleted": id}), || format!("Record {id} is deleted."))?;
         }
     }

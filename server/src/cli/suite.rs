@@ -7,7 +7,10 @@ use anyhow::Result;
 use serde_json::json;
 use turnproof_app::format::counted;
 use turnproof_app::words;
-use turnproof_engine::{Derivation, Engine, Error, KnownSuite, Replacing, Upload};
+use turnproof_domain::Error;
+use turnproof_engine::{Engine, Replacing};
+use turnproof_formats::import::Upload;
+use turnproof_suites::{Derivation, KnownSuite, derive_turns};
 
 use super::models::ModelArgs;
 use super::output::{Output, ProgressMeter, table};
@@ -27,7 +30,7 @@ pub enum Command {
         /// What to call your own suite [default: the name in the file, or of the file]
         #[arg(long)]
         name: Option<String>,
-        /// For codeif-repo: only these projects
+        /// Only these projects, for a suite whose tasks are within real ones
         #[arg(long, value_delimiter = ',', value_name = "NAME")]
         projects: Vec<String>,
     },
@@ -77,20 +80,22 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
             let suite = if let Some(known) = KnownSuite::named(&source).filter(|_| more.is_empty())
             {
                 engine
-                    .add_known_suite(known, &projects, &|done, total| meter.show(done, total))
+                    .suites()
+                    .add_known(known, &projects, &|done, total| meter.show(done, total))
                     .await?
             } else if more.is_empty()
                 && !source.contains(['.', '/'])
                 && !Path::new(&source).exists()
             {
-                engine.suite(&source).await?
+                engine.suites().get(&source).await?
             } else {
                 let paths = [&source].into_iter().chain(&more);
                 let files = paths
                     .map(|path| Upload::of_file(path, path.as_ref()))
                     .collect::<Result<Vec<_>, _>>()?;
                 engine
-                    .add_own_suite(&files, name.as_deref(), Replacing::Warn, &|done, total| {
+                    .suites()
+                    .add_own(&files, name.as_deref(), Replacing::Warn, &|done, total| {
                         meter.show(done, total)
                     })
                     .await?
@@ -116,7 +121,7 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
             Ok(ExitCode::SUCCESS)
         }
         Command::Remove { name } => {
-            engine.remove_suite(&name).await?;
+            engine.suites().remove(&name).await?;
             output.either(&json!({"removed": name}), || format!("{name} is removed."))?;
             Ok(ExitCode::SUCCESS)
         }
@@ -128,14 +133,14 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
 async fn derive(engine: &Engine, args: DeriveArgs, output: Output) -> Result<ExitCode> {
     let models = args.models.subjects(&engine.config()?.endpoints(Vec::new())?, None)?;
     let [model] = models.try_into().map_err(|_| Error::Input("name one model".into()))?;
+    let suite = engine.suites().get(&args.suite).await?;
     let derivation = Derivation {
-        suite: args.suite,
         selection: super::run::selection(&args.tasks, args.limit),
         model,
         file: args.out.clone(),
     };
     let meter = ProgressMeter::new("tasks");
-    let derived = engine.derive(derivation, &|done, total| meter.show(done, total)).await?;
+    let derived = derive_turns(suite, derivation, &|done, total| meter.show(done, total)).await?;
     drop(meter);
     output.either(&derived, || {
         let rejected: String =
@@ -155,9 +160,9 @@ async fn derive(engine: &Engine, args: DeriveArgs, output: Output) -> Result<Exi
 }
 
 async fn check(engine: &Engine, name: &str, output: Output) -> Result<ExitCode> {
-    let suite = engine.suite(name).await?;
+    let suite = engine.suites().get(name).await?;
     let meter = ProgressMeter::new("tasks");
-    let results = engine.check_suite(&suite, &|done, total| meter.show(done, total)).await?;
+    let results = engine.suites().check(&suite, &|done, total| meter.show(done, total)).await?;
     drop(meter);
     let failed: Vec<_> =
         results.iter().filter_map(|one| Some((&one.task_id, one.problem.as_ref()?))).collect();

@@ -13,15 +13,19 @@ use super::sign_in::verified;
 use super::{App, Result};
 
 pub async fn own(app: App) -> Result<Html<String>> {
-    Ok(app.html(AccountPage { user: app.user()?.clone(), tokens: app.engine.tokens().await? }))
+    Ok(app.html(AccountPage {
+        user: app.user()?.clone(),
+        tokens: app.engine.accounts().tokens().await?,
+    }))
 }
 
 pub async fn change_password(app: App, Form(typed): Form<Parameters>) -> Result<Response> {
     let user = verified(&app, &app.user()?.name, typed.password("current")).await?;
     app.engine
+        .accounts()
         .change_user(&user.name, None, Some(typed.password("password").unwrap_or_default()))
         .await?;
-    let cookie = app.visitor.set_cookie(Some(app.engine.sign_in(&user).await?));
+    let cookie = app.visitor.set_cookie(Some(app.engine.accounts().sign_in(&user).await?));
     let tokens = after_new_password(&app, &user.name, false).await?;
     let done = AfterForm::done(format!("Your password is changed.{tokens}"));
     Ok((cookie, app.redirect("/account", done)).into_response())
@@ -29,10 +33,10 @@ pub async fn change_password(app: App, Form(typed): Form<Parameters>) -> Result<
 
 /// Says what has become of a user's API tokens, if they have any.
 async fn after_new_password(app: &App, name: &str, revokes: bool) -> Result<String> {
-    let mut tokens = app.engine.tokens().await?;
+    let mut tokens = app.engine.accounts().tokens().await?;
     tokens.retain(|token| token.user == name);
     for token in tokens.iter().filter(|_| revokes) {
-        app.engine.revoke_token(&token.id).await?;
+        app.engine.accounts().revoke_token(&token.id).await?;
     }
     Ok(match counted(tokens.len() as u32, "API token") {
         _ if tokens.is_empty() => String::new(),
@@ -44,28 +48,33 @@ async fn after_new_password(app: &App, name: &str, revokes: bool) -> Result<Stri
 pub async fn add_token(app: App, Form(typed): Form<Parameters>) -> Result<Redirect> {
     let (label, role, days) =
         (typed.text("label").unwrap_or_default(), typed.parsed("role")?, typed.parsed("days")?);
-    let (_, secret) = app.engine.add_token(&app.user()?.name, &label, role, days).await?;
+    let (_, secret) =
+        app.engine.accounts().add_token(&app.user()?.name, &label, role, days).await?;
     let secret = Some(("Your token. Copy it now: it is not shown again", secret));
     Ok(app.redirect("/account", AfterForm { secret, ..AfterForm::default() }))
 }
 
 pub async fn revoke_token(app: App, Path(id): Path<String>) -> Result<Redirect> {
-    app.engine.revoke_token(&id).await?;
+    app.engine.accounts().revoke_token(&id).await?;
     Ok(Redirect::to("/account"))
 }
 
 pub async fn people(app: App) -> Result<Html<String>> {
-    let with_tokens = app.engine.tokens().await?.into_iter().map(|token| token.user).collect();
-    Ok(app.html(PeoplePage { users: app.engine.store().users().await?, with_tokens }))
+    let with_tokens =
+        app.engine.accounts().tokens().await?.into_iter().map(|token| token.user).collect();
+    Ok(app.html(PeoplePage { users: app.engine.accounts().users().await?, with_tokens }))
 }
 
 pub async fn add_user(app: App, Form(typed): Form<Parameters>) -> Result<Response> {
     let name: String = typed.required("name")?;
-    let user =
-        app.engine.add_user(&name, typed.required("role")?, typed.password("password")).await?;
+    let user = app
+        .engine
+        .accounts()
+        .add_user(&name, typed.required("role")?, typed.password("password"))
+        .await?;
     // The first account closes the server, so whoever made it is signed in with it.
     if matches!(app.visitor.reader, Reader::Local) {
-        let cookie = app.visitor.set_cookie(Some(app.engine.sign_in(&user).await?));
+        let cookie = app.visitor.set_cookie(Some(app.engine.accounts().sign_in(&user).await?));
         return Ok((cookie, Redirect::to("/people")).into_response());
     }
     Ok(app.redirect("/people", AfterForm::done(format!("{} is added.", user.name))).into_response())
@@ -76,11 +85,12 @@ pub async fn change_user(
     Path(name): Path<String>,
     Form(typed): Form<Parameters>,
 ) -> Result<Redirect> {
-    if let Some((stored, _)) = app.engine.store().user(&name).await? {
+    if let Some(stored) = app.engine.accounts().find_user(&name).await? {
         typed.replacement("role", &stored.role.to_string())?;
     }
     let password = typed.password("password");
-    let user = app.engine.change_user(&name, typed.parsed("role")?, password.clone()).await?;
+    let user =
+        app.engine.accounts().change_user(&name, typed.parsed("role")?, password.clone()).await?;
     let tokens = match password {
         Some(_) => after_new_password(&app, &user.name, typed.flag("revoke_tokens")?).await?,
         None => String::new(),
@@ -89,12 +99,12 @@ pub async fn change_user(
 }
 
 pub async fn remove_user(app: App, Path(name): Path<String>) -> Result<Redirect> {
-    app.engine.remove_user(&name).await?;
+    app.engine.accounts().remove_user(&name).await?;
     Ok(app.redirect("/people", AfterForm::done(format!("{name} is removed."))))
 }
 
 pub async fn audit(app: App, Query(asked): Query<Parameters>) -> Result<Html<String>> {
     let offset = asked.parsed("offset")?.unwrap_or(0);
-    let (total, events) = app.engine.store().events(offset, AuditPage::SIZE).await?;
+    let (total, events) = app.engine.accounts().events(offset, AuditPage::SIZE).await?;
     Ok(app.html(AuditPage { events, offset, total }))
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
-use turnproof_domain::{Run, RunId};
-use turnproof_engine::{Actor, Engine, NewBudget, Result, RunDriver};
+use turnproof_domain::{Result, Run, RunId};
+use turnproof_engine::{Actor, Engine, NewBudget, RunDriver};
 
 type Driving = (RunId, JoinHandle<()>);
 
@@ -23,7 +23,7 @@ impl BackgroundRuns {
     /// Holds a run's conversations in the background.
     pub async fn drive(&self, driver: RunDriver) -> Result<Run> {
         let run = driver.run().clone();
-        self.engine.store().keep_going(&run.id).await?;
+        self.engine.runs().keep_going(&run.id).await?;
         let mut driving = self.driving.lock().await;
         driving.retain(|(_, task)| !task.is_finished());
         let id = run.id.clone();
@@ -39,8 +39,9 @@ impl BackgroundRuns {
     /// Goes on with the runs that a server was driving when it stopped. One that a user paused, or
     /// ran from a terminal, must never start spending again by itself.
     pub async fn resume_interrupted(&self) -> Result<()> {
-        for id in self.engine.store().runs_to_keep_going().await? {
-            match async { self.drive(self.engine.resume(&id, NewBudget::Keep).await?).await }.await
+        for id in self.engine.runs().to_keep_going().await? {
+            match async { self.drive(self.engine.runs().resume(&id, NewBudget::Keep).await?).await }
+                .await
             {
                 Ok(run) => tracing::info!("going on with run {id} of {}", run.model),
                 Err(error) => tracing::warn!("not going on with run {id}: {error}"),
@@ -55,7 +56,7 @@ impl BackgroundRuns {
         let driving: Vec<_> = driving.into_iter().filter(|(_, task)| !task.is_finished()).collect();
         for (id, _) in &driving {
             tracing::info!("waiting for the replies to run {id}; interrupt again to drop them");
-            if let Err(error) = self.engine.store().interrupt(id, "the server was stopped").await {
+            if let Err(error) = self.engine.runs().interrupt(id, "the server was stopped").await {
                 tracing::error!("run {id} could not be paused: {error}");
             }
         }

@@ -14,13 +14,13 @@ pub async fn show(app: App, Query(asked): Query<Parameters>) -> Result<Html<Stri
     let [a, b] = ["a", "b"].map(|side| asked.text(side).map(RunId));
     let mut compared = None;
     if let Some((a, b)) = a.as_ref().zip(b.as_ref()) {
-        let mut a = app.engine.run(a).await?;
-        let mut b = app.engine.run(b).await?;
+        let mut a = app.engine.runs().get(a).await?;
+        let mut b = app.engine.runs().get(b).await?;
         Run::tell_apart([&mut a, &mut b]);
-        let both = app.engine.compare(&a, &b).await?;
+        let both = app.engine.boards().compare(&a, &b).await?;
         compared = Some((a, b, both));
     }
-    let mut runs = app.engine.runs().await?;
+    let mut runs = app.engine.runs().list().await?;
     runs.retain(|run| !run.archived || [&a, &b].iter().any(|id| id.as_ref() == Some(&run.id)));
     Run::tell_apart(&mut runs);
     Ok(app.html(ComparePage { runs, a, b, compared }))

@@ -5,7 +5,8 @@ use axum::response::{Html, Redirect};
 use turnproof_app::after_form::AfterForm;
 use turnproof_app::format::counted;
 use turnproof_app::pages::{SuiteChoice, SuitePage, SuitesPage};
-use turnproof_engine::{KNOWN_SUITES, MAX_DEFINITION_BYTES, Replacing};
+use turnproof_engine::Replacing;
+use turnproof_suites::{KnownSuite, MAX_DEFINITION_BYTES};
 
 use super::spool::Spool;
 use super::{App, Result};
@@ -26,13 +27,13 @@ pub async fn suite_choices(app: &App) -> Result<Vec<SuiteChoice>> {
 pub async fn show(app: App) -> Result<Html<String>> {
     Ok(app.html(SuitesPage {
         suites: suite_choices(&app).await?,
-        instruction_sets: app.engine.store().instruction_sets().await?,
-        built_in: KNOWN_SUITES.iter().map(|known| known.name).collect(),
+        instruction_sets: app.engine.suites().instruction_sets().await?,
+        built_in: KnownSuite::all().map(|known| known.name).collect(),
     }))
 }
 
 pub async fn suite(app: App, Path(name): Path<String>) -> Result<Html<String>> {
-    Ok(app.html(SuitePage { suite: app.engine.ready_suite(&name).await? }))
+    Ok(app.html(SuitePage { suite: app.engine.suites().ready(&name).await? }))
 }
 
 pub async fn add(app: App, request: Request) -> Result<Redirect> {
@@ -42,22 +43,22 @@ pub async fn add(app: App, request: Request) -> Result<Redirect> {
     let replacing = if spool.fields.flag("replace")? { Replacing::Warn } else { Replacing::Refuse };
     let done = if spool.fields.text("kind").as_deref() == Some("instructions") {
         let (name, count) =
-            app.engine.add_own_instructions(&file, name.as_deref(), replacing).await?;
+            app.engine.suites().add_instructions(&file, name.as_deref(), replacing).await?;
         format!("{name} is ready, with {}.", counted(count as u32, "instruction"))
     } else {
         let suite =
-            app.engine.add_own_suite(&[file], name.as_deref(), replacing, &|_, _| ()).await?;
+            app.engine.suites().add_own(&[file], name.as_deref(), replacing, &|_, _| ()).await?;
         format!("{} is ready: {} checked.", suite.name, counted(suite.tasks.len() as u32, "task"))
     };
     Ok(app.redirect("/suites", AfterForm::done(done)))
 }
 
 pub async fn remove_suite(app: App, Path(name): Path<String>) -> Result<Redirect> {
-    app.engine.remove_suite(&name).await?;
+    app.engine.suites().remove(&name).await?;
     Ok(app.redirect("/suites", AfterForm::done(format!("{name} is removed."))))
 }
 
 pub async fn remove_instructions(app: App, Path(name): Path<String>) -> Result<Redirect> {
-    app.engine.remove_instructions(&name).await?;
+    app.engine.suites().remove_instructions(&name).await?;
     Ok(app.redirect("/suites", AfterForm::done(format!("{name} is removed."))))
 }

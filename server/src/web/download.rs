@@ -4,7 +4,7 @@ use axum::body::Body;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
-use turnproof_engine::{ExportFormat, TableRow, write_table};
+use turnproof_formats::export::{ExportFormat, TableRow, write_table};
 use utoipa::IntoParams;
 
 #[derive(Deserialize, IntoParams)]

@@ -12,7 +12,7 @@ const MAX_RUNS_PER_TASK: usize = 200;
 
 /// Newest first.
 pub async fn runs(engine: &Engine, filter: &RunFilter) -> Result<Vec<Run>> {
-    Ok(engine.runs().await?.into_iter().filter(|run| filter.admits(run)).collect())
+    Ok(engine.runs().list().await?.into_iter().filter(|run| filter.admits(run)).collect())
 }
 
 /// Tells a conversation from others about the same task. What is left out takes the first.
@@ -48,10 +48,10 @@ pub async fn conversation(
 ) -> Result<(Run, Trace, Conversation)> {
     let missing =
         || Problem::not_found(format!("run {id} has no such conversation about {task_id:?}"));
-    let run = engine.run(id).await?;
-    let traces = engine.store().task_traces(&run, task_id).await?;
+    let run = engine.runs().get(id).await?;
+    let traces = engine.runs().task_traces(&run, task_id).await?;
     let trace = traces.into_iter().find(|trace| which.admits(&trace.key)).ok_or_else(missing)?;
-    let conversation = engine.store().conversation(&run, &trace.key).await?.ok_or_else(missing)?;
+    let conversation = engine.runs().conversation(&run, &trace.key).await?.ok_or_else(missing)?;
     Ok((run, trace, conversation))
 }
 
@@ -76,7 +76,7 @@ pub async fn task(
             break;
         }
         let before = found.len();
-        for trace in engine.store().task_traces(&run, task_id).await? {
+        for trace in engine.runs().task_traces(&run, task_id).await? {
             if which.admits(&trace.key) {
                 which.suite.get_or_insert_with(|| trace.key.suite.clone());
                 found.push((run.clone(), trace));

@@ -139,12 +139,12 @@ impl App {
         Ok(self
             .server
             .background_runs
-            .drive(self.engine.resume(id, asked.new_budget()?).await?)
+            .drive(self.engine.runs().resume(id, asked.new_budget()?).await?)
             .await?)
     }
 
     async fn regrade(&self, id: RunId, extraction: Option<Extraction>) -> Result<Run> {
-        Ok(self.engine.regrade(&id, extraction, &|_, _| ()).await?)
+        Ok(self.engine.runs().regrade(&id, extraction, &|_, _| ()).await?)
     }
 }
 
@@ -155,7 +155,7 @@ pub fn router(
     policy: Policy,
 ) -> Router {
     let server = Server {
-        engine,
+        engine: engine.acting_as(Actor::Server),
         endpoints: endpoints.into(),
         background_runs,
         imports: Default::default(),

@@ -55,7 +55,7 @@ pub async fn observe(State(requests): State<Requests>, request: Request, next: N
 /// A server whose disk is full can still be read, so it must not be taken out of service.
 pub async fn health(app: App) -> Result<&'static str> {
     let unreadable = |error| Problem::new(StatusCode::SERVICE_UNAVAILABLE, format!("{error}"));
-    app.engine.store().has_users().await.map_err(unreadable)?;
+    app.engine.accounts().has_users().await.map_err(unreadable)?;
     Ok(if app.engine.is_disk_full() {
         "degraded: the disk is full, so nothing can be stored"
     } else {
@@ -79,7 +79,7 @@ pub async fn metrics(app: App) -> Result<Response> {
     );
     registry.register("sandbox_faults", "Those that the sandbox failed", ConstCounter::new(faults));
 
-    let (all, runs) = (app.engine.runs().await?, Family::<Labels, Gauge>::default());
+    let (all, runs) = (app.engine.runs().list().await?, Family::<Labels, Gauge>::default());
     for state in [RunState::Running, RunState::Paused, RunState::Complete, RunState::Cancelled] {
         runs.get_or_create(&vec![("state", state.to_string())])
             .set(all.iter().filter(|run| run.state == state).count() as i64);

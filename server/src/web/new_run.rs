@@ -3,11 +3,12 @@
 use serde::{Deserialize, Deserializer};
 use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
-    Extraction, GateTests, History, JudgeScope, JudgeSettings, ModelSettings, ProtocolId,
-    ReplyMode, Run, RunId,
+    Error, Extraction, GateTests, History, JudgeScope, JudgeSettings, ModelSettings, ProtocolId,
+    ReplyMode, Result, Run, RunId,
 };
-use turnproof_engine::{Design, Error, NewDesign, Plan, Result, RunRequest, Selection};
+use turnproof_engine::{Design, NewDesign, Plan, RunRequest};
 use turnproof_protocols::Options;
+use turnproof_suites::Selection;
 use utoipa::ToSchema;
 
 use super::App;
@@ -132,7 +133,7 @@ impl NewRun {
                         .into(),
                     ));
                 }
-                let mut request = RunRequest::repeating(&app.engine.run(id).await?)?;
+                let mut request = RunRequest::repeating(&app.engine.runs().get(id).await?)?;
                 if !subjects.is_empty() {
                     let earlier = request.subjects.remove(0);
                     subjects.iter_mut().for_each(|subject| subject.follow(&earlier));
@@ -192,7 +193,7 @@ impl NewRun {
 
 pub async fn start(app: &App, plan: Plan) -> Result<Vec<Run>> {
     let mut runs = Vec::new();
-    for driver in app.engine.start(plan).await? {
+    for driver in app.engine.runs().start(plan).await? {
         runs.push(app.server.background_runs.drive(driver).await?);
     }
     Ok(runs)

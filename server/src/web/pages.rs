@@ -21,7 +21,7 @@ pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Ht
     // An empty list shows no curve, and an absent one the first few.
     let show = asked.0.iter().find(|(name, _)| name == "show").map(|(_, ids)| ids.clone());
     Ok(app.html(LeaderboardPage {
-        board: app.engine.leaderboard(&choice).await?,
+        board: app.engine.boards().leaderboard(&choice).await?,
         choice,
         show,
         sort: asked.text("sort"),
@@ -30,15 +30,15 @@ pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Ht
 }
 
 pub async fn runs(app: App, Query(asked): Query<Parameters>) -> Result<Html<String>> {
-    let (filter, store) = (asked.run_filter()?, app.engine.store());
+    let filter = asked.run_filter()?;
     let found = lookup::runs(&app.engine, &filter).await?;
     let (total, offset) = (found.len(), asked.parsed("offset")?.unwrap_or(0));
     let mut runs = Vec::new();
     for run in found.into_iter().skip(offset).take(RunsPage::SIZE) {
-        let metrics = store.summary(&run).await?.metrics;
+        let metrics = app.engine.runs().metrics(&run).await?;
         runs.push((run, metrics));
     }
-    let archived = store.runs().await?.iter().filter(|run| run.archived).count();
+    let archived = app.engine.runs().list().await?.iter().filter(|run| run.archived).count();
     Ok(app.html(RunsPage { filter, runs, offset, total, archived }))
 }
 
@@ -47,17 +47,17 @@ pub async fn edit(
     Path(id): Path<RunId>,
     Form(typed): Form<Parameters>,
 ) -> Result<Redirect> {
-    let run = app.engine.run(&id).await?;
+    let run = app.engine.runs().get(&id).await?;
     let change = Annotation {
         label: typed.replacement("label", run.label.as_deref().unwrap_or_default())?,
         notes: typed.replacement("notes", run.notes.as_deref().unwrap_or_default())?,
         archived: typed.parsed("archived")?,
     };
-    Ok(Redirect::to(&links::run(&app.engine.annotate(&id, change).await?.id)))
+    Ok(Redirect::to(&links::run(&app.engine.runs().annotate(&id, change).await?.id)))
 }
 
 pub async fn delete(app: App, Path(id): Path<RunId>) -> Result<Redirect> {
-    app.engine.delete(&id).await?;
+    app.engine.runs().delete(&id).await?;
     Ok(Redirect::to("/runs"))
 }
 
@@ -66,22 +66,23 @@ pub async fn run(
     Path(id): Path<RunId>,
     Query(query): Query<RunQuery>,
 ) -> Result<Html<String>> {
-    let (store, run) = (app.engine.store(), app.engine.run(&id).await?);
-    let traces = store.traces(&run).await?;
+    let runs = app.engine.runs();
+    let run = runs.get(&id).await?;
+    let traces = runs.traces(&run).await?;
     // From the very rows in the grid, so that the two agree while a run is under way.
-    let Summary { metrics, .. } = match run.state {
+    let metrics = match run.state {
         RunState::Running => {
-            Summary::of(&traces, run.manifest.protocol, run.manifest.turns).for_run(&run)
+            Summary::of(&traces, run.manifest.protocol, run.manifest.turns).for_run(&run).metrics
         }
-        _ => store.summary(&run).await?,
+        _ => runs.metrics(&run).await?,
     };
-    let (judge_usage, regrading) =
-        (store.judge_usage(&run).await?, super::regrading::of(&app, &run).await?);
+    let judge_usage = runs.judge_usage(&run).await?;
+    let regrading = super::regrading::of(&app, &run).await?;
     app.large_html(RunPage { run, metrics, traces, judge_usage, regrading, query }).await
 }
 
 pub async fn pause(app: App, Path(id): Path<RunId>) -> Result<Redirect> {
-    Ok(Redirect::to(&links::run(&app.engine.pause(&id).await?.id)))
+    Ok(Redirect::to(&links::run(&app.engine.runs().pause(&id).await?.id)))
 }
 
 pub async fn resume(
@@ -93,7 +94,7 @@ pub async fn resume(
 }
 
 pub async fn cancel(app: App, Path(id): Path<RunId>) -> Result<Redirect> {
-    Ok(Redirect::to(&links::run(&app.engine.cancel(&id).await?.id)))
+    Ok(Redirect::to(&links::run(&app.engine.runs().cancel(&id).await?.id)))
 }
 
 #[derive(Deserialize)]
@@ -118,7 +119,7 @@ pub async fn every_case(
     Query(which): Query<Which>,
 ) -> Result<Redirect> {
     let (_, trace, _) = lookup::conversation(&app.engine, &id, &task_id, &which).await?;
-    app.engine.run_every_case(&id, &trace.key).await?;
+    app.engine.runs().run_every_case(&id, &trace.key).await?;
     Ok(Redirect::to(&links::conversation(&id, &trace.key)))
 }
 
@@ -145,7 +146,7 @@ pub async fn task(
     Query(which): Query<Which>,
 ) -> Result<Html<String>> {
     let (suite, conversations) = lookup::task(&app.engine, &task_id, which).await?;
-    let prompt = app.engine.store().prompt(&suite, &task_id).await?;
+    let prompt = app.engine.suites().prompt(&suite, &task_id).await?;
     Ok(app.html(TaskPage { suite, task_id, prompt, conversations }))
 }
 

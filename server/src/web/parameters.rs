@@ -9,7 +9,8 @@ use turnproof_app::after_form::WAS;
 use turnproof_domain::metrics::RankBy;
 use turnproof_domain::text::clipped;
 use turnproof_domain::{BoardChoice, RunFilter};
-use turnproof_engine::{ImportOptions, NewBudget, TableChoices};
+use turnproof_engine::NewBudget;
+use turnproof_formats::import::{ImportOptions, TableChoices};
 use utoipa::IntoParams;
 
 use super::{Problem, Result};
@@ -154,7 +155,7 @@ impl Parameters {
             pass_reward: self.parsed("pass_reward")?,
             regrade: self.flag("regrade")?,
             extraction: self.parsed("extraction")?,
-            example: false,
+            ..ImportOptions::default()
         })
     }
 }

@@ -26,7 +26,7 @@ pub struct WhichPrice {
 
 impl WhichPrice {
     pub async fn remove(&self, app: &App) -> Result<()> {
-        Ok(app.engine.remove_price(&self.model, self.host.as_deref(), self.date).await?)
+        Ok(app.engine.prices().remove(&self.model, self.host.as_deref(), self.date).await?)
     }
 }
 
@@ -47,7 +47,7 @@ pub async fn set(app: App, Form(typed): Form<Parameters>) -> Result<Redirect> {
         cache_write: typed.parsed("cache_write")?,
         output: typed.required("output")?,
     };
-    app.engine.set_price(&price).await?;
+    app.engine.prices().set(&price).await?;
     Ok(Redirect::to("/prices"))
 }
 

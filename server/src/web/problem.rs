@@ -10,7 +10,7 @@ use axum::response::{Html, IntoResponse, Response};
 use serde::Serialize;
 use turnproof_app::pages::{ProblemPage, render};
 use turnproof_app::reader::Reader;
-use turnproof_engine::Error;
+use turnproof_domain::Error;
 use utoipa::ToSchema;
 
 use super::access::Visitor;
@@ -63,12 +63,6 @@ impl From<Error> for Problem {
             }
         };
         Self::new(status, error.to_string())
-    }
-}
-
-impl From<turnproof_store::Error> for Problem {
-    fn from(error: turnproof_store::Error) -> Self {
-        Error::from(error).into()
     }
 }
 

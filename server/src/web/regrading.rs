@@ -8,7 +8,7 @@ use axum::response::Redirect;
 use turnproof_app::links;
 use turnproof_app::pages::Regrading;
 use turnproof_domain::{Provenance, Run, RunId};
-use turnproof_engine::KnownSuite;
+use turnproof_suites::KnownSuite;
 
 use super::{App, BRIEF, Result};
 
@@ -26,11 +26,10 @@ pub async fn of(app: &App, run: &Run) -> Result<Regrading> {
     if let Some(known) = app.server.regradings.all().get(&run.id.0) {
         return Ok(known.clone());
     }
-    let store = app.engine.store();
-    if !store.has_replies(run).await? {
+    if !app.engine.runs().has_replies(run).await? {
         return Ok(Regrading::Impossible);
     }
-    let added = store.suites().await?;
+    let added = app.engine.suites().list().await?;
     // What has been graded here has its suite here, even if that has been removed from the list.
     let lacking = run.manifest.suites.iter().find(|used| {
         run.provenance == Provenance::SelfReported
@@ -41,7 +40,7 @@ pub async fn of(app: &App, run: &Run) -> Result<Regrading> {
 }
 
 pub async fn begin(app: App, Path(id): Path<RunId>) -> Result<Redirect> {
-    let back = Redirect::to(&links::run(&app.engine.run(&id).await?.id));
+    let back = Redirect::to(&links::run(&app.engine.runs().get(&id).await?.id));
     {
         let mut all = app.server.regradings.all();
         if matches!(all.get(&id.0), Some(Regrading::UnderWay { .. })) {
@@ -52,7 +51,7 @@ pub async fn begin(app: App, Path(id): Path<RunId>) -> Result<Redirect> {
     let work = tokio::spawn(async move {
         let reach = |stage| drop(app.server.regradings.all().insert(id.0.clone(), stage));
         let on_progress = |done, total| reach(Regrading::UnderWay { done, total });
-        match app.engine.regrade(&id, None, &on_progress).await {
+        match app.engine.runs().regrade(&id, None, &on_progress).await {
             Ok(_) => drop(app.server.regradings.all().remove(&id.0)),
             Err(error) => reach(Regrading::Failed(error.to_string())),
         }

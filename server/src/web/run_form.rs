@@ -10,8 +10,9 @@ use turnproof_app::links;
 use turnproof_app::pages::{FormState, NewRunPage, Typed};
 use turnproof_assistants::is_local;
 use turnproof_domain::protocols::Variant;
-use turnproof_domain::{JudgeScope, Run, RunId};
-use turnproof_engine::{Error, KNOWN_SUITES, RunRequest};
+use turnproof_domain::{Error, JudgeScope, Run, RunId};
+use turnproof_engine::RunRequest;
+use turnproof_suites::KnownSuite;
 
 use super::new_run::{self, NewJudge, NewModel, NewRun};
 use super::{App, Problem, Result};
@@ -50,7 +51,7 @@ pub async fn show(app: App, Query(chosen): Query<Vec<(String, String)>>) -> Resu
             state = FormState::Refused(error.to_string());
         }
     } else if form.get("suite").is_none() {
-        form.0.push(("suite".into(), KNOWN_SUITES[0].name.into()));
+        form.0.extend(KnownSuite::all().take(1).map(|known| ("suite".into(), known.name.into())));
     }
     page(&app, form, state).await
 }
@@ -77,21 +78,22 @@ enum Acted {
     Stayed(FormState),
 }
 
-async fn act(app: &App, form: &Typed) -> turnproof_engine::Result<Acted> {
+async fn act(app: &App, form: &Typed) -> turnproof_domain::Result<Acted> {
     if form.get("action") == Some("add") {
         return Ok(Acted::Stayed(FormState::Unchecked));
     }
     let mut asked = read(form)?;
     if let Some(id) = &asked.repeat {
         // The field cannot hold line breaks, and losing them would change the cohort.
-        let shown = app.engine.run(id).await?.manifest.system_prompt.map(|text| on_one_line(&text));
+        let shown =
+            app.engine.runs().get(id).await?.manifest.system_prompt.map(|text| on_one_line(&text));
         asked.system_prompt.take_if(|typed| Some(&*typed) == shown.as_ref());
     }
     let request = asked.request(app).await?;
     // Money is spent only on a form whose estimate has been shown.
     let may_start = request.models().all(|settings| is_local(&settings.endpoint))
         || form.get("checked") == Some(&NewRunPage::fingerprint(form));
-    let plan = app.engine.plan(request).await?;
+    let plan = app.engine.runs().plan(request).await?;
     Ok(match form.get("action") {
         Some("start") if may_start => Acted::Started(new_run::start(app, plan).await?),
         _ => Acted::Stayed(FormState::Checked(plan.forecast.into())),
@@ -106,12 +108,12 @@ fn parsed<T: FromStr>(
     form: &Typed,
     name: &str,
     wanted: &str,
-) -> turnproof_engine::Result<Option<T>> {
+) -> turnproof_domain::Result<Option<T>> {
     let wrong = |_| Error::Input(format!("the {} must be {wanted}", name.replace('_', " ")));
     form.get(name).map(|text| text.parse().map_err(wrong)).transpose()
 }
 
-fn read(form: &Typed) -> turnproof_engine::Result<NewRun> {
+fn read(form: &Typed) -> turnproof_domain::Result<NewRun> {
     let text = |name: &str| form.get(name).unwrap_or_default().to_owned();
     let number = |name| parsed(form, name, "a whole number");
     let model = |(endpoint, model): (String, String)| {
@@ -157,13 +159,13 @@ fn read(form: &Typed) -> turnproof_engine::Result<NewRun> {
 
 async fn repeated(app: &App, form: &Typed) -> Result<Option<Run>> {
     match form.get("repeat") {
-        Some(id) => Ok(Some(app.engine.run(&RunId(id.into())).await?)),
+        Some(id) => Ok(Some(app.engine.runs().get(&RunId(id.into())).await?)),
         None => Ok(None),
     }
 }
 
 async fn page(app: &App, form: Typed, state: FormState) -> Result<Html<String>> {
-    let sets = app.engine.store().instruction_sets().await?;
+    let sets = app.engine.suites().instruction_sets().await?;
     Ok(app.html(NewRunPage {
         endpoints: app
             .server

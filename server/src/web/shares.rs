@@ -20,7 +20,7 @@ use super::{App, Problem, Result, STYLE};
 use crate::records::{ShareBrief, freeze};
 
 pub async fn list(app: App, Query(asked): Query<Parameters>) -> Result<Html<String>> {
-    let shares = app.engine.store().shares().await?;
+    let shares = app.engine.shares().list().await?;
     let made = shares.iter().find(|share| asked.text("made").as_ref() == Some(&share.id));
     Ok(app.html(SharesPage {
         made: made.map(|share| ShareBrief::of(share.clone(), &app.visitor.origin).url),
@@ -33,7 +33,7 @@ pub async fn list(app: App, Query(asked): Query<Parameters>) -> Result<Html<Stri
 async fn subject(app: &App, asked: &Parameters) -> Result<(NewShare, String)> {
     let Some(ids) = asked.text("runs") else {
         let choice = asked.board_choice()?;
-        let board = app.engine.leaderboard(&choice).await?;
+        let board = app.engine.boards().leaderboard(&choice).await?;
         let cohort = board.cohort.as_ref().ok_or_else(|| {
             Problem::not_found("no run is ranked, so there is nothing to share; unfinished and archived runs are not")
         })?;
@@ -47,7 +47,7 @@ async fn subject(app: &App, asked: &Parameters) -> Result<(NewShare, String)> {
     let (runs, mut names): (Vec<_>, _) =
         (ids.split(',').take(3).map(|id| RunId(id.into())).collect(), Vec::new());
     for id in &runs {
-        names.push(app.engine.run(id).await?.name());
+        names.push(app.engine.runs().get(id).await?.name());
     }
     let (title, kind) =
         (names.join(" against "), if runs.len() == 1 { "run" } else { "comparison" });
@@ -90,12 +90,12 @@ pub async fn create(
 }
 
 pub async fn revoke(app: App, Path(id): Path<String>) -> Result<Redirect> {
-    app.engine.revoke_share(&id).await?;
+    app.engine.shares().revoke(&id).await?;
     Ok(Redirect::to("/shares"))
 }
 
 pub async fn delete(app: App, Path(id): Path<String>) -> Result<Redirect> {
-    app.engine.delete_share(&id).await?;
+    app.engine.shares().delete(&id).await?;
     Ok(Redirect::to("/shares"))
 }
 
@@ -107,7 +107,7 @@ fn gone() -> Problem {
 }
 
 async fn opened(app: &App, token: &str) -> Result<Share> {
-    app.engine.store().open_share(token).await?.ok_or_else(gone)
+    app.engine.shares().open(token).await?.ok_or_else(gone)
 }
 
 /// A record's one stylesheet is within it, and is allowed by its digest.
@@ -125,12 +125,8 @@ fn sealed(document: String) -> Response {
 }
 
 pub async fn record(app: App, Path(token): Path<String>) -> Result<Response> {
-    let page = app
-        .engine
-        .store()
-        .share_file(&opened(&app, &token).await?, PAGE)
-        .await?
-        .ok_or_else(gone)?;
+    let page =
+        app.engine.shares().file(&opened(&app, &token).await?, PAGE).await?.ok_or_else(gone)?;
     Ok(sealed(String::from_utf8_lossy(&page).into_owned()))
 }
 
@@ -148,7 +144,7 @@ pub async fn download(app: &App, share: &Share, name: &str) -> Result<Response> 
             )));
         }
     };
-    let content = app.engine.store().share_file(share, name).await?.ok_or_else(gone)?;
+    let content = app.engine.shares().file(share, name).await?.ok_or_else(gone)?;
     let disposition = format!("attachment; filename=\"turnproof-{}-{name}\"", share.id);
     Ok(([(CONTENT_TYPE, kind), (CONTENT_DISPOSITION, &disposition)], content).into_response())
 }
@@ -160,7 +156,7 @@ pub async fn transcript(
     Query(asked): Query<Parameters>,
 ) -> Result<Response> {
     let share = opened(&app, &token).await?;
-    let mut sides = app.engine.store().transcripts(&share, &task_id).await?;
+    let mut sides = app.engine.shares().transcripts(&share, &task_id).await?;
     let key =
         sides.iter().map(|side| &side.conversation.key).find(|key| which.admits(key)).cloned();
     let key = key.ok_or_else(|| Problem::not_found("this record has no such transcript"))?;

@@ -20,10 +20,11 @@ pub async fn show(app: App, Query(asked): Query<Parameters>) -> Response {
 pub async fn submit(app: App, Form(typed): Form<Parameters>) -> Result<Response> {
     let name = typed.text("name").unwrap_or_default();
     Ok(match verified(&app, &name, typed.password("password")).await {
-        Ok(user) => {
-            (app.visitor.set_cookie(Some(app.engine.sign_in(&user).await?)), onward(&typed))
-                .into_response()
-        }
+        Ok(user) => (
+            app.visitor.set_cookie(Some(app.engine.accounts().sign_in(&user).await?)),
+            onward(&typed),
+        )
+            .into_response(),
         Err(Problem { status, message }) => {
             (status, app.html(SignInPage { form: Typed(typed.0), refusal: Some(message) }))
                 .into_response()
@@ -33,14 +34,14 @@ pub async fn submit(app: App, Form(typed): Form<Parameters>) -> Result<Response>
 
 pub async fn leave(app: App) -> Result<Response> {
     if let Some(secret) = &app.visitor.cookie {
-        app.engine.sign_out(secret).await?;
+        app.engine.accounts().sign_out(secret).await?;
     }
     Ok((app.visitor.set_cookie(None), Redirect::to("/login")).into_response())
 }
 
 pub async fn verified(app: &App, name: &str, password: Option<String>) -> Result<User> {
     app.server.limits.admit_password(app.visitor.address, name)?;
-    let user = app.engine.check_password(name, password.unwrap_or_default()).await?;
+    let user = app.engine.accounts().check_password(name, password.unwrap_or_default()).await?;
     user.ok_or_else(|| Problem::new(StatusCode::BAD_REQUEST, "the name or the password is wrong"))
 }
 

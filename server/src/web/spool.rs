@@ -11,7 +11,8 @@ use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use futures_util::{Stream, StreamExt};
 use tempfile::TempDir;
 use tokio::io::AsyncWriteExt;
-use turnproof_engine::{Error, Upload};
+use turnproof_domain::Error;
+use turnproof_formats::import::Upload;
 
 use super::parameters::Parameters;
 use super::{Problem, Result};

@@ -9,7 +9,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use turnproof_app::after_form::AfterForm;
 use turnproof_app::links;
 use turnproof_app::pages::{ImportingPage, PreviewPage, Typed, UploadPage};
-use turnproof_engine::MAX_FILE_BYTES;
+use turnproof_formats::import::{MAX_FILE_BYTES, Upload};
 
 use super::parameters::Parameters;
 use super::spool::{self, Spool};
@@ -47,7 +47,7 @@ pub async fn receive(app: App, request: Request) -> Result<Redirect> {
 }
 
 /// A browser sends files in no set order, and for some formats the order is that of the turns.
-fn files_by_name(app: &App, token: &str) -> Result<Vec<turnproof_engine::Upload>> {
+fn files_by_name(app: &App, token: &str) -> Result<Vec<Upload>> {
     let mut files = spool::kept_files(app.engine.data_dir(), token)?;
     files.sort_by(|a, b| turnproof_domain::natural_order(&a.name, &b.name));
     Ok(files)
@@ -70,7 +70,7 @@ pub async fn show(
         Some(Stage::Failed(..)) | None => (asked, None),
     };
     let options = asked.import_options()?;
-    let preview = app.engine.preview(&files_by_name(&app, &token)?, &options).await?;
+    let preview = app.engine.imports().preview(&files_by_name(&app, &token)?, &options).await?;
     let suites = super::definitions::suite_choices(&app)
         .await?
         .into_iter()
@@ -99,6 +99,7 @@ pub async fn import(
         let reach = |stage| drop(app.server.imports.stages().insert(token.clone(), stage));
         let imported = app
             .engine
+            .imports()
             .import(&files, &options, &|done, total| reach(Stage::Working { done, total }))
             .await;
         reach(match imported {

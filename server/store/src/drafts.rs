@@ -5,9 +5,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use sqlx::types::Json;
-use turnproof_domain::{
-    ConversationKey, Digest, GradedTurn, GraderInfo, Manifest, Provenance, RunId, RunState,
-};
+use turnproof_domain::{ConversationKey, Digest, GradedTurn, NewRun, RunId};
 
 use crate::{GradingId, Result, Store, gradings, turns};
 
@@ -16,19 +14,6 @@ pub fn new_run_id() -> RunId {
     // The digits before a UUID's version are all random.
     id.truncate(12);
     RunId(id)
-}
-
-#[derive(Clone, Debug)]
-pub struct NewRun {
-    pub id: RunId,
-    pub model: String,
-    pub state: RunState,
-    pub state_reason: Option<String>,
-    pub example: bool,
-    pub manifest: Manifest,
-    pub provenance: Provenance,
-    pub grader: Option<GraderInfo>,
-    pub conversations: Vec<ConversationKey>,
 }
 
 pub struct Draft {

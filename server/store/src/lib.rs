@@ -7,6 +7,7 @@ mod drafts;
 mod events;
 mod gradings;
 mod judge_calls;
+mod locks;
 mod prices;
 
 mod runs;
@@ -19,7 +20,7 @@ mod turn_rows;
 mod turns;
 mod workspaces;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use std::time::Duration;
 
@@ -29,12 +30,14 @@ use sqlx::{Sqlite, SqlitePool, Transaction};
 
 pub use accounts::CredentialKind;
 pub use backups::{BACKUPS, dated_backup};
-pub use drafts::{Draft, NewRun, new_run_id};
+pub use drafts::{Draft, new_run_id};
 pub use gradings::GradingId;
 pub use suites::StoredSuite;
 
 /// How long a write waits for another process's to end.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
+/// The name of the folder of lock files, beside the database.
+pub const LOCKS: &str = "locks";
 const READERS: u32 = 4;
 static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 
@@ -82,6 +85,8 @@ pub struct Store {
     reader: SqlitePool,
     writer: SqlitePool,
     recent_traces: traces::TraceCache,
+    /// The folder of lock files, which whoever opens the store has made.
+    locks: PathBuf,
 }
 
 impl Store {
@@ -108,7 +113,12 @@ impl Store {
             .connect_with(options.clone())
             .await?;
         let reader = pool(READERS).connect_lazy_with(options.pragma("query_only", "ON"));
-        let store = Self { reader, writer, recent_traces: traces::cache() };
+        let store = Self {
+            reader,
+            writer,
+            recent_traces: traces::cache(),
+            locks: path.with_file_name(LOCKS),
+        };
         store.migrate(path, migrations).await?;
         Ok(store)
     }

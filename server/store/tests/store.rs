@@ -3,7 +3,7 @@
 use sqlx::{Connection, SqliteConnection};
 use tempfile::TempDir;
 use turnproof_domain::*;
-use turnproof_store::{NewRun, Store, new_run_id};
+use turnproof_store::{Store, new_run_id};
 
 const WRONG: Outcome = Outcome::Fail(Failure::WrongAnswer);
 
@@ -50,7 +50,7 @@ async fn stored(store: &Store, conversations: Vec<Conversation>) -> Run {
 async fn a_conversation_of_every_shape_comes_back_as_it_went_in() {
     use TurnKind::*;
     let pass = Some(Outcome::Pass);
-    let mut secured = turn(2, Instruction, Some("@@ -1 +1 @@\n-a\n+b\0"), Some(WRONG));
+    let mut secured = turn(2, Instruction, Some(" -1 +1 \n-a\n+b\0"), Some(WRONG));
     let failure =
         CaseFailure { index: 1, input: "f(1)".into(), expected: "2".into(), actual: "3".into() };
     secured.grade.as_mut().unwrap().checks = vec![

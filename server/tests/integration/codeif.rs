@@ -1,6 +1,7 @@
 //! CodeIF-Bench's conversations, on `CodeIF-Starter/1`.
 
 use serde_json::{Value, json};
+use turnproof_engine::Actor;
 
 use crate::support::*;
 
@@ -9,7 +10,7 @@ const KINDS: [&str; 3] = ["Edge Case Handling", "Exception Handling", "Annotatio
 /// The task's reference, which meets every instruction, with some of that undone: `b` for the base
 /// task, and `0` or `1` for the first two instructions.
 fn breaking(broken: &str) -> String {
-    let suite = include_str!("../../engine/suites/codeif-starter.toml");
+    let suite = include_str!("../../suites/data/codeif/starter.toml");
     let mut code =
         suite.split("reference = '''").nth(1).unwrap().split("'''").next().unwrap().to_owned();
     for (mark, right, wrong) in [
@@ -138,10 +139,11 @@ async fn feedback_quotes_the_requirement_the_failing_test_and_its_output() {
 #[tokio::test]
 async fn the_starter_references_meet_every_instruction_and_an_empty_function_does_not() {
     let app = Turnproof::new();
-    let suite = turnproof_engine::Engine::open(&app.folder.path().join("data"))
+    let suite = turnproof_engine::Engine::open(&app.folder.path().join("data"), Actor::CommandLine)
         .await
         .unwrap()
-        .suite("codeif-starter")
+        .suites()
+        .get("codeif-starter")
         .await
         .unwrap();
     let mut rows = Vec::new();

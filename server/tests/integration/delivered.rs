@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use turnproof_domain::Task;
-use turnproof_engine::Engine;
+use turnproof_engine::{Actor, Engine};
 
 use crate::support::*;
 
@@ -81,8 +81,8 @@ fn script(tasks: Vec<Task>) -> impl Fn(&Call) -> axum::response::Response {
 #[tokio::test]
 async fn a_model_that_does_nothing_is_never_called_better_than_one_that_works() {
     let app = Turnproof::new();
-    let engine = Engine::open(&app.folder.path().join("data")).await.unwrap();
-    let mock = Mock::start(script(engine.suite("starter").await.unwrap().tasks)).await;
+    let engine = Engine::open(&app.folder.path().join("data"), Actor::CommandLine).await.unwrap();
+    let mock = Mock::start(script(engine.suites().get("starter").await.unwrap().tasks)).await;
     app.call("price set careless --input 1000 --output 0").await;
     let models = [IDLERS, WORKERS].concat().join(",");
     let ran = app

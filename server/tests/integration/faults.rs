@@ -7,6 +7,7 @@ use std::time::Duration;
 use axum::response::{IntoResponse, Response};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
+use turnproof_engine::Actor;
 
 use crate::support::*;
 
@@ -265,12 +266,14 @@ async fn a_grader_that_fails_the_references_stops_the_run_before_it_spends() {
     app.runs().await;
     let store =
         turnproof_store::Store::open(&app.folder.path().join("data/turnproof.db")).await.unwrap();
-    let starter = turnproof_engine::Engine::open(&app.folder.path().join("other"))
-        .await
-        .unwrap()
-        .suite("starter")
-        .await
-        .unwrap();
+    let starter =
+        turnproof_engine::Engine::open(&app.folder.path().join("other"), Actor::CommandLine)
+            .await
+            .unwrap()
+            .suites()
+            .get("starter")
+            .await
+            .unwrap();
     for (name, broken, tests) in [("early", 0, 0), ("late", 5, 1)] {
         let mut tasks = starter.tasks[..6].to_vec();
         tasks[broken].reference.insert_str(0, "import absent_module\n");

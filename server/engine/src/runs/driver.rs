@@ -10,6 +10,7 @@ use turnproof_protocols::Protocol;
 use turnproof_runtimes::RuntimeSet;
 use turnproof_store::Store;
 
+use super::Runs;
 use super::plan::no_price;
 use crate::grading::Judge;
 use crate::{Engine, Error, Result};
@@ -29,9 +30,9 @@ pub struct RunDriver {
     pub(super) _lock: File,
 }
 
-impl Engine {
+impl Runs<'_> {
     /// Sets up a model, or the named agent on it.
-    pub(crate) async fn connect(
+    pub(super) async fn connect(
         &self,
         run: &RunId,
         agent: Option<&str>,
@@ -40,8 +41,8 @@ impl Engine {
     ) -> Result<Box<dyn Assistant>> {
         let kind = match agent {
             Some(name) => AssistantKind::Agent {
-                spec: self.config()?.agent(name)?.into(),
-                data_dir: &self.data_dir,
+                spec: self.engine.config()?.agent(name)?.into(),
+                data_dir: &self.engine.data_dir,
                 run,
             },
             None => AssistantKind::Chat,
@@ -66,7 +67,7 @@ impl RunDriver {
             .ok_or_else(|| Error::Conflict("the run names no model".into()))?;
         let meter = |budget| Meter { control: control.clone(), budget };
         let agent = manifest.agent.as_ref().map(|used| &*used.name);
-        let assistant = engine.connect(&run.id, agent, subject, meter(share)).await?;
+        let assistant = engine.runs().connect(&run.id, agent, subject, meter(share)).await?;
         if let Some(used) = &manifest.agent
             && assistant.identity().agent_digest.as_ref() != Some(&used.digest)
         {
@@ -77,7 +78,8 @@ impl RunDriver {
         }
         let mut judge = None;
         if let Some(settings) = manifest.judge.clone() {
-            let model = engine.connect(&run.id, None, settings.model, meter(judge_budget)).await?;
+            let model =
+                engine.runs().connect(&run.id, None, settings.model, meter(judge_budget)).await?;
             judge = Some(Judge {
                 model,
                 scope: settings.scope,

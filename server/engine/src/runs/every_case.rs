@@ -1,23 +1,31 @@
 //! Running the cases that a large check left out, for a reader who asks.
 
-use turnproof_domain::{CheckResult, ConversationKey, GradedTurn, RunId, Suite};
+use turnproof_domain::{CheckResult, ConversationKey, GradedTurn, Role, RunId, Suite};
 use turnproof_runtimes::CheckOptions;
 
-use crate::{Engine, Result};
+use super::Runs;
+use crate::Result;
 
-impl Engine {
+impl Runs<'_> {
     /// No verdict changes: a result that now differs, as a slow program's may, is not stored.
     pub async fn run_every_case(&self, id: &RunId, key: &ConversationKey) -> Result<()> {
-        let _lock = self.lock(id).await?;
-        let run = self.store.existing_run(id).await?;
-        let stored =
-            self.store.conversation(&run, key).await?.map(|one| one.turns).unwrap_or_default();
-        let suites = self.suites_for(&run.manifest.suites).await?;
+        self.engine.require(Role::Member)?;
+
+        let _lock = self.engine.store.lock(id).await?;
+        let run = self.engine.store.existing_run(id).await?;
+        let stored = self
+            .engine
+            .store
+            .conversation(&run, key)
+            .await?
+            .map(|one| one.turns)
+            .unwrap_or_default();
+        let suites = self.engine.suites().used_by(&run.manifest.suites).await?;
         let task = Suite::task_of(&suites, key)?;
-        let runtime = self.runtimes.get(task.kind).await?;
+        let runtime = self.engine.runtimes.get(task.kind).await?;
         let prepared = runtime.prepare(task).await?;
         let options = CheckOptions { every_case: true, ..CheckOptions::default() };
-        let grading = self.store.current_grading(&run).await?;
+        let grading = self.engine.store.current_grading(&run).await?;
         for GradedTurn { turn, grade, .. } in stored {
             let Some(mut grade) =
                 grade.filter(|grade| grade.checks.iter().any(CheckResult::was_cut_short))
@@ -33,7 +41,7 @@ impl Engine {
                     *check = whole;
                 }
             }
-            self.store.save_grade(&run, grading, key, &turn, &grade).await?;
+            self.engine.store.save_grade(&run, grading, key, &turn, &grade).await?;
         }
         Ok(())
     }

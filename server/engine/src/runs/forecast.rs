@@ -7,11 +7,11 @@ use turnproof_domain::{
 };
 use turnproof_protocols::Dialogue;
 
-use super::RunRequest;
 use super::plan::Layout;
-use crate::{Engine, Result};
+use super::{RunRequest, Runs};
+use crate::Result;
 
-impl Engine {
+impl Runs<'_> {
     /// `tests` has what each model's test call used.
     pub(super) async fn forecast(
         &self,
@@ -32,7 +32,7 @@ impl Engine {
             assumed =
                 [assumed, Forecast::assumed(prompt, turns, request.history)].into_iter().sum();
         }
-        let runs = self.store.runs().await?;
+        let runs = self.engine.store.runs().await?;
         let mut models = Vec::new();
         for (settings, test) in request.subjects.iter().zip(tests) {
             let alike = |earlier: &ModelSettings| {
@@ -50,7 +50,7 @@ impl Engine {
             let earlier = usable.min_by_key(|run| Reverse(likeness(&run.manifest, now)));
             let mut measured = None;
             if let Some(run) = earlier {
-                let spend = self.store.summary(run).await?.metrics.spending.usage;
+                let spend = self.engine.store.summary(run).await?.metrics.spending.usage;
                 measured = (spend.calls > 0 && spend.uncounted == 0)
                     .then(|| (run.id.clone(), Forecast::scaled(&spend, calls)));
             }
@@ -82,7 +82,7 @@ impl Engine {
         tokens: Usage,
         test: &Usage,
     ) -> Result<Estimate> {
-        let price = self.price_today(settings).await?;
+        let price = self.engine.prices().today(settings).await?;
         Ok(Estimate {
             settings: settings.clone(),
             calls,

@@ -5,8 +5,9 @@ mod drive;
 mod driver;
 mod every_case;
 mod forecast;
-mod lock;
+mod housekeeping;
 mod plan;
+mod reading;
 mod regrade;
 mod repeat;
 mod request;
@@ -16,15 +17,16 @@ mod tests;
 
 use std::sync::Arc;
 
-use turnproof_domain::{Manifest, Provenance, Run, RunId, RunState};
-
-use turnproof_store::{NewRun, new_run_id};
+use turnproof_domain::{Manifest, NewRun, Provenance, Role, Run, RunId, RunState};
+use turnproof_store::new_run_id;
 
 use crate::prices::{listed, today};
 use crate::{Engine, Error, Result};
+
 pub use driver::RunDriver;
+pub use housekeeping::Annotation;
 pub use plan::Plan;
-pub use request::{Design, NewDesign, RunRequest, Selection};
+pub use request::{Design, NewDesign, RunRequest};
 
 /// What resuming does to a run's budget.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,10 +36,19 @@ pub enum NewBudget {
     Dollars(f64),
 }
 
-impl Engine {
+/// Starts, reads, regrades and deletes runs.
+#[derive(Clone, Copy)]
+pub struct Runs<'a> {
+    pub(crate) engine: &'a Engine,
+}
+
+impl Runs<'_> {
     /// Stores a plan's runs, all or none. Nothing more is sent until they are driven.
     pub async fn start(&self, Plan { layout, request, tests, .. }: Plan) -> Result<Vec<RunDriver>> {
-        let grader = self.runtimes.start_for(&layout.suites).await?.grader_info(request.extraction);
+        self.engine.require(Role::Member)?;
+
+        let grader =
+            self.engine.runtimes.start_for(&layout.suites).await?.grader_info(request.extraction);
         let suites: Arc<[_]> = layout.suites.into();
         let (mut drafts, mut drivers) = (Vec::new(), Vec::new());
         let judge_test = tests.last().filter(|_| request.judge.is_some());
@@ -64,17 +75,27 @@ impl Engine {
                 grader: Some(grader.clone()),
                 conversations: layout.keys.clone(),
             };
-            let lock = self.lock(&new.id).await?;
-            drafts.push(self.store.draft_run(&new, self.owner()).await?);
-            self.store.set_budget(&new.id, request.budget).await?;
+            let lock = self.engine.store.lock(&new.id).await?;
+            drafts.push(self.engine.store.draft_run(&new, self.engine.owner()).await?);
+            self.engine.store.set_budget(&new.id, request.budget).await?;
             drivers.push(
-                RunDriver::new(self, self.store.existing_run(&new.id).await?, suites.clone(), lock)
-                    .await?,
+                RunDriver::new(
+                    self.engine,
+                    self.engine.store.existing_run(&new.id).await?,
+                    suites.clone(),
+                    lock,
+                )
+                .await?,
             );
         }
-        self.store.publish(&drafts.iter().map(|draft| (draft, None)).collect::<Vec<_>>()).await?;
+        self.engine
+            .store
+            .publish(&drafts.iter().map(|draft| (draft, None)).collect::<Vec<_>>())
+            .await?;
         for driver in &drivers {
-            self.record_run("started", &driver.run, &budget_in_words(request.budget)).await?;
+            self.engine
+                .record_run("started", &driver.run, &budget_in_words(request.budget))
+                .await?;
         }
         Ok(drivers)
     }
@@ -82,12 +103,14 @@ impl Engine {
     /// Takes up a run where it stopped. A complete one asks again where the provider had failed. One
     /// that another grader began is regraded first, so that all its turns are judged alike.
     pub async fn resume(&self, id: &RunId, budget: NewBudget) -> Result<RunDriver> {
+        self.engine.require(Role::Member)?;
+
         let refuse = |why: &str| Err(Error::Conflict(format!("run {id} {why}")));
-        if self.store.existing_run(id).await?.provenance != Provenance::Executed {
+        if self.engine.store.existing_run(id).await?.provenance != Provenance::Executed {
             return refuse("was imported, so it cannot be resumed here");
         }
-        let lock = self.lock(id).await?;
-        let mut run = self.store.existing_run(id).await?;
+        let lock = self.engine.store.lock(id).await?;
+        let mut run = self.engine.store.existing_run(id).await?;
         if run.state == RunState::Cancelled {
             return refuse("was cancelled; repeat it to start afresh");
         }
@@ -99,13 +122,14 @@ impl Engine {
                  that started it, or start a new run",
             );
         }
-        let suites = self.suites_for(&run.manifest.suites).await?;
-        if run.grader != Some(self.runtimes.start_for(&suites).await?.grader_info(run.extraction()))
+        let suites = self.engine.suites().used_by(&run.manifest.suites).await?;
+        if run.grader
+            != Some(self.engine.runtimes.start_for(&suites).await?.grader_info(run.extraction()))
         {
             tracing::info!("run {id} began with another grader, so its replies are graded again");
             self.grade_stored(run, None, &|_, _| ()).await?;
-            run = self.store.existing_run(id).await?;
-            self.record_run("regraded", &run, ", to resume it").await?;
+            run = self.engine.store.existing_run(id).await?;
+            self.engine.record_run("regraded", &run, ", to resume it").await?;
         }
         let budget = match budget {
             NewBudget::Keep => run.budget,
@@ -115,43 +139,69 @@ impl Engine {
         request::check_budget(budget)?;
         let was = run.state;
         let resumed = Run { budget, state: RunState::Running, state_reason: None, ..run };
-        let driver = RunDriver::new(self, resumed, suites.into(), lock).await?;
+        let driver = RunDriver::new(self.engine, resumed, suites.into(), lock).await?;
 
-        self.store.set_budget(id, budget).await?;
-        if !self.store.change_state(id, was, RunState::Running, None).await? {
+        self.engine.store.set_budget(id, budget).await?;
+        if !self.engine.store.change_state(id, was, RunState::Running, None).await? {
             return refuse("was changed by someone else just now");
         }
-        self.record_run("resumed", &driver.run, &budget_in_words(budget)).await?;
+        self.engine.record_run("resumed", &driver.run, &budget_in_words(budget)).await?;
         Ok(driver)
     }
 
     /// Whichever process drives the run sends nothing more, and stores the replies on their way.
     pub async fn pause(&self, id: &RunId) -> Result<Run> {
-        let run = self.store.existing_run(id).await?;
+        self.engine.require(Role::Member)?;
+
+        let run = self.engine.store.existing_run(id).await?;
         // One that a server's end has paused would otherwise go on when that server starts.
-        let is_waiting =
-            self.store.runs_to_keep_going().await?.contains(id) && run.state == RunState::Paused;
+        let is_waiting = self.engine.store.runs_to_keep_going().await?.contains(id)
+            && run.state == RunState::Paused;
         let from = if is_waiting { RunState::Paused } else { RunState::Running };
-        if self.store.change_state(id, from, RunState::Paused, Some("a user asked for it")).await? {
-            self.record_run("paused", &run, "").await?;
+        if self
+            .engine
+            .store
+            .change_state(id, from, RunState::Paused, Some("a user asked for it"))
+            .await?
+        {
+            self.engine.record_run("paused", &run, "").await?;
         }
-        self.store.existing_run(id).await
+        self.engine.store.existing_run(id).await
+    }
+
+    /// Pauses a run whose process is about to end. One that a server drove stays marked to keep going.
+    pub async fn interrupt(&self, id: &RunId, reason: &str) -> Result<()> {
+        self.engine.require(Role::Member)?;
+        Ok(self.engine.store.interrupt(id, reason).await?)
+    }
+
+    /// Marks a running run as one that a server resumes when it starts.
+    pub async fn keep_going(&self, id: &RunId) -> Result<()> {
+        self.engine.require(Role::Member)?;
+        Ok(self.engine.store.keep_going(id).await?)
+    }
+
+    pub async fn to_keep_going(&self) -> Result<Vec<RunId>> {
+        self.engine.require(Role::Member)?;
+        Ok(self.engine.store.runs_to_keep_going().await?)
     }
 
     /// Like pausing, for good. What has been stored is kept.
     pub async fn cancel(&self, id: &RunId) -> Result<Run> {
-        let run = self.store.existing_run(id).await?;
+        self.engine.require(Role::Member)?;
+
+        let run = self.engine.store.existing_run(id).await?;
         if run.state == RunState::Complete {
             return Err(Error::Conflict(format!(
                 "run {id} is complete, so there is nothing to cancel"
             )));
         }
         for from in [RunState::Running, RunState::Paused] {
-            if self.store.change_state(id, from, RunState::Cancelled, None).await? {
-                self.record_run("cancelled", &run, "").await?;
+            if self.engine.store.change_state(id, from, RunState::Cancelled, None).await? {
+                self.engine.record_run("cancelled", &run, "").await?;
             }
         }
-        self.store.existing_run(id).await
+        self.engine.store.existing_run(id).await
     }
 }
 

@@ -4,13 +4,15 @@ use futures_util::future::try_join_all;
 use turnproof_assistants::{AssistantKind, Meter, connect};
 use turnproof_domain::protocols::SecurityHints;
 use turnproof_domain::{
-    ConversationKey, Forecast, History, Manifest, ModelSettings, ProtocolId, Suite, SuiteRef, Usage,
+    ConversationKey, Forecast, History, Manifest, ModelSettings, ProtocolId, Role, Suite, SuiteRef,
+    Usage,
 };
 use turnproof_protocols::{Dialogue, for_run};
 use turnproof_store::new_run_id;
 
-use super::{Design, NewDesign, RunRequest};
-use crate::{Engine, Error, Result};
+use super::request::conversation_keys;
+use super::{Design, NewDesign, RunRequest, Runs};
+use crate::{Error, Result};
 
 /// Enough of each suite to show a broken grader at once. The run checks the rest before its first call.
 const REFERENCES_AT_ONCE: usize = 3;
@@ -32,13 +34,17 @@ pub(super) struct Layout {
     pub manifest: Manifest,
 }
 
-impl Engine {
+impl Runs<'_> {
     /// Checks the request, the keys, the sandbox and some references, and only then makes one short
     /// call to each model. No run is stored.
     pub async fn plan(&self, mut request: RunRequest) -> Result<Plan> {
+        self.engine.require(Role::Member)?;
+
         request.validate()?;
         let mut layout = match &request.design {
-            Design::SameAs(id) => self.layout_of(&self.store.existing_run(id).await?).await?,
+            Design::SameAs(id) => {
+                self.layout_of(&self.engine.store.existing_run(id).await?).await?
+            }
             Design::New(design) => self.layout(design, request.judge.is_some()).await?,
         };
         layout.manifest.history = request.history;
@@ -54,13 +60,13 @@ impl Engine {
             .for_each(|subject| subject.asks_for_caching &= request.history == History::Full);
         let mut models = Vec::new();
         for settings in request.models() {
-            if request.budget.is_some() && self.price_today(settings).await?.is_none() {
+            if request.budget.is_some() && self.engine.prices().today(settings).await?.is_none() {
                 return Err(no_price(&settings.model));
             }
             let untested = ModelSettings { served: Vec::new(), ..settings.clone() };
             models.push(connect(AssistantKind::Chat, untested, Meter::unlimited(1)).await?);
         }
-        let runtimes = self.runtimes.start_for(&layout.suites).await?;
+        let runtimes = self.engine.runtimes.start_for(&layout.suites).await?;
         runtimes.check_references(&layout.suites, &layout.keys, REFERENCES_AT_ONCE).await?;
         if let Some(name) = &request.agent {
             for subject in &request.subjects {
@@ -98,7 +104,7 @@ impl Engine {
         let mut suites: Vec<Suite> = Vec::new();
         for name in &design.suites {
             if suites.iter().all(|suite| suite.name != *name) {
-                suites.push(self.suite(name).await?);
+                suites.push(self.engine.suites().get(name).await?);
             }
         }
         if let Some(other) = suites.iter().find(|suite| suite.protocol() != suites[0].protocol()) {
@@ -125,7 +131,7 @@ impl Engine {
                 ProtocolId::FOR_SECURITY.scoring().benchmark()
             )));
         }
-        let keys = selection.keys(&suites, &*protocol, options, design.samples)?;
+        let keys = conversation_keys(selection, &suites, &*protocol, options, design.samples)?;
         suites.retain(|suite| keys.iter().any(|key| key.suite == suite.name));
         let used = |suite: &Suite| SuiteRef {
             digest: Some(suite.digest.clone()),
@@ -133,7 +139,8 @@ impl Engine {
             ..SuiteRef::covering(&suite.name, &keys)
         };
         manifest.suites = suites.iter().map(used).collect();
-        manifest.instructions = self.own_instructions(instructions.as_deref(), has_judge).await?;
+        manifest.instructions =
+            self.engine.suites().instructions_for_run(instructions.as_deref(), has_judge).await?;
         manifest.catalogue = Some(for_run(&manifest).prompt_digest());
         let tasks =
             keys.iter().map(|key| Suite::task_of(&suites, key)).collect::<Result<Vec<_>>>()?;

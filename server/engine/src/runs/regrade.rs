@@ -2,17 +2,18 @@
 
 use turnproof_domain::{
     Adherence, ConversationKey, Decider, Extraction, GateMove, GradedTurn, OnProgress, Provenance,
-    Run, RunId, Suite, TurnGrade, TurnKind,
+    Role, Run, RunId, Suite, TurnGrade, TurnKind,
 };
 use turnproof_protocols::{AdherenceRule, Dialogue, Protocol};
 use turnproof_runtimes::{RuntimeSet, run_all};
 use turnproof_store::{GradingId, Store};
 
+use super::Runs;
 use super::shown::shown_programs;
 use crate::grading::{TurnGrader, Ungradable};
-use crate::{Engine, Error, Result};
+use crate::{Error, Result};
 
-impl Engine {
+impl Runs<'_> {
     /// Makes a new grading. The old one stands until the new one is whole. The run keeps its way of
     /// extraction unless another is given.
     pub async fn regrade(
@@ -21,17 +22,20 @@ impl Engine {
         extraction: Option<Extraction>,
         on_progress: OnProgress<'_>,
     ) -> Result<Run> {
-        let before = self.run(id).await?;
-        let _lock = self.lock(id).await?;
-        if !self.store.has_replies(&before).await? {
+        self.engine.require(Role::Member)?;
+
+        let before = self.get(id).await?;
+        let _lock = self.engine.store.lock(id).await?;
+        if !self.engine.store.has_replies(&before).await? {
             return Err(Error::Conflict(format!("run {id} holds no reply or code to grade")));
         }
         // Clear the cached results, so that regrading runs the tests again.
-        let suites = self.suites_for(&before.manifest.suites).await?;
-        self.runtimes.start_for(&suites).await?.forget_results();
-        self.grade_stored(self.store.existing_run(id).await?, extraction, on_progress).await?;
-        self.record_run("regraded", &before, "").await?;
-        self.store.existing_run(id).await
+        let suites = self.engine.suites().used_by(&before.manifest.suites).await?;
+        self.engine.runtimes.start_for(&suites).await?.forget_results();
+        self.grade_stored(self.engine.store.existing_run(id).await?, extraction, on_progress)
+            .await?;
+        self.engine.record_run("regraded", &before, "").await?;
+        self.engine.store.existing_run(id).await
     }
 
     /// The caller holds the run's lock.
@@ -42,7 +46,7 @@ impl Engine {
         on_progress: OnProgress<'_>,
     ) -> Result<()> {
         let mut manifest = run.manifest.clone();
-        let suites = self.suites_for(&manifest.suites).await?;
+        let suites = self.engine.suites().used_by(&manifest.suites).await?;
         for (used, suite) in manifest.suites.iter_mut().zip(&suites) {
             used.digest = Some(suite.digest.clone());
             used.of = Some(suite.tasks.len() as u32);
@@ -56,7 +60,7 @@ impl Engine {
         }
         // A task that its suite lacks is left without verdicts, unless that holds for all of them.
         let (keys, unknown): (Vec<_>, Vec<_>) =
-            (self.store.conversation_keys(&run).await?.into_iter())
+            (self.engine.store.conversation_keys(&run).await?.into_iter())
                 .partition(|key| Suite::task_of(&suites, key).is_ok());
         match unknown.first() {
             Some(key) if keys.is_empty() => drop(Suite::task_of(&suites, key)?),
@@ -76,13 +80,13 @@ impl Engine {
             Provenance::Executed => Provenance::Executed,
             Provenance::Regraded | Provenance::SelfReported => Provenance::Regraded,
         };
-        let runtimes = self.runtimes.start_for(&suites).await?;
+        let runtimes = self.engine.runtimes.start_for(&suites).await?;
         let grader = runtimes.grader_info(extraction.unwrap_or(run.extraction()));
-        let grading = self.store.draft_grading(&run, provenance, &grader).await?;
+        let grading = self.engine.store.draft_grading(&run, provenance, &grader).await?;
 
         let run = Run { manifest, grader: Some(grader), ..run };
         let regrading = Regrading {
-            store: &self.store,
+            store: &self.engine.store,
             run: &run,
             grading,
             protocol: &*protocol,
@@ -102,7 +106,7 @@ impl Engine {
             .await
             .into_iter()
             .collect::<Result<()>>()?;
-        Ok(self.store.adopt_grading(&run, grading, &run.manifest).await?)
+        Ok(self.engine.store.adopt_grading(&run, grading, &run.manifest).await?)
     }
 }
 

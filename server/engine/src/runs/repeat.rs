@@ -4,8 +4,8 @@ use turnproof_assistants::Endpoints;
 use turnproof_domain::{JudgeSettings, Manifest, ModelSettings, Run};
 
 use super::plan::Layout;
-use super::{Design, RunRequest};
-use crate::{Engine, Error, Result};
+use super::{Design, RunRequest, Runs};
+use crate::{Error, Result};
 
 impl RunRequest {
     /// The request that repeats a run. It still names the manifest's endpoints, and an upload's
@@ -48,7 +48,7 @@ impl RunRequest {
     }
 }
 
-impl Engine {
+impl Runs<'_> {
     pub(super) async fn layout_of(&self, run: &Run) -> Result<Layout> {
         let earlier = run.manifest.clone();
 
@@ -56,7 +56,7 @@ impl Engine {
             return Err(unrepeatable(run, "it did not use this Turnproof's instructions"));
         }
         let used = earlier.suites;
-        let suites = self.suites_for(&used).await?;
+        let suites = self.engine.suites().used_by(&used).await?;
         if let Some((_, suite)) = used
             .iter()
             .zip(&suites)
@@ -78,7 +78,7 @@ impl Engine {
             hints: earlier.hints,
             ..Manifest::uploaded(earlier.protocol, earlier.turns)
         };
-        Ok(Layout { suites, keys: self.store.conversation_keys(run).await?, manifest })
+        Ok(Layout { suites, keys: self.engine.store.conversation_keys(run).await?, manifest })
     }
 }
 

@@ -5,6 +5,7 @@ use turnproof_domain::{
     ProtocolId, ReplyMode, RunId, Suite, Task,
 };
 use turnproof_protocols::{Options, Protocol};
+use turnproof_suites::Selection;
 
 use crate::{Error, Result};
 
@@ -45,14 +46,6 @@ pub struct NewDesign {
     /// The suites' own protocol is used if this is absent.
     pub protocol: Option<ProtocolId>,
     pub options: Options,
-}
-
-#[derive(Clone, Debug)]
-pub enum Selection {
-    All,
-    /// The first tasks of each suite.
-    First(u32),
-    Tasks(Vec<String>),
 }
 
 impl RunRequest {
@@ -177,60 +170,48 @@ pub(super) fn check_budget(budget: Option<f64>) -> Result<()> {
     }
 }
 
-impl Selection {
-    /// Fails if it names a task that none of the suites has.
-    pub(crate) fn check(&self, suites: &[Suite]) -> Result<()> {
-        let Self::Tasks(ids) = self else { return Ok(()) };
-        let Some(id) = ids.iter().find(|id| suites.iter().all(|suite| suite.task(id).is_none()))
-        else {
-            return Ok(());
-        };
-        let example =
-            suites.iter().flat_map(|suite| &suite.tasks).next().map_or("", |task| &task.id);
-        Err(Error::Input(format!("the chosen suites have no task {id:?}; ids look like {example}")))
-    }
+/// Lists the conversations that a run holds.
 
-    pub(super) fn keys(
-        &self,
-        suites: &[Suite],
-        protocol: &dyn Protocol,
-        options: &Options,
-        samples: u32,
-    ) -> Result<Vec<ConversationKey>> {
-        self.check(suites)?;
-        let chosen = |(position, task): &(usize, &Task)| match self {
-            Self::All => true,
-            Self::First(count) => *position < *count as usize,
-            Self::Tasks(ids) => ids.contains(&task.id),
-        };
-        let variants_of = |task: &Task| protocol.variants(task, options);
-        let mut keys = Vec::new();
-        for suite in suites {
-            let tasks = suite.tasks.iter().filter(|task| !variants_of(task).is_empty());
-            for (_, task) in tasks.enumerate().filter(chosen) {
-                for variant in variants_of(task) {
-                    keys.extend((0..samples).map(|sample| ConversationKey {
-                        suite: suite.name.clone(),
-                        task_id: task.id.clone(),
-                        variant: variant.clone(),
-                        sample,
-                    }));
-                }
+pub(super) fn conversation_keys(
+    selection: &Selection,
+    suites: &[Suite],
+    protocol: &dyn Protocol,
+    options: &Options,
+    samples: u32,
+) -> Result<Vec<ConversationKey>> {
+    selection.check(suites)?;
+    let chosen = |(position, task): &(usize, &Task)| match selection {
+        Selection::All => true,
+        Selection::First(count) => *position < *count as usize,
+        Selection::Tasks(ids) => ids.contains(&task.id),
+    };
+    let variants_of = |task: &Task| protocol.variants(task, options);
+    let mut keys = Vec::new();
+    for suite in suites {
+        let tasks = suite.tasks.iter().filter(|task| !variants_of(task).is_empty());
+        for (_, task) in tasks.enumerate().filter(chosen) {
+            for variant in variants_of(task) {
+                keys.extend((0..samples).map(|sample| ConversationKey {
+                    suite: suite.name.clone(),
+                    task_id: task.id.clone(),
+                    variant: variant.clone(),
+                    sample,
+                }));
             }
         }
-        if let Some(lacking) = options
-            .variants
-            .iter()
-            .find(|variant| keys.iter().all(|key| key.variant != variant.to_string()))
-        {
-            return Err(Error::Input(format!(
-                "none of the chosen tasks has the variant {lacking}; a suite's page says which \
-                 do, and `turnproof suite derive` writes more turns"
-            )));
-        }
-        if keys.is_empty() {
-            return Err(Error::Input("no task was chosen".into()));
-        }
-        Ok(keys)
     }
+    if let Some(lacking) = options
+        .variants
+        .iter()
+        .find(|variant| keys.iter().all(|key| key.variant != variant.to_string()))
+    {
+        return Err(Error::Input(format!(
+            "none of the chosen tasks has the variant {lacking}; a suite's page says which \
+                 do, and `turnproof suite derive` writes more turns"
+        )));
+    }
+    if keys.is_empty() {
+        return Err(Error::Input("no task was chosen".into()));
+    }
+    Ok(keys)
 }

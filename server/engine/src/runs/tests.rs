@@ -14,7 +14,7 @@ use turnproof_protocols::{Dialogue, Next, Protocol};
 use turnproof_runtimes::{
     CheckOptions, PreparedTask, Runtime, RuntimeFault, RuntimeIdentity, RuntimeSet,
 };
-use turnproof_store::{NewRun, Store, new_run_id};
+use turnproof_store::{Store, new_run_id};
 
 use super::RunDriver;
 

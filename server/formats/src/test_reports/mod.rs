@@ -171,21 +171,8 @@ fn other_text_format(text: &str) -> &'static str {
     }
 }
 
+/// Removes a terminal's escape sequences and control characters, but for tabs and line breaks.
 pub fn without_colours(text: &str) -> String {
-    let mut pieces = text.split('\u{1b}');
-    let first = pieces.next();
-    let rest = pieces.map(|piece| {
-        piece
-            .strip_prefix('[')
-            .and_then(|code| {
-                code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m')
-            })
-            .unwrap_or(piece)
-    });
-    first
-        .into_iter()
-        .chain(rest)
-        .flat_map(str::chars)
-        .filter(|c| !c.is_control() || matches!(c, '\n' | '\t'))
-        .collect()
+    // The library keeps line breaks and drops tabs, so the text is split at those.
+    text.split('\t').map(strip_ansi_escapes::strip_str).collect::<Vec<_>>().join("\t")
 }

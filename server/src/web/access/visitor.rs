@@ -9,8 +9,8 @@ use axum::middleware::Next;
 use axum::response::Response;
 use cookie::{Cookie, SameSite};
 use turnproof_app::reader::Reader;
+use turnproof_engine::CredentialKind;
 use turnproof_engine::SIGN_IN_DAYS;
-use turnproof_store::CredentialKind;
 
 use super::browser::{objection, objection_without_accounts, text};
 use crate::web::{Problem, Result, Server};
@@ -85,7 +85,7 @@ async fn recognise(
 ) -> Result<Visitor> {
     let (policy, engine) = (&server.policy, &server.engine);
     // Asked each time, so that adding the first user closes a running server at once.
-    let is_open = !policy.is_exposed() && !engine.store().has_users().await?;
+    let is_open = !policy.is_exposed() && !engine.accounts().has_users().await?;
     let local_objection = || objection_without_accounts(headers).filter(|_| is_open);
     if let Some(why) =
         local_objection().or_else(|| objection(headers, only_reads, policy.public_url.as_ref()))
@@ -144,9 +144,9 @@ async fn recognise(
         });
     visitor.uses_token = token.is_some();
     let user = match (token, vouched, &visitor.cookie) {
-        (Some(token), ..) => engine.holder_of(CredentialKind::Token, token).await?,
-        (_, Some(name), _) => engine.store().user(name).await?.map(|(user, _)| user),
-        (.., Some(secret)) => engine.holder_of(CredentialKind::Cookie, secret).await?,
+        (Some(token), ..) => engine.accounts().holder_of(CredentialKind::Token, token).await?,
+        (_, Some(name), _) => engine.accounts().find_user(name).await?,
+        (.., Some(secret)) => engine.accounts().holder_of(CredentialKind::Cookie, secret).await?,
         _ => None,
     };
     visitor.reader = user.map_or(Reader::Stranger, Reader::SignedIn);

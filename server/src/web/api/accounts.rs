@@ -31,13 +31,16 @@ pub struct UserChange {
 /// Everyone who has an account.
 #[utoipa::path(get, path = "/users", responses((status = OK, body = UserList)))]
 pub async fn users(app: App) -> Result<Json<UserList>> {
-    Ok(Json(UserList { users: app.engine.store().users().await? }))
+    Ok(Json(UserList { users: app.engine.accounts().users().await? }))
 }
 
 /// Adds an account. The first must be an admin's, and from then on everyone must sign in.
 #[utoipa::path(post, path = "/users", request_body = NewUser, responses((status = CREATED, body = User)))]
 pub async fn add_user(app: App, Json(new): Json<NewUser>) -> Result<(StatusCode, Json<User>)> {
-    Ok((StatusCode::CREATED, Json(app.engine.add_user(&new.name, new.role, new.password).await?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(app.engine.accounts().add_user(&new.name, new.role, new.password).await?),
+    ))
 }
 
 /// Changes a role or resets a password.
@@ -47,33 +50,33 @@ pub async fn change_user(
     Path(name): Path<String>,
     Json(change): Json<UserChange>,
 ) -> Result<Json<User>> {
-    Ok(Json(app.engine.change_user(&name, change.role, change.password).await?))
+    Ok(Json(app.engine.accounts().change_user(&name, change.role, change.password).await?))
 }
 
 /// Removes an account and its tokens. Its runs and records stay.
 #[utoipa::path(delete, path = "/users/{name}", params(("name" = String, Path)), responses((status = NO_CONTENT)))]
 pub async fn remove_user(app: App, Path(name): Path<String>) -> Result<StatusCode> {
-    app.engine.remove_user(&name).await?;
+    app.engine.accounts().remove_user(&name).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// Your tokens, or for an admin everyone's.
 #[utoipa::path(get, path = "/tokens", responses((status = OK, body = TokenList)))]
 pub async fn tokens(app: App) -> Result<Json<TokenList>> {
-    Ok(Json(TokenList { tokens: app.engine.tokens().await? }))
+    Ok(Json(TokenList { tokens: app.engine.accounts().tokens().await? }))
 }
 
 /// Revokes one of them.
 #[utoipa::path(delete, path = "/tokens/{id}", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
 pub async fn revoke_token(app: App, Path(id): Path<String>) -> Result<StatusCode> {
     let is_above = |token: &Token| token.id == id && Some(token.role) > app.visitor.reader.role();
-    if app.visitor.uses_token && app.engine.tokens().await?.iter().any(is_above) {
+    if app.visitor.uses_token && app.engine.accounts().tokens().await?.iter().any(is_above) {
         return Err(Problem::new(
             StatusCode::FORBIDDEN,
             "a token cannot revoke one with a higher role",
         ));
     }
-    app.engine.revoke_token(&id).await?;
+    app.engine.accounts().revoke_token(&id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -81,6 +84,6 @@ pub async fn revoke_token(app: App, Path(id): Path<String>) -> Result<StatusCode
 #[utoipa::path(get, path = "/audit", params(Paging), responses((status = OK, body = EventList)))]
 pub async fn audit(app: App, Query(paging): Query<Paging>) -> Result<Json<EventList>> {
     let (offset, limit) = paging.bounds()?;
-    let (total, events) = app.engine.store().events(offset, limit).await?;
+    let (total, events) = app.engine.accounts().events(offset, limit).await?;
     Ok(Json(EventList { events, total }))
 }

@@ -5,7 +5,9 @@ use axum::Json;
 use axum::extract::{Path, Query, Request};
 use axum::http::StatusCode;
 use turnproof_domain::{Extraction, Preview};
-use turnproof_engine::{MAX_DEFINITION_BYTES, MAX_FILE_BYTES, Replacing};
+use turnproof_engine::Replacing;
+use turnproof_formats::import::MAX_FILE_BYTES;
+use turnproof_suites::MAX_DEFINITION_BYTES;
 use utoipa::IntoParams;
 
 use crate::listing::{AddedInstructions, RunList, SuiteDetail};
@@ -69,7 +71,8 @@ pub async fn import(
     request: Request,
 ) -> Result<Json<RunList>> {
     let (spool, asked) = receive(&app, asked, request, MAX_FILE_BYTES).await?;
-    let imported = app.engine.import(&spool.files()?, &asked.import_options()?, &|_, _| ()).await?;
+    let imported =
+        app.engine.imports().import(&spool.files()?, &asked.import_options()?, &|_, _| ()).await?;
     Ok(Json(RunList::of(&app.engine, imported.runs, imported.notices).await?))
 }
 
@@ -87,7 +90,7 @@ pub async fn preview(
     request: Request,
 ) -> Result<Json<Preview>> {
     let (spool, asked) = receive(&app, asked, request, MAX_FILE_BYTES).await?;
-    Ok(Json(app.engine.preview(&spool.files()?, &asked.import_options()?).await?))
+    Ok(Json(app.engine.imports().preview(&spool.files()?, &asked.import_options()?).await?))
 }
 
 /// Checks and adds a team's own suite. An error has a line for each broken task.
@@ -106,7 +109,8 @@ pub async fn add_suite(
     let (spool, asked) = receive(&app, asked, request, MAX_DEFINITION_BYTES as u64).await?;
     let suite = app
         .engine
-        .add_own_suite(&spool.files()?, asked.text("name").as_deref(), Replacing::Warn, &|_, _| ())
+        .suites()
+        .add_own(&spool.files()?, asked.text("name").as_deref(), Replacing::Warn, &|_, _| ())
         .await?;
     Ok((StatusCode::CREATED, Json(SuiteDetail::of(suite))))
 }
@@ -127,7 +131,8 @@ pub async fn add_instructions(
     let (spool, asked) = receive(&app, asked, request, MAX_DEFINITION_BYTES as u64).await?;
     let (name, instructions) = app
         .engine
-        .add_own_instructions(&spool.only_file()?, asked.text("name").as_deref(), Replacing::Warn)
+        .suites()
+        .add_instructions(&spool.only_file()?, asked.text("name").as_deref(), Replacing::Warn)
         .await?;
     Ok((StatusCode::CREATED, Json(AddedInstructions { name, instructions })))
 }
@@ -135,13 +140,13 @@ pub async fn add_instructions(
 /// Removes a team's own suite from the list. Its runs keep their tasks.
 #[utoipa::path(delete, path = "/suites/{name}", params(("name" = String, Path)), responses((status = NO_CONTENT)))]
 pub async fn remove_suite(app: App, Path(name): Path<String>) -> Result<StatusCode> {
-    app.engine.remove_suite(&name).await?;
+    app.engine.suites().remove(&name).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// Removes a set of instructions. Its runs keep their copies.
 #[utoipa::path(delete, path = "/instructions/{name}", params(("name" = String, Path)), responses((status = NO_CONTENT)))]
 pub async fn remove_instructions(app: App, Path(name): Path<String>) -> Result<StatusCode> {
-    app.engine.remove_instructions(&name).await?;
+    app.engine.suites().remove_instructions(&name).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -9,7 +9,7 @@ pub mod shares;
 pub mod tables;
 
 use axum::Json;
-use turnproof_engine::{ExportFormat, RunTable};
+use turnproof_formats::export::{ExportFormat, RunTable};
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 

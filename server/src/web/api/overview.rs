@@ -59,7 +59,8 @@ struct Entry {
 /// One cohort's ranking.
 #[utoipa::path(get, path = "/leaderboard", params(BoardChoice), responses((status = OK, body = Leaderboard)))]
 pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Json<Leaderboard>> {
-    let board = Arc::unwrap_or_clone(app.engine.leaderboard(&asked.api_board_choice()?).await?);
+    let board =
+        Arc::unwrap_or_clone(app.engine.boards().leaderboard(&asked.api_board_choice()?).await?);
     let entry = |Standing {
                      run,
                      metrics,
@@ -101,7 +102,12 @@ pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Js
 #[utoipa::path(get, path = "/compare", params(("a" = String, Query), ("b" = String, Query)), responses((status = OK, body = Comparison)))]
 pub async fn compare(app: App, Query(asked): Query<Parameters>) -> Result<Json<Comparison>> {
     let (a, b) = (RunId(asked.required("a")?), RunId(asked.required("b")?));
-    Ok(Json(app.engine.compare(&app.engine.run(&a).await?, &app.engine.run(&b).await?).await?))
+    Ok(Json(
+        app.engine
+            .boards()
+            .compare(&app.engine.runs().get(&a).await?, &app.engine.runs().get(&b).await?)
+            .await?,
+    ))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -153,7 +159,7 @@ pub async fn suites(app: App) -> Result<Json<SuiteList>> {
 /// A suite that has been added, with what was left out of it.
 #[utoipa::path(get, path = "/suites/{name}", params(("name" = String, Path)), responses((status = OK, body = SuiteDetail)))]
 pub async fn suite(app: App, Path(name): Path<String>) -> Result<Json<SuiteDetail>> {
-    Ok(Json(SuiteDetail::of(app.engine.ready_suite(&name).await?)))
+    Ok(Json(SuiteDetail::of(app.engine.suites().ready(&name).await?)))
 }
 
 /// The model servers that a run can use.

@@ -17,7 +17,7 @@ pub async fn list(app: App) -> Result<Json<PriceList>> {
 /// Adds a price, in place of any for the same model, host and day.
 #[utoipa::path(put, path = "/prices", operation_id = "set_price", request_body = Price, responses((status = OK, body = PriceList)))]
 pub async fn set(app: App, Json(price): Json<Price>) -> Result<Json<PriceList>> {
-    app.engine.set_price(&price).await?;
+    app.engine.prices().set(&price).await?;
     list(app).await
 }
 

@@ -11,8 +11,8 @@ use serde::Serialize;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::runtime::Handle;
-use turnproof_domain::{Extraction, Forecast, Provenance, Report, Run, RunId, RunState};
-use turnproof_engine::{Annotation, Error};
+use turnproof_domain::{Error, Extraction, Forecast, Provenance, Report, Run, RunId, RunState};
+use turnproof_engine::Annotation;
 use utoipa::ToSchema;
 
 use super::overview::Outcomes;
@@ -57,13 +57,13 @@ pub async fn edit(
     Path(id): Path<RunId>,
     Json(change): Json<Annotation>,
 ) -> Result<Json<RunBrief>> {
-    brief(&app, app.engine.annotate(&id, change).await?).await
+    brief(&app, app.engine.runs().annotate(&id, change).await?).await
 }
 
 /// Deletes a run and its replies, for good.
 #[utoipa::path(delete, path = "/runs/{id}", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
 pub async fn delete(app: App, Path(id): Path<RunId>) -> Result<StatusCode> {
-    app.engine.delete(&id).await?;
+    app.engine.runs().delete(&id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -81,8 +81,8 @@ pub async fn conversations(
     Path(id): Path<RunId>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<ConversationList>> {
-    let run = app.engine.run(&id).await?;
-    let all = app.engine.store().traces(&run).await?;
+    let run = app.engine.runs().get(&id).await?;
+    let all = app.engine.runs().traces(&run).await?;
     let (total, traces) = paging.cut(all.iter().collect())?;
     Ok(Json(ConversationList {
         conversations: traces.into_iter().map(|trace| Outcomes::of(&run, trace.clone())).collect(),
@@ -93,7 +93,7 @@ pub async fn conversations(
 /// Makes the checks, and starts one run for each model in the background.
 #[utoipa::path(post, path = "/runs", request_body = NewRun, responses((status = CREATED, body = RunList)))]
 pub async fn start(app: App, Json(new): Json<NewRun>) -> Result<(StatusCode, Json<RunList>)> {
-    let plan = app.engine.plan(new.request(&app).await?).await?;
+    let plan = app.engine.runs().plan(new.request(&app).await?).await?;
     let runs = new_run::start(&app, plan).await?;
     Ok((StatusCode::CREATED, Json(RunList::of(&app.engine, runs, Vec::new()).await?)))
 }
@@ -101,19 +101,19 @@ pub async fn start(app: App, Json(new): Json<NewRun>) -> Result<(StatusCode, Jso
 /// Makes the checks and one short call to each model, gives the estimate, and starts nothing.
 #[utoipa::path(post, path = "/runs/check", request_body = NewRun, responses((status = OK, body = Forecast)))]
 pub async fn check(app: App, Json(new): Json<NewRun>) -> Result<Json<Forecast>> {
-    Ok(Json(app.engine.plan(new.request(&app).await?).await?.forecast))
+    Ok(Json(app.engine.runs().plan(new.request(&app).await?).await?.forecast))
 }
 
 /// A run's state and progress.
 #[utoipa::path(get, path = "/runs/{id}", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
 pub async fn show(app: App, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
-    brief(&app, app.engine.run(&id).await?).await
+    brief(&app, app.engine.runs().get(&id).await?).await
 }
 
 /// Every figure of a run.
 #[utoipa::path(get, path = "/runs/{id}/report", params(("id" = String, Path)), responses((status = OK, body = Report)))]
 pub async fn report(app: App, Path(id): Path<RunId>) -> Result<Json<Report>> {
-    Ok(Json(app.engine.report(app.engine.run(&id).await?).await?))
+    Ok(Json(app.engine.runs().report(app.engine.runs().get(&id).await?).await?))
 }
 
 /// A run as a turn file.
@@ -128,14 +128,14 @@ pub async fn export(
     Path(id): Path<RunId>,
     Query(download): Query<Download>,
 ) -> Result<Response> {
-    let run = app.engine.run(&id).await?;
+    let run = app.engine.runs().get(&id).await?;
     // A large run would not fit in memory, and the disk may be full.
     let unusable = |source| Error::io("a pipe", source);
     let (reader, writer) = std::io::pipe().map_err(unusable)?;
     let reader = pipe::Receiver::from_owned_fd(reader.into()).map_err(unusable)?;
     let (format, exported) = (download.format(), run.clone());
     let writing = tokio::task::spawn_blocking(move || {
-        Handle::current().block_on(app.engine.export(
+        Handle::current().block_on(app.engine.runs().export(
             &exported,
             format,
             &mut BufWriter::new(writer),
@@ -181,14 +181,14 @@ pub async fn every_case(
     Query(which): Query<Which>,
 ) -> Result<Json<Conversation>> {
     let (_, trace, _) = lookup::conversation(&app.engine, &id, &task, &which).await?;
-    app.engine.run_every_case(&id, &trace.key).await?;
+    app.engine.runs().run_every_case(&id, &trace.key).await?;
     conversation(app, Path((id, task)), Query(which)).await
 }
 
 /// Sends nothing more. Replies on their way are still stored.
 #[utoipa::path(post, path = "/runs/{id}/pause", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
 pub async fn pause(app: App, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
-    brief(&app, app.engine.pause(&id).await?).await
+    brief(&app, app.engine.runs().pause(&id).await?).await
 }
 
 /// Goes on with a paused run, or asks again where the provider failed.
@@ -209,7 +209,7 @@ pub async fn resume(
 /// Stops a run for good, and keeps what it has stored.
 #[utoipa::path(post, path = "/runs/{id}/cancel", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
 pub async fn cancel(app: App, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
-    brief(&app, app.engine.cancel(&id).await?).await
+    brief(&app, app.engine.runs().cancel(&id).await?).await
 }
 
 /// Grades the stored replies again, and answers when that is done.

@@ -33,18 +33,18 @@ pub async fn create(app: App, Json(new): Json<NewShare>) -> Result<(StatusCode, 
     responses((status = OK, content(("text/html"), ("application/zip"))))
 )]
 pub async fn file(app: App, Path((id, name)): Path<(String, String)>) -> Result<Response> {
-    shares::download(&app, &app.engine.find_share(&id).await?, &name).await
+    shares::download(&app, &app.engine.shares().get(&id).await?, &name).await
 }
 
 /// Closes a record's link for good.
 #[utoipa::path(post, path = "/shares/{id}/revoke", operation_id = "revoke_share", params(("id" = String, Path)), responses((status = OK, body = ShareBrief)))]
 pub async fn revoke(app: App, Path(id): Path<String>) -> Result<Json<ShareBrief>> {
-    Ok(Json(ShareBrief::of(app.engine.revoke_share(&id).await?, &app.visitor.origin)))
+    Ok(Json(ShareBrief::of(app.engine.shares().revoke(&id).await?, &app.visitor.origin)))
 }
 
 /// Deletes a record, for good.
 #[utoipa::path(delete, path = "/shares/{id}", operation_id = "delete_share", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
 pub async fn delete(app: App, Path(id): Path<String>) -> Result<StatusCode> {
-    app.engine.delete_share(&id).await?;
+    app.engine.shares().delete(&id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

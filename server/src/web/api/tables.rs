@@ -4,7 +4,7 @@ use axum::extract::{Path, Query};
 use axum::response::Response;
 use serde_json::json;
 use turnproof_domain::{BoardChoice, Metrics, Progress, Run, RunId};
-use turnproof_engine::{RunTable, TableRow, table_row};
+use turnproof_formats::export::{RunTable, TableRow, table_row};
 
 use crate::web::download::Download;
 use crate::web::lookup::{self, Which};
@@ -68,7 +68,7 @@ pub async fn runs(
 ) -> Result<Response> {
     let mut rows = Vec::new();
     for run in lookup::runs(&app.engine, &asked.run_filter()?).await? {
-        let metrics = app.engine.store().summary(&run).await?.metrics;
+        let metrics = app.engine.runs().metrics(&run).await?;
         rows.push(run_row(&run, &metrics).into_iter().chain(delivered_columns(&metrics)).collect());
     }
     Ok(download.table("runs", &rows))
@@ -81,7 +81,7 @@ pub async fn leaderboard(
     Query(asked): Query<Parameters>,
     Query(download): Query<Download>,
 ) -> Result<Response> {
-    let board = app.engine.leaderboard(&asked.api_board_choice()?).await?;
+    let board = app.engine.boards().leaderboard(&asked.api_board_choice()?).await?;
     let standings = &board.ranking.standings;
     let rows = standings.iter().map(|one| {
         let rank = json!({"best_rank": one.rank.map(|rank| rank.best), "worst_rank": one.rank.map(|rank| rank.worst)});
@@ -115,8 +115,8 @@ pub async fn run(
     Path((id, table)): Path<(RunId, RunTable)>,
     Query(download): Query<Download>,
 ) -> Result<Response> {
-    let run = app.engine.run(&id).await?;
-    Ok(download.table(&format!("{}-{table}", run.id), &app.engine.table(&run, table).await?))
+    let run = app.engine.runs().get(&id).await?;
+    Ok(download.table(&format!("{}-{table}", run.id), &app.engine.runs().table(&run, table).await?))
 }
 
 /// One task across runs, with a row for each turn.

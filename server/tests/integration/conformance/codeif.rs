@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use turnproof_domain::{Suite, Task};
-use turnproof_engine::Engine;
+use turnproof_engine::{Actor, Engine};
 
 use super::{folder, say};
 use crate::support::*;
@@ -20,7 +20,13 @@ fn lines(path: &Path) -> Vec<Value> {
 }
 
 async fn suite(app: &Turnproof, name: &str) -> Suite {
-    Engine::open(&app.folder.path().join("data")).await.unwrap().suite(name).await.unwrap()
+    Engine::open(&app.folder.path().join("data"), Actor::CommandLine)
+        .await
+        .unwrap()
+        .suites()
+        .get(name)
+        .await
+        .unwrap()
 }
 
 #[tokio::test]

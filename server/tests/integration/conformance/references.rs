@@ -1,4 +1,4 @@
-use turnproof_engine::Engine;
+use turnproof_engine::{Actor, Engine};
 
 use super::*;
 
@@ -8,8 +8,13 @@ async fn a_model_that_answers_with_the_references_passes_all_542_tasks_and_is_ra
     let mut references = Vec::new();
     for name in ["humaneval-plus", "mbpp-plus"] {
         assert_eq!(app.call(&format!("suite add {name}")).await.status, 0);
-        let suite =
-            Engine::open(&app.folder.path().join("data")).await.unwrap().suite(name).await.unwrap();
+        let suite = Engine::open(&app.folder.path().join("data"), Actor::CommandLine)
+            .await
+            .unwrap()
+            .suites()
+            .get(name)
+            .await
+            .unwrap();
         references.extend(
             suite.tasks.into_iter().map(|task| (task.prompt.trim().to_owned(), task.reference)),
         );

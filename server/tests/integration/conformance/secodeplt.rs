@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use turnproof_engine::Engine;
+use turnproof_engine::{Actor, Engine};
 
 use super::*;
 
@@ -8,10 +8,11 @@ use super::*;
 async fn on_all_772_records_the_safe_reference_is_secure_and_the_unsafe_one_is_not() {
     let Some(app) = with_datasets() else { return };
     assert_eq!(app.call("suite add secodeplt --json").await.json()["tasks"], 772);
-    let suite = Engine::open(&app.folder.path().join("data"))
+    let suite = Engine::open(&app.folder.path().join("data"), Actor::CommandLine)
         .await
         .unwrap()
-        .suite("secodeplt")
+        .suites()
+        .get("secodeplt")
         .await
         .unwrap();
     let (mut rows, mut with_turns) = (Vec::new(), Vec::new());

@@ -1,0 +1,119 @@
+//! Reading runs, and writing them out.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use turnproof_domain::metrics::Spend;
+use turnproof_domain::{
+    Conversation, ConversationKey, Error, Metrics, Report, Result, Role, Run, RunId, Trace,
+};
+use turnproof_formats::export::{ExportFormat, RunTable, TableRow, Texts, TurnFileWriter};
+
+use super::Runs;
+
+impl Runs<'_> {
+    pub async fn get(&self, id: &RunId) -> Result<Run> {
+        self.engine.require(Role::Viewer)?;
+
+        self.engine.notice_stopped(self.engine.store.existing_run(id).await?).await
+    }
+
+    pub async fn report(&self, run: Run) -> Result<Report> {
+        self.engine.require(Role::Viewer)?;
+
+        let metrics = self.engine.store.summary(&run).await?.metrics;
+        let judge_usage = self.engine.store.judge_usage(&run).await?;
+        Ok(Report::new(run, metrics, judge_usage))
+    }
+
+    /// Lists the runs, newest first.
+    pub async fn list(&self) -> Result<Vec<Run>> {
+        self.engine.require(Role::Viewer)?;
+        self.engine.all_runs().await
+    }
+
+    pub async fn metrics(&self, run: &Run) -> Result<Metrics> {
+        self.engine.require(Role::Viewer)?;
+        Ok(self.engine.store.summary(run).await?.metrics)
+    }
+
+    /// Returns a run's conversations without their texts, in reading order.
+    pub async fn traces(&self, run: &Run) -> Result<Arc<[Trace]>> {
+        self.engine.require(Role::Viewer)?;
+        Ok(self.engine.store.traces(run).await?)
+    }
+
+    /// Returns those of them that are about one task id.
+    pub async fn task_traces(&self, run: &Run, task_id: &str) -> Result<Vec<Trace>> {
+        self.engine.require(Role::Viewer)?;
+        Ok(self.engine.store.task_traces(run, task_id).await?)
+    }
+
+    pub async fn conversation(
+        &self,
+        run: &Run,
+        key: &ConversationKey,
+    ) -> Result<Option<Conversation>> {
+        self.engine.require(Role::Viewer)?;
+        Ok(self.engine.store.conversation(run, key).await?)
+    }
+
+    pub async fn judge_usage(&self, run: &Run) -> Result<Spend> {
+        self.engine.require(Role::Viewer)?;
+        Ok(self.engine.store.judge_usage(run).await?)
+    }
+
+    /// Says whether any turn has text that could be graded.
+    pub async fn has_replies(&self, run: &Run) -> Result<bool> {
+        self.engine.require(Role::Viewer)?;
+        Ok(self.engine.store.has_replies(run).await?)
+    }
+
+    pub async fn table(&self, run: &Run, table: RunTable) -> Result<Vec<TableRow>> {
+        self.engine.require(Role::Viewer)?;
+
+        let traces = if table.needs_traces() { self.traces(run).await? } else { Arc::default() };
+        Ok(table.rows(run, &self.metrics(run).await?, &traces))
+    }
+
+    pub async fn export(
+        &self,
+        run: &Run,
+        format: ExportFormat,
+        out: &mut (impl Write + Send),
+    ) -> Result<()> {
+        self.engine.require(Role::Viewer)?;
+
+        self.export_with(run, format, Texts::Included, out).await
+    }
+
+    pub(crate) async fn export_with(
+        &self,
+        run: &Run,
+        format: ExportFormat,
+        texts: Texts,
+        out: &mut (impl Write + Send),
+    ) -> Result<()> {
+        let unwritable = |source| Error::io("the output", source);
+        let grading = self.engine.store.current_grading(run).await?;
+        let traces = self.engine.store.traces(run).await?;
+        let (started, unstarted): (Vec<_>, Vec<_>) =
+            traces.iter().partition(|trace| !trace.steps.is_empty());
+        let unstarted = unstarted.into_iter().map(|trace| trace.key.clone()).collect();
+        let mut writer =
+            TurnFileWriter::start(out, run, format, texts, unstarted).map_err(unwritable)?;
+        for trace in started {
+            if let Some(conversation) = self.engine.store.conversation(run, &trace.key).await? {
+                writer.write(&conversation).map_err(unwritable)?;
+            }
+        }
+        // Each conversation is read on its own, so that a long export holds up no checkpoint.
+        if self.engine.store.current_grading(run).await? != grading {
+            return Err(Error::Conflict(format!(
+                "run {} was regraded meanwhile, so this export mixes two gradings; make it again",
+                run.id
+            )));
+        }
+        out.flush().map_err(unwritable)
+    }
+}

@@ -1,0 +1,108 @@
+//! Bringing results in. `docs/imports.md` describes the formats and the limits.
+//!
+//! Files are read twice and never held whole. The first reading finds every problem and is the
+//! preview. The second stores the turns.
+
+mod columns;
+mod fields;
+mod formats;
+mod json;
+mod lazy_json;
+mod mapping;
+mod passed_over;
+mod reading;
+mod row;
+mod second_reading;
+mod survey;
+mod table;
+mod upload;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use turnproof_domain::{Digest, Extraction, Preview, ProtocolId, RowId, Target};
+
+pub use json::without_remarks;
+pub use passed_over::notices as passed_over_notices;
+pub use reading::{Prompts, prompt_key};
+pub use second_reading::{ImportedTurn, read_again};
+pub use survey::Survey;
+pub use upload::{MAX_FILE_BYTES, Upload};
+
+#[derive(Clone, Debug, Default)]
+pub struct ImportOptions {
+    /// For rows that name none.
+    pub suite: Option<String>,
+    /// For rows that name none.
+    pub model: Option<String>,
+    /// What to read columns as, where their names do not say.
+    pub mapping: BTreeMap<String, Target>,
+    pub table: TableChoices,
+    /// The least of Harbor's rewards that is a pass, if that is not 1.
+    pub pass_reward: Option<f64>,
+    pub regrade: bool,
+    /// For regrading. An export keeps its own unless another is given.
+    pub extraction: Option<Extraction>,
+    /// Marks the runs as the ones that ship with Turnproof.
+    pub example: bool,
+    /// The suites that Turnproof knows by name. The engine fills this in.
+    pub known_suites: Vec<SuiteHint>,
+}
+
+/// What an importer must know of a suite, without loading its tasks.
+#[derive(Clone, Debug)]
+pub struct SuiteHint {
+    pub name: &'static str,
+    /// How its task ids begin, if that tells them from others.
+    pub task_prefix: Option<&'static str>,
+    pub protocol: ProtocolId,
+    /// Whether its authors publish replies in a format of their own.
+    pub has_reply_files: bool,
+    /// Looks up a task's CWE and family by its id.
+    pub weakness: fn(&str) -> Option<(u32, u32)>,
+}
+
+impl ImportOptions {
+    /// Finds the known suite whose task ids look like this one.
+    pub fn suite_of_task(&self, task_id: &str) -> Option<&'static str> {
+        let fits =
+            |hint: &&SuiteHint| hint.task_prefix.is_some_and(|prefix| task_id.starts_with(prefix));
+        self.known_suites.iter().find(fits).map(|hint| hint.name)
+    }
+
+    fn known_suite(&self, name: &str) -> Option<&SuiteHint> {
+        self.known_suites.iter().find(|hint| hint.name == name)
+    }
+
+    /// Says whether the suite that the user named has reply files of its own.
+    fn expects_reply_files(&self) -> bool {
+        self.suite
+            .as_ref()
+            .and_then(|name| self.known_suite(name))
+            .is_some_and(|hint| hint.has_reply_files)
+    }
+}
+
+/// What the user says of a table, in place of what the importer would find.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TableChoices {
+    pub sheets: BTreeSet<String>,
+    pub header_row: Option<u32>,
+    pub keep_rows: BTreeSet<RowId>,
+    pub skip_rows: BTreeSet<RowId>,
+}
+
+/// The same for the same content read in the same way, whatever the files are called.
+fn source(contents: &[&Digest], preview: &Preview, options: &ImportOptions) -> Digest {
+    let columns: Vec<_> =
+        preview.columns.iter().map(|column| (&column.name, column.target)).collect();
+    let source = Digest::of_json(&(contents, columns, options.regrade, options.example));
+    // Stored runs hold this digest, so an option that was added later changes it only when it is used.
+    let source = (options.extraction)
+        .map_or(source.clone(), |extraction| Digest::of_json(&(source, extraction)));
+    if options.table == TableChoices::default() && options.pass_reward.is_none() {
+        return source;
+    }
+    let sheets: Vec<_> = preview.sheets.iter().map(|sheet| sheet.is_read).collect();
+    let rows: Vec<_> = preview.passed_over.iter().map(|row| row.id.row).collect();
+    Digest::of_json(&(source, sheets, rows, options.pass_reward))
+}

@@ -1,0 +1,29 @@
+//! Where tasks come from: the suites that Turnproof knows by name, and a team's own files.
+
+mod codeif;
+mod download;
+mod fields;
+mod functions;
+mod known;
+mod mtsec;
+pub mod own;
+mod selection;
+
+pub use codeif::chosen_projects;
+pub use known::KnownSuite;
+pub use mtsec::{Derivation, Derived, derive_turns};
+pub use selection::Selection;
+
+/// The largest file of a team's own tasks or instructions.
+pub const MAX_DEFINITION_BYTES: usize = 32 << 20;
+
+impl KnownSuite {
+    /// Lists them in the order to offer them. The first is the one for a first try.
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        functions::SUITES.iter().chain(&codeif::SUITES).chain(&mtsec::SUITES)
+    }
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        Self::all().find(|known| known.name == name)
+    }
+}
