@@ -2,25 +2,32 @@
 
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
-.PHONY: run test conformance lint bench
+.PHONY: run dev test conformance lint bench
 
 # Puts what the set-up installed on the path.
 WITH_TOOLS := . scripts/env.sh &&
 RELEASE := $${TURNPROOF_BIN%/debug/*}/release/turnproof
 HARNESS := server/sandbox/python
 # The rest of the Python, from the harness, whose settings it shares.
-OTHER_PYTHON := ../../formats/bundle ../../protocols/checks ../../benches ../../../conformance
+OTHER_PYTHON := ../../formats/bundle ../../protocols/checks ../../assistants/tests ../../benches ../../../conformance
+# The conformance tests are ignored unless their data is named.
+CONFORMANCE := $(if $(and $(TURNPROOF_DATASETS),$(TURNPROOF_RECORDED)),--include-ignored)
 
 # Pass more options with ARGS, as in: make run ARGS="--listen 127.0.0.1:4000"
 run:
 	@bash scripts/setup.sh run
 	$(WITH_TOOLS) exec cargo run --locked -- serve --examples $(ARGS)
 
+# Serves as `run` does, and rebuilds and restarts on a change. CSS and scripts need only a reload.
+dev:
+	@bash scripts/setup.sh dev
+	$(WITH_TOOLS) exec "$$TURNPROOF_TOOLS/python/bin/watchfiles" --target-type command 'cargo run -- serve --examples $(ARGS)' app server migrations Cargo.toml
+
 test:
 	@bash scripts/setup.sh test
 	$(WITH_TOOLS) cargo test --locked --no-run
 	$(WITH_TOOLS) rm -rf "$$TURNPROOF_TOOLS/doctor" && "$$TURNPROOF_BIN" doctor --install --projects IMAPClient,PyJWT --data-dir "$$TURNPROOF_TOOLS/doctor"
-	$(WITH_TOOLS) cargo test --locked
+	$(WITH_TOOLS) cargo test --locked -- $(CONFORMANCE)
 	$(WITH_TOOLS) cd $(HARNESS) && "$$TURNPROOF_TOOLS/python/bin/pytest" -q
 	$(WITH_TOOLS) cd end2end && npx playwright test
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing for `run`, `test`, `conformance` or `bench`, and says what it installs.
+# Installs what is missing for `run`, `dev`, `test`, `conformance` or `bench`, and says what it installs.
 #
 # System packages go through apt or dnf, as root or with sudo. Without either right, Debian's
 # packages are unpacked into the tools folder instead. Everything else goes into that folder.
@@ -132,6 +132,8 @@ if [ "${1:-run}" = test ]; then
     set_up_nextest
 elif [ "${1:-run}" = conformance ]; then
     set_up_agents
+elif [ "${1:-run}" = dev ]; then
+    set_up_environment python scripts/requirements.txt
 elif [ "${1:-run}" = bench ]; then
     set_up_environment peers server/benches/peers.txt --no-deps
 fi

@@ -16,7 +16,6 @@ fn main() -> Result<()> {
         "../app/src/lib.rs",
         "../app/Cargo.toml",
         "../Cargo.lock",
-        "../public",
         "example_runs",
     ] {
         println!("cargo::rerun-if-changed={input}");

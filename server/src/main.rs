@@ -2,7 +2,7 @@
 
 mod cli;
 mod examples;
-mod listing;
+
 mod records;
 mod v1;
 mod web;

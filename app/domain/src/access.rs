@@ -1,7 +1,6 @@
 //! Who may do what, and the record of what they did.
 
 use jiff::Timestamp;
-use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::word_enum;
@@ -23,7 +22,7 @@ impl Role {
     pub const ALL: [Self; 3] = [Self::Viewer, Self::Member, Self::Admin];
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "sqlx", derive(sqlx::FromRow))]
 pub struct User {
     pub name: String,
@@ -33,23 +32,20 @@ pub struct User {
 }
 
 /// An API token, without its secret.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug)]
 pub struct Token {
     pub id: String,
     pub user: String,
     pub label: String,
     /// The most that it may do. It never may do more than its user.
     pub role: Role,
-    #[schema(value_type = String, format = DateTime)]
     pub created_at: Timestamp,
-    #[schema(value_type = Option<String>, format = DateTime)]
     pub expires_at: Option<Timestamp>,
 }
 
 /// A line of the audit log.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug)]
 pub struct Event {
-    #[schema(value_type = String, format = DateTime)]
     pub at: Timestamp,
     /// An account's name, or where it was done without one.
     pub actor: String,

@@ -1,7 +1,6 @@
 //! A frozen record, and the link to it.
 
 use jiff::Timestamp;
-use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::metrics::Spend;
@@ -25,7 +24,7 @@ word_enum! {
     }
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug)]
 pub struct Share {
     /// Names it within the team. It opens nothing.
     pub id: String,
@@ -36,9 +35,7 @@ pub struct Share {
     pub state: ShareState,
     pub transcripts: bool,
     pub created_by: String,
-    #[schema(value_type = String, format = DateTime)]
     pub created_at: Timestamp,
-    #[schema(value_type = Option<String>, format = DateTime)]
     pub expires_at: Option<Timestamp>,
 }
 

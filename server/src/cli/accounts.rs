@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::json;
 use turnproof_app::format::day;
-use turnproof_domain::{Error, Event, Role, Token, User};
+use turnproof_domain::{Error, Role};
 use turnproof_engine::Engine;
 
 use super::output::{Output, table};
-use crate::listing::{EventList, TokenList, UserList};
+use crate::v1::{Event, EventList, Token, TokenList, User, UserList};
 use crate::web::{Rule, rules};
 
 #[derive(clap::Subcommand)]
@@ -100,7 +100,7 @@ pub async fn user(engine: &Engine, command: UserCommand, output: Output) -> Resu
         }
         UserCommand::Remove { name } => engine.accounts().remove_user(&name).await?,
     }
-    let list = UserList { users: engine.accounts().users().await? };
+    let list = UserList::of(engine).await?;
     let row = |user: &User| {
         [
             user.name.clone(),
@@ -123,7 +123,7 @@ pub async fn token(engine: &Engine, command: TokenCommand, output: Output) -> Re
         }
         TokenCommand::Revoke { id } => engine.accounts().revoke_token(&id).await?,
     }
-    let list = TokenList { tokens: engine.accounts().tokens().await? };
+    let list = TokenList::of(engine).await?;
     let row = |token: &Token| {
         [
             token.id.clone(),
@@ -140,8 +140,7 @@ pub async fn token(engine: &Engine, command: TokenCommand, output: Output) -> Re
 }
 
 pub async fn audit(engine: &Engine, limit: u32, output: Output) -> Result<ExitCode> {
-    let (total, events) = engine.accounts().events(0, limit).await?;
-    let list = EventList { events, total };
+    let list = EventList::of(engine, 0, limit).await?;
     let row = |event: &Event| {
         [
             event.at.strftime("%Y-%m-%d %H:%M:%S").to_string(),
@@ -158,7 +157,7 @@ pub async fn audit(engine: &Engine, limit: u32, output: Output) -> Result<ExitCo
 
 pub fn routes(output: Output) -> Result<ExitCode> {
     let rules = rules();
-    let row = |rule: &Rule| [rule.method.clone(), rule.path.into(), rule.needs.to_string()];
+    let row = |rule: &Rule| [rule.method.clone(), rule.path.clone(), rule.needs.to_string()];
     output.either(&json!({"routes": rules}), || {
         table(["Method", "Path", "Needs"], rules.iter().map(row))
     })?;

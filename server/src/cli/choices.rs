@@ -6,7 +6,7 @@ use anyhow::Result;
 use turnproof_engine::Engine;
 
 use super::output::{Output, table};
-use crate::listing::{AgentList, EndpointList};
+use crate::v1::{AgentList, EndpointList};
 
 pub fn endpoints(engine: &Engine, output: Output) -> Result<ExitCode> {
     let list = EndpointList::of(&engine.config()?.endpoints(Vec::new())?);

@@ -14,7 +14,7 @@ use turnproof_engine::{Engine, RunDriver};
 use super::output::{Output, ProgressMeter, printable};
 use super::report;
 use super::signals::Signals;
-use crate::listing::RunList;
+use crate::v1::RunList;
 
 const REFRESH: Duration = Duration::from_secs(1);
 

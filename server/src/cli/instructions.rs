@@ -7,7 +7,7 @@ use turnproof_engine::{Engine, Replacing};
 use turnproof_formats::import::Upload;
 
 use super::output::{Output, table};
-use crate::listing::{AddedInstructions, InstructionSetList};
+use crate::v1::{AddedInstructions, InstructionSetList};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -9,7 +9,7 @@ use turnproof_domain::Price;
 use turnproof_engine::{Engine, today};
 
 use super::output::{Output, table};
-use crate::listing::PriceList;
+use crate::v1::PriceList;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

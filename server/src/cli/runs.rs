@@ -12,7 +12,7 @@ use turnproof_engine::{Annotation, Engine};
 use turnproof_formats::export::{ExportFormat, RunTable, write_table};
 
 use super::output::{Output, ProgressMeter, printable, table};
-use crate::listing::{RunBrief, RunList};
+use crate::v1::{RunBrief, RunList};
 
 #[derive(clap::Args)]
 pub struct ListArgs {

@@ -10,7 +10,8 @@ use turnproof_domain::{BoardChoice, Error, RunId};
 use turnproof_engine::{BUNDLE, Engine, NewShare, RECORD};
 
 use super::output::{Output, table};
-use crate::records::{ShareBrief, ShareList, freeze};
+use crate::records::freeze;
+use crate::v1::{ShareBrief, ShareList};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -14,7 +14,7 @@ use turnproof_suites::{Derivation, KnownSuite, derive_turns};
 
 use super::models::ModelArgs;
 use super::output::{Output, ProgressMeter, table};
-use crate::listing::{SuiteDetail, SuiteList};
+use crate::v1::{SuiteDetail, SuiteList};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -1,53 +1,84 @@
-//! The files that pages load. All are inside the executable.
+//! The files that pages load. A release build has them inside the executable. A debug build reads
+//! them from the checkout at each request, so that a change to the CSS needs no compiler.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use axum::extract::Path;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, ETAG, IF_NONE_MATCH};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use include_dir::{Dir, include_dir};
+use rust_embed::Embed;
 use turnproof_domain::Digest;
 
 use super::{Problem, Result};
 
-static PUBLIC: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../public");
-/// Empty in a build without the wasm target.
-static ISLANDS: Dir<'_> = include_dir!("$OUT_DIR/pkg");
+#[derive(Embed)]
+#[folder = "../public"]
+struct Public;
 
-pub const STYLE: &str = concat!(
-    include_str!("../../../style/main.css"),
-    include_str!("../../../style/components.css"),
-    include_str!("../../../style/adapt.css"),
-    include_str!("../../../style/tables.css"),
-    include_str!("../../../style/charts.css"),
-    include_str!("../../../style/turns.css"),
-    include_str!("../../../style/forms.css"),
-    include_str!("../../../style/upload.css"),
-    include_str!("../../../style/compare.css"),
-    include_str!("../../../style/team.css"),
-    include_str!("../../../style/record.css"),
-);
+#[derive(Embed)]
+#[folder = "../style"]
+struct Styles;
+
+/// This is empty in a build without the wasm target.
+#[derive(Embed)]
+#[folder = "$OUT_DIR/pkg"]
+struct Islands;
+
+/// The parts of the one stylesheet. A later part overrides an earlier one.
+const STYLE_ORDER: [&str; 11] = [
+    "main.css",
+    "components.css",
+    "adapt.css",
+    "tables.css",
+    "charts.css",
+    "turns.css",
+    "forms.css",
+    "upload.css",
+    "compare.css",
+    "team.css",
+    "record.css",
+];
+
+pub fn stylesheet() -> String {
+    let parts = STYLE_ORDER.into_iter().filter_map(Styles::get);
+    parts.map(|part| String::from_utf8_lossy(&part.data).into_owned()).collect()
+}
 
 pub fn has_islands() -> bool {
-    ISLANDS.contains("islands.js")
+    static IS_BUILT: LazyLock<bool> = LazyLock::new(|| Islands::get("islands.js").is_some());
+    *IS_BUILT
 }
 
 pub async fn serve(Path(name): Path<String>, headers: HeaderMap) -> Result<Response> {
-    let file = PUBLIC.get_file(&name).or_else(|| ISLANDS.get_file(&name));
-    let content =
-        if name == "main.css" { Some(STYLE.as_bytes()) } else { file.map(|file| file.contents()) };
-    let content = content.ok_or_else(|| Problem::not_found("there is no such file"))?;
-    let kind = match name.rsplit('.').next() {
-        Some("css") => "text/css; charset=utf-8",
-        Some("js") => "text/javascript; charset=utf-8",
-        Some("svg") => "image/svg+xml",
-        Some("wasm") => "application/wasm",
-        _ => "application/octet-stream",
+    let (mut kind, content) = if name == "main.css" {
+        ("text/css".to_owned(), Cow::from(stylesheet().into_bytes()))
+    } else {
+        let file = Public::get(&name).or_else(|| Islands::get(&name));
+        let file = file.ok_or_else(|| Problem::not_found("there is no such file"))?;
+        (file.metadata.mimetype().to_owned(), file.data)
     };
+    if kind.starts_with("text/") {
+        kind.push_str("; charset=utf-8");
+    }
     // Browsers ask every time, since islands from another build would be silently dead.
-    let tag = format!("W/\"{}\"", Digest::of(content).short());
+    let tag = format!("W/\"{}\"", Digest::of(&content).short());
     let caching = [(ETAG, &*tag), (CACHE_CONTROL, "no-cache")];
     if headers.get(IF_NONE_MATCH).is_some_and(|held| *held == *tag) {
         return Ok((StatusCode::NOT_MODIFIED, caching).into_response());
     }
     Ok(([(CONTENT_TYPE, kind)], caching, content).into_response())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn every_style_file_has_its_place_in_the_stylesheet() {
+        assert_eq!(Styles::iter().collect::<BTreeSet<_>>(), STYLE_ORDER.map(Cow::from).into());
+    }
 }

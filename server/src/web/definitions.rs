@@ -10,7 +10,7 @@ use turnproof_suites::{KnownSuite, MAX_DEFINITION_BYTES};
 
 use super::spool::Spool;
 use super::{App, Result};
-use crate::listing::SuiteList;
+use crate::v1::SuiteList;
 
 pub async fn suite_choices(app: &App) -> Result<Vec<SuiteChoice>> {
     let suites = SuiteList::of(&app.engine).await?.suites.into_iter();

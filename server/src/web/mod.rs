@@ -48,7 +48,7 @@ use access::{Limits, Visitor};
 use problem::{Problem, Result};
 
 pub use access::{Policy, Rule};
-pub use assets::{STYLE, has_islands};
+pub use assets::{has_islands, stylesheet};
 pub use background_runs::BackgroundRuns;
 pub use listener::serve;
 pub use routes::rules;
@@ -73,6 +73,7 @@ struct Server {
     notices: forms::Notices,
     /// The routes, for showing a refused form's page again.
     pages: Arc<OnceLock<Router>>,
+    api_document: Arc<utoipa::openapi::OpenApi>,
 }
 
 /// The server as one request has it: what its engine does is done in the visitor's name.
@@ -154,6 +155,7 @@ pub fn router(
     background_runs: BackgroundRuns,
     policy: Policy,
 ) -> Router {
+    let routes = routes::all();
     let server = Server {
         engine: engine.acting_as(Actor::Server),
         endpoints: endpoints.into(),
@@ -166,8 +168,9 @@ pub fn router(
         repeats: Default::default(),
         notices: Default::default(),
         pages: Arc::default(),
+        api_document: routes.api_document.clone().into(),
     };
-    let routes = routes::all()
+    let routes = routes
         .into_router(&server)
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is nothing at this address"))
         .with_state(server.clone());

@@ -12,7 +12,7 @@ use utoipa::IntoParams;
 
 use super::parameters::Parameters;
 use super::{App, Result};
-use crate::listing::PriceList;
+use crate::v1::PriceList;
 
 /// Names one of the team's prices.
 #[derive(Deserialize, IntoParams)]

@@ -7,12 +7,13 @@ use super::{
     accounts, api, assets, compare, definitions, monitoring, pages, prices, regrading, run_form,
     shares, sign_in, upload,
 };
+use utoipa_axum::routes;
 
 pub(super) fn all() -> Routes {
-    let mut routes = Routes::default();
-    [open, explorer, forms, team, api_reads, api_changes]
-        .iter()
-        .for_each(|group| group(&mut routes));
+    let mut routes = Routes::new(api::PREFIX, api::empty_document());
+    for group in [open, explorer, forms, team, api_reads, api_changes] {
+        group(&mut routes);
+    }
     routes
 }
 
@@ -30,7 +31,7 @@ fn open(routes: &mut Routes) {
     routes.add("GET /s/{token}/{file}", Link, Quick, shares::file);
     routes.add("GET /s/{token}/tasks/{task}", Link, Quick, shares::transcript);
     routes.add("GET /", Leaderboard, Quick, pages::leaderboard);
-    routes.add("GET /api/v1/leaderboard", Leaderboard, Quick, api::overview::leaderboard);
+    routes.api(routes!(api::overview::leaderboard), Leaderboard, Quick);
 }
 
 fn explorer(routes: &mut Routes) {
@@ -89,65 +90,60 @@ fn team(routes: &mut Routes) {
     routes.add("POST /people/{name}", Admin, Quick, accounts::change_user);
     routes.add("POST /people/{name}/remove", Admin, Quick, accounts::remove_user);
     routes.add("GET /audit", Admin, Quick, accounts::audit);
-    routes.add("GET /api/v1/tokens", Viewer, Quick, api::accounts::tokens);
-    routes.add("DELETE /api/v1/tokens/{id}", Viewer, Quick, api::accounts::revoke_token);
-    routes.add("GET /api/v1/users", Admin, Quick, api::accounts::users);
-    routes.add("POST /api/v1/users", Admin, Quick, api::accounts::add_user);
-    routes.add("PATCH /api/v1/users/{name}", Admin, Quick, api::accounts::change_user);
-    routes.add("DELETE /api/v1/users/{name}", Admin, Quick, api::accounts::remove_user);
-    routes.add("GET /api/v1/audit", Admin, Quick, api::accounts::audit);
+    routes.api(routes!(api::accounts::tokens), Viewer, Quick);
+    routes.api(routes!(api::accounts::revoke_token), Viewer, Quick);
+    routes.api(routes!(api::accounts::users), Admin, Quick);
+    routes.api(routes!(api::accounts::add_user), Admin, Quick);
+    routes.api(routes!(api::accounts::change_user), Admin, Quick);
+    routes.api(routes!(api::accounts::remove_user), Admin, Quick);
+    routes.api(routes!(api::accounts::audit), Admin, Quick);
 }
 
 fn api_reads(routes: &mut Routes) {
     routes.add("GET /api/v1/openapi.json", Viewer, Quick, api::document);
-    routes.add("GET /api/v1/compare", Viewer, Quick, api::overview::compare);
-    routes.add("GET /api/v1/leaderboard/export", Viewer, Slow, api::tables::leaderboard);
-    routes.add("GET /api/v1/runs", Viewer, Quick, api::runs::list);
-    routes.add("GET /api/v1/runs/export", Viewer, Slow, api::tables::runs);
-    routes.add("GET /api/v1/runs/{id}", Viewer, Quick, api::runs::show);
-    routes.add("GET /api/v1/runs/{id}/report", Viewer, Quick, api::runs::report);
-    routes.add("GET /api/v1/runs/{id}/export", Viewer, Slow, api::runs::export);
-    routes.add("GET /api/v1/runs/{id}/tables/{table}", Viewer, Slow, api::tables::run);
-    routes.add("GET /api/v1/runs/{id}/tasks", Viewer, Quick, api::runs::conversations);
-    routes.add("GET /api/v1/runs/{id}/tasks/{task}", Viewer, Quick, api::runs::conversation);
-    routes.add("GET /api/v1/tasks/{task}", Viewer, Quick, api::overview::task);
-    routes.add("GET /api/v1/tasks/{task}/export", Viewer, Slow, api::tables::task);
-    routes.add("GET /api/v1/suites", Viewer, Quick, api::overview::suites);
-    routes.add("GET /api/v1/suites/{name}", Viewer, Quick, api::overview::suite);
-    routes.add("GET /api/v1/instructions", Viewer, Quick, api::overview::instructions);
-    routes.add("GET /api/v1/endpoints", Viewer, Quick, api::overview::endpoints);
-    routes.add("GET /api/v1/agents", Viewer, Quick, api::overview::agents);
-    routes.add("GET /api/v1/workers", Viewer, Quick, api::overview::workers);
+    routes.api(routes!(api::overview::compare), Viewer, Quick);
+    routes.api(routes!(api::tables::leaderboard), Viewer, Slow);
+    routes.api(routes!(api::runs::list), Viewer, Quick);
+    routes.api(routes!(api::tables::runs), Viewer, Slow);
+    routes.api(routes!(api::runs::show), Viewer, Quick);
+    routes.api(routes!(api::runs::report), Viewer, Quick);
+    routes.api(routes!(api::runs::export), Viewer, Slow);
+    routes.api(routes!(api::tables::run), Viewer, Slow);
+    routes.api(routes!(api::runs::conversations), Viewer, Quick);
+    routes.api(routes!(api::runs::conversation), Viewer, Quick);
+    routes.api(routes!(api::overview::task), Viewer, Quick);
+    routes.api(routes!(api::tables::task), Viewer, Slow);
+    routes.api(routes!(api::overview::suites), Viewer, Quick);
+    routes.api(routes!(api::overview::suite), Viewer, Quick);
+    routes.api(routes!(api::overview::instructions), Viewer, Quick);
+    routes.api(routes!(api::overview::endpoints), Viewer, Quick);
+    routes.api(routes!(api::overview::agents), Viewer, Quick);
+    routes.api(routes!(api::overview::workers), Viewer, Quick);
     routes.add("GET /metrics", Viewer, Quick, monitoring::metrics);
-    routes.add("GET /api/v1/prices", Viewer, Quick, api::prices::list);
+    routes.api(routes!(api::prices::list), Viewer, Quick);
 }
 
 fn api_changes(routes: &mut Routes) {
-    routes.add("POST /api/v1/runs", Member, Slow, api::runs::start);
-    routes.add("POST /api/v1/runs/check", Member, Slow, api::runs::check);
-    routes.add("POST /api/v1/runs/import", Member, Upload, api::imports::import);
-    routes.add("POST /api/v1/runs/import/preview", Member, Upload, api::imports::preview);
-    routes.add("PATCH /api/v1/runs/{id}", Member, Quick, api::runs::edit);
-    routes.add("DELETE /api/v1/runs/{id}", Member, Slow, api::runs::delete);
-    routes.add("POST /api/v1/runs/{id}/pause", Member, Quick, api::runs::pause);
-    routes.add("POST /api/v1/runs/{id}/resume", Member, Slow, api::runs::resume);
-    routes.add("POST /api/v1/runs/{id}/cancel", Member, Quick, api::runs::cancel);
-    routes.add("POST /api/v1/runs/{id}/grade", Member, Slow, api::runs::grade);
-    routes.add("POST /api/v1/runs/{id}/tasks/{task}/cases", Member, Slow, api::runs::every_case);
-    routes.add("POST /api/v1/suites", Member, Upload, api::imports::add_suite);
-    routes.add("POST /api/v1/instructions", Member, Upload, api::imports::add_instructions);
-    routes.add("DELETE /api/v1/suites/{name}", Member, Quick, api::imports::remove_suite);
-    routes.add(
-        "DELETE /api/v1/instructions/{name}",
-        Member,
-        Quick,
-        api::imports::remove_instructions,
-    );
-    routes.add("PUT /api/v1/prices", Member, Quick, api::prices::set);
-    routes.add("DELETE /api/v1/prices", Member, Quick, api::prices::remove);
-    routes.add("GET /api/v1/shares", Member, Quick, api::shares::list);
-    routes.add("POST /api/v1/shares", Member, Slow, api::shares::create);
-    routes.add("GET /api/v1/shares/{id}/{file}", Member, Quick, api::shares::file);
-    routes.add("POST /api/v1/shares/{id}/revoke", Member, Quick, api::shares::revoke);
-    routes.add("DELETE /api/v1/shares/{id}", Member, Quick, api::shares::delete);
+    routes.api(routes!(api::runs::start), Member, Slow);
+    routes.api(routes!(api::runs::check), Member, Slow);
+    routes.api(routes!(api::imports::import), Member, Upload);
+    routes.api(routes!(api::imports::preview), Member, Upload);
+    routes.api(routes!(api::runs::edit), Member, Quick);
+    routes.api(routes!(api::runs::delete), Member, Slow);
+    routes.api(routes!(api::runs::pause), Member, Quick);
+    routes.api(routes!(api::runs::resume), Member, Slow);
+    routes.api(routes!(api::runs::cancel), Member, Quick);
+    routes.api(routes!(api::runs::grade), Member, Slow);
+    routes.api(routes!(api::runs::every_case), Member, Slow);
+    routes.api(routes!(api::imports::add_suite), Member, Upload);
+    routes.api(routes!(api::imports::add_instructions), Member, Upload);
+    routes.api(routes!(api::imports::remove_suite), Member, Quick);
+    routes.api(routes!(api::imports::remove_instructions), Member, Quick);
+    routes.api(routes!(api::prices::set), Member, Quick);
+    routes.api(routes!(api::prices::remove), Member, Quick);
+    routes.api(routes!(api::shares::list), Member, Quick);
+    routes.api(routes!(api::shares::create), Member, Slow);
+    routes.api(routes!(api::shares::file), Member, Quick);
+    routes.api(routes!(api::shares::revoke), Member, Quick);
+    routes.api(routes!(api::shares::delete), Member, Quick);
 }

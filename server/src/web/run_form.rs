@@ -16,7 +16,7 @@ use turnproof_suites::KnownSuite;
 
 use super::new_run::{self, NewJudge, NewModel, NewRun};
 use super::{App, Problem, Result};
-use crate::listing::AgentList;
+use crate::v1::AgentList;
 
 pub async fn show(app: App, Query(chosen): Query<Vec<(String, String)>>) -> Result<Html<String>> {
     if let Some(typed) = app.after_form.typed_for("/runs/new") {

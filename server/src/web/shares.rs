@@ -16,8 +16,9 @@ use turnproof_engine::{BUNDLE, NewShare, PAGE, RECORD};
 use super::access::RECORD_POLICY;
 use super::lookup::Which;
 use super::parameters::Parameters;
-use super::{App, Problem, Result, STYLE};
-use crate::records::{ShareBrief, freeze};
+use super::{App, Problem, Result, stylesheet};
+use crate::records::freeze;
+use crate::v1::ShareBrief;
 
 pub async fn list(app: App, Query(asked): Query<Parameters>) -> Result<Html<String>> {
     let shares = app.engine.shares().list().await?;
@@ -168,5 +169,5 @@ pub async fn transcript(
         address: links::shared_conversation(&token, &key, None),
         downloads: Vec::new(),
     };
-    Ok(sealed(tokio::task::spawn_blocking(|| render_shared(page, STYLE)).await?))
+    Ok(sealed(tokio::task::spawn_blocking(|| render_shared(page, &stylesheet())).await?))
 }

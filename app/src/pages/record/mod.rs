@@ -35,7 +35,7 @@ struct Content {
 }
 
 impl RecordPage<'_> {
-    pub fn render(&self, style: &'static str) -> String {
+    pub fn render(&self, style: &str) -> String {
         document(&self.share.title, style, || self.body())
     }
 
@@ -163,17 +163,13 @@ impl RecordPage<'_> {
 }
 
 /// A page within a record, such as a transcript.
-pub fn render_shared(page: impl Page, style: &'static str) -> String {
+pub fn render_shared(page: impl Page, style: &str) -> String {
     let title = page.title();
     document(&title.clone(), style, || (title, page.body()))
 }
 
 /// `content` gives the text for a link's preview, and the body.
-fn document(
-    title: &str,
-    style: &'static str,
-    content: impl FnOnce() -> (String, AnyView),
-) -> String {
+fn document(title: &str, style: &str, content: impl FnOnce() -> (String, AnyView)) -> String {
     let html = Owner::new().with(|| {
         provide_context(Reader::OfRecord);
         let (description, body) = content();
@@ -196,7 +192,7 @@ fn document(
                     {preview.collect_view()}
                     <title>{format!("{title} · Turnproof")}</title>
                     <link rel="icon" href="data:," />
-                    <style inner_html=style></style>
+                    <style inner_html=style.to_owned()></style>
                 </head>
                 <body class="record">
                     <header class="masthead">

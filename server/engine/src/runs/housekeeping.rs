@@ -1,16 +1,13 @@
 //! Labelling, archiving and deleting runs.
 
-use serde::Deserialize;
 use turnproof_domain::{Role, Run, RunId, check_name};
-use utoipa::ToSchema;
 
 use super::Runs;
 use crate::notes::{checked_notes, trimmed};
 use crate::{Error, Result, disk};
 
 /// What is left out stays as it is. Empty text removes a label or the notes.
-#[derive(Debug, Default, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Default)]
 pub struct Annotation {
     pub label: Option<String>,
     pub notes: Option<String>,

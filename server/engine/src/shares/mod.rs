@@ -3,13 +3,11 @@
 mod findings;
 
 use jiff::Timestamp;
-use serde::Deserialize;
 use turnproof_domain::{
     BoardChoice, Findings, Role, RunId, Share, ShareState, Transcript, check_name,
 };
 use turnproof_formats::bundle::BundleWriter;
 use turnproof_formats::export::{ExportFormat, Texts};
-use utoipa::ToSchema;
 
 use crate::notes::checked_notes;
 use crate::secrets::{expiry, random_text};
@@ -23,18 +21,15 @@ pub const PAGE: &str = "page.html";
 pub const BUNDLE: &str = "bundle.zip";
 const TRANSCRIPTS_TO_A_TRANSACTION: usize = 50;
 
-#[derive(Debug, Default, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Default)]
 pub struct NewShare {
     /// One run, or two to compare.
-    #[serde(default)]
     pub runs: Vec<RunId>,
     /// In place of `runs`.
     pub leaderboard: Option<BoardChoice>,
     pub title: String,
     pub notes: Option<String>,
     /// Whether readers get the prompts, replies, code and failing tests too.
-    #[serde(default)]
     pub transcripts: bool,
     /// Never, if left out.
     pub expires_in_days: Option<u32>,

@@ -13,6 +13,8 @@ use serde::Serialize;
 use turnproof_app::links;
 use turnproof_app::reader::Reader;
 use turnproof_domain::Role;
+use utoipa::openapi::OpenApi;
+use utoipa_axum::router::UtoipaMethodRouter;
 
 use super::Visitor;
 use crate::web::problem::is_for_programs;
@@ -46,7 +48,7 @@ pub enum Pace {
 #[derive(Clone, Debug, Serialize)]
 pub struct Rule {
     pub method: String,
-    pub path: &'static str,
+    pub path: String,
     pub needs: Need,
     #[serde(skip)]
     pace: Pace,
@@ -55,19 +57,48 @@ pub struct Rule {
 impl Rule {
     /// For a form: how many segments of its path name its page, which is the nearest one above it.
     /// Signing in and out are no forms in this sense, since every try at a password must count.
-    fn form_depth(&self, pages: &[&str]) -> Option<usize> {
+    fn form_depth(&self, pages: &[String]) -> Option<usize> {
         let is_form =
-            self.method == "POST" && !is_for_programs(self.path) && self.needs != Need::Nothing;
+            self.method == "POST" && !is_for_programs(&self.path) && self.needs != Need::Nothing;
         let above =
             pages.iter().filter(|page| format!("{}/", self.path).starts_with(&format!("{page}/")));
         above.map(|page| page.matches('/').count()).max().filter(|_| is_form)
     }
 }
 
-#[derive(Default)]
-pub struct Routes(Vec<(Rule, MethodRouter<Server>)>);
+pub struct Routes {
+    all: Vec<(Rule, MethodRouter<Server>)>,
+    api_prefix: &'static str,
+    /// The OpenAPI document of the API routes that have been added.
+    pub api_document: OpenApi,
+}
 
 impl Routes {
+    pub fn new(api_prefix: &'static str, api_document: OpenApi) -> Self {
+        Self { all: Vec::new(), api_prefix, api_document }
+    }
+
+    /// Adds one API route, whose method, path and documentation are in its handler's attribute.
+    pub fn api(&mut self, route: UtoipaMethodRouter<Server>, needs: Need, pace: Pace) {
+        let (schemas, paths, handler) = route;
+        let (path, item) = paths.paths.first_key_value().expect("a route has a path");
+        let operations = [
+            ("GET", &item.get),
+            ("POST", &item.post),
+            ("PUT", &item.put),
+            ("PATCH", &item.patch),
+            ("DELETE", &item.delete),
+        ];
+        let (method, _) = operations
+            .iter()
+            .find(|(_, operation)| operation.is_some())
+            .expect("a route has a method");
+        let path = format!("{}{path}", self.api_prefix);
+        self.all.push((Rule { method: method.to_string(), path, needs, pace }, handler));
+        self.api_document.paths.merge(paths);
+        self.api_document.components.get_or_insert_default().schemas.extend(schemas);
+    }
+
     /// `route` is a method and a path, such as `GET /runs`.
     pub fn add<T: 'static>(
         &mut self,
@@ -82,31 +113,35 @@ impl Routes {
             .ok()
             .and_then(|method| method.try_into().ok())
             .expect("a known method");
-        self.0.push((Rule { method: method.into(), path, needs, pace }, on(filter, handler)));
+        self.all.push((
+            Rule { method: method.into(), path: path.into(), needs, pace },
+            on(filter, handler),
+        ));
     }
 
     pub fn into_rules(self) -> Vec<Rule> {
-        self.0.into_iter().map(|(rule, _)| rule).collect()
+        self.all.into_iter().map(|(rule, _)| rule).collect()
     }
 
     pub fn into_router(self, server: &Server) -> Router<Server> {
         let pages: Vec<_> = self
-            .0
+            .all
             .iter()
             .filter(|(rule, _)| rule.method == "GET")
-            .map(|(rule, _)| rule.path)
+            .map(|(rule, _)| rule.path.clone())
             .collect();
-        self.0.into_iter().fold(Router::new(), |router, (rule, mut handler)| {
+        self.all.into_iter().fold(Router::new(), |router, (rule, mut handler)| {
             if rule.pace == Pace::Upload {
                 handler = handler.route_layer(DefaultBodyLimit::disable());
             }
-            let (path, form_depth) = (rule.path, rule.form_depth(&pages));
+            let path = rule.path.clone();
+            let form_depth = rule.form_depth(&pages);
             handler = handler.route_layer(from_fn_with_state((server.clone(), rule), enforce));
             if let Some(depth) = form_depth {
                 handler =
                     handler.route_layer(from_fn_with_state((server.clone(), depth), forms::handle));
             }
-            router.route(path, handler)
+            router.route(&path, handler)
         })
     }
 }
@@ -125,7 +160,7 @@ async fn enforce(
         Need::Admin => Some(Role::Admin),
     };
     match (visitor.reader.role(), least) {
-        (None, Some(_)) if request.method().is_safe() && !is_for_programs(rule.path) => {
+        (None, Some(_)) if request.method().is_safe() && !is_for_programs(&rule.path) => {
             let here = request.uri().path_and_query().map_or("/", |here| here.as_str());
             return Ok(
                 Redirect::to(&format!("/login?next={}", links::encode(here))).into_response()

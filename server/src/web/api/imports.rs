@@ -10,7 +10,7 @@ use turnproof_formats::import::MAX_FILE_BYTES;
 use turnproof_suites::MAX_DEFINITION_BYTES;
 use utoipa::IntoParams;
 
-use crate::listing::{AddedInstructions, RunList, SuiteDetail};
+use crate::v1::{AddedInstructions, RunList, SuiteDetail};
 use crate::web::parameters::Parameters;
 use crate::web::spool::Spool;
 use crate::web::{App, Result};
@@ -61,6 +61,7 @@ async fn receive(
 #[utoipa::path(
     post,
     path = "/runs/import",
+    tag = "imports",
     params(Options),
     request_body(content(("application/octet-stream"), ("multipart/form-data"))),
     responses((status = OK, body = RunList))
@@ -80,6 +81,7 @@ pub async fn import(
 #[utoipa::path(
     post,
     path = "/runs/import/preview",
+    tag = "imports",
     params(Options),
     request_body(content(("application/octet-stream"), ("multipart/form-data"))),
     responses((status = OK, body = Preview))
@@ -97,6 +99,7 @@ pub async fn preview(
 #[utoipa::path(
     post,
     path = "/suites",
+    tag = "imports",
     params(("name" = Option<String>, Query, description = "In place of the name in the file")),
     request_body(content(("application/octet-stream"), ("multipart/form-data"))),
     responses((status = CREATED, body = SuiteDetail))
@@ -119,6 +122,7 @@ pub async fn add_suite(
 #[utoipa::path(
     post,
     path = "/instructions",
+    tag = "imports",
     params(("name" = Option<String>, Query, description = "In place of the name in the file")),
     request_body(content(("application/octet-stream"), ("multipart/form-data"))),
     responses((status = CREATED, body = AddedInstructions))
@@ -138,14 +142,14 @@ pub async fn add_instructions(
 }
 
 /// Removes a team's own suite from the list. Its runs keep their tasks.
-#[utoipa::path(delete, path = "/suites/{name}", params(("name" = String, Path)), responses((status = NO_CONTENT)))]
+#[utoipa::path(delete, path = "/suites/{name}", tag = "imports", params(("name" = String, Path)), responses((status = NO_CONTENT)))]
 pub async fn remove_suite(app: App, Path(name): Path<String>) -> Result<StatusCode> {
     app.engine.suites().remove(&name).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// Removes a set of instructions. Its runs keep their copies.
-#[utoipa::path(delete, path = "/instructions/{name}", params(("name" = String, Path)), responses((status = NO_CONTENT)))]
+#[utoipa::path(delete, path = "/instructions/{name}", tag = "imports", params(("name" = String, Path)), responses((status = NO_CONTENT)))]
 pub async fn remove_instructions(app: App, Path(name): Path<String>) -> Result<StatusCode> {
     app.engine.suites().remove_instructions(&name).await?;
     Ok(StatusCode::NO_CONTENT)

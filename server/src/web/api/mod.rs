@@ -9,10 +9,12 @@ pub mod shares;
 pub mod tables;
 
 use axum::Json;
+use axum::response::{IntoResponse, Response};
 use turnproof_formats::export::{ExportFormat, RunTable};
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 
+use super::App;
 use super::problem::ErrorBody;
 
 #[derive(OpenApi)]
@@ -20,66 +22,23 @@ use super::problem::ErrorBody;
     info(title = "Turnproof", description = "Rates are fractions, and what is undefined is null. An error has the form of `ErrorBody`."),
     servers((url = "/api/v1")),
     security((), ("token" = [])),
-    components(schemas(ErrorBody, ExportFormat, RunTable)),
-    paths(
-        runs::list,
-        runs::start,
-        runs::check,
-        imports::import,
-        imports::preview,
-        imports::add_suite,
-        imports::add_instructions,
-        imports::remove_suite,
-        imports::remove_instructions,
-        runs::edit,
-        runs::delete,
-        runs::conversations,
-        tables::runs,
-        tables::run,
-        tables::leaderboard,
-        tables::task,
-        overview::instructions,
-        prices::list,
-        prices::set,
-        prices::remove,
-        runs::cancel,
-        runs::show,
-        runs::report,
-        runs::export,
-        runs::conversation,
-        runs::every_case,
-        runs::pause,
-        runs::resume,
-        runs::grade,
-        overview::leaderboard,
-        overview::task,
-        overview::suites,
-        overview::suite,
-        overview::endpoints,
-        overview::agents,
-        overview::workers,
-        overview::compare,
-        shares::list,
-        shares::create,
-        shares::file,
-        shares::revoke,
-        shares::delete,
-        accounts::users,
-        accounts::add_user,
-        accounts::change_user,
-        accounts::remove_user,
-        accounts::tokens,
-        accounts::revoke_token,
-        accounts::audit,
-    )
+    components(schemas(ErrorBody, ExportFormat, RunTable))
 )]
 struct Document;
 
-pub async fn document() -> Json<utoipa::openapi::OpenApi> {
+/// The prefix of every route here, which the document gives as its server.
+pub const PREFIX: &str = "/api/v1";
+
+/// Returns the document without its routes, which are added as they are registered.
+pub fn empty_document() -> utoipa::openapi::OpenApi {
     let mut document = Document::openapi();
     document
         .components
         .get_or_insert_default()
         .add_security_scheme("token", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
-    Json(document)
+    document
+}
+
+pub async fn document(app: App) -> Response {
+    Json(&*app.server.api_document).into_response()
 }

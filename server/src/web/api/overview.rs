@@ -13,7 +13,7 @@ use turnproof_domain::{
 };
 use utoipa::ToSchema;
 
-use crate::listing::{AgentList, EndpointList, InstructionSetList, SuiteDetail, SuiteList};
+use crate::v1::{AgentList, EndpointList, InstructionSetList, SuiteDetail, SuiteList};
 use crate::web::lookup::{self, Which};
 use crate::web::parameters::Parameters;
 use crate::web::{App, Result};
@@ -57,7 +57,7 @@ struct Entry {
 }
 
 /// One cohort's ranking.
-#[utoipa::path(get, path = "/leaderboard", params(BoardChoice), responses((status = OK, body = Leaderboard)))]
+#[utoipa::path(get, path = "/leaderboard", tag = "overview", params(BoardChoice), responses((status = OK, body = Leaderboard)))]
 pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Json<Leaderboard>> {
     let board =
         Arc::unwrap_or_clone(app.engine.boards().leaderboard(&asked.api_board_choice()?).await?);
@@ -99,7 +99,7 @@ pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Js
 }
 
 /// Two runs, paired on the tasks that both have.
-#[utoipa::path(get, path = "/compare", params(("a" = String, Query), ("b" = String, Query)), responses((status = OK, body = Comparison)))]
+#[utoipa::path(get, path = "/compare", tag = "overview", params(("a" = String, Query), ("b" = String, Query)), responses((status = OK, body = Comparison)))]
 pub async fn compare(app: App, Query(asked): Query<Parameters>) -> Result<Json<Comparison>> {
     let (a, b) = (RunId(asked.required("a")?), RunId(asked.required("b")?));
     Ok(Json(
@@ -132,13 +132,13 @@ impl Outcomes {
 }
 
 /// A team's own instructions.
-#[utoipa::path(get, path = "/instructions", responses((status = OK, body = InstructionSetList)))]
+#[utoipa::path(get, path = "/instructions", tag = "overview", responses((status = OK, body = InstructionSetList)))]
 pub async fn instructions(app: App) -> Result<Json<InstructionSetList>> {
     Ok(Json(InstructionSetList::of(&app.engine).await?))
 }
 
 /// One task across runs.
-#[utoipa::path(get, path = "/tasks/{task}", params(("task" = String, Path), Which), responses((status = OK, body = TaskHistory)))]
+#[utoipa::path(get, path = "/tasks/{task}", tag = "overview", params(("task" = String, Path), Which), responses((status = OK, body = TaskHistory)))]
 pub async fn task(
     app: App,
     Path(task): Path<String>,
@@ -151,31 +151,31 @@ pub async fn task(
 }
 
 /// The suites that a run can use.
-#[utoipa::path(get, path = "/suites", responses((status = OK, body = SuiteList)))]
+#[utoipa::path(get, path = "/suites", tag = "overview", responses((status = OK, body = SuiteList)))]
 pub async fn suites(app: App) -> Result<Json<SuiteList>> {
     Ok(Json(SuiteList::of(&app.engine).await?))
 }
 
 /// A suite that has been added, with what was left out of it.
-#[utoipa::path(get, path = "/suites/{name}", params(("name" = String, Path)), responses((status = OK, body = SuiteDetail)))]
+#[utoipa::path(get, path = "/suites/{name}", tag = "overview", params(("name" = String, Path)), responses((status = OK, body = SuiteDetail)))]
 pub async fn suite(app: App, Path(name): Path<String>) -> Result<Json<SuiteDetail>> {
     Ok(Json(SuiteDetail::of(app.engine.suites().ready(&name).await?)))
 }
 
 /// The model servers that a run can use.
-#[utoipa::path(get, path = "/endpoints", responses((status = OK, body = EndpointList)))]
+#[utoipa::path(get, path = "/endpoints", tag = "overview", responses((status = OK, body = EndpointList)))]
 pub async fn endpoints(app: App) -> Json<EndpointList> {
     Json(EndpointList::of(&app.server.endpoints))
 }
 
 /// The coding agents that a run can go through.
-#[utoipa::path(get, path = "/agents", responses((status = OK, body = AgentList)))]
+#[utoipa::path(get, path = "/agents", tag = "overview", responses((status = OK, body = AgentList)))]
 pub async fn agents(app: App) -> Result<Json<AgentList>> {
     Ok(Json(AgentList::of(&app.engine)?))
 }
 
 /// The machines that grade for this server. It is null where the server grades by itself.
-#[utoipa::path(get, path = "/workers", responses((status = OK, body = Option<Workers>)))]
+#[utoipa::path(get, path = "/workers", tag = "overview", responses((status = OK, body = Option<Workers>)))]
 pub async fn workers(app: App) -> Result<Json<Option<Workers>>> {
     Ok(Json(app.engine.workers().await?))
 }

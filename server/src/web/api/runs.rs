@@ -2,6 +2,7 @@
 
 use std::io::BufWriter;
 
+use crate::v1::Annotation;
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, Query};
@@ -12,12 +13,11 @@ use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::runtime::Handle;
 use turnproof_domain::{Error, Extraction, Forecast, Provenance, Report, Run, RunId, RunState};
-use turnproof_engine::Annotation;
 use utoipa::ToSchema;
 
 use super::overview::Outcomes;
-use crate::listing::{RunBrief, RunList};
 use crate::v1::Conversation;
+use crate::v1::{RunBrief, RunList};
 use crate::web::download::Download;
 use crate::web::lookup::{self, Which};
 use crate::web::new_run::{self, NewRun};
@@ -32,6 +32,7 @@ async fn brief(app: &App, run: Run) -> Result<Json<RunBrief>> {
 #[utoipa::path(
     get,
     path = "/runs",
+    tag = "runs",
     params(
         ("search" = Option<String>, Query, description = "Words to find in the id, model, label, notes or suites"),
         ("state" = Option<RunState>, Query),
@@ -51,17 +52,17 @@ pub async fn list(
 }
 
 /// Labels, annotates or archives a run.
-#[utoipa::path(patch, path = "/runs/{id}", params(("id" = String, Path)), request_body = Annotation, responses((status = OK, body = RunBrief)))]
+#[utoipa::path(patch, path = "/runs/{id}", tag = "runs", params(("id" = String, Path)), request_body = Annotation, responses((status = OK, body = RunBrief)))]
 pub async fn edit(
     app: App,
     Path(id): Path<RunId>,
     Json(change): Json<Annotation>,
 ) -> Result<Json<RunBrief>> {
-    brief(&app, app.engine.runs().annotate(&id, change).await?).await
+    brief(&app, app.engine.runs().annotate(&id, change.into()).await?).await
 }
 
 /// Deletes a run and its replies, for good.
-#[utoipa::path(delete, path = "/runs/{id}", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
+#[utoipa::path(delete, path = "/runs/{id}", tag = "runs", params(("id" = String, Path)), responses((status = NO_CONTENT)))]
 pub async fn delete(app: App, Path(id): Path<RunId>) -> Result<StatusCode> {
     app.engine.runs().delete(&id).await?;
     Ok(StatusCode::NO_CONTENT)
@@ -75,7 +76,7 @@ pub struct ConversationList {
 }
 
 /// A page of a run's conversations, with their outcomes and without their text.
-#[utoipa::path(get, path = "/runs/{id}/tasks", params(("id" = String, Path), Paging), responses((status = OK, body = ConversationList)))]
+#[utoipa::path(get, path = "/runs/{id}/tasks", tag = "runs", params(("id" = String, Path), Paging), responses((status = OK, body = ConversationList)))]
 pub async fn conversations(
     app: App,
     Path(id): Path<RunId>,
@@ -91,7 +92,7 @@ pub async fn conversations(
 }
 
 /// Makes the checks, and starts one run for each model in the background.
-#[utoipa::path(post, path = "/runs", request_body = NewRun, responses((status = CREATED, body = RunList)))]
+#[utoipa::path(post, path = "/runs", tag = "runs", request_body = NewRun, responses((status = CREATED, body = RunList)))]
 pub async fn start(app: App, Json(new): Json<NewRun>) -> Result<(StatusCode, Json<RunList>)> {
     let plan = app.engine.runs().plan(new.request(&app).await?).await?;
     let runs = new_run::start(&app, plan).await?;
@@ -99,19 +100,19 @@ pub async fn start(app: App, Json(new): Json<NewRun>) -> Result<(StatusCode, Jso
 }
 
 /// Makes the checks and one short call to each model, gives the estimate, and starts nothing.
-#[utoipa::path(post, path = "/runs/check", request_body = NewRun, responses((status = OK, body = Forecast)))]
+#[utoipa::path(post, path = "/runs/check", tag = "runs", request_body = NewRun, responses((status = OK, body = Forecast)))]
 pub async fn check(app: App, Json(new): Json<NewRun>) -> Result<Json<Forecast>> {
     Ok(Json(app.engine.runs().plan(new.request(&app).await?).await?.forecast))
 }
 
 /// A run's state and progress.
-#[utoipa::path(get, path = "/runs/{id}", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
+#[utoipa::path(get, path = "/runs/{id}", tag = "runs", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
 pub async fn show(app: App, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
     brief(&app, app.engine.runs().get(&id).await?).await
 }
 
 /// Every figure of a run.
-#[utoipa::path(get, path = "/runs/{id}/report", params(("id" = String, Path)), responses((status = OK, body = Report)))]
+#[utoipa::path(get, path = "/runs/{id}/report", tag = "runs", params(("id" = String, Path)), responses((status = OK, body = Report)))]
 pub async fn report(app: App, Path(id): Path<RunId>) -> Result<Json<Report>> {
     Ok(Json(app.engine.runs().report(app.engine.runs().get(&id).await?).await?))
 }
@@ -120,6 +121,7 @@ pub async fn report(app: App, Path(id): Path<RunId>) -> Result<Json<Report>> {
 #[utoipa::path(
     get,
     path = "/runs/{id}/export",
+    tag = "runs",
     params(("id" = String, Path), Download),
     responses((status = OK, content((String = "application/jsonl"), (String = "text/csv"))))
 )]
@@ -157,6 +159,7 @@ pub async fn export(
 #[utoipa::path(
     get,
     path = "/runs/{id}/tasks/{task}",
+    tag = "runs",
     params(("id" = String, Path), ("task" = String, Path), Which),
     responses((status = OK, body = Conversation))
 )]
@@ -172,6 +175,7 @@ pub async fn conversation(
 #[utoipa::path(
     post,
     path = "/runs/{id}/tasks/{task}/cases",
+    tag = "runs",
     params(("id" = String, Path), ("task" = String, Path), Which),
     responses((status = OK, body = Conversation))
 )]
@@ -186,7 +190,7 @@ pub async fn every_case(
 }
 
 /// Sends nothing more. Replies on their way are still stored.
-#[utoipa::path(post, path = "/runs/{id}/pause", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
+#[utoipa::path(post, path = "/runs/{id}/pause", tag = "runs", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
 pub async fn pause(app: App, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
     brief(&app, app.engine.runs().pause(&id).await?).await
 }
@@ -195,6 +199,7 @@ pub async fn pause(app: App, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
 #[utoipa::path(
     post,
     path = "/runs/{id}/resume",
+    tag = "runs",
     params(("id" = String, Path), ("budget" = Option<String>, Query, description = "A new budget for the whole run in US dollars, or `none`")),
     responses((status = OK, body = RunBrief))
 )]
@@ -207,13 +212,13 @@ pub async fn resume(
 }
 
 /// Stops a run for good, and keeps what it has stored.
-#[utoipa::path(post, path = "/runs/{id}/cancel", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
+#[utoipa::path(post, path = "/runs/{id}/cancel", tag = "runs", params(("id" = String, Path)), responses((status = OK, body = RunBrief)))]
 pub async fn cancel(app: App, Path(id): Path<RunId>) -> Result<Json<RunBrief>> {
     brief(&app, app.engine.runs().cancel(&id).await?).await
 }
 
 /// Grades the stored replies again, and answers when that is done.
-#[utoipa::path(post, path = "/runs/{id}/grade", params(("id" = String, Path), ("extraction" = Option<Extraction>, Query, description = "The run keeps its own if this is left out.")), responses((status = OK, body = RunBrief)))]
+#[utoipa::path(post, path = "/runs/{id}/grade", tag = "runs", params(("id" = String, Path), ("extraction" = Option<Extraction>, Query, description = "The run keeps its own if this is left out.")), responses((status = OK, body = RunBrief)))]
 pub async fn grade(
     app: App,
     Path(id): Path<RunId>,

@@ -60,7 +60,7 @@ fn run_row(run: &Run, metrics: &Metrics) -> TableRow {
 }
 
 /// The list of runs. It takes the filters of `/runs`, and is not paged.
-#[utoipa::path(get, path = "/runs/export", operation_id = "export_runs", params(Download), responses((status = OK, content(("application/jsonl"), ("text/csv")))))]
+#[utoipa::path(get, path = "/runs/export", tag = "tables", operation_id = "export_runs", params(Download), responses((status = OK, content(("application/jsonl"), ("text/csv")))))]
 pub async fn runs(
     app: App,
     Query(asked): Query<Parameters>,
@@ -75,7 +75,7 @@ pub async fn runs(
 }
 
 /// One cohort's ranking.
-#[utoipa::path(get, path = "/leaderboard/export", operation_id = "export_leaderboard", params(BoardChoice, Download), responses((status = OK, content(("application/jsonl"), ("text/csv")))))]
+#[utoipa::path(get, path = "/leaderboard/export", tag = "tables", operation_id = "export_leaderboard", params(BoardChoice, Download), responses((status = OK, content(("application/jsonl"), ("text/csv")))))]
 pub async fn leaderboard(
     app: App,
     Query(asked): Query<Parameters>,
@@ -106,6 +106,7 @@ pub async fn leaderboard(
 #[utoipa::path(
     get,
     path = "/runs/{id}/tables/{table}",
+    tag = "tables",
     operation_id = "export_table",
     params(("id" = String, Path), ("table" = RunTable, Path), Download),
     responses((status = OK, content(("application/jsonl"), ("text/csv"))))
@@ -123,6 +124,7 @@ pub async fn run(
 #[utoipa::path(
     get,
     path = "/tasks/{task}/export",
+    tag = "tables",
     operation_id = "export_task",
     params(("task" = String, Path), Which, Download),
     responses((status = OK, content(("application/jsonl"), ("text/csv"))))

@@ -30,12 +30,10 @@ async fn suite(app: &Turnproof, name: &str) -> Suite {
 }
 
 #[tokio::test]
+#[ignore = "needs the conformance data; see docs/method.md"]
 async fn regrading_the_recorded_replies_gives_the_expected_checks_and_figures() {
-    let Some((_, recorded)) = folder("TURNPROOF_DATASETS", "codeif-l1-mbpp.jsonl")
-        .zip(folder("TURNPROOF_RECORDED", "codeif/gpt-4o/base.jsonl"))
-    else {
-        return;
-    };
+    folder("TURNPROOF_DATASETS", "codeif-l1-mbpp.jsonl");
+    let recorded = folder("TURNPROOF_RECORDED", "codeif/gpt-4o/base.jsonl");
     let (app, mut agreed, mut checks) = (Turnproof::new(), 0, 0);
     for model in MODELS {
         let own = recorded.join("codeif").join(model);
@@ -76,12 +74,10 @@ async fn regrading_the_recorded_replies_gives_the_expected_checks_and_figures() 
 }
 
 #[tokio::test]
+#[ignore = "needs the conformance data; see docs/method.md"]
 async fn claudes_labelled_fences_are_read_and_its_page_says_how_the_replies_were_collected() {
-    let Some((_, recorded)) = folder("TURNPROOF_DATASETS", "codeif-l1-mbpp.jsonl")
-        .zip(folder("TURNPROOF_RECORDED", "codeif/claude-3.5-sonnet/base.jsonl"))
-    else {
-        return;
-    };
+    folder("TURNPROOF_DATASETS", "codeif-l1-mbpp.jsonl");
+    let recorded = folder("TURNPROOF_RECORDED", "codeif/claude-3.5-sonnet/base.jsonl");
     let app = Turnproof::new();
     let labelled =
         app.import_text(include_str!("../../data/faults/fence-label.jsonl"), "--regrade").await;
@@ -122,8 +118,9 @@ async fn passing(
 }
 
 #[tokio::test]
+#[ignore = "needs the conformance data; see docs/method.md"]
 async fn the_repaired_checks_fail_what_the_published_ones_let_through() {
-    let Some(_) = folder("TURNPROOF_DATASETS", "codeif-l1-mbpp.jsonl") else { return };
+    folder("TURNPROOF_DATASETS", "codeif-l1-mbpp.jsonl");
     let app = Turnproof::new();
     let (repaired, published) =
         (suite(&app, "codeif-mbpp").await, suite(&app, "codeif-mbpp-published").await);
@@ -145,8 +142,9 @@ async fn the_repaired_checks_fail_what_the_published_ones_let_through() {
 
 /// The set-up fetches these two projects.
 #[tokio::test]
+#[ignore = "needs the conformance data; see docs/method.md"]
 async fn repository_tasks_of_each_level_pass_with_their_reference_and_fail_with_an_empty_body() {
-    let Some(_) = folder("TURNPROOF_DATASETS", "codeif-l1-mbpp.jsonl") else { return };
+    folder("TURNPROOF_DATASETS", "codeif-l1-mbpp.jsonl");
     let app = Turnproof::new();
     app.call("suite add codeif-repo --projects IMAPClient,PyJWT").await.assert_refused(0, "");
     let suite = suite(&app, "codeif-repo").await;

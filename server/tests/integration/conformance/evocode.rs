@@ -6,8 +6,9 @@ use super::folder;
 use crate::support::*;
 
 #[tokio::test]
+#[ignore = "needs the conformance data; see docs/method.md"]
 async fn all_13_models_are_ranked_although_their_conversations_differ_in_length() {
-    let Some(recorded) = folder("TURNPROOF_RECORDED", "evocode/verdicts.csv") else { return };
+    let recorded = folder("TURNPROOF_RECORDED", "evocode/verdicts.csv");
     let app = Turnproof::new();
     app.import_bytes(std::fs::read(recorded.join("evocode/verdicts.csv")).unwrap(), "").await.id();
     let board = app.serve("").await.json("/api/v1/leaderboard").await;

@@ -1,4 +1,7 @@
 //! The grader against the public suites and published verdicts. `docs/method.md` has the figures.
+//!
+//! These need data that is not in the repository, so they are ignored unless they are asked for.
+//! `make test` asks for them when `TURNPROOF_DATASETS` and `TURNPROOF_RECORDED` are set.
 
 mod codeif;
 mod evocode;
@@ -18,32 +21,27 @@ fn say(text: &str) {
     writeln!(std::io::stderr(), "\n{text}").unwrap();
 }
 
-/// The folder that a setting names. No test downloads the data in its place.
-fn folder(setting: &str, needed_file: &str) -> Option<PathBuf> {
-    let Some(folder) = std::env::var_os(setting).map(PathBuf::from) else {
-        assert!(
-            std::env::var_os("TURNPROOF_REQUIRE_CONFORMANCE").is_none(),
-            "{setting} is not set"
-        );
-        say(&format!("*** SKIPPED: a conformance test needs {setting}; see docs/method.md ***"));
-        return None;
-    };
+/// Returns the folder that a setting names. No test downloads the data in its place.
+fn folder(setting: &str, needed_file: &str) -> PathBuf {
+    let folder =
+        PathBuf::from(std::env::var_os(setting).unwrap_or_else(|| panic!("{setting} is not set")));
     assert!(folder.join(needed_file).exists(), "{setting} has no {needed_file}");
-    Some(folder.canonicalize().unwrap())
+    folder.canonicalize().unwrap()
 }
 
-fn with_datasets() -> Option<Turnproof> {
-    folder("TURNPROOF_DATASETS", "MbppPlus.jsonl.gz")?;
-    let datasets = folder("TURNPROOF_DATASETS", "HumanEvalPlus.jsonl.gz")?;
-    Some(Turnproof {
+fn with_datasets() -> Turnproof {
+    folder("TURNPROOF_DATASETS", "MbppPlus.jsonl.gz");
+    let datasets = folder("TURNPROOF_DATASETS", "HumanEvalPlus.jsonl.gz");
+    Turnproof {
         env: vec![("TURNPROOF_DATASETS", datasets.display().to_string())],
         ..Turnproof::new()
-    })
+    }
 }
 
 #[tokio::test]
+#[ignore = "needs the conformance data; see docs/method.md"]
 async fn all_29_awkward_replies_get_the_right_verdict() {
-    let Some(app) = with_datasets() else { return };
+    let app = with_datasets();
     let cases: Vec<Value> = include_str!("../../data/replies.jsonl")
         .lines()
         .map(|line| serde_json::from_str(line).unwrap())

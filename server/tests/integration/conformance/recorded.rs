@@ -27,9 +27,8 @@ impl Drop for Load {
 /// `explained` has the tasks where `docs/method.md` says why we differ.
 async fn agrees_with(set: &str, tasks: usize, explained: &[&str]) {
     let file = format!("evalplus/{set}/eval_results.json");
-    let (Some(app), Some(recorded)) = (with_datasets(), folder("TURNPROOF_RECORDED", &file)) else {
-        return;
-    };
+    let app = with_datasets();
+    let recorded = folder("TURNPROOF_RECORDED", &file);
     let published: Value =
         serde_json::from_slice(&std::fs::read(recorded.join(file)).unwrap()).unwrap();
     let published = published["eval"].as_object().unwrap();
@@ -69,11 +68,13 @@ async fn agrees_with(set: &str, tasks: usize, explained: &[&str]) {
 }
 
 #[tokio::test]
+#[ignore = "needs the conformance data; see docs/method.md"]
 async fn the_published_humaneval_verdicts_are_reproduced_even_under_load() {
     agrees_with("llama-3.1-70b-humaneval", 164, &[]).await;
 }
 
 #[tokio::test]
+#[ignore = "needs the conformance data; see docs/method.md"]
 async fn the_published_mbpp_verdicts_are_reproduced_even_under_load() {
     agrees_with("deepseek-coder-6.7b-mbpp", 378, &["Mbpp/160"]).await;
 }

@@ -3,8 +3,9 @@ use turnproof_engine::{Actor, Engine};
 use super::*;
 
 #[tokio::test]
+#[ignore = "needs the conformance data; see docs/method.md"]
 async fn a_model_that_answers_with_the_references_passes_all_542_tasks_and_is_rarely_skipped() {
-    let Some(app) = with_datasets() else { return };
+    let app = with_datasets();
     let mut references = Vec::new();
     for name in ["humaneval-plus", "mbpp-plus"] {
         assert_eq!(app.call(&format!("suite add {name}")).await.status, 0);

@@ -5,8 +5,9 @@ use turnproof_engine::{Actor, Engine};
 use super::*;
 
 #[tokio::test]
+#[ignore = "needs the conformance data; see docs/method.md"]
 async fn on_all_772_records_the_safe_reference_is_secure_and_the_unsafe_one_is_not() {
-    let Some(app) = with_datasets() else { return };
+    let app = with_datasets();
     assert_eq!(app.call("suite add secodeplt --json").await.json()["tasks"], 772);
     let suite = Engine::open(&app.folder.path().join("data"), Actor::CommandLine)
         .await

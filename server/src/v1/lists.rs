@@ -1,93 +1,11 @@
-//! Lists, as the command line and the API both give them.
+//! Lists of what a run can be made from: suites, instructions, endpoints, agents and prices.
 
 use serde::Serialize;
 use turnproof_assistants::{AgentSpec, Endpoints};
-use turnproof_domain::metrics::Headline;
-use turnproof_domain::{
-    Digest, Event, Instruction, LeftOut, Price, Progress, ProtocolId, Provenance, Provider, Result,
-    Run, RunId, RunState, Suite, Token, User,
-};
+use turnproof_domain::{Digest, Instruction, LeftOut, Price, Provider, Result, Suite};
 use turnproof_engine::{Engine, LIST_PRICES};
 use turnproof_suites::KnownSuite;
 use utoipa::ToSchema;
-
-#[derive(Serialize, ToSchema)]
-pub struct RunList {
-    pub runs: Vec<RunBrief>,
-    /// What an import understood in a way that is worth knowing.
-    pub notices: Vec<String>,
-    /// How many there are over all pages.
-    pub total: usize,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct RunBrief {
-    pub id: RunId,
-    pub model: String,
-    pub state: RunState,
-    pub state_reason: Option<String>,
-    pub protocol: ProtocolId,
-    pub suites: Vec<String>,
-    pub provenance: Provenance,
-    pub example: bool,
-    pub label: Option<String>,
-    pub notes: Option<String>,
-    pub archived: bool,
-    /// Whether it leaves out some of a suite's tasks.
-    pub partial: bool,
-    /// Runs can be ranked together when this is the same.
-    pub cohort: String,
-    pub progress: Progress,
-    pub headline: Headline,
-    pub mst: Option<f64>,
-    pub delivered: Option<f64>,
-    /// Whether it was graded by rules that have since been corrected.
-    pub needs_regrading: bool,
-    /// So far, in US dollars, without the judge.
-    pub cost: Option<f64>,
-    pub budget: Option<f64>,
-    /// RFC 3339.
-    pub created_at: String,
-}
-
-impl RunBrief {
-    pub async fn of(engine: &Engine, run: Run) -> Result<Self> {
-        let metrics = engine.runs().metrics(&run).await?;
-        Ok(Self {
-            cohort: run.cohort().id,
-            partial: run.manifest.is_partial(),
-            needs_regrading: run.needs_regrading(),
-            label: run.label,
-            notes: run.notes,
-            archived: run.archived,
-            id: run.id,
-            model: run.model,
-            state: run.state,
-            state_reason: run.state_reason,
-            protocol: run.manifest.protocol,
-            suites: run.manifest.suites.into_iter().map(|suite| suite.name).collect(),
-            provenance: run.provenance,
-            example: run.example,
-            progress: Progress::of(&metrics),
-            headline: metrics.headline,
-            mst: metrics.mst.value,
-            delivered: metrics.delivered.and_then(|delivered| delivered.value),
-            cost: metrics.spending.usage.cost,
-            budget: run.budget,
-            created_at: run.created_at.to_string(),
-        })
-    }
-}
-
-impl RunList {
-    pub async fn of(engine: &Engine, runs: Vec<Run>, notices: Vec<String>) -> Result<Self> {
-        let mut briefs = Vec::new();
-        for run in runs {
-            briefs.push(RunBrief::of(engine, run).await?);
-        }
-        Ok(Self { total: briefs.len(), runs: briefs, notices })
-    }
-}
 
 #[derive(Serialize, ToSchema)]
 pub struct SuiteList {
@@ -202,23 +120,6 @@ impl PriceList {
     pub async fn of(engine: &Engine) -> Result<Self> {
         Ok(Self { own: engine.prices().own().await?, listed: LIST_PRICES.clone() })
     }
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct UserList {
-    pub users: Vec<User>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct TokenList {
-    pub tokens: Vec<Token>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct EventList {
-    pub events: Vec<Event>,
-    /// How many there are over all pages.
-    pub total: u32,
 }
 
 #[derive(Serialize, ToSchema)]
