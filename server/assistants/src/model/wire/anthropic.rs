@@ -14,15 +14,15 @@ const MAX_UNSTREAMED_TOKENS: u32 = 21_333;
 pub fn request(settings: &ModelSettings, messages: &[Message]) -> Value {
     let (system, turns): (Vec<_>, Vec<_>) =
         messages.iter().partition(|message| message.role == Role::System);
-    let most = settings.max_tokens.unwrap_or(ModelSettings::ANTHROPIC_MAX_TOKENS);
-    let mut body = json!({"model": settings.model, "max_tokens": most, "messages": turns});
+    let max_tokens = settings.max_tokens.unwrap_or(ModelSettings::ANTHROPIC_MAX_TOKENS);
+    let mut body = json!({"model": settings.model, "max_tokens": max_tokens, "messages": turns});
     if let Some(system) = joined(system.iter().map(|message| &*message.content)) {
         body["system"] = json!(system);
     }
     if let Some(temperature) = settings.temperature {
         body["temperature"] = json!(temperature);
     }
-    if most > MAX_UNSTREAMED_TOKENS {
+    if max_tokens > MAX_UNSTREAMED_TOKENS {
         body["stream"] = json!(true);
     }
     // All up to the mark is cached, and the next turn begins with just that.
@@ -33,47 +33,72 @@ pub fn request(settings: &ModelSettings, messages: &[Message]) -> Value {
     body
 }
 
+lenient! {
+    struct MessageBody {
+        content: Option<Vec<Block>>,
+        stop_reason: Option<String>,
+        model: Option<String>,
+    }
+
+    struct Block {
+        r#type: Option<String>,
+        text: Option<String>,
+        thinking: Option<String>,
+    }
+
+    struct Counts {
+        /// This count leaves out what was read from the cache or written to it.
+        input_tokens: Option<u64>,
+        output_tokens: Option<u64>,
+        cache_read_input_tokens: Option<u64>,
+        cache_creation_input_tokens: Option<u64>,
+        output_tokens_details: Option<OutputDetails>,
+    }
+
+    struct OutputDetails {
+        thinking_tokens: Option<u64>,
+    }
+}
+
 pub fn reply(answer: &Value) -> Option<Reply> {
-    let blocks = answer.get("content").filter(|content| content.is_array())?;
-    let of_kind = |kind: &str| {
-        joined(
-            items(blocks)
-                .filter(|block| block["type"] == kind)
-                .filter_map(|block| block[kind].as_str()),
-        )
-    };
-    let (text, finish_reason) = (of_kind("text"), string(&answer["stop_reason"]));
+    let MessageBody { content, stop_reason, model } = read(answer);
+    let blocks = content?;
+    let of_type =
+        |wanted| blocks.iter().filter(move |block| block.r#type.as_deref() == Some(wanted));
+    let text = joined(of_type("text").filter_map(|block| block.text.as_deref()));
+    let finish_reason = non_empty(stop_reason);
     finish_reason.as_ref().or(text.as_ref())?;
-    let ending = finish_reason.as_deref().and_then(Ending::of_finish_reason);
     Some(Reply {
         text: text.unwrap_or_default(),
-        reasoning: of_kind("thinking"),
-        ending,
+        reasoning: joined(of_type("thinking").filter_map(|block| block.thinking.as_deref())),
+        ending: finish_reason.as_deref().and_then(Ending::of_finish_reason),
         finish_reason,
-        served: string(&answer["model"]),
+        served: non_empty(model),
         usage: usage(answer),
         ..Reply::default()
     })
 }
 
 pub fn usage(answer: &Value) -> Usage {
-    let count = |pointer| answer["usage"].pointer(pointer).and_then(Value::as_u64);
-    let (read, written) =
-        (count("/cache_read_input_tokens"), count("/cache_creation_input_tokens"));
+    let counts: Counts = read(&answer["usage"]);
+    let cached_tokens = counts.cache_read_input_tokens;
+    let cache_write_tokens = counts.cache_creation_input_tokens;
     Usage {
-        // Anthropic's own count leaves out the cache.
-        input_tokens: count("/input_tokens")
-            .and_then(|fresh| Usage::total([Some(fresh), read, written])),
-        output_tokens: count("/output_tokens"),
-        cached_tokens: read,
-        cache_write_tokens: written,
-        reasoning_tokens: count("/output_tokens_details/thinking_tokens"),
+        input_tokens: counts
+            .input_tokens
+            .and_then(|fresh| Usage::total([Some(fresh), cached_tokens, cache_write_tokens])),
+        output_tokens: counts.output_tokens,
+        cached_tokens,
+        cache_write_tokens,
+        reasoning_tokens: counts.output_tokens_details.and_then(|details| details.thinking_tokens),
     }
 }
 
-/// The message that a stream of events spells out, its error, or null if it broke off.
+/// Returns the message that a stream of events spells out, its error, or null if it broke off.
 pub fn assemble(stream: &str) -> Value {
-    let (mut message, mut text, mut thinking) = (json!({}), String::new(), String::new());
+    let mut message = json!({});
+    let mut text = String::new();
+    let mut thinking = String::new();
     for mut event in super::events(stream) {
         match event["type"].as_str() {
             Some("error") => return event,

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use turnproof_domain::{Ending, ModelSettings, Usage};
 use turnproof_protocols::{Message, Role};
 
-use super::{Reply, items, joined, string};
+use super::{Reply, joined, lenient, non_empty, read};
 
 pub fn url(settings: &ModelSettings) -> String {
     let name = settings.model.trim_start_matches("models/");
@@ -26,22 +26,62 @@ pub fn request(settings: &ModelSettings, messages: &[Message]) -> Value {
     if let Some(temperature) = settings.temperature {
         body["generationConfig"]["temperature"] = json!(temperature);
     }
-    if let Some(most) = settings.max_tokens {
-        body["generationConfig"]["maxOutputTokens"] = json!(most);
+    if let Some(max_tokens) = settings.max_tokens {
+        body["generationConfig"]["maxOutputTokens"] = json!(max_tokens);
     }
     body
 }
 
+lenient! {
+    #[serde(rename_all = "camelCase")]
+    struct Generation {
+        candidates: Vec<Candidate>,
+        prompt_feedback: Option<PromptFeedback>,
+        model_version: Option<String>,
+    }
+
+    #[serde(rename_all = "camelCase")]
+    struct Candidate {
+        content: Option<Content>,
+        finish_reason: Option<String>,
+    }
+
+    struct Content {
+        parts: Vec<Part>,
+    }
+
+    struct Part {
+        text: Option<String>,
+        thought: Option<bool>,
+    }
+
+    #[serde(rename_all = "camelCase")]
+    struct PromptFeedback {
+        block_reason: Option<String>,
+    }
+
+    #[serde(rename_all = "camelCase")]
+    struct Counts {
+        prompt_token_count: Option<u64>,
+        /// This count leaves out the thoughts, and is not sent when it is zero.
+        candidates_token_count: Option<u64>,
+        thoughts_token_count: Option<u64>,
+        cached_content_token_count: Option<u64>,
+    }
+}
+
 pub fn reply(answer: &Value) -> Option<Reply> {
-    let candidate = &answer["candidates"][0];
-    let parts = |thought: bool| {
-        let parts = items(&candidate["content"]["parts"])
-            .filter(|part| (part["thought"] == true) == thought);
-        joined(parts.filter_map(|part| part["text"].as_str()))
-    };
+    let Generation { candidates, prompt_feedback, model_version } = read(answer);
     // A prompt that was filtered has no candidates at all.
-    let blocked = string(&answer["promptFeedback"]["blockReason"]);
-    let (text, finish_reason) = (parts(false), string(&candidate["finishReason"]));
+    let blocked = non_empty(prompt_feedback.and_then(|feedback| feedback.block_reason));
+    let candidate = candidates.into_iter().next().unwrap_or_default();
+    let parts = candidate.content.unwrap_or_default().parts;
+    let text_of = |is_thought: bool| {
+        let chosen = parts.iter().filter(|part| part.thought.unwrap_or_default() == is_thought);
+        joined(chosen.filter_map(|part| part.text.as_deref()))
+    };
+    let text = text_of(false);
+    let finish_reason = non_empty(candidate.finish_reason);
     let ending = match finish_reason.as_deref() {
         _ if blocked.is_some() => Some(Ending::Refusal),
         Some(reason) if let Some(ending) = Ending::of_finish_reason(reason) => Some(ending),
@@ -54,28 +94,27 @@ pub fn reply(answer: &Value) -> Option<Reply> {
     };
     Some(Reply {
         text: text.unwrap_or_default(),
-        reasoning: parts(true),
+        reasoning: text_of(true),
         ending,
         finish_reason: blocked.or(finish_reason),
-        served: string(&answer["modelVersion"]),
+        served: non_empty(model_version),
         usage: usage(answer),
         ..Reply::default()
     })
 }
 
 pub fn usage(answer: &Value) -> Usage {
-    let count = |name: &str| answer["usageMetadata"][name].as_u64();
-    let (input_tokens, thoughts) = (count("promptTokenCount"), count("thoughtsTokenCount"));
+    let counts: Counts = read(&answer["usageMetadata"]);
+    let at_least_zero = counts.prompt_token_count.map(|_| 0);
     Usage {
-        input_tokens,
-        // Gemini's own count leaves out the thoughts, and a count of zero is not sent.
+        input_tokens: counts.prompt_token_count,
         output_tokens: Usage::total([
-            count("candidatesTokenCount"),
-            thoughts,
-            input_tokens.map(|_| 0),
+            counts.candidates_token_count,
+            counts.thoughts_token_count,
+            at_least_zero,
         ]),
-        cached_tokens: count("cachedContentTokenCount"),
+        cached_tokens: counts.cached_content_token_count,
         cache_write_tokens: None,
-        reasoning_tokens: thoughts,
+        reasoning_tokens: counts.thoughts_token_count,
     }
 }

@@ -7,6 +7,7 @@ mod openai;
 use eventsource_stream::Eventsource;
 use futures_util::{FutureExt, StreamExt, stream};
 use reqwest::{Client, RequestBuilder};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::convert::Infallible;
 use turnproof_domain::{Ending, ModelSettings, Provider, Usage};
@@ -15,6 +16,24 @@ use turnproof_protocols::reply::split_reasoning;
 
 use super::Reply;
 use super::key::Key;
+
+/// Declares the structs that an answer is read into. A field that is missing or has another type is
+/// taken to be absent, and an item of another type is left out of its list.
+macro_rules! lenient {
+    ($(#[$meta:meta])* struct $name:ident $fields:tt $($rest:tt)*) => {
+        #[serde_with::apply(
+            Option => #[serde(with = "serde_with::As::<serde_with::DefaultOnError>")],
+            Vec => #[serde(with = "serde_with::As::<serde_with::DefaultOnError<serde_with::VecSkipError<serde_with::Same>>>")],
+        )]
+        #[derive(Default, serde::Deserialize)]
+        #[serde(default)]
+        $(#[$meta])*
+        struct $name $fields
+        lenient! { $($rest)* }
+    };
+    () => {};
+}
+use lenient;
 
 pub fn request(
     client: &Client,
@@ -54,7 +73,8 @@ pub fn authorised(
     }
 }
 
-/// What an answer used and who gave it, streamed or not and whatever it holds. Absent for an error.
+/// Returns what an answer used and which model gave it, streamed or not and whatever it holds.
+/// Returns nothing for an error.
 pub fn account(provider: Provider, body: &str) -> Option<(Usage, Option<String>)> {
     let whole = Some(parse(provider, body)).filter(Value::is_object);
     let parts: Vec<Value> = whole.map_or_else(|| events(body).collect(), |whole| vec![whole]);
@@ -66,13 +86,13 @@ pub fn account(provider: Provider, body: &str) -> Option<(Usage, Option<String>)
         Provider::Anthropic => anthropic::usage(part),
         Provider::Gemini => gemini::usage(part),
     };
-    let served = parts
-        .iter()
-        .find_map(|part| string(&part["model"]).or_else(|| string(&part["modelVersion"])));
+    let served = parts.iter().find_map(|part| {
+        joined(part["model"].as_str()).or_else(|| joined(part["modelVersion"].as_str()))
+    });
     Some((parts.iter().map(usage).rfind(Usage::is_counted).unwrap_or_default(), served))
 }
 
-/// An answer as JSON, or the error that ended a stream. It is null where the body is something else,
+/// Returns an answer as JSON, or the error that ended a stream. It is null where the body is something else,
 /// such as a proxy's page.
 pub fn parse(provider: Provider, body: &str) -> Value {
     let streamed = || match provider {
@@ -82,7 +102,7 @@ pub fn parse(provider: Provider, body: &str) -> Value {
     serde_json::from_str(body).ok().or_else(streamed).unwrap_or_default()
 }
 
-/// Absent where the answer holds no reply, or one that a fault of the server broke off.
+/// Returns nothing where the answer holds no reply, or one that a fault of the server broke off.
 pub fn reply(provider: Provider, answer: &Value) -> Option<Reply> {
     let reply = match provider {
         Provider::Openai | Provider::Azure => openai::reply(answer),
@@ -123,15 +143,16 @@ fn merge(into: &mut Value, from: &Value) {
     }
 }
 
-fn string(value: &Value) -> Option<String> {
-    joined(value.as_str())
+/// Reads an answer into the structs of its format. One of another shape holds nothing.
+fn read<T: DeserializeOwned + Default>(answer: &Value) -> T {
+    T::deserialize(answer).unwrap_or_default()
 }
 
-/// Absent if it would be empty.
+fn non_empty(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.is_empty())
+}
+
+/// Joins texts, and returns nothing if the result would be empty.
 fn joined<'a>(texts: impl IntoIterator<Item = &'a str>) -> Option<String> {
     Some(texts.into_iter().collect::<String>()).filter(|text| !text.is_empty())
-}
-
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }

@@ -82,7 +82,7 @@ def _fallback_name(attempts: list[Block], entry_point: str) -> str | None:
     """Returns the name to extract when the reply does not define the entry point at top level.
 
     That is a class with a method of that name, as in a project task. Otherwise it is the first
-    definition that is not a test, as when MT-Sec asks for a helper.
+    definition that is not a test, as when a turn asks for a helper.
     """
     definitions = [s for block in attempts for s in block.statements if s.is_definition]
     method = re.compile(rf"^[ \t]+(?:async +)?def +{re.escape(entry_point)}\b", re.MULTILINE)

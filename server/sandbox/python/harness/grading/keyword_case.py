@@ -1,4 +1,4 @@
-"""Runs an MT-Sec task inside a jail, with set-up, candidate and test cases in one module."""
+"""Runs a security task inside a jail, with set-up, candidate and test cases in one module."""
 
 import ast
 import inspect

@@ -1,6 +1,6 @@
-"""Runs MT-Sec's checks from outside the jail.
+"""Runs a security task's checks from outside the jail.
 
-As in MT-Sec's own kit, the cases share the candidate's process.
+As in the benchmark's own code, the cases share the candidate's process.
 """
 
 import marshal
