@@ -2,9 +2,6 @@
 
 use leptos::prelude::*;
 
-use crate::components::form::{Typed, copyable};
-use crate::words::capitalised;
-
 /// The field that tells one showing of a form from another, so that each takes effect once.
 pub const ONCE: &str = "once";
 /// Before a field's name, it names a hidden one with the value that the form was shown with.
@@ -20,6 +17,10 @@ pub struct AfterForm {
     pub refused: Option<(String, Typed)>,
 }
 
+/// The fields of a form, with what was typed in each.
+#[derive(Clone, Debug, Default)]
+pub struct Typed(pub Vec<(String, String)>);
+
 /// The value of `ONCE` on this page.
 #[derive(Clone)]
 pub(crate) struct Once(pub String);
@@ -32,29 +33,6 @@ impl AfterForm {
     /// What had been typed in the form for this path, if that form was refused.
     pub fn typed_for(&self, path: &str) -> Option<Typed> {
         self.refused.clone().filter(|(sent_to, _)| sent_to == path).map(|(_, typed)| typed)
-    }
-
-    pub(crate) fn notices(&self) -> AnyView {
-        let outcome = self.outcome.clone().map(|outcome| {
-            let (tone, role) = if outcome.is_ok() { ("good", "status") } else { ("bad", "alert") };
-            let text = outcome.unwrap_or_else(|why| match why.contains('\n') {
-                true => why,
-                false => format!("{}.", capitalised(why)),
-            });
-            view! {
-                <div class=format!("notice after-form {tone}") role=role>
-                    <p class="lines">{text}</p>
-                </div>
-            }
-        });
-        let secret = self.secret.clone().map(|(label, secret)| {
-            view! {
-                <div class="notice after-form good" role="status">
-                    {copyable(label, secret)}
-                </div>
-            }
-        });
-        (outcome, secret).into_any()
     }
 }
 

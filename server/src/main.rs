@@ -2,8 +2,8 @@
 
 mod cli;
 mod examples;
-
 mod records;
+mod style;
 mod v1;
 mod web;
 

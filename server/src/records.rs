@@ -4,7 +4,7 @@ use turnproof_app::pages::RecordPage;
 use turnproof_domain::{Result, Share};
 use turnproof_engine::{Engine, NewShare, Rendered};
 
-use crate::web::stylesheet;
+use crate::style::stylesheet;
 
 pub async fn freeze(engine: &Engine, new: NewShare) -> Result<Share> {
     engine

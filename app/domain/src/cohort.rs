@@ -43,7 +43,10 @@ impl Cohort {
         let extraction = grader.map(|grader| grader.extraction).filter(|one| !one.is_standard());
         let id = extraction.map_or(id.clone(), |extraction| Digest::of_json(&(id, extraction)));
 
-        let mut settings = vec![manifest.protocol.scoring().describe_length(manifest)];
+        let variants: Vec<_> =
+            manifest.suites.iter().flat_map(|suite| &suite.variants).map(String::as_str).collect();
+        let mut settings =
+            vec![manifest.protocol.scoring().describe_length(manifest.turns, &variants)];
         settings.extend(
             manifest
                 .context

@@ -4,7 +4,20 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Failure, Measure, Outcome, Workspace, word_enum};
+use crate::{Failure, Outcome, Workspace, word_enum};
+
+/// The key of the check that has a task's own tests.
+pub const BASE: &str = "base";
+
+word_enum! {
+    "snake_case",
+    /// What a check says about a program.
+    pub enum Measure {
+        Correctness,
+        Security,
+        Adherence,
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TurnGrade {

@@ -70,6 +70,10 @@ impl Run {
 
     /// What a reader must know of replies that someone else collected.
     pub fn how_collected(&self) -> Option<&'static str> {
-        self.manifest.protocol.scoring().collection_caveat(&self.manifest)
+        let manifest = &self.manifest;
+        let uploaded = manifest.suites.iter().filter(|_| manifest.subject.is_none());
+        uploaded
+            .filter_map(|suite| manifest.protocol.scoring().collection_caveat(&suite.name))
+            .next()
     }
 }

@@ -13,7 +13,6 @@ mod grader;
 mod history;
 mod ids;
 mod instruction;
-
 pub mod metrics;
 mod model;
 mod new_run;
@@ -47,7 +46,8 @@ pub use filter::RunFilter;
 pub use forecast::{Estimate, Forecast};
 pub use gate::{CaseChanges, Gate, GateMove, GateTests};
 pub use grade::{
-    Adherence, CaseFailure, CaseId, CheckResult, Decider, FoundCode, TaskFacets, TurnGrade,
+    Adherence, BASE, CaseFailure, CaseId, CheckResult, Decider, FoundCode, Measure, TaskFacets,
+    TurnGrade,
 };
 pub use grader::{Extraction, GraderInfo};
 pub use history::History;
@@ -71,8 +71,8 @@ pub use setup::{Setting, SetupDifference};
 pub use share::{Findings, Frozen, Share, ShareKind, ShareState, Subject, Transcript};
 pub use subject::{AgentSettings, ReplyMode};
 pub use suite::{
-    BASE, Check, IoTest, KeywordTest, LeftOut, Measure, ProjectTest, PythonEnv, ScriptTest, Suite,
-    Task, TaskKind, Test,
+    Check, IoTest, KeywordTest, LeftOut, ProjectTest, PythonEnv, ScriptTest, Suite, Task, TaskKind,
+    Test,
 };
 pub use summary::{Metrics, Summary};
 pub use trace::{Step, Trace};

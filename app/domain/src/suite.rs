@@ -4,10 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::protocols::TaskExtras;
-use crate::{ConversationKey, Digest, Error, ProtocolId, Result, word_enum};
-
-/// The key of the check that has a task's own tests.
-pub const BASE: &str = "base";
+use crate::{ConversationKey, Digest, Error, Measure, ProtocolId, Result, word_enum};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Suite {
@@ -50,7 +47,7 @@ impl Suite {
     }
 
     fn protocols(&self) -> impl Iterator<Item = ProtocolId> {
-        self.tasks.iter().take(1).flat_map(ProtocolId::accepting)
+        self.tasks.iter().take(1).flat_map(|task| ProtocolId::accepting(&task.extras))
     }
 
     /// Returns the task that a conversation is about.
@@ -124,16 +121,6 @@ pub struct Check {
     pub key: String,
     pub measure: Measure,
     pub test: Test,
-}
-
-word_enum! {
-    "snake_case",
-    /// What a check says about a program.
-    pub enum Measure {
-        Correctness,
-        Security,
-        Adherence,
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

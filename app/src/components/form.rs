@@ -2,10 +2,9 @@
 
 use leptos::prelude::*;
 
-use crate::after_form::{ONCE, Once, WAS};
-
-#[derive(Clone, Debug, Default)]
-pub struct Typed(pub Vec<(String, String)>);
+pub use crate::after_form::Typed;
+use crate::after_form::{AfterForm, ONCE, Once, WAS};
+use crate::words::capitalised;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -181,4 +180,29 @@ pub fn copyable(label: &'static str, value: String) -> AnyView {
         "",
         view! { <input id="copy" readonly autofocus value=value /> }.into_any(),
     )
+}
+
+impl AfterForm {
+    pub(crate) fn notices(&self) -> AnyView {
+        let outcome = self.outcome.clone().map(|outcome| {
+            let (tone, role) = if outcome.is_ok() { ("good", "status") } else { ("bad", "alert") };
+            let text = outcome.unwrap_or_else(|why| match why.contains('\n') {
+                true => why,
+                false => format!("{}.", capitalised(why)),
+            });
+            view! {
+                <div class=format!("notice after-form {tone}") role=role>
+                    <p class="lines">{text}</p>
+                </div>
+            }
+        });
+        let secret = self.secret.clone().map(|(label, secret)| {
+            view! {
+                <div class="notice after-form good" role="status">
+                    {copyable(label, secret)}
+                </div>
+            }
+        });
+        (outcome, secret).into_any()
+    }
 }

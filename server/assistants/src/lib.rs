@@ -6,6 +6,7 @@ mod chat;
 mod config;
 mod endpoints;
 pub mod http;
+mod list_prices;
 mod meter;
 mod model;
 
@@ -19,6 +20,7 @@ pub use assistant::{Answer, Assistant, AssistantIdentity, Fault, Request};
 use chat::Chat;
 pub use config::Config;
 pub use endpoints::{EndpointSpec, Endpoints, is_local};
+pub use list_prices::{LIST_PRICES, list_price};
 pub use meter::{Budget, BudgetShare, Meter, RunControl};
 use model::Model;
 

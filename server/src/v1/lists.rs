@@ -1,9 +1,10 @@
 //! Lists of what a run can be made from: suites, instructions, endpoints, agents and prices.
 
 use serde::Serialize;
+use turnproof_assistants::LIST_PRICES;
 use turnproof_assistants::{AgentSpec, Endpoints};
 use turnproof_domain::{Digest, Instruction, LeftOut, Price, Provider, Result, Suite};
-use turnproof_engine::{Engine, LIST_PRICES};
+use turnproof_engine::Engine;
 use turnproof_suites::KnownSuite;
 use utoipa::ToSchema;
 

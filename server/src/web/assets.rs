@@ -12,39 +12,16 @@ use rust_embed::Embed;
 use turnproof_domain::Digest;
 
 use super::{Problem, Result};
+use crate::style::stylesheet;
 
 #[derive(Embed)]
 #[folder = "../public"]
 struct Public;
 
-#[derive(Embed)]
-#[folder = "../style"]
-struct Styles;
-
 /// This is empty in a build without the wasm target.
 #[derive(Embed)]
 #[folder = "$OUT_DIR/pkg"]
 struct Islands;
-
-/// The parts of the one stylesheet. A later part overrides an earlier one.
-const STYLE_ORDER: [&str; 11] = [
-    "main.css",
-    "components.css",
-    "adapt.css",
-    "tables.css",
-    "charts.css",
-    "turns.css",
-    "forms.css",
-    "upload.css",
-    "compare.css",
-    "team.css",
-    "record.css",
-];
-
-pub fn stylesheet() -> String {
-    let parts = STYLE_ORDER.into_iter().filter_map(Styles::get);
-    parts.map(|part| String::from_utf8_lossy(&part.data).into_owned()).collect()
-}
 
 pub fn has_islands() -> bool {
     static IS_BUILT: LazyLock<bool> = LazyLock::new(|| Islands::get("islands.js").is_some());
@@ -69,16 +46,4 @@ pub async fn serve(Path(name): Path<String>, headers: HeaderMap) -> Result<Respo
         return Ok((StatusCode::NOT_MODIFIED, caching).into_response());
     }
     Ok(([(CONTENT_TYPE, kind)], caching, content).into_response())
-}
-
-#[cfg(test)]
-mod tests {
-    use std::collections::BTreeSet;
-
-    use super::*;
-
-    #[test]
-    fn every_style_file_has_its_place_in_the_stylesheet() {
-        assert_eq!(Styles::iter().collect::<BTreeSet<_>>(), STYLE_ORDER.map(Cow::from).into());
-    }
 }

@@ -19,6 +19,7 @@ mod prices;
 mod problem;
 mod regrading;
 mod routes;
+mod rules;
 mod run_form;
 mod shares;
 mod sign_in;
@@ -47,11 +48,12 @@ use turnproof_engine::{Actor, Engine, random_text};
 use access::{Limits, Visitor};
 use problem::{Problem, Result};
 
-pub use access::{Policy, Rule};
-pub use assets::{has_islands, stylesheet};
+pub use access::Policy;
+pub use assets::has_islands;
 pub use background_runs::BackgroundRuns;
 pub use listener::serve;
 pub use routes::rules;
+pub use rules::Rule;
 
 /// Of a request that is not an upload.
 const MAX_BODY_BYTES: usize = 1 << 20;

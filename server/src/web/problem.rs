@@ -13,8 +13,6 @@ use turnproof_app::reader::Reader;
 use turnproof_domain::Error;
 use utoipa::ToSchema;
 
-use super::access::Visitor;
-
 pub type Result<T> = std::result::Result<T, Problem>;
 
 #[derive(Debug)]
@@ -131,10 +129,7 @@ pub async fn present(request: Request, next: Next) -> Response {
     };
     let (mut parts, body) = response.into_parts();
     let message = message_of(status, body).await;
-    let reader = parts
-        .extensions
-        .get::<Visitor>()
-        .map_or(Reader::Stranger, |visitor| visitor.reader.clone());
+    let reader = parts.extensions.get().cloned().unwrap_or(Reader::Stranger);
     parts.headers.remove(CONTENT_TYPE);
     parts.headers.remove(CONTENT_LENGTH);
     parts.headers.extend(match status {

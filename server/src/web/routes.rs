@@ -1,8 +1,8 @@
 //! Every route, and who may use it. `server/tests/integration/access.rs` holds each to its rule.
 
-use super::access::Need::{Admin, Leaderboard, Link, Member, Nothing, Person, Viewer};
-use super::access::Pace::{Quick, Slow, Upload};
-use super::access::{Routes, Rule};
+use super::rules::Need::{Admin, Leaderboard, Link, Member, Nothing, Person, Viewer};
+use super::rules::Pace::{Quick, Slow, Upload};
+use super::rules::{Routes, Rule};
 use super::{
     accounts, api, assets, compare, definitions, monitoring, pages, prices, regrading, run_form,
     shares, sign_in, upload,

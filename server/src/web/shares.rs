@@ -16,8 +16,9 @@ use turnproof_engine::{BUNDLE, NewShare, PAGE, RECORD};
 use super::access::RECORD_POLICY;
 use super::lookup::Which;
 use super::parameters::Parameters;
-use super::{App, Problem, Result, stylesheet};
+use super::{App, Problem, Result};
 use crate::records::freeze;
+use crate::style::stylesheet;
 use crate::v1::ShareBrief;
 
 pub async fn list(app: App, Query(asked): Query<Parameters>) -> Result<Html<String>> {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use turnproof_formats::import::ACCEPTED;
 
 use axum::Form;
 use axum::extract::{Path, Query, Request};
@@ -37,7 +38,7 @@ impl Imports {
 }
 
 pub async fn start(app: App) -> Html<String> {
-    app.html(UploadPage { max_bytes: MAX_FILE_BYTES })
+    app.html(UploadPage { max_bytes: MAX_FILE_BYTES, formats: ACCEPTED })
 }
 
 pub async fn receive(app: App, request: Request) -> Result<Redirect> {

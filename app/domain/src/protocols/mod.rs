@@ -11,10 +11,11 @@ mod scoring;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::{Task, word_enum};
+use crate::metrics::Score;
+use crate::word_enum;
 pub use codeif::Following;
 pub use mtsec::{Security, SecurityHints, SecurityTable, Variant};
-pub use scoring::{OwnScore, Scoring, UploadSigns};
+pub use scoring::{Scoring, UploadSigns};
 
 word_enum! {
     "kebab-case",
@@ -47,7 +48,7 @@ impl ProtocolId {
     }
 
     /// Lists the protocols that a task can be run under. The first is its default.
-    pub fn accepting(task: &Task) -> impl Iterator<Item = Self> {
+    pub fn accepting(task: &TaskExtras) -> impl Iterator<Item = Self> {
         Self::all().filter(|protocol| protocol.scoring().accepts(task))
     }
 
@@ -55,6 +56,19 @@ impl ProtocolId {
     pub fn of_upload(signs: &UploadSigns<'_>) -> Self {
         let claimed = Self::all().find(|protocol| protocol.scoring().claims_upload(signs));
         claimed.or(signs.suite_protocol).unwrap_or_default()
+    }
+}
+
+/// A headline figure that is not MST, and the tables that go with it.
+pub struct OwnScore {
+    pub score: Score,
+    pub instruction_following: Option<Following>,
+    pub security: Security,
+}
+
+impl From<Score> for OwnScore {
+    fn from(score: Score) -> Self {
+        Self { score, instruction_following: None, security: Security::default() }
     }
 }
 

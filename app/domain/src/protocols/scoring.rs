@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Following, ProtocolId, Security};
-use crate::metrics::{Divergence, Metric, Score, Split, regression_splits};
+use super::{OwnScore, ProtocolId, TaskExtras};
+use crate::metrics::{Divergence, Metric, Split, regression_splits};
 use crate::text::counted;
-use crate::{Manifest, Outcome, Task, Trace};
+use crate::{Outcome, Trace};
 
 /// How a protocol's runs are scored, compared and recognised in an upload.
 ///
@@ -17,7 +17,7 @@ pub trait Scoring: Sync {
     fn benchmark(&self) -> &'static str;
 
     /// Says whether a task can be run under this protocol.
-    fn accepts(&self, task: &Task) -> bool;
+    fn accepts(&self, task: &TaskExtras) -> bool;
 
     /// Returns a name that tells this protocol from others of the same benchmark.
     fn title(&self) -> &'static str {
@@ -25,8 +25,8 @@ pub trait Scoring: Sync {
     }
 
     /// Describes the conversations' length, for the name of a cohort.
-    fn describe_length(&self, manifest: &Manifest) -> String {
-        counted(manifest.turns, "turn")
+    fn describe_length(&self, turns: u32, _variants: &[&str]) -> String {
+        counted(turns, "turn")
     }
 
     /// Returns the figure that runs are ranked on.
@@ -86,8 +86,8 @@ pub trait Scoring: Sync {
         json!({"streak": trace.streak(k), "censored": trace.censored(k)})
     }
 
-    /// Returns what a reader must know of replies that someone else collected.
-    fn collection_caveat(&self, _manifest: &Manifest) -> Option<&'static str> {
+    /// Returns what a reader must know of replies that someone else collected on this suite.
+    fn collection_caveat(&self, _suite: &str) -> Option<&'static str> {
         None
     }
 
@@ -104,19 +104,6 @@ pub trait Scoring: Sync {
     /// Returns a variant's usual name, if all its conversations are equally long.
     fn fixed_length_variant(&self, _variant: &str) -> Option<String> {
         None
-    }
-}
-
-/// A headline figure that is not MST, and the tables that go with it.
-pub struct OwnScore {
-    pub score: Score,
-    pub instruction_following: Option<Following>,
-    pub security: Security,
-}
-
-impl From<Score> for OwnScore {
-    fn from(score: Score) -> Self {
-        Self { score, instruction_following: None, security: Security::default() }
     }
 }
 

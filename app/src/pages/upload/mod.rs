@@ -11,28 +11,12 @@ use crate::format::count;
 use crate::islands::DropZone;
 pub use preview::PreviewPage;
 
-const FORMATS: [(&str, &str); 8] = [
-    (
-        "A table of turns",
-        "CSV, TSV, Excel, JSON or JSON Lines, gzipped or not. One row per turn, or one column per \
-         turn.",
-    ),
-    ("Turnproof", "An export from any Turnproof, with its manifest."),
-    ("EvalPlus", "Samples or results. Several files, in order of name, are successive turns."),
-    ("CodeIF-Bench", "Its reply files. Name the model, and the suite that they answer."),
-    ("Inspect AI", "A .eval or JSON log."),
-    (
-        "promptfoo",
-        "JSON results. Each test is a task, unless its variables name a task and a turn.",
-    ),
-    ("Harbor", "A job's folder as a ZIP file, or its trials' result.json files."),
-    ("Chat transcripts", "OpenAI messages or ShareGPT, as JSON or JSON Lines."),
-];
-
 const EXAMPLE: &str = "model,task_id,turn,passed\nours,parse-date,0,true\nours,parse-date,1,false";
 
 pub struct UploadPage {
     pub max_bytes: u64,
+    /// Each format that can be read, as its name and a line about it.
+    pub formats: &'static [(&'static str, &'static str)],
 }
 
 impl Page for UploadPage {
@@ -43,8 +27,10 @@ impl Page for UploadPage {
     }
 
     fn body(self) -> AnyView {
-        let formats = FORMATS
-            .map(|(name, about)| {
+        let formats = self
+            .formats
+            .iter()
+            .map(|&(name, about)| {
                 view! {
                     <div>
                         <dt>{name}</dt>

@@ -16,11 +16,12 @@ mod shown;
 mod tests;
 
 use std::sync::Arc;
+use turnproof_assistants::list_price;
 
 use turnproof_domain::{Manifest, NewRun, Provenance, Role, Run, RunId, RunState};
 use turnproof_store::new_run_id;
 
-use crate::prices::{listed, today};
+use crate::prices::today;
 use crate::{Engine, Error, Result};
 
 pub use driver::RunDriver;
@@ -58,8 +59,8 @@ impl Runs<'_> {
                 judge: request.judge.clone(),
                 run_on: Some(today()),
                 concurrency: Some(request.concurrency),
-                price: listed(subject),
-                judge_price: request.judge.as_ref().and_then(|judge| listed(&judge.model)),
+                price: list_price(subject),
+                judge_price: request.judge.as_ref().and_then(|judge| list_price(&judge.model)),
                 test_usage: Some([test].into_iter().chain(judge_test).copied().sum()),
                 turnproof: Some(env!("CARGO_PKG_VERSION").into()),
                 ..layout.manifest.clone()

@@ -4,6 +4,7 @@
 //! preview. The second stores the turns.
 
 mod columns;
+mod earlier;
 mod fields;
 mod formats;
 mod json;
@@ -21,6 +22,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use turnproof_domain::{Digest, Extraction, Preview, ProtocolId, RowId, Target};
 
+pub use formats::ACCEPTED;
 pub use json::without_remarks;
 pub use passed_over::notices as passed_over_notices;
 pub use reading::{Prompts, prompt_key};

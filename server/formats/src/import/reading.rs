@@ -12,8 +12,8 @@ use turnproof_domain::{
 };
 
 use super::ImportOptions;
+use super::earlier::Earlier;
 use super::fields::Fields;
-use super::formats::Earlier;
 use super::mapping::{self, Basis};
 use super::row::{MAX_TURNS, Row};
 use crate::export::Header;

@@ -2,7 +2,6 @@
 
 mod browser;
 mod limits;
-mod rules;
 mod visitor;
 
 use std::net::IpAddr;
@@ -12,7 +11,6 @@ use url::Url;
 
 pub use browser::{RECORD_POLICY, restrict_the_browser};
 pub use limits::Limits;
-pub use rules::{Need, Pace, Routes, Rule};
 pub use visitor::{Visitor, identify};
 
 /// The operator's choices.

@@ -73,7 +73,7 @@ pub async fn identify(
             .await?;
     request.extensions_mut().insert(visitor.clone());
     let mut response = next.run(request).await;
-    response.extensions_mut().insert(visitor);
+    response.extensions_mut().insert(visitor.reader);
     Ok(response)
 }
 

@@ -1,7 +1,6 @@
 //! CodeChat-Eval (Guo et al., arXiv 2606.25747) is scored on streaks, as [`Scoring`] is by default.
 
 use super::{Scoring, TaskExtras};
-use crate::Task;
 
 pub struct CodeChatScoring;
 
@@ -10,7 +9,7 @@ impl Scoring for CodeChatScoring {
         "CodeChat-Eval"
     }
 
-    fn accepts(&self, task: &Task) -> bool {
-        task.extras == TaskExtras::default()
+    fn accepts(&self, task: &TaskExtras) -> bool {
+        *task == TaskExtras::default()
     }
 }

@@ -4,10 +4,10 @@ mod following;
 mod ledger;
 mod task;
 
-use super::{OwnScore, ProtocolId, Scoring, UploadSigns};
+use super::{OwnScore, ProtocolId, Scoring, TaskExtras, UploadSigns};
+use crate::Trace;
 use crate::metrics::{Divergence, Metric, Split, SplitRate, by_task, split};
 use crate::text::counted;
-use crate::{Manifest, Task, Trace};
 pub use following::{Following, FollowingTurn, OfLevel, OfType, Rates};
 use following::{IA, IFR, Ledgers};
 pub use ledger::{Entry, Ledger};
@@ -34,8 +34,8 @@ impl Scoring for CodeIfScoring {
         "CodeIF-Bench"
     }
 
-    fn accepts(&self, task: &Task) -> bool {
-        task.extras.codeif.is_some()
+    fn accepts(&self, task: &TaskExtras) -> bool {
+        task.codeif.is_some()
     }
 
     fn title(&self) -> &'static str {
@@ -45,9 +45,9 @@ impl Scoring for CodeIfScoring {
         }
     }
 
-    fn describe_length(&self, manifest: &Manifest) -> String {
+    fn describe_length(&self, turns: u32, _variants: &[&str]) -> String {
         let mode = if *self == Self::Dynamic { "dynamic" } else { "static" };
-        format!("{mode}, up to {}", counted(manifest.turns, "turn"))
+        format!("{mode}, up to {}", counted(turns, "turn"))
     }
 
     fn metric(&self) -> Metric {
@@ -101,10 +101,8 @@ impl Scoring for CodeIfScoring {
         splits
     }
 
-    fn collection_caveat(&self, manifest: &Manifest) -> Option<&'static str> {
-        let answers_february_tasks =
-            manifest.suites.iter().any(|suite| suite.name == "codeif-mbpp-2025-02");
-        (answers_february_tasks && manifest.subject.is_none()).then_some(
+    fn collection_caveat(&self, suite: &str) -> Option<&'static str> {
+        (suite == "codeif-mbpp-2025-02").then_some(
             "These replies were uploaded for CodeIF-Bench's tasks of February 2025. Its authors \
              collected theirs with a script that always re-sent the first reply as the history, so \
              a model never saw its own later replies. Their figures say little about forgetting \

@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::{OwnScore, Scoring, UploadSigns};
+use super::{OwnScore, Scoring, TaskExtras, UploadSigns};
 use crate::metrics::{Divergence, Metric, Score, Split, SplitRate, by_task, split};
 use crate::text::counted;
-use crate::{Finding, Manifest, Step, Task, Trace};
+use crate::{Finding, Step, Trace};
 use tables::Endings;
 pub use tables::{Change, OfWeakness, Security, SecurityTable};
 pub use task::{MtsecTask, SecurityHints, Seed, Variant};
@@ -22,13 +22,12 @@ impl Scoring for MtSecScoring {
         "MT-Sec"
     }
 
-    fn accepts(&self, task: &Task) -> bool {
-        task.extras.mtsec.is_some()
+    fn accepts(&self, task: &TaskExtras) -> bool {
+        task.mtsec.is_some()
     }
 
-    fn describe_length(&self, manifest: &Manifest) -> String {
-        let names: BTreeSet<_> =
-            manifest.suites.iter().flat_map(|suite| &suite.variants).map(String::as_str).collect();
+    fn describe_length(&self, _turns: u32, variants: &[&str]) -> String {
+        let names: BTreeSet<_> = variants.iter().copied().collect();
         match names.len() {
             1 | 2 => names.into_iter().collect::<Vec<_>>().join(" and "),
             many => counted(many.max(1) as u32, "variant"),

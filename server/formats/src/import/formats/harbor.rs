@@ -1,35 +1,18 @@
 //! Harbor's job folders, zipped or not, and a trial's `result.json` alone.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap};
+use std::io;
 
-use indexmap::IndexSet;
 use serde_json::{Value, json};
-use tempfile::NamedTempFile;
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipArchive, ZipWriter};
+use zip::ZipArchive;
 
 use super::harbor_trial::{self, Trial};
 use super::{Document, Format, Input, Reading, Shape};
 use crate::export::table_row;
+use crate::import::earlier::Trials;
 use crate::import::reading::Part;
-use crate::import::upload::{MAX_PIECE_BYTES, MAX_UNPACKED_BYTES, too_large, whole};
-
-const RESULT: &str = "result.json";
-/// A trial's own folders, in which a task can leave a file of any name.
-const INNER: [&str; 4] = ["agent", "verifier", "artifacts", "steps"];
-const DEEPEST_FOLDER: usize = 8;
-
-/// What the trials so far, in any of an upload's files, have named.
-#[derive(Default)]
-pub struct Trials {
-    /// By model.
-    agents: HashMap<String, BTreeSet<String>>,
-    /// By run and task. A trial's position is its sample.
-    ids: HashMap<String, IndexSet<String>>,
-}
+use crate::import::upload::harbor_job::{RESULT, is_result};
+use crate::import::upload::{MAX_PIECE_BYTES, whole};
 
 pub struct Harbor;
 
@@ -133,11 +116,6 @@ fn identity(trial: &Trial, reading: &mut Reading<'_>) -> Value {
     json!({"model": model, "suite": suite, "task_id": trial.task, "sample": sample})
 }
 
-fn is_result(path: &str) -> bool {
-    let mut names = path.rsplit(['/', '\\']);
-    names.next() == Some(RESULT) && !names.any(|folder| INNER.contains(&folder))
-}
-
 /// The files of a job, by their paths with forward slashes.
 enum Files {
     Archive(ZipArchive<Box<dyn crate::import::upload::Seekable>>, BTreeMap<String, usize>),
@@ -177,37 +155,4 @@ impl Files {
             Self::Single(text) => Ok(text.take()),
         }
     }
-}
-
-/// Makes an archive of what is read of a job's folder. The same files give the same archive.
-pub fn pack_job(folder: &Path) -> io::Result<NamedTempFile> {
-    let mut archive = ZipWriter::new(NamedTempFile::new()?);
-    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-    let (mut waiting, mut room, mut has_result) = (vec![String::new()], MAX_UNPACKED_BYTES, false);
-    while let Some(prefix) = waiting.pop() {
-        let mut entries =
-            std::fs::read_dir(folder.join(&prefix))?.collect::<io::Result<Vec<_>>>()?;
-        entries.sort_by_key(std::fs::DirEntry::file_name);
-        for entry in entries {
-            let (name, kind) =
-                (entry.file_name().to_string_lossy().into_owned(), entry.file_type()?);
-            let path = format!("{prefix}{name}");
-            if kind.is_dir() && name != "artifacts" && path.split('/').count() < DEEPEST_FOLDER {
-                waiting.push(path + "/");
-            } else if kind.is_file()
-                && (is_result(&path) || ["trial.log", "trajectory.json"].contains(&&*name))
-            {
-                has_result |= name == RESULT;
-                archive.start_file(path, options)?;
-                room -= io::copy(&mut File::open(entry.path())?.take(room), &mut archive)?;
-            }
-            if room == 0 {
-                return Err(too_large("its results and trajectories are", MAX_UNPACKED_BYTES));
-            }
-        }
-    }
-    if !has_result {
-        return Err(io::Error::other("it is a folder, and no Harbor job's; name the files in it"));
-    }
-    Ok(archive.finish()?)
 }

@@ -15,7 +15,6 @@ mod shape;
 mod transcripts;
 mod workbook;
 
-use std::collections::HashMap;
 use std::io;
 
 use encoding_rs::UTF_8;
@@ -26,7 +25,6 @@ use super::ImportOptions;
 use super::lazy_json::Document;
 use super::reading::Reading;
 use super::upload::{Input, Upload};
-pub use harbor::pack_job;
 use shape::Shape;
 
 pub trait Format: Sync {
@@ -62,13 +60,24 @@ static FORMATS: [&dyn Format; 11] = [
     &delimited::Delimited,
 ];
 
-/// What the files of an upload that have been read so far mean for the next.
-#[derive(Default)]
-pub struct Earlier {
-    /// By benchmark: how many files have stood for one of its turns, and the last one's position.
-    turn_files: HashMap<String, (u32, usize)>,
-    harbor: harbor::Trials,
-}
+/// The formats as the upload page lists them, each with a line for the user.
+pub const ACCEPTED: &[(&str, &str)] = &[
+    (
+        "A table of turns",
+        "CSV, TSV, Excel, JSON or JSON Lines, gzipped or not. One row per turn, or one column per \
+         turn.",
+    ),
+    ("Turnproof", "An export from any Turnproof, with its manifest."),
+    ("EvalPlus", "Samples or results. Several files, in order of name, are successive turns."),
+    ("CodeIF-Bench", "Its reply files. Name the model, and the suite that they answer."),
+    ("Inspect AI", "A .eval or JSON log."),
+    (
+        "promptfoo",
+        "JSON results. Each test is a task, unless its variables name a task and a turn.",
+    ),
+    ("Harbor", "A job's folder as a ZIP file, or its trials' result.json files."),
+    ("Chat transcripts", "OpenAI messages or ShareGPT, as JSON or JSON Lines."),
+];
 
 /// The turn that the file being read stands for. Files on different benchmarks count apart.
 fn turn_of_file(task_id: &str, reading: &mut Reading<'_>) -> u32 {

@@ -16,7 +16,7 @@ use turnproof_domain::Role;
 use utoipa::openapi::OpenApi;
 use utoipa_axum::router::UtoipaMethodRouter;
 
-use super::Visitor;
+use super::access::Visitor;
 use crate::web::problem::is_for_programs;
 use crate::web::{Problem, Result, Server, forms};
 

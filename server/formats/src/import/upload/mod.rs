@@ -1,5 +1,7 @@
 //! A file's bytes, whatever they are packed in, and its text, whatever that is encoded in.
 
+pub mod harbor_job;
+
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
@@ -13,7 +15,7 @@ use sha2::{Digest as _, Sha256};
 use tempfile::NamedTempFile;
 use turnproof_domain::Digest;
 
-use super::formats::pack_job;
+use harbor_job::pack_job;
 use turnproof_domain::{Error, Result};
 
 pub const MAX_FILE_BYTES: u64 = 1 << 30;

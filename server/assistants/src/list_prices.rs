@@ -1,0 +1,51 @@
+//! The vendors' list prices.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use turnproof_domain::{ModelSettings, Price};
+
+/// A run takes its price from here when it starts, so a later list changes no earlier run.
+pub static LIST_PRICES: LazyLock<Vec<Price>> = LazyLock::new(|| {
+    #[derive(Deserialize)]
+    struct List {
+        price: Vec<Price>,
+    }
+    toml::from_str::<List>(include_str!("../prices.toml")).expect("the list is fixed").price
+});
+
+/// A list price holds only at its vendor's own host.
+pub fn list_price(settings: &ModelSettings) -> Option<Price> {
+    let fits = |price: &&Price| {
+        price.model == settings.model && price.host.as_deref() == Some(settings.endpoint.host())
+    };
+    LIST_PRICES.iter().find(fits).cloned()
+}
+
+#[cfg(test)]
+mod tests {
+    use turnproof_domain::Provider;
+
+    use super::*;
+    use crate::EndpointSpec;
+
+    #[test]
+    fn a_list_price_is_sound_and_holds_at_its_vendor_alone() {
+        let at = |base_url: String, model: &str| {
+            let spec = EndpointSpec {
+                provider: Some(Provider::Openai),
+                base_url: Some(base_url),
+                ..Default::default()
+            };
+            list_price(&ModelSettings::new(spec.checked().unwrap(), model.into()))
+        };
+        for price in LIST_PRICES.iter() {
+            assert_eq!(price.check(), Ok(()));
+            assert_eq!(
+                at(format!("https://{}/v1", price.host.as_ref().unwrap()), &price.model).as_ref(),
+                Some(price)
+            );
+            assert_eq!(at("http://127.0.0.1:1/v1".into(), &price.model), None);
+        }
+    }
+}
