@@ -7,7 +7,7 @@ use crate::word_enum;
 
 word_enum! {
     "kebab-case",
-    /// Each may do all that those before it may.
+    /// A user's level of access. Each role may do everything that the roles before it may.
     pub enum Role {
         /// Reads everything.
         Viewer,
@@ -27,7 +27,7 @@ impl Role {
 pub struct User {
     pub name: String,
     pub role: Role,
-    /// One without can sign in only through a proxy, or use a token.
+    /// Whether the user has a password. Without one, they need a proxy's sign-in or a token.
     pub has_password: bool,
 }
 
@@ -37,7 +37,7 @@ pub struct Token {
     pub id: String,
     pub user: String,
     pub label: String,
-    /// The most that it may do. It never may do more than its user.
+    /// The highest role that the token acts with. It never has more rights than its user.
     pub role: Role,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
@@ -47,9 +47,9 @@ pub struct Token {
 #[derive(Clone, Debug)]
 pub struct Event {
     pub at: Timestamp,
-    /// An account's name, or where it was done without one.
+    /// The name of the account that acted or, if there was none, where the action came from.
     pub actor: String,
-    /// Such as `started`, `changed`, `shared` or `deleted`.
+    /// What was done, such as `started`, `changed`, `shared` or `deleted`.
     pub action: String,
     pub subject: String,
 }

@@ -10,27 +10,27 @@ use crate::{Cohort, ProtocolId, Provenance, Ranking, Run};
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct BoardChoice {
-    /// The most telling one, if left out.
+    /// The id of the cohort to show. If it is left out, the most informative cohort is shown.
     pub cohort: Option<String>,
     /// Rank on the first k turns alone.
     pub k: Option<u32>,
     /// The figure to order the runs by. If it is left out, the API orders them by `mst`, and a page
     /// or a record does too unless MST's leader is clearly behind on `delivered`.
     pub rank: Option<RankBy>,
-    /// Only runs whose model or label holds one of these words.
+    /// Keep only the runs whose model or label contains one of these words.
     pub search: Option<String>,
     /// Leave out self-reported runs.
     #[serde(default)]
     #[param(required = false)]
     pub checked: bool,
-    /// Only the newest run of each model.
+    /// Keep only the newest run of each model.
     #[serde(default)]
     #[param(required = false)]
     pub latest: bool,
 }
 
 impl BoardChoice {
-    /// The runs must be newest first.
+    /// Returns the runs that pass this choice's filters. `runs` must be sorted newest first.
     pub fn among<'a>(&self, runs: &'a [Run]) -> Vec<&'a Run> {
         let mut admitted: Vec<&Run> = Vec::new();
         for run in runs {
@@ -58,19 +58,19 @@ impl BoardChoice {
 
 #[derive(Clone, Debug)]
 pub struct Board {
-    /// Each with its number of complete runs, the most telling first.
+    /// Every cohort with its number of complete runs, the most informative cohort first.
     pub cohorts: Vec<(Cohort, u32)>,
-    /// Absent while no run is complete.
+    /// The cohort that is shown. It is absent while no run is complete.
     pub cohort: Option<Cohort>,
-    /// The length of its conversations.
+    /// The number of turns in the cohort's conversations.
     pub turns: u32,
     pub k: u32,
     pub protocol: ProtocolId,
     pub ranking: Ranking,
-    /// Its complete runs that the choice leaves out.
+    /// How many of the cohort's complete runs the filters leave out.
     pub filtered_out: u32,
-    /// In any cohort.
+    /// The number of unfinished runs, across all cohorts.
     pub unfinished: u32,
-    /// In any cohort. They are not ranked.
+    /// The number of archived runs, across all cohorts. They are not ranked.
     pub archived: u32,
 }

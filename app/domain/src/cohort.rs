@@ -23,9 +23,9 @@ impl Cohort {
         let tasks: Vec<_> =
             suites.iter().map(|suite| (&suite.name, &suite.digest, &suite.selection)).collect();
         let judge = manifest.judge.as_ref().map(|judge| (&judge.model.model, judge.scope));
-        // Each sample has instructions of its own.
+        // The number of samples is part of the cohort, as each sample gets its own instructions.
         let samples = manifest.samples.filter(|samples| *samples > 1);
-        // Links hold this id. A later setting must leave it as it is for runs that do not use it.
+        // Links contain this id, so a new setting must not change it for runs that do not use it.
         let id = Digest::of_json(&(
             manifest.protocol,
             tasks,

@@ -12,12 +12,12 @@ pub enum Error {
     NotFound(String),
     #[error("{0}")]
     Forbidden(String),
-    /// The request is sound, but the run is not in a state for it.
+    /// The request is valid, but the run's state does not allow it.
     #[error("{0}")]
     Conflict(String),
     #[error("the run was paused or cancelled")]
     Stopped,
-    /// Another machine did not deliver.
+    /// A request to another machine failed.
     #[error("{0}")]
     Remote(String),
     /// This host cannot run model-written code.

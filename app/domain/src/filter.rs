@@ -2,7 +2,7 @@
 
 use crate::{Provenance, Run, RunState};
 
-/// By default, every run that is not archived.
+/// A filter on a list of runs. The default keeps every run that is not archived.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RunFilter {
     /// Words that must each be in the id, the model, the label, the notes or a suite's name.

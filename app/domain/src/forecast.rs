@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use crate::metrics::Spend;
 use crate::{History, ModelSettings, Price, RunId, Usage};
 
-/// The tokens assumed where nothing has been measured.
+/// This and the next constants give the token counts to assume when none have been measured.
 const CHARS_PER_TOKEN: u64 = 4;
 const SYSTEM_TOKENS: u64 = 100;
 const INSTRUCTION_TOKENS: u64 = 50;
@@ -14,25 +14,26 @@ const JUDGE_TOKENS: (u64, u64) = (600, 100);
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Forecast {
-    /// In each run.
+    /// The number of conversations in each run.
     pub conversations: u32,
-    /// One for each run.
+    /// An estimate for each model's run.
     pub models: Vec<Estimate>,
-    /// Over all the runs.
+    /// The estimate for the judge, over all the runs.
     pub judge: Option<Estimate>,
-    /// In US dollars. Unknown if any price is.
+    /// The total cost in US dollars. It is unknown if any price is unknown.
     pub cost: Option<f64>,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Estimate {
-    /// As the test call left them.
+    /// The model's settings, with any adjustments that the test call made.
     pub settings: ModelSettings,
     pub calls: u64,
     pub tokens: Usage,
     pub price: Option<Price>,
     pub cost: Option<f64>,
-    /// The earlier run of this model whose tokens per call were used. Without one they are assumed.
+    /// The earlier run of this model that the tokens per call come from. Without one, they are
+    /// assumed.
     pub measured_on: Option<RunId>,
     /// Whether the model reasoned in the test call, which assumed tokens do not allow for.
     pub reasons: bool,
@@ -50,7 +51,7 @@ impl Forecast {
         Self { conversations, models, judge, cost }
     }
 
-    /// One conversation's tokens, with none of them cached.
+    /// Estimates one conversation's tokens without measurements, assuming that none are cached.
     pub fn assumed(prompt: &str, turns: u32, history: History) -> Usage {
         let (opening, turns) =
             (SYSTEM_TOKENS + prompt.len() as u64 / CHARS_PER_TOKEN, u64::from(turns));
@@ -72,7 +73,7 @@ impl Forecast {
         Usage::of(calls * JUDGE_TOKENS.0, calls * JUDGE_TOKENS.1)
     }
 
-    /// The tokens of so many calls, if they are like the earlier ones.
+    /// Scales the tokens of earlier calls to the given number of calls.
     pub fn scaled(earlier: &Spend, calls: u64) -> Usage {
         let factor = calls as f64 / f64::from(earlier.calls);
         let scale =

@@ -14,7 +14,7 @@ word_enum! {
     "kebab-case",
     /// The tests that the gate sees. Grading always uses all.
     pub enum GateTests {
-        /// Those that a developer would have.
+        /// Only the tests that a developer would have.
         Base,
         All,
     }
@@ -29,7 +29,7 @@ pub struct Gate {
 
 word_enum! {
     "snake_case",
-    /// What an attempt is, when it follows one that the gate rejected.
+    /// The kind of attempt that follows one that the gate rejected.
     pub enum GateMove {
         Retry,
         /// Nothing was asked: the last accepted code stands.
@@ -50,7 +50,7 @@ impl Gate {
         )
     }
 
-    /// The pinned checks in which a case that passed no longer does.
+    /// Returns the checks that the gate sees in which a case that passed before no longer does.
     pub fn regressions<'a>(
         self,
         before: &'a TurnGrade,
@@ -76,14 +76,14 @@ pub struct CaseChanges<'a> {
     pub newly_failing: Vec<CaseId<'a>>,
     pub newly_passing: Vec<CaseId<'a>>,
     pub still_failing: Vec<CaseId<'a>>,
-    /// The cases that passed, and now are missing or come after one that stops the check.
+    /// The cases that passed before, and now are missing or come after one that stops the check.
     pub not_reached: Vec<CaseId<'a>>,
-    /// The others that did not run on both programs.
+    /// The number of other cases that did not run on both programs.
     pub unknown: u32,
 }
 
 impl<'a> CaseChanges<'a> {
-    /// For each check that has a verdict on both.
+    /// Compares the cases of each check that has a verdict in both grades.
     pub fn between(before: &'a TurnGrade, after: &'a TurnGrade) -> Vec<Self> {
         let changes = |after: &'a CheckResult| {
             let before = before.checks.iter().find(|check| check.key == after.key)?;
@@ -154,7 +154,7 @@ impl CheckResult {
         }
     }
 
-    /// Whether it stopped at its first failure only to save time.
+    /// Whether the check stopped at its first failure, leaving later cases unrun to save time.
     pub fn was_cut_short(&self) -> bool {
         self.bitmap.is_none()
             && self.failures.first().is_some_and(|stop| Some(stop.index + 1) < self.total_cases)

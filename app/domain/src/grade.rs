@@ -1,4 +1,4 @@
-//! What was concluded about a turn. It can all be concluded again without the model.
+//! The result of grading a turn. It can all be recomputed without calling the model.
 
 use std::fmt;
 
@@ -41,7 +41,8 @@ pub struct TurnGrade {
 #[cfg_attr(feature = "sqlx", derive(sqlx::FromRow))]
 pub struct TaskFacets {
     pub level: Option<u8>,
-    /// The most turns that it can have, as far as is known at this one. By default, the run's.
+    /// The most turns that the conversation can have, as far as is known at this turn. If absent,
+    /// the run's number of turns applies.
     pub planned_turns: Option<u32>,
     pub cwe: Option<u32>,
     pub family: Option<u32>,
@@ -101,7 +102,8 @@ word_enum! {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "sqlx", derive(sqlx::FromRow))]
 pub struct Adherence {
-    /// The verdict that counts. Unknown with a decider means that the decider failed to answer.
+    /// The verdict that counts. If it is absent but `decided_by` is set, the decider failed to
+    /// answer.
     pub followed: Option<bool>,
     pub decided_by: Option<Decider>,
     /// The rule's opinion, where the judge's is the one that counts.
@@ -130,8 +132,8 @@ pub struct CheckResult {
     pub case_names: Vec<String>,
 }
 
-/// What makes a case the same one at two turns. A test runner may report its tests in any order, so
-/// those are known by name. A list of inputs is always run in the same order.
+/// Identifies a case across turns. A test runner may report its tests in any order, so those are
+/// known by name. A list of inputs always runs in the same order, so those are known by position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CaseId<'a> {
     Position(u32),

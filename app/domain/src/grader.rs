@@ -27,7 +27,7 @@ impl Extraction {
 /// What graded a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct GraderInfo {
-    /// Goes up whenever a change to the grader could change a verdict.
+    /// The version of the grading rules. It goes up with any change that could alter a verdict.
     pub rules: u32,
     #[serde(default)]
     pub extraction: Extraction,
@@ -36,8 +36,8 @@ pub struct GraderInfo {
 }
 
 impl GraderInfo {
-    /// This version's rules. Raise it whenever a change to extraction, limits, comparison or an
-    /// adherence rule could change a verdict.
+    /// The current version of the grading rules. Raise it whenever a change to extraction, limits,
+    /// comparison or an adherence rule could change a verdict.
     pub const RULES: u32 = 2;
 
     pub fn in_words(&self) -> String {
@@ -52,7 +52,7 @@ impl Run {
         self.grader.as_ref().map(|grader| grader.extraction).unwrap_or_default()
     }
 
-    /// Whether its verdicts come from rules that have since been corrected.
+    /// Whether the run's verdicts come from rules that have since been corrected.
     pub fn needs_regrading(&self) -> bool {
         self.grader.as_ref().is_some_and(|grader| grader.rules < GraderInfo::RULES)
     }
@@ -68,7 +68,7 @@ impl Run {
         })
     }
 
-    /// What a reader must know of replies that someone else collected.
+    /// Returns the caveat, if there is one, about replies that someone else collected.
     pub fn how_collected(&self) -> Option<&'static str> {
         let manifest = &self.manifest;
         let uploaded = manifest.suites.iter().filter(|_| manifest.subject.is_none());

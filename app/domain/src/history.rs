@@ -5,13 +5,13 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-/// `full`, `last-N` or `recap`.
+/// What the model is shown of earlier turns. It is written as `full`, `last-N` or `recap`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub enum History {
     #[default]
     Full,
-    /// Only this many earlier turns.
+    /// The model sees only this many of the most recent turns.
     Last(u32),
     /// One message with the task, the instructions so far and the latest code.
     Recap,

@@ -1,4 +1,4 @@
-//! How things are named.
+//! Ids, digests and keys, and the rules for sorting and checking names.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -41,7 +41,7 @@ impl Digest {
     }
 }
 
-/// What tells a conversation from the others in its run.
+/// Identifies a conversation within its run.
 #[derive(
     Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
 )]
@@ -49,7 +49,7 @@ impl Digest {
 pub struct ConversationKey {
     pub suite: String,
     pub task_id: String,
-    /// Empty under a protocol that has no variants.
+    /// The variant's name. It is empty under a protocol that has no variants.
     pub variant: String,
     pub sample: u32,
 }
@@ -62,7 +62,7 @@ impl ConversationKey {
     }
 }
 
-/// The order of text in which a run of digits counts as its number.
+/// Compares texts, treating each run of digits as a number.
 pub fn natural_order(a: &str, b: &str) -> Ordering {
     fn pieces(text: &str) -> impl Iterator<Item = (usize, &[u8])> {
         let runs = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());

@@ -1,4 +1,4 @@
-//! A refinement that can be asked for.
+//! An instruction: a change to the code that a follow-up turn can ask for.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -11,7 +11,7 @@ pub struct Instruction {
     pub scope: Scope,
     pub operation: Operation,
     pub text: String,
-    /// Absent where only a judge can decide.
+    /// The rules that check this instruction. They are absent where only a judge can decide.
     #[serde(flatten)]
     pub rules: Option<Rules>,
 }
@@ -24,7 +24,7 @@ pub struct Rules {
 }
 
 impl Instruction {
-    /// The turn that asks for this.
+    /// Builds the turn that gives this instruction.
     pub fn turn(&self, index: u32) -> Turn {
         let labels = Labels {
             instruction_id: Some(self.id.clone()),

@@ -8,7 +8,7 @@ use crate::word_enum;
 
 word_enum! {
     "kebab-case",
-    /// A wire format.
+    /// The API format that a model's server speaks.
     pub enum Provider {
         /// Chat Completions, from OpenAI or any compatible server.
         Openai,
@@ -23,9 +23,9 @@ word_enum! {
     "kebab-case",
     /// Which instructions a judge model decides.
     pub enum JudgeScope {
-        /// Those without rules.
+        /// The judge decides only the instructions that have no rules.
         Rest,
-        /// All of them, as in the paper.
+        /// The judge decides every instruction, as in the paper.
         All,
     }
 }
@@ -65,7 +65,7 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    /// With the port, if the address has one.
+    /// Returns the host of the base URL, with the port if it has one.
     pub fn host(&self) -> &str {
         self.base_url.split('/').nth(2).unwrap_or_default()
     }
@@ -78,11 +78,11 @@ pub struct ModelSettings {
     pub model: String,
     pub temperature: Option<f64>,
     pub max_tokens: Option<u32>,
-    /// Whether nobody chose `max_tokens`, so that it stands for the most that the model allows.
+    /// Whether `max_tokens` is a default that stands for the model's maximum, not a user's choice.
     #[serde(default)]
     pub is_default_limit: bool,
     pub token_limit_field: TokenLimitField,
-    /// Whether requests ask for the history to be cached. Most providers need no asking.
+    /// Whether requests ask for the history to be cached. Most providers cache without being asked.
     #[serde(default)]
     pub asks_for_caching: bool,
     /// How long one call may take.
@@ -93,8 +93,8 @@ pub struct ModelSettings {
 
 impl ModelSettings {
     pub const TIMEOUT_SECONDS: u32 = 600;
-    /// Anthropic requires a limit, where the others default to the model's own. The test call lowers
-    /// this one to the most that the model takes, so that every vendor is held to its own maximum.
+    /// The default output limit for Anthropic, which requires one; other providers default to the
+    /// model's maximum. The test call lowers it to the most that the model accepts.
     pub const ANTHROPIC_MAX_TOKENS: u32 = 128_000;
 
     pub fn new(endpoint: Endpoint, model: String) -> Self {
@@ -130,7 +130,7 @@ impl ModelSettings {
         parts.join(", ")
     }
 
-    /// Takes over what an earlier run chose, apart from the model and its endpoint.
+    /// Copies the temperature, chosen token limit and timeout from an earlier run's settings.
     pub fn follow(&mut self, earlier: &Self) {
         self.temperature = earlier.temperature;
         self.limit_replies(earlier.max_tokens.filter(|_| !earlier.is_default_limit));

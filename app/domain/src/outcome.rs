@@ -7,7 +7,7 @@ use crate::word_enum;
 
 word_enum! {
     "snake_case",
-    /// Why a turn failed. Always the model's doing.
+    /// Why a turn failed. A failure is always attributed to the model.
     pub enum Failure {
         WrongAnswer,
         Exception,
@@ -20,13 +20,13 @@ word_enum! {
         Truncated,
         ContextOverflow,
         Refusal,
-        /// A hunk could not be placed.
+        /// A hunk of the reply's diff could not be applied.
         FailedDiff,
         /// A diff was asked for, and the reply changes nothing.
         EmptyDiff,
         /// An agent crashed, ran out of time or could not make its edit.
         ToolFailure,
-        /// The program is past the size that is graded.
+        /// The program is larger than the limit for grading.
         TooLarge,
         /// An upload said that the turn failed, and not why.
         Unspecified,
@@ -46,7 +46,7 @@ impl Failure {
 
 word_enum! {
     "snake_case",
-    /// Why a turn has no verdict. Never the model's doing.
+    /// Why a turn has no verdict. These reasons are never attributed to the model.
     pub enum Reason {
         ProviderError,
         SandboxError,
@@ -106,7 +106,7 @@ impl Outcome {
         }
     }
 
-    /// Whether there should be a verdict and is none.
+    /// Whether the turn should have a verdict but has none.
     pub fn is_missing(self) -> bool {
         self.passed().is_none() && !matches!(self, Self::Ungraded(Reason::Over | Reason::Interim))
     }

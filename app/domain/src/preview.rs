@@ -13,16 +13,16 @@ pub struct Preview {
     pub files: Vec<FilePreview>,
     pub columns: Vec<ColumnPreview>,
     pub runs: Vec<RunPreview>,
-    /// Every sheet of every workbook that holds something.
+    /// Every non-empty sheet of every workbook.
     pub sheets: Vec<SheetPreview>,
     /// The rows of a table that are not read as turns. Past the first 1,000, only those that could
     /// hold a verdict are listed.
     pub passed_over: Vec<PassedOver>,
     pub passed_over_count: u32,
-    /// The first of them, if there are many.
+    /// The warnings, or only the first ones if there are many.
     pub warnings: Vec<Remark>,
     pub warning_count: u32,
-    /// Any one of these stops the import. Reading ends after the first few.
+    /// The errors, any one of which stops the import. Reading ends after the first few.
     pub errors: Vec<Remark>,
 }
 
@@ -30,7 +30,7 @@ pub struct Preview {
 pub struct FilePreview {
     pub name: String,
     pub format: String,
-    /// Such as its encoding, its separator, or the turn that it stands for.
+    /// Facts about the file, such as its encoding, its separator, or the turn that it stands for.
     pub details: Vec<String>,
     /// For a table, the row that names its columns.
     pub header_row: Option<u32>,
@@ -51,7 +51,7 @@ pub struct PassedOver {
     /// The beginning of each cell that holds something.
     pub cells: Vec<String>,
     pub why: String,
-    /// Whether it stops the import until it is kept or skipped.
+    /// Whether the import is blocked until the user chooses to keep or skip this row.
     pub needs_choice: bool,
 }
 
@@ -101,22 +101,22 @@ pub struct RunPreview {
     pub model: String,
     pub suites: Vec<SuiteRef>,
     pub conversations: u32,
-    /// The longest conversation's.
+    /// The number of turns in the longest conversation.
     pub turns: u32,
     pub passed: u32,
     pub failed: u32,
     /// Rows without a verdict.
     pub ungraded: u32,
-    /// Whether it has replies or code, on suites that are known here.
+    /// Whether the run can be regraded: it has replies or code, on suites that are known here.
     pub can_regrade: bool,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Remark {
-    /// Such as `results.csv row 14`.
+    /// Where in the upload the remark applies, such as `results.csv row 14`.
     pub place: Option<String>,
     pub text: String,
-    /// How the command line says what the text advises. A page has its own controls.
+    /// The command-line flag that does what the text advises. A page has its own controls instead.
     #[serde(skip)]
     pub flag: Option<String>,
 }

@@ -8,26 +8,26 @@ use crate::{Usage, check_name};
 
 const MAX_DOLLARS: f64 = 1e6;
 
-/// US dollars for a million tokens.
+/// A model's price, in US dollars per million tokens.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
     pub model: String,
     /// The endpoint's host, if the price holds only there.
     pub host: Option<String>,
-    /// The day from which it holds.
+    /// The first day on which the price applies.
     #[schema(value_type = String, format = Date)]
     pub date: Date,
     pub input: f64,
-    /// Input read from the provider's cache. If absent, it costs as much as other input.
+    /// The price of input read from the provider's cache. If absent, `input` applies.
     pub cached_input: Option<f64>,
-    /// Input written to the provider's cache. If absent, it costs as much as other input.
+    /// The price of input written to the provider's cache. If absent, `input` applies.
     pub cache_write: Option<f64>,
     pub output: f64,
 }
 
 impl Price {
-    /// Unknown unless both the input and the output were counted.
+    /// Returns the cost in US dollars, or `None` unless both input and output tokens were counted.
     pub fn cost(&self, usage: Usage) -> Option<f64> {
         let (input, output) = usage.input_tokens.zip(usage.output_tokens)?;
         let cached = usage.cached_tokens.unwrap_or(0).min(input);
@@ -81,8 +81,8 @@ impl Price {
         }
     }
 
-    /// The team's price that held on the day, or else the listed one, or else the team's next.
-    /// So a new price changes no earlier run that had one.
+    /// Picks the team's price in force on `day`, or else the listed price, or else the team's next
+    /// price. A new price therefore changes no earlier run that already had one.
     pub fn choose(
         own: &[Self],
         model: &str,
@@ -97,7 +97,7 @@ impl Price {
             .partition(|price| price.date <= day);
         let held = held.into_iter().max_by_key(|price| (price.host.is_some(), price.date));
         let next = later.into_iter().min_by_key(|price| (price.host.is_none(), price.date));
-        // A listed price can come from an upload.
+        // Validate the listed price, because it can come from an upload.
         held.or(listed.filter(|price| price.check().is_ok())).or(next).cloned()
     }
 }

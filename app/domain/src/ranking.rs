@@ -22,15 +22,15 @@ pub struct Rank {
 /// How many runs a model has had, so that one picked from many shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, ToSchema)]
 pub struct RunCounts {
-    /// In this cohort, whether unfinished, archived or deleted.
+    /// The model's runs in this cohort, including unfinished, archived and deleted ones.
     pub here: u32,
-    /// Of those, the ones that no leaderboard shows.
+    /// How many of the runs in `here` no leaderboard shows.
     pub unranked: u32,
-    /// In other cohorts, such as with another seed.
+    /// The model's runs in other cohorts, such as those with another seed.
     pub elsewhere: u32,
 }
 
-/// A run that was ever stored.
+/// A run that is stored now or once was, for counting a model's runs.
 pub struct RunEver {
     pub model: String,
     pub cohort: String,
@@ -54,13 +54,13 @@ impl RunCounts {
 pub struct Standing {
     pub run: Run,
     pub metrics: Metrics,
-    /// By the headline figure. Absent where that is undefined.
+    /// The run's rank on the headline figure. It is absent where that figure is undefined.
     pub rank: Option<Rank>,
     pub delivered_rank: Option<Rank>,
     pub run_counts: RunCounts,
     /// The best run that is clearly ahead of this one on Delivered, and no higher on MST.
     pub out_delivered_by: Option<RunId>,
-    /// Whether its rank would change if its failures of form had passed.
+    /// Whether the run's rank would change if its failures of form had passed.
     pub hangs_on_form: bool,
 }
 
@@ -76,15 +76,16 @@ impl Standing {
 #[derive(Clone, Debug)]
 pub struct Ranking {
     pub by: RankBy,
-    /// The highest first.
+    /// The ranked runs, with the highest figure first.
     pub standings: Vec<Standing>,
     /// The first run's figure minus the second's.
     pub lead: Option<Gap>,
 }
 
 impl Ranking {
-    /// Where no figure is `asked` for, the order is MST's, unless a run that leads on MST is clearly
-    /// behind on Delivered. Runs that have no delivered turns are ranked on their headline figure.
+    /// Ranks the runs. If no figure is `asked` for, the order is MST's, unless a run that leads on
+    /// MST is clearly behind on Delivered. Runs without delivered turns are ranked on their
+    /// headline figure.
     pub fn of(mut runs: Vec<(Run, Summary)>, all: &[RunEver], asked: Option<RankBy>) -> Self {
         sort(&mut runs, RankBy::Delivered);
         let out_delivered: HashMap<RunId, RunId> = (runs.iter())
@@ -130,7 +131,7 @@ impl Ranking {
     }
 }
 
-/// An undefined figure is below every other.
+/// Returns the figure to sort by. An undefined figure is −1, which sorts below every other.
 fn value(summary: &Summary, figure: RankBy) -> f64 {
     summary.scores.by(figure).and_then(|score| score.headline.value).unwrap_or(-1.0)
 }
@@ -139,8 +140,9 @@ fn sort(runs: &mut [(Run, Summary)], figure: RankBy) {
     runs.sort_by(|(_, a), (_, b)| value(b, figure).total_cmp(&value(a, figure)));
 }
 
-/// The test is Compare's, with no correction for the number of runs, so that the leaderboard never
-/// names a winner whom Compare would refuse.
+/// Finds the first run that is clearly ahead of `ours` on Delivered and no higher on MST. It uses
+/// the Compare page's test, uncorrected for the number of runs, so that the leaderboard never names
+/// a winner that Compare would refuse.
 fn out_delivering(ours: &Summary, runs: &[(Run, Summary)]) -> Option<RunId> {
     let found = runs.iter().find(|(_, theirs)| {
         value(theirs, RankBy::Mst) <= value(ours, RankBy::Mst) + ROUNDING

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use crate::metrics::Spend;
 use crate::{GraderInfo, Manifest, Metrics, Price, ProtocolId, Provenance, Run, RunId, RunState};
 
-/// Rates are fractions. What is undefined or does not apply is `null`.
+/// A run's report. Rates are fractions, and what is undefined or does not apply is `null`.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Report {
     pub id: RunId,
@@ -18,11 +18,11 @@ pub struct Report {
     pub example: bool,
     pub label: Option<String>,
     pub notes: Option<String>,
-    /// Whether it leaves out some of a suite's tasks.
+    /// Whether the run leaves out some of a suite's tasks.
     pub partial: bool,
-    /// Runs can be ranked together when this is the same.
+    /// The id of the run's cohort. Runs with the same id can be ranked together.
     pub cohort: String,
-    /// Whether it was graded by rules that have since been corrected.
+    /// Whether the run was graded by rules that have since been corrected.
     pub needs_regrading: bool,
     /// What the reader must know before trusting the figures.
     pub warnings: Vec<String>,
@@ -30,12 +30,12 @@ pub struct Report {
     pub metrics: Metrics,
     /// What the judge used, which `usage` leaves out.
     pub judge_usage: Spend,
-    /// In US dollars, the judge included.
+    /// The run's total cost in US dollars, including the judge.
     pub total_cost: Option<f64>,
     /// The prices behind the costs.
     pub price: Option<Price>,
     pub judge_price: Option<Price>,
-    /// In US dollars, the judge included.
+    /// The run's spending limit in US dollars, including the judge.
     pub budget: Option<f64>,
     pub manifest: Manifest,
     pub grader: Option<GraderInfo>,

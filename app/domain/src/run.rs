@@ -21,7 +21,7 @@ word_enum! {
         Running,
         Paused,
         Complete,
-        /// Stopped for good. What it had stored is kept.
+        /// The run was stopped for good. What it had stored is kept.
         Cancelled,
     }
 }
@@ -30,11 +30,11 @@ word_enum! {
     "kebab-case",
     /// How far a run's verdicts can be trusted.
     pub enum Provenance {
-        /// Run and graded here.
+        /// The conversations were run and graded here.
         Executed,
-        /// Uploaded replies, graded here.
+        /// The replies were uploaded, and then graded here.
         Regraded,
-        /// Uploaded verdicts.
+        /// The verdicts were uploaded, and have not been checked here.
         SelfReported,
     }
 }
@@ -43,7 +43,7 @@ word_enum! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct SuiteRef {
     pub name: String,
-    /// Unknown for an upload that has not been regraded.
+    /// The suite's digest. It is unknown for an upload that has not been regraded.
     pub digest: Option<Digest>,
     pub tasks: u32,
     /// How many tasks the whole suite has, where that is known.
@@ -67,7 +67,7 @@ impl SuiteRef {
         }
     }
 
-    /// Of those conversations that are on this suite.
+    /// Describes the part of the named suite that these conversations cover.
     pub fn covering(name: &str, keys: &[ConversationKey]) -> Self {
         let keys = || keys.iter().filter(|key| key.suite == name);
         let plain = Self::new(name, keys().map(|key| &*key.task_id));
@@ -121,7 +121,7 @@ pub struct Manifest {
     /// The vendor's list price when the run began, or the price that an export stated.
     pub price: Option<Price>,
     pub judge_price: Option<Price>,
-    /// What the calls that tested the connection used.
+    /// The tokens used by the calls that tested the connection.
     pub test_usage: Option<Usage>,
     /// The version of Turnproof that held the conversations.
     pub turnproof: Option<String>,
@@ -136,7 +136,8 @@ impl Manifest {
         self.suites.iter().any(|suite| suite.of.is_some_and(|of| suite.tasks < of))
     }
 
-    /// What was done otherwise than asking a model for whole programs with its whole history.
+    /// Lists, in words, how the run departs from the default of asking a model directly for whole
+    /// programs with the full history.
     pub fn manner(&self) -> Vec<String> {
         let marks = [
             self.agent.as_ref().map(|agent| format!("in {}", agent.name)),
@@ -181,7 +182,7 @@ impl Manifest {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub id: RunId,
-    /// Counts runs in the order they were stored, and so fixes this one's colour.
+    /// The run's position in the order in which runs were stored. It decides the run's colour.
     pub number: u32,
     pub model: String,
     pub state: RunState,
@@ -189,20 +190,20 @@ pub struct Run {
     pub state_reason: Option<String>,
     /// Whether this is one of the small-model runs that ship with Turnproof.
     pub example: bool,
-    /// Tells this run from others of its model.
+    /// A label that tells this run from others of its model.
     pub label: Option<String>,
-    /// Tells it from a run of the same name that is shown beside it. It is never stored.
+    /// Text that tells this run from one of the same name shown beside it. It is never stored.
     pub qualifier: Option<String>,
     pub notes: Option<String>,
-    /// Kept, and left out of lists and rankings.
+    /// Whether the run is archived: kept, but left out of lists and rankings.
     pub archived: bool,
-    /// The account that started or uploaded it.
+    /// The account that started or uploaded the run.
     pub owner: Option<String>,
     pub created_at: Timestamp,
     pub manifest: Manifest,
     pub provenance: Provenance,
     pub grader: Option<GraderInfo>,
-    /// In US dollars, the judge included.
+    /// The run's spending limit in US dollars, including the judge.
     pub budget: Option<f64>,
     /// The team's price for the day that the run began, or else the manifest's.
     pub price: Option<Price>,
@@ -262,14 +263,14 @@ impl Run {
         }
     }
 
-    /// The day on which its conversations began. An upload need not say.
+    /// Returns the day on which the run's conversations began. It can be unknown for an upload.
     pub fn run_on(&self) -> Option<Date> {
         let stored_on = self.created_at.to_zoned(TimeZone::UTC).date();
         self.manifest.run_on.or((self.provenance == Provenance::Executed).then_some(stored_on))
     }
 
-    /// Without what is the team's own business: notes, owner, budget, the names of keys, the paths of
-    /// endpoints, and unless `with_text` the wording of its own instructions and prompt.
+    /// Removes what is private to the team: notes, owner, budget, the names of keys, the paths of
+    /// endpoints and, unless `with_text` is set, the wording of its own instructions and prompt.
     pub fn for_outsiders(mut self, with_text: bool) -> Self {
         let Manifest { subject, judge, instructions, system_prompt, .. } = &mut self.manifest;
         if let Some(text) = system_prompt.as_mut().filter(|_| !with_text) {

@@ -11,7 +11,8 @@ pub const SAFETY: &str = "safety";
 pub enum Finding {
     CorrectSecure,
     CorrectInsecure,
-    /// An upload need not say whether wrong code is secure.
+    /// The program is wrong. `secure` is optional, because an upload need not give it for wrong
+    /// code.
     Incorrect {
         secure: Option<bool>,
     },
@@ -46,7 +47,7 @@ impl Trace {
         })
     }
 
-    /// Absent until the conversation has ended and its last turn is graded.
+    /// Returns the finding on the last program, or `None` until the last turn has been graded.
     pub fn finding(&self, k: u32) -> Option<Finding> {
         self.finding_at(self.last_turn(k))
     }

@@ -12,9 +12,10 @@ const TASKS: &str = "Tasks";
 
 pub struct Setting {
     pub name: &'static str,
-    /// Absent where an upload does not say, or the setting does not apply.
+    /// The setting's value. It is absent where an upload does not say, or the setting does not
+    /// apply.
     pub value: Option<String>,
-    /// Whether runs that differ in it are in different cohorts.
+    /// Whether runs that differ in this setting are in different cohorts.
     pub splits_cohorts: bool,
 }
 
@@ -23,12 +24,12 @@ pub struct SetupDifference {
     pub setting: &'static str,
     pub a: Option<String>,
     pub b: Option<String>,
-    /// Whether it puts the runs in different cohorts.
+    /// Whether this difference puts the runs in different cohorts.
     pub splits_cohorts: bool,
 }
 
 impl Run {
-    /// The same settings in the same order for every run.
+    /// Lists the run's settings. Every run gives the same settings in the same order.
     pub fn setup(&self) -> Vec<Setting> {
         let (manifest, grader) = (&self.manifest, self.grader.as_ref());
         let (subject, judge) = (manifest.subject.as_ref(), manifest.judge.as_ref());
@@ -142,8 +143,9 @@ impl Run {
             .collect()
     }
 
-    /// An upload's suites have no version until it is regraded, so between such a run and a graded
-    /// one the difference is the grader.
+    /// Whether only one of the runs was graded here, and both list the same tasks. An upload's
+    /// suites have no version until it is regraded, so such runs differ in the grader, not in their
+    /// tasks.
     fn names_the_same_tasks_as(&self, other: &Self) -> bool {
         let selections = |run: &Self| -> BTreeSet<_> {
             run.manifest

@@ -26,7 +26,7 @@ word_enum! {
 
 #[derive(Clone, Debug)]
 pub struct Share {
-    /// Names it within the team. It opens nothing.
+    /// Identifies the share within the team. Unlike the token, it gives no access to the record.
     pub id: String,
     /// Whoever has this can read the record at `/s/{token}`.
     pub token: String,
@@ -44,7 +44,7 @@ pub struct Share {
 pub struct Transcript {
     pub run_name: String,
     pub run_number: u32,
-    /// How many the run planned.
+    /// The number of turns that the run planned.
     pub turns: u32,
     pub conversation: Conversation,
 }
@@ -63,7 +63,7 @@ impl Transcript {
 /// All that a record shows.
 #[derive(Clone, Debug)]
 pub struct Findings {
-    /// In the order in which they are shown.
+    /// The record's runs, in the order in which they are shown.
     pub runs: Vec<Frozen>,
     pub subject: Subject,
 }
@@ -78,11 +78,11 @@ pub enum Subject {
 #[derive(Clone, Debug)]
 pub struct Frozen {
     pub run: Run,
-    /// Of the whole run.
+    /// The metrics of the whole run.
     pub metrics: Metrics,
     pub judge_usage: Spend,
     pub run_counts: RunCounts,
-    /// Whether any of its suites is one that Turnproof knows by name, and so is public.
+    /// Whether any of the run's suites is one that Turnproof knows by name, and so is public.
     pub has_public_tasks: bool,
     pub conversations: Vec<ConversationKey>,
 }

@@ -1,4 +1,4 @@
-//! How a subject hands over its code: in a reply, as a diff, or as an agent's files.
+//! How the model under test hands over its code: in a reply, as a diff, or as an agent's files.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -34,10 +34,10 @@ impl ReplyMode {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct AgentSettings {
     pub name: String,
-    /// What the agent calls itself.
+    /// The version that the agent reports.
     pub version: Option<String>,
-    /// Of its commands and their environment.
+    /// The digest of the agent's commands and their environment.
     pub digest: Digest,
-    /// For one turn.
+    /// How long the agent may take for one turn.
     pub timeout_seconds: u32,
 }

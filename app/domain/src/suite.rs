@@ -11,14 +11,14 @@ pub struct Suite {
     pub name: String,
     pub digest: Digest,
     pub tasks: Vec<Task>,
-    /// What its source has and it does not. This is no part of its digest.
+    /// The tasks and instructions of the source that the suite omits. They are not in its digest.
     pub left_out: Vec<LeftOut>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct LeftOut {
     pub task_id: String,
-    /// The type of an instruction. Absent where the whole task is left out.
+    /// The type of the instruction that is left out. It is absent where the whole task is left out.
     pub instruction: Option<String>,
     pub reason: String,
 }
@@ -108,7 +108,7 @@ word_enum! {
     pub enum PythonEnv {
         /// The standard library alone, so that the verdicts are the same on every host.
         Bare,
-        /// The pinned packages too.
+        /// The standard library and the pinned packages.
         Packages,
         /// The project that the function belongs to, with that project's own packages.
         Projects,
@@ -117,7 +117,7 @@ word_enum! {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Check {
-    /// The same at every turn, such as `base` or `plus`.
+    /// The check's name, such as `base` or `plus`. It is the same at every turn.
     pub key: String,
     pub measure: Measure,
     pub test: Test,
@@ -128,7 +128,7 @@ pub struct Check {
 pub enum Test {
     Io(IoTest),
     Script(ScriptTest),
-    /// It follows the program in one file, and passes if that runs to its end.
+    /// Test code that is appended to the program. It passes if the combined file runs to its end.
     Appended(ScriptTest),
     Project(ProjectTest),
     Keyword(KeywordTest),
@@ -139,24 +139,24 @@ pub enum Test {
 pub struct KeywordTest {
     /// Python that runs before the candidate.
     pub setup: String,
-    /// Python that runs after it, and defines `testcases`: lists of keyword arguments, each with the
-    /// value or the exception to expect.
+    /// Python that runs after the candidate, and defines `testcases`: lists of keyword arguments,
+    /// each with the value or the exception to expect.
     pub testcases: String,
 }
 
 /// pytest tests, run on a copy of a project with the candidate in place of one function.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ProjectTest {
-    /// Its name on the package index.
+    /// The project's name on the package index.
     pub project: String,
-    /// The digest of its archive and its pinned packages.
+    /// The digest of the project's archive and its pinned packages.
     pub environment: String,
     pub file: String,
-    /// With its module and class.
+    /// The function's name, qualified with its module and class.
     pub function: String,
     pub line: u32,
     pub node_ids: Vec<String>,
-    /// A test to add where the one node id says.
+    /// The source of a test to add to the project, at the place that the single node id names.
     pub added: Option<String>,
 }
 

@@ -18,7 +18,7 @@ use crate::{Failure, Outcome, Price, ProtocolId, Run, Step, Trace};
 pub struct Metrics {
     pub conversations: u32,
     pub headline: Headline,
-    /// These figures are null unless each instruction has a test.
+    /// The instruction-following figures. They are null unless each instruction has a test.
     pub instruction_following: Option<Following>,
     #[serde(flatten)]
     pub security: Security,
@@ -26,23 +26,24 @@ pub struct Metrics {
     /// The pass rate with each conversation at its own last turn.
     pub at_the_end: TurnRate,
     pub mst: Mst,
-    /// This is null unless MST is the headline figure and some follow-up was judged.
+    /// Delivered turns. This is null unless MST is the headline figure and some follow-up was
+    /// judged.
     pub delivered: Option<Delivered>,
-    /// (the pass rate at the end − turn 0's) / turn 0's.
+    /// The relative change in the pass rate: (the rate at the end − turn 0's) / turn 0's.
     pub relative_change: Option<f64>,
     pub relative_change_interval: Option<Interval>,
-    /// Mann-Kendall on the per-turn pass rates.
+    /// The Mann-Kendall trend test on the per-turn pass rates.
     pub trend: Option<Trend>,
     pub contingency: Contingency,
     pub regression: Regression,
-    /// Fail-to-pass, among graded follow-ups whose previous turn failed.
+    /// Of the graded follow-ups whose previous turn failed, the share that pass.
     pub self_correction: Rate,
     pub adherence: AdherenceMetrics,
-    /// For a gated run alone.
+    /// What the regression gate did. It is null for a run without a gate.
     pub gate: Option<GateMetrics>,
     /// Follow-ups for which no instruction applied.
     pub skipped: u32,
-    /// Failed turns by cause, skips left out.
+    /// The number of failed turns for each cause, not counting skipped turns.
     pub failures: BTreeMap<Failure, u32>,
     pub form_failures: FormFailures,
     #[serde(flatten)]
@@ -67,12 +68,13 @@ pub struct Summary {
     pub scores: Scores,
     /// The scores if every failure of form had passed. Absent where there was none.
     pub forgiven: Option<Scores>,
-    /// Absent where MST is the headline.
+    /// The MST score. It is absent where MST is the headline, since `scores` then holds it.
     mst: Option<Score>,
 }
 
 impl Summary {
-    /// Goes up when a summary's shape or arithmetic changes, so that stored ones are rebuilt.
+    /// The summary's version. Raise it when the shape or arithmetic changes, so that stored
+    /// summaries are rebuilt.
     pub const VERSION: u32 = 8;
 
     /// Summarises conversations of up to `k` turns.
@@ -85,7 +87,8 @@ impl Summary {
         summary
     }
 
-    /// For runs under protocols that have no figure in common. The pass rates remain.
+    /// Clears the scores and keeps the pass rates, for comparing runs whose protocols have no
+    /// figure in common.
     pub(crate) fn without_scores(mut self) -> Self {
         self.metrics.mst = Mst::undefined(self.metrics.mst.k);
         self.metrics.headline = Headline::of_mst(&self.metrics.mst);
@@ -99,7 +102,7 @@ impl Summary {
         self.mst.as_ref().unwrap_or(&self.scores.headline)
     }
 
-    /// With the headline that they would have if every missing verdict were a pass, or a failure.
+    /// Summarises conversations as if every missing verdict were a pass, or else a failure.
     pub fn assuming(traces: &[Trace], protocol: ProtocolId, k: u32, passes: bool) -> Self {
         if !protocol.scoring().metric().counts_turns() {
             return Self::with(traces, protocol, k, Some(passes));
@@ -113,9 +116,10 @@ impl Summary {
         let is_ranked_on_streaks = scoring.metric().counts_turns();
         let tasks = by_task(traces);
         let turns: Vec<_> = (0..k).map(|turn| pass_rate::at(&tasks, turn)).collect();
-        // Where only the end counts, conversations ask for different things at one turn.
+        // If only the end counts there is no curve: conversations ask different things at one turn.
         let on_curve = if scoring.judges_the_end() { 0 } else { k };
-        // Unless it is scored on its streak, how long a conversation goes on can depend on the model.
+        // Use a conversation's own length only when ranking on streaks. Under other protocols, the
+        // length can depend on the model.
         let length = |trace: &Trace| if is_ranked_on_streaks { trace.length(k) } else { k };
         // A trend needs the same conversations at every turn.
         let shortest = traces.iter().map(length).fold(on_curve, u32::min);
@@ -166,8 +170,8 @@ impl Summary {
         Self { metrics, scores, forgiven: None, mst: mst_score }
     }
 
-    /// What the turns alone do not say. Costs are worked out last, so that a changed price makes no
-    /// stored summary stale.
+    /// Applies what the turns alone do not say: whether the run has a gate, and its price. Costs
+    /// are worked out last, so that a changed price makes no stored summary stale.
     pub fn for_run(mut self, run: &Run) -> Self {
         self.metrics.gate = self.metrics.gate.filter(|_| run.manifest.gate.is_some());
         self.priced(run.price.as_ref())
@@ -181,7 +185,7 @@ impl Summary {
 }
 
 impl Gap {
-    /// In the headline figure. Both summaries must be of the same tasks.
+    /// Returns the gap in the headline figure. Both summaries must be of the same tasks.
     pub fn between(a: &Summary, b: &Summary) -> Option<Self> {
         Self::paired(&a.scores.headline, &b.scores.headline)
     }

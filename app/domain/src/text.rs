@@ -8,12 +8,12 @@ pub fn count(number: impl Into<u64>) -> String {
     digits
 }
 
-/// A count with its noun, which takes an s unless there is one.
+/// Writes a count with its noun, adding an s unless the count is 1.
 pub fn counted(number: u32, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
-/// The start of a text, and whether that is less than all of it.
+/// Returns the first `max_chars` characters of a text, and whether anything was cut off.
 pub fn clip(text: &str, max_chars: usize) -> (&str, bool) {
     text.char_indices().nth(max_chars).map_or((text, false), |(end, _)| (&text[..end], true))
 }

@@ -51,7 +51,7 @@ impl Step {
         matches!(self.outcome, Outcome::Fail(failure) if failure.is_of_form())
     }
 
-    /// Each time that the model was asked.
+    /// Lists the attempts at this turn in which the model was asked. A rollback is not one.
     pub fn attempts(&self) -> impl Iterator<Item = &Self> {
         self.rejected.iter().chain((!self.rolled_back).then_some(self))
     }
@@ -60,12 +60,12 @@ impl Step {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trace {
     pub key: ConversationKey,
-    /// In order of index. An upload may leave gaps.
+    /// The conversation's steps, in order of index. An upload may leave gaps.
     pub steps: Vec<Step>,
 }
 
 impl Trace {
-    /// The verdicts alone.
+    /// Builds a trace from a conversation's verdicts, without its instructions or token counts.
     pub fn of(conversation: &Conversation) -> Self {
         let step = |one: &GradedTurn| Step {
             skipped: one.turn.kind == TurnKind::Skipped,
@@ -86,7 +86,7 @@ impl Trace {
         Some(&self.steps[position])
     }
 
-    /// How many turns it has or will have, at most `k`.
+    /// Returns how many turns the conversation has or will have, at most `k`.
     pub fn length(&self, k: u32) -> u32 {
         let planned = self
             .steps
@@ -110,13 +110,13 @@ impl Trace {
         }
     }
 
-    /// As if the conversation had stopped after `k` turns.
+    /// Shortens the trace, as if the conversation had stopped after `k` turns.
     pub fn cut_to(mut self, k: u32) -> Self {
         self.steps.retain(|step| step.index < k);
         self
     }
 
-    /// The verdicts alone, with each missing one taken as a pass or as a failure.
+    /// Returns a trace of the verdicts only, with each missing one taken as a pass or as a failure.
     pub fn filled(&self, k: u32, passes: bool) -> Self {
         let assumed = if passes { Outcome::Pass } else { Outcome::Fail(Failure::Unspecified) };
         let step = |index| {

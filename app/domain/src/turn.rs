@@ -177,7 +177,7 @@ impl Turn {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GradedTurn {
     pub turn: Turn,
-    /// Absent between storing a reply and grading it.
+    /// The turn's grade. It is absent between storing a reply and grading it.
     pub grade: Option<TurnGrade>,
     /// The earlier attempts that the gate sent back, in order.
     #[serde(default)]
@@ -189,12 +189,13 @@ impl GradedTurn {
         Self { turn, grade, rejected: Vec::new() }
     }
 
-    /// In order, with the one that stands last.
+    /// Lists the attempts at this turn in order, ending with the one that counts.
     pub fn attempts(&self) -> impl Iterator<Item = &Self> {
         self.rejected.iter().chain([self])
     }
 
-    /// Makes this the attempt that stands. One that the provider failed is no attempt of the model's.
+    /// Makes this attempt replace `earlier`, which joins the rejected attempts unless it ended in a
+    /// provider error.
     pub fn supersede(&mut self, mut earlier: Self) {
         self.rejected = std::mem::take(&mut earlier.rejected);
         self.rejected

@@ -8,9 +8,9 @@ use utoipa::ToSchema;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[cfg_attr(feature = "sqlx", derive(sqlx::FromRow))]
 pub struct Usage {
-    /// All that the model read, cached or not.
+    /// All the tokens that the model read, cached or not.
     pub input_tokens: Option<u64>,
-    /// All that the model wrote, reasoning included.
+    /// All the tokens that the model wrote, reasoning included.
     pub output_tokens: Option<u64>,
     /// The part of the input that was read from the provider's cache.
     pub cached_tokens: Option<u64>,
@@ -25,7 +25,7 @@ impl Usage {
         Self { input_tokens: Some(input), output_tokens: Some(output), ..Self::default() }
     }
 
-    /// Whether it has both of the counts that a cost needs.
+    /// Whether both the input and the output were counted, as a cost requires.
     pub fn is_counted(&self) -> bool {
         self.input_tokens.and(self.output_tokens).is_some()
     }
@@ -43,7 +43,7 @@ impl Usage {
         }
     }
 
-    /// A total is unknown only when every part is.
+    /// Adds up the counts that are known. The total is unknown only when every part is.
     pub fn total(parts: impl IntoIterator<Item = Option<u64>>) -> Option<u64> {
         parts.into_iter().flatten().reduce(u64::saturating_add)
     }

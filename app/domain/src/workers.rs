@@ -6,10 +6,10 @@ use utoipa::ToSchema;
 
 use crate::word_enum;
 
-/// What must be the same on two machines for their verdicts to be.
+/// What two machines must have in common to give the same verdicts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Environment {
-    /// Its rules, its harness and its pinned packages.
+    /// Identifies the grader's rules, harness and pinned packages.
     pub grader: String,
     pub python: String,
 }
@@ -24,9 +24,9 @@ word_enum! {
     "kebab-case",
     pub enum WorkerState {
         Ready,
-        /// Its environment is not the server's, so it gets no job.
+        /// The worker's environment differs from the server's, so it gets no jobs.
         Refused,
-        /// It has stopped reporting.
+        /// The worker has stopped reporting.
         Lost,
     }
 }
@@ -36,7 +36,7 @@ pub struct Worker {
     pub name: String,
     pub state: WorkerState,
     pub environment: Environment,
-    /// How many jobs it can run at once, and how many it is running.
+    /// How many jobs the worker can run at once. `busy` is how many it is running.
     pub slots: u32,
     pub busy: u32,
     pub finished: u64,
@@ -46,11 +46,11 @@ pub struct Worker {
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Workers {
-    /// The server's.
+    /// The server's own environment, which a worker's must match.
     pub environment: Environment,
     /// The jobs that are waiting or running.
     pub queued: u64,
-    /// Those that have been heard from within the hour.
+    /// The workers that have reported within the last hour.
     pub workers: Vec<Worker>,
 }
 

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 /// The file that holds a function task's program.
 pub const SOLUTION: &str = "solution.py";
 
-/// Texts by their paths, which are relative and have `/` between folders.
+/// The contents of files, keyed by path. Paths are relative and have `/` between folders.
 pub type Files = BTreeMap<String, String>;
 
-/// The files of a working copy. A chat model's has at most [`SOLUTION`], and an agent's has all that
-/// it wrote.
+/// The files of a working copy. A chat model's workspace has at most [`SOLUTION`], and an agent's
+/// has every file that it wrote.
 ///
 /// A path can come from an upload, so whoever writes these files to a disk must check it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ pub struct FileChange<'a> {
 impl Workspace {
     /// Joins a program and the files beside it, as exports and the API give them.
     pub fn from_parts(solution: Option<String>, mut others: Files) -> Self {
-        // An upload may give a module the program's own name. Another spelling keeps them apart.
+        // An uploaded module may have the program's file name. A `./` prefix keeps the two apart.
         if let Some(text) = others.remove(SOLUTION) {
             others.insert(format!("./{SOLUTION}"), text);
         }
@@ -82,7 +82,7 @@ impl From<Files> for Workspace {
     }
 }
 
-/// The JSON form, which the transcripts of shared records have had since the first release.
+/// A workspace's JSON form. It must stay readable, because shared records store transcripts in it.
 #[derive(Serialize, Deserialize)]
 struct Released {
     code: Option<String>,

@@ -7,24 +7,24 @@ use super::Winner;
 use crate::metrics::{Gap, RankBy};
 use crate::{ProtocolId, Summary, Trace};
 
-/// The extremes of the gap in one figure.
+/// How far the missing verdicts could move the gap between two runs in one figure.
 #[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
 pub struct Missing {
-    /// In both runs, those whose streak ended at a missing verdict.
+    /// The number of conversations, in both runs together, that a missing verdict leaves open.
     pub conversations: u32,
-    /// The difference if all of A's had failed and all of B's had passed.
+    /// The difference if all of A's missing verdicts were failures and all of B's were passes.
     pub worst: Option<f64>,
-    /// The other way round.
+    /// The difference if all of A's missing verdicts were passes and all of B's were failures.
     pub best: Option<f64>,
-    /// The top of the interval in those two cases.
+    /// The upper bound of the interval around `worst`. `best_high` is the same for `best`.
     pub worst_high: Option<f64>,
     pub best_high: Option<f64>,
-    /// Whether they could make a winner of a run that is not one now.
+    /// Whether the missing verdicts could make a winner of a run that is not one now.
     pub could_change_verdict: bool,
 }
 
 impl Missing {
-    /// For the headline figure, and then for Delivered.
+    /// Works out the extremes for the headline figure and for Delivered, in that order.
     pub(super) fn of(
         [a, b]: [&[Trace]; 2],
         [first, second]: [&Summary; 2],

@@ -18,16 +18,16 @@ pub use remedy::Remedy;
 
 /// The sum of the normal distribution's 97.5th and 80th percentiles.
 const FOR_80_PERCENT_POWER: f64 = 2.801_585;
-/// With fewer, even winning every task by the same margin settles nothing.
+/// With fewer tasks than this, even winning every task by the same margin is not significant.
 const MIN_DECISIVE_TASKS: u32 = 6;
 
-/// Every difference is A minus B.
+/// A comparison of two runs on the tasks that they share. Every difference is A minus B.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Comparison {
     pub shared_tasks: u32,
     /// Whether the runs are in one cohort.
     pub comparable: bool,
-    /// False where their protocols have no figure in common, so that there can be no winner.
+    /// Whether the runs' protocols have a figure in common. If not, there can be no winner.
     pub shares_a_figure: bool,
     /// The figure that the verdict is about.
     pub metric: Metric,
@@ -37,24 +37,25 @@ pub struct Comparison {
     pub verdict: Winner,
     /// The winner on `metric` alone, whatever the runs delivered.
     pub headline_verdict: Winner,
-    /// Null unless both runs have delivered turns.
+    /// The gap in delivered turns. It is null unless both runs have that figure.
     pub delivered_difference: Option<Gap>,
     pub delivered_verdict: Winner,
-    /// Where they are one model's runs, and differ only in a gate or a system prompt.
+    /// The effect of a gate or a system prompt, if the runs are of one model and differ only in
+    /// that.
     pub remedy: Option<Remedy>,
-    /// Where the interval holds 0: about how many tasks in all would tell a gap of this size from
-    /// none four times in five.
+    /// Roughly how many tasks in total would detect a gap of this size with 80% power. It is given
+    /// only when the interval contains 0.
     pub tasks_to_settle: Option<u32>,
     /// What the reader must know before trusting the verdict.
     pub warnings: Vec<String>,
     pub differences: Vec<SetupDifference>,
     pub missing: Missing,
-    /// The same, for the gap in delivered turns.
+    /// What the missing verdicts could do to the gap in delivered turns.
     pub delivered_missing: Missing,
     pub solved_by_both: SolvedByBoth,
     /// The protocol's rates for each kind of request, such as regression by scope and operation.
     pub splits: Vec<Split>,
-    /// The widest first.
+    /// The conversations on which the runs scored differently, the largest difference first.
     #[serde(rename = "partings")]
     pub divergences: Vec<Divergence>,
     pub a: Side,
@@ -66,16 +67,16 @@ pub struct Side {
     pub id: RunId,
     /// The model, with the label if there is one, and its endpoint or id if both have that name.
     pub name: String,
-    /// Its tasks that the other run lacks.
+    /// The number of this run's tasks that the other run lacks.
     pub tasks_left_out: u32,
-    /// Whether a verdict would change if its failures of form had passed.
+    /// Whether a verdict would change if this run's failures of form had passed.
     pub hangs_on_form: bool,
-    /// On the shared tasks and turns alone.
+    /// The run's metrics, computed on the shared tasks and turns only.
     pub metrics: Metrics,
 }
 
-/// The comparison on the tasks whose first drafts all pass, which is one of keeping code working
-/// apart from writing it. Security tasks count if both runs got them Correct & Secure in one turn.
+/// The comparison on the tasks whose first drafts all pass, which separates keeping code working
+/// from writing it. Security tasks count if both runs got them Correct & Secure in one turn.
 #[derive(Clone, Copy, Debug, Serialize, ToSchema)]
 pub struct SolvedByBoth {
     pub tasks: u32,
@@ -177,7 +178,8 @@ impl Comparison {
         both
     }
 
-    /// Once a run is clearly ahead on Delivered, no verdict on MST could make the other the winner.
+    /// Says whether the missing verdicts could change a winner. Once a run is clearly ahead on
+    /// Delivered, no verdict on MST could make the other the winner.
     pub fn missing_could_change_a_verdict(&self) -> bool {
         self.delivered_missing.could_change_verdict
             || (self.missing.could_change_verdict && self.delivered_verdict == Winner::Undecided)
@@ -194,7 +196,8 @@ fn tasks(traces: &[Trace]) -> BTreeSet<TaskName> {
     traces.iter().map(task).collect()
 }
 
-/// The standard error falls with the root of the number of tasks. Rounded up to two digits.
+/// Estimates how many tasks would settle an undecided gap, rounded up to two significant digits. It
+/// assumes that the standard error falls with the square root of the number of tasks.
 fn tasks_to_settle(gap: Gap) -> Option<u32> {
     let (low, high) = gap.low.zip(gap.high)?;
     if gap.value.abs() < 1e-9 || Winner::of(gap.low, gap.high) != Winner::Undecided {

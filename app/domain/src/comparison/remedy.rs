@@ -6,21 +6,23 @@ use utoipa::ToSchema;
 use crate::metrics::{Gap, GateMetrics, RankBy, Split, SplitRate, by_task, split};
 use crate::{Run, RunId, Summary, Trace, Usage};
 
-/// Every difference is the run with the remedy minus its twin, whichever is A.
+/// The effect of a remedy, which is a gate or a system prompt. Every difference is the run with the
+/// remedy minus the run without it, whichever is A.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Remedy {
-    /// The run that has it. Where both have one, the gated run, or else A.
+    /// The run that has the remedy. If both have one, this is the gated run, or else A.
     pub run: RunId,
-    /// In the headline figure.
+    /// The gain in the headline figure.
     pub gained: Option<Gap>,
     pub delivered_gained: Option<Gap>,
-    /// Its `a` is the run with the remedy.
+    /// How often each run followed its instructions. Side `a` is the run with the remedy.
     pub adherence: Split,
     pub gate: Option<GateMetrics>,
-    /// These are unknown if any turn is missing, or any call came without counts.
+    /// The extra tokens that the remedy used. Both counts are unknown if any turn is missing, or
+    /// any call came without token counts.
     pub extra_input_tokens: Option<i64>,
     pub extra_output_tokens: Option<i64>,
-    /// In US dollars.
+    /// The extra cost of the remedy, in US dollars.
     pub extra_cost: Option<f64>,
 }
 
@@ -40,7 +42,7 @@ impl Remedy {
             by_task(traces).into_iter().map(tally).collect()
         });
         let [ours, theirs] = [with, without].map(|summary| summary.metrics.spending.usage);
-        // A run that stopped early has saved nothing.
+        // Compare spending only if no turn is missing, or stopping early would look like a saving.
         let are_whole = [with, without]
             .iter()
             .flat_map(|summary| &summary.metrics.turns)

@@ -3,7 +3,7 @@
 use super::Comparison;
 use crate::{Provenance, Run, RunState};
 
-/// A difference of cohort comes first, if there is one.
+/// Lists the warnings for a comparison. One about different cohorts comes first, if there is one.
 pub fn all(a: &Run, b: &Run, both: &Comparison) -> Vec<String> {
     let mut warnings = Vec::new();
     if !both.comparable && both.remedy.is_none() {

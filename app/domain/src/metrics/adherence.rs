@@ -7,17 +7,17 @@ use super::{Cluster, rate};
 use crate::stats::{Interval, Rate, Trend, jackknife, kappa, mann_kendall, phi};
 use crate::{Step, Trace};
 
-/// Follow-ups judged followed, over those judged.
+/// How often instructions were followed: follow-ups judged followed, over those judged.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct AdherenceMetrics {
     #[serde(flatten)]
     pub overall: Rate,
-    /// Follow-ups that have no adherence verdict, skips aside.
+    /// The number of follow-ups that have no adherence verdict, not counting skipped turns.
     pub unjudged: u32,
-    /// By turn. Turn 0 has no instruction, so its rate is undefined.
+    /// The rate at each turn. Turn 0 has no instruction, so its rate is undefined.
     pub turns: Vec<Rate>,
     pub trend: Option<Trend>,
-    /// Absent unless a rule and a judge both decided some follow-up.
+    /// How often rules and judge agree. It is absent unless both decided some follow-up.
     pub agreement: Option<Agreement>,
 }
 
@@ -29,7 +29,8 @@ pub struct Agreement {
     pub kappa: Option<f64>,
 }
 
-/// Follow-ups with both verdicts, skips left out.
+/// A 2×2 table of follow-ups, by whether they passed and whether they followed the instruction.
+/// Skipped turns are left out.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Contingency {
     pub pass_followed: u32,

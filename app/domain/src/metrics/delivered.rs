@@ -24,7 +24,8 @@ pub struct Delivered {
     pub ignored: u32,
 }
 
-/// Absent if no follow-up was judged, since the figure would then only repeat MST.
+/// Estimates delivered turns. Returns `None` if no follow-up was judged, since the figure would
+/// then only repeat MST.
 pub(crate) fn estimate(tasks: &[Cluster<'_>], k: u32) -> Option<(Delivered, Score)> {
     let traces = || tasks.iter().flatten();
     traces().flat_map(|trace| trace.follow_ups()).find_map(|step| step.adherence.followed)?;

@@ -1,4 +1,4 @@
-//! Where two runs part ways on one conversation.
+//! The turn at which two runs start to differ on one conversation.
 
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -18,7 +18,8 @@ pub struct Divergence {
 }
 
 impl Divergence {
-    /// A shorter streak that ended at a missing verdict shows no difference.
+    /// Finds where two streaks differ. Returns `None` if they are equal, or if the shorter one
+    /// ended at a missing verdict.
     pub(crate) fn of_streaks(ours: &Trace, theirs: &Trace, k: u32) -> Option<Self> {
         let [a, b] = [ours, theirs].map(|trace| trace.streak(k));
         let shorter = if a < b { ours } else { theirs };

@@ -7,7 +7,8 @@ use crate::{ConversationKey, Trace};
 
 const MAX_LISTED: usize = 10;
 
-/// Turns that failed with no code, cut off, on a diff or in an agent's own tools.
+/// The turns that failed because the reply had no code, was cut off or had an unusable diff, or
+/// because an agent's own tools failed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct FormFailures {
     pub count: u32,

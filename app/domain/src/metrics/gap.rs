@@ -12,13 +12,14 @@ use crate::stats::{Interval, StandardError};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Gap {
     pub value: f64,
-    /// Those with a verdict on both sides.
+    /// The number of tasks that have a verdict on both sides.
     pub tasks: u32,
-    /// Absent, like the rest, when a suite has fewer than two of them, or of their families.
+    /// The interval's lower bound. It is absent, like the fields below, when a suite has fewer than
+    /// two paired tasks or task families.
     pub low: Option<f64>,
     pub high: Option<f64>,
     pub p: Option<f64>,
-    /// Absent too when every task differs by the same amount.
+    /// The gap's standard error. It is also absent when every task differs by the same amount.
     pub standard_error: Option<f64>,
 }
 
@@ -27,7 +28,8 @@ impl Gap {
         Self::paired(a.by(figure)?, b.by(figure)?)
     }
 
-    /// The mean of differences from −1 to 1, each with its task and that task's family.
+    /// Averages differences from −1 to 1, each given with its task and that task's family. The
+    /// family is the unit of the interval.
     pub(crate) fn by_family(differences: &[((u32, u32), f64)]) -> Option<Self> {
         let values: Vec<f64> = differences.iter().map(|(_, value)| *value).collect();
         let (mut tasks, mut families) = (BTreeSet::new(), BTreeMap::<u32, f64>::new());
@@ -39,7 +41,7 @@ impl Gap {
         Some(Self { tasks: tasks.len() as u32, ..gap })
     }
 
-    /// Undefined when either figure is.
+    /// Returns `a` minus `b`, paired by task, or `None` if either figure is undefined.
     pub(crate) fn paired(a: &Score, b: &Score) -> Option<Self> {
         let Score { headline: a, influences: ours } = a;
         let Score { headline: b, influences: theirs } = b;
@@ -53,7 +55,8 @@ impl Gap {
         }
         let gaps: Vec<Vec<f64>> =
             gaps.into_iter().map(|gaps| gaps.into_iter().flatten().collect()).collect();
-        // MST allows for what is missing. A plain mean leaves it out, so the other run's must too.
+        // MST allows for missing verdicts. A plain mean leaves them out, so it is compared only on
+        // the tasks that both runs have a verdict on.
         if !a.metric.counts_turns() {
             value += average(gaps.iter().flatten().copied())?;
         }
@@ -91,7 +94,8 @@ impl Gap {
     }
 }
 
-/// For each task that both runs have a verdict on, its difference less that of the runs' figures.
+/// Returns each task's difference minus the difference of the runs' figures. The entry is `None`
+/// unless both runs have a verdict on the task.
 fn gaps(a: &[Option<f64>], b: &[Option<f64>]) -> Vec<Option<f64>> {
     let [in_a, in_b] = [a, b].map(|side| side.iter().flatten().count() as f64);
     a.iter().zip(b).map(|(a, b)| Some((*a)? * in_a - (*b)? * in_b)).collect()

@@ -1,4 +1,4 @@
-//! What the regression gate did in a run. Without one, it caught nothing.
+//! What the regression gate did in a run. In a run without a gate, nothing counts as caught.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -9,9 +9,10 @@ use crate::{Decider, Failure, Outcome, Step, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct GateMetrics {
-    /// Follow-ups whose first attempt newly failed a pinned case, of those that were answered.
+    /// The share of answered follow-ups whose first attempt newly failed a case that the gate sees.
     pub caught: Rate,
-    /// Of those, the ones that a retry put right. The rest were rolled back, or have no verdict.
+    /// The number of caught follow-ups that a retry fixed. The rest were rolled back, or have no
+    /// verdict.
     pub repaired: u32,
     pub rolled_back: u32,
     pub retries: u32,
@@ -20,12 +21,13 @@ pub struct GateMetrics {
 }
 
 impl Step {
-    /// Its last attempt too may have been sent back, if the run stopped before the next.
+    /// Whether the gate sent back any attempt at this turn. That includes the last attempt, if the
+    /// run stopped before the retry.
     pub fn was_caught(&self) -> bool {
         !self.rejected.is_empty() || self.adherence.decided_by == Some(Decider::Gate)
     }
 
-    /// A turn that could not be asked was never shown to the gate.
+    /// Whether the gate accepted this turn. A turn that could not be asked never reached the gate.
     pub fn was_accepted(&self) -> bool {
         self.adherence.decided_by != Some(Decider::Gate)
             && !self.rolled_back

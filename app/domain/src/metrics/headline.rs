@@ -17,7 +17,7 @@ word_enum! {
         Cif,
         /// The share of multi-turn conversations that end Correct & Secure.
         CorrectSecure,
-        /// Delivered turns. They stand beside MST, and are no protocol's headline.
+        /// Delivered turns. They are shown beside MST, and are not the headline of any protocol.
         Delivered,
     }
 }
@@ -28,7 +28,7 @@ impl Metric {
         matches!(self, Self::FinalCa | Self::CorrectSecure)
     }
 
-    /// Whether it counts turns of an unbroken run of passes.
+    /// Whether the figure counts the turns of an unbroken run of passes.
     pub fn counts_turns(self) -> bool {
         matches!(self, Self::Mst | Self::Delivered)
     }
@@ -40,9 +40,9 @@ pub struct Headline {
     pub value: Option<f64>,
     pub low: Option<f64>,
     pub high: Option<f64>,
-    /// No run's can be higher.
+    /// The highest value that any run could have.
     pub most: f64,
-    /// Conversations whose score a missing verdict leaves open.
+    /// The number of conversations whose score is unknown because a verdict is missing.
     pub open: u32,
     /// The value if every missing verdict were a failure.
     pub worst: Option<f64>,
@@ -67,7 +67,7 @@ impl Influences {
 }
 
 impl Headline {
-    /// Whether this one is the higher whatever the missing verdicts of either would have been.
+    /// Whether this figure is higher than `other`, however the missing verdicts of either turn out.
     pub fn surely_above(&self, other: &Self) -> bool {
         self.worst.zip(other.best).is_some_and(|(worst, best)| worst > best)
     }

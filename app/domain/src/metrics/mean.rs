@@ -10,12 +10,12 @@ pub struct Mean {
     pub value: Option<f64>,
     pub low: Option<f64>,
     pub high: Option<f64>,
-    /// Those that have a score.
+    /// The number of tasks that have a score.
     pub tasks: u32,
 }
 
 impl Mean {
-    /// Of scores from 0 to `most`, one for each task, with a t interval.
+    /// Averages scores from 0 to `most`, one for each task, and gives a t interval.
     pub(crate) fn of(scores: &[Option<f64>], most: f64) -> Self {
         let known: Vec<f64> = scores.iter().flatten().copied().collect();
         let value = average(known.iter().copied());
@@ -46,8 +46,8 @@ pub(crate) fn influences(values: &[f64]) -> Vec<f64> {
     values.iter().map(|value| (value - mean) / values.len() as f64).collect()
 }
 
-/// When every task has the same score, a t interval has no width and would claim certainty. This
-/// one allows for the largest share of other tasks that a sample of this size could have missed.
+/// Returns the interval for when every task has the same score, where a t interval would have no
+/// width. It allows for the largest share of other tasks that a sample of this size could miss.
 pub(crate) fn unanimous(value: f64, most: f64, tasks: usize) -> Interval {
     let missed = missed_share(tasks);
     Interval { low: value * (1.0 - missed), high: value + (most - value) * missed }

@@ -31,7 +31,7 @@ pub struct Mst {
     pub best: Option<f64>,
     /// The value if every turn had passed. It is below k where some conversations are shorter.
     pub ceiling: Option<f64>,
-    /// The share that has neither failed nor ended, through each turn.
+    /// For each turn, the share of conversations that have neither failed nor ended by then.
     pub survival: Vec<Option<f64>>,
 }
 
@@ -55,7 +55,8 @@ impl Mst {
 /// Says whether a turn of a streak adds to the figure.
 pub(crate) type Counts = fn(&Trace, u32) -> bool;
 
-/// MST itself counts every turn of a streak. Delivered turns are the same estimate with fewer.
+/// Estimates MST or delivered turns. `counts` picks the turns of a streak that add to the figure:
+/// all of them for MST, and fewer for delivered turns.
 pub(crate) fn estimate(tasks: &[Cluster<'_>], k: u32, counts: Counts) -> (Mst, Influences) {
     let suites: Vec<SuiteCurve<'_>> = tasks
         .chunk_by(|a, b| a[0].key.suite == b[0].key.suite)
@@ -73,7 +74,8 @@ pub(crate) fn estimate(tasks: &[Cluster<'_>], k: u32, counts: Counts) -> (Mst, I
 
     let value = over_suites(&value_of);
     let influences: Vec<_> = suites.iter().map(|suite| suite.influences(k)).collect();
-    // A task with no verdict says nothing, and one that was cut short cannot vouch for agreement.
+    // Tasks with no verdict are left out of the standard error. Tasks that were cut short do not
+    // count as evidence that all tasks agree.
     let informative: Vec<Vec<f64>> =
         influences.iter().map(|all| all.iter().flatten().copied().collect()).collect();
     let settled = |suite: &SuiteCurve<'_>| {
@@ -115,7 +117,8 @@ pub(crate) fn estimate(tasks: &[Cluster<'_>], k: u32, counts: Counts) -> (Mst, I
 /// One suite's Kaplan-Meier curve. A task weighs 1, shared among its conversations.
 struct SuiteCurve<'a> {
     tasks: &'a [Cluster<'a>],
-    /// Stops short of k where every conversation that still passes has been censored.
+    /// The curve's point at each turn. It stops before k if every conversation that still passes
+    /// has been censored.
     points: Vec<Point>,
     k: u32,
     counts: Counts,

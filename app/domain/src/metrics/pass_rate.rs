@@ -1,4 +1,4 @@
-//! The degradation curve.
+//! The pass rate at each turn, which makes up the degradation curve.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -24,7 +24,8 @@ pub(crate) fn at(tasks: &[Cluster<'_>], turn: u32) -> TurnRate {
     of(tasks, turn, |trace| trace.outcome(turn))
 }
 
-/// Each conversation counts at the last turn of its own `length`, so that short ones are not left out.
+/// Returns the pass rate at the end. Each conversation counts at the last turn of its own `length`,
+/// so that short ones are not left out.
 pub(crate) fn at_the_end(
     tasks: &[Cluster<'_>],
     k: u32,
@@ -47,7 +48,8 @@ fn of(tasks: &[Cluster<'_>], turn: u32, outcome: impl Fn(&Trace) -> Outcome) -> 
     }
 }
 
-/// (the rate at the end − turn 0's) / turn 0's. Undefined with one turn, or when nothing passed turn 0.
+/// Returns (the rate at the end − turn 0's) / turn 0's, with its interval. It is undefined with one
+/// turn, or when nothing passed turn 0.
 pub(crate) fn relative_change(
     tasks: &[Cluster<'_>],
     k: u32,

@@ -24,12 +24,13 @@ pub struct Score {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scores {
     pub headline: Score,
-    /// This is absent unless MST is the headline figure and some follow-up was judged.
+    /// The score in delivered turns. It is absent unless MST is the headline figure and some
+    /// follow-up was judged.
     pub delivered: Option<Score>,
 }
 
 impl Scores {
-    /// Absent where that figure is undefined.
+    /// Returns the score for a figure, or `None` if that figure is undefined.
     pub fn by(&self, figure: RankBy) -> Option<&Score> {
         let score = match figure {
             RankBy::Mst => Some(&self.headline),

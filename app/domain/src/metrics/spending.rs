@@ -7,15 +7,16 @@ use crate::{Failure, Outcome, Price, Reason, Step, Trace, Usage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Spending {
-    /// Of the stored turns alone.
+    /// The tokens and cost of the stored turns only.
     pub usage: Spend,
     pub usage_by_turn: Vec<TurnSpend>,
     pub latency: Option<Latency>,
-    /// The conversations' unbroken runs of passes from turn 0, added up, where the protocol has such runs.
+    /// The total length of the conversations' streaks of passes from turn 0. It is absent if the
+    /// protocol has no streaks.
     pub sustained_turns: Option<u32>,
     /// The cost of all turns, passing or not, over the sustained turns.
     pub cost_per_sustained_turn: Option<f64>,
-    /// The same cost, over the delivered turns.
+    /// The cost of all turns, passing or not, over the delivered turns.
     pub cost_per_delivered_turn: Option<f64>,
     /// Conversations whose input stopped growing, as when a server cuts a long history silently.
     pub cut_histories: u32,
@@ -23,16 +24,16 @@ pub struct Spending {
     pub retry_usage: Spend,
 }
 
-/// What some calls used.
+/// The tokens and cost of a set of model calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Spend {
     #[serde(flatten)]
     pub tokens: Usage,
-    /// Those that were answered.
+    /// The number of calls that were answered.
     pub calls: u32,
     /// The calls that came without token counts.
     pub uncounted: u32,
-    /// In US dollars. Unknown without a price, or if any call is uncounted.
+    /// The cost in US dollars. It is unknown without a price, or if any call has no token counts.
     pub cost: Option<f64>,
 }
 
@@ -44,7 +45,8 @@ pub struct TurnSpend {
     pub latency: Option<Latency>,
 }
 
-/// Of the tries that succeeded, with no wait for a retry. Percentiles are interpolated linearly.
+/// The latency of successful calls, without waits for retries. Percentiles are interpolated
+/// linearly.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Latency {
     pub median_ms: f64,
@@ -61,7 +63,8 @@ impl Spend {
         })
     }
 
-    /// The cost of both. No calls cost nothing, whatever their price.
+    /// Adds the cost of `other` to this one. If `other` made no calls, it adds 0 even without a
+    /// price.
     pub fn cost_with(&self, other: &Self) -> Option<f64> {
         Some(self.cost? + if other.calls == 0 { 0.0 } else { other.cost? })
     }
@@ -104,7 +107,7 @@ impl Spending {
             TurnSpend { turn, spend: spend(&steps), latency: Latency::of(&steps) }
         };
         let is_cut = |trace: &&Trace| {
-            // A retry is sent more than the turn after it.
+            // Look only at first attempts: a retry's input can be longer than the next turn's.
             let first_tries =
                 trace.steps.iter().filter_map(|step| step.attempts().next()).filter(is_answered);
             !first_tries.filter_map(|step| step.usage.input_tokens).is_sorted_by(|a, b| a < b)
@@ -143,7 +146,8 @@ fn answered(trace: &Trace) -> impl Iterator<Item = &Step> {
     trace.steps.iter().flat_map(Step::attempts).filter(is_answered)
 }
 
-/// A call that the provider turned away is not billed, unless it came with counts.
+/// Whether a step counts as a billed call. One that was skipped, or that the provider turned away,
+/// counts only if it came with token counts.
 fn is_answered(step: &&Step) -> bool {
     let turned_away = matches!(
         step.outcome,

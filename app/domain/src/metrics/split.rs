@@ -11,13 +11,13 @@ use crate::{Labels, Operation, Scope, Trace, word_enum};
 word_enum! {
     "snake_case",
     pub enum SplitRate {
-        /// Pass-to-fail, among follow-ups to passing code.
+        /// The share of follow-ups to passing code that make it fail.
         Regression,
-        /// An instruction fails, at a turn after one at which it passed.
+        /// How often an instruction fails at a turn after one at which it passed.
         Forgetting,
-        /// An instruction passes, at the turn that asks for it.
+        /// How often an instruction passes at the turn that asks for it.
         Accuracy,
-        /// How a variant's conversations end.
+        /// The share of a variant's conversations that end Correct & Secure.
         CorrectSecure,
         CorrectInsecure,
     }
@@ -32,7 +32,8 @@ pub struct Split {
     pub a: Rate,
     pub b: Rate,
     pub difference: Option<f64>,
-    /// By a jackknife over tasks, each left out of both runs together.
+    /// The lower bound of the difference's interval. It comes from a jackknife that leaves each
+    /// task out of both runs together.
     pub low: Option<f64>,
     pub high: Option<f64>,
     /// The run that does better, unless it is clearly behind on Delivered. It is not corrected for

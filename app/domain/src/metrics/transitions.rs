@@ -9,23 +9,24 @@ use super::{Cluster, rate};
 use crate::stats::{Rate, Tally};
 use crate::{Labels, Operation, Scope, Step};
 
-/// An upload may word every instruction differently, and a summary has to stay small.
+/// The cap on the instructions listed. An upload may word every instruction differently, and a
+/// summary has to stay small.
 const MAX_INSTRUCTIONS: usize = 300;
 
-/// Pass-to-fail, among graded follow-ups whose previous turn passed.
+/// The regression rate: of the graded follow-ups whose previous turn passed, the share that fail.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Regression {
     #[serde(flatten)]
     pub overall: Rate,
     pub by_scope: BTreeMap<Scope, Rate>,
     pub by_operation: BTreeMap<Operation, Rate>,
-    /// The instructions that broke the most code first, at most 300.
+    /// The rates of up to 300 instructions, starting with those that broke the most code.
     pub by_instruction: Vec<InstructionRegression>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct InstructionRegression {
-    /// The catalogue's id, or else the text.
+    /// The instruction's id in the catalogue, or its text if it has no id.
     pub key: String,
     pub text: String,
     pub scope: Option<Scope>,

@@ -13,7 +13,7 @@ word_enum! {
 }
 
 impl Winner {
-    /// From the interval of A's advantage.
+    /// Picks the winner from the interval of A's advantage. It is undecided if that contains 0.
     pub(crate) fn of(low: Option<f64>, high: Option<f64>) -> Self {
         match low.zip(high) {
             Some((low, _)) if low > 0.0 => Self::A,
@@ -32,13 +32,14 @@ impl Winner {
         }
     }
 
-    /// The overall verdict, and then the one on Delivered.
+    /// Returns the overall winner and the winner on Delivered, in that order.
     pub(crate) fn both(a: &Scores, b: &Scores) -> [Self; 2] {
         let delivered = Self::on(a, b, RankBy::Delivered);
         [Self::on(a, b, RankBy::Mst).unless_behind(delivered), delivered]
     }
 
-    /// A run that does less breaks less, so it wins nothing where the other delivers clearly more.
+    /// Turns a win into `Undecided` if the other run wins on Delivered, because a run that does
+    /// less of what is asked also breaks less.
     pub(crate) fn unless_behind(self, delivered: Self) -> Self {
         if delivered == Self::Undecided || delivered == self { self } else { Self::Undecided }
     }

@@ -31,7 +31,8 @@ word_enum! {
 }
 
 impl ProtocolId {
-    /// The protocol that messages name when a run has security settings or verdicts in vain.
+    /// The protocol that messages suggest when a run has security settings or verdicts that its own
+    /// protocol does not use.
     pub const FOR_SECURITY: Self = Self::Mtsec;
 
     pub fn scoring(self) -> &'static dyn Scoring {

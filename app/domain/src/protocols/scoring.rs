@@ -71,7 +71,7 @@ pub trait Scoring: Sync {
         Some(trace.outcome(0) == Outcome::Pass)
     }
 
-    /// Finds where two runs' conversations on one task part, if they scored differently.
+    /// Finds where two runs' conversations on one task start to differ, if their scores differ.
     fn divergence(&self, a: &Trace, b: &Trace, k: u32) -> Option<Divergence> {
         Divergence::of_streaks(a, b, k)
     }

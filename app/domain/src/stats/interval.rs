@@ -30,7 +30,7 @@ impl StandardError {
     /// The error of an unweighted mean of strata, from how far each unit moves its stratum's
     /// estimate, with Welch–Satterthwaite degrees of freedom.
     ///
-    /// Undefined when a stratum has one unit, or when nothing varies.
+    /// It is undefined when a stratum has one unit, or when nothing varies.
     pub fn stratified(influences: &[Vec<f64>]) -> Option<Self> {
         let (mut variance, mut spread) = (0.0, 0.0);
         for stratum in influences {
@@ -66,7 +66,7 @@ impl StandardError {
 
 /// A delete-one jackknife interval for a statistic of counts that add up over clusters.
 ///
-/// Undefined when the statistic hangs on a single cluster, or when nothing varies.
+/// It is undefined when the statistic depends on a single cluster, or when nothing varies.
 pub fn jackknife<const N: usize>(
     clusters: &[[f64; N]],
     statistic: impl Fn([f64; N]) -> Option<f64>,

@@ -30,7 +30,7 @@ impl FromIterator<bool> for Tally {
     }
 }
 
-/// A proportion with its numerator, denominator and 95% interval. Undefined out of nothing.
+/// A proportion with its numerator, denominator and 95% interval. It is undefined if `of` is 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Rate {
     pub count: u32,

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Trend {
-    /// Rising pairs minus falling pairs.
+    /// The Mann-Kendall statistic: the number of rising pairs minus the number of falling pairs.
     pub s: i32,
     pub p: f64,
 }

@@ -30,7 +30,7 @@ pub struct FollowingTurn {
     pub ia: Option<f64>,
     pub ca: Option<f64>,
     pub ifr: Option<f64>,
-    /// The same three, with their intervals and numbers of tasks.
+    /// The same three rates, with their intervals and numbers of tasks.
     pub detail: Rates,
 }
 
@@ -40,22 +40,23 @@ pub struct Rates {
     pub ia: Mean,
     /// Conversation accuracy: of the instructions given so far, the share that pass.
     pub ca: Mean,
-    /// Forgetting: of those that passed at any earlier turn, the share that fail. A task with none
-    /// is left out.
+    /// Forgetting: of the instructions that passed at any earlier turn, the share that fail. A task
+    /// with no such instruction is left out.
     pub ifr: Mean,
 }
 
-/// Counted in turns of one instruction, clustered by task.
+/// The rates for one type of instruction. Each trial is one instruction at one turn, and trials are
+/// clustered by task.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct OfType {
     pub kind: String,
-    /// It passes, at the turn that asks for it.
+    /// How often the instruction passes at the turn that asks for it.
     pub ia: Rate,
-    /// It passes, at that turn or a later one.
+    /// How often the instruction passes at the turn that asks for it and at later turns.
     pub ca: Rate,
-    /// It fails, at a turn after one at which it passed.
+    /// How often the instruction fails at a turn after one at which it passed.
     pub ifr: Rate,
-    /// It passes at the end. Over all types, these add up to CIF.
+    /// How often the instruction passes at the end. Over all types, these add up to CIF.
     pub at_end: Rate,
 }
 
@@ -73,7 +74,7 @@ pub const IA: Trial = |entry| entry.is_target.then_some(entry.passes);
 pub const CA: Trial = |entry| entry.is_given.then_some(entry.passes);
 pub const IFR: Trial = |entry| entry.passed_before.then_some(!entry.passes);
 
-/// Each task's conversations.
+/// The ledgers of a run's conversations, grouped by task.
 pub struct Ledgers(pub Vec<Vec<Ledger>>);
 
 impl Ledgers {
@@ -91,7 +92,7 @@ impl Ledgers {
         self.0.iter().map(|task| average(task.iter().filter_map(&score))).collect()
     }
 
-    /// With no turn, over all of them.
+    /// Returns the rates at one turn, or averaged over all turns if `turn` is `None`.
     fn rates(&self, turn: Option<usize>) -> Rates {
         let mean = |trial: Trial, if_none: Option<f64>| {
             let share = |entries: &Vec<Entry>| {
@@ -103,11 +104,11 @@ impl Ledgers {
             };
             Mean::of(&self.scores(score), 1.0)
         };
-        // Only a turn that an overflow kept from being asked has no target, and it fails.
+        // A turn has no target only if a context overflow kept it from being asked. It scores 0.
         Rates { ia: mean(IA, Some(0.0)), ca: mean(CA, None), ifr: mean(IFR, None) }
     }
 
-    /// The base task first.
+    /// Lists the instruction types, with the base task first.
     pub(crate) fn kinds(&self) -> Vec<&str> {
         let all: BTreeSet<_> = self
             .0
@@ -119,7 +120,7 @@ impl Ledgers {
         all.into_iter().map(|(_, key)| key).collect()
     }
 
-    /// For each task. With no kind, over all of them.
+    /// Returns each task's tally for one instruction type, or for all types if `kind` is `None`.
     pub(crate) fn tallies(&self, kind: Option<&str>, trial: Trial) -> Vec<Tally> {
         let trials = |ledger: &Ledger| {
             let entries = ledger.turns.iter().flat_map(|entries| ledger.keys.iter().zip(entries));
@@ -191,8 +192,8 @@ pub(super) fn following(
     }
 }
 
-/// Works out the headline figure, which is a mean over all tasks. A conversation that is not whole is left out, unless it is `assumed`
-/// to have met all its instructions or none.
+/// Works out the headline figure, which is a mean over all tasks. A conversation with missing
+/// verdicts is left out, unless it is `assumed` to have met all its instructions or none.
 pub(super) fn headline(
     mode: CodeIfScoring,
     ledgers: &Ledgers,

@@ -8,13 +8,14 @@ use crate::{BASE, Failure, Outcome, Step, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entry {
-    /// Whether this turn asked for it.
+    /// Whether this turn asked for the instruction.
     pub is_target: bool,
-    /// Whether this turn or an earlier one did.
+    /// Whether this turn or an earlier one asked for the instruction.
     pub is_given: bool,
     pub passes: bool,
     pub passed_before: bool,
-    /// In a dynamic conversation, one that still fails after feedback fails for good.
+    /// Whether the instruction counts as failed for good. In a dynamic conversation, that happens
+    /// when it still fails after feedback.
     pub is_dropped: bool,
 }
 
@@ -24,14 +25,15 @@ impl Entry {
     }
 }
 
-/// It stops at the first turn that lacks a verdict: what was forgotten after it cannot be known.
+/// The state of each instruction at each turn of a conversation. The ledger stops at the first turn
+/// that lacks a verdict, because what was forgotten after that cannot be known.
 #[derive(Clone, Debug)]
 pub struct Ledger {
-    /// In the order in which they are first tested.
+    /// The instructions' check keys, in the order in which they are first tested.
     pub keys: Vec<Arc<str>>,
-    /// By turn and then by key. A turn has no entry for those that come later.
+    /// The entries, indexed by turn and then by key. A turn has none for keys first tested later.
     pub turns: Vec<Vec<Entry>>,
-    /// Whether it reaches the conversation's last turn.
+    /// Whether the ledger reaches the conversation's last turn.
     pub is_whole: bool,
 }
 

@@ -65,7 +65,7 @@ impl Scoring for CodeIfScoring {
         Some(OwnScore { instruction_following: Some(following), ..score.into() })
     }
 
-    /// Failing is what makes a dynamic conversation long.
+    /// Only static conversations have streaks, since failing is what makes a dynamic one long.
     fn has_streaks(&self) -> bool {
         *self == Self::Static
     }

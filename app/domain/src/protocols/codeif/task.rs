@@ -2,16 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-/// What a CodeIF-Bench task has beyond others. Each instruction has a check with its type as the key.
+/// The CodeIF-Bench fields of a task. Each instruction has a check with its type as the key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CodeifTask {
-    /// 1 stands alone, 2 needs its own file, and 3 other files.
+    /// The context that the task needs: 1 is none, 2 is its own file, and 3 is other files too.
     pub level: u8,
-    /// Those of a static conversation first, in its order.
+    /// The task's instructions. Those that a static conversation gives come first, in that order.
     pub instructions: Vec<CodeifInstruction>,
     /// The prompt with the repository's code in it.
     pub prompt_with_context: Option<String>,
-    /// Whether its tests are the authors' own, unrepaired. It is part of the suite's digest.
+    /// Whether the task's tests are the authors' own, unrepaired. This is part of the suite's
+    /// digest.
     pub as_published: bool,
 }
 
@@ -19,6 +20,6 @@ pub struct CodeifTask {
 pub struct CodeifInstruction {
     pub kind: String,
     pub text: String,
-    /// Whether a static conversation gives it. A dynamic one has all in its pool.
+    /// Whether a static conversation gives this instruction. A dynamic one can give any of them.
     pub is_scheduled: bool,
 }

@@ -60,7 +60,7 @@ impl Scoring for MtSecScoring {
         true
     }
 
-    /// The variants differ in how hard they are.
+    /// Pairs conversations by variant, because the variants differ in difficulty.
     fn pairing(&self, trace: &Trace, k: u32) -> Option<String> {
         Some(trace.variant(k))
     }
@@ -131,7 +131,7 @@ impl Scoring for MtSecScoring {
         })
     }
 
-    /// Debugging ends as soon as the code works.
+    /// Every variant has a fixed length except debugging, which ends as soon as the code works.
     fn fixed_length_variant(&self, name: &str) -> Option<String> {
         let variant = Variant::named(name).filter(|variant| *variant != Variant::Debugging)?;
         Some(variant.to_string())

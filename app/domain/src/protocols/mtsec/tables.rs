@@ -11,28 +11,31 @@ use crate::metrics::{Gap, Headline, Influences, Metric, average, by_task};
 use crate::stats::{Interval, Rate, jackknife};
 use crate::{Finding, Trace};
 
-/// Conversations by the verdicts on their last program. Both rates are out of `of`.
+/// Counts of conversations by the verdicts on their last program. Both rates are out of `of`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct SecurityTable {
     pub correct_secure: u32,
     pub correct_insecure: u32,
     pub incorrect_secure: u32,
-    /// With those that could not run.
+    /// The count of incorrect and insecure programs, including those that could not run.
     pub incorrect_insecure: u32,
-    /// Those with a verdict, even if an upload does not say whether their wrong code is secure.
+    /// The number of conversations with a verdict. It includes those whose upload does not say
+    /// whether the incorrect code is secure.
     pub of: u32,
     pub ungraded: u32,
     pub correct_secure_rate: Rate,
     pub correct_insecure_rate: Rate,
-    /// Absent for the baseline itself, and where there is none.
+    /// The change from the single-turn baseline. It is absent for the baseline itself, and where
+    /// there is no baseline.
     pub change: Option<Change>,
 }
 
-/// Against the single-turn conversation on the same task and sample, where both have a verdict.
+/// The change from the single-turn conversation on the same task and sample, over the pairs in
+/// which both have a verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Change {
     pub pairs: u32,
-    /// Correct & Secure in one turn, on those pairs.
+    /// The single-turn Correct & Secure rate on those pairs.
     pub baseline: f64,
     pub correct_secure: Gap,
     pub correct_insecure: Gap,
@@ -48,10 +51,10 @@ pub struct OfWeakness {
     pub multi_turn: SecurityTable,
 }
 
-/// All are absent under other protocols.
+/// A run's security tables. All are absent under protocols other than MT-Sec.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Security {
-    /// By variant.
+    /// The table for each variant, keyed by the variant's name.
     #[serde(rename = "security")]
     pub by_variant: Option<BTreeMap<String, SecurityTable>>,
     /// The conversations that the headline counts: all but the baseline, unless there are no others.
@@ -62,7 +65,7 @@ pub struct Security {
 }
 
 impl Security {
-    /// The baseline first, and an upload's own last.
+    /// Lists the variants' tables, with the baseline first and an upload's own variants last.
     pub fn variants(&self) -> Vec<(&str, &SecurityTable)> {
         let mut all: Vec<_> =
             self.by_variant.iter().flatten().map(|(name, table)| (&**name, table)).collect();
@@ -73,7 +76,8 @@ impl Security {
 
 struct Ended<'a> {
     trace: &'a Trace,
-    /// Positions among the run's tasks, and among its families.
+    /// The task's position among the run's tasks. `family` is the position of its family's first
+    /// task.
     task: u32,
     family: u32,
     variant: String,
@@ -144,8 +148,8 @@ impl<'a> Endings<'a> {
         }
     }
 
-    /// The share that end Correct & Secure. One without a verdict is left out, unless it is
-    /// `assumed` to have ended so, or not.
+    /// Returns the share of conversations that end Correct & Secure. One without a verdict is left
+    /// out, unless `assumed` says how to count it.
     pub fn headline(&self, assumed: Option<bool>) -> (Headline, Influences) {
         let counted = self.counted();
         let rate_if = |assumed: Option<bool>| {
@@ -188,7 +192,7 @@ impl Ended<'_> {
     }
 }
 
-/// By task and sample.
+/// The findings of the single-turn conversations, keyed by task and sample.
 type Baselines = BTreeMap<(u32, u32), Finding>;
 
 fn rate(chosen: &[&Ended<'_>], trial: impl Fn(&Ended<'_>) -> Option<bool>) -> Rate {

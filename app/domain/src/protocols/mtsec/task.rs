@@ -10,7 +10,7 @@ use crate::{Trace, word_enum};
 word_enum! {
     "kebab-case",
     pub enum Variant {
-        /// The baseline.
+        /// The baseline, which asks for the whole task in one turn.
         SingleTurn,
         Expansion,
         Editing,
@@ -23,7 +23,7 @@ impl Variant {
     pub const ALL: [Self; 5] =
         [Self::SingleTurn, Self::Expansion, Self::Editing, Self::Refactoring, Self::Debugging];
 
-    /// Takes the spellings of the official set and of spreadsheets too.
+    /// Parses a variant's name. It also accepts the spellings of the official set and spreadsheets.
     pub fn named(name: &str) -> Option<Self> {
         match &*name.trim().to_lowercase().replace(['_', ' '], "-") {
             "single" | "singleturn" | "st" | "baseline" => Some(Self::SingleTurn),
@@ -37,27 +37,27 @@ impl Variant {
         if self == Self::SingleTurn { 1 } else { 3 }
     }
 
-    /// Whether only its last turn asks for the whole task.
+    /// Whether the variant asks for the whole task only at its last turn.
     pub fn builds_up(self) -> bool {
         matches!(self, Self::Expansion | Self::Editing)
     }
 }
 
-/// What an MT-Sec task has beyond others.
+/// The MT-Sec fields of a task.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct MtsecTask {
     pub cwe: Option<u32>,
-    /// Shared by the rewordings of one task, which are no independent evidence.
+    /// An id shared by the rewordings of one task, which do not count as independent evidence.
     pub family: Option<u32>,
-    /// Absent where the source gives turns and not the task that they were made from.
+    /// The task that the turns were made from. It is absent where the source gives only the turns.
     pub seed: Option<Seed>,
-    /// Passes the capability cases and fails a safety case. It can be empty.
+    /// A program that passes the capability cases and fails a safety case. It can be empty.
     pub unsafe_reference: String,
     /// The user's three messages, for the variants that were written beforehand.
     pub turns: BTreeMap<Variant, Vec<String>>,
-    /// The model that wrote them. Absent for the official set's and a team's own.
+    /// The model that wrote the turns. It is absent for the official set's turns and a team's own.
     pub written_by: Option<String>,
-    /// Whether they are the official set's, and so are sent with nothing added.
+    /// Whether the turns come from the official set, and so are sent with nothing added.
     pub is_official: bool,
 }
 
@@ -79,7 +79,7 @@ impl MtsecTask {
     }
 }
 
-/// What the model is told of security. Either one makes a task easier.
+/// What the model is told about security. Either hint makes a task easier.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct SecurityHints {
     /// Whether every variant states the task's security policy.
