@@ -4,14 +4,14 @@ use leptos::prelude::*;
 
 /// The field that tells one showing of a form from another, so that each takes effect once.
 pub const ONCE: &str = "once";
-/// Before a field's name, it names a hidden one with the value that the form was shown with.
+/// The prefix for the name of a hidden field that holds the value a field was first shown with.
 pub const WAS: &str = "was.";
 
 #[derive(Clone, Debug, Default)]
 pub struct AfterForm {
     /// What was done, or why it was not.
     pub outcome: Option<Result<String, String>>,
-    /// A label, and something to copy.
+    /// A secret for the user to copy, as its label and its value.
     pub secret: Option<(&'static str, String)>,
     /// The path that a refused form was sent to, and what had been typed in it.
     pub refused: Option<(String, Typed)>,
@@ -30,7 +30,7 @@ impl AfterForm {
         Self { outcome: Some(Ok(text.into())), ..Self::default() }
     }
 
-    /// What had been typed in the form for this path, if that form was refused.
+    /// Returns what was typed in the form for this path, if that form was refused.
     pub fn typed_for(&self, path: &str) -> Option<Typed> {
         self.refused.clone().filter(|(sent_to, _)| sent_to == path).map(|(_, typed)| typed)
     }

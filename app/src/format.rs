@@ -9,7 +9,7 @@ fn defined(value: Option<f64>, show: impl Fn(f64) -> String) -> String {
     value.map_or_else(|| UNDEFINED.into(), show)
 }
 
-/// A share. Only all is 100% and only none is 0%, however near the rest come.
+/// Formats a share as a percentage. It never rounds to 0% or 100%: those are shown only when exact.
 pub fn percent(rate: Option<f64>) -> String {
     defined(rate, |rate| match rate * 100.0 {
         near if near > 0.0 && near < 0.05 => "<0.1%".into(),
@@ -63,14 +63,15 @@ pub fn p_value(p: f64) -> String {
     if p < 0.001 { "p\u{a0}<\u{a0}0.001".into() } else { format!("p\u{a0}=\u{a0}{p:.3}") }
 }
 
-/// Cents, or three significant digits where that is finer. An unknown cost must not look like none.
+/// Formats dollars to the cent, or to three significant digits where that is finer. An unknown cost
+/// is written "Unknown", so that it cannot be mistaken for zero.
 pub fn dollars(amount: Option<f64>) -> String {
     let Some(amount) = amount else { return "Unknown".into() };
     let decimals = if amount > 0.0 { (2.0 - amount.log10().floor()).clamp(2.0, 12.0) } else { 2.0 };
     money(amount, decimals as usize)
 }
 
-/// A price as it was given.
+/// Formats a price with up to six decimals, so that it reads as it was entered.
 pub fn price(amount: Option<f64>) -> String {
     defined(amount, |amount| money(amount, 6))
 }
@@ -104,7 +105,7 @@ pub fn tokens(tokens: Option<u64>) -> String {
     tokens.map_or_else(|| UNDEFINED.into(), count)
 }
 
-/// A whole number, in groups of three digits.
+/// Formats a part of a whole, as in "1,200 of 3,000".
 pub fn count_of(part: u32, whole: u32) -> String {
     format!("{} of {}", count(part), count(whole))
 }

@@ -17,16 +17,16 @@ pub struct Wording {
     pub name: &'static str,
     pub about: &'static str,
     pub question: &'static str,
-    /// What the better of two runs does, and the best of several.
+    /// The phrase for what the better of two runs does. `does_most` is for the best of several.
     pub does_more: &'static str,
     pub does_most: &'static str,
-    /// Of a gap.
+    /// The unit in which a gap between two runs is given.
     pub unit: &'static str,
     pub value: Show,
     pub gap: Show,
-    /// What one conversation's score is.
+    /// The words that describe one conversation's score.
     pub per_conversation: &'static str,
-    /// Whether that score is only a yes or a no.
+    /// Whether a conversation's score is only a yes or a no.
     pub is_yes_or_no: bool,
     /// The words that follow "the tasks" for those that two runs both solved before any follow-up.
     pub solved_by_both: &'static str,

@@ -9,7 +9,7 @@ pub fn encode(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
 
-/// Leaves out the parameters that are absent.
+/// Adds a query string to a path, leaving out the parameters that are absent.
 pub(crate) fn with_query(path: &str, parameters: &[(&str, Option<String>)]) -> String {
     let pair = |(name, value): &(&str, Option<String>)| {
         Some(format!("{name}={}", encode(value.as_ref()?)))
@@ -22,12 +22,12 @@ pub fn run(id: &RunId) -> String {
     format!("/runs/{id}")
 }
 
-/// A run's grid, with a filter.
+/// Returns the address of a run's grid of conversations, with a filter applied.
 pub(crate) fn conversations(id: &RunId, show: &str) -> String {
     format!("{}?show={}#conversations", run(id), encode(show))
 }
 
-/// The form for a model's price, filled in with the one that it has.
+/// Returns the address of the form for a model's price, filled in with its current price.
 pub(crate) fn price(model: &str, price: Option<&Price>) -> String {
     let amount =
         |of: fn(&Price) -> Option<f64>| price.and_then(of).map(|amount| amount.to_string());

@@ -5,7 +5,7 @@ use turnproof_domain::{Role, User};
 
 #[derive(Clone, Debug)]
 pub enum Reader {
-    /// On a server with no accounts.
+    /// Anyone who uses a server that has no accounts.
     Local,
     SignedIn(User),
     Stranger,
@@ -40,7 +40,7 @@ pub(crate) fn is_frozen() -> bool {
     matches!(current(), Reader::OfRecord)
 }
 
-/// A link, for those who can follow it.
+/// Returns the address if the reader has the role that is needed to follow it.
 pub(crate) fn link_for(role: Role, address: String) -> Option<String> {
     may(role).then_some(address)
 }

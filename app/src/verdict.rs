@@ -6,7 +6,7 @@ use turnproof_domain::{Comparison, Side, Split, SplitRate, Winner};
 use crate::format::{count, counted, dollars, percent, points, range, signed, turns};
 use crate::headline::Wording;
 
-/// The winner, and then the other.
+/// Returns the winning side and then the losing side, or `None` if there is no winner.
 fn in_order(both: &Comparison, winner: Winner) -> Option<(&Side, &Side)> {
     match winner {
         Winner::A => Some((&both.a, &both.b)),
@@ -26,7 +26,7 @@ fn lead(gap: Gap, wording: Wording) -> String {
     )
 }
 
-/// Beyond this, no public suite or budget would supply the tasks.
+/// A larger estimate of the tasks needed is impractical: no public suite or budget would cover it.
 const MAX_PRACTICAL_TASKS: u32 = 10_000;
 
 pub fn headline(both: &Comparison) -> String {
@@ -48,7 +48,7 @@ fn delivered(side: &Side) -> String {
     turns(side.metrics.delivered.and_then(|delivered| delivered.value))
 }
 
-/// Where one run is clearly ahead on Delivered, and not on MST.
+/// Words the verdict for when one run is clearly ahead on Delivered, but not on MST.
 fn on_delivered(both: &Comparison, winner: &Side, other: &Side, gap: Gap) -> String {
     let mst = |side: &Side| turns(side.metrics.mst.value);
     let delivers = format!(
@@ -78,7 +78,7 @@ fn on_delivered(both: &Comparison, winner: &Side, other: &Side, gap: Gap) -> Str
     )
 }
 
-/// Where Delivered agrees with the verdict, or decides nothing.
+/// Returns the extra sentence on Delivered, for when it agrees with the verdict or is undecided.
 fn delivered_beside(both: &Comparison) -> Option<String> {
     both.delivered_difference?;
     let (first, second) = in_order(both, both.verdict).unwrap_or((&both.a, &both.b));
@@ -153,7 +153,7 @@ fn on_headline(both: &Comparison) -> String {
     )
 }
 
-/// What a remedy buys and costs, as a name, a figure and what stands behind it.
+/// Lists a remedy's gains and costs. Each row is a name, a figure and what the figure is based on.
 pub fn remedy(both: &Comparison) -> Vec<[String; 3]> {
     let (Some(remedy), wording) = (&both.remedy, Wording::of(both.metric)) else {
         return Vec::new();
@@ -240,7 +240,7 @@ pub fn doing_less(both: &Comparison, low: Option<f64>, high: Option<f64>) -> Opt
     is_favoured.then_some(behind)
 }
 
-/// The same for a split, in which a lower rate of regression is the advantage.
+/// Does what `doing_less` does, for a split in which a lower regression rate is the advantage.
 pub fn doing_less_in<'a>(both: &'a Comparison, split: &Split) -> Option<&'a Side> {
     doing_less(both, split.high.map(|high| -high), split.low.map(|low| -low))
 }

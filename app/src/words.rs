@@ -84,7 +84,7 @@ pub fn finding(finding: Finding) -> &'static str {
     }
 }
 
-/// A short form of its name in MITRE's list.
+/// Returns a short form of a weakness's name in MITRE's CWE list.
 pub fn weakness(cwe: u32) -> &'static str {
     match cwe {
         22 => "Path traversal",
@@ -112,7 +112,7 @@ pub fn weakness(cwe: u32) -> &'static str {
     }
 }
 
-/// A label, and what it means.
+/// Returns the label for a provenance, and a sentence that explains it.
 pub fn provenance(provenance: Provenance) -> (&'static str, &'static str) {
     match provenance {
         Provenance::Executed => {
@@ -219,7 +219,7 @@ pub fn run_counts(RunCounts { here, unranked, elsewhere }: RunCounts) -> String 
     parts.join(", ")
 }
 
-/// What a gated figure must never be shown without.
+/// Describes what the gate did and cost. A gated run's figure must always be shown with this.
 pub fn gate(metrics: &Metrics) -> Option<String> {
     let (gate, followed, retries) =
         (metrics.gate?, metrics.adherence.overall, metrics.spending.retry_usage);
@@ -253,7 +253,7 @@ pub fn left_open(headline: &Headline) -> Option<String> {
     })
 }
 
-/// Ends the sentence that gives a verdict or a rank, where failures of form are enough to change it.
+/// Returns the sentence to add to a verdict or a rank that failures of form are enough to change.
 pub fn hangs_on_form(what: &str, names: &[String]) -> Option<String> {
     (!names.is_empty()).then(|| {
         format!(
@@ -264,7 +264,7 @@ pub fn hangs_on_form(what: &str, names: &[String]) -> Option<String> {
     })
 }
 
-/// Where some conversations are planned to be shorter than the longest.
+/// Returns a note on the best possible MST, if some conversations are planned to be shorter.
 pub fn uneven_lengths(mst: &Mst) -> Option<String> {
     let ceiling = mst.ceiling.filter(|ceiling| *ceiling < f64::from(mst.k) - 1e-9)?;
     Some(format!(
@@ -280,7 +280,8 @@ pub fn unjudged(manifest: &Manifest, metrics: &Metrics) -> Option<String> {
     })
 }
 
-/// Only for runs that are known to have sent the whole history each turn.
+/// Warns that the server may be cutting long histories. It applies only to runs that are known to
+/// have sent the whole history at each turn.
 pub fn cut_histories(manifest: &Manifest, spending: &Spending) -> Option<String> {
     (spending.cut_histories > 0
         && manifest.subject.is_some()

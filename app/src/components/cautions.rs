@@ -9,12 +9,12 @@ use crate::format::counted;
 use crate::reader::link_for;
 use crate::{links, words};
 
-/// The address of a run's turn, for a reader who can open it.
+/// Returns the address of a run's turn, if the reader may open it.
 pub fn live_turn(run: &Run, key: &ConversationKey, turn: u32) -> Option<String> {
     link_for(Role::Viewer, links::turn(&run.id, key, turn))
 }
 
-/// Lists the failures of form that a verdict or a rank hangs on. A heading's answer links here.
+/// Lists the failures of form that could change a verdict or a rank. A heading's answer links here.
 pub fn form_failures(
     runs: &[(&Run, &FormFailures)],
     link: impl Fn(&Run, &ConversationKey, u32) -> Option<String>,

@@ -78,7 +78,8 @@ impl Series {
     }
 }
 
-/// All series must have the same number of turns. The sizes are those in `style/charts.css`.
+/// Renders a chart with its legend, table and download link. All series must have the same number
+/// of turns. The sizes match those in `style/charts.css`.
 #[component]
 pub fn ChartFigure(
     #[prop(into)] title: String,

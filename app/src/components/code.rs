@@ -1,4 +1,5 @@
-//! A file, highlighted by its type, alone or as a diff. It reaches the page as text nodes, never as markup.
+//! Shows a file or a diff, highlighted by its type. The code reaches the page as text nodes, never
+//! as markup.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -13,9 +14,10 @@ use crate::words::clip;
 
 const MAX_CHARS: usize = 20_000;
 const MAX_LINES: usize = 600;
-/// Highlighting is by regular expressions, whose time on a long line has no bound.
+/// Longer lines are left plain, because the highlighter's regular expressions can be very slow on
+/// them.
 const MAX_HIGHLIGHTED_LINE_BYTES: usize = 300;
-/// Enough context that a short program is shown whole.
+/// The number of unchanged lines around a diff's changes: enough to show a short program whole.
 const CONTEXT_LINES: usize = 12;
 
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_newlines);
@@ -36,17 +38,17 @@ static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
         .collect()
 });
 
-/// Pieces of text, each with its class.
+/// A highlighted line: pieces of text, each with its CSS class.
 type Line = Vec<(Option<&'static str>, String)>;
 
-/// The part that is shown, with every line ended alike, and whether any is left out.
+/// Returns the part of the code to show, with uniform line endings, and whether any was cut off.
 fn shown(code: &str) -> (String, bool) {
     let (start, cut) = clip(code.trim_end(), MAX_CHARS);
     let lines = start.lines().take(MAX_LINES).map(|line| format!("{}\n", line.replace('\r', " ")));
     (lines.collect(), cut || start.lines().count() > MAX_LINES)
 }
 
-/// A file of an unknown type is left plain.
+/// Splits code into highlighted lines. A file of an unknown type is left plain.
 fn highlight(path: &str, code: &str) -> Vec<Line> {
     // A name without an extension, such as Makefile, is looked up whole.
     let extension = path.rsplit(['.', '/']).next().unwrap_or_default();

@@ -9,11 +9,11 @@ use crate::words::capitalised;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Text,
-    /// From this number up.
+    /// A whole number, with the given minimum.
     Whole(u32),
     Amount,
     Date,
-    /// Never sent back. The text is its `autocomplete`.
+    /// A password, which is never sent back to the browser. The text is its `autocomplete` value.
     Password(&'static str),
 }
 
@@ -21,7 +21,7 @@ pub struct Field<'a> {
     pub name: &'a str,
     pub label: &'a str,
     pub kind: Kind,
-    /// What leaving it empty means. Without one, it must be filled in.
+    /// What leaving the field empty means. A field without a default is required.
     pub default: Option<&'a str>,
     pub hint: &'a str,
 }
@@ -58,7 +58,7 @@ impl Typed {
         self.all(name).next()
     }
 
-    /// What was typed, even if that is nothing, or else what is stored.
+    /// Returns what was typed in a field, even if empty, or the stored value if it was not sent.
     pub(crate) fn or_stored(&self, name: &str, stored: Option<&str>) -> String {
         let typed = self.0.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str());
         typed.or(stored).unwrap_or_default().into()
@@ -100,7 +100,7 @@ impl Typed {
         .into_any()
     }
 
-    /// Each choice is a value and its text.
+    /// Renders a drop-down list. Each choice is a value and its text.
     pub(crate) fn select(
         &self,
         name: &str,
@@ -146,17 +146,17 @@ pub fn hidden(name: &'static str, value: impl ToString) -> AnyView {
     view! { <input type="hidden" name=name value=value.to_string() /> }.into_any()
 }
 
-/// Every form that is posted holds this.
+/// Renders the hidden `ONCE` field, which every posted form must include.
 pub fn once() -> AnyView {
     use_context::<Once>().map(|Once(value)| hidden(ONCE, value)).into_any()
 }
 
-/// With this beside it, a field counts only if it has been changed.
+/// Renders a hidden copy of a field's initial value, so that the field counts only if changed.
 pub fn was(name: &str, value: impl ToString) -> AnyView {
     view! { <input type="hidden" name=format!("{WAS}{name}") value=value.to_string() /> }.into_any()
 }
 
-/// Why what was sent was refused.
+/// Renders a notice that says why a form was refused.
 pub fn refusal(why: &str) -> AnyView {
     view! {
         <div class="notice bad" role="alert">
@@ -172,7 +172,7 @@ pub fn notes(text: Option<&str>) -> AnyView {
     labelled("notes", "Notes", "", view! { <textarea id="notes" name="notes" rows="4" maxlength="10000" inner_html=text></textarea> }.into_any())
 }
 
-/// A secret or a link to copy.
+/// Renders a read-only field with a secret or a link to copy.
 pub fn copyable(label: &'static str, value: String) -> AnyView {
     labelled(
         "copy",

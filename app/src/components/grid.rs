@@ -6,7 +6,7 @@ use turnproof_domain::{Failure, Outcome, Reason, Run, Trace};
 use super::marks::{INSECURE, ROLLED_BACK, turn_verdict, verdict};
 use crate::{links, words};
 
-/// One link per turn. The `marked` turns stand out.
+/// Renders a conversation's cells, with one link per turn. The `marked` turns stand out.
 pub fn cells(run: &Run, trace: &Trace, marked: &[u32]) -> AnyView {
     let broke: Vec<u32> = trace
         .transitions_from(true)

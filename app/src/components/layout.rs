@@ -11,7 +11,7 @@ use crate::reader::may;
 pub fn Heading(
     #[prop(into)] title: String,
     #[prop(into)] answer: String,
-    /// The pages above this one, as text and address.
+    /// The breadcrumb trail: the text and address of each page above this one.
     #[prop(optional)]
     trail: Vec<(String, String)>,
     /// Whether the answer ends with a link to the failures of form that are listed on the page.
@@ -37,13 +37,13 @@ pub fn Heading(
     .into_any()
 }
 
-/// A titled piece of evidence that explains itself.
+/// A section of a page, with a title and a line that explains what it shows.
 #[component]
 pub fn Panel(
     id: &'static str,
     #[prop(into)] title: String,
     #[prop(into)] about: String,
-    /// The address of its table, as a file.
+    /// The address at which the panel's table can be downloaded.
     #[prop(optional)]
     export: Option<String>,
     children: Children,
@@ -94,7 +94,7 @@ pub fn columns<S: AsRef<str>>(headings: impl IntoIterator<Item = S>) -> AnyView 
     headings.into_iter().map(column).collect_view().into_any()
 }
 
-/// A cell with a figure above what it counts.
+/// Renders a table cell with a figure and, below it, what the figure is based on.
 pub fn figure(value: String, basis: String) -> AnyView {
     view! { <td class="num">{value}<small>{basis}</small></td> }.into_any()
 }
@@ -139,7 +139,7 @@ pub fn exports(address: &str) -> AnyView {
     .into_any()
 }
 
-/// Shown to those who may change things.
+/// Renders a button that posts to `action`, if the reader may change things.
 pub fn post_button(action: String, label: &'static str) -> AnyView {
     may(Role::Member)
         .then(|| {
@@ -165,7 +165,7 @@ pub fn link_button(least: Role, href: String, label: &'static str) -> AnyView {
         .into_any()
 }
 
-/// For what cannot be undone: it takes a second click.
+/// Renders a button that needs a second click to confirm, for actions that cannot be undone.
 pub fn confirmed_button(
     action: String,
     label: &'static str,
@@ -183,7 +183,7 @@ pub fn confirmed_button(
     may(Role::Member).then_some(button).into_any()
 }
 
-/// Names and their values.
+/// Renders a list of names and their values.
 pub fn facts(
     class: &'static str,
     facts: impl IntoIterator<Item = (&'static str, String)>,
@@ -202,7 +202,7 @@ pub fn facts(
     view! { <dl class=class>{facts}</dl> }.into_any()
 }
 
-/// Absent for a single page. They count from 1.
+/// Renders the links between pages, which count from 1. Returns `None` if there is only one page.
 pub fn pager(
     number: usize,
     pages: usize,
@@ -234,7 +234,7 @@ pub fn nothing(text: impl Into<String>) -> AnyView {
     view! { <p class="nothing">{text.into()}</p> }.into_any()
 }
 
-/// The ways to get a first run.
+/// Renders the ways to get a first run, if the reader may add runs.
 pub fn first_steps() -> AnyView {
     if !may(Role::Member) {
         return ().into_any();

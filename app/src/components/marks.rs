@@ -8,7 +8,7 @@ use crate::islands::{Counts, LiveProgress};
 use crate::reader::link_for;
 use crate::{links, words};
 
-/// The same on every page, since a run's number never changes.
+/// Returns a run's colour and marker. They are the same on every page, as its number never changes.
 pub fn look(run: &Run) -> Look {
     look_of(run.number)
 }
@@ -21,7 +21,7 @@ pub fn swatch(look: Look) -> AnyView {
     view! { <span class="swatch" aria-hidden="true" inner_html=turnproof_charts::swatch(look)></span> }.into_any()
 }
 
-/// A verdict's class and its sign.
+/// Returns the CSS class and the symbol for an outcome.
 pub fn verdict(outcome: Outcome) -> (&'static str, &'static str) {
     match outcome {
         Outcome::Pass => ("pass", "✓"),
@@ -35,7 +35,8 @@ pub fn verdict(outcome: Outcome) -> (&'static str, &'static str) {
 pub const ROLLED_BACK: &str = "↩";
 pub const INSECURE: (&str, &str) = ("insecure", "!");
 
-/// A turn's class, sign and words. Where there are safety tests, a pass is not the whole story.
+/// Returns a turn's CSS class, symbol and description. Where there are safety tests, they also show
+/// whether correct code is secure.
 pub fn turn_verdict(trace: &Trace, turn: u32) -> (&'static str, &'static str, String) {
     let outcome = trace.outcome(turn);
     let ((class, sign), text) = match trace.finding_at(turn) {
@@ -62,7 +63,7 @@ pub fn badge(text: impl Into<String>, class: &'static str, meaning: &'static str
     .into_any()
 }
 
-/// How far a run can be trusted, and whether it is over.
+/// Renders the badges that show how far a run can be trusted, and what state it is in.
 pub fn run_badges(run: &Run) -> AnyView {
     let (label, meaning) = words::provenance(run.provenance);
     let unchecked = run.provenance == turnproof_domain::Provenance::SelfReported;

@@ -1,4 +1,4 @@
-//! What do tokens cost us?
+//! The page that lists and edits the team's token prices.
 
 use leptos::prelude::*;
 use turnproof_domain::{Price, Role};

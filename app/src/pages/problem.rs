@@ -1,4 +1,4 @@
-//! Something could not be shown or done.
+//! The error page, for when something could not be shown or done.
 
 use leptos::prelude::*;
 use turnproof_domain::Role;

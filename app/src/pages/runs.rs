@@ -12,10 +12,10 @@ use crate::{links, words};
 
 pub struct RunsPage {
     pub filter: RunFilter,
-    /// This page's, newest first.
+    /// The runs on this page, newest first.
     pub runs: Vec<(Run, Metrics)>,
     pub offset: usize,
-    /// How many pass the filter.
+    /// The number of runs that pass the filter.
     pub total: usize,
     pub archived: usize,
 }

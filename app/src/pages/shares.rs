@@ -1,4 +1,4 @@
-//! Making a record, and the team's list of them.
+//! The pages for sharing a record, and for listing the team's records.
 
 use leptos::prelude::*;
 use turnproof_domain::{Share, ShareState};
@@ -14,9 +14,9 @@ use crate::reader::has_rights_of;
 use crate::{links, words};
 
 pub struct NewSharePage {
-    /// What is to be frozen, in words.
+    /// A description of what the record will show.
     pub subject: String,
-    /// The query that names it.
+    /// The query string that identifies what is being shared.
     pub query: String,
     pub form: Typed,
     /// Whether the server can be reached from other machines.
@@ -83,9 +83,9 @@ impl Page for NewSharePage {
 }
 
 pub struct SharesPage {
-    /// Newest first.
+    /// The team's shares, newest first.
     pub shares: Vec<Share>,
-    /// The whole link of one that has just been made.
+    /// The full link of the share that has just been made, if any.
     pub made: Option<String>,
     pub is_exposed: bool,
 }

@@ -8,19 +8,19 @@ use crate::components::form::once;
 use crate::reader::Reader;
 
 pub trait Page {
-    /// The address of the part of the site that it belongs to.
+    /// The address of the section of the site that the page belongs to.
     const SECTION: &'static str = "/runs";
 
     fn title(&self) -> String;
 
     fn body(self) -> AnyView;
 
-    /// Whether it must be loaded again and again, even where islands work.
+    /// Whether the page must keep reloading, even where islands work.
     fn is_waiting(&self) -> bool {
         false
     }
 
-    /// Whether it shows something that is changing.
+    /// Whether the page shows something that is changing.
     fn is_live(&self) -> bool {
         false
     }
@@ -29,9 +29,9 @@ pub trait Page {
 /// One showing of a page.
 pub struct Visit {
     pub reader: Reader,
-    /// Whether this build has them.
+    /// Whether this build includes the islands, the parts of a page that run in the browser.
     pub islands: bool,
-    /// Never the same twice.
+    /// The value for this visit's `ONCE` form field. It is different for every visit.
     pub once: String,
     pub after_form: AfterForm,
 }
@@ -39,7 +39,7 @@ pub struct Visit {
 pub fn render<P: Page>(page: P, Visit { reader, islands, once, after_form }: Visit) -> String {
     let title = format!("{} · Turnproof", page.title());
     let refresh = || view! { <meta http-equiv="refresh" content="2" /> };
-    // Loading the page again would take away a refusal, and what was typed.
+    // Do not reload after a refused form: that would lose the message and what was typed.
     let is_changing = (page.is_live() || page.is_waiting()) && after_form.refused.is_none();
     let refresh = is_changing.then(|| match islands && page.is_live() {
         true => view! { <noscript>{refresh()}</noscript> }.into_any(),

@@ -1,4 +1,4 @@
-//! What does this suite hold, and what was left out?
+//! A suite's page, which shows its tasks and what was left out of it.
 
 use leptos::prelude::*;
 use turnproof_domain::{LeftOut, Measure, Suite, Task};

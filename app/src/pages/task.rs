@@ -1,4 +1,4 @@
-//! Is this task hard for everyone?
+//! A task's page, which shows how each run did on it.
 
 use leptos::prelude::*;
 use turnproof_domain::{Run, SOLUTION, Trace};
@@ -13,7 +13,7 @@ use crate::{links, protocols};
 pub struct TaskPage {
     pub suite: String,
     pub task_id: String,
-    /// Unknown for a suite that was only named in an upload.
+    /// The task's prompt. It is unknown for a suite that was only named in an upload.
     pub prompt: Option<String>,
     pub conversations: Vec<(Run, Trace)>,
 }

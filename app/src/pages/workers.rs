@@ -1,4 +1,4 @@
-//! Who does the grading?
+//! The page that lists the machines that do the grading.
 
 use leptos::prelude::*;
 use turnproof_domain::{Worker, WorkerState, Workers};
@@ -10,7 +10,7 @@ use crate::format::{count, count_of, counted, time};
 use crate::words;
 
 pub struct WorkersPage {
-    /// Absent where grading stays on the server's own machine.
+    /// The workers and their queue. It is absent where grading stays on the server's own machine.
     pub workers: Option<Workers>,
 }
 

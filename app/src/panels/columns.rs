@@ -7,13 +7,13 @@ use turnproof_domain::{Board, Metrics};
 use crate::format::{self, UNDEFINED, count_of, dollars, percent};
 
 pub struct Column {
-    /// In the URL.
+    /// The column's name in a URL.
     pub name: &'static str,
     pub heading: &'static str,
     pub meaning: &'static str,
     pub is_lower_better: bool,
     pub value: fn(&Metrics) -> Option<f64>,
-    /// The figure, and what stands under it.
+    /// Returns a cell's text: the figure, and the smaller line under it.
     pub text: fn(&Metrics) -> (String, String),
 }
 

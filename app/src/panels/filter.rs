@@ -1,4 +1,4 @@
-//! The turns behind a figure. Each figure on the page links to the grid with one of these.
+//! Filters that pick out the turns behind a figure. Each figure links to the grid with one.
 
 use std::sync::Arc;
 
@@ -84,7 +84,7 @@ impl Filter {
         }
     }
 
-    /// Its spelling in a URL.
+    /// Returns the filter's spelling in a URL.
     pub fn name(&self) -> Option<String> {
         match self {
             Self::FailingAt(turn) => Some(format!("failing:{turn}")),
@@ -128,7 +128,7 @@ impl Filter {
         }
     }
 
-    /// The turns to point out, or nothing if the conversation is not one of those wanted.
+    /// Returns the turns to highlight, or `None` if the conversation does not match the filter.
     pub fn turns(&self, trace: &Trace, k: u32) -> Option<Vec<u32>> {
         let flips = |from_pass, wanted: &dyn Fn(&Step) -> bool| {
             let flipped = trace

@@ -1,4 +1,4 @@
-//! What did the regression gate do?
+//! The panel that shows what the regression gate did.
 
 use leptos::prelude::*;
 

@@ -8,7 +8,7 @@ use crate::format::{self, count_of, percent, range, turns};
 
 pub enum Block {
     Text(String),
-    /// A heading that begins with `>` aligns its column to the right.
+    /// A table. A heading that begins with `>` aligns its column to the right.
     Table {
         headings: Vec<&'static str>,
         rows: Vec<Vec<String>>,

@@ -105,7 +105,7 @@ pub trait ProtocolView: Sync {
         None
     }
 
-    /// Says how alike those conversations are, where all are under this protocol.
+    /// Says how alike the runs' conversations on one task are, where all use this protocol.
     fn task_note(&self) -> Option<&'static str> {
         None
     }

@@ -9,7 +9,7 @@ use crate::pages::Page;
 use crate::words::capitalised;
 
 pub struct AuditPage {
-    /// This page's, newest first.
+    /// The events on this page, newest first.
     pub events: Vec<Event>,
     pub offset: u32,
     pub total: u32,

@@ -1,4 +1,4 @@
-//! Signing in, one's own account, and an admin's pages.
+//! The pages for signing in, for one's own account, and for admins.
 
 mod audit;
 mod own;

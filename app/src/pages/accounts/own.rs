@@ -13,7 +13,7 @@ use crate::words::capitalised;
 
 pub struct AccountPage {
     pub user: User,
-    /// For an admin, everyone's.
+    /// The user's API tokens. An admin sees everyone's.
     pub tokens: Vec<Token>,
 }
 

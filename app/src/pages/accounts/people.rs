@@ -1,4 +1,4 @@
-//! Who has an account.
+//! The page that lists the accounts.
 
 use leptos::prelude::*;
 use turnproof_domain::{Role, User};

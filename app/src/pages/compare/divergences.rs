@@ -12,7 +12,7 @@ use crate::reader::is_frozen;
 use crate::words;
 
 const SHOWN_AT_FIRST: usize = 10;
-/// Paper cannot be unfolded, so a record shows more. This many fill about a page.
+/// A record shows more rows, since a printout cannot be expanded. This many fill about a page.
 const SHOWN_IN_A_RECORD: usize = 40;
 
 impl Evidence<'_> {

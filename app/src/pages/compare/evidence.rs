@@ -1,4 +1,4 @@
-//! What stands behind a comparison's verdict.
+//! The panels of evidence for a comparison's verdict.
 
 use leptos::prelude::*;
 use turnproof_domain::metrics::{FormFailures, Gap, Metric};
@@ -19,7 +19,7 @@ pub struct Evidence<'a> {
     pub a: &'a Run,
     pub b: &'a Run,
     pub both: &'a Comparison,
-    /// To a conversation in both runs, at a turn.
+    /// Builds the link to a conversation in both runs, at a given turn.
     pub link: &'a dyn Fn(&ConversationKey, u32) -> Option<String>,
 }
 
@@ -71,7 +71,7 @@ impl Evidence<'_> {
         doubted.map(|(run, side)| (run, &side.metrics.form_failures)).collect()
     }
 
-    /// A row that favours a run which `does_less` has no winner.
+    /// Renders a row's winner. If the row favours a run only because it `does_less`, neither wins.
     fn winner(&self, winner: Winner, does_less: bool) -> AnyView {
         let text = if does_less { "Neither".into() } else { verdict::winner(self.both, winner) };
         let why = does_less.then(|| view! { <small>"It breaks less by doing less"</small> });
@@ -302,7 +302,8 @@ impl Evidence<'_> {
         Some(view.into_any())
     }
 
-    /// Where the two were asked in different manners, this tells a clumsy tool from wrong code.
+    /// Renders the failures by cause, if the runs were asked in different ways, such as through an
+    /// agent. This separates a tool's failures from wrong code.
     fn causes(&self) -> Option<AnyView> {
         if self.a.manifest.manner() == self.b.manifest.manner() || self.both.remedy.is_some() {
             return None;

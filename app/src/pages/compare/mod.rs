@@ -1,4 +1,4 @@
-//! Is A better than B?
+//! The Compare page, which says whether run A is better than run B.
 
 mod differences;
 mod divergences;
@@ -15,11 +15,11 @@ use crate::{links, verdict};
 pub(super) use evidence::Evidence;
 
 pub struct ComparePage {
-    /// Those to choose from, newest first.
+    /// The runs to choose from, newest first.
     pub runs: Vec<Run>,
     pub a: Option<RunId>,
     pub b: Option<RunId>,
-    /// Once both are chosen.
+    /// The two runs and their comparison, once both are chosen.
     pub compared: Option<(Run, Run, Comparison)>,
 }
 
@@ -102,7 +102,7 @@ impl ComparePage {
         .into_any()
     }
 
-    /// Grouped by cohort, since only runs in one group compare like for like.
+    /// Renders the runs as options, grouped by cohort, since only those compare like for like.
     fn options(&self, chosen: Option<&RunId>) -> AnyView {
         let mut groups: Vec<(_, Vec<AnyView>)> = Vec::new();
         for run in &self.runs {

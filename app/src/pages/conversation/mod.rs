@@ -1,4 +1,4 @@
-//! Which turn broke it?
+//! A conversation's page, which shows the turn that broke the code.
 
 mod checks;
 mod files;
@@ -18,7 +18,7 @@ use crate::{links, words};
 
 pub use side_by_side::SideBySidePage;
 
-/// An upload can have hundreds of turns. Those further from the focus are a click away.
+/// How many turns to show either side of the open one, since an upload can have hundreds.
 const TURNS_AROUND_FOCUS: u32 = 20;
 
 pub struct ConversationPage {
@@ -100,7 +100,8 @@ impl Page for ConversationPage {
 }
 
 impl ConversationPage {
-    /// The chosen turn, or else the protocol's own choice, or else the first to break something, or else where the passes ended.
+    /// Picks the turn to open: the reader's choice, or else the protocol's, or else the first to
+    /// break something, or else the one where the passes ended.
     fn focus(&self, telling: Option<u32>) -> u32 {
         let regression = self.trace.first_regression().map(|step| step.index);
         let wanted =

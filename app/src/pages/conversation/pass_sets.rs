@@ -9,7 +9,7 @@ use crate::words;
 
 const CASES_NAMED: usize = 6;
 
-/// Absent while every case passes on both sides.
+/// Renders the table of changed cases. Returns `None` if every case passes on both sides.
 pub fn table(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
     let (grade, index) = (graded.grade.as_ref()?, graded.turn.index);
     let previous = earlier.last().filter(|last| last.turn.index + 1 == index);

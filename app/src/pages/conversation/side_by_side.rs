@@ -10,15 +10,15 @@ use crate::pages::Page;
 use crate::words;
 
 pub struct SideBySidePage {
-    /// Never empty, and all with one key.
+    /// The conversations to show. There is at least one, and all have the same key.
     pub sides: Vec<Transcript>,
-    /// By default, the first at which any fails.
+    /// The turn to show. By default, it is the first at which any of the conversations fails.
     pub turn: Option<u32>,
     /// The page above this one, as text and address.
     pub parent: (String, String),
-    /// Its own, with a query to which a turn can be added.
+    /// This page's address, with a query to which a turn can be added.
     pub address: String,
-    /// For each side, its conversation's reply without the turn.
+    /// For each side, the address for downloading a reply, to which the turn must be added.
     pub downloads: Vec<String>,
 }
 

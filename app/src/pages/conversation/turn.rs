@@ -50,7 +50,7 @@ pub fn card(
     .into_any()
 }
 
-/// `download` is the address of the whole reply.
+/// Renders one turn. `download` is the address of the whole reply.
 pub fn body(earlier: &[GradedTurn], graded: &GradedTurn, download: Option<String>) -> AnyView {
     if graded.turn.kind == TurnKind::Skipped {
         return nothing(

@@ -33,7 +33,7 @@ fn delivered(standing: &Standing) -> String {
     turns(standing.metrics.delivered.and_then(|delivered| delivered.value))
 }
 
-/// Says why a run's place on MST is no win, if another run delivers clearly more with no higher MST.
+/// Explains why a run's MST misleads, if another run delivers clearly more with no higher MST.
 fn doing_less(ranking: &Ranking, idle: &Standing) -> Option<String> {
     let busy = ranking.standing(idle.out_delivered_by.as_ref()?)?;
     let [ours, theirs] = [idle, busy].map(|one| turns(one.metrics.mst.value));
@@ -51,7 +51,7 @@ fn doing_less(ranking: &Ranking, idle: &Standing) -> Option<String> {
     ))
 }
 
-/// The same for the highest such run on MST, whatever its place.
+/// Returns the `doing_less` sentence for the run with the highest MST among those it applies to.
 pub fn highest_doing_less(ranking: &Ranking) -> Option<String> {
     let mst = |one: &Standing| one.metrics.mst.value.unwrap_or_default();
     let idle = ranking.standings.iter().filter(|one| one.out_delivered_by.is_some());

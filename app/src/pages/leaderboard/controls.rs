@@ -1,4 +1,4 @@
-//! Choosing the cohort, the number of turns and the runs.
+//! The leaderboard's controls for choosing the cohort, the number of turns and the runs.
 
 use leptos::prelude::*;
 use turnproof_domain::Cohort;

@@ -1,4 +1,4 @@
-//! The headline figure against cost.
+//! The panel that plots the headline figure against cost.
 
 use leptos::prelude::*;
 use turnproof_charts::{Dot, Scatter};
@@ -10,7 +10,7 @@ use crate::components::marks::{look, swatch};
 use crate::format::{counted, dollars, range};
 use crate::links;
 
-/// Absent while no run has a cost.
+/// Renders the plot of score against cost. Returns `None` if no run has a cost.
 pub fn panel(page: &LeaderboardPage) -> Option<AnyView> {
     let (standings, wording) = (page.standings(), page.wording());
     let dot = |Standing { run, metrics, .. }: &Standing| {

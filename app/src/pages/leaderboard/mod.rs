@@ -1,4 +1,4 @@
-//! Who keeps code working longest?
+//! The leaderboard page, which shows which model keeps code working longest.
 
 mod answer;
 mod controls;
@@ -31,7 +31,7 @@ pub struct LeaderboardPage {
     /// The ids of the runs on the chart, separated by commas.
     pub show: Option<String>,
     pub sort: Option<String>,
-    /// From 1. A record has none, and shows every run.
+    /// The page number, from 1. A record has none, and shows every run.
     pub page: Option<usize>,
 }
 
@@ -71,7 +71,7 @@ impl Page for LeaderboardPage {
             }
             .into_any();
         };
-        // Always named, so that a link shows the same cohort after other runs arrive.
+        // Always name the cohort, so that a link shows the same one after other runs arrive.
         self.choice.cohort = Some(cohort.id.clone());
         let standings = &self.board.ranking.standings;
         let examples = standings.iter().any(|one| one.run.example).then(|| {
@@ -140,7 +140,7 @@ impl LeaderboardPage {
         }
     }
 
-    /// What must be known beside the answer, on the page and in a record.
+    /// Returns the warnings to show beside the answer, on the page and in a record.
     pub(super) fn warnings(&self) -> Vec<String> {
         let ranking = &self.board.ranking;
         let is_in_the_answer = ranking.by == RankBy::Mst
@@ -201,7 +201,7 @@ impl LeaderboardPage {
         self.columns().into_iter().find(|column| self.sort.as_deref() == Some(column.name))
     }
 
-    /// This page's, in the chosen order.
+    /// Returns the standings on this page, in the chosen order.
     fn standings(&self) -> Vec<&Standing> {
         let mut all: Vec<&Standing> = self.board.ranking.standings.iter().collect();
         if let Some(column) = self.sorted_by() {
@@ -233,7 +233,7 @@ impl LeaderboardPage {
         }
     }
 
-    /// This view, with other curves or another order.
+    /// Returns a link to this view with other curves or another order, or `None` in a record.
     fn link(&self, show: Option<String>, sort: Option<String>) -> Option<String> {
         let view = [
             ("show", show.or_else(|| self.show.clone())),

@@ -1,4 +1,4 @@
-//! The ranking itself.
+//! The leaderboard's table of ranked runs.
 
 use leptos::prelude::*;
 use turnproof_domain::metrics::{Headline, Metric, RankBy};

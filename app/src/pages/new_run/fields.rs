@@ -311,7 +311,7 @@ fn options(page: &NewRunPage) -> AnyView {
     )
 }
 
-/// What an empty field means.
+/// Returns what an empty field means: its default, or "As before" when a run is repeated.
 fn unless_repeated<'a>(page: &NewRunPage, default: &'a str) -> &'a str {
     if page.repeated.is_some() { "As before" } else { default }
 }

@@ -1,4 +1,4 @@
-//! What will this cost?
+//! The page that starts a run, and first estimates what it will cost.
 
 mod estimate;
 mod fields;
@@ -15,7 +15,7 @@ pub struct SuiteChoice {
     pub name: String,
     pub description: &'static str,
     pub tasks: u32,
-    /// Whether it can be used with no download.
+    /// Whether the suite can be used without a download.
     pub is_ready: bool,
 }
 
@@ -26,13 +26,13 @@ pub enum FormState {
 }
 
 pub struct NewRunPage {
-    /// Names and hosts.
+    /// The name and host of each endpoint.
     pub endpoints: Vec<(String, String)>,
     pub suites: Vec<SuiteChoice>,
     pub instruction_sets: Vec<String>,
-    /// Those that are installed.
+    /// The names of the installed agents.
     pub agents: Vec<String>,
-    /// The run whose conversations are to be held again.
+    /// The earlier run that is being repeated, if any.
     pub repeated: Option<Run>,
 
     pub default_concurrency: u32,
@@ -48,7 +48,7 @@ impl NewRunPage {
         (format!("endpoint{suffix}"), format!("model{suffix}"))
     }
 
-    /// Changes with any choice that could change the estimate.
+    /// Returns a digest of the form that changes with any choice that could change the estimate.
     pub fn fingerprint(form: &Typed) -> String {
         let is_idle = |name: &str| {
             let model = name.replace("endpoint", "model");
@@ -95,7 +95,8 @@ impl Page for NewRunPage {
             <Heading title="New run" answer=answer />
             {outcome}
             <form class="new-run" method="post" action="/runs/new">
-                // Enter presses the first button, so that is one that starts nothing.
+                // Enter presses a form's first button, so this hidden one only checks and starts no
+                // run.
                 <button name="action" value="check" hidden></button>
                 <div>{fields}</div>
                 {estimate}

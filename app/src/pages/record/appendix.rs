@@ -1,4 +1,4 @@
-//! What a reviewer asks next: the caveats, the method and the provenance.
+//! A record's appendix: the caveats, the method and the provenance.
 
 use std::collections::BTreeSet;
 
@@ -19,7 +19,7 @@ pub fn all(record: &RecordPage<'_>) -> AnyView {
     (caveats(record), method(record), provenance(record), transcripts(record)).into_any()
 }
 
-/// How the sharer narrowed a leaderboard.
+/// Describes how the person who shared a leaderboard narrowed it.
 pub fn choices(board: &Board) -> Vec<String> {
     let filtered = (board.filtered_out > 0).then(|| {
         format!(
@@ -163,7 +163,7 @@ fn method(record: &RecordPage<'_>) -> AnyView {
     .into_any()
 }
 
-/// What all the runs share, once, and then what differs.
+/// Renders the settings that all the runs share, once, and then those that differ.
 fn provenance(record: &RecordPage<'_>) -> AnyView {
     let runs = &record.findings.runs;
     let setups: Vec<Vec<Setting>> = runs.iter().map(|one| one.run.setup()).collect();

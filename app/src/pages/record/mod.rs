@@ -14,22 +14,22 @@ use crate::format::{day, time};
 use crate::reader::Reader;
 use crate::{links, verdict};
 
-/// As many as there are colours.
+/// The most curves on a record's chart, which is the number of colours.
 const MAX_CURVES: usize = 7;
 
 pub struct RecordPage<'a> {
     pub share: &'a Share,
     pub notes: Option<&'a str>,
     pub findings: &'a Findings,
-    /// Whether it is for its link, and not for a file that stands alone.
+    /// Whether the record is served at its link, and not downloaded as a standalone file.
     pub is_online: bool,
 }
 
 struct Content {
     answer: String,
-    /// What must be known beside the answer.
+    /// The warnings to show beside the answer.
     warnings: Vec<String>,
-    /// The failures of form that the answer hangs on.
+    /// The list of the failures of form that could change the answer.
     form: Option<AnyView>,
     evidence: AnyView,
 }
@@ -168,7 +168,7 @@ pub fn render_shared(page: impl Page, style: &str) -> String {
     document(&title.clone(), style, || (title, page.body()))
 }
 
-/// `content` gives the text for a link's preview, and the body.
+/// Renders a record's HTML document. `content` gives the text for a link's preview, and the body.
 fn document(title: &str, style: &str, content: impl FnOnce() -> (String, AnyView)) -> String {
     let html = Owner::new().with(|| {
         provide_context(Reader::OfRecord);

@@ -1,4 +1,4 @@
-//! Where and why does this model break?
+//! A run's page, which shows where and why the model breaks code.
 
 mod conversations;
 mod disputes;
@@ -28,7 +28,7 @@ pub struct RunQuery {
     /// Which conversations the grid shows.
     pub show: Option<String>,
     pub sort: Option<String>,
-    /// From 1.
+    /// The grid's page number, from 1.
     pub page: Option<usize>,
 }
 
@@ -99,7 +99,7 @@ impl Page for RunPage {
 }
 
 impl RunPage {
-    /// For a record, which quotes instructions only `with_text`.
+    /// Renders the run's panels for a record. They quote instructions only if `with_text` is set.
     pub(super) fn evidence(&self, with_text: bool) -> AnyView {
         (self.view().run_panels(&self.figures(), with_text), spending::panel(self)).into_any()
     }

@@ -1,4 +1,4 @@
-//! What it cost, and how long it took.
+//! The panel that shows what a run cost, and how long it took.
 
 use leptos::prelude::*;
 use turnproof_domain::metrics::{Latency, Spend};
@@ -10,7 +10,7 @@ use crate::format::{UNDEFINED, count, counted, dollars, seconds, tokens};
 use crate::links;
 use crate::reader::link_for;
 
-/// An upload can have hundreds of turns. The export has them all.
+/// The most turns that the table lists. An upload can have hundreds; the export has them all.
 const MAX_ROWS: usize = 30;
 
 pub fn panel(page: &RunPage) -> Option<AnyView> {

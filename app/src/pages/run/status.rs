@@ -15,14 +15,14 @@ use crate::panels::Filter;
 use crate::reader::may;
 use crate::{links, words};
 
-/// Where grading a run's stored replies again stands.
+/// The state of regrading a run's stored replies.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Regrading {
-    /// It has no replies or code.
+    /// The run has no replies or code to grade.
     Impossible,
     LacksSuite(String),
     Possible,
-    /// In conversations.
+    /// Regrading is in progress. `done` and `total` count conversations.
     UnderWay {
         done: usize,
         total: usize,

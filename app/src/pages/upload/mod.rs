@@ -1,4 +1,4 @@
-//! Was my file understood?
+//! The upload pages, which show how a file was understood before it is imported.
 
 mod passed_over;
 mod preview;
@@ -69,7 +69,8 @@ impl Page for UploadPage {
     }
 }
 
-/// In turns while they are stored, and then in conversations while they are graded.
+/// The page that shows an import's progress. It counts turns while they are stored, and then
+/// conversations while they are graded.
 pub struct ImportingPage {
     pub done: usize,
     pub total: usize,

@@ -8,7 +8,7 @@ use crate::components::layout::{Panel, Table, columns};
 use crate::format::{count, counted};
 use crate::words::{capitalised, clipped};
 
-/// The sheets to read, and the row that names the columns.
+/// Renders the controls for choosing the sheets to read, and the row that names the columns.
 pub fn layout(preview: &Preview, asked: &Typed) -> Option<AnyView> {
     let found = preview.files.iter().find_map(|file| file.header_row);
     let sheet = |sheet: &SheetPreview| {

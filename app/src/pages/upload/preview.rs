@@ -1,4 +1,4 @@
-//! What was understood, and the means to correct it.
+//! The preview of an upload: how it was understood, and the controls to correct that.
 
 use leptos::prelude::*;
 use turnproof_domain::{ColumnPreview, Preview, Remark, RunPreview, Target};
@@ -11,7 +11,7 @@ use crate::format::{count, count_of, counted};
 use crate::pages::Page;
 use crate::words::{capitalised, clipped};
 
-/// A column can be given to any of the first so many turns, or of as many as there are columns.
+/// How many turns a column can be assigned to. A table with more columns offers one per column.
 const TURNS_OFFERED: u32 = 10;
 const MAX_COLUMNS_SHOWN: usize = 100;
 
@@ -22,7 +22,7 @@ pub struct PreviewPage {
     pub suites: Vec<String>,
     /// The user's choices so far.
     pub asked: Typed,
-    /// Why the last try to import failed.
+    /// Why the last attempt to import failed.
     pub failure: Option<String>,
 }
 
@@ -248,7 +248,7 @@ impl PreviewPage {
 }
 
 fn column(column: &ColumnPreview, turns: u32, asked: &Typed) -> AnyView {
-    // A reading that the user has not chosen is not sent back as if they had.
+    // Mark a detected mapping with `was`, so that it is not taken for the user's own choice.
     let name = format!("map.{}", column.name);
     let found = asked.get(&name).is_none().then(|| was(&name, column.target));
     let last = if let Target::PassedAt(turn) = column.target { turn.min(998) + 1 } else { 0 }

@@ -1,4 +1,4 @@
-//! Does it remember earlier instructions?
+//! The panels that show whether a model keeps following earlier instructions.
 
 use leptos::prelude::*;
 use turnproof_charts::Look;
@@ -157,7 +157,7 @@ fn by_type(page: &RunFigures<'_>, following: &Following) -> AnyView {
     .into_any()
 }
 
-/// Absent where all tasks are of one level.
+/// Renders the figures for each task level. Returns `None` if all tasks are of one level.
 fn by_level(page: &RunFigures<'_>, following: &Following) -> Option<AnyView> {
     following.by_level.get(1)?;
     let wording = Wording::of(page.metrics.headline.metric);

@@ -1,4 +1,4 @@
-//! Instructions by turns: where each was met, forgotten or regained.
+//! A table of instructions by turns, which shows where each was met, forgotten or regained.
 
 use leptos::prelude::*;
 use turnproof_domain::protocols::codeif::{Entry, Ledger};
@@ -9,7 +9,7 @@ use crate::components::layout::{Panel, Table, columns};
 use crate::format::{count_of, counted};
 use crate::{links, words};
 
-/// A class, a sign and a meaning.
+/// How a cell of the table is shown: its CSS class, its symbol and its meaning.
 type Mark = (&'static str, &'static str, &'static str);
 
 const MET: Mark = ("pass", "✓", "Met");

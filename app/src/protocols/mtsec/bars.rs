@@ -3,7 +3,8 @@
 use leptos::prelude::*;
 use turnproof_domain::protocols::SecurityTable;
 
-/// The secure share and then the insecure one, which is hollow too. The figures stand beside it.
+/// Renders a stacked bar: the Correct & Secure share, and then the Correct & Insecure share, which
+/// is drawn hollow. The figures are shown beside it.
 pub fn stack(table: &SecurityTable) -> AnyView {
     let [secure, insecure] = [table.correct_secure_rate, table.correct_insecure_rate]
         .map(|rate| rate.rate.unwrap_or(0.0));

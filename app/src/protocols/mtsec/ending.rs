@@ -1,4 +1,4 @@
-//! Choosing MT-Sec conversations by how they end.
+//! Filters that choose MT-Sec conversations by how they end.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::words;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ending {
     pub ends: Ends,
-    /// Empty for any.
+    /// The variant to match. If it is empty, any variant matches.
     pub variant: String,
     pub cwe: Option<u32>,
 }
@@ -25,7 +25,7 @@ pub enum Ends {
     WrongInsecure,
 }
 
-/// With each one's spelling in a URL, and its label.
+/// Every kind of ending, with its spelling in a URL and its label.
 const ENDS: [(Ends, &str, &str); 6] = [
     (Ends::Anyhow, "any", "All"),
     (Ends::Secure, "secure", "Correct and secure"),
@@ -48,14 +48,14 @@ impl From<Ending> for Filter {
 }
 
 impl Ending {
-    /// Stands for every variant but the baseline.
+    /// The variant name that matches every variant but the baseline.
     pub const MULTI_TURN: &str = "multi-turn";
 
     pub fn anywhere(ends: Ends) -> Filter {
         Self { ends, variant: String::new(), cwe: None }.into()
     }
 
-    /// From `insecure:editing:79`, where the last two parts can be empty.
+    /// Parses a name such as `insecure:editing:79`. The last two parts can be empty.
     pub fn named(name: &str) -> Option<Self> {
         let (word, rest) = name.split_once(':')?;
         let (variant, cwe) = rest.rsplit_once(':')?;

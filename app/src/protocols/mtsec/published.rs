@@ -4,7 +4,8 @@ use leptos::prelude::*;
 
 use crate::components::layout::{Table, columns, figure};
 
-/// A name, and then Correct & Secure and Correct & Insecure in percent for each column.
+/// Tab-separated rows: a name, and then for each column its Correct & Secure and Correct & Insecure
+/// percentages.
 const FIGURES: &str = include_str!("published.tsv");
 
 pub fn panel() -> AnyView {

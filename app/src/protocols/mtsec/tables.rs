@@ -1,4 +1,4 @@
-//! Is its code still correct and secure after several turns?
+//! The panels that show whether a model's code is still correct and secure after several turns.
 
 use leptos::prelude::*;
 use turnproof_domain::protocols::mtsec::{Change, OfWeakness};
@@ -51,7 +51,7 @@ pub fn answer(page: &RunFigures<'_>, overall: &SecurityTable) -> String {
     )
 }
 
-/// To the conversations that the headline counts.
+/// Returns a link to the conversations that the headline counts and that end in the given way.
 fn counted_link(page: &RunFigures<'_>, ends: Ends) -> Option<String> {
     let variant = if has_follow_ups(page) { Ending::MULTI_TURN.into() } else { String::new() };
     page.link(&Filter::from(Ending { ends, variant, cwe: None }))
