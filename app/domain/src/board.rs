@@ -10,7 +10,8 @@ use crate::{Cohort, ProtocolId, Provenance, Ranking, Run};
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct BoardChoice {
-    /// The id of the cohort to show. If it is left out, the most informative cohort is shown.
+    /// The id of the cohort to show. If it is left out, the first of the board's `cohorts` is
+    /// shown.
     pub cohort: Option<String>,
     /// Rank on the first k turns alone.
     pub k: Option<u32>,
@@ -58,7 +59,8 @@ impl BoardChoice {
 
 #[derive(Clone, Debug)]
 pub struct Board {
-    /// Every cohort with its number of complete runs, the most informative cohort first.
+    /// Every cohort with its number of complete runs. Those that are not all examples come first,
+    /// then those with more runs, then those with more tasks.
     pub cohorts: Vec<(Cohort, u32)>,
     /// The cohort that is shown. It is absent while no run is complete.
     pub cohort: Option<Cohort>,
