@@ -9,7 +9,7 @@ use crate::{Engine, Error, Result};
 pub use turnproof_store::CredentialKind;
 
 pub const SIGN_IN_DAYS: u32 = 14;
-/// Lets a scanner for leaked secrets know one.
+/// The prefix of every secret, so that a scanner for leaked secrets can recognise one.
 pub const TOKEN_PREFIX: &str = "tp_";
 
 /// Manages users, tokens and the audit log.
@@ -69,7 +69,7 @@ impl Accounts<'_> {
         self.user(name).await
     }
 
-    /// A new password signs the user out everywhere.
+    /// Changes a user's role or password. A new password signs the user out everywhere.
     pub async fn change_user(
         &self,
         name: &str,
@@ -100,12 +100,12 @@ impl Accounts<'_> {
         self.user(&name).await
     }
 
-    /// With their tokens. Their runs and records stay.
+    /// Removes a user and their tokens. Their runs and shared records stay.
     pub async fn remove_user(&self, name: &str) -> Result<()> {
         self.engine.require(Role::Admin)?;
 
         let name = self.user(name).await?.name;
-        // Only from the command line can the last user go, which opens a local server to anyone again.
+        // Only the command line may remove the last user, as that opens a local server to anyone.
         let is_last =
             self.engine.actor.account().is_some() && self.engine.store.users().await?.len() == 1;
         if is_last || !self.engine.store.set_role(&name, None).await? {
@@ -120,7 +120,7 @@ impl Accounts<'_> {
         Ok(user.filter(|_| is_right))
     }
 
-    /// Gives the secret for a cookie.
+    /// Starts a browser session, and returns the secret to put in its cookie.
     pub async fn sign_in(&self, user: &User) -> Result<String> {
         let issued =
             self.issue(CredentialKind::Cookie, user, "", Role::Admin, Some(SIGN_IN_DAYS)).await?;
@@ -136,7 +136,7 @@ impl Accounts<'_> {
         Ok(())
     }
 
-    /// Whose secret it is, with the role that it gives them.
+    /// Returns the user that a secret belongs to, with their role capped at the credential's.
     pub async fn holder_of(&self, kind: CredentialKind, secret: &str) -> Result<Option<User>> {
         let Some(credential) = self.engine.store.credential(kind, &Digest::of(secret)).await?
         else {
@@ -146,7 +146,7 @@ impl Accounts<'_> {
         Ok(user.map(|(user, _)| User { role: user.role.min(credential.role), ..user }))
     }
 
-    /// Gives the token and its secret, which cannot be had again.
+    /// Creates an API token, and returns it with its secret. Only the secret's digest is stored.
     pub async fn add_token(
         &self,
         user: &str,
@@ -173,7 +173,7 @@ impl Accounts<'_> {
         Ok((token, secret))
     }
 
-    /// The actor's own, or for an admin or the command line everyone's.
+    /// Lists the actor's own API tokens, or everyone's for an admin or the command line.
     pub async fn tokens(&self) -> Result<Vec<Token>> {
         self.engine.require(Role::Viewer)?;
 

@@ -1,4 +1,4 @@
-//! On whose behalf the engine works, and the record of what they do.
+//! The actor on whose behalf the engine works, and the audit log of what they do.
 
 use turnproof_domain::{Error, Role, Run, User};
 
@@ -16,7 +16,7 @@ pub enum Actor {
 }
 
 impl Actor {
-    /// Those without an account have a space in their name, which no account can.
+    /// Returns the actor's name. Built-in names contain a space, so no account can have one.
     pub fn name(&self) -> &str {
         match self {
             Self::CommandLine => "the command line",
@@ -39,7 +39,7 @@ impl Actor {
         if let Self::Account(user) = self { Some(user) } else { None }
     }
 
-    /// Whether they are the owner, or above owners.
+    /// Says whether the actor is `owner` or has an admin's rights.
     pub fn has_rights_of(&self, owner: Option<&str>) -> bool {
         match self {
             Self::Account(user) => user.role == Role::Admin || owner == Some(&user.name),
@@ -71,7 +71,7 @@ impl Engine {
         Ok(self.store.add_event(self.actor.name(), action, &subject).await?)
     }
 
-    /// Deleting is how room is made, so it is logged on a full disk too.
+    /// Logs a deletion. Deleting frees space, so this uses the reserve if the disk is full.
     pub(crate) async fn record_deletion(&self, subject: String) -> Result<()> {
         let add = || self.store.add_event(self.actor.name(), "deleted", &subject);
         crate::disk::with_reserve(&self.data_dir, add).await

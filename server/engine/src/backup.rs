@@ -8,7 +8,7 @@ use turnproof_store::{BACKUPS, Store, dated_backup};
 use crate::{Actor, DATABASE, Engine, Error, Result};
 
 impl Engine {
-    /// Where `open` would make a new database, and a backup of that would hold nothing.
+    /// Like `open`, but fails if there is no database, so that an empty one is never backed up.
     pub async fn open_existing(data_dir: &Path, actor: Actor) -> Result<Self> {
         if !data_dir.join(DATABASE).exists() {
             return Err(Error::Input(format!(
@@ -19,8 +19,8 @@ impl Engine {
         Self::open(data_dir, actor).await
     }
 
-    /// Of one moment, while runs and imports go on. The file appears whole or not at all.
-    /// Given a folder or no place, it chooses the name. Returns the file.
+    /// Writes a snapshot of the database atomically, while runs and imports go on, and returns its
+    /// path. If `place` is a folder or `None`, the file gets a dated name.
     pub async fn back_up(&self, place: Option<PathBuf>) -> Result<PathBuf> {
         self.require(Role::Admin)?;
         let to = match place {
@@ -39,7 +39,7 @@ impl Engine {
         }
     }
 
-    /// Only into a data folder that has no database, so that nothing can be lost by it.
+    /// Restores a backup. The data folder must have no database, so that nothing is overwritten.
     pub async fn restore(from: &Path, data_dir: &Path, actor: Actor) -> Result<Self> {
         let database = data_dir.join(DATABASE);
         // SQLite would replay another database's log into this one.

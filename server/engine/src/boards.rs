@@ -14,9 +14,9 @@ use crate::{Engine, Error, Result};
 
 const MAX_CACHED_BOARDS: u64 = 8;
 
-/// The boards that were last asked for, by the store's edition and the choice. Ranking tests every
-/// pair of runs, so it is not done again until something that it shows has changed. Readers who ask
-/// for the same board together wait in its cell for one ranking.
+/// Recent leaderboards, keyed by the store's edition (a change counter) and the board chosen.
+/// Ranking tests every pair of runs, so it is redone only when the data changes. Concurrent
+/// requests for the same board share one cell, and so one ranking.
 pub(crate) type BoardCache = Cache<(i64, BoardChoice), Arc<OnceCell<Arc<Board>>>>;
 
 pub(crate) fn cache() -> BoardCache {
@@ -31,7 +31,7 @@ pub struct Boards<'a> {
 
 impl Boards<'_> {
     pub async fn leaderboard(&self, choice: &BoardChoice) -> Result<Arc<Board>> {
-        // A process that dies writes nothing, so its run changes only once it is looked at.
+        // A crashed process cannot update its run's state, so check for such runs first.
         for id in self.engine.store.running().await? {
             if let Some(run) = self.engine.store.run(&id).await? {
                 self.engine.notice_stopped(run).await?;
@@ -108,7 +108,7 @@ impl Boards<'_> {
         })
     }
 
-    /// The given runs, which must be all that there are, and those that were deleted.
+    /// Lists every run ever made: `runs`, which must be all existing runs, plus the deleted ones.
     pub(crate) async fn runs_ever(&self, runs: &[Run]) -> Result<Vec<RunEver>> {
         let ever = |run: &Run| RunEver {
             model: run.model.clone(),
@@ -126,7 +126,8 @@ impl Boards<'_> {
     }
 }
 
-/// A user's own runs before examples, then the most runs, the most tasks and the newest.
+/// Groups runs by cohort. Cohorts with a user's own runs sort before those with only examples, then
+/// by most runs, most tasks and newest.
 fn by_cohort(runs: Vec<Run>) -> Vec<(Cohort, Vec<Run>)> {
     let mut cohorts: Vec<(Cohort, Vec<Run>)> = Vec::new();
     for run in runs {

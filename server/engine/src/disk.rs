@@ -1,5 +1,5 @@
-//! Room on the data folder's disk. Opening the database and deleting from it both take a little,
-//! so some is held back for the day that the disk is full.
+//! Free space on the data folder's disk. Opening the database and deleting from it both need a
+//! little space, so a reserve file holds some back for when the disk is full.
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -10,14 +10,15 @@ use crate::{Engine, Error, Result};
 
 const RESERVE: &str = "reserve";
 const MAX_RESERVED_BYTES: u64 = 8 << 20;
-/// With less than this, storing fails now or will soon.
+/// With less free space than this, the disk counts as full: writes fail now or soon will.
 const MIN_FREE_BYTES: u64 = 256 << 10;
 
 fn free_bytes(data_dir: &Path) -> Option<u64> {
     rustix::fs::statvfs(data_dir).ok().map(|disk| disk.f_bavail * disk.f_frsize)
 }
 
-/// Takes an eighth of what is free, at most. Turnproof works without it, so a failure is ignored.
+/// Creates the reserve file, from at most an eighth of the free space. Failures are ignored, since
+/// Turnproof works without it.
 pub(crate) fn hold_reserve(data_dir: &Path) {
     let (path, bytes) = (data_dir.join(RESERVE), free_bytes(data_dir).unwrap_or(0) / 8);
     let (held, wanted) =
@@ -30,7 +31,7 @@ pub(crate) fn hold_reserve(data_dir: &Path) {
     }
 }
 
-/// Tries again with the reserve given up, if the disk is full.
+/// Runs `work`. If it fails because the disk is full, deletes the reserve file and retries.
 pub(crate) async fn with_reserve<T, F: Future<Output = turnproof_store::Result<T>>>(
     data_dir: &Path,
     work: impl Fn() -> F,

@@ -1,4 +1,4 @@
-//! Bringing results in. The files are surveyed first, and stored only if nothing is wrong with them.
+//! Importing results. The files are checked first, and stored only if they have no errors.
 
 use std::collections::HashMap;
 use std::io;
@@ -18,13 +18,13 @@ use turnproof_suites::KnownSuite;
 use crate::Engine;
 
 const ERRORS_IN_A_MESSAGE: usize = 5;
-/// Turns to a transaction. Few enough that a run under way never waits long to store a reply.
+/// How many turns one transaction stores: few enough that a live run never waits long to write.
 const BATCH: usize = 256;
 
 #[derive(Debug)]
 pub struct Imported {
     pub runs: Vec<Run>,
-    /// What was understood in a way that the user should know of.
+    /// Warnings and remarks for the user about how the files were interpreted.
     pub notices: Vec<String>,
     /// Whether every run had been made by an earlier import.
     pub was_known: bool,
@@ -37,7 +37,7 @@ pub struct Imports<'a> {
 }
 
 impl Imports<'_> {
-    /// What importing would do. Problems with the files are part of the answer.
+    /// Reports what an import would do. Problems in the files are listed in the preview.
     pub async fn preview(&self, files: &[Upload], options: &ImportOptions) -> Result<Preview> {
         self.engine.require(Role::Member)?;
 
@@ -102,7 +102,7 @@ impl Imports<'_> {
         Ok(Imported { runs, notices, was_known })
     }
 
-    /// A suite is loaded for its prompts only when a file turns out to need them.
+    /// Scans the files without storing them. Loads a suite's prompts only if a file needs them.
     async fn survey(&self, files: &[Upload], options: &ImportOptions) -> Result<Survey> {
         let survey = self.survey_with(files, options, Prompts::default()).await?;
         let Some(task_id) = &survey.wants_prompts_of else { return Ok(survey) };
@@ -144,7 +144,7 @@ impl Imports<'_> {
             .map_err(reader_stopped)
     }
 
-    /// Finds out before anything is stored whether regrading can work.
+    /// Checks that an upload can be regraded, before anything is stored.
     async fn check_gradable(&self, run: &NewRun, has_replies: bool) -> Result<()> {
         if !has_replies {
             return Err(Error::Input(format!(
@@ -157,8 +157,8 @@ impl Imports<'_> {
         self.engine.runtimes.start_for(&suites).await.map(drop)
     }
 
-    /// Gives each surveyed run's id, or that of the run that it had made before. What is left as a
-    /// draft, by an error or a crash, is never seen and is swept away.
+    /// Stores the surveyed runs and returns their ids; a run imported before keeps its earlier id.
+    /// Drafts left by an error or a crash stay hidden, and `sweep` removes them.
     async fn write(
         &self,
         survey: &Arc<Survey>,

@@ -47,7 +47,7 @@ impl Prices<'_> {
         }
     }
 
-    /// What a run that started now would pay.
+    /// Returns the price that a run of this model would pay if it started now.
     pub(crate) async fn today(&self, settings: &ModelSettings) -> Result<Option<Price>> {
         let (own, host) = (self.engine.store.prices().await?, Some(settings.endpoint.host()));
         Ok(Price::choose(&own, &settings.model, host, today(), list_price(settings).as_ref()))

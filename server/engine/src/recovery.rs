@@ -1,4 +1,4 @@
-//! Noticing what a process left undone when it ended.
+//! Cleaning up after a process that ended with work unfinished.
 
 use turnproof_domain::{Result, Run, RunState};
 
@@ -14,7 +14,7 @@ impl Engine {
         Ok(runs)
     }
 
-    /// A run that says it is running, and that nobody holds, has lost its process.
+    /// Pauses a run that is marked as running but whose lock is free: its process has died.
     pub(crate) async fn notice_stopped(&self, run: Run) -> Result<Run> {
         if run.state == RunState::Running
             && let Some(_lock) = self.store.try_lock(&run.id.0)?
@@ -22,7 +22,7 @@ impl Engine {
             let why = "the process that was running it ended";
             return match self.store.interrupt(&run.id, why).await {
                 Ok(_) => self.store.existing_run(&run.id).await,
-                // Reading must not fail for want of room to note this.
+                // The disk is too full to store the new state, but reading must still work.
                 Err(_) if self.is_disk_full() => {
                     Ok(Run { state: RunState::Paused, state_reason: Some(why.into()), ..run })
                 }
@@ -43,7 +43,7 @@ impl Engine {
         for id in self.store.unpublished().await? {
             held.extend(self.store.try_lock(&id.0)?.map(|lock| (id, lock)));
         }
-        // One may have been published just before its lock was freed.
+        // List the drafts again: one may have been published just before its lock was freed.
         let mut abandoned = self.store.unpublished().await?;
         abandoned.retain(|id| held.iter().any(|(locked, _)| locked == id));
         if !abandoned.is_empty() {

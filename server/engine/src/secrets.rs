@@ -9,10 +9,10 @@ use crate::{Error, Result};
 
 const PASSWORD_CHARS: std::ops::RangeInclusive<usize> = 12..=1000;
 const MAX_DAYS: u32 = 3650;
-/// Each hashing takes 19 MiB and a core.
+/// Limits how many passwords are hashed at once, since each takes 19 MiB and a core.
 static HASHING: Semaphore = Semaphore::const_new(2);
 
-/// From the operating system's generator, in hexadecimal.
+/// Returns `BYTES` random bytes from the operating system's generator, in hexadecimal.
 pub fn random_text<const BYTES: usize>() -> String {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
@@ -41,7 +41,7 @@ pub async fn hash_password(password: String) -> Result<String> {
     hashed.map(|hash| hash.to_string()).map_err(|error| failed(error.to_string()))
 }
 
-/// Takes as long with no hash as with one, so that the time does not tell who has an account.
+/// Checks a password. It takes as long with no hash, so timing does not reveal who has an account.
 pub async fn verify_password(password: String, hash: Option<String>) -> Result<bool> {
     hashing(move || match hash {
         Some(hash) => Argon2::default().verify_password(password.as_bytes(), hash.as_str()).is_ok(),

@@ -15,12 +15,12 @@ pub struct Suites<'a> {
 }
 
 impl Suites<'_> {
-    /// The suite with this name, added if it is a known one and not there yet.
+    /// Returns the suite with this name. A known suite that is not stored yet is added first.
     pub async fn get(&self, name: &str) -> Result<Suite> {
         self.engine.require(Role::Viewer)?;
 
         let known = KnownSuite::named(name);
-        // The built-in suite is always this program's own, whatever an older one stored.
+        // A built-in suite always comes from this binary, not from what an older version stored.
         if !known.is_some_and(KnownSuite::is_built_in)
             && let Some(suite) = self.engine.store.suite(name, None).await?
         {
@@ -47,7 +47,7 @@ impl Suites<'_> {
         self.add_known(known, &[], &|_, _| ()).await
     }
 
-    /// Like [`Self::suite`], and never a download.
+    /// Like [`Self::get`], but never downloads a suite.
     pub async fn ready(&self, name: &str) -> Result<Suite> {
         self.engine.require(Role::Viewer)?;
 
@@ -61,7 +61,7 @@ impl Suites<'_> {
             .ok_or_else(|| Error::NotFound(format!("no suite named {name:?} has been added")))
     }
 
-    /// Loads it afresh. `projects` narrows a suite of repository tasks.
+    /// Loads a known suite afresh and stores it. `projects` narrows a suite of repository tasks.
     pub async fn add_known(
         &self,
         known: &KnownSuite,
@@ -75,7 +75,7 @@ impl Suites<'_> {
         Ok(suite)
     }
 
-    /// The very suites that a run used where they are here, or else today's of those names.
+    /// Returns the suite versions that a run used, or the current version of any not stored here.
     pub(crate) async fn used_by(&self, used: &[SuiteRef]) -> Result<Vec<Suite>> {
         let mut suites = Vec::new();
         for SuiteRef { name, digest, .. } in used {
@@ -194,7 +194,7 @@ impl Suites<'_> {
             .await
     }
 
-    /// Runs that were made with it can still be resumed, repeated and regraded.
+    /// Removes a team's suite. Runs made with it can still be resumed, repeated and regraded.
     pub async fn remove(&self, name: &str) -> Result<()> {
         self.engine.require(Role::Member)?;
 
@@ -206,7 +206,7 @@ impl Suites<'_> {
         self.engine.record("deleted", format!("suite {name}")).await
     }
 
-    /// Runs keep their own copies.
+    /// Removes a set of instructions. Runs that used it keep their own copies.
     pub async fn remove_instructions(&self, name: &str) -> Result<()> {
         self.engine.require(Role::Member)?;
 
@@ -225,7 +225,7 @@ pub enum Replacing {
 }
 
 impl Replacing {
-    /// Gives the word for the audit log. `subject` is such as "suite billing".
+    /// Applies the policy, and returns the audit log's verb. `subject` is, say, "suite billing".
     fn admit(self, subject: &str, differs: bool) -> Result<&'static str> {
         match self {
             _ if !differs => Ok("added"),

@@ -1,4 +1,4 @@
-//! Whether an instruction applies, and whether it was followed: by its rules, or by a judge model.
+//! Deciding, by rules or a judge model, whether an instruction applies and was followed.
 
 use turnproof_assistants::{Assistant, Fault, Request};
 use turnproof_domain::{
@@ -27,7 +27,7 @@ enum JudgeAnswer {
 pub enum Choice<'c> {
     Send(&'c Instruction),
     Skip,
-    /// Going on without the judge would let an outage change the instruction.
+    /// The judge was unreachable. Going on without it could change which instruction is sent.
     Unanswered(String),
 }
 
@@ -58,7 +58,7 @@ impl Judge {
                 return Err(Error::Remote(format!("asking the judge: {why}")));
             }
         };
-        // A reply that was cut short has not reached its answer.
+        // Ignore a truncated reply: it was cut off before the judge's final answer.
         let text = reply
             .text
             .as_deref()
@@ -75,7 +75,7 @@ pub struct AdherenceChecker<'a> {
 }
 
 impl AdherenceChecker<'_> {
-    /// The first candidate that applies. Where the judge's answer is unreadable, a rule stands in.
+    /// Picks the first candidate that applies. Rules decide if the judge's answer is unreadable.
     pub async fn choose<'c>(
         &self,
         code: &str,
@@ -103,7 +103,8 @@ impl AdherenceChecker<'_> {
         Ok(Choice::Skip)
     }
 
-    /// Unknown when there was no code to change, or when nobody here can decide.
+    /// Decides whether a turn followed its instruction. The result is unknown if there was no code
+    /// to change, or if neither a rule nor the judge can decide.
     pub async fn adherence(
         &self,
         instruction: &Instruction,
@@ -124,7 +125,7 @@ impl AdherenceChecker<'_> {
                 match self.task.followed(before, after, &rules.followed).await {
                     Ok(followed) => Some(followed && !is_refuted(instruction, grade)),
                     Err(RuntimeFault::Rejected(_)) => None,
-                    // An unjudged follow-up counts as delivered, so an outage must not leave one.
+                    // An unjudged follow-up counts as delivered, so an outage must be an error.
                     Err(fault) => return Err(fault.into()),
                 }
             }

@@ -1,5 +1,5 @@
-//! Reaching a verdict on one turn: on correctness by the runtime, and on adherence by a test, a rule
-//! or a judge. A run under way and a regrading both come here.
+//! Grading one turn: the runtime decides correctness, and a test, a rule or a judge decides
+//! adherence. Live runs and regrading both use this module.
 
 mod adherence_checker;
 mod program;

@@ -19,8 +19,8 @@ pub struct ProgramGrader<'a> {
 }
 
 impl ProgramGrader<'_> {
-    /// `diff_base` is the program that the reply was asked to be a diff of. Adherence is left unknown,
-    /// unless a check decides it.
+    /// Grades the turn's program. `diff_base` is the program that the reply was asked to be a diff
+    /// of. Adherence is left unknown unless a check decides it.
     pub async fn grade(&self, diff_base: Option<&str>) -> TurnGrade {
         let submission = Submission::of(self.dialogue, self.turn, diff_base);
         let is_whole_for_a_diff = diff_base.is_some() && matches!(submission, Submission::Reply(_));
@@ -42,7 +42,7 @@ impl ProgramGrader<'_> {
 
     async fn grade_reply(&self, reply: &str) -> TurnGrade {
         let grade = self.grade_text(reply, true).await;
-        // An uploaded reply may only say what it did, with the program given apart.
+        // An uploaded reply may be prose only, with the program in a separate field.
         let holds_none =
             matches!(grade.outcome, Outcome::Fail(Failure::NoCode | Failure::MissingEntryPoint));
         match self.turn.workspace.solution() {
@@ -125,7 +125,7 @@ impl ProgramGrader<'_> {
         if grade.outcome.passed() != Some(false) {
             return grade;
         }
-        // An upload, or an earlier version, may have kept the provider's word without its meaning.
+        // Uploads and older runs may have only the provider's raw finish reason, and no `ending`.
         let reason = self.turn.finish_reason.as_deref().unwrap_or_default();
         let failure = match self.turn.ending.or(Ending::of_finish_reason(reason)) {
             Some(Ending::Truncated) => Failure::Truncated,

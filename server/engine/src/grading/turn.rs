@@ -1,4 +1,4 @@
-//! The one way in which a turn gets its grade.
+//! Grading a single turn, in the same way for live runs and for regrading.
 
 use std::collections::BTreeMap;
 
@@ -16,9 +16,9 @@ use super::{AdherenceChecker, Judge};
 pub struct TurnGrader<'a> {
     pub protocol: &'a dyn Protocol,
     pub task: Box<dyn PreparedTask + 'a>,
-    /// Only a run under way has a judge, since regrading never calls a model.
+    /// The judge model. Only a live run has one, since regrading never calls a model.
     pub judge: Option<&'a Judge>,
-    /// Only a run under way has a gate. What it accepted then stays accepted.
+    /// The regression gate. Only a live run has one; regrading keeps the gate's decisions.
     pub gate: Option<Gate>,
     /// The program that each turn's author was shown, where that may differ from today's grade of the
     /// turn before. It is filled only for regrading a conversation of diffs.
@@ -33,7 +33,7 @@ pub enum Ungradable {
 }
 
 impl TurnGrader<'_> {
-    /// Grades a turn, given the dialogue before it. The conversation's length is the caller's to add.
+    /// Grades a turn, given the dialogue before it. The caller fills in `planned_turns`.
     pub async fn grade_turn(
         &self,
         dialogue: &Dialogue<'_>,

@@ -1,4 +1,4 @@
-//! One conversation. All its state is in its rows, so resuming is loading them and asking again.
+//! Driving one conversation. All its state is stored, so resuming reloads it and carries on.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +15,7 @@ use crate::grading::{Choice, TurnGrader, Ungradable};
 
 pub enum End {
     Finished,
-    /// The provider or the judge failed it. Resuming goes on from that turn.
+    /// The provider or the judge failed on a turn. Resuming continues from that turn.
     Stalled(String),
 }
 
@@ -28,7 +28,7 @@ struct Conversation<'a> {
 }
 
 impl RunDriver {
-    /// Holds one conversation to its end. An error is one that the whole run must pause for.
+    /// Runs one conversation to its end. An error means that the whole run must pause.
     pub(super) async fn converse(&self, key: &ConversationKey) -> Result<End> {
         self.check_running().await?;
         let task = Suite::task_of(&self.suites, key)?;
@@ -99,7 +99,8 @@ impl Conversation<'_> {
         let stored = self.driver.store.conversation(&self.driver.run, self.key).await?;
         for mut graded in stored.into_iter().flat_map(|conversation| conversation.turns) {
             if graded.turn.ending == Some(Ending::ProviderError) {
-                // If it was a retry, the gate will object to the attempt before it again.
+                // If the failed call was a gate retry, restore the rejected attempt before it, so
+                // that the gate asks for the retry again.
                 let before = graded.rejected.pop();
                 self.so_far.extend(
                     before.map(|before| GradedTurn { rejected: graded.rejected, ..before }),
@@ -121,7 +122,8 @@ impl Conversation<'_> {
         !grade.outcome.is_missing() && !is_undecided && self.missing_check(grade).is_none()
     }
 
-    /// Says why there is no going on. Without a reply or its code, the next instruction would differ.
+    /// Says why the conversation cannot go on, if the last turn lacks a result that the next
+    /// instruction depends on.
     fn stall(&self) -> Option<String> {
         let grade = self.so_far.last()?.grade.as_ref()?;
         (grade.outcome.is_missing() && !grade.usable)
@@ -139,7 +141,7 @@ impl Conversation<'_> {
         missing.map(|check| check.detail.clone().unwrap_or_default())
     }
 
-    /// Asks, stores the reply and only then grades it, so that a crash loses nothing paid for.
+    /// Asks the model and stores its reply before grading, so that a crash loses no paid reply.
     async fn take(&mut self, mut asking: GradedTurn) -> Result<()> {
         let driver = self.driver;
         if asking.turn.kind != TurnKind::Skipped && asking.turn.gate != Some(GateMove::Rollback) {
@@ -150,7 +152,7 @@ impl Conversation<'_> {
         self.grade(asking).await
     }
 
-    /// Fills in the answer, or why there is none.
+    /// Calls the assistant, and puts its answer or the provider's error into the turn.
     async fn ask(&self, asking: &mut GradedTurn) -> Result<()> {
         let protocol = &*self.driver.protocol;
         let dialogue = self.dialogue();
@@ -176,7 +178,7 @@ impl Conversation<'_> {
         let RunDriver { store, run, protocol, .. } = self.driver;
         let grade = match self.grader.grade_turn(&self.dialogue(), &answered.turn).await {
             Ok(grade) => grade,
-            // The reply is stored, and resuming grades it. Going on would buy replies that get no verdict.
+            // Pause rather than pay for ungradable replies. Resuming grades this stored one.
             Err(Ungradable::Sandbox(why)) => {
                 return Err(Error::Conflict(format!(
                     "{} could not be graded: {why}",

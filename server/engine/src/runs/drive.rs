@@ -1,4 +1,4 @@
-//! Holding a run's conversations, several at a time, until it is complete or stopped.
+//! Running a run's conversations, several at a time, until it is complete or stopped.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -10,11 +10,11 @@ use super::RunDriver;
 use super::conversation::End;
 use crate::{Error, Result};
 
-/// How soon a call that is waiting to be sent learns that another process has paused the run.
+/// How often the driver checks whether another process has paused the run.
 const WATCH: Duration = Duration::from_millis(200);
 
 impl RunDriver {
-    /// Returns the run as it then stands. What went wrong on the way is its reason for pausing.
+    /// Drives the run until it stops, and returns it. A failure becomes its reason for pausing.
     pub async fn drive(self) -> Result<Run> {
         let store = &self.store;
         let id = &self.run.id;
@@ -27,7 +27,7 @@ impl RunDriver {
         store.existing_run(id).await
     }
 
-    /// Gives the reason why the run is not complete, if there is one.
+    /// Runs every conversation. Returns the reason why the run is not complete, if there is one.
     async fn hold_all(&self) -> Result<Option<String>> {
         let keys = self.store.conversation_keys(&self.run).await?;
         if !self.store.has_replies(&self.run).await? {
@@ -42,7 +42,7 @@ impl RunDriver {
                 stalls.push(why);
             }
         }
-        // A few lost conversations leave a result with gaps. An outage leaves none.
+        // A run with a few stalled conversations completes with gaps. An outage pauses it.
         if let Some(judge) = &self.judge
             && judge.model.is_down().await
         {

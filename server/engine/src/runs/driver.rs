@@ -1,4 +1,4 @@
-//! The sole right to drive a run, and what is needed to do so. It ends with its process.
+//! The driver of a run: its exclusive lock, freed when the process ends, and all that it needs.
 
 use std::fs::File;
 use std::sync::Arc;
@@ -31,7 +31,7 @@ pub struct RunDriver {
 }
 
 impl Runs<'_> {
-    /// Sets up a model, or the named agent on it.
+    /// Connects to a model, or to the named agent running on that model.
     pub(super) async fn connect(
         &self,
         run: &RunId,
@@ -106,7 +106,7 @@ impl RunDriver {
         &self.run
     }
 
-    /// Keeps the manifest true to what is really sent and served.
+    /// Updates the stored manifest with the settings that the model and the judge really use.
     pub(super) async fn update_manifest(&self) -> Result<()> {
         let mut stored = self.manifest.lock().await;
         let mut manifest =
@@ -122,7 +122,7 @@ impl RunDriver {
     }
 }
 
-/// The model's and the judge's access to the run's budget, less what they have spent.
+/// Returns the model's and the judge's shares of the run's budget, with past spending counted.
 async fn budget_shares(
     engine: &Engine,
     run: &Run,

@@ -1,4 +1,4 @@
-//! Running the cases that a large check left out, for a reader who asks.
+//! Running, on request, the test cases that a large check skipped during grading.
 
 use turnproof_domain::{CheckResult, ConversationKey, GradedTurn, Role, RunId, Suite};
 use turnproof_runtimes::CheckOptions;
@@ -7,7 +7,8 @@ use super::Runs;
 use crate::Result;
 
 impl Runs<'_> {
-    /// No verdict changes: a result that now differs, as a slow program's may, is not stored.
+    /// Reruns in full the checks of a conversation that were cut short. No verdict changes: a
+    /// result with a different outcome, as a slow program may give, is not stored.
     pub async fn run_every_case(&self, id: &RunId, key: &ConversationKey) -> Result<()> {
         self.engine.require(Role::Member)?;
 

@@ -1,4 +1,4 @@
-//! The tokens and cost to expect.
+//! Forecasting a run's tokens and cost.
 
 use std::cmp::Reverse;
 
@@ -12,7 +12,7 @@ use super::{RunRequest, Runs};
 use crate::Result;
 
 impl Runs<'_> {
-    /// `tests` has what each model's test call used.
+    /// Estimates tokens and cost. `tests` holds the usage of each model's test call.
     pub(super) async fn forecast(
         &self,
         request: &RunRequest,
@@ -46,7 +46,7 @@ impl Runs<'_> {
                     == (RunState::Complete, now.protocol, now.context, now.manner())
                     && earlier.subject.as_ref().is_some_and(alike)
             });
-            // The newest of those whose tasks are most like these.
+            // Estimate from the earlier run with the most similar tasks, and the newest on a tie.
             let earlier = usable.min_by_key(|run| Reverse(likeness(&run.manifest, now)));
             let mut measured = None;
             if let Some(run) = earlier {
@@ -64,7 +64,7 @@ impl Runs<'_> {
         }
         let mut judge = None;
         if let Some((settings, test)) = request.judge.as_ref().zip(tests.last()) {
-            // It is asked whether an instruction applies until one does, and then whether it was followed.
+            // The judge is asked if candidates apply, then whether the chosen one was followed.
             let per_follow_up = if settings.scope == JudgeScope::All { 3 } else { 1 };
             let calls = models.len() as u64 * conversations * u64::from(turns - 1) * per_follow_up;
             judge = Some(
@@ -97,7 +97,7 @@ impl Runs<'_> {
     }
 }
 
-/// How many suites two runs use the same part of, and how many they both use at all.
+/// Counts the suites of which two runs use the same tasks, and the suites that they share at all.
 fn likeness(a: &Manifest, b: &Manifest) -> (usize, usize) {
     let pairs = || {
         a.suites

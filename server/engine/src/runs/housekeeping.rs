@@ -6,7 +6,7 @@ use super::Runs;
 use crate::notes::{checked_notes, trimmed};
 use crate::{Error, Result, disk};
 
-/// What is left out stays as it is. Empty text removes a label or the notes.
+/// A change to a run. A `None` field is left unchanged; empty text removes the label or notes.
 #[derive(Debug, Default)]
 pub struct Annotation {
     pub label: Option<String>,

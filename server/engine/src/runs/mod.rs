@@ -101,8 +101,8 @@ impl Runs<'_> {
         Ok(drivers)
     }
 
-    /// Takes up a run where it stopped. A complete one asks again where the provider had failed. One
-    /// that another grader began is regraded first, so that all its turns are judged alike.
+    /// Resumes a run where it stopped. A complete run retries the turns that the provider failed. A
+    /// run begun with another grader is regraded first, so that all turns are graded alike.
     pub async fn resume(&self, id: &RunId, budget: NewBudget) -> Result<RunDriver> {
         self.engine.require(Role::Member)?;
 
@@ -150,12 +150,12 @@ impl Runs<'_> {
         Ok(driver)
     }
 
-    /// Whichever process drives the run sends nothing more, and stores the replies on their way.
+    /// Pauses a run. Its driver sends nothing more, but stores the replies already in flight.
     pub async fn pause(&self, id: &RunId) -> Result<Run> {
         self.engine.require(Role::Member)?;
 
         let run = self.engine.store.existing_run(id).await?;
-        // One that a server's end has paused would otherwise go on when that server starts.
+        // A run paused by a server shutdown resumes on restart, unless it is paused again here.
         let is_waiting = self.engine.store.runs_to_keep_going().await?.contains(id)
             && run.state == RunState::Paused;
         let from = if is_waiting { RunState::Paused } else { RunState::Running };
@@ -170,7 +170,7 @@ impl Runs<'_> {
         self.engine.store.existing_run(id).await
     }
 
-    /// Pauses a run whose process is about to end. One that a server drove stays marked to keep going.
+    /// Pauses a run whose process is about to end. A server's run still resumes on restart.
     pub async fn interrupt(&self, id: &RunId, reason: &str) -> Result<()> {
         self.engine.require(Role::Member)?;
         Ok(self.engine.store.interrupt(id, reason).await?)
@@ -187,7 +187,7 @@ impl Runs<'_> {
         Ok(self.engine.store.runs_to_keep_going().await?)
     }
 
-    /// Like pausing, for good. What has been stored is kept.
+    /// Stops a run permanently. What has been stored is kept.
     pub async fn cancel(&self, id: &RunId) -> Result<Run> {
         self.engine.require(Role::Member)?;
 

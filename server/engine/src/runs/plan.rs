@@ -1,4 +1,4 @@
-//! All that is checked before a run spends anything, and what it is then expected to use.
+//! Planning a run: the checks made before it spends anything, and its forecast.
 
 use futures_util::future::try_join_all;
 use turnproof_assistants::{AssistantKind, Meter, connect};
@@ -14,20 +14,21 @@ use super::request::conversation_keys;
 use super::{Design, NewDesign, RunRequest, Runs};
 use crate::{Error, Result};
 
-/// Enough of each suite to show a broken grader at once. The run checks the rest before its first call.
+/// How many reference solutions per suite are graded while planning, to catch a broken grader
+/// early. The run checks the rest before its first call.
 const REFERENCES_AT_ONCE: usize = 3;
 
 /// Runs that are ready to start.
 pub struct Plan {
     pub forecast: Forecast,
     pub(super) layout: Layout,
-    /// With the settings as the test calls left them.
+    /// The request, with the model settings as the test calls adjusted them.
     pub(super) request: RunRequest,
     /// What each test call used, in the order of the request's models.
     pub(super) tests: Vec<Usage>,
 }
 
-/// The conversations to hold, and as much of a manifest as they settle.
+/// The conversations to run, with their suites and the part of the manifest that they determine.
 pub(super) struct Layout {
     pub suites: Vec<Suite>,
     pub keys: Vec<ConversationKey>,
@@ -52,7 +53,7 @@ impl Runs<'_> {
         layout.manifest.gate = request.gate;
         layout.manifest.system_prompt.clone_from(&request.system_prompt);
         for_run(&layout.manifest).validate(&layout.manifest)?;
-        // Only a whole history begins with all that was sent before.
+        // Prompt caching helps only with full history, where each request extends the last one.
         request.judge.iter_mut().for_each(|judge| judge.model.asks_for_caching = false);
         request
             .subjects

@@ -43,7 +43,7 @@ impl Runs<'_> {
         Ok(self.engine.store.traces(run).await?)
     }
 
-    /// Returns those of them that are about one task id.
+    /// Like [`Self::traces`], but returns only the conversations about one task id.
     pub async fn task_traces(&self, run: &Run, task_id: &str) -> Result<Vec<Trace>> {
         self.engine.require(Role::Viewer)?;
         Ok(self.engine.store.task_traces(run, task_id).await?)
@@ -107,7 +107,7 @@ impl Runs<'_> {
                 writer.write(&conversation).map_err(unwritable)?;
             }
         }
-        // Each conversation is read on its own, so that a long export holds up no checkpoint.
+        // The export holds no snapshot, which would block checkpoints, so check for a regrading.
         if self.engine.store.current_grading(run).await? != grading {
             return Err(Error::Conflict(format!(
                 "run {} was regraded meanwhile, so this export mixes two gradings; make it again",

@@ -14,8 +14,8 @@ use crate::grading::{TurnGrader, Ungradable};
 use crate::{Error, Result};
 
 impl Runs<'_> {
-    /// Makes a new grading. The old one stands until the new one is whole. The run keeps its way of
-    /// extraction unless another is given.
+    /// Grades a run's replies again. The old grading stays current until the new one is complete.
+    /// The run keeps its extraction mode unless another is given.
     pub async fn regrade(
         &self,
         id: &RunId,
@@ -38,7 +38,7 @@ impl Runs<'_> {
         self.engine.store.existing_run(id).await
     }
 
-    /// The caller holds the run's lock.
+    /// Grades a run's stored replies as a new grading. The caller must hold the run's lock.
     pub(crate) async fn grade_stored(
         &self,
         run: Run,
@@ -58,7 +58,7 @@ impl Runs<'_> {
             // An upload's protocol was a guess, made without the suite.
             manifest.protocol = suite.protocol();
         }
-        // A task that its suite lacks is left without verdicts, unless that holds for all of them.
+        // Tasks missing from their suite get no verdicts. It is an error if all are missing.
         let (keys, unknown): (Vec<_>, Vec<_>) =
             (self.engine.store.conversation_keys(&run).await?.into_iter())
                 .partition(|key| Suite::task_of(&suites, key).is_ok());
@@ -93,7 +93,7 @@ impl Runs<'_> {
             suites: &suites,
             runtimes: &runtimes,
         };
-        // The slowest go first, so that no core is left alone with one at the end.
+        // Grade the slowest tasks first, so that the end does not wait on one slow task.
         let mut ordered = Vec::new();
         for same in keys.chunk_by(|a, b| (&a.suite, &a.task_id) == (&b.suite, &b.task_id)) {
             let task = Suite::task_of(&suites, &same[0])?;
@@ -133,7 +133,7 @@ impl Regrading<'_> {
             gate: None,
             shown: shown_programs(store, run, key).await?,
         };
-        // A grading with holes that the sandbox made would be ranked as if it were whole.
+        // Abort on a sandbox fault, or a grading with gaps would be ranked as if complete.
         let failed = |error| match error {
             Ungradable::Sandbox(why) => Error::Conflict(format!(
                 "{} could not be graded, so the earlier grading stands: {why}",
@@ -172,7 +172,7 @@ impl Regrading<'_> {
                 && turn.gate != Some(GateMove::Rollback)
             {
                 let earlier = earlier.map(|grade| grade.adherence).unwrap_or_default();
-                // No rule is needed to tell that an unchanged program followed nothing.
+                // An unchanged program cannot have followed an instruction, even one with no rule.
                 if given.is_none()
                     && earlier.followed == Some(true)
                     && changed_nothing(grader.code_before(&dialogue, &turn), &grade)
@@ -192,7 +192,8 @@ fn changed_nothing(before: Option<&str>, grade: &TurnGrade) -> bool {
     before.zip(grade.code()).is_some_and(|(before, after)| before.trim() == after.trim())
 }
 
-/// A judge's verdict cannot be redone without the judge, nor an upload's without a rule.
+/// Merges the new adherence verdict with the earlier one. A judge's verdict is kept, since
+/// regrading calls no model. An upload's verdict is kept if no rule can replace it.
 fn reconcile(by_rule: Adherence, earlier: Adherence, run: &Run) -> Adherence {
     match (earlier.decided_by, by_rule.decided_by) {
         (Some(Decider::Judge), _) if run.manifest.judge.is_some() => {
@@ -200,7 +201,7 @@ fn reconcile(by_rule: Adherence, earlier: Adherence, run: &Run) -> Adherence {
         }
         (_, Some(_)) => by_rule,
         (Some(_), None) if run.provenance == Provenance::Executed => by_rule,
-        // Whatever an upload called its decider, no rule of ours stands behind the verdict.
+        // No rule confirms this verdict, so credit it to the upload, whatever decider it named.
         (Some(_), None) => Adherence::decided(earlier.followed, Decider::Upload),
         (None, None) => earlier,
     }

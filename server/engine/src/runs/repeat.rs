@@ -1,4 +1,4 @@
-//! Holding a run's conversations again, from its manifest.
+//! Repeating a run from its manifest.
 
 use turnproof_assistants::Endpoints;
 use turnproof_domain::{JudgeSettings, Manifest, ModelSettings, Run};
@@ -8,7 +8,7 @@ use super::{Design, RunRequest, Runs};
 use crate::{Error, Result};
 
 impl RunRequest {
-    /// The request that repeats a run. It still names the manifest's endpoints, and an upload's
+    /// Builds the request that repeats a run. It keeps the manifest's endpoints, and an upload's
     /// manifest can name any address and any key: see [`Self::confined_to`].
     pub fn repeating(run: &Run) -> Result<Self> {
         let subject = run
@@ -31,7 +31,7 @@ impl RunRequest {
         })
     }
 
-    /// Puts the operator's own endpoints in place of those with the same address, and refuses others.
+    /// Replaces each endpoint with the operator's matching one, and fails if there is none.
     pub fn confined_to(mut self, endpoints: &Endpoints) -> Result<Self> {
         let judge = self.judge.as_mut().map(|JudgeSettings { model, .. }| model);
         for ModelSettings { endpoint, .. } in self.subjects.iter_mut().chain(judge) {
@@ -67,7 +67,7 @@ impl Runs<'_> {
                 &format!("its version of the suite {} is not here", suite.name),
             ));
         }
-        // Only what the design settles. The request supplies the rest.
+        // Copy only the fields that belong to the design. The request supplies the rest.
         let manifest = Manifest {
             suites: used,
             seed: earlier.seed,

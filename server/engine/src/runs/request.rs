@@ -9,7 +9,7 @@ use turnproof_suites::Selection;
 
 use crate::{Error, Result};
 
-/// One run for each subject, all with the same conversations to hold.
+/// A request for one run per model in `subjects`, all with the same conversations.
 #[derive(Clone, Debug)]
 pub struct RunRequest {
     pub design: Design,
@@ -17,19 +17,19 @@ pub struct RunRequest {
     pub history: History,
     pub replies: ReplyMode,
     pub extraction: Extraction,
-    /// The name of one that stands between the run and each model.
+    /// The name of the agent, if any, through which each model is called.
     pub agent: Option<String>,
     pub gate: Option<Gate>,
-    /// Added to the protocol's own.
+    /// Text that is added to the protocol's own system prompt.
     pub system_prompt: Option<String>,
     pub judge: Option<JudgeSettings>,
-    /// How many conversations each run holds at once.
+    /// How many conversations each run has in progress at once.
     pub concurrency: u32,
-    /// For each run, in US dollars.
+    /// The spending limit for each run, in US dollars.
     pub budget: Option<f64>,
 }
 
-/// Which conversations are held.
+/// Which conversations to run: a new selection, or the same as an earlier run's.
 #[derive(Clone, Debug)]
 pub enum Design {
     New(NewDesign),
@@ -56,7 +56,7 @@ impl RunRequest {
 
     pub const MAX_PROMPT_CHARS: usize = 10_000;
 
-    /// With every other setting at its default.
+    /// Creates a request with every other setting at its default.
     pub fn new(design: Design, subjects: Vec<ModelSettings>, judge: Option<JudgeSettings>) -> Self {
         Self {
             design,
@@ -73,7 +73,7 @@ impl RunRequest {
         }
     }
 
-    /// What is absent stays as it is.
+    /// Changes the gate's tests and retries. An argument that is `None` leaves its setting as is.
     pub fn set_gate(
         &mut self,
         tests: Option<Option<GateTests>>,
@@ -88,7 +88,7 @@ impl RunRequest {
         Ok(())
     }
 
-    /// Empty text removes it.
+    /// Sets the system prompt. Empty text removes it.
     pub fn set_system_prompt(&mut self, text: &str) {
         self.system_prompt =
             Some(text.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty());
@@ -157,7 +157,7 @@ impl RunRequest {
         check_budget(self.budget)
     }
 
-    /// The subjects, and then the judge.
+    /// Lists the settings of the models under test, and then the judge's.
     pub fn models(&self) -> impl Iterator<Item = &ModelSettings> {
         self.subjects.iter().chain(self.judge.as_ref().map(|judge| &judge.model))
     }

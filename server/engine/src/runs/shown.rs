@@ -10,10 +10,10 @@ use turnproof_store::Store;
 
 use crate::Result;
 
-/// Each turn's program. It is absent where there was none yet, so that a whole one was asked for.
+/// The program shown at each turn, by index. `None` means that a whole program was asked for.
 pub type Shown = BTreeMap<u32, Option<String>>;
 
-/// Reads each turn's program from the grading that stood when the turn was asked.
+/// Reads each turn's program from the grading that was current when the turn was asked.
 pub async fn shown_programs(store: &Store, run: &Run, key: &ConversationKey) -> Result<Shown> {
     let mut shown = Shown::new();
     if run.manifest.replies == ReplyMode::Whole {
@@ -23,7 +23,7 @@ pub async fn shown_programs(store: &Store, run: &Run, key: &ConversationKey) -> 
     for grading in &gradings {
         let conversation = store.conversation_in(run, key, Some(*grading)).await?;
         let turns = conversation.map(|one| one.turns).unwrap_or_default();
-        // An upload need not hold the programs.
+        // Skip a grading that has no programs, as an upload's may not.
         if turns.iter().all(|one| one.code().is_none()) {
             continue;
         }
@@ -37,7 +37,7 @@ pub async fn shown_programs(store: &Store, run: &Run, key: &ConversationKey) -> 
     Ok(shown)
 }
 
-/// An upload's code is marked as usable whatever its verdict says.
+/// Returns a turn's usable code. Uploaded code is always marked usable, so check its verdict too.
 fn usable_code(one: &GradedTurn) -> Option<&str> {
     let is_broken = one.turn.claim.is_some()
         && matches!(

@@ -1,4 +1,4 @@
-//! The driver, with a fake protocol, assistant and runtime. Only the store is real.
+//! Tests of the driver, with a fake protocol, assistant and runtime. Only the store is real.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,7 +20,7 @@ use super::RunDriver;
 
 const TURNS: u32 = 3;
 
-/// Asks for "turn 0", "turn 1" and "turn 2".
+/// A fake protocol that asks for "turn 0", "turn 1" and "turn 2".
 struct Counting;
 
 impl Protocol for Counting {
@@ -42,7 +42,7 @@ impl Protocol for Counting {
     }
 }
 
-/// Gives its answers in order, and notes the program that each request started from.
+/// A fake assistant that answers in order, and notes the program that each request started from.
 #[derive(Clone, Default)]
 struct Scripted {
     answers: Arc<Mutex<VecDeque<Result<&'static str, Fault>>>>,
@@ -76,7 +76,7 @@ impl Assistant for Scripted {
     }
 }
 
-/// A program is a list of words, each a named case. It passes unless it begins with `!`.
+/// A fake runtime. Each word of a program is a named case, which passes unless it begins with `!`.
 #[derive(Default)]
 struct Words {
     is_down: AtomicBool,

@@ -1,4 +1,4 @@
-//! Gathering what a record shows.
+//! Gathering the results that a shared record shows.
 
 use std::fs::File;
 
@@ -9,8 +9,8 @@ use super::{NewShare, Shares};
 use crate::{Error, Result};
 
 impl Shares<'_> {
-    /// Also gives the runs' locks. While they are held no turn or grading can arrive, so the page,
-    /// the bundle and the transcripts all agree.
+    /// Gathers a record's results, and returns them with the runs' locks. While those are held no
+    /// turn or grading can arrive, so the page, the bundle and the transcripts all agree.
     pub(super) async fn findings(&self, new: &NewShare) -> Result<(Findings, Vec<File>)> {
         let ranked = |board: &turnproof_domain::Board| -> Vec<RunId> {
             board.ranking.standings.iter().map(|one| one.run.id.clone()).collect()
@@ -32,7 +32,7 @@ impl Shares<'_> {
             self.engine.store.existing_run(id).await?;
             locks.push(self.engine.store.lock(id).await?);
             let run = self.engine.store.existing_run(id).await?;
-            // First, since hiding a system prompt changes the cohort.
+            // Count the runs before redacting, since hiding a system prompt changes the cohort.
             let run_counts = RunCounts::of(&run, &ever);
             let run = run.for_outsiders(new.transcripts);
             let mut metrics = self.engine.store.summary(&run).await?.metrics;

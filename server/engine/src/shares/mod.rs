@@ -23,23 +23,23 @@ const TRANSCRIPTS_TO_A_TRANSACTION: usize = 50;
 
 #[derive(Debug, Default)]
 pub struct NewShare {
-    /// One run, or two to compare.
+    /// The run to share, or two runs to compare.
     pub runs: Vec<RunId>,
-    /// In place of `runs`.
+    /// The leaderboard to share, instead of `runs`.
     pub leaderboard: Option<BoardChoice>,
     pub title: String,
     pub notes: Option<String>,
     /// Whether readers get the prompts, replies, code and failing tests too.
     pub transcripts: bool,
-    /// Never, if left out.
+    /// Days until the link expires. With `None`, it never does.
     pub expires_in_days: Option<u32>,
 }
 
-/// A record as whole documents. It is kept rendered, so that no later version can change it either.
+/// A record's HTML. It is stored rendered, so that a later version of Turnproof cannot change it.
 pub struct Rendered {
-    /// For its link.
+    /// The page that the record's link opens.
     pub page: String,
-    /// For a download, with no link back.
+    /// The standalone page for downloading, with no link back to the server.
     pub file: String,
 }
 
