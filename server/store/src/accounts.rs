@@ -37,14 +37,15 @@ impl Store {
         Ok(row.map(|row| (row.user, row.password)))
     }
 
-    /// Says whether the name was free.
+    /// Adds a user. Returns false, and adds nothing, if the name is taken.
     pub async fn add_user(&self, name: &str, role: Role, hash: Option<&str>) -> Result<bool> {
         let query =
             sqlx::query("INSERT OR IGNORE INTO users (name, role, password) VALUES (?, ?, ?)");
         Ok(query.bind(name).bind(role).bind(hash).execute(&self.writer).await?.rows_affected() > 0)
     }
 
-    /// With no role, removes the user. Does nothing, and says so, if users but no admin would be left.
+    /// Sets a user's role, or removes the user if `role` is `None`. Returns false, and changes
+    /// nothing, if that would leave users but no admin.
     pub async fn set_role(&self, name: &str, role: Option<Role>) -> Result<bool> {
         let mut db = self.write().await?;
         let query = match role {
@@ -53,7 +54,7 @@ impl Store {
         };
         query.bind(name).execute(&mut *db).await?;
         if role.is_none() {
-            // So that a later account with this name does not own what this one made.
+            // Rename the owner, so that a later account with this name does not inherit anything.
             for disown in [
                 "UPDATE runs SET owner = owner || ' (removed)' WHERE owner = ? COLLATE NOCASE",
                 "UPDATE shares SET created_by = created_by || ' (removed)' WHERE created_by = ? COLLATE NOCASE",
@@ -70,7 +71,7 @@ impl Store {
         Ok(is_sound)
     }
 
-    /// Also signs them out everywhere.
+    /// Sets a user's password hash, and signs the user out everywhere.
     pub async fn set_password(&self, name: &str, hash: &str) -> Result<()> {
         let mut db = self.write().await?;
         sqlx::query("UPDATE users SET password = ? WHERE name = ?")

@@ -9,7 +9,7 @@ use sqlx::{Connection, SqliteConnection};
 
 use crate::{Error, MIGRATIONS, Result, Store};
 
-/// Their usual folder, beside the database.
+/// The name of the default folder for backups, beside the database.
 pub const BACKUPS: &str = "backups";
 const DRAFT_PREFIX: &str = ".turnproof-unfinished-";
 
@@ -18,7 +18,7 @@ pub fn dated_backup(folder: &Path, stem: &str) -> PathBuf {
 }
 
 impl Store {
-    /// It reads one snapshot, and so holds up no writer.
+    /// Copies the database to `to`. The copy reads one snapshot, so it blocks no writer.
     pub async fn back_up(&self, to: &Path) -> Result<()> {
         let mut db = SqliteConnection::connect_with(&self.writer.connect_options()).await?;
         copy(&mut db, to).await
@@ -42,7 +42,8 @@ impl Store {
         }
     }
 
-    /// A database that is up to date is not written to, so that it opens on a full disk too.
+    /// Applies any pending migrations, after making a backup. A database that is up to date is not
+    /// written to, so that it opens on a full disk too.
     pub(crate) async fn migrate(&self, path: &Path, migrations: &Migrator) -> Result<()> {
         let found = version(&mut *self.writer.acquire().await?).await?;
         if found > newest(migrations) {
@@ -60,7 +61,7 @@ fn newest(migrations: &Migrator) -> Option<i64> {
     migrations.iter().map(|migration| migration.version).max()
 }
 
-/// Absent for a new database.
+/// Returns the version of the last migration applied, or `None` for a new database.
 async fn version(db: &mut SqliteConnection) -> sqlx::Result<Option<i64>> {
     let table = sqlx::query("SELECT 1 FROM sqlite_schema WHERE name = '_sqlx_migrations'");
     match table.fetch_optional(&mut *db).await? {
@@ -71,7 +72,7 @@ async fn version(db: &mut SqliteConnection) -> sqlx::Result<Option<i64>> {
     }
 }
 
-/// Only its owner can read the copy, which holds password hashes.
+/// Copies the database atomically. Only the file's owner can read it, as it holds password hashes.
 async fn copy(db: &mut SqliteConnection, to: &Path) -> Result<()> {
     let failed = |why: std::io::Error| Error::Backup {
         path: to.display().to_string(),
@@ -80,7 +81,7 @@ async fn copy(db: &mut SqliteConnection, to: &Path) -> Result<()> {
     let folder = std::path::absolute(to).map_err(failed)?.with_file_name("");
     std::fs::create_dir_all(&folder).map_err(failed)?;
     remove_abandoned_drafts(&folder);
-    // A folder holds SQLite's journal too.
+    // Use a temporary folder, so that SQLite's journal file is cleaned up with the draft.
     let workspace =
         tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(&folder).map_err(failed)?;
     let _lock =
@@ -91,7 +92,8 @@ async fn copy(db: &mut SqliteConnection, to: &Path) -> Result<()> {
     draft.persist_noclobber(to).map(drop).map_err(|error| failed(error.error))
 }
 
-/// A copy that was killed could not tidy up. One that is under way holds its folder's lock.
+/// Removes the temporary folders of backups that were killed. A backup in progress holds its
+/// folder's lock, and is left alone.
 fn remove_abandoned_drafts(folder: &Path) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX)

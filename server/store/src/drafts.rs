@@ -1,5 +1,5 @@
-//! Storing a run. It is filled out of sight, a batch at a time so that other writers get their
-//! turn, and appears whole or not at all.
+//! Storing a new run. It is written as a hidden draft, in batches so that other writers are not
+//! blocked for long, and then published whole or not at all.
 
 use std::collections::HashMap;
 
@@ -82,8 +82,9 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    /// Shows all the drafts at once, each with what it was imported from. One whose source another
-    /// run already has stays a draft, and gives that run's id.
+    /// Publishes the drafts in one transaction, each with the digest of the upload it came from,
+    /// and returns their ids. If another run has that digest, the draft stays unpublished and that
+    /// run's id is returned instead.
     pub async fn publish(&self, drafts: &[(&Draft, Option<&Digest>)]) -> Result<Vec<RunId>> {
         let mut db = self.write().await?;
         let mut ids = Vec::new();
@@ -101,7 +102,7 @@ impl Store {
         Ok(ids)
     }
 
-    /// Drafts, whether they are being filled or were abandoned.
+    /// Lists the ids of draft runs, whether they are still being written or were abandoned.
     pub async fn unpublished(&self) -> Result<Vec<RunId>> {
         let query = sqlx::query_scalar("SELECT id FROM runs WHERE draft");
         Ok(query.fetch_all(&self.reader).await?)

@@ -20,7 +20,7 @@ impl Store {
         Ok(())
     }
 
-    /// The number of all events, and some of them, newest first.
+    /// Returns the total number of events, and one page of them, newest first.
     pub async fn events(&self, offset: u32, limit: u32) -> Result<(u32, Vec<Event>)> {
         let total =
             sqlx::query_scalar("SELECT count(*) FROM events").fetch_one(&self.reader).await?;

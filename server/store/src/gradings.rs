@@ -17,7 +17,7 @@ impl Store {
         current(&mut *self.reader.acquire().await?, run).await
     }
 
-    /// Those that the run has had, the current one last.
+    /// Lists the gradings that a run has had, oldest first. The last is the current one.
     pub async fn gradings(&self, run: &Run) -> Result<Vec<GradingId>> {
         let query = sqlx::query_scalar(
             "SELECT id FROM gradings WHERE run = ? AND standing != 'draft' ORDER BY id",
@@ -116,7 +116,7 @@ pub(crate) async fn insert(
     Ok(GradingId(query.execute(db).await?.last_insert_rowid()))
 }
 
-/// So that no summary or trace of its earlier rows is used again.
+/// Increments a grading's revision, which invalidates its cached summaries and traces.
 pub(crate) async fn count_a_write(db: &mut SqliteConnection, grading: GradingId) -> Result<()> {
     let query = sqlx::query("UPDATE gradings SET revision = revision + 1 WHERE id = ?");
     query.bind(grading.0).execute(db).await?;

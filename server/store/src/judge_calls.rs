@@ -1,4 +1,4 @@
-//! What a run's judge has answered, and what that used.
+//! The replies of a run's judge model, and the tokens that they used.
 
 use turnproof_domain::metrics::Spend;
 use turnproof_domain::{Digest, Run, Usage};
@@ -7,7 +7,7 @@ use crate::columns::{self, intern};
 use crate::{Result, Store};
 
 impl Store {
-    /// The latest reply to a question.
+    /// Returns the judge's latest reply in this run to the question with this digest.
     pub async fn judge_reply(&self, run: &Run, question: &Digest) -> Result<Option<String>> {
         let query = sqlx::query_scalar(
             "SELECT body FROM judge_calls JOIN texts ON texts.id = reply

@@ -34,7 +34,7 @@ pub use drafts::{Draft, new_run_id};
 pub use gradings::GradingId;
 pub use suites::StoredSuite;
 
-/// How long a write waits for another process's to end.
+/// How long a write waits for another process's write to finish.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
 /// The name of the folder of lock files, beside the database.
 pub const LOCKS: &str = "locks";
@@ -59,7 +59,7 @@ pub enum Error {
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
-        // SQLITE_FULL, and SQLITE_IOERR_SHMSIZE for a log whose index cannot grow.
+        // The codes are SQLITE_FULL, and SQLITE_IOERR_SHMSIZE for a WAL index that cannot grow.
         let code = error.as_database_error().and_then(|error| error.code());
         if matches!(code.as_deref(), Some("13" | "4874")) {
             Self::DiskFull
@@ -85,7 +85,7 @@ pub struct Store {
     reader: SqlitePool,
     writer: SqlitePool,
     recent_traces: traces::TraceCache,
-    /// The folder of lock files, which whoever opens the store has made.
+    /// The folder of lock files. The caller that opens the store must create it.
     locks: PathBuf,
 }
 
@@ -105,7 +105,8 @@ impl Store {
             .busy_timeout(BUSY_TIMEOUT);
         let pool =
             |size| SqlitePoolOptions::new().max_connections(size).acquire_timeout(BUSY_TIMEOUT);
-        // SQLite removes its log's index with the last connection, and a full disk has no room for another.
+        // Keep one connection open. SQLite removes the WAL index when the last one closes, and
+        // could not create it again on a full disk.
         let writer = pool(1)
             .min_connections(1)
             .idle_timeout(None)
@@ -123,7 +124,8 @@ impl Store {
         Ok(store)
     }
 
-    /// Takes the write lock at once. A read that became a write could fail instead of waiting.
+    /// Begins a transaction that takes the write lock at once. One that began as a read could fail
+    /// on its first write instead of waiting.
     async fn write(&self) -> Result<Transaction<'static, Sqlite>> {
         Ok(self.writer.begin_with("BEGIN IMMEDIATE").await?)
     }

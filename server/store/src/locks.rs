@@ -8,7 +8,8 @@ use turnproof_domain::{Error, Result, RunId};
 
 use crate::Store;
 
-/// A reader holds a lock for a moment when it looks for stopped runs.
+/// How many times to try for a run's lock, and the wait between tries. Retries are needed because a
+/// reader holds the lock for a moment when it checks for crashed runs.
 const LOCK_RETRIES: (u32, Duration) = (20, Duration::from_millis(50));
 
 impl Store {

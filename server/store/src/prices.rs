@@ -8,14 +8,14 @@ use turnproof_domain::Price;
 use crate::{Result, Store};
 
 impl Store {
-    /// By model, and then the newest first.
+    /// Lists the team's prices by model and host, and then newest first.
     pub async fn prices(&self) -> Result<Vec<Price>> {
         let query =
             sqlx::query_as::<_, PriceRow>("SELECT * FROM prices ORDER BY model, host, date DESC");
         Ok(query.fetch_all(&self.reader).await?.into_iter().map(Price::from).collect())
     }
 
-    /// Replaces any for the same model, host and day.
+    /// Stores a price, replacing any for the same model, host and day.
     pub async fn set_price(&self, price: &Price) -> Result<()> {
         sqlx::query(
             "REPLACE INTO prices (model, host, date, input, cached_input, cache_write, output)
@@ -33,7 +33,7 @@ impl Store {
         Ok(())
     }
 
-    /// Says whether there was one.
+    /// Removes a price, and returns whether it existed.
     pub async fn remove_price(&self, model: &str, host: Option<&str>, date: Date) -> Result<bool> {
         let query = sqlx::query("DELETE FROM prices WHERE model = ? AND host = ? AND date = ?");
         let query = query.bind(model).bind(host.unwrap_or_default()).bind(date.to_string());

@@ -1,4 +1,4 @@
-//! Runs, each as its current grading shows it.
+//! Reading and changing runs. A run is read with the provenance and grader of its current grading.
 
 use jiff::Timestamp;
 use sqlx::types::{Json, Text};
@@ -45,14 +45,14 @@ impl Store {
         Ok(query.fetch_all(&self.reader).await?)
     }
 
-    /// The run that was imported from this.
+    /// Returns the id of the run that was imported from the upload with this digest.
     pub async fn run_from(&self, source: &Digest) -> Result<Option<RunId>> {
         let query = sqlx::query_scalar("SELECT id FROM runs WHERE source = ?").bind(source);
         Ok(query.fetch_optional(&self.reader).await?)
     }
 
-    /// Stores those of a run's label, its notes and whether it is archived that differ from `before`,
-    /// so that a change to another of them at the same time is kept.
+    /// Stores a run's label, notes and archived flag. Only the fields that differ from `before` are
+    /// written, so that a concurrent change to another field is kept.
     pub async fn annotate(&self, before: &Run, run: &Run) -> Result<()> {
         let query = sqlx::query(
             "UPDATE runs SET label = iif(?, ?, label), notes = iif(?, ?, notes),
@@ -76,7 +76,7 @@ impl Store {
         Ok(query.bind(source).fetch_optional(&self.reader).await?.is_some())
     }
 
-    /// Leaves only a note that the model had a run in that cohort.
+    /// Deletes a run, leaving only a note that the model had a run in that cohort.
     pub async fn delete_run(&self, run: &Run) -> Result<()> {
         let mut db = self.write().await?;
         sqlx::query(
@@ -116,8 +116,8 @@ impl Store {
     }
 }
 
-/// Deletes runs, and every text that nothing else uses. A new column that points at a text is a
-/// foreign key, so that leaving it out of this list fails the deletion and loses nothing.
+/// Deletes runs, and every text that nothing else uses. A column that refers to a text must be a
+/// foreign key: if it is missing from the query below, the deletion then fails and no data is lost.
 async fn delete(db: &mut SqliteConnection, ids: &[RunId]) -> Result<()> {
     for id in ids {
         sqlx::query("DELETE FROM runs WHERE id = ?").bind(id).execute(&mut *db).await?;

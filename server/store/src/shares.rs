@@ -1,4 +1,4 @@
-//! Frozen records. Like a run, one is filled out of sight and appears whole.
+//! Shared records. Like a run, a record is written as a hidden draft and then published whole.
 
 use jiff::Timestamp;
 use sqlx::FromRow;
@@ -9,7 +9,7 @@ use turnproof_domain::{Share, ShareKind, ShareState, Transcript};
 use crate::{Result, Store};
 
 impl Store {
-    /// The ids of the records that are being filled, or were when their process ended.
+    /// Lists the ids of draft records, whether they are still being written or were abandoned.
     pub async fn draft_shares(&self) -> Result<Vec<String>> {
         Ok(sqlx::query_scalar("SELECT id FROM shares WHERE draft").fetch_all(&self.reader).await?)
     }
@@ -72,7 +72,7 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    /// Newest first.
+    /// Lists the published records, newest first.
     pub async fn shares(&self) -> Result<Vec<Share>> {
         let query = sqlx::query_as::<_, ShareRow>(
             "SELECT * FROM shares WHERE NOT draft ORDER BY rowid DESC",
@@ -80,7 +80,7 @@ impl Store {
         Ok(query.fetch_all(&self.reader).await?.into_iter().map(Share::from).collect())
     }
 
-    /// The record that a link opens, unless it has expired or been revoked.
+    /// Returns the record that a link's token opens, unless it has expired or been revoked.
     pub async fn open_share(&self, token: &str) -> Result<Option<Share>> {
         let query =
             sqlx::query_as::<_, ShareRow>("SELECT * FROM shares WHERE token = ? AND NOT draft")
@@ -98,7 +98,7 @@ impl Store {
         Ok(query.bind(&share.id).bind(name).fetch_optional(&self.reader).await?)
     }
 
-    /// In the record's order of runs.
+    /// Returns a record's transcripts for one task, in the record's order of runs.
     pub async fn transcripts(&self, share: &Share, task_id: &str) -> Result<Vec<Transcript>> {
         let query = sqlx::query_as(
             "SELECT run_name, run_number, turns, conversation FROM share_transcripts

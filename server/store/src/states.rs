@@ -1,4 +1,4 @@
-//! Whether a run is under way, and on what terms it goes on.
+//! A run's state, its budget, and whether a server resumes it on starting.
 
 use turnproof_domain::{RunId, RunState};
 
@@ -10,8 +10,9 @@ impl Store {
         Ok(query.fetch_one(&self.reader).await?)
     }
 
-    /// Changes a run's state if it is still `from`, and says whether it was. One that has been
-    /// complete is so again whenever it stops: asking for its gaps must not cost it its rank.
+    /// Changes a run's state if it is still `from`, and returns whether it was. A run that has ever
+    /// been complete goes back to complete whenever it stops, so that retrying its missing turns
+    /// cannot take it off the leaderboard.
     pub async fn change_state(
         &self,
         id: &RunId,
@@ -33,7 +34,7 @@ impl Store {
         Ok(done.rows_affected() > 0)
     }
 
-    /// Pauses a running run whose process is going or gone, and leaves it marked to keep going.
+    /// Pauses a running run whose process is ending or has died. Its `keep_going` flag is kept.
     pub async fn interrupt(&self, id: &RunId, reason: &str) -> Result<()> {
         let query = sqlx::query(
             "UPDATE runs SET state = iif(completed, 'complete', 'paused'), state_reason = ?

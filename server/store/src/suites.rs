@@ -16,7 +16,7 @@ pub struct StoredSuite {
 }
 
 impl Store {
-    /// Makes this suite the one that its name means.
+    /// Stores a suite, and makes it the current version of its name.
     pub async fn add_suite(&self, suite: &Suite) -> Result<()> {
         let mut db = self.write().await?;
         let (id, has_tasks): (i64, bool) = sqlx::query_as(
@@ -48,13 +48,13 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    /// Each version can still be had by its digest. Returns whether there was such a suite.
+    /// Hides a suite, and returns whether it existed. Each version can still be read by its digest.
     pub async fn remove_suite(&self, name: &str) -> Result<bool> {
         let query = sqlx::query("UPDATE suites SET removed = 1 WHERE name = ? AND NOT removed");
         Ok(query.bind(name).execute(&self.writer).await?.rows_affected() > 0)
     }
 
-    /// The newest suite of each name.
+    /// Lists the newest suite of each name, without its tasks.
     pub async fn suites(&self) -> Result<Vec<StoredSuite>> {
         let rows: Vec<(String, String, u32)> = sqlx::query_as(
             "SELECT name, digest, (SELECT count(*) FROM tasks WHERE suite = suites.id) FROM suites
@@ -67,7 +67,7 @@ impl Store {
         Ok(rows.into_iter().map(suite).collect())
     }
 
-    /// The suite with this name and digest, or without a digest the newest with this name.
+    /// Returns the suite with this name and digest, or the newest version if no digest is given.
     pub async fn suite(&self, name: &str, digest: Option<&Digest>) -> Result<Option<Suite>> {
         let Some((id, digest)) = self.find_suite(name, digest).await? else { return Ok(None) };
         let query = sqlx::query_as::<_, TaskRow>("SELECT * FROM tasks WHERE suite = ? ORDER BY id");
@@ -80,14 +80,14 @@ impl Store {
         Ok(Some(Suite { name: name.to_owned(), digest: Digest(digest), tasks, left_out }))
     }
 
-    /// A task's prompt, in the newest suite with this name.
+    /// Returns a task's prompt, from the newest suite with this name.
     pub async fn prompt(&self, suite: &str, task_id: &str) -> Result<Option<String>> {
         let Some((id, _)) = self.find_suite(suite, None).await? else { return Ok(None) };
         let query = sqlx::query_scalar("SELECT prompt FROM tasks WHERE suite = ? AND task_id = ?");
         Ok(query.bind(id).bind(task_id).fetch_optional(&self.reader).await?)
     }
 
-    /// Replaces any set with this name.
+    /// Stores a set of instructions, replacing any set with this name.
     pub async fn add_instructions(&self, name: &str, instructions: &[Instruction]) -> Result<()> {
         let query = sqlx::query(
             "INSERT OR REPLACE INTO instruction_sets (name, instructions) VALUES (?, ?)",
@@ -96,7 +96,7 @@ impl Store {
         Ok(())
     }
 
-    /// Returns whether there was such a set.
+    /// Removes a set of instructions, and returns whether it existed.
     pub async fn remove_instructions(&self, name: &str) -> Result<bool> {
         let query = sqlx::query("DELETE FROM instruction_sets WHERE name = ?");
         Ok(query.bind(name).execute(&self.writer).await?.rows_affected() > 0)

@@ -1,4 +1,4 @@
-//! What a leaderboard reads in place of a run's rows.
+//! Cached summaries of runs, which a leaderboard reads instead of every turn.
 
 use sqlx::types::Json;
 use turnproof_domain::{Run, Summary};
@@ -6,7 +6,7 @@ use turnproof_domain::{Run, Summary};
 use crate::{Error, Result, Store, traces};
 
 impl Store {
-    /// Goes up whenever a leaderboard could change.
+    /// Returns a counter that goes up whenever a leaderboard could change.
     pub async fn edition(&self) -> Result<i64> {
         Ok(sqlx::query_scalar("SELECT number FROM edition").fetch_one(&self.reader).await?)
     }
@@ -15,7 +15,8 @@ impl Store {
         self.summary_at(run, run.manifest.turns).await
     }
 
-    /// Of the current grading's first `k` turns, rebuilt from its rows if they have changed.
+    /// Returns the summary of a run's first `k` turns under its current grading. The stored summary
+    /// is rebuilt if the rows have changed.
     pub async fn summary_at(&self, run: &Run, k: u32) -> Result<Summary> {
         let mut db = self.reader.begin().await?;
         let (grading, revision, stored): (i64, i64, Option<Json<Summary>>) = sqlx::query_as(
@@ -52,7 +53,7 @@ impl Store {
         .await
         .map_err(Error::from);
         match stored {
-            // It is only a saving, and a reader must not be turned away for it.
+            // The stored summary is only a cache, so a full disk must not fail the read.
             Ok(_) | Err(Error::DiskFull) => Ok(summary.for_run(run)),
             Err(error) => Err(error),
         }

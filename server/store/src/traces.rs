@@ -34,7 +34,7 @@ pub(crate) fn cache() -> TraceCache {
 }
 
 impl Store {
-    /// In reading order.
+    /// Returns a run's conversations without their replies, in reading order.
     pub async fn traces(&self, run: &Run) -> Result<Arc<[Trace]>> {
         let mut db = self.reader.begin().await?;
         let query = sqlx::query_as(
@@ -53,13 +53,14 @@ impl Store {
         Ok(traces)
     }
 
-    /// A run's conversations about one task id, in any of its suites.
+    /// Returns a run's conversations about one task id, in any of its suites.
     pub async fn task_traces(&self, run: &Run, task_id: &str) -> Result<Vec<Trace>> {
         read(&mut *self.reader.begin().await?, run, Some(task_id)).await
     }
 }
 
-/// As of this snapshot. Regrading an upload can change it, and the caller's run may be older.
+/// Reads a run's protocol from this snapshot of the database. Regrading an upload can change the
+/// protocol, so the caller's `run` may be out of date.
 pub(crate) async fn protocol(db: &mut SqliteConnection, run: &Run) -> Result<ProtocolId> {
     let query = sqlx::query_scalar("SELECT manifest ->> 'protocol' FROM runs WHERE number = ?");
     Ok(query.bind(run.number).fetch_one(db).await?)
@@ -93,7 +94,7 @@ pub(crate) async fn read(
         .bind(task_id)
         .fetch(db);
     while let Some(row) = rows.try_next().await? {
-        // An attempt that the provider failed is no attempt of the model's.
+        // An attempt that the provider failed does not count among the model's rejected attempts.
         let follows_a_reply =
             std::mem::replace(&mut is_a_reply, row.ending != Some(Ending::ProviderError));
         let (key, step) = row.into_step(&mut instructions);
@@ -106,7 +107,7 @@ pub(crate) async fn read(
                 trace.steps.push(step);
             }
             (last, step) => {
-                // A long run has many of these, and each has grown past its length.
+                // Free the finished trace's spare capacity, which adds up over a long run.
                 if let Some(whole) = last {
                     whole.steps.shrink_to_fit();
                 }
@@ -145,7 +146,7 @@ struct StepRow {
 }
 
 impl StepRow {
-    /// Steps share equal texts, which `texts` collects.
+    /// Converts the row to a step. Equal strings are interned in `texts`, so that steps share them.
     fn into_step(self, texts: &mut HashSet<Arc<str>>) -> (ConversationKey, Option<Step>) {
         let Some(index) = self.turn else { return (self.key, None) };
         let mut shared = |text: &str| {

@@ -12,7 +12,7 @@ use crate::workspaces::{self, Revisions};
 use crate::{GradingId, Result, Store, gradings};
 
 impl Store {
-    /// In reading order.
+    /// Lists the keys of a run's conversations, in reading order.
     pub async fn conversation_keys(&self, run: &Run) -> Result<Vec<ConversationKey>> {
         let query = sqlx::query_as("SELECT * FROM conversations WHERE run = ?").bind(run.number);
         let mut keys: Vec<ConversationKey> = query.fetch_all(&self.reader).await?;
@@ -20,7 +20,7 @@ impl Store {
         Ok(keys)
     }
 
-    /// Whether any turn of the run has text that could be graded.
+    /// Says whether any turn of the run has text that could be graded.
     pub async fn has_replies(&self, run: &Run) -> Result<bool> {
         let query = sqlx::query_scalar(
             "SELECT EXISTS (
@@ -48,14 +48,14 @@ impl Store {
         self.conversation_in(run, key, None).await
     }
 
-    /// With the grades of the given grading, or else of the current one.
+    /// Returns a conversation with the grades of the given grading, or else of the current one.
     pub async fn conversation_in(
         &self,
         run: &Run,
         key: &ConversationKey,
         grading: Option<GradingId>,
     ) -> Result<Option<Conversation>> {
-        // One snapshot, so that a regrading cannot land between the grades and their checks.
+        // Read in one transaction, so that a regrading cannot land between grades and checks.
         let mut db = self.reader.begin().await?;
         let Some(id) = find(&mut db, run, key).await? else { return Ok(None) };
         let grading = match grading {

@@ -28,7 +28,7 @@ pub async fn insert(
     .fetch_all(&mut *db)
     .await?;
 
-    // A grade, a rollback and a regrading all have the files of some earlier revision.
+    // Reuse an earlier revision with the same files, as grades, rollbacks and regradings have.
     let mut latest = BTreeMap::new();
     for changes in stored.chunk_by(|a, b| a.revision == b.revision) {
         apply(changes, &mut latest);
