@@ -7,8 +7,9 @@ use turnproof_formats::import::{ImportOptions, Upload};
 
 static EXPORTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/example_runs");
 
-/// Adds the examples that are not there yet, and grades those that these rules have not. On a host that cannot grade, they keep the
-/// verdicts that they were recorded with, and show as self-reported.
+/// Imports the example runs that are missing, and grades any that the current rules have not
+/// graded. On a host that cannot grade, they keep their recorded verdicts and show as
+/// self-reported.
 pub async fn add(engine: &Engine, on_progress: OnProgress<'_>) -> Result<()> {
     let options = ImportOptions { example: true, ..ImportOptions::default() };
     let mut exports: Vec<_> =

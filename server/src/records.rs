@@ -1,4 +1,4 @@
-//! Making a record, for the command line and the web app alike.
+//! Making a shared record, for both the command line and the web app.
 
 use turnproof_app::pages::RecordPage;
 use turnproof_domain::{Result, Share};

@@ -1,4 +1,4 @@
-//! `user`, `token`, `audit` and `routes`.
+//! The `user`, `token`, `audit` and `routes` commands.
 
 use std::io::{IsTerminal, stdin};
 use std::process::ExitCode;
@@ -63,7 +63,8 @@ fn role(name: &str) -> Result<Role, &'static str> {
     name.parse().map_err(|_| "use viewer, member or admin")
 }
 
-/// Never an argument, which other users of the machine could see.
+/// Prompts for a password, or reads it from standard input. It is never taken as an argument, which
+/// other users of the machine could see.
 fn read_password() -> Result<String> {
     if !stdin().is_terminal() {
         let line = stdin().lines().next().transpose()?;

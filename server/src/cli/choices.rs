@@ -1,4 +1,4 @@
-//! `endpoints` and `agents`: what a run can name.
+//! The `endpoints` and `agents` commands, which list what a run can use.
 
 use std::process::ExitCode;
 

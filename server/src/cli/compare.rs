@@ -1,4 +1,4 @@
-//! `compare`.
+//! The `compare` command.
 
 use std::process::ExitCode;
 
@@ -69,7 +69,7 @@ pub async fn execute(engine: &Engine, args: Args, output: Output) -> Result<Exit
     })
 }
 
-/// Lists a run's failures of form, if the verdict hangs on them.
+/// Lists a run's failures of form, if the verdict depends on them.
 fn form_failures(side: &Side) -> Option<String> {
     let failures = Some(&side.metrics.form_failures).filter(|_| side.hangs_on_form)?;
     let examples = failures.examples.iter();

@@ -1,4 +1,4 @@
-//! `doctor`: tries each thing that grading needs.
+//! The `doctor` command, which tries each thing that grading needs.
 
 use std::path::Path;
 use std::process::ExitCode;

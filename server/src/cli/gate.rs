@@ -1,4 +1,4 @@
-//! `gate pin`, `check`, `accept`, `hook` and `export`.
+//! The `gate` commands: `pin`, `check`, `accept`, `hook` and `export`.
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::PathBuf;
@@ -107,11 +107,12 @@ pub fn execute(command: Command, output: Output) -> Result<ExitCode> {
         Command::Check { hook: Some(host), .. } => {
             let mut sent = Vec::new();
             if !io::stdin().is_terminal() {
-                // An agent may fail if what it sends is not read.
+                // Read all of standard input, since an agent may fail if its write is not read.
                 drop(io::stdin().read_to_end(&mut sent));
             }
             let event = Event::parse(&String::from_utf8_lossy(&sent));
-            // Hooks are shared through the repository. Where nothing is pinned, the user is told and the agent is not.
+            // Hooks are committed, so a clone may have them with nothing pinned. That error goes to
+            // the user, and not to the agent.
             let repository = pinned().map_err(|error| anyhow::anyhow!("{error}"))?;
             let response = host.respond(
                 &event,

@@ -1,4 +1,4 @@
-//! `import`.
+//! The `import` command.
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -1,4 +1,4 @@
-//! `instructions add`, `list` and `remove`.
+//! The `instructions` commands: `add`, `list` and `remove`.
 
 use std::process::ExitCode;
 

@@ -1,4 +1,4 @@
-//! The log, on standard error.
+//! Setting up the log, which goes to standard error.
 
 use std::io::{IsTerminal, stderr};
 

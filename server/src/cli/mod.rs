@@ -35,7 +35,7 @@ use turnproof_formats::export::{ExportFormat, RunTable};
 use output::{Output, printable};
 
 const BAD_INPUT: u8 = 2;
-/// A gate or a threshold.
+/// The exit status when the gate finds a regression, or a comparison misses its threshold.
 const NOT_MET: u8 = 3;
 
 /// Measures how long coding assistants keep code working over follow-up requests.
@@ -160,7 +160,7 @@ enum Command {
 }
 
 impl Cli {
-    /// Exits on bad usage, and after showing help.
+    /// Parses the command line. Exits the process on bad usage, and after showing help.
     pub fn from_arguments() -> Self {
         Self::try_parse().unwrap_or_else(|error| {
             let mut own = std::env::args_os().take_while(|word| word != "--");
@@ -183,7 +183,7 @@ impl Cli {
                 .downcast_ref::<std::io::Error>()
                 .is_some_and(|io| io.kind() == ErrorKind::BrokenPipe)
         };
-        // The reader of an export has seen all that it wants, as with `| head`.
+        // A broken pipe is not an error: the reader has all that it wants, as with `| head`.
         if error.chain().any(closed) {
             return ExitCode::SUCCESS;
         }

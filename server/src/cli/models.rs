@@ -90,7 +90,7 @@ fn parameters(text: &str) -> serde_json::Result<Map<String, Value>> {
 }
 
 impl ModelArgs {
-    /// The endpoint for models that name none, if the options give one.
+    /// Returns the endpoint for models that name none, if the options give one.
     pub fn common_endpoint(&self, endpoints: &Endpoints) -> Result<Option<Endpoint>> {
         let Address { base_url, provider, api_key_env, api_key_file, parameters } = &self.address;
         if let Some(name) = &self.endpoint {
@@ -115,7 +115,8 @@ impl ModelArgs {
         spec.checked().map(Some)
     }
 
-    /// What the options leave out is taken from `earlier`, the settings of a run that is repeated.
+    /// Returns the settings of each model to run. Anything that the options leave out is taken from
+    /// `earlier`, the settings of the run being repeated.
     pub fn subjects(
         &self,
         endpoints: &Endpoints,
@@ -173,7 +174,8 @@ impl JudgeArgs {
     }
 }
 
-/// Some models' own names hold an `@`, so what follows it must be an endpoint's name to count as one.
+/// Resolves `NAME[@ENDPOINT]` to a model's settings. Some model names contain an `@`, so the part
+/// after it counts as an endpoint only if one has that name.
 fn locate(name: &str, endpoints: &Endpoints, common: Option<&Endpoint>) -> Result<ModelSettings> {
     let named = name.rsplit_once('@').map(|(model, endpoint)| (model, endpoints.named(endpoint)));
     let names_a_vendor =

@@ -1,4 +1,4 @@
-//! `worker`, `backup` and `restore`, and the options that name a broker.
+//! The `worker`, `backup` and `restore` commands, and the options that name a broker.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -81,7 +81,7 @@ pub struct WorkerArgs {
     slots: Option<u16>,
 }
 
-/// Jobs that it holds when it is stopped go to another worker.
+/// Runs a grading worker until a signal stops it. Its unfinished jobs go to another worker.
 pub async fn worker(broker: Option<Broker>, args: WorkerArgs) -> Result<ExitCode> {
     let broker = broker.ok_or_else(|| Error::Input("name the broker with --nats URL".into()))?;
     let name =
@@ -99,7 +99,7 @@ pub async fn worker(broker: Option<Broker>, args: WorkerArgs) -> Result<ExitCode
 pub async fn backup(data_dir: &Path, file: Option<PathBuf>, output: Output) -> Result<ExitCode> {
     let (mut signals, engine) =
         (Signals::listen()?, Engine::open_existing(data_dir, Actor::CommandLine).await?);
-    // Dropping the unfinished copy removes it.
+    // On a signal the backup's future is dropped, which removes the unfinished copy.
     let file = tokio::select! {
         file = engine.back_up(file) => file?,
         () = signals.next() => anyhow::bail!("the backup was interrupted, and nothing was kept of it"),

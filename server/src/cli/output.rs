@@ -29,7 +29,8 @@ impl Output {
     }
 }
 
-/// A reader may leave early, as `| head` does. The exit status must still be the command's own.
+/// Prints a line. A broken pipe, as from `| head`, is ignored so that it cannot change the
+/// command's exit status.
 fn print(text: &str) -> io::Result<()> {
     match writeln!(io::stdout(), "{text}") {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -37,12 +38,13 @@ fn print(text: &str) -> io::Result<()> {
     }
 }
 
-/// A server's or an upload's words must not reach a terminal as escape sequences.
+/// Replaces control characters other than newlines with spaces, so that text from a server or an
+/// upload cannot send escape sequences to the terminal.
 pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
-/// A heading that begins with `>` is that of a column of figures, which is aligned to the right.
+/// Lays out a plain-text table. A heading that begins with `>` makes its column right-aligned.
 pub fn table<'a>(
     headings: impl AsRef<[&'a str]>,
     rows: impl IntoIterator<Item = impl Into<Row>>,
@@ -62,7 +64,8 @@ pub fn table<'a>(
     table.trim_fmt()
 }
 
-/// Names must not become markup, links or mentions where a CI job posts this.
+/// Escapes text for Markdown, so that names cannot become markup, links or mentions when a CI job
+/// posts it.
 pub fn markdown(text: &str) -> String {
     let escaped = |c: char| match c {
         '@' => "@\u{200b}".into(),
@@ -91,7 +94,7 @@ pub fn markdown_table<const N: usize>(
         .join("\n")
 }
 
-/// Drawn only on a terminal.
+/// A progress bar, which is drawn only on a terminal.
 pub struct ProgressMeter(pub ProgressBar);
 
 impl ProgressMeter {

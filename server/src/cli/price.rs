@@ -1,4 +1,4 @@
-//! `price`.
+//! The `price` commands.
 
 use std::process::ExitCode;
 

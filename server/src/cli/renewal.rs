@@ -5,7 +5,7 @@ use serde::Serialize;
 use turnproof_domain::metrics::{Gap, Metric};
 use turnproof_domain::{Comparison, Error, Missing, Provenance, Result, Run, RunState};
 
-/// A drop of exactly the margin must pass, however it was summed.
+/// The allowance for floating-point error, so that a drop of exactly the margin passes.
 const ROUNDING: f64 = 1e-9;
 
 #[derive(Clone, Copy)]
@@ -25,11 +25,12 @@ pub struct Check {
 }
 
 impl Check {
-    /// A check that cannot be made is an error, and never a pass.
+    /// Checks the first run against the second, its baseline. A check that cannot be made is an
+    /// error, and never a pass.
     pub fn of(tolerance: Tolerance, runs: [&Run; 2], both: &Comparison) -> Result<Self> {
         tolerance.validate(runs, both)?;
         let mut figures = vec![(both.metric, tolerance.holds(both.difference, both.missing, runs))];
-        // A run that was not judged could otherwise pass by doing nothing.
+        // Check delivered turns too. An unjudged run is an error: it could pass by doing nothing.
         if both.b.metrics.delivered.is_some() {
             let holds = match both.a.metrics.delivered {
                 Some(_) => tolerance.holds(both.delivered_difference, both.delivered_missing, runs),
@@ -85,7 +86,7 @@ impl Tolerance {
         Ok(())
     }
 
-    /// Whether one figure is within the margin, whatever the missing verdicts would have been.
+    /// Says whether one figure is within the margin. Fails if missing verdicts could change that.
     fn holds(self, gap: Option<Gap>, missing: Missing, runs: [&Run; 2]) -> Result<bool> {
         let is_within = |gap: f64| gap >= -self.max_drop - ROUNDING;
         let (gap, extremes) = if self.only_if_sure {

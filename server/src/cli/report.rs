@@ -1,4 +1,4 @@
-//! `report`, and the summary that a run ends with.
+//! The `report` command, and the summary that is printed when a run ends.
 
 use std::process::ExitCode;
 

@@ -1,4 +1,4 @@
-//! `run`, `repeat` and `resume`.
+//! The `run`, `repeat` and `resume` commands.
 
 use std::io::{IsTerminal, stderr, stdin};
 use std::process::ExitCode;

@@ -1,4 +1,4 @@
-//! `runs`, `edit`, `delete`, `pause`, `cancel`, `grade` and `export`.
+//! The `runs`, `edit`, `delete`, `pause`, `cancel`, `grade` and `export` commands.
 
 use std::io::{self, BufWriter};
 use std::process::ExitCode;

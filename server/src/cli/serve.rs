@@ -1,4 +1,4 @@
-//! `serve`.
+//! The `serve` command.
 
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::process::ExitCode;
@@ -96,7 +96,7 @@ pub async fn serve(engine: Engine, args: Args) -> Result<ExitCode> {
     let listener = (TcpListener::bind(args.listen).await).map_err(|error| {
         anyhow!("cannot listen on {}: {error}; choose another address with --listen", args.listen)
     })?;
-    // Also tells the workers what this server expects of them.
+    // Listing the workers also tells them what this server expects of them.
     if let Err(error) = engine.workers().await {
         tracing::warn!("{error}");
     }

@@ -1,4 +1,4 @@
-//! `share`.
+//! The `share` commands.
 
 use std::path::PathBuf;
 use std::process::ExitCode;

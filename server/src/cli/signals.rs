@@ -1,11 +1,11 @@
-//! Ctrl-C and SIGTERM.
+//! Handling Ctrl-C and SIGTERM.
 
 use std::io::{self, IsTerminal, stderr};
 use std::time::Duration;
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-/// How long paid replies are waited for when nobody is there to interrupt again.
+/// How long to wait for replies in flight when there is no terminal to send a second interrupt.
 const GRACE: Duration = Duration::from_secs(10);
 
 pub struct Signals {
@@ -28,7 +28,7 @@ impl Signals {
         }
     }
 
-    /// Lets work wind down, unless another signal comes.
+    /// Waits for work to wind down, until another signal comes or, with no terminal, `GRACE` ends.
     pub async fn allow(&mut self, winding_down: impl Future) {
         tokio::select! {
             _ = winding_down => {}

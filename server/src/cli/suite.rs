@@ -1,4 +1,4 @@
-//! `suite list`, `add`, `remove`, `check` and `derive`.
+//! The `suite` commands: `list`, `add`, `remove`, `check` and `derive`.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

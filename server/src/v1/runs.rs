@@ -1,4 +1,4 @@
-//! Runs in brief, and the request that changes one.
+//! The API's summary of a run, and the request that changes a run.
 
 use serde::{Deserialize, Serialize};
 use turnproof_domain::metrics::Headline;

@@ -1,4 +1,4 @@
-//! Records, and the request that makes one.
+//! Shared records, and the request that makes one.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};

@@ -1,4 +1,4 @@
-//! The pages of one's own account, of people and of the audit log.
+//! The Account, People and audit log pages.
 
 use axum::Form;
 use axum::extract::{Path, Query};
@@ -31,7 +31,8 @@ pub async fn change_password(app: App, Form(typed): Form<Parameters>) -> Result<
     Ok((cookie, app.redirect("/account", done)).into_response())
 }
 
-/// Says what has become of a user's API tokens, if they have any.
+/// Revokes a user's API tokens if `revokes` is set. Returns a sentence that says what became of
+/// them, or an empty string if there were none.
 async fn after_new_password(app: &App, name: &str, revokes: bool) -> Result<String> {
     let mut tokens = app.engine.accounts().tokens().await?;
     tokens.retain(|token| token.user == name);
@@ -72,7 +73,7 @@ pub async fn add_user(app: App, Form(typed): Form<Parameters>) -> Result<Respons
         .accounts()
         .add_user(&name, typed.required("role")?, typed.password("password"))
         .await?;
-    // The first account closes the server, so whoever made it is signed in with it.
+    // Adding the first account makes sign-in required, so sign its creator in with it.
     if matches!(app.visitor.reader, Reader::Local) {
         let cookie = app.visitor.set_cookie(Some(app.engine.accounts().sign_in(&user).await?));
         return Ok((cookie, Redirect::to("/people")).into_response());

@@ -39,7 +39,7 @@ pub async fn serve(Path(name): Path<String>, headers: HeaderMap) -> Result<Respo
     if kind.starts_with("text/") {
         kind.push_str("; charset=utf-8");
     }
-    // Browsers ask every time, since islands from another build would be silently dead.
+    // Make browsers revalidate every time, since islands cached from another build fail silently.
     let tag = format!("W/\"{}\"", Digest::of(&content).short());
     let caching = [(ETAG, &*tag), (CACHE_CONTROL, "no-cache")];
     if headers.get(IF_NONE_MATCH).is_some_and(|held| *held == *tag) {

@@ -1,4 +1,4 @@
-//! The runs that this server holds conversations for.
+//! The runs that this server drives in the background.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ impl BackgroundRuns {
         Self { engine: engine.acting_as(Actor::Server), driving: Arc::default() }
     }
 
-    /// Holds a run's conversations in the background.
+    /// Drives a run in a background task, and marks it to be resumed if the server restarts.
     pub async fn drive(&self, driver: RunDriver) -> Result<Run> {
         let run = driver.run().clone();
         self.engine.runs().keep_going(&run.id).await?;
@@ -50,7 +50,7 @@ impl BackgroundRuns {
         Ok(())
     }
 
-    /// Sends nothing more, and waits for the replies on their way.
+    /// Pauses every run that this server drives, and waits for the replies in flight.
     pub async fn shut_down(&self) {
         let driving = std::mem::take(&mut *self.driving.lock().await);
         let driving: Vec<_> = driving.into_iter().filter(|(_, task)| !task.is_finished()).collect();

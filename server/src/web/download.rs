@@ -1,4 +1,4 @@
-//! Answers that a browser saves as files.
+//! Responses that a browser saves as files.
 
 use axum::body::Body;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
@@ -18,7 +18,7 @@ impl Download {
         self.format.unwrap_or_default()
     }
 
-    /// `name` goes into a header, so it must be ours and never a user's.
+    /// Returns `content` as an attachment. `name` goes into a header, so it must not be user input.
     pub fn file(&self, name: &str, content: Body) -> Response {
         let kind = match self.format() {
             ExportFormat::Jsonl => "application/jsonl",

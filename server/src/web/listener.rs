@@ -13,13 +13,14 @@ use tokio::net::TcpListener;
 use tokio_io_timeout::TimeoutWriter;
 use tower::Layer;
 
-/// For a request's headers, for each piece of its body, and for a client to take each piece of the answer.
+/// How long a client may take to send a request's headers, to send each chunk of its body, or to
+/// accept each chunk of the response.
 pub const CLIENT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub async fn serve(mut listener: TcpListener, router: Router) -> Infallible {
     loop {
         let (stream, peer) = Listener::accept(&mut listener).await;
-        // Otherwise a compressed page's last piece can wait for the client's delayed acknowledgement.
+        // Disable Nagle's algorithm, or a compressed page's last chunk can wait for a delayed ACK.
         drop(stream.set_nodelay(true));
         let mut stream = TimeoutWriter::new(stream);
         stream.set_timeout(Some(CLIENT_TIMEOUT));

@@ -1,4 +1,4 @@
-//! Finding what an address names. Pages and the API share this, so they cannot disagree.
+//! Finding what a URL names. Pages and the API share this, so they cannot disagree.
 
 use serde::Deserialize;
 use turnproof_domain::{Conversation, ConversationKey, Run, RunFilter, RunId, Trace};
@@ -7,15 +7,16 @@ use utoipa::IntoParams;
 
 use super::{Problem, Result};
 
-/// Of the runs that have a task, its page shows this many of the newest.
+/// The most runs that a task's page shows. The newest are chosen.
 const MAX_RUNS_PER_TASK: usize = 200;
 
-/// Newest first.
+/// Lists the runs that match the filter, newest first.
 pub async fn runs(engine: &Engine, filter: &RunFilter) -> Result<Vec<Run>> {
     Ok(engine.runs().list().await?.into_iter().filter(|run| filter.admits(run)).collect())
 }
 
-/// Tells a conversation from others about the same task. What is left out takes the first.
+/// Query parameters that pick one of a task's conversations. An omitted one matches anything, and
+/// the first match is used.
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Which {
@@ -55,7 +56,7 @@ pub async fn conversation(
     Ok((run, trace, conversation))
 }
 
-/// One task's conversations in every run that has it, and the suite that it belongs to.
+/// Returns the name of a task's suite, and the task's conversations in the runs that have it.
 pub async fn task(
     engine: &Engine,
     task_id: &str,

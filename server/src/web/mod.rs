@@ -55,12 +55,12 @@ pub use listener::serve;
 pub use routes::rules;
 pub use rules::Rule;
 
-/// Of a request that is not an upload.
+/// The largest body of a request that is not an upload.
 const MAX_BODY_BYTES: usize = 1 << 20;
-/// Work that ends within this needs no page of progress.
+/// How long a handler waits for background work before it shows a progress page instead.
 const BRIEF: Duration = Duration::from_secs(2);
 
-/// What lasts as long as the server.
+/// The state that all requests share, for the life of the server.
 #[derive(Clone)]
 struct Server {
     engine: Engine,
@@ -78,7 +78,7 @@ struct Server {
     api_document: Arc<utoipa::openapi::OpenApi>,
 }
 
-/// The server as one request has it: what its engine does is done in the visitor's name.
+/// The context of one request. Its engine acts on behalf of the visitor.
 #[derive(Clone)]
 struct App {
     engine: Engine,
@@ -121,12 +121,12 @@ impl App {
         Html(render(page, visit(self.visitor.reader.clone(), self.after_form.clone())))
     }
 
-    /// Goes to a page, which says once what was done.
+    /// Redirects to a page, which shows the form's result once.
     fn redirect(&self, page: &str, after_form: AfterForm) -> Redirect {
         Redirect::to(&self.server.notices.leave(self.visitor.user_name(), page, after_form))
     }
 
-    /// For a page whose making would hold up other requests.
+    /// Renders a large page on a blocking thread, so that it does not hold up other requests.
     async fn large_html(self, page: impl Page + Send + 'static) -> Result<Html<String>> {
         Ok(tokio::task::spawn_blocking(move || self.html(page)).await?)
     }

@@ -1,5 +1,5 @@
-//! A log line and a Prometheus count for each request. Both name its route and never its address,
-//! which can hold a record's key.
+//! A log line and a Prometheus count for each request. Both name its route and never its URL, which
+//! can hold a shared record's token.
 
 use std::time::Instant;
 
@@ -52,7 +52,8 @@ pub async fn observe(State(requests): State<Requests>, request: Request, next: N
     response
 }
 
-/// A server whose disk is full can still be read, so it must not be taken out of service.
+/// Answers the health check. A full disk still gets a 200, since the server can still be read and
+/// must not be taken out of service.
 pub async fn health(app: App) -> Result<&'static str> {
     let unreadable = |error| Problem::new(StatusCode::SERVICE_UNAVAILABLE, format!("{error}"));
     app.engine.accounts().has_users().await.map_err(unreadable)?;
@@ -91,7 +92,7 @@ pub async fn metrics(app: App) -> Result<Response> {
     if let Some(free) = app.engine.free_bytes() {
         gauge("disk_free_bytes", "Room on the data folder's disk", free);
     }
-    // A broker that is down must not take the other figures with it.
+    // If the broker is down, report that and still serve the other metrics.
     if let Some(workers) = app.engine.workers().await.transpose() {
         gauge("broker_up", "Whether NATS answers", workers.is_ok().into());
         if let Ok(workers) = workers {

@@ -1,4 +1,4 @@
-//! Starting runs from the browser or the API. Both name an endpoint, and never an address.
+//! Starting runs from the browser or the API. Both choose an endpoint by name, and never by URL.
 
 use serde::{Deserialize, Deserializer};
 use turnproof_domain::protocols::{SecurityHints, Variant};
@@ -93,7 +93,7 @@ pub struct NewJudge {
     pub scope: JudgeScope,
 }
 
-/// Tells a null from a field that was left out.
+/// Deserialises a field so that an explicit null, `Some(None)`, differs from an omitted field.
 fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     field: D,
 ) -> std::result::Result<Option<Option<T>>, D::Error> {

@@ -18,7 +18,7 @@ use super::{App, Problem, Result};
 
 pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Html<String>> {
     let choice = asked.board_choice()?;
-    // An empty list shows no curve, and an absent one the first few.
+    // An empty `show` draws no curve, and an absent one draws the first few.
     let show = asked.0.iter().find(|(name, _)| name == "show").map(|(_, ids)| ids.clone());
     Ok(app.html(LeaderboardPage {
         board: app.engine.boards().leaderboard(&choice).await?,
@@ -69,7 +69,7 @@ pub async fn run(
     let runs = app.engine.runs();
     let run = runs.get(&id).await?;
     let traces = runs.traces(&run).await?;
-    // From the very rows in the grid, so that the two agree while a run is under way.
+    // For a live run, compute the metrics from the grid's own rows, so that the two agree.
     let metrics = match run.state {
         RunState::Running => {
             Summary::of(&traces, run.manifest.protocol, run.manifest.turns).for_run(&run).metrics

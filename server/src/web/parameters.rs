@@ -29,7 +29,7 @@ impl Parameters {
         (!value.is_empty()).then(|| value.to_owned())
     }
 
-    /// Without the fields that still hold what their form was shown with.
+    /// Drops the fields that the user left as the form showed them.
     pub fn changed(mut self) -> Self {
         let plain = |text: &str| text.trim().replace("\r\n", "\n");
         let shown: HashMap<String, String> = (self.0.iter())
@@ -39,7 +39,8 @@ impl Parameters {
         self
     }
 
-    /// What was typed in place of `stored`. It is refused if someone else has changed that meanwhile.
+    /// Returns the value typed to replace `stored`. Fails if someone else has changed the stored
+    /// value since the form was shown.
     pub fn replacement(&self, name: &str, stored: &str) -> Result<Option<String>> {
         let raw = |name: &str| {
             Some(self.0.iter().find(|(key, _)| key == name)?.1.trim().replace("\r\n", "\n"))
@@ -71,7 +72,7 @@ impl Parameters {
         self.parsed(name)?.ok_or_else(|| bad(format!("{name} is missing")))
     }
 
-    /// A number of dollars or `none`. Left out, it keeps the run's own.
+    /// Reads `budget`, a number of dollars or `none`. If it is absent, the run keeps its budget.
     pub fn new_budget(&self) -> Result<NewBudget> {
         let Some(text) = self.text("budget") else { return Ok(NewBudget::Keep) };
         if text.eq_ignore_ascii_case("none") {
@@ -107,13 +108,14 @@ impl Parameters {
         })
     }
 
-    /// Programs rely on the API's order, so it does not change with the figures as a page's does.
+    /// Like `board_choice`, but ranks by MST by default. Programs rely on the API's order, so it
+    /// does not change with the figures as a page's does.
     pub fn api_board_choice(&self) -> Result<BoardChoice> {
         let choice = self.board_choice()?;
         Ok(BoardChoice { rank: choice.rank.or(Some(RankBy::Mst)), ..choice })
     }
 
-    /// Exactly as it was typed.
+    /// Returns a password field exactly as it was typed, without trimming it.
     pub fn password(&self, name: &str) -> Option<String> {
         self.0
             .iter()
@@ -131,7 +133,7 @@ impl Parameters {
         })
     }
 
-    /// A column is mapped with `map.COLUMN=FIELD`.
+    /// Reads an import's options. A column is mapped with `map.COLUMN=FIELD`.
     pub fn import_options(&self) -> Result<ImportOptions> {
         let mapped = self
             .0
@@ -170,7 +172,7 @@ pub struct Paging {
 }
 
 impl Paging {
-    /// The offset and the limit.
+    /// Returns the offset and the limit, or an error if the limit is out of range.
     pub fn bounds(&self) -> Result<(u32, u32)> {
         let limit = Some(self.limit.unwrap_or(100)).filter(|limit| (1..=1000).contains(limit));
         Ok((
@@ -179,7 +181,7 @@ impl Paging {
         ))
     }
 
-    /// The number of all items, and those on the page.
+    /// Returns the total number of items, and the items on the requested page.
     pub fn cut<T>(&self, all: Vec<T>) -> Result<(usize, Vec<T>)> {
         let (offset, limit) = self.bounds()?;
         Ok((all.len(), all.into_iter().skip(offset as usize).take(limit as usize).collect()))

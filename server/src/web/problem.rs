@@ -71,7 +71,7 @@ impl From<tokio::task::JoinError> for Problem {
 }
 
 impl IntoResponse for Problem {
-    /// Plain text, like axum's own refusals, so that `present` gives them all one form.
+    /// Responds in plain text, as axum's own rejections do, so that `present` formats them alike.
     fn into_response(self) -> Response {
         (self.status, self.message).into_response()
     }
@@ -81,7 +81,7 @@ pub fn is_for_programs(path: &str) -> bool {
     path.starts_with("/api/") || path == "/metrics"
 }
 
-/// Whether it is an error that is still in plain text.
+/// Says whether a response is an error still in plain text, which `present` has yet to format.
 pub fn is_unpresented(response: &Response) -> bool {
     let kind = response.headers().get(CONTENT_TYPE);
     response.status().as_u16() >= 400
@@ -91,7 +91,7 @@ pub fn is_unpresented(response: &Response) -> bool {
 pub async fn message_of(status: StatusCode, body: Body) -> String {
     let said = to_bytes(body, 1 << 20).await.unwrap_or_default();
     let said = String::from_utf8_lossy(&said);
-    // These are axum's words, as in "Failed to deserialize query string: page: invalid digit".
+    // Reword axum's errors, such as "Failed to deserialize query string: page: invalid digit".
     match said
         .strip_prefix("Failed to deserialize query string: ")
         .map(|rest| rest.split_once(": ").ok_or(rest))

@@ -12,7 +12,7 @@ use turnproof_suites::KnownSuite;
 
 use super::{App, BRIEF, Result};
 
-/// Those that are under way or have failed, by run.
+/// The regradings that are in progress or have failed, by run id.
 #[derive(Clone, Default)]
 pub struct Regradings(Arc<Mutex<HashMap<String, Regrading>>>);
 
@@ -30,7 +30,8 @@ pub async fn of(app: &App, run: &Run) -> Result<Regrading> {
         return Ok(Regrading::Impossible);
     }
     let added = app.engine.suites().list().await?;
-    // What has been graded here has its suite here, even if that has been removed from the list.
+    // Only a self-reported run can lack its suite. One graded here still has it stored, even if the
+    // suite has been removed from the list.
     let lacking = run.manifest.suites.iter().find(|used| {
         run.provenance == Provenance::SelfReported
             && KnownSuite::named(&used.name).is_none()

@@ -1,4 +1,4 @@
-//! A route cannot be added without saying who may use it.
+//! Registering routes and enforcing their access rules. Every route must say who may use it.
 
 use std::time::Duration;
 
@@ -25,12 +25,12 @@ use crate::web::{Problem, Result, Server, forms};
 #[strum(serialize_all = "kebab-case")]
 pub enum Need {
     Nothing,
-    /// The token in the address is the key, and the handler looks it up.
+    /// No account is needed: the token in the URL grants access, and the handler checks it.
     Link,
-    /// A viewer, or anyone where the leaderboard is public.
+    /// A viewer is needed, unless the leaderboard is public.
     Leaderboard,
     Viewer,
-    /// Any user, in person: a leaked token must not be able to make others.
+    /// Any signed-in user, but not an API token: a leaked token must not be able to make others.
     Person,
     Member,
     Admin,
@@ -39,9 +39,10 @@ pub enum Need {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pace {
     Quick,
-    /// It may wait for a model or the sandbox, or read whole runs.
+    /// The route gets a long timeout, as it may wait for a model or the sandbox, or read whole
+    /// runs.
     Slow,
-    /// Slow, limited in rate, and left to set its own limit on size.
+    /// Like `Slow`, but rate-limited, and the handler sets its own limit on the body's size.
     Upload,
 }
 
@@ -55,8 +56,9 @@ pub struct Rule {
 }
 
 impl Rule {
-    /// For a form: how many segments of its path name its page, which is the nearest one above it.
-    /// Signing in and out are no forms in this sense, since every try at a password must count.
+    /// If this route takes a form, returns how many segments of its path name the form's page,
+    /// which is the nearest GET route above it. Signing in and out are excluded, since every
+    /// password attempt must count towards the rate limit.
     fn form_depth(&self, pages: &[String]) -> Option<usize> {
         let is_form =
             self.method == "POST" && !is_for_programs(&self.path) && self.needs != Need::Nothing;
@@ -99,7 +101,8 @@ impl Routes {
         self.api_document.components.get_or_insert_default().schemas.extend(schemas);
     }
 
-    /// `route` is a method and a path, such as `GET /runs`.
+    /// Adds a route that is not in the OpenAPI document. `route` is a method and a path, such as
+    /// `GET /runs`.
     pub fn add<T: 'static>(
         &mut self,
         route: &'static str,
@@ -199,6 +202,6 @@ async fn enforce(
     if request.method().is_safe() {
         return tokio::time::timeout(limit, next.run(request)).await.map_err(late);
     }
-    // A change goes on if its client stops waiting, so that it is never left half done or unlogged.
+    // Run a write in its own task, so that a disconnect cannot leave it half done or unlogged.
     Ok(tokio::time::timeout(limit, tokio::spawn(next.run(request))).await.map_err(late)??)
 }

@@ -84,13 +84,14 @@ async fn act(app: &App, form: &Typed) -> turnproof_domain::Result<Acted> {
     }
     let mut asked = read(form)?;
     if let Some(id) = &asked.repeat {
-        // The field cannot hold line breaks, and losing them would change the cohort.
+        // The field cannot hold line breaks, and losing them would change the cohort. So if the
+        // system prompt was not edited, use the earlier run's.
         let shown =
             app.engine.runs().get(id).await?.manifest.system_prompt.map(|text| on_one_line(&text));
         asked.system_prompt.take_if(|typed| Some(&*typed) == shown.as_ref());
     }
     let request = asked.request(app).await?;
-    // Money is spent only on a form whose estimate has been shown.
+    // A run on a paid endpoint starts only once this form's estimate has been shown.
     let may_start = request.models().all(|settings| is_local(&settings.endpoint))
         || form.get("checked") == Some(&NewRunPage::fingerprint(form));
     let plan = app.engine.runs().plan(request).await?;

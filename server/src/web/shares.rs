@@ -31,7 +31,7 @@ pub async fn list(app: App, Query(asked): Query<Parameters>) -> Result<Html<Stri
     }))
 }
 
-/// What the query asks to freeze, with a title to suggest, and in words.
+/// Reads what the query asks to share. Returns it with a suggested title, and a description.
 async fn subject(app: &App, asked: &Parameters) -> Result<(NewShare, String)> {
     let Some(ids) = asked.text("runs") else {
         let choice = asked.board_choice()?;
@@ -101,7 +101,7 @@ pub async fn delete(app: App, Path(id): Path<String>) -> Result<Redirect> {
     Ok(Redirect::to("/shares"))
 }
 
-/// The same answer whether a link never was or no longer is.
+/// Returns the error for a dead link. It does not reveal whether the link ever existed.
 fn gone() -> Problem {
     Problem::not_found(
         "this link is wrong, has expired or was revoked; ask whoever sent it for a new one",
@@ -112,7 +112,8 @@ async fn opened(app: &App, token: &str) -> Result<Share> {
     app.engine.shares().open(token).await?.ok_or_else(gone)
 }
 
-/// A record's one stylesheet is within it, and is allowed by its digest.
+/// Serves a record with a content security policy that allows only its inline stylesheet, by hash,
+/// and embedded images.
 fn sealed(document: String) -> Response {
     let style = document
         .split_once("<style>")

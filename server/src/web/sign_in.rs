@@ -45,7 +45,8 @@ pub async fn verified(app: &App, name: &str, password: Option<String>) -> Result
     user.ok_or_else(|| Problem::new(StatusCode::BAD_REQUEST, "the name or the password is wrong"))
 }
 
-/// Only ever to a page of this site. Browsers read `/\host` as `//host`, and skip white space.
+/// Redirects to `next` if it is a path on this site, or else to `/`. Backslashes and white space
+/// are refused, since browsers read `/\host` as `//host` and skip white space.
 fn onward(asked: &Parameters) -> Redirect {
     let is_ours = |path: &String| {
         path.starts_with('/')

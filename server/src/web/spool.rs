@@ -23,11 +23,11 @@ const NAMES: &str = "names.json";
 const MAX_PARTS: usize = 110;
 const MAX_FIELD_BYTES: u64 = 4096;
 
-/// One request's files. They are deleted with this, unless they are kept.
+/// One request's uploaded files. They are deleted when this is dropped, unless `keep` is called.
 pub struct Spool {
     folder: TempDir,
     names: Vec<String>,
-    /// A form's other fields.
+    /// The form's fields that are not files.
     pub fields: Parameters,
 }
 
@@ -51,7 +51,7 @@ fn broken(error: impl Display) -> Problem {
 }
 
 impl Spool {
-    /// Takes a form's files, or else the body as one file called `name`.
+    /// Saves the files of a multipart form, or else the whole body as one file called `name`.
     pub async fn receive(
         data_dir: &Path,
         request: Request,
@@ -111,7 +111,7 @@ impl Spool {
         self.folder.path().join(self.names.len().to_string())
     }
 
-    /// Returns the size so far.
+    /// Writes a stream to the next file, and returns `size` plus the bytes written.
     async fn write<E: Display>(
         &self,
         chunks: impl Stream<Item = std::result::Result<Bytes, E>>,
@@ -143,7 +143,7 @@ impl Spool {
         Ok(file)
     }
 
-    /// Returns the token that finds the files again.
+    /// Keeps the files on disk after the request, and returns the token that finds them again.
     pub fn keep(self) -> Result<String> {
         std::fs::write(self.folder.path().join(NAMES), serde_json::json!(self.names).to_string())
             .map_err(disk)?;

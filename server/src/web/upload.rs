@@ -22,7 +22,7 @@ enum Stage {
         done: usize,
         total: usize,
     },
-    /// With the address of what it made.
+    /// The import has finished. The string is the URL of the page that shows its result.
     Done(String),
     Failed(Parameters, String),
 }
@@ -47,7 +47,8 @@ pub async fn receive(app: App, request: Request) -> Result<Redirect> {
     Ok(Redirect::to(&format!("/upload/{token}")))
 }
 
-/// A browser sends files in no set order, and for some formats the order is that of the turns.
+/// Returns an upload's files, sorted by name. A browser sends files in no set order, and some
+/// formats take the order of the files as the order of the turns.
 fn files_by_name(app: &App, token: &str) -> Result<Vec<Upload>> {
     let mut files = spool::kept_files(app.engine.data_dir(), token)?;
     files.sort_by(|a, b| turnproof_domain::natural_order(&a.name, &b.name));

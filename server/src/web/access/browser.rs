@@ -14,7 +14,8 @@ const PROXY_HEADERS: [&str; 6] =
 
 const POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; object-src \
                       'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
-/// A record loads nothing. The digest of its own style is added.
+/// The content security policy of a shared record, which may load nothing. The hash of the record's
+/// inline stylesheet is appended when it is served.
 pub const RECORD_POLICY: &str = "default-src 'none'; img-src data:; base-uri 'none'; form-action \
                                  'none'; frame-ancestors 'none'";
 
@@ -22,9 +23,10 @@ pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
-/// With no accounts, only this machine's user may get through.
+/// Says why a server with no accounts must refuse a request, if it must. Such a server serves only
+/// direct requests from this machine.
 pub fn objection_without_accounts(headers: &HeaderMap) -> Option<&'static str> {
-    // A foreign name that resolves to this machine is how a hostile page would read from it.
+    // Checking the Host header stops DNS rebinding, where a hostile site's name resolves here.
     if !text(headers, "host").is_some_and(is_local) {
         return Some("this server answers only to localhost and loopback addresses");
     }
@@ -70,13 +72,13 @@ fn is_local(host: &str) -> bool {
     })
 }
 
-/// A handler may set a header of its own in place of one of these.
+/// Adds security headers to every response, except those that the handler has set itself.
 pub async fn restrict_the_browser(request: Request, next: Next) -> Response {
     let mut response = next.run(request).await;
     for (name, value) in [
         ("content-security-policy", POLICY),
         ("x-content-type-options", "nosniff"),
-        // With no referrer at all, a browser would send our own forms with a null origin.
+        // With `no-referrer`, a browser would send our own forms with a null origin.
         ("referrer-policy", "same-origin"),
         ("cross-origin-opener-policy", "same-origin"),
         ("cache-control", "no-store"),

@@ -12,10 +12,10 @@ use crate::web::{Problem, Result};
 const TRIES_FROM_AN_ADDRESS: u32 = 30;
 const TRIES_FOR_A_NAME: u32 = 10;
 const UPLOADS: u32 = 30;
-/// With more keys than this, those that have been idle are forgotten.
+/// When a limiter tracks more keys than this, it forgets the idle ones.
 const KEYS_KEPT: usize = 10_000;
 
-/// Each is so many a minute.
+/// The per-minute limits on password attempts, by address and by name, and on uploads.
 pub struct Limits {
     by_address: Limit,
     by_name: Limit,
@@ -41,7 +41,7 @@ impl Default for Limits {
 
 impl Limits {
     pub fn admit_password(&self, address: IpAddr, name: &str) -> Result<()> {
-        // One client usually has a whole /64.
+        // Limit IPv6 by its /64 prefix, since one client usually has a whole /64.
         let network = match address {
             IpAddr::V4(address) => address.to_string(),
             IpAddr::V6(address) => (address.to_bits() >> 64).to_string(),

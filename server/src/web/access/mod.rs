@@ -13,21 +13,21 @@ pub use browser::{RECORD_POLICY, restrict_the_browser};
 pub use limits::Limits;
 pub use visitor::{Visitor, identify};
 
-/// The operator's choices.
+/// The operator's settings for who can reach the server, and how.
 #[derive(Debug)]
 pub struct Policy {
     pub is_on_loopback: bool,
     /// Where users reach the server, if that is through a proxy.
     pub public_url: Option<Url>,
     pub public_leaderboard: bool,
-    /// Whose word is taken for a client's address, and for `sign_in_header`.
+    /// The proxies that are trusted to report a client's address, and to set `sign_in_header`.
     pub trusted_proxies: Vec<IpAddr>,
-    /// Holds the name of a user whom a proxy has signed in.
+    /// The header in which a trusted proxy names the user that it has signed in.
     pub sign_in_header: Option<HeaderName>,
 }
 
 impl Policy {
-    /// Whether others than this machine's users can reach the server.
+    /// Says whether the server can be reached from other machines.
     pub fn is_exposed(&self) -> bool {
         !self.is_on_loopback || self.public_url.is_some()
     }

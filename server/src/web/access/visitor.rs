@@ -1,4 +1,4 @@
-//! Finding out who is asking.
+//! Identifying who sent a request.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -22,7 +22,7 @@ pub struct Visitor {
     pub address: IpAddr,
     /// The scheme and host at which others can reach the server.
     pub origin: String,
-    /// The secret in their cookie.
+    /// The secret in the visitor's session cookie.
     pub cookie: Option<String>,
 }
 
@@ -44,12 +44,13 @@ impl Visitor {
         self.origin.starts_with("https:")
     }
 
-    /// The prefix keeps a neighbouring host from planting one, and needs TLS.
+    /// Returns the session cookie's name. The `__Host-` prefix stops a sibling subdomain from
+    /// setting the cookie, but works only over TLS.
     fn cookie_name(&self) -> &'static str {
         if self.is_secure() { "__Host-turnproof" } else { "turnproof" }
     }
 
-    /// The header that signs them in, or with no secret out.
+    /// Returns the `Set-Cookie` header that signs the visitor in, or out if `secret` is `None`.
     pub fn set_cookie(&self, secret: Option<String>) -> [(&'static str, String); 1] {
         let days = if secret.is_some() { SIGN_IN_DAYS } else { 0 };
         let cookie = Cookie::build((self.cookie_name(), secret.unwrap_or_default()))
@@ -84,7 +85,7 @@ async fn recognise(
     only_reads: bool,
 ) -> Result<Visitor> {
     let (policy, engine) = (&server.policy, &server.engine);
-    // Asked each time, so that adding the first user closes a running server at once.
+    // Check on every request, so that sign-in is required as soon as the first user is added.
     let is_open = !policy.is_exposed() && !engine.accounts().has_users().await?;
     let local_objection = || objection_without_accounts(headers).filter(|_| is_open);
     if let Some(why) =
@@ -93,7 +94,7 @@ async fn recognise(
         return Err(Problem::new(StatusCode::FORBIDDEN, why));
     }
     let is_proxy = policy.trusted_proxies.contains(&peer);
-    // A proxy appends the address that it saw. All before that is the client's own word.
+    // Trust only the last address, which the proxy appended. The client can forge the others.
     let forwarded = || {
         headers
             .get_all("x-forwarded-for")
@@ -131,7 +132,7 @@ async fn recognise(
     let bearer = text(headers, "authorization")
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    // A proxy that signs users in may pass on a bearer token of its own.
+    // Ignore bearer tokens without our prefix: a proxy that signs users in may send its own.
     let token = bearer
         .map(|(_, token)| token.trim())
         .filter(|token| token.starts_with(turnproof_engine::TOKEN_PREFIX));

@@ -15,7 +15,8 @@ use crate::web::parameters::Parameters;
 use crate::web::spool::Spool;
 use crate::web::{App, Result};
 
-/// For the document alone: `map.COLUMN` has no fixed name, so `Parameters` reads the query.
+/// The import options, declared only for the OpenAPI document. `Parameters` reads the real query,
+/// because `map.COLUMN` has no fixed name.
 #[derive(IntoParams)]
 #[into_params(parameter_in = Query)]
 #[expect(dead_code)]
@@ -42,7 +43,7 @@ struct Options {
     extraction: Option<Extraction>,
 }
 
-/// The files, and the query together with the form's other fields.
+/// Receives an upload. Returns its files, and the query merged with the form's other fields.
 async fn receive(
     app: &App,
     mut asked: Parameters,

@@ -1,4 +1,4 @@
-//! What spans runs: the leaderboard, tasks, suites and endpoints.
+//! API routes that are not about one run: the leaderboard, tasks, suites and endpoints.
 
 use std::sync::Arc;
 

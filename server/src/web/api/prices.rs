@@ -1,4 +1,4 @@
-//! What tokens cost.
+//! API routes for token prices.
 
 use axum::Json;
 use axum::extract::Query;

@@ -1,4 +1,4 @@
-//! Runs, one at a time.
+//! API routes that list, start, read and change runs.
 
 use std::io::BufWriter;
 
@@ -131,7 +131,7 @@ pub async fn export(
     Query(download): Query<Download>,
 ) -> Result<Response> {
     let run = app.engine.runs().get(&id).await?;
-    // A large run would not fit in memory, and the disk may be full.
+    // Stream through a pipe: a large run would not fit in memory, and the disk may be full.
     let unusable = |source| Error::io("a pipe", source);
     let (reader, writer) = std::io::pipe().map_err(unusable)?;
     let reader = pipe::Receiver::from_owned_fd(reader.into()).map_err(unusable)?;

@@ -1,4 +1,4 @@
-//! Frozen records.
+//! API routes for shared records.
 
 use crate::v1::NewShare;
 use axum::Json;

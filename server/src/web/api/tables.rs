@@ -1,4 +1,4 @@
-//! The pages' tables, as files.
+//! API routes that export the pages' tables as files.
 
 use axum::extract::{Path, Query};
 use axum::response::Response;
@@ -11,7 +11,8 @@ use crate::web::lookup::{self, Which};
 use crate::web::parameters::Parameters;
 use crate::web::{App, Result};
 
-/// These come last in a table, so that the columns of the first release keep their places.
+/// Returns the columns about delivered turns. They come last in a table, so that the older columns
+/// keep their positions.
 fn delivered_columns(metrics: &Metrics) -> TableRow {
     table_row(json!({
         "delivered": metrics.delivered.and_then(|one| one.value),

@@ -1,5 +1,5 @@
-//! What holds for every form: it takes effect once, gives its handler only what was changed, and
-//! after a failure comes back on its page with what was typed.
+//! Middleware for every form. A form takes effect only once, its handler gets only the fields that
+//! were changed, and after a failure its page is shown again with what was typed.
 
 mod notices;
 mod repeats;
@@ -25,7 +25,8 @@ pub use repeats::Repeats;
 
 const PASSWORDS: [&str; 2] = ["password", "current"];
 
-/// `depth` is how many segments of the form's path name the page that it stands on.
+/// Handles a form submission, and shows the form's page again if it fails. `depth` is how many
+/// segments of the form's path name that page.
 pub async fn handle(
     State((server, depth)): State<(Server, usize)>,
     request: Request,
@@ -33,7 +34,7 @@ pub async fn handle(
 ) -> Result<Response> {
     let (visitor, uri) = (Visitor::of(request.extensions())?.clone(), request.uri().clone());
     let kind = request.headers().get(CONTENT_TYPE);
-    // A file is too large to hold, and giving one twice does no harm.
+    // File uploads skip deduplication: they are too large to buffer, and a repeat does no harm.
     let (typed, response) =
         match kind.is_some_and(|kind| kind.as_bytes().starts_with(b"multipart/")) {
             true => (Parameters::default(), next.run(request).await),
@@ -80,7 +81,8 @@ async fn send_once(
     })?;
     let mut typed = Parameters(form_urlencoded::parse(&body).into_owned().collect()).changed();
     let is_from_a_page = typed.0.extract_if(.., |(name, _)| name == ONCE).count() > 0;
-    // A page's form is known by itself, since its first answer may have changed the cookie.
+    // A form from a page has a one-time id, so leave the user out of its key: the first response
+    // may have changed the cookie.
     let sender = Visitor::of(&parts.extensions)?.user_name().filter(|_| !is_from_a_page);
     let key = Digest::of_json(&(sender, parts.uri.to_string(), Digest::of(&body)));
     let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(&typed.0).finish();
@@ -95,7 +97,7 @@ fn page_of(form: &Uri, depth: usize) -> String {
     format!("{}{query}", path.join("/"))
 }
 
-/// After signing in, the user is back on the form, with what they had typed.
+/// Renders the sign-in page, which then takes the user back to the form with what they had typed.
 fn sign_in_first(
     server: &Server,
     visitor: &Visitor,

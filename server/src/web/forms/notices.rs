@@ -1,5 +1,5 @@
-//! What a form has to say waits here for the page that it redirects to, and is shown once. The
-//! address holds only a key, so nobody can put words on a page with a link.
+//! Flash messages. A form's result is kept here until the page that it redirects to shows it, once.
+//! The URL holds only a key, so nobody can put words on a page with a link.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,12 +9,12 @@ use turnproof_engine::random_text;
 use url::form_urlencoded;
 
 const KEY: &str = "notice";
-/// For each user, and for all who are not signed in together.
+/// The most notices kept for one user. Visitors who are not signed in share one such allowance.
 const MAX_WAITING: usize = 32;
 
 struct Waiting {
     key: String,
-    /// Without one, it is for whoever has the key.
+    /// The user who may see the notice. With `None`, anyone who has the key may.
     user: Option<String>,
     after_form: AfterForm,
 }
@@ -23,7 +23,7 @@ struct Waiting {
 pub struct Notices(Arc<Mutex<VecDeque<Waiting>>>);
 
 impl Notices {
-    /// Gives the address at which the page shows it.
+    /// Stores a notice, and returns the URL at which `page` shows it.
     pub fn leave(&self, user: Option<&str>, page: &str, after_form: AfterForm) -> String {
         let (key, mut all) = (random_text::<16>(), self.all());
         let theirs: Vec<_> = (0..all.len()).filter(|at| all[*at].user.as_deref() == user).collect();

@@ -1,4 +1,4 @@
-//! A form that is sent again gets the first one's answer, and does nothing more.
+//! Deduplicating forms. One that is sent again gets the first response, and has no further effect.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -15,15 +15,16 @@ use crate::web::{Problem, Result};
 
 const REMEMBERED_FOR: Duration = Duration::from_secs(2 * 3600);
 
-/// Absent if the handler broke down.
+/// A response that every duplicate of a form can await. It is `None` if the handler broke down.
 type SharedResponse = Shared<BoxFuture<'static, Option<(StatusCode, HeaderMap, Bytes)>>>;
 
 #[derive(Clone, Default)]
 pub struct Repeats(Arc<Mutex<HashMap<String, (Instant, SharedResponse)>>>);
 
 impl Repeats {
-    /// An answer is always shared while its work is under way. It is kept longer only for a success,
-    /// and only if `is_unique` says that no later form can be meant by the same key.
+    /// Runs `work` once per key, and gives its response to duplicates that arrive meanwhile. The
+    /// response is kept afterwards only for a success, and only if `is_unique` says that no later
+    /// form can have the same key.
     pub async fn answer(
         &self,
         key: Digest,
@@ -41,7 +42,7 @@ impl Repeats {
         let answer = {
             let mut all = self.all();
             all.retain(|_, (began, _)| began.elapsed() < REMEMBERED_FOR);
-            // A browser drops the first request at the second click, and the work must go on.
+            // Spawn the work, so that it goes on when a second click cancels the first request.
             let begin =
                 || (Instant::now(), tokio::spawn(work).map(|done| done.ok()?).boxed().shared());
             all.entry(key.0).or_insert_with(begin).1.clone()
