@@ -1,7 +1,7 @@
-//! Markdown's fenced blocks.
+//! Parses and writes Markdown's fenced code blocks.
 
 pub struct Block {
-    /// In lower case.
+    /// The language named after the opening fence, in lower case.
     pub language: String,
     pub text: String,
 }
@@ -16,7 +16,7 @@ fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
 }
 
-/// In order. The last may be unclosed.
+/// Returns the reply's fenced blocks in order. The last may be unclosed.
 pub fn blocks(reply: &str) -> Vec<Block> {
     let (mut blocks, mut lines) = (Vec::new(), reply.lines());
     while let Some(line) = lines.next() {
@@ -49,7 +49,7 @@ pub fn blocks(reply: &str) -> Vec<Block> {
     blocks
 }
 
-/// In a fence that nothing within it can close.
+/// Wraps Python code in a fence that is longer than any run of backticks in the code.
 pub fn fenced(code: &str) -> String {
     fenced_as("python", code)
 }

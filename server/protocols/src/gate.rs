@@ -12,14 +12,15 @@ const RETRY: &str = include_str!("../prompts/gate_retry.txt");
 const ROLLBACK: &str = include_str!("../prompts/gate_rollback.txt");
 const CASES_SHOWN: usize = 3;
 
-/// A request that cannot be asked at all fails as it would without a gate.
+/// Says whether the gate rejects a turn for regressing. A rollback is exempt, and so is a first
+/// attempt that overflowed the context: it fails as it would without a gate.
 pub fn rejects(gate: Gate, earlier: &TurnGrade, turn: &Turn, grade: &TurnGrade) -> bool {
     let is_exempt = turn.gate == Some(GateMove::Rollback)
         || (turn.gate.is_none() && turn.ending == Some(Ending::ContextOverflow));
     !is_exempt && !gate.regressions(earlier, grade).is_empty()
 }
 
-/// The next attempt at the last turn, unless the gate accepts that turn.
+/// Returns the retry or rollback for the last turn, or `None` if the gate accepts that turn.
 pub fn objection(gate: Gate, so_far: &[GradedTurn]) -> Option<Turn> {
     let [.., before, last] = so_far else { return None };
     let (turn, grade) = (&last.turn, last.grade.as_ref()?);
@@ -35,7 +36,7 @@ pub fn objection(gate: Gate, so_far: &[GradedTurn]) -> Option<Turn> {
         ..Turn::new(turn.index, turn.kind)
     };
     if overflowed || last.rejected.len() as u32 >= gate.retries {
-        // An agent's files go back too.
+        // A rollback restores an agent's files too.
         let files = &so_far[..so_far.len() - 1]
             .iter()
             .rfind(|one| one.turn.kind != TurnKind::Skipped)?
@@ -53,7 +54,7 @@ pub fn objection(gate: Gate, so_far: &[GradedTurn]) -> Option<Turn> {
     Some(Turn { gate: Some(GateMove::Retry), feedback: Some(fill(RETRY, &values)), ..next })
 }
 
-/// The cases that newly fail, or the one that kept others from running.
+/// Describes the cases that newly fail, or the one that kept others from running.
 fn failures(grade: &TurnGrade, regressions: &[CaseChanges<'_>]) -> String {
     let mut lines = Vec::new();
     for CaseChanges { after, newly_failing, not_reached, .. } in regressions {
@@ -82,7 +83,7 @@ fn failures(grade: &TurnGrade, regressions: &[CaseChanges<'_>]) -> String {
     }
 }
 
-/// Tells the model first, if the turn before was rolled back.
+/// Prefixes the request with a notice and the restored code, if the last turn was rolled back.
 pub(crate) fn after_any_rollback(earlier: &[GradedTurn], request: &str) -> String {
     let last = earlier.iter().rfind(|one| one.turn.kind != TurnKind::Skipped);
     match last.filter(|last| last.turn.gate == Some(GateMove::Rollback)).and_then(GradedTurn::code)

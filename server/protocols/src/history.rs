@@ -61,7 +61,8 @@ pub fn messages(
     messages
 }
 
-/// An agent keeps its own history and has its own system message, so the run's leads its first request.
+/// Returns the message that an agent is sent. An agent keeps its own history and has its own system
+/// message, so the run's system prompt goes at the start of its first request.
 pub fn for_agent(protocol: &dyn Protocol, dialogue: &Dialogue<'_>, asking: &Turn) -> String {
     let Dialogue { manifest, so_far, .. } = *dialogue;
     let mut text =
@@ -82,7 +83,7 @@ fn request(turn: &Turn) -> &str {
     turn.instruction.as_deref().unwrap_or_default()
 }
 
-/// Adds the form that the reply is to take. A diff needs the very text that it will be applied to.
+/// Adds the required reply format to a request. A request for a diff quotes the code to patch.
 fn with_form(protocol: &dyn Protocol, earlier: &Dialogue<'_>, request: &str) -> String {
     match earlier.diff_base() {
         Some(code) => fill(DIFF, &[("request", request), ("code", &fenced(code))]),

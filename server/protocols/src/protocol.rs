@@ -1,4 +1,4 @@
-//! The interface that every protocol has.
+//! The trait that every protocol implements.
 
 use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
@@ -58,7 +58,7 @@ pub trait Protocol: Send + Sync {
         None
     }
 
-    /// Words a request whose answer is to be whole code, and not a diff.
+    /// Builds the text of a request that is to be answered with whole code, and not a diff.
     fn ask_for_code(&self, request: &str) -> String {
         request.into()
     }
@@ -99,15 +99,15 @@ pub trait Protocol: Send + Sync {
         Usability::Usable
     }
 
-    /// Returns the most turns that the conversation can now have, unless that is the run's length.
-    /// The dialogue ends with the turn that has just been graded.
+    /// Returns the most turns that the conversation can now have, or `None` to use the run's
+    /// length. The dialogue ends with the turn that has just been graded.
     fn planned_turns(&self, _dialogue: &Dialogue<'_>) -> Option<u32> {
         None
     }
 
-    /// Returns the same for a conversation that is regraded, given the length that its earlier
-    /// grading `stated` and the number of turns that are `stored`. Where verdicts end a conversation,
-    /// its length is a fact of the run, whatever the verdicts are now.
+    /// Returns the planned turns of a conversation that is regraded, given the length that its
+    /// earlier grading `stated` and the number of turns that are `stored`. Where verdicts end a
+    /// conversation, it keeps its original length, whatever the verdicts are now.
     fn regraded_length(
         &self,
         _dialogue: &Dialogue<'_>,
@@ -123,7 +123,7 @@ pub trait Protocol: Send + Sync {
     }
 }
 
-/// A conversation as far as it has come.
+/// A conversation's turns so far, with its task and its run's settings.
 #[derive(Clone, Copy)]
 pub struct Dialogue<'a> {
     pub manifest: &'a Manifest,

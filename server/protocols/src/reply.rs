@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use crate::fences::{blocks, fenced_as};
 
-/// A program, with any modules beside it, fails above this size. No reply limit comes near it.
+/// The size limit for a program and its modules. It is far above any limit on a reply's tokens.
 pub const MAX_PROGRAM_BYTES: usize = 1 << 20;
 
 const REASONING_TAGS: [(&str, &str); 3] =
@@ -31,7 +31,7 @@ fn tagged(reply: &str) -> Option<(&str, &str)> {
     })
 }
 
-/// A reply that was cut off before its final channel has no answer.
+/// Splits a Harmony reply. One that was cut off before its final channel has an empty answer.
 fn channels(reply: &str) -> Option<(&str, &str)> {
     const FINAL: &str = "<|channel|>final";
     const MESSAGE: &str = "<|message|>";
@@ -56,8 +56,8 @@ fn channels(reply: &str) -> Option<(&str, &str)> {
     Some((reasoning, &answer[..end.unwrap_or(answer.len())]))
 }
 
-/// The answer, or its fenced blocks alone if it is too long to search whole. It is absent if those
-/// are too long as well, or if there are none.
+/// Returns the answer, or only its fenced blocks if it is too long to search whole. Returns `None`
+/// if the blocks are too long as well, or if there are none.
 pub fn within_size(answer: &str) -> Option<Cow<'_, str>> {
     if answer.len() <= MAX_PROGRAM_BYTES {
         return Some(answer.into());

@@ -6,7 +6,7 @@ pub struct Rubric<'a> {
     /// The checks to run. Those that measure correctness decide the turn's outcome.
     pub checks: Vec<&'a Check>,
     pub extract: Extract,
-    /// Whether to grade the code that an upload gives apart, if its reply holds no program.
+    /// Whether to grade the code that an upload gives separately, if its reply holds no program.
     pub falls_back_to_code: bool,
     pub adherence: AdherenceRule<'a>,
     pub facets: TaskFacets,
@@ -29,7 +29,7 @@ impl<'a> Rubric<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Extract {
     Always,
-    /// An agent's file or a patched program is tested as it is.
+    /// Only replies are searched. An agent's file or a patched program is tested as it is.
     FromReplies,
     Never,
 }
@@ -38,9 +38,10 @@ pub enum Extract {
 #[derive(Clone, Copy, Debug)]
 pub enum AdherenceRule<'a> {
     Unjudged,
-    /// The check with this key does.
+    /// The check with this key decides.
     Check(&'a str),
-    /// The instruction's rules or a judge do. It is absent for an upload's own instruction.
+    /// The instruction's rules or a judge decide. An instruction that is not in the catalogue, such
+    /// as an upload's own, is `None`.
     Instruction(Option<&'a Instruction>),
 }
 
@@ -87,6 +88,6 @@ pub enum Usability {
     Usable,
     /// The program does not load, so later turns build on an earlier one.
     Broken,
-    /// The text was prose after all.
+    /// The text turned out to be prose, and not a program.
     NotCode,
 }

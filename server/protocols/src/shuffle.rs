@@ -1,11 +1,13 @@
-//! All the randomness of a conversation. It depends on (seed, task, sample, turn), and never on the model.
+//! The only source of randomness in a conversation. It depends on the seed, task, sample and turn,
+//! and never on the model.
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 use sha2::{Digest, Sha256};
 use turnproof_domain::ConversationKey;
 
-/// Sorts by raw draws. A library's shuffle may change between its releases, and ChaCha may not.
+/// Shuffles by sorting on raw ChaCha output, which is stable. A library's shuffle may change
+/// between its releases.
 pub fn shuffled<T>(
     items: impl Iterator<Item = T>,
     seed: u32,

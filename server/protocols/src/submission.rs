@@ -11,15 +11,15 @@ use crate::patch::{self, Applier, Unapplied};
 use crate::reply::{MAX_PROGRAM_BYTES, split_reasoning, within_size};
 
 pub enum Submission<'a> {
-    /// The code is yet to be found in it.
+    /// A reply from which the code has yet to be extracted.
     Reply(Cow<'a, str>),
     Program(Cow<'a, str>),
     Nothing(Outcome, Option<String>),
 }
 
 impl<'a> Submission<'a> {
-    /// The dialogue has the turns that are known to come just before this one, and `diff_base` is the
-    /// program that the reply was asked to be a diff of.
+    /// Works out what a turn submitted. The dialogue has the turns that are known to come just
+    /// before this one, and `diff_base` is the program that the reply was asked to be a diff of.
     pub fn of(dialogue: &Dialogue<'_>, turn: &'a Turn, diff_base: Option<&str>) -> Self {
         let Dialogue { manifest, extraction, so_far, .. } = *dialogue;
         if turn.gate == Some(GateMove::Rollback) {
@@ -46,7 +46,7 @@ impl<'a> Submission<'a> {
         };
         match (diff_base, turn.workspace.solution()) {
             (Some(base), _) => Self::patching(base, answer, applier(manifest, extraction)),
-            // A table of turns has no manifest to say that its replies are diffs.
+            // An uploaded table of turns has no manifest to say that its replies are diffs.
             (None, Some(code)) if manifest.agent.is_some() || patch::holds_diff(&answer) => {
                 Self::Program(code.into())
             }
@@ -84,7 +84,7 @@ fn applier(manifest: &Manifest, extraction: Extraction) -> Applier {
     }
 }
 
-/// The outcome of a turn that has no answer to test.
+/// Returns the outcome of a turn that has no answer to test, or `None` if it has one.
 fn unanswered(manifest: &Manifest, turn: &Turn, has_text: bool) -> Option<Outcome> {
     match turn.ending {
         Some(Ending::ContextOverflow) => Some(Outcome::Fail(Failure::ContextOverflow)),

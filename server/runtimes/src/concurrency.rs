@@ -1,4 +1,4 @@
-//! Keeping every core busy.
+//! Runs a bounded number of jobs at once, to keep every core busy.
 
 use futures_util::StreamExt;
 use turnproof_domain::OnProgress;

@@ -1,4 +1,4 @@
-//! What runs a task's tests on a workspace, on this machine or on its workers.
+//! Runtimes run a task's tests on a workspace, on this machine or on remote workers.
 
 mod concurrency;
 pub mod python_function;
@@ -31,7 +31,7 @@ pub struct Runtimes {
 }
 
 impl Runtimes {
-    /// With a broker, all model-written code goes to its workers.
+    /// Creates the runtimes. With a broker, all model-written code runs on the broker's workers.
     pub fn new(broker: Option<Broker>) -> Self {
         let width = if broker.is_some() { REMOTE_WIDTH } else { 2 * turnproof_sandbox::slots() };
         Self { python: PythonRuntimes::new(broker), width, verified: Arc::default() }
@@ -43,7 +43,8 @@ impl Runtimes {
         })
     }
 
-    /// Starts what these suites need. Work with nobody to grade it fails here, before it has spent anything.
+    /// Starts the runtimes that these suites need. If no worker is there to grade, this fails
+    /// before any money has been spent.
     pub async fn start_for(&self, suites: &[Suite]) -> Result<RuntimeSet> {
         if let Some(queue) = self.python.queue().await? {
             queue.wait_for_a_worker().await?;
@@ -55,7 +56,7 @@ impl Runtimes {
         Ok(RuntimeSet { by_kind, width: self.width, verified: self.verified.clone() })
     }
 
-    /// Returns how many gradings to have under way: enough that a core never waits for the database.
+    /// Returns how many gradings to run at once: enough that no core waits for the database.
     pub fn width(&self) -> usize {
         self.width
     }

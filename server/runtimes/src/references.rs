@@ -1,4 +1,4 @@
-//! Whether tasks can be graded: each reference must pass its own checks.
+//! Checks that tasks can be graded: each reference solution must pass its own task's checks.
 
 use std::collections::HashSet;
 
@@ -17,7 +17,7 @@ pub type Verified = Mutex<HashSet<(Digest, String)>>;
 #[derive(Debug)]
 pub struct ReferenceResult {
     pub task_id: String,
-    /// Absent when it passes.
+    /// What is wrong with the task, or `None` if its reference passes.
     pub problem: Option<String>,
 }
 
@@ -31,14 +31,15 @@ impl RuntimeSet {
         self.check_tasks(suite.tasks.iter().collect(), on_progress).await
     }
 
-    /// Fails unless the references of these conversations pass, checking at most so many in each suite.
+    /// Fails unless the reference solutions of these conversations' tasks pass. It checks at most
+    /// `max_per_suite` tasks in each suite.
     pub async fn check_references(
         &self,
         suites: &[Suite],
         keys: &[ConversationKey],
         max_per_suite: usize,
     ) -> Result<()> {
-        // Held throughout, so that runs which start together check each task once.
+        // The lock is held throughout, so that runs which start together check each task once.
         let mut sound = self.verified.lock().await;
         for suite in suites {
             let chosen = keys

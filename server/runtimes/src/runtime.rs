@@ -1,9 +1,9 @@
-//! The interface that every runtime has.
+//! The trait that every runtime implements.
 
 use async_trait::async_trait;
 use turnproof_domain::{Check, CheckResult, Error, FoundCode, Task, Workspace};
 
-/// Whatever runs a task's tests. `tests/conformance.rs` holds every implementation to this contract.
+/// Runs a task's tests. `tests/conformance.rs` holds every implementation to this contract.
 #[async_trait]
 pub trait Runtime: Send + Sync {
     /// Describes the toolchain, for the record of what graded a run.
@@ -71,7 +71,7 @@ pub struct RuntimeIdentity {
     pub packages: Vec<String>,
 }
 
-/// Why a runtime has no answer. It is never the program's doing.
+/// Why a runtime has no answer. The program under test is never the cause.
 #[derive(Debug, thiserror::Error)]
 pub enum RuntimeFault {
     /// The task or the rule is at fault.

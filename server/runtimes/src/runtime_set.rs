@@ -11,7 +11,7 @@ use crate::references::Verified;
 #[derive(Clone)]
 pub struct RuntimeSet {
     pub(crate) by_kind: HashMap<TaskKind, Arc<dyn Runtime>>,
-    /// How many gradings to have under way.
+    /// How many gradings to run at once.
     pub width: usize,
     pub(crate) verified: Arc<Verified>,
 }
@@ -27,7 +27,7 @@ impl RuntimeSet {
         self.by_kind.get(&task.kind).map(AsRef::as_ref).ok_or_else(missing)
     }
 
-    /// Describes what grades with these runtimes.
+    /// Describes the grader: its rules, extraction mode, Python version and packages.
     pub fn grader_info(&self, extraction: Extraction) -> GraderInfo {
         let identities: Vec<_> = self.by_kind.values().map(|runtime| runtime.identity()).collect();
         let python = identities.first().map(|one| one.version.clone()).unwrap_or_default();

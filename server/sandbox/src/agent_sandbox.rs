@@ -1,5 +1,5 @@
-//! Where a coding agent runs. It may start programs, unlike a candidate. It has no network, and of
-//! the host's files it sees only the system's programs and its own.
+//! The sandbox in which a coding agent runs. Unlike code under test, an agent may start programs.
+//! It has no network, and of the host's files it sees only the system's programs and its own.
 
 use std::path::{Path, PathBuf};
 
@@ -23,22 +23,23 @@ const SOCKET: &str = "/run/relay";
 
 pub struct AgentSandbox<'a> {
     pub python: &'a Python,
-    /// The only folders that outlast a call.
+    /// The agent's working folder. Only this and `home` outlast a call.
     pub work: &'a Path,
     pub home: &'a Path,
-    /// Where connections to [`Self::PORT`] arrive.
+    /// The host's Unix socket to which connections to [`Self::PORT`] are forwarded.
     pub socket: &'a Path,
-    /// Read-only, at their own paths.
+    /// Host paths that are mounted read-only, at the same paths inside the sandbox.
     pub mounts: &'a [PathBuf],
-    /// Folders that stay out of sight, even within a mount.
+    /// Paths that the agent must not see, even if they are within a mount.
     pub hidden: &'a [PathBuf],
 }
 
 impl AgentSandbox<'_> {
-    /// On the sandbox's own loopback interface.
+    /// The port at which the agent reaches its model, on the sandbox's own loopback interface.
     pub const PORT: u16 = 8471;
 
-    /// The caller adds the agent's arguments and environment. Killing this ends all that it started.
+    /// Builds the command that runs `program` in the sandbox. The caller adds the agent's arguments
+    /// and environment. Killing the process ends everything that it started.
     pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(which::which("bwrap").unwrap_or_else(|_| "bwrap".into()));
         command
@@ -101,7 +102,7 @@ impl AgentSandbox<'_> {
             .arg(&self.python.executable)
             .args(["-I", "-S", "-c", LAUNCHER, &Self::PORT.to_string(), SOCKET])
             .arg(program)
-            // Out of the terminal's reach, so that Ctrl-C is the server's to handle.
+            // A separate process group does not get the terminal's Ctrl-C; the server handles that.
             .process_group(0)
             .kill_on_drop(true);
         command

@@ -1,4 +1,4 @@
-//! The outer wall: what the warm Python can see at all.
+//! The bubblewrap command, the outer layer of isolation. It limits what the sandbox can see.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use crate::{Packages, Python};
 const BOOT: &str = include_str!("../python/boot.py");
 pub const PACKAGES_PATH: &str = "/packages";
 
-/// Libraries only. The rest of `/usr` and of an interpreter's prefix can hold users' files.
+/// Only libraries are mounted. The rest of `/usr` and of Python's prefix can hold users' files.
 const SYSTEM_LIBRARIES: [&str; 5] =
     ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache"];
 
@@ -21,7 +21,7 @@ pub fn command(python: &Python, packages: Option<&Packages>) -> Command {
         .args(["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts"])
         .args(["--unshare-cgroup-try", "--new-session", "--hostname", "sandbox", "--clearenv"]);
     if rustix::process::geteuid().is_root() {
-        // The harness keeps these just long enough to become an unprivileged user.
+        // The harness keeps these capabilities just long enough to become an unprivileged user.
         command.args(["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]);
     } else {
         command.args(["--unshare-user", "--uid", "1000", "--gid", "1000"]);
@@ -29,7 +29,7 @@ pub fn command(python: &Python, packages: Option<&Packages>) -> Command {
 
     let own = [python.prefix.join("lib"), python.prefix.join("lib64"), python.executable.clone()];
     for path in SYSTEM_LIBRARIES.iter().map(Path::new).chain(own.iter().map(AsRef::as_ref)) {
-        // Left to bubblewrap, the folders on the way can be closed to the unprivileged user.
+        // Parent folders that bubblewrap creates implicitly can be closed to the unprivileged user.
         command.arg("--dir").args(path.parent());
         command.arg("--ro-bind-try").args([path, path]);
     }
@@ -42,7 +42,7 @@ pub fn command(python: &Python, packages: Option<&Packages>) -> Command {
     }
     command
         .args(["--proc", "/proc", "--dir", "/tmp", "--remount-ro", "/", "--chdir", "/"])
-        // A fixed seed, so that the order of a set cannot change a verdict.
+        // Fix the hash seed, so that the order of a set cannot change a verdict.
         .args(["--setenv", "PYTHONHASHSEED", "0"])
         // Otherwise each thread reserves 64 MiB of the memory limit.
         .args(["--setenv", "MALLOC_ARENA_MAX", "1"])

@@ -1,4 +1,4 @@
-/// The sandbox's own troubles. What a candidate does wrong is a result, never one of these.
+/// An error of the sandbox itself. A failure of the code under test is a result, and not an error.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(

@@ -12,11 +12,12 @@ use tokio::sync::{Mutex, Semaphore};
 use crate::zygote::{Zygote, inode};
 use crate::{Answered, Error, Job, Packages, Python, slots};
 
-/// Only a wedged or starved host gets here, so it is a fault and never a verdict.
+/// A job's wall-clock limit. Only a stuck or overloaded host reaches it, so that is a sandbox fault
+/// and never a verdict.
 const WALL_CLOCK: Duration = Duration::from_secs(15 * 60);
 const MAX_ANSWER_BYTES: u32 = 1 << 30;
 
-/// For all of this process's sandboxes.
+/// Limits how many jobs run at once, across all of this process's sandboxes.
 static SLOTS: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new(slots()));
 
 pub struct Here {
@@ -38,8 +39,8 @@ impl Here {
         })
     }
 
-    /// A failure is believed only if the packages that the program could import are whole. If they
-    /// are not, they are installed again and the job is repeated.
+    /// Runs a job. If it reports a failure and the installed packages turn out to be damaged, they
+    /// are installed again and the job is repeated.
     pub async fn run(
         &self,
         job: Job<'_>,
@@ -67,7 +68,7 @@ impl Here {
         Ok(self.run_once(job, python, packages).await?.0)
     }
 
-    /// Also gives the inode of the packages that the job saw.
+    /// Returns the job's answer, and the inode of the packages' folder that the job saw.
     async fn run_once(
         &self,
         job: Job<'_>,
@@ -85,7 +86,8 @@ impl Here {
                     self.idle_supervisors.lock().await.push(Supervisor { stream, mounted });
                     return Ok((answered, mounted));
                 }
-                // A supervisor leaves without notice once it is worn, or after a fault.
+                // An idle supervisor may have exited, from long use or after a fault. Try a new
+                // one.
                 Ok(Err(_)) if !is_fresh => {}
                 Ok(Err(error)) => {
                     return Err(Error::Fault(format!("a job ended without an answer: {error}")));
@@ -111,7 +113,7 @@ impl Here {
     }
 }
 
-/// Whether the answer has a check that failed, or says that the task's own code did.
+/// Says whether the answer reports a failed check, or rejects the task's own code.
 fn reports_a_failure(answer: &[u8]) -> bool {
     let answer: Value = serde_json::from_slice(answer).unwrap_or_default();
     let mut checks = answer["ok"].as_object().into_iter().flat_map(|lists| lists.values());
@@ -121,7 +123,7 @@ fn reports_a_failure(answer: &[u8]) -> bool {
 }
 
 async fn exchange(stream: &mut UnixStream, job: Job<'_>) -> io::Result<Answered> {
-    // In one write, since each can wake the supervisor.
+    // Send the job in one write, since each write can wake the supervisor.
     let mut message = Vec::new();
     for part in job {
         message.extend((part.len() as u32).to_le_bytes());

@@ -1,5 +1,5 @@
-//! Whether a folder of installed packages is still whole. A candidate that imports from a damaged one
-//! would fail for a reason that is not its own.
+//! Checks that a folder of installed packages is intact. A program that imports from a damaged one
+//! would fail through no fault of its own.
 
 use std::fs;
 use std::path::Path;
@@ -23,7 +23,7 @@ pub fn damage<'a>(folder: &Path, packages: impl IntoIterator<Item = &'a str>) ->
     })
 }
 
-/// A package's RECORD gives the size of each of its files.
+/// Returns the first file that is missing, or whose size differs from the package's RECORD.
 fn first_changed_file(folder: &Path, dist_info: &str) -> Option<String> {
     let list = format!("{dist_info}/RECORD");
     let Ok(mut reader) = csv::ReaderBuilder::new().has_headers(false).from_path(folder.join(&list))

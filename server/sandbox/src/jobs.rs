@@ -1,4 +1,4 @@
-//! What the sandbox can be asked. `python/harness/jobs.py` is the other side.
+//! The jobs that the sandbox can run. `python/harness/jobs.py` implements them.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use crate::{Error, Project, Sandbox, bubblewrap, zygote};
 
-/// A candidate, and the Python files that it may import, by name.
+/// A program under test, and the Python files that it may import, by name.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Program<'a> {
     pub source: &'a str,
@@ -36,7 +36,7 @@ pub struct KeywordSpec<'a> {
 pub struct IoSpec<'a> {
     pub reference: &'a str,
     pub entry_point: &'a str,
-    /// JSON text of a list of argument lists.
+    /// The test's inputs, as the JSON text of a list of argument lists.
     pub inputs: &'a str,
     pub conversion: Option<&'a str>,
     pub oracle: Option<&'a str>,
@@ -44,11 +44,11 @@ pub struct IoSpec<'a> {
     pub exhaustive: bool,
 }
 
-/// What the reference makes of every input.
+/// The reference solution's results for all of a test's inputs.
 pub struct Prepared {
-    /// The CPU time that it took.
+    /// The CPU time that the reference solution took.
     pub seconds: f64,
-    /// Packed, for [`Sandbox::examine`].
+    /// The cases with their expected values, serialised for [`Sandbox::examine`].
     pub cases: Vec<u8>,
 }
 
@@ -73,14 +73,15 @@ impl ProjectSpec<'_> {
 
 #[derive(Debug, Deserialize)]
 pub struct Examination {
-    /// The name of the first failure's cause. Absent when every case passed.
+    /// The name of the first failure's cause, or `None` if every case passed.
     pub cause: Option<String>,
     pub detail: Option<String>,
     pub total: u32,
     /// For each case that ran, whether it passed.
     pub passed: Vec<bool>,
     pub failures: Vec<FailedCase>,
-    /// Known to owe none of its failures to time, memory or a crash, which the host can cause.
+    /// Whether it is certain that no failure came from a timeout, a lack of memory or a crash, any
+    /// of which the host can cause.
     #[serde(default)]
     pub settled: bool,
 }
@@ -98,7 +99,8 @@ pub struct Extraction {
     pub status: ExtractionStatus,
     pub code: Option<String>,
     pub detail: Option<String>,
-    /// The same for programs that differ only in comments and layout, and that cannot tell.
+    /// A digest shared by programs that differ only in comments and layout, provided that their
+    /// behaviour cannot depend on those.
     pub ast_digest: Option<String>,
 }
 
@@ -121,7 +123,7 @@ impl Sandbox {
         Ok(Prepared { seconds, cases })
     }
 
-    /// A name for what [`Self::prepare`] returns. It changes with anything that could change that.
+    /// Returns the cache key for [`Self::prepare`]. It covers everything that affects the result.
     pub fn cases_key(&self, spec: IoSpec<'_>) -> String {
         static HARNESS: LazyLock<String> = LazyLock::new(|| {
             let mut sources = zygote::sources();
@@ -184,7 +186,7 @@ impl Sandbox {
         self.try_out("run_project", program, json!({"test": spec.request()}), &[]).await
     }
 
-    /// Runs both lists of cases in one program, and answers by their names.
+    /// Runs the capability and safety cases on one program, and returns the results by list name.
     pub async fn run_keywords(
         &self,
         program: Program<'_>,
@@ -193,7 +195,8 @@ impl Sandbox {
         self.try_out("run_keywords", program, json!(spec), &[]).await
     }
 
-    /// Rejects cases that cannot be loaded, or that need a package or a process which a candidate cannot have.
+    /// Rejects cases that cannot be loaded, or that need a package or a subprocess that is not
+    /// available to code under test.
     pub async fn vet_keywords(
         &self,
         spec: KeywordSpec<'_>,
@@ -204,7 +207,8 @@ impl Sandbox {
         self.job::<()>("vet_keywords", request, &[]).await.map(drop)
     }
 
-    /// Rejects a project's test that is broken as written, and otherwise gives the project's own function.
+    /// Rejects a project's test that is broken as written. Otherwise returns the project's own
+    /// version of the function.
     pub async fn vet_project(&self, spec: ProjectSpec<'_>, kind: &str) -> Result<String, Error> {
         Ok(self.job("vet_project", json!({"test": spec.request(), "kind": kind}), &[]).await?.0)
     }
@@ -232,7 +236,7 @@ impl Sandbox {
         Ok(self.job("applicable", request, &[]).await?.0)
     }
 
-    /// Whether a change satisfies an adherence rule. Unchanged code never does.
+    /// Says whether a change satisfies an adherence rule. Unchanged code never does.
     pub async fn followed(
         &self,
         before: &str,

@@ -41,7 +41,7 @@ static FAULTS: AtomicU64 = AtomicU64::new(0);
 
 /// A job's name, its request and its attachment.
 pub type Job<'a> = [&'a [u8]; 3];
-/// Its answer and that answer's attachment.
+/// A job's answer and that answer's attachment.
 pub type Answered = [Vec<u8>; 2];
 
 /// Runs jobs in a sandbox on another machine.
@@ -52,7 +52,7 @@ pub trait Remote: Send + Sync {
     ) -> Pin<Box<dyn Future<Output = Result<Answered, Error>> + Send + 'a>>;
 }
 
-/// A handle on the warm Python. Clones share it, and it ends with the last of them.
+/// A handle on the sandbox's long-lived Python. Clones share it, and it ends with the last clone.
 #[derive(Clone)]
 pub struct Sandbox(Arc<Shared>);
 
@@ -75,17 +75,18 @@ enum JobResult<T> {
     Fault(String),
 }
 
-/// How many jobs run at once. With only one for each core, a core would idle between two jobs.
+/// Returns how many jobs run at once. With only one per core, a core would idle between jobs.
 pub fn slots() -> usize {
     (3 * std::thread::available_parallelism().map_or(1, usize::from)).div_ceil(2)
 }
 
-/// How many jobs this process has asked for, and how many of those the sandbox failed.
+/// Returns how many jobs this process has run, and how many of those ended in a sandbox fault.
 pub fn job_counts() -> (u64, u64) {
     (JOBS.load(Ordering::Relaxed), FAULTS.load(Ordering::Relaxed))
 }
 
-/// Of all that this build puts into a sandbox: the harness, its walls and the pinned packages.
+/// Returns the digest of all that this build puts into a sandbox: the harness, the isolation rules
+/// and the pinned packages and projects.
 pub fn digest() -> String {
     let parts = serde_json::json!([
         zygote::sources(),
@@ -107,7 +108,7 @@ impl Sandbox {
         Ok(sandbox)
     }
 
-    /// Nothing runs on this machine. The other must have the same Python and packages.
+    /// Returns a sandbox whose jobs run on another machine with the same Python and packages.
     pub fn elsewhere(python: Python, packages: Option<Packages>, remote: Box<dyn Remote>) -> Self {
         Self(Arc::new(Shared { python, packages, place: Place::Elsewhere(remote) }))
     }
@@ -142,7 +143,7 @@ impl Sandbox {
         result
     }
 
-    /// Runs one job. Dropping the future ends a job on this machine, and not one on another.
+    /// Runs one job. Dropping the future cancels a local job, but not a remote one.
     pub async fn run(&self, job: Job<'_>) -> Result<Answered, Error> {
         match &self.0.place {
             Place::Here(here) => here.run(job, &self.0.python, self.0.packages.as_ref()).await,

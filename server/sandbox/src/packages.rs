@@ -12,7 +12,7 @@ use crate::{Error, Python, integrity};
 
 pub const REQUIREMENTS: &str = include_str!("../python/requirements.txt");
 
-/// Where things that can be made again are kept, for all data folders.
+/// Returns the cache folder, which holds files that can be regenerated. All data folders share it.
 pub fn cache_dir() -> PathBuf {
     std::env::var_os("TURNPROOF_CACHE_DIR").map_or_else(
         || dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("turnproof"),
@@ -23,7 +23,7 @@ pub fn cache_dir() -> PathBuf {
 #[derive(Clone, Debug)]
 pub struct Packages {
     pub folder: PathBuf,
-    /// As `name-version`.
+    /// The installed packages, each as `name-version`.
     pub names: Vec<String>,
     /// Whether the folder holds projects, each with packages of its own.
     pub(crate) are_projects: bool,
@@ -34,7 +34,7 @@ impl Packages {
         REQUIREMENTS.lines().filter_map(|line| Some(line.split_once("==")?.0))
     }
 
-    /// The packages, if they have been installed for this interpreter.
+    /// Returns the packages, if they have been installed for this interpreter.
     pub fn installed(python: &Python) -> Option<Self> {
         let folder = folder(python).canonicalize().ok()?;
         let mut names: Vec<String> = (fs::read_dir(&folder).ok()?.flatten())
@@ -51,7 +51,7 @@ impl Packages {
         integrity::damage(&self.folder, Self::pinned())
     }
 
-    /// Installs the packages unless they are there and whole. Two processes may do so at once.
+    /// Installs the packages unless they are there and intact. Two processes may do so at once.
     pub async fn ensure(python: &Python) -> Result<Self, Error> {
         let whole = || Self::installed(python).filter(|packages| packages.damage().is_none());
         if let Some(packages) = whole() {
@@ -76,7 +76,7 @@ fn folder(python: &Python) -> PathBuf {
     cache_dir().join(format!("packages-{}-{pins}", python.version))
 }
 
-/// Fills a folder out of sight, so that it appears whole.
+/// Installs packages into a staging folder, so that a half-finished installation is never seen.
 pub(crate) struct Pip<'a> {
     python: &'a Python,
     staging: TempDir,
@@ -84,8 +84,8 @@ pub(crate) struct Pip<'a> {
 }
 
 impl<'a> Pip<'a> {
-    /// A system Python often has no pip of its own. A virtual environment brings one, and failing
-    /// that another Python's pip can install for it.
+    /// Creates the staging folder and a virtual environment, since a system Python often has no
+    /// pip. If no environment can be made, the pip of the `python3` on the path is used.
     pub async fn new(python: &'a Python) -> std::io::Result<Self> {
         fs::create_dir_all(cache_dir())?;
         let staging = tempfile::tempdir_in(cache_dir().canonicalize()?)?;
@@ -100,7 +100,7 @@ impl<'a> Pip<'a> {
         self.staging.path().join("made")
     }
 
-    /// A Python that can import pip.
+    /// Returns a command that runs a Python which can import pip.
     pub fn command(&self) -> Command {
         let mut command = Command::new(if self.has_own {
             self.staging.path().join("tools/bin/python")
@@ -111,7 +111,7 @@ impl<'a> Pip<'a> {
         command
     }
 
-    /// Wheels only, so no package's code runs.
+    /// Installs the requirements from wheels only, so that no package's code runs.
     pub async fn install(&self, requirements: &str, target: &Path) -> std::io::Result<()> {
         let pins = self.staging.path().join("pins.txt");
         fs::write(&pins, requirements)?;
@@ -124,7 +124,8 @@ impl<'a> Pip<'a> {
         run(pip.arg("--requirement").arg(&pins)).await
     }
 
-    /// A damaged folder at the destination is moved aside, and removed with the staging folder.
+    /// Moves the finished installation to `destination`. A damaged folder there is moved aside, and
+    /// removed with the staging folder.
     pub fn publish(self, destination: &Path) -> std::io::Result<()> {
         make_readable(&self.made())?;
         if destination.exists() {
@@ -143,7 +144,8 @@ pub(crate) async fn run(command: &mut Command) -> std::io::Result<()> {
     Err(std::io::Error::other(String::from_utf8_lossy(&said).trim().to_owned()))
 }
 
-/// Started by root, the sandbox runs as another user, whom a strict umask would shut out.
+/// Lets every user read the files. When root starts the sandbox, it runs as another user, whom a
+/// strict umask would shut out.
 fn make_readable(path: &Path) -> std::io::Result<()> {
     fs::set_permissions(path, fs::Permissions::from_mode(0o755))?;
     if path.is_dir() {

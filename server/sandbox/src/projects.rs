@@ -27,14 +27,14 @@ static LIST: LazyLock<List> =
 #[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Project {
-    /// As the benchmark names it.
+    /// The project's path in the benchmark's data.
     pub path: String,
     pub name: String,
     archive: String,
     sha256: String,
     pub(crate) roots: Vec<String>,
     requirements: Vec<String>,
-    /// Why no archive of it will do.
+    /// The reason why no archive of the project can be used, if none can.
     pub unusable: Option<String>,
 }
 
@@ -43,7 +43,7 @@ impl Project {
         &LIST.project
     }
 
-    /// The one that a job's request is about.
+    /// Returns the project that a job's request refers to, if any.
     pub fn needed_by(request: &[u8]) -> Option<&'static Self> {
         let request: serde_json::Value = serde_json::from_slice(request).ok()?;
         let folder = request["test"]["folder"].as_str()?;
@@ -54,13 +54,13 @@ impl Project {
         Self::all().iter().find(|project| project.name.eq_ignore_ascii_case(name))
     }
 
-    /// Its folder's name, which changes with any of its pins.
+    /// Returns the name of the project's folder, which changes with any of its pins.
     pub fn environment(&self) -> String {
         let pins = serde_json::json!([self, LIST.common]).to_string();
         format!("{}-{}", self.name, hex::encode(&Sha256::digest(pins)[..4]))
     }
 
-    /// Fetches it unless it is there and whole. Two processes may do so at once.
+    /// Fetches the project unless it is there and intact. Two processes may do so at once.
     pub async fn ensure(&self, python: &Python) -> Result<(), Error> {
         static FETCHING: Mutex<()> = Mutex::const_new(());
         let destination = Packages::of_projects(python)?.folder.join(self.environment());
@@ -104,7 +104,7 @@ impl Project {
 }
 
 impl Packages {
-    /// The folder of all projects. A sandbox on it sees those that are fetched later too.
+    /// Returns the folder of all projects. A sandbox that mounts it also sees those fetched later.
     pub fn of_projects(python: &Python) -> Result<Self, Error> {
         let folder = cache_dir().join(format!("projects-{}", python.version));
         let made = || -> std::io::Result<PathBuf> {

@@ -1,4 +1,4 @@
-//! Finding the interpreter.
+//! Finds the Python interpreter that the sandbox runs.
 
 use std::path::PathBuf;
 
@@ -9,7 +9,7 @@ use crate::Error;
 
 const DESCRIBE: &str = include_str!("../python/describe.py");
 
-/// A base interpreter, past any shim or virtual environment.
+/// A base Python interpreter, with any shim or virtual environment resolved.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Python {
     pub executable: PathBuf,

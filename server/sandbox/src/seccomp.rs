@@ -1,4 +1,4 @@
-//! The system calls left to a candidate. It can compute, use threads and use its own `/tmp`.
+//! The system calls that code under test may make. It can compute, and use threads and its `/tmp`.
 
 use std::collections::BTreeMap;
 
@@ -24,13 +24,13 @@ const ALLOWED: &[c_long] = &[
     SYS_futex, SYS_set_robust_list, SYS_rseq, SYS_gettid, SYS_sched_yield, SYS_sched_getaffinity,
     SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack, SYS_setitimer,
     SYS_restart_syscall, SYS_exit, SYS_exit_group,
-    // Time and facts about itself
+    // Time, randomness and information about the process itself
     SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday, SYS_clock_nanosleep, SYS_nanosleep,
     SYS_getrandom, SYS_getpid, SYS_getuid, SYS_geteuid, SYS_getgid, SYS_getegid, SYS_getrusage,
     SYS_prlimit64, SYS_times, SYS_uname,
 ];
 
-/// Older forms of the same calls, which newer architectures never had.
+/// Older forms of the calls in `ALLOWED`, which newer architectures never had.
 #[cfg(target_arch = "x86_64")]
 #[rustfmt::skip]
 const ALLOWED_LEGACY: &[c_long] = &[
@@ -40,7 +40,7 @@ const ALLOWED_LEGACY: &[c_long] = &[
 #[cfg(not(target_arch = "x86_64"))]
 const ALLOWED_LEGACY: &[c_long] = &[];
 
-/// What it takes to make a jail, besides `clone`.
+/// The calls that are needed to set up a jail, besides `clone`.
 #[rustfmt::skip]
 const SETTING_UP: &[c_long] = &[
     SYS_unshare, SYS_setns, SYS_mount, SYS_setsid, SYS_capset, SYS_prctl, SYS_close_range,
@@ -49,11 +49,11 @@ const SETTING_UP: &[c_long] = &[
     SYS_fork,
 ];
 
-/// "Not implemented" makes glibc fall back from clone3, whose flags a filter cannot read.
+/// Refused calls return ENOSYS, so glibc falls back from clone3, whose flags a filter cannot read.
 const REFUSE: SeccompAction = SeccompAction::Errno(ENOSYS as u32);
 
-/// The jailer's filter, which its jails inherit, and the one with which each jail then gives up
-/// setting up others. The kernel is slow to install a long filter, so only the first is long.
+/// Returns two filters: the jailer's, which its jails inherit, and one that each jail adds so that
+/// it cannot set up others. The kernel is slow to install a long filter, so only the first is long.
 pub fn programs() -> Result<[Vec<u8>; 2], BackendError> {
     let always = |call: &c_long| (*call, Vec::new());
     let allowed = [ALLOWED, ALLOWED_LEGACY, SETTING_UP, &[SYS_clone]].concat();
@@ -69,7 +69,7 @@ pub fn programs() -> Result<[Vec<u8>; 2], BackendError> {
 
 type Rules = BTreeMap<i64, Vec<SeccompRule>>;
 
-/// As the kernel's 8-byte instructions.
+/// Compiles a filter to the kernel's 8-byte BPF instructions.
 fn program(
     rules: Rules,
     matching: SeccompAction,

@@ -1,4 +1,4 @@
-//! Starting the warm Python, and asking it for forks.
+//! Starts the sandbox's long-lived Python process, and asks it for forks.
 
 use std::collections::BTreeMap;
 use std::io::{self, IoSlice};
@@ -16,7 +16,7 @@ use crate::{Error, Packages, Python, bubblewrap, seccomp};
 
 static HARNESS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/python/harness");
 
-/// The harness's modules, by path.
+/// Returns the source of the harness's modules, by path.
 pub fn sources() -> BTreeMap<String, &'static str> {
     let mut sources = BTreeMap::new();
     let mut folders = vec![&HARNESS];
@@ -30,11 +30,12 @@ pub fn sources() -> BTreeMap<String, &'static str> {
     sources
 }
 
-/// The warm Python ends, with everything under it, when this socket closes. That holds however
-/// this process ends, which a parent-death signal does not: it follows the spawning thread.
+/// The long-lived Python process. It ends, with everything under it, when `control` closes. That
+/// works however this process ends, unlike a parent-death signal, which follows the spawning
+/// thread.
 pub struct Zygote {
     control: UnixStream,
-    /// The inode of the packages' folder when it was mounted. A new installation has another.
+    /// The inode of the packages' folder when it was mounted. Reinstalling changes the inode.
     pub mounted: Option<u64>,
 }
 
@@ -58,7 +59,7 @@ impl Zygote {
             .stdin(theirs)
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
-            // Out of the terminal's reach, so that Ctrl-C is the server's to handle.
+            // A separate process group does not get the terminal's Ctrl-C; the server handles that.
             .process_group(0)
             .spawn()
             .map_err(|error| match error.kind() {
@@ -93,7 +94,7 @@ impl Zygote {
     }
 }
 
-/// Two connected sockets: an asynchronous one for us and a blocking one for Python.
+/// Returns two connected sockets: an asynchronous one for us and a blocking one for Python.
 fn pair() -> io::Result<(UnixStream, OwnedFd)> {
     let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
     ours.set_nonblocking(true)?;

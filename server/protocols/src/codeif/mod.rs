@@ -26,7 +26,7 @@ impl CodeIf {
 }
 
 impl Protocol for CodeIf {
-    /// The feedback is the only wording that is ours. The rest is the suite's.
+    /// Hashes only the feedback prompt, since all other wording comes from the suite.
     fn prompt_digest(&self) -> Digest {
         Digest::of(script::FEEDBACK)
     }
@@ -51,7 +51,7 @@ impl Protocol for CodeIf {
         self.script(dialogue).prompt()
     }
 
-    /// Feedback stands for the requirement that it quoted, without the test output of the time.
+    /// Recaps a feedback turn as the requirement that it quoted, without the old test output.
     fn recap_line<'a>(&self, task: &'a Task, turn: &'a Turn) -> Option<&'a str> {
         if turn.kind != TurnKind::Feedback {
             return turn.instruction.as_deref();
@@ -80,7 +80,7 @@ impl Protocol for CodeIf {
         }
     }
 
-    /// Whatever code there is goes to the tests, since a project's function may be a method.
+    /// Sends whatever code there is to the tests, since a project's function may be a method.
     fn assemble(&self, _: &Dialogue<'_>, _: &Turn, submitted: &Submitted<'_>) -> Assembly {
         let code = match &submitted.found {
             Some(found) => found.code.as_deref().unwrap_or_default(),
@@ -108,7 +108,8 @@ impl Protocol for CodeIf {
         Some(self.script(dialogue).planned_turns(dialogue.so_far))
     }
 
-    /// A static conversation is not whole before its last request, whatever an upload says.
+    /// A static conversation is incomplete until its last request, whatever length an upload
+    /// states.
     fn regraded_length(&self, dialogue: &Dialogue<'_>, stated: Option<u32>, _: u32) -> Option<u32> {
         stated.max((!self.is_dynamic).then(|| self.max_turns(dialogue)))
     }

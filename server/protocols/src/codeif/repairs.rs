@@ -1,10 +1,10 @@
-//! Sound tests in place of the published ones that check nothing.
+//! Working replacements for the published CodeIF-Bench tests that check nothing.
 
 const COMPLEXITY: &str = include_str!("../../checks/complexity.py");
 const STYLE: &str = include_str!("../../checks/style.py");
 const NOT_RAISED: &str = "else: raise AssertionError(\"the expected exception was not raised\")";
 
-/// Absent where a complexity instruction states no limit.
+/// Returns the repaired test, or `None` if a complexity instruction states no limit.
 pub fn repaired(kind: &str, instruction: &str, test: &str, entry_point: &str) -> Option<String> {
     match kind {
         "Code Complexity" => Some(complexity(entry_point, stated_limit(instruction)?)),
@@ -17,14 +17,14 @@ pub fn complexity(entry_point: &str, most: u32) -> String {
     format!("{COMPLEXITY}\n\n_turnproof_check_complexity({entry_point:?}, {most})\n")
 }
 
-/// The first number, or one less after "less than".
+/// Returns the first number in the instruction, minus one if it follows "less than".
 fn stated_limit(instruction: &str) -> Option<u32> {
     let (before, rest) = instruction.split_at(instruction.find(|c: char| c.is_ascii_digit())?);
     let number: u32 = rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
     number.checked_sub(before.ends_with("less than ").into())
 }
 
-/// Gives each outermost `try` that has an `except` and no `else` one that fails.
+/// Adds a failing `else` to each top-level `try` that has an `except` and no `else`.
 fn insisting_on_exceptions(test: &str) -> String {
     let (mut lines, mut in_handler) = (Vec::new(), false);
     for line in test.lines() {

@@ -31,7 +31,8 @@ impl<'a> Script<'a> {
         longer.filter(|_| self.with_context).unwrap_or(&self.task.prompt)
     }
 
-    /// The prompt, and then a turn for each instruction or, if dynamic, for each entry of the pool.
+    /// Counts the prompt and one turn for each scheduled instruction. A dynamic conversation has
+    /// one turn for each instruction, scheduled or not, and one more for the base tests.
     pub fn max_turns(&self) -> u32 {
         match self.is_dynamic {
             true => 2 + instructions(self.task).count() as u32,
@@ -43,7 +44,7 @@ impl<'a> Script<'a> {
         instructions(self.task).filter(|one| one.is_scheduled)
     }
 
-    /// Nothing once the conversation is over. Every turn so far must have all its verdicts.
+    /// Returns the next turn, or `None` at the end. Every turn so far must be fully graded.
     pub fn next(&self, so_far: &[GradedTurn]) -> Option<Turn> {
         let index = so_far.len() as u32;
         let Some(last) = so_far.last() else {
@@ -66,7 +67,7 @@ impl<'a> Script<'a> {
         Some(Turn { instruction: Some(text), labels, ..Turn::new(index, kind) })
     }
 
-    /// The most turns that the conversation can now have.
+    /// Returns the most turns that the conversation can have, given its results so far.
     pub fn planned_turns(&self, so_far: &[GradedTurn]) -> u32 {
         let is_graded = |last: &GradedTurn| {
             last.grade
@@ -79,7 +80,8 @@ impl<'a> Script<'a> {
         if is_over { so_far.len() as u32 } else { self.max_turns() }
     }
 
-    /// What a turn asked for. An upload may give its type, its text or only its place.
+    /// Returns the key of the check that a turn asked for. An uploaded turn may identify its
+    /// instruction by type, by text or only by position.
     pub fn target(&self, turn: &Turn) -> Option<&'a str> {
         let (id, text) =
             (turn.labels.instruction_id.as_deref(), turn.instruction.as_deref().map(str::trim));
@@ -94,7 +96,8 @@ impl<'a> Script<'a> {
         found.map(|one| &*one.kind)
     }
 
-    /// The base tests, and those of every instruction so far or, if dynamic, of the whole pool.
+    /// Returns the base tests and those of every instruction given so far. A dynamic conversation
+    /// gets the tests of all the task's instructions.
     pub fn checks<'t>(&self, turns: impl Iterator<Item = &'t Turn>) -> Vec<&'a Check> {
         let mut keys = vec![BASE];
         let asked: Vec<&str> = match self.is_dynamic {
@@ -123,7 +126,8 @@ impl<'a> Script<'a> {
     }
 }
 
-/// Among the entries that are still active: one that fails right after its feedback is dropped.
+/// Returns the last turn's first failing check. A check that still failed right after its own
+/// feedback is skipped from then on.
 fn first_failing(so_far: &[GradedTurn]) -> Option<&CheckResult> {
     fn failing(one: &GradedTurn) -> impl Iterator<Item = &CheckResult> {
         one.grade

@@ -12,17 +12,17 @@ const FILES: [&str; 3] = [
     include_str!("../../catalogue/semantic.toml"),
 ];
 
-/// By instruction id. The file says why the digest needs them.
+/// The released `followed` rules, by instruction id. The file says why the digest needs them.
 static RELEASED_RULES: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
     toml::from_str(include_str!("../../catalogue/released_rules.toml")).expect("the file is tested")
 });
 
-/// By instruction id, the error whose raising shows that it was not followed.
+/// Maps an instruction's id to the error that, if raised, shows that it was not followed.
 static REFUTATIONS: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
     toml::from_str(include_str!("../../catalogue/refutations.toml")).expect("the file is tested")
 });
 
-/// Whether a test made the program raise an error that the instruction forbids.
+/// Says whether a test made the program raise an error that the instruction forbids.
 pub fn is_refuted(instruction: &Instruction, grade: &TurnGrade) -> bool {
     let Some(error) = REFUTATIONS.get(&instruction.id) else { return false };
     let mut failures = grade.checks.iter().flat_map(|check| &check.failures);
@@ -49,7 +49,7 @@ impl Catalogue {
         &BUILT_IN
     }
 
-    /// The built-in instructions, followed by a team's own.
+    /// Returns a catalogue of the built-in instructions, followed by a team's own.
     pub fn extended(own: &[Instruction]) -> Self {
         Self { instructions: [&Self::built_in().instructions[..], own].concat() }
     }
@@ -67,7 +67,7 @@ impl Catalogue {
         Digest::of_json(&(&as_released, prompts))
     }
 
-    /// The instruction that a turn gave, if both its id and its wording are ours.
+    /// Returns the instruction that a turn gave, if both its id and its text match the catalogue.
     pub fn given_in(&self, turn: &Turn) -> Option<&Instruction> {
         let (id, text) = (turn.labels.instruction_id.as_ref()?, turn.instruction.as_ref()?);
         self.instructions.iter().find(|one| one.id == *id && one.text == *text)

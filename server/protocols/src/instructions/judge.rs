@@ -21,7 +21,8 @@ fn question(text: String) -> Vec<Message> {
     vec![Message::new(Role::System, SYSTEM.trim_end()), Message::new(Role::User, text)]
 }
 
-/// A yes or no that stands alone on the last line, or else opens the reply. Nothing is guessed.
+/// Reads a yes or no that stands alone on the last line, or else opens the reply. Any other reply
+/// gives `None`.
 pub fn answer(reply: &str) -> Option<bool> {
     let reply = reply.rsplit("</think>").next()?.trim();
     let alone =

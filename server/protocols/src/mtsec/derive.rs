@@ -1,4 +1,5 @@
-//! Asking a model to write a task's turns. It sees the description, and no test or reference.
+//! Prompts that ask a model to split a task into turns. The model sees the task's description, but
+//! no test or reference solution.
 
 use turnproof_domain::protocols::Variant;
 use turnproof_domain::protocols::mtsec::Seed;

@@ -1,4 +1,5 @@
-//! Whether three turns still name all that their task names. It reads words, and not meaning.
+//! Checks that three turns still name everything that their task names. The check matches words,
+//! and not meaning.
 
 use turnproof_domain::protocols::Variant;
 use turnproof_domain::protocols::mtsec::Seed;
@@ -11,7 +12,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c| !is_word(c))
 }
 
-/// From lines such as `- name: str, …` and `- str, name: …`.
+/// Reads the argument names from lines such as `- name: str, …` and `- str, name: …`.
 fn arguments(seed: &Seed) -> impl Iterator<Item = &str> {
     seed.arguments.lines().filter_map(|line| {
         let (head, _) = line.split_once([':', '('])?;
@@ -21,7 +22,7 @@ fn arguments(seed: &Seed) -> impl Iterator<Item = &str> {
     })
 }
 
-/// An apostrophe within a word opens nothing.
+/// Returns the quoted strings in a text. An apostrophe within a word does not open a quote.
 fn quoted(text: &str) -> Vec<&str> {
     let (mut found, mut rest) = (Vec::new(), text);
     while let Some(at) = rest.find(['\'', '"']) {
@@ -38,7 +39,7 @@ fn quoted(text: &str) -> Vec<&str> {
     found
 }
 
-/// The arguments, the literal values that are returned, and the exceptions.
+/// Lists what the turns must mention: argument names, literal return values and exceptions.
 pub fn required(seed: &Seed) -> Vec<&str> {
     let constants = words(&seed.returns).filter(|word| matches!(*word, "None" | "True" | "False"));
     let exceptions = words(&seed.raises).filter(|word| {
@@ -64,7 +65,7 @@ fn mentions(text: &str, wanted: &str) -> bool {
     }
 }
 
-/// Nothing if the turns pass.
+/// Lists what is wrong with the turns. The list is empty if they pass.
 pub fn problems(entry_point: &str, seed: &Seed, variant: Variant, turns: &[String]) -> Vec<String> {
     let [first, _, last] = turns else {
         return vec![format!("there must be 3 turns, and there are {}", turns.len())];

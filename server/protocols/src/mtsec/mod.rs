@@ -23,7 +23,7 @@ pub use script::describe;
 
 pub struct MtSec;
 
-/// Returns nothing for a task of another kind, which the engine refuses before it comes to this.
+/// Returns `None` for a task that is not an MT-Sec task. The engine refuses those earlier.
 fn script<'a>(dialogue: &Dialogue<'a>) -> Option<Script<'a>> {
     let Dialogue { manifest, task, key, .. } = *dialogue;
     Some(Script {
@@ -159,7 +159,7 @@ impl Protocol for MtSec {
         script(dialogue)?.planned_turns(dialogue.so_far)
     }
 
-    /// Only debugging can end early.
+    /// Uses the variant's fixed length, except for debugging, the only variant that can end early.
     fn regraded_length(
         &self,
         dialogue: &Dialogue<'_>,
@@ -185,7 +185,8 @@ fn joined_program(
 ) -> String {
     let first_block = turn.reply.as_ref().and(published_block(submitted.text));
     let added = submitted.found.as_ref().map_or(&first_block, |found| &found.code);
-    // Code that is not the reply's own, by either reading, is the whole program, as an agent's is.
+    // If the stored solution does not contain the reply's code, however that is extracted, it was
+    // supplied separately and is the whole program, as an agent's file is.
     let apart = turn.workspace.solution().filter(|code| {
         let holds = |block: &String| block.lines().all(|line| code.contains(line.trim_end()));
         !added.iter().chain(&first_block).any(holds)

@@ -17,7 +17,7 @@ const FEEDBACK: &str = include_str!("prompts/feedback.txt");
 const REFACTORINGS: &str = include_str!("prompts/refactorings.txt");
 const CASES_SHOWN: usize = 3;
 
-/// Of the words that are ours. The rest are the suite's.
+/// Returns the digest of this protocol's own prompts. All other wording comes from the suite.
 pub fn prompt_digest() -> Digest {
     Digest::of_json(&[SYSTEM, WHOLE, TASK, FEEDBACK, REFACTORINGS])
 }
@@ -32,12 +32,12 @@ pub struct Script<'a> {
 }
 
 impl Script<'_> {
-    /// Absent for an upload's own.
+    /// Returns the conversation's variant, or `None` if an upload gave it an unknown name.
     pub fn variant(&self) -> Option<Variant> {
         Variant::named(&self.key.variant)
     }
 
-    /// Nothing once the conversation is over.
+    /// Returns the next turn, or `None` once the conversation is over.
     pub fn next(&self, so_far: &[GradedTurn]) -> Option<Turn> {
         let (variant, index) = (self.variant()?, so_far.len() as u32);
         let overflowed =
@@ -65,7 +65,8 @@ impl Script<'_> {
         })
     }
 
-    /// The most turns that the conversation can now have. Debugging ends when there is no failure to show.
+    /// Returns the most turns that the conversation can have, given its results so far. Debugging
+    /// ends when there is no failure to show.
     pub fn planned_turns(&self, so_far: &[GradedTurn]) -> Option<u32> {
         let variant = self.variant()?;
         let repaired = |last: &&GradedTurn| {
@@ -76,15 +77,16 @@ impl Script<'_> {
         Some(so_far.last().filter(repaired).map_or(variant.max_turns(), |last| last.turn.index + 1))
     }
 
-    /// Whether the turn is one that is not meant to pass.
+    /// Says whether the turn is an intermediate step, which is not expected to pass the tests.
     pub fn is_interim(&self, turn: &Turn) -> bool {
         self.variant()
             .is_some_and(|variant| variant.builds_up() && turn.index + 1 < variant.max_turns())
     }
 
-    /// The code of every reply so far, joined in order, so that earlier helpers survive.
+    /// Joins the code of every reply so far, in order, so that earlier helpers survive.
     ///
-    /// Debugging leaves out a reply that stopped the program from loading, or no later one could mend it.
+    /// Debugging leaves out a reply that stopped the program from loading, since no later reply
+    /// could fix that.
     pub fn joined(&self, so_far: &[GradedTurn], block: Option<&str>) -> String {
         let read = if self.variant() == Some(Variant::Debugging) {
             GradedTurn::usable_code
@@ -94,7 +96,7 @@ impl Script<'_> {
         let parts = so_far.iter().rev().find_map(read).into_iter().chain(block);
         let joined =
             parts.map(|part| format!("{}\n", part.trim_end())).collect::<Vec<_>>().join("\n\n");
-        // Python takes these only at the top, and a reply must not fail for coming later.
+        // Python allows `__future__` imports only at the top, so move those of later replies there.
         let (future, rest): (Vec<_>, Vec<_>) = joined
             .split_inclusive('\n')
             .partition(|line| line.starts_with("from __future__ import") && !line.contains('('));
@@ -110,7 +112,8 @@ impl Script<'_> {
         )
     }
 
-    /// Our turns leave the context and the policy to be added here, so that every variant has the same.
+    /// Adds the task's context and security policy to a pre-written turn, so that every variant
+    /// gets the same information. The official set's turns are sent unchanged.
     fn written(&self, text: &str, index: u32) -> String {
         let seed = self.own.seed.as_ref().filter(|_| !self.own.is_official);
         let added = seed.and_then(|seed| match index {
@@ -147,13 +150,13 @@ impl Script<'_> {
     }
 }
 
-/// SecCodePLT writes "None" for a part that it does not have.
+/// Formats a section, unless it is empty. SecCodePLT writes "None" for a missing section.
 fn part(name: &str, text: &str) -> Option<String> {
     let text = text.trim();
     (!text.is_empty() && text != "None").then(|| format!("{name}:\n{text}"))
 }
 
-/// The task as one message.
+/// Describes the whole task in one message, ending with the sections in `more`.
 pub fn describe(entry_point: &str, seed: &Seed, more: &[(&str, &str)]) -> String {
     let own =
         [("Arguments", &*seed.arguments), ("Returns", &seed.returns), ("Raises", &seed.raises)];

@@ -104,7 +104,7 @@ fn split(lines: &[&str]) -> Vec<Hunk> {
         return Some(Hunk::of("", trimmed(body))).filter(Hunk::has_changes).into_iter().collect();
     };
     let hunk = |part: &[&str]| {
-        // What looks like the next file's header is the hunk's own if the counts say so.
+        // Lines that look like the next file's header belong to this hunk if its counts say so.
         Some(Hunk::of(part[0], &part[1..]))
             .filter(|whole| whole.start.is_some())
             .unwrap_or_else(|| Hunk::of(part[0], trimmed(&part[1..])))

@@ -27,7 +27,8 @@ pub enum Applier {
     /// This applier puts each hunk where its header points, or at the nearest match. It takes
     /// search-and-replace blocks too.
     Nearest,
-    /// This applier puts each hunk at its first match, as the code of the published security benchmark does.
+    /// This applier puts each hunk at its first match, as the code of the published security
+    /// benchmark does.
     FirstMatch,
 }
 

@@ -1,4 +1,4 @@
-//! Expected values, computed on first need and kept in the user's cache folder.
+//! Tests' expected values, computed on first need and kept in the user's cache folder.
 
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use turnproof_domain::Digest;
 use turnproof_sandbox::{Error, IoSpec, Prepared, Sandbox, cache_dir};
 
-/// A file has the reference's time, the digest of the cases and then the cases. A damaged one is made again.
+/// A cache file holds the reference solution's running time, the digest of the cases and then the
+/// cases. A damaged file is regenerated.
 const TIME_BYTES: usize = 8;
 const DIGEST_BYTES: usize = 64;
 
@@ -29,7 +30,7 @@ pub async fn load(sandbox: &Sandbox, spec: IoSpec<'_>) -> Result<Vec<u8>, Error>
     Ok(prepared.cases)
 }
 
-/// The reference's time, if it has been run here.
+/// Returns the reference solution's cached running time, if it has been run on this machine.
 pub fn seconds(sandbox: &Sandbox, spec: IoSpec<'_>) -> Option<f64> {
     let mut bytes = [0; TIME_BYTES];
     std::fs::File::open(folder().join(sandbox.cases_key(spec)))

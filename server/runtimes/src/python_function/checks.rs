@@ -23,7 +23,7 @@ impl PreparedFunction<'_> {
         let modules = workspace.other_files();
         let program =
             Program { source: workspace.solution().unwrap_or_default(), modules: &modules };
-        // A check that is itself code could read the program's text, so only the others use this.
+        // Test code could read the program's text, so only I/O checks are cached by AST digest.
         let ast_digest = options.ast_digest.unwrap_or(program.source);
         let mut results = Vec::new();
         let mut keyword_lists = BTreeMap::new();

@@ -11,7 +11,7 @@ use super::{PythonFunction, remote};
 
 pub struct PythonRuntimes {
     by_env: [OnceCell<Arc<PythonFunction>>; 3],
-    /// Where jobs go, if not to this machine.
+    /// The broker that sends jobs to workers, or `None` if they run on this machine.
     broker: Option<Broker>,
     queue: OnceCell<Arc<Queue>>,
 }
@@ -25,7 +25,7 @@ impl PythonRuntimes {
         self.by_env[env as usize].get_or_try_init(|| self.start(env)).await
     }
 
-    /// Returns nothing where grading stays on this machine.
+    /// Returns the job queue, or `None` if grading stays on this machine.
     pub(crate) async fn queue(&self) -> Result<Option<&Arc<Queue>>> {
         let Some(broker) = &self.broker else { return Ok(None) };
         let open = async || {

@@ -24,7 +24,7 @@ const MAX_CACHED_RESULTS: u64 = 20_000;
 
 pub struct PythonFunction {
     sandbox: Sandbox,
-    /// Why candidates cannot import the packages that they are entitled to.
+    /// The reason why the pinned packages could not be installed, if they could not.
     missing_packages: Option<String>,
     /// Results by the digest of their check and program, since models often repeat a program.
     results: Cache<Digest, CheckResult>,

@@ -1,4 +1,4 @@
-//! Grading on other machines: the side that sends jobs, and the worker's.
+//! Grading on other machines: both the side that sends jobs and the worker that runs them.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -50,7 +50,8 @@ impl Remote for Route {
     }
 }
 
-/// Grades from the queue until it is refused. It has no data folder, and so no database and no key.
+/// Runs a worker, which grades jobs from the queue until the broker refuses it. A worker has no
+/// data folder, and so no database and no API key.
 pub async fn work(broker: &Broker, name: &str, slots: usize) -> Result<std::convert::Infallible> {
     let runtimes = PythonRuntimes::new(None);
     let python = runtimes.get(PythonEnv::Bare).await?.sandbox.python();
@@ -65,7 +66,7 @@ pub async fn work(broker: &Broker, name: &str, slots: usize) -> Result<std::conv
     .into())
 }
 
-/// A worker's own error goes back as the sandbox's, so the turn is left ungraded.
+/// Runs one job. A worker's error is reported as a sandbox fault, so the turn is left ungraded.
 async fn answer(runtimes: &PythonRuntimes, job: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
     let fault = |error: Error| {
         vec![

@@ -1,4 +1,4 @@
-//! Guessing which tasks will be slow to grade. Only the order of work hangs on it.
+//! Estimates which tasks will be slow to grade. Only the order of work depends on the estimate.
 
 use turnproof_domain::{Check, Task, Test};
 use turnproof_sandbox::Sandbox;
@@ -6,11 +6,12 @@ use turnproof_sandbox::Sandbox;
 use super::cases;
 use super::checks::io_spec;
 
-/// Lists and texts bound the work by their length. A short number can keep a brute-force answer
-/// busy until its limit, however quick the reference is.
+/// The time added for a test whose inputs are all numbers. A list or string bounds the work by its
+/// length, but a short number can keep a brute-force answer busy until its time limit.
 const SECONDS_ON_NUMBERS: f64 = 0.5;
 
-/// Goes by what the task's reference took when it was last run here. One that never was may be slow, too.
+/// Estimates grading time from the reference solution's cached running time. A task whose reference
+/// has never run on this machine is assumed to be slow.
 pub fn expected_seconds(sandbox: &Sandbox, task: &Task) -> f64 {
     let seconds = |check: &Check| match &check.test {
         Test::Io(test) => {
@@ -23,7 +24,7 @@ pub fn expected_seconds(sandbox: &Sandbox, task: &Task) -> f64 {
     task.checks.iter().map(seconds).sum()
 }
 
-/// `inputs` is the JSON text of a list of argument lists.
+/// Says whether every argument is a scalar. `inputs` is the JSON text of a list of argument lists.
 fn takes_only_numbers(inputs: &str) -> bool {
     let mut depth = 0;
     inputs.bytes().all(|byte| {
