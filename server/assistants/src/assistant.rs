@@ -1,4 +1,4 @@
-//! The interface that every assistant has.
+//! The trait that every assistant implements.
 
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use turnproof_domain::{
 };
 use turnproof_protocols::Message;
 
-/// Whatever answers a run's turns. `tests/conformance.rs` holds every implementation to this contract.
+/// Answers a run's turns. `tests/conformance.rs` holds every implementation to this contract.
 #[async_trait]
 pub trait Assistant: Send + Sync {
     /// Describes the assistant as it now is. A setting that its server refused has been dropped.
@@ -21,14 +21,14 @@ pub trait Assistant: Send + Sync {
         Ok(None)
     }
 
-    /// Makes one short call to the model, and returns what that used.
+    /// Makes one short call to the model, and returns its token usage.
     async fn test_connection(&self) -> Result<Usage>;
 
     /// Answers one turn. Whatever the assistant itself does wrong, such as refusing or crashing, is
     /// an [`Answer`] with an `ending`. A [`Fault`] is never its own doing, and never counts against it.
     async fn answer(&self, request: Request<'_>) -> Result<Answer, Fault>;
 
-    /// Says whether the last call was given up and a trivial one fails too.
+    /// Says whether the last call failed after all its retries, and a trivial one fails too.
     async fn is_down(&self) -> bool;
 
     /// Frees whatever was kept for a conversation that is over.
@@ -36,7 +36,7 @@ pub trait Assistant: Send + Sync {
 }
 
 pub struct AssistantIdentity {
-    /// The settings that are really sent, and the names that were really served.
+    /// The settings that are really sent, and the model names that the server reported.
     pub model: ModelSettings,
     /// The digest of an agent's commands. A run cannot be resumed under another one.
     pub agent_digest: Option<Digest>,
@@ -52,20 +52,20 @@ pub struct Request<'a> {
     pub conversation: ConversationKey,
     /// The files to start from. They are absent at a conversation's first turn.
     pub workspace: Option<&'a Workspace>,
-    /// Whether this may have been asked before in vain. Failing again then does not show an outage.
+    /// Whether this request may have failed before. If so, another failure does not show an outage.
     pub may_have_failed_before: bool,
 }
 
 #[derive(Debug, Default)]
 pub struct Answer {
-    /// What the assistant said. It is absent where the server turned the request away.
+    /// What the assistant said, or `None` if the server rejected the request.
     pub text: Option<String>,
     pub reasoning: Option<String>,
-    /// The files that the assistant left. It is empty where the code is in the text.
+    /// The files that the assistant left. There are none if the code is in `text`.
     pub workspace: Workspace,
     pub ending: Option<Ending>,
     pub finish_reason: Option<String>,
-    /// Why there is no whole answer, in the server's words or in ours.
+    /// Why the answer is missing or incomplete, in the server's words or in ours.
     pub error: Option<String>,
     pub usage: Usage,
     pub latency: Duration,
@@ -88,7 +88,7 @@ impl Answer {
 /// Why there is no answer. It is never the assistant's own doing.
 #[derive(Debug)]
 pub enum Fault {
-    /// Other calls may still work.
+    /// This call failed, but other calls may still work.
     Transient(String),
     /// No call will work until someone acts.
     Fatal(String),

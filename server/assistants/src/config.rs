@@ -26,7 +26,8 @@ impl Config {
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
             read => read.map_err(|source| Error::io(path.display().to_string(), source))?,
         };
-        // Never the quoted line, which could be a key that was put there by mistake.
+        // Report the line's number and not its text, which could be an API key put there by
+        // mistake.
         let mut config: Self = toml::from_str(&text).map_err(|error| {
             let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
             Error::Input(format!("{} line {line}: {}", path.display(), error.message()))
@@ -37,12 +38,12 @@ impl Config {
         Ok(config)
     }
 
-    /// Returns the `given` endpoints, then those in the file, then the usual ones.
+    /// Returns the `given` endpoints, then those in the file, then the built-in ones.
     pub fn endpoints(&self, given: Vec<EndpointSpec>) -> Result<Endpoints> {
         Endpoints::new([given, self.endpoint.clone()].concat())
     }
 
-    /// Returns the operator's agents, and then the presets that those leave alone.
+    /// Returns the operator's agents, and then the presets that those do not override.
     pub fn agents(&self) -> Result<Vec<AgentSpec>> {
         let mut presets =
             toml::from_str::<Self>(AGENT_PRESETS).expect("the presets are tested").agent;

@@ -14,7 +14,7 @@ use crate::{Error, Result};
 struct Vendor {
     provider: Provider,
     base_url: &'static str,
-    /// In the order that the vendor's own SDK tries them.
+    /// The environment variables for the API key, in the order that the vendor's SDK tries them.
     key_variables: &'static [&'static str],
 }
 
@@ -66,7 +66,7 @@ pub struct EndpointSpec {
     #[serde(default)]
     pub name: String,
     pub provider: Option<Provider>,
-    /// The vendor's own, if left out.
+    /// The server's address. It defaults to the vendor's own.
     pub base_url: Option<String>,
     pub key_env: Option<String>,
     pub key_file: Option<PathBuf>,
@@ -75,7 +75,8 @@ pub struct EndpointSpec {
 }
 
 impl EndpointSpec {
-    /// Unless a key is named, a vendor's usual one goes only to that vendor or to this machine.
+    /// Validates the endpoint and fills in its defaults. If it names no key, the key in the
+    /// vendor's usual variable is used, but only for that vendor's address or for this machine.
     pub fn checked(self) -> Result<Endpoint> {
         let vendor = |provider| VENDORS.iter().find(|vendor| vendor.provider == provider);
         let base_url = self.base_url.as_deref().or_else(|| Some(vendor(self.provider?)?.base_url));
@@ -134,7 +135,7 @@ fn address(base_url: &str) -> Result<Url> {
     Ok(url)
 }
 
-/// Vendors' documents give the address with or without the API's version and the route.
+/// Normalises a base URL, which vendors' documents give with or without the API version and route.
 fn versioned(provider: Provider, url: &Url) -> String {
     let base = url
         .as_str()
@@ -165,17 +166,17 @@ fn check_parameters(parameters: &Map<String, Value>) -> Result<()> {
     }
 }
 
-/// Whether it is on this machine, where calls cost nothing.
+/// Says whether the endpoint is on this machine, where calls cost nothing.
 pub fn is_local(endpoint: &Endpoint) -> bool {
     Url::parse(&endpoint.base_url).is_ok_and(|url| is_loopback(&url))
 }
 
-/// By name, in the order to offer them.
+/// The allowed endpoints with their names, in the order in which they are offered.
 #[derive(Clone, Debug)]
 pub struct Endpoints(Vec<(String, Endpoint)>);
 
 impl Endpoints {
-    /// Offers the operator's endpoints, and then the usual ones. Of two with one name, the first wins.
+    /// Lists the operator's endpoints, then the built-in ones. If names clash, the first wins.
     pub(crate) fn new(own: Vec<EndpointSpec>) -> Result<Self> {
         let vendors =
             VENDORS.iter().filter(|vendor| vendor.key_variable().is_some()).map(|vendor| {
@@ -226,13 +227,13 @@ impl Endpoints {
         ))
     }
 
-    /// The name of the endpoint that a manifest describes, if the operator allows it.
+    /// Returns the name of the endpoint that a manifest describes, if the operator allows it.
     pub fn name_of(&self, used: &Endpoint) -> Option<&str> {
         let same = |one: &Endpoint| {
             (one.provider, &one.base_url, &one.parameters)
                 == (used.provider, &used.base_url, &used.parameters)
         };
-        // Two can differ in their keys alone, and so in who pays.
+        // Prefer an exact match: two endpoints can differ only in their keys, and so in who pays.
         self.iter()
             .find(|(_, one)| one == used)
             .or_else(|| self.iter().find(|(_, one)| same(one)))

@@ -1,4 +1,4 @@
-//! What all outgoing requests share.
+//! HTTP helpers that all outgoing requests share.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! Getting a published task file, and making sure that it is the one we know.
+//! Downloads a published task file, and verifies it against its pinned digest.
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -16,14 +16,14 @@ const MAX_BYTES: usize = 64 << 20;
 #[derive(Debug)]
 pub struct Release {
     pub url: &'static str,
-    /// Its name in the folder `TURNPROOF_DATASETS`.
+    /// The file's name in the folder that `TURNPROOF_DATASETS` names.
     pub name: &'static str,
-    /// Of the text, since the same text can be packed in many ways.
+    /// The SHA-256 digest of the unpacked text, since the same text can be compressed in many ways.
     pub unpacked_digest: &'static str,
 }
 
 impl Release {
-    /// The file's text, from the folder `TURNPROOF_DATASETS` if it is there.
+    /// Returns the file's text, from the folder `TURNPROOF_DATASETS` or else by downloading it.
     pub async fn fetch(&self) -> Result<String> {
         let name = self.name;
         let local =
@@ -78,7 +78,7 @@ mod tests {
 
     use super::*;
 
-    /// A release of "tasks" at a loopback server that answers once, with the given text.
+    /// Serves `text` once on loopback, and returns a release that expects the text "tasks" there.
     async fn served(text: &str) -> Release {
         let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
         packer.write_all(text.as_bytes()).unwrap();

@@ -7,8 +7,8 @@ use serde_json::value::RawValue;
 /// Each field's value, as JSON text that only Python needs to understand fully.
 pub type Fields = HashMap<String, String>;
 
-/// Each field's text, untouched. Python writes non-finite floats as bare words, which are not JSON,
-/// so the fields are found in a copy that has digits in their place.
+/// Returns each field's JSON text, untouched. Python writes non-finite floats as bare words, which
+/// are not JSON, so the fields are found in a copy that has digits in their place.
 pub fn raw_fields(line: &str) -> Option<HashMap<String, &str>> {
     let masked = line.replace("Infinity", "11111111").replace("NaN", "111");
     let fields: HashMap<String, &RawValue> = serde_json::from_str(&masked).ok()?;

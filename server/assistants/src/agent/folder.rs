@@ -1,4 +1,4 @@
-//! A conversation's working folder. The agent can leave anything in it, links to the host's files too.
+//! A conversation's working folder. The agent can leave anything there, even links to host files.
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Read, Write};
@@ -35,7 +35,7 @@ impl Folder {
         self.0.join("work")
     }
 
-    /// Where the agent keeps its own history.
+    /// Returns the agent's home folder, where it keeps its own history.
     pub fn home(&self) -> PathBuf {
         self.0.join("home")
     }
@@ -48,8 +48,8 @@ impl Folder {
         }
     }
 
-    /// Makes the files that a workspace can hold equal to this one's. That rolls a turn back, and
-    /// undoes one that was not stored. Other files, such as the agent's own notes, are left alone.
+    /// Resets the folder's tracked files to match `workspace`. That rolls a turn back, or undoes
+    /// one that was not stored. Untracked files, such as the agent's own notes, are left alone.
     pub fn restore(&self, workspace: &Workspace) -> io::Result<()> {
         fs::create_dir_all(self.work())?;
         fs::create_dir_all(self.home())?;
@@ -68,7 +68,7 @@ impl Folder {
         workspace.files().iter().try_for_each(|(path, text)| self.write(path, text))
     }
 
-    /// Reads what the agent left. An error is its own doing: a Python file that cannot be graded.
+    /// Reads the files that the agent left. An error means that its Python files cannot be graded.
     pub fn read(&self) -> io::Result<Workspace> {
         let (python, others) = self.list();
         if python.len() > MAX_FILES {
@@ -115,7 +115,7 @@ impl Folder {
         files
     }
 
-    /// Returns nothing for a link, a pipe, or a file that is too large.
+    /// Reads a regular file. Returns `None` for a link, a pipe, or a file that is too large.
     fn read_plain_file(&self, path: &str) -> Option<Vec<u8>> {
         let file = OpenOptions::new()
             .read(true)
@@ -129,7 +129,7 @@ impl Folder {
     }
 
     /// Writes a file in place of whatever is in its way. The agent is not running, so nothing can
-    /// put a link back between the look and the write.
+    /// put a link back between the check and the write.
     fn write(&self, path: &str, text: &str) -> io::Result<()> {
         let mut target = self.work();
         for component in Path::new(path).components() {
@@ -151,7 +151,7 @@ impl Folder {
     }
 }
 
-/// Hidden files, caches and virtual environments hold a tool's state.
+/// Says whether an entry is a tool's state: a hidden file, a cache or a virtual environment.
 fn belongs_to_a_tool(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     if !entry.file_type().is_dir() {

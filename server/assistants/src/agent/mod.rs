@@ -1,4 +1,4 @@
-//! A coding agent as the subject: one call for each turn, and then its files are graded.
+//! A coding agent under test. It is run once for each turn, and then its files are graded.
 
 mod folder;
 mod process;
@@ -30,7 +30,7 @@ const TIMEOUT_SECONDS: u32 = 600;
 pub struct Agent {
     spec: AgentSpec,
     model: Model,
-    /// The folder that holds one for each conversation of the run.
+    /// The run's folder, which holds a subfolder for each conversation.
     run_folder: Folder,
     program: PathBuf,
     python: Python,
@@ -117,7 +117,8 @@ impl Agent {
         self.spec.timeout_seconds.unwrap_or(TIMEOUT_SECONDS)
     }
 
-    /// Starts it once if it can say its version, so that a broken installation is found before a run.
+    /// Returns the agent's settings for the manifest. If the agent can print its version, it is
+    /// started once, so that a broken installation is found before a run.
     async fn settings(&self) -> Result<AgentSettings> {
         let name = self.spec.name.clone();
         let mut version = None;

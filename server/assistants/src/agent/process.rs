@@ -15,13 +15,13 @@ use super::{Agent, Folder};
 use crate::Fault;
 use crate::model::RelayError;
 
-/// The end of the output is kept, since that is where an agent says how it went.
+/// How much output is kept. The end is kept, since that is where an agent reports its result.
 const MAX_OUTPUT_BYTES: usize = 64 << 10;
-/// What the agent holds in place of the key.
+/// The placeholder that the agent is given instead of the API key.
 const NO_KEY: &str = "added-by-the-relay";
 
 pub struct AgentExit {
-    /// Absent if it had to be stopped.
+    /// The agent's exit status, or `None` if it had to be killed.
     pub status: Option<ExitStatus>,
     pub stdout: String,
     pub stderr: String,
@@ -35,7 +35,7 @@ impl Agent {
         arguments: &[String],
         prompt: &str,
     ) -> io::Result<AgentExit> {
-        // Not in the data folder, whose path may be too long for a socket.
+        // The socket is not in the data folder, whose path may be too long for a socket address.
         let private = tempfile::tempdir()?;
         let socket = private.path().join("relay");
         let listener = UnixListener::bind(&socket)?;
@@ -67,7 +67,7 @@ impl Agent {
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let feed = async move {
             if let Some(mut input) = input {
-                // It need not read this.
+                // The agent need not read its standard input, so a failed write is ignored.
                 drop(input.write_all(prompt.as_bytes()).await);
             }
         };
@@ -98,7 +98,7 @@ impl Agent {
     }
 }
 
-/// Waits until the agent has had so long. The time that its model takes is not its own.
+/// Waits until the agent has used up `left`, not counting time spent waiting for the model.
 async fn own_time(mut left: Duration, calls: &watch::Sender<Calls>) {
     const TICK: Duration = Duration::from_millis(100);
     while !left.is_zero() {
@@ -111,7 +111,7 @@ async fn own_time(mut left: Duration, calls: &watch::Sender<Calls>) {
 
 fn filled(template: &str, settings: &ModelSettings, prompt: &str) -> String {
     let origin = format!("http://127.0.0.1:{}", AgentSandbox::PORT);
-    // Each base URL is as that vendor's own library takes it.
+    // Each base URL has the form that the vendor's own SDK expects.
     let (provider, path) = match settings.endpoint.provider {
         Provider::Openai | Provider::Azure => ("openai", "/v1"),
         Provider::Anthropic => ("anthropic", ""),

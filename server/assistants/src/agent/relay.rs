@@ -1,4 +1,5 @@
-//! An agent's one way out: its calls to the run's model, which get the key only here.
+//! The relay, an agent's only way out of its sandbox. It forwards calls to the run's model and adds
+//! the API key.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -19,22 +20,22 @@ use crate::model::{Model, RelayError};
 
 const MAX_REQUEST_BYTES: usize = 32 << 20;
 const MAX_CONNECTIONS: usize = 16;
-/// So that an agent which loops cannot spend without end.
+/// The limit on model calls in one turn, so that an agent in a loop cannot spend without end.
 const MAX_CALLS: u32 = 100;
 
-/// What one turn's calls came to.
+/// A record of the model calls that an agent made in one turn.
 #[derive(Default)]
 pub struct Calls {
-    /// Whether the agent was started at all, which its launcher says.
+    /// Whether the agent's launcher has reported that the agent started.
     pub has_started: bool,
     pub count: u32,
-    /// Those that wait for the model, or that the agent gave up waiting for.
+    /// How many calls are still waiting for the model, or were abandoned by the agent.
     pub unanswered: u32,
     /// Each call holds a clone while it waits for the model.
     waiting: Arc<()>,
-    /// Of each that was answered.
+    /// The token usage of each call that was answered.
     pub usage: Vec<Usage>,
-    /// With the last of them.
+    /// The error of the most recent call, if it failed.
     pub relay_error: Option<RelayError>,
 }
 

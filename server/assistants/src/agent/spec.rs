@@ -8,25 +8,25 @@ use serde::Deserialize;
 use turnproof_domain::Provider;
 use which::which;
 
-/// One with a preset's name takes what it leaves out from the preset.
+/// An agent's configuration. If it has a preset's name, the preset fills in what it leaves out.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct AgentSpec {
     pub name: String,
     pub program: Option<PathBuf>,
     pub args: Option<Vec<String>>,
-    /// Put before `args`, on a conversation's first call and on its later ones.
+    /// Arguments put before `args` on a conversation's first call. Later calls use `later_args`.
     pub first_args: Option<Vec<String>>,
     pub later_args: Option<Vec<String>>,
-    /// Make it print its version, which also shows that it can start.
+    /// Arguments that make the agent print its version, which also shows that it can start.
     pub version_args: Option<Vec<String>>,
     #[serde(default)]
     pub env: BTreeMap<String, String>,
-    /// Output that means a failure, from an agent whose exit status does not.
+    /// Output that signals a failure, for an agent whose exit status does not.
     pub failure_text: Option<Vec<String>>,
-    /// The wire formats that it speaks, if not all.
+    /// The wire formats that the agent supports. `None` means all of them.
     pub providers: Option<Vec<Provider>>,
-    /// What it must read beside its own installation.
+    /// Paths that the agent must be able to read, besides its own installation.
     #[serde(default)]
     pub mounts: Vec<PathBuf>,
     pub timeout_seconds: Option<u32>,
@@ -52,7 +52,8 @@ impl AgentSpec {
     /// Returns the program's path, with symlinks resolved, if it is installed.
     pub fn locate(&self) -> Option<PathBuf> {
         let program = self.program.as_ref()?;
-        // A file that is named by its path counts even if it cannot be run, so that starting it says why.
+        // A file given by its path counts even if it is not executable, so that the attempt to
+        // start it reports the real error.
         let found = if program.components().count() > 1 {
             program.is_file().then(|| program.clone())?
         } else {
@@ -65,7 +66,8 @@ impl AgentSpec {
     }
 }
 
-/// What must be readable for a program to start: its environment or package, and its interpreter's.
+/// Lists the paths that must be readable for a program to start: the environment or package that
+/// holds it, and the one that holds its interpreter.
 pub fn installation(program: &Path) -> Vec<PathBuf> {
     let interpreter = interpreter_of(program);
     let real = |path: &Path| path.canonicalize().ok();
@@ -77,7 +79,7 @@ pub fn installation(program: &Path) -> Vec<PathBuf> {
     ];
     let root = |file: PathBuf| {
         let packages = file.ancestors().filter(|folder| folder.ends_with("node_modules")).last();
-        // Never a prefix that holds more than one installation, such as a home folder.
+        // Take a prefix only if it is one installation, and never a shared one like a home folder.
         let prefix = file.ancestors().nth(2).filter(|prefix| {
             ["pyvenv.cfg", "conda-meta", "include/node", "lib/pkgconfig/python3.pc"]
                 .iter()

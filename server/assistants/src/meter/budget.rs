@@ -1,12 +1,12 @@
-//! A run's cap on spending. A call's cost is known only afterwards, so each call on its way is
-//! taken to cost as much as that model's dearest so far.
+//! A run's cap on spending. A call's cost is known only afterwards, so each call in flight is
+//! assumed to cost as much as that model's most expensive call so far.
 
 use std::sync::Arc;
 
 use tokio::sync::watch;
 use turnproof_domain::{Price, Usage};
 
-/// Sums of prices are not exact.
+/// The tolerance for floating-point error in sums of prices.
 const ROUNDING: f64 = 1e-9;
 
 pub struct Budget {
@@ -22,7 +22,7 @@ struct State {
 }
 
 struct Calls {
-    /// Until it is known, the model's calls go one at a time.
+    /// The highest cost of a call so far. Until it is known, the model's calls go one at a time.
     dearest: Option<f64>,
     in_flight: u32,
 }
@@ -69,7 +69,8 @@ impl BudgetShare {
         });
     }
 
-    /// Waits while the calls on their way may leave room. The error is the reason to pause.
+    /// Reserves money for one call, waiting if calls in flight may yet leave room for it. The error
+    /// is the reason to pause the run.
     pub async fn reserve(&self) -> Result<Reservation<'_>, String> {
         let Budget { cap, state } = &*self.budget;
         let mut changes = state.subscribe();

@@ -1,4 +1,4 @@
-//! What stands between a run and its paid calls: the stop flag and the budget.
+//! The controls that every paid call of a run passes: the stop flag and the budget.
 
 mod budget;
 
@@ -9,12 +9,12 @@ use crate::Fault;
 use budget::Reservation;
 pub use budget::{Budget, BudgetShare};
 
-/// What the models of one run share.
+/// The concurrency limit and stop flag that the models of one run share.
 #[derive(Clone)]
 pub struct RunControl {
     pub concurrency: u32,
 
-    /// Once true, nothing more is sent.
+    /// The stop flag. Once it is true, no more calls are sent.
     pub stop: watch::Sender<bool>,
 }
 
@@ -62,7 +62,7 @@ impl Meter {
         self.wait(reservation).await?
     }
 
-    /// Counts calls that were answered, and so paid for, in a turn that then came to nothing.
+    /// Charges for calls that were answered, and so billed, in a turn that then failed.
     pub(crate) fn charge_for_lost(&self, calls: &[Usage]) {
         if let Some(share) = self.budget.as_ref().filter(|_| !calls.is_empty()) {
             share.charge(calls.iter().copied().sum());

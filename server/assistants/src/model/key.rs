@@ -1,4 +1,4 @@
-//! An API key. It is read when a run starts, and taken out of all that a server says.
+//! An API key. It is read when a run starts, and redacted from everything that a server returns.
 
 use reqwest::header::HeaderValue;
 use secrecy::{ExposeSecret, SecretString};
@@ -14,7 +14,8 @@ const BLANK: &str = "[key]";
 pub struct Key(SecretString);
 
 impl Key {
-    /// No message repeats the variable's or the file's name: it may be the key, given by mistake.
+    /// Reads the endpoint's key. No error repeats the variable's or the file's name, which may be
+    /// the key itself, given by mistake.
     pub fn of(endpoint: &Endpoint) -> Result<Option<Self>> {
         let refuse = |why: &str| Error::Input(format!("{why} (for {})", endpoint.host()));
         let text = match (&endpoint.key_env, &endpoint.key_file) {
@@ -44,7 +45,7 @@ impl Key {
         value
     }
 
-    /// For an error's text, where a blank too many does no harm.
+    /// Redacts even a short key from an error's text, where redacting too much does no harm.
     pub fn blank_error(&self, text: &str) -> String {
         let key = self.0.expose_secret();
         let in_a_link: String = url::form_urlencoded::byte_serialize(key.as_bytes()).collect();
@@ -60,7 +61,7 @@ impl Key {
         }
     }
 
-    /// Works on parsed JSON, so that no way of escaping the key hides it.
+    /// Redacts the key from parsed JSON, so that no way of escaping the key hides it.
     pub fn blank_answer(&self, answer: &mut Value) {
         match answer {
             Value::String(text) => self.blank_text(text),

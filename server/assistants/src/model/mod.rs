@@ -1,4 +1,4 @@
-//! A model behind an endpoint: history in, reply out.
+//! The client for a model behind an endpoint. It sends a history and returns the reply.
 
 mod key;
 mod proxy;
@@ -25,11 +25,11 @@ use throttle::Throttle;
 
 pub use proxy::RelayError;
 
-/// After this many calls in a row have been given up, the endpoint counts as down.
+/// After this many calls in a row have failed despite retries, the endpoint counts as down.
 const FAILURES_IN_A_ROW: u32 = 5;
 const MAX_ANSWER_BYTES: usize = 64 << 20;
 const MAX_SERVED_NAMES: usize = 10;
-/// In tokens. No program fits in less.
+/// The lowest limit on a reply's tokens that is worth trying. No program fits in less.
 const MIN_REPLY_TOKENS: u32 = 32;
 const MAX_TEST_SECONDS: u32 = 120;
 
@@ -40,7 +40,7 @@ pub struct Reply {
 
     pub ending: Option<Ending>,
     pub finish_reason: Option<String>,
-    /// The server's words, where it turned the request away.
+    /// The server's error message, if it rejected the request.
     pub error: Option<String>,
     pub served: Option<String>,
     pub usage: Usage,
@@ -53,7 +53,8 @@ pub struct Model {
     settings: Mutex<ModelSettings>,
     pub meter: Meter,
     throttle: Throttle,
-    /// Of new requests, and of those that may have failed before.
+    /// Counts of consecutive failures: first for new requests, then for those that may have failed
+    /// before.
     failures_in_a_row: [AtomicU32; 2],
 }
 
@@ -73,7 +74,7 @@ impl Model {
         })
     }
 
-    /// The settings that are really sent, and the names that were really served.
+    /// Returns the settings that are really sent, and the model names that the server reported.
     pub fn settings(&self) -> MutexGuard<'_, ModelSettings> {
         self.settings.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -110,7 +111,7 @@ impl Model {
         Ok(reply)
     }
 
-    /// Makes one short call with the run's own settings, which it adapts where they are refused.
+    /// Makes one short call with the run's settings, and adapts any that the server refuses.
     pub async fn test(&self) -> Result<Usage> {
         let messages = [
             Message::new(Role::System, "Answer in one word."),
@@ -126,7 +127,7 @@ impl Model {
         }
     }
 
-    /// Whether the last call was given up, and a trivial one fails too.
+    /// Says whether the last call failed after all its retries, and a trivial one fails too.
     pub async fn is_down(&self) -> bool {
         let is_down = self.failures_in_a_row.iter().any(|count| count.load(Ordering::Relaxed) > 0)
             && self.test().await.is_err();
@@ -143,7 +144,7 @@ impl Model {
     /// Sends the messages, and tries again as the retry policy allows.
     pub async fn ask(&self, messages: &[Message], is_test: bool) -> Result<Reply, Fault> {
         let mut retry_policy = RetryPolicy::new(is_test);
-        // The limit for this call alone, once the history leaves less room than the run's.
+        // A lower token limit for this call alone, set when the run's limit no longer fits.
         let mut room: Option<u32> = None;
         loop {
             let slot = self.meter.wait(self.throttle.enter()).await?;
@@ -176,7 +177,7 @@ impl Model {
                 other => other,
             };
             match answer {
-                // With no earlier reply in it, the history's length is not the model's doing.
+                // The history holds no earlier reply, so the overflow is not the model's fault.
                 Response::Reply(Reply {
                     error: Some(why),
                     ending: Some(Ending::ContextOverflow),
@@ -216,7 +217,7 @@ impl Model {
                     }
                     match retry_policy.after(cause, hint) {
                         Some(wait) => self.meter.wait(tokio::time::sleep(wait)).await?,
-                        // A limit that outlasts every try is a spent quota by another name.
+                        // A rate limit that outlasts every retry is treated as a spent quota.
                         None if cause == Cause::Throttled => {
                             return Err(Fault::Fatal(format!("{why} (the limit has not lifted)")));
                         }

@@ -1,4 +1,4 @@
-//! Calls that an agent words for itself. It retries them itself, too.
+//! Forwards the requests that an agent builds for itself. Retrying them is left to the agent.
 
 use std::time::Duration;
 
@@ -22,7 +22,8 @@ pub enum RelayError {
 }
 
 impl Model {
-    /// Absent for any route but those that make a reply, so that the key opens nothing else.
+    /// Maps the URI that an agent asked for to the endpoint's address. Returns `None` for any route
+    /// that does not generate a reply, so that the key gives access to nothing else.
     pub fn address_for(&self, asked: &Uri) -> Option<String> {
         let settings = self.settings();
         let (base, (_version, route)) =
@@ -42,7 +43,8 @@ impl Model {
         }
     }
 
-    /// Whichever model it names, it gets the run's. A streamed answer is handed over whole.
+    /// Forwards a request to the run's model, whichever model it names. A streamed answer is
+    /// buffered and returned whole.
     pub async fn proxy(
         &self,
         address: &str,
@@ -80,7 +82,7 @@ impl Model {
         };
         let mut body = String::from_utf8_lossy(&body).into_owned();
         key.inspect(|key| key.blank_text(&mut body));
-        // These are the agent's to set, so no complaint about them is ours to act on.
+        // The agent chooses these settings, so we must not adapt them if the server objects.
         (sent.temperature, sent.max_tokens, sent.asks_for_caching) = (None, None, false);
         let used = match wire::account(sent.endpoint.provider, &body)
             .filter(|_| status.is_success())

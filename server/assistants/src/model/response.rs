@@ -1,5 +1,5 @@
-//! What to make of a server's answer. No vendor's words for a fault mean another at a second one,
-//! and gateways pass them all on, so one reading serves every wire format.
+//! Classifies a server's response. Vendors' error phrases do not conflict with each other, and
+//! gateways pass them all on, so one classifier serves every wire format.
 
 use std::time::{Duration, SystemTime};
 
@@ -11,7 +11,7 @@ use turnproof_domain::{Ending, ModelSettings, Provider, TokenLimitField};
 use super::key::Key;
 use super::{Reply, wire};
 
-/// How servers word a history that no longer fits.
+/// The phrases with which servers say that the history no longer fits the context window.
 const OVERFLOW: [&str; 15] = [
     "context_length_exceeded",
     "context length",
@@ -30,18 +30,18 @@ const OVERFLOW: [&str; 15] = [
     "request_too_large",
 ];
 
-/// llama.cpp says this when the calls that it serves at once have filled the cache that they share,
-/// which is no one conversation's doing.
+/// llama.cpp says this when concurrent calls have filled the cache that they share, which is not
+/// the fault of any one conversation.
 const SHARED_CACHE_FULL: &str = "context size has been exceeded";
 
 /// The codes and types of error with which vendors refuse a request on grounds of policy.
 const POLICY_CODES: [&str; 5] =
     ["content_filter", "content_policy_violation", "invalid_prompt", "cyber_policy", "bio_policy"];
-/// Anthropic has no code of its own for it.
+/// The phrases that mark a policy refusal from Anthropic, which has no error code for one.
 const POLICY_WORDS: [&str; 1] = ["content filtering policy"];
 
-/// How they word a quota that waiting will not bring back. "Exceeded your current quota" is not
-/// among them: Gemini says that of its limit per minute.
+/// The phrases with which servers report a quota that waiting will not restore. "Exceeded your
+/// current quota" is not among them: Gemini says that of its limit per minute.
 const SPENT: [&str; 12] = [
     "insufficient_quota",
     "credit_balance",
@@ -68,7 +68,7 @@ pub enum Response {
         cause: Cause,
         hint: Option<Duration>,
     },
-    /// It would work with this change.
+    /// The request may work with this change to its settings.
     Adapt(Change),
     /// The history and the limit on the reply do not fit together.
     NoRoom(String),
@@ -91,7 +91,8 @@ pub enum Cause {
     Failed,
 }
 
-/// After any of these, the complaint that led to it cannot lead to it again.
+/// A change to a setting that the server refused. Once it is applied, the same error cannot lead to
+/// the same change again.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Change {
     DropTemperature,
@@ -108,14 +109,15 @@ impl Change {
         } else if sent.asks_for_caching && complaint.contains("cache_control") {
             Some(Self::DropCaching)
         } else if sent.endpoint.provider == Provider::Anthropic {
-            // As in "max_tokens: 16384 > 8192".
+            // Anthropic's error may state the maximum, as in "max_tokens: 16384 > 8192".
             let stated = complaint.split_once(&format!("{} > ", limit?)).and_then(|(_, rest)| {
                 rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
             });
             let stated = stated.filter(|most| Some(*most) < limit && *most > 0);
             stated.map(Self::LowerTokenLimit).or_else(|| Self::halving_default_limit(sent))
         } else {
-            // A server that objects to the number would ignore the other name, and have no limit.
+            // Do not rename the field if the server objects to its value: the server would ignore
+            // the new name, and apply no limit.
             let is_about_the_number = ["range", "too large", "at most", "less than"]
                 .iter()
                 .any(|words| complaint.contains(words));
@@ -127,7 +129,7 @@ impl Change {
         }
     }
 
-    /// For a server that objects to the default limit, and does not say what it would take.
+    /// Halves the default token limit, for a server that refuses it without stating a maximum.
     pub fn halving_default_limit(sent: &ModelSettings) -> Option<Self> {
         const MIN_TOKENS: u32 = 4000;
         let half = sent.max_tokens.filter(|_| sent.is_default_limit)? / 2;
@@ -163,7 +165,7 @@ pub fn read(
     {
         return Response::Reply(reply);
     }
-    // A reply that was broken off is the model's text, and says nothing of the fault.
+    // Drop the text of a reply that was broken off, so that it is not searched for error phrases.
     if let Some(choice) = json.pointer("/choices/0") {
         let error = if json["error"].is_null() { &choice["error"] } else { &json["error"] };
         json = json!({"error": error, "finish_reason": choice["finish_reason"]});
@@ -204,7 +206,7 @@ pub fn read(
         402 => Response::Blocked(format!("{why} (the credit is spent)")),
         ..500 if has(&SPENT) => Response::Blocked(format!("{why} (the quota is spent)")),
         500 if has(&[SHARED_CACHE_FULL]) => retry(why, Cause::Failed),
-        // A refusal and an overflow are the model's, under whichever status they are sent.
+        // A refusal or an overflow counts against the model, whichever status it comes with.
         200 | 400 | 403 | 413 | 422 | 451 | 500 if is_policy => ended(Ending::Refusal, Some(why)),
         200 | 400 | 413..=424 | 500 | 502 if has(&OVERFLOW) && names_the_limit => {
             Response::NoRoom(why)
@@ -229,7 +231,7 @@ pub fn read(
     }
 }
 
-/// How long the server asks us to wait.
+/// Returns how long the server asks us to wait before retrying.
 fn hint(headers: &HeaderMap, json: &Value) -> Option<Duration> {
     let header = |name| Some(headers.get(name)?.to_str().ok()?.trim());
     let seconds = |text: &str| text.parse::<f64>().ok().filter(|number| *number >= 0.0);

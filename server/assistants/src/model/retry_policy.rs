@@ -5,14 +5,15 @@ use std::time::Duration;
 use super::response::Cause;
 
 const FIRST_WAIT: Duration = Duration::from_millis(250);
-/// Asked to wait longer than this, a run pauses instead.
+/// If a server asks for a longer wait than this, the run pauses instead.
 pub const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 
 /// Counts one call's failed tries.
 pub struct RetryPolicy {
     tried: u32,
     timeouts: u32,
-    /// A test has a person waiting, and a wrong address is its likeliest fault.
+    /// Whether the call is a connection test. Someone is waiting for it and the address may well be
+    /// wrong, so an unreachable server gets fewer tries.
     is_test: bool,
 }
 
@@ -21,18 +22,18 @@ impl RetryPolicy {
         Self { tried: 0, timeouts: 0, is_test }
     }
 
-    /// The wait before the next try, if there is to be one. It is never less than the server's
-    /// hint, and is spread at random so that calls which failed together do not return together.
+    /// Returns the wait before the next try, or `None` to give up. The wait is never less than the
+    /// server's hint, and has jitter so that calls which failed together do not retry together.
     pub fn after(&mut self, cause: Cause, hint: Option<Duration>) -> Option<Duration> {
         self.tried += 1;
         self.timeouts += u32::from(cause == Cause::TimedOut);
         let (tries, longest) = match cause {
-            // Long enough to outlast a limit per minute.
+            // These tries last long enough to outlast a per-minute rate limit.
             Cause::Throttled => (11, 30),
             Cause::Unreachable if self.is_test => (2, 1),
             _ => (8, 4),
         };
-        // A try that timed out may have been billed.
+        // Allow few timeouts, since a try that timed out may have been billed.
         if self.tried >= tries || self.timeouts >= 3 {
             return None;
         }

@@ -1,5 +1,5 @@
-//! How many calls are on their way at once. It halves when the server throttles, and grows by about one
-//! for each round of calls that succeed.
+//! An adaptive limit on concurrent calls. It halves when the server throttles, and grows by about
+//! one for each round of calls that succeed.
 
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ struct State {
     not_before: Instant,
 }
 
-/// The right to one call.
+/// A permit to make one call.
 pub struct Slot<'a> {
     throttle: &'a Throttle,
     cuts: u32,
@@ -72,7 +72,8 @@ impl Slot<'_> {
             .send_modify(|state| state.limit = (state.limit + 1.0 / state.limit).min(most));
     }
 
-    /// A hint holds for every call. Calls that were sent together count as one throttling.
+    /// Halves the limit, and delays every call by the server's hint. Calls that were sent together
+    /// halve it only once.
     pub fn throttled(self, hint: Option<Duration>) {
         self.throttle.state.send_modify(|state| {
             state.not_before = state.not_before.max(Instant::now() + hint.unwrap_or_default());

@@ -1,4 +1,4 @@
-//! CodeIF-Bench's suites, and our own of that kind.
+//! CodeIF-Bench's suites, and the built-in starter suite in the same style.
 
 mod projects;
 mod standalone;

@@ -35,7 +35,7 @@ struct Description {
     arguments: String,
 }
 
-/// The projects with these names, or with none all of them.
+/// Returns the projects with these names, or all projects if no name is given.
 pub fn chosen_projects(names: &[String]) -> Result<Vec<&'static Project>> {
     let unknown = |name| Error::Input(format!("no repository task is in a project named {name:?}"));
     match names {
@@ -93,7 +93,8 @@ async fn self_check(
         Some(Project { unusable: Some(why), .. }) => return Ok((None, vec![left_out(None, why)])),
         Some(project) => project,
     };
-    // A failed download is an error, and not a reason: the suite must not depend on the network's mood.
+    // A failed download is an error, and not a reason to leave a task out: the suite's contents
+    // must not depend on the network.
     project.ensure(sandbox.python()).await?;
     let test = |node_ids, added| ProjectTest {
         project: project.name.clone(),

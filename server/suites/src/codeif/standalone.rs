@@ -1,4 +1,4 @@
-//! CodeIF-Bench's standalone tasks, and our own of that kind.
+//! CodeIF-Bench's standalone tasks, and the built-in starter tasks in the same style.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -10,10 +10,10 @@ use turnproof_protocols::codeif::repairs;
 
 use turnproof_domain::{Error, Result};
 
-/// What the rows of all the benchmark's files have.
+/// The instruction fields that the rows of all the benchmark's files share.
 #[derive(Deserialize)]
 pub struct Instructions {
-    /// Level 3 has none.
+    /// The order in which the instructions are given. Level 3 rows have none.
     #[serde(rename = "multi-turn")]
     order: Option<Vec<String>>,
     requirements: Map<String, Value>,
@@ -22,7 +22,7 @@ pub struct Instructions {
 pub struct Requirement {
     pub instruction: CodeifInstruction,
     pub test: String,
-    /// Where the test belongs in a project.
+    /// The pytest node id, which says where the test belongs in a project.
     pub node_id: String,
 }
 
@@ -31,7 +31,7 @@ impl Instructions {
         self.order.as_deref()
     }
 
-    /// The scheduled ones first. `usual` is the order for a row that has none.
+    /// Lists the requirements, scheduled ones first. `usual` is the order for a row that has none.
     pub fn in_order(&self, usual: &[String]) -> Vec<Requirement> {
         let order = self.order().unwrap_or(usual);
         let unscheduled = self.requirements.keys().filter(|kind| !order.contains(kind));
@@ -52,7 +52,7 @@ impl Instructions {
     }
 }
 
-/// A text, which the files give whole or as a list of lines.
+/// Reads a text, which the files give either whole or as a list of lines.
 fn lines(value: &Value) -> String {
     match value {
         Value::Array(all) => all.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n"),

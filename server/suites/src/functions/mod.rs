@@ -66,7 +66,8 @@ impl Source for FunctionSource {
     }
 }
 
-/// The few `base` inputs all run. The many `plus` inputs stop at the first failure.
+/// Builds two checks. The few `base` inputs all run; the many `plus` ones stop at the first
+/// failure.
 fn base_and_plus(base: IoTest, plus_inputs: String) -> Vec<Check> {
     let plus = IoTest { inputs: plus_inputs, exhaustive: false, ..base.clone() };
     let check = |(key, test): (&str, _)| Check {

@@ -1,4 +1,4 @@
-//! Anthropic's Messages.
+//! The wire format of Anthropic's Messages API.
 
 use serde_json::{Value, json};
 use turnproof_domain::{Ending, ModelSettings, Usage};
@@ -6,9 +6,10 @@ use turnproof_protocols::{Message, Role};
 
 use super::{Reply, items, joined, merge, string};
 
-/// The later version takes no temperature, and compatible servers know this one.
+/// The API version to send. The later one takes no temperature, and compatible servers know this.
 pub const VERSION: &str = "2023-06-01";
-/// Anthropic's SDK streams above this, since a longer reply may outlast an idle connection.
+/// Requests with a higher token limit are streamed, as in Anthropic's SDK, since a long reply may
+/// outlast an idle connection.
 const MAX_UNSTREAMED_TOKENS: u32 = 21_333;
 
 pub fn request(settings: &ModelSettings, messages: &[Message]) -> Value {
@@ -25,7 +26,7 @@ pub fn request(settings: &ModelSettings, messages: &[Message]) -> Value {
     if max_tokens > MAX_UNSTREAMED_TOKENS {
         body["stream"] = json!(true);
     }
-    // All up to the mark is cached, and the next turn begins with just that.
+    // Everything up to the cache marker is cached, and the next turn begins with that same prefix.
     if let Some(last) = turns.last().filter(|_| settings.asks_for_caching) {
         body["messages"][turns.len() - 1]["content"] =
             json!([{"type": "text", "text": last.content, "cache_control": {"type": "ephemeral"}}]);
@@ -110,7 +111,8 @@ pub fn assemble(stream: &str) -> Value {
                 thinking.extend(event["delta"]["thinking"].as_str());
             }
             Some("message_delta") => {
-                // Its counts are totals so far, and null where they have not changed.
+                // This event's token counts are running totals, and null where they have not
+                // changed.
                 let mut counts = event["usage"].as_object().cloned().unwrap_or_default();
                 counts.retain(|_, count| !count.is_null());
                 merge(

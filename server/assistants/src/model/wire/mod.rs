@@ -1,4 +1,4 @@
-//! The wire formats. Each is read leniently, since many servers speak one loosely.
+//! The wire formats. Each is parsed leniently, since many servers follow a format only loosely.
 
 mod anthropic;
 pub mod gemini;
@@ -73,8 +73,8 @@ pub fn authorised(
     }
 }
 
-/// Returns what an answer used and which model gave it, streamed or not and whatever it holds.
-/// Returns nothing for an error.
+/// Returns an answer's token usage and the model that gave it, whether or not it was streamed.
+/// Returns `None` for an error.
 pub fn account(provider: Provider, body: &str) -> Option<(Usage, Option<String>)> {
     let whole = Some(parse(provider, body)).filter(Value::is_object);
     let parts: Vec<Value> = whole.map_or_else(|| events(body).collect(), |whole| vec![whole]);
@@ -92,8 +92,8 @@ pub fn account(provider: Provider, body: &str) -> Option<(Usage, Option<String>)
     Some((parts.iter().map(usage).rfind(Usage::is_counted).unwrap_or_default(), served))
 }
 
-/// Returns an answer as JSON, or the error that ended a stream. It is null where the body is something else,
-/// such as a proxy's page.
+/// Returns an answer as JSON, or the error that ended a stream. The result is null if the body is
+/// something else, such as a proxy's error page.
 pub fn parse(provider: Provider, body: &str) -> Value {
     let streamed = || match provider {
         Provider::Anthropic => Some(anthropic::assemble(body)),
@@ -102,7 +102,7 @@ pub fn parse(provider: Provider, body: &str) -> Value {
     serde_json::from_str(body).ok().or_else(streamed).unwrap_or_default()
 }
 
-/// Returns nothing where the answer holds no reply, or one that a fault of the server broke off.
+/// Reads the reply in an answer. Returns `None` if there is none, or a server fault broke it off.
 pub fn reply(provider: Provider, answer: &Value) -> Option<Reply> {
     let reply = match provider {
         Provider::Openai | Provider::Azure => openai::reply(answer),
@@ -143,7 +143,7 @@ fn merge(into: &mut Value, from: &Value) {
     }
 }
 
-/// Reads an answer into the structs of its format. One of another shape holds nothing.
+/// Reads an answer into the structs of its format. An answer of another shape gives the defaults.
 fn read<T: DeserializeOwned + Default>(answer: &Value) -> T {
     T::deserialize(answer).unwrap_or_default()
 }
