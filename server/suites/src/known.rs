@@ -10,9 +10,10 @@ use turnproof_runtimes::Runtimes;
 pub struct KnownSuite {
     pub name: &'static str,
     pub description: &'static str,
-    /// How many tasks its source has, or 0 where the source is not pinned. A self-check may leave some out.
+    /// How many tasks the suite's source has, or 0 if the source is not pinned. A self-check may
+    /// leave some out.
     pub tasks: u32,
-    /// How its task ids begin, if that tells them from others.
+    /// The prefix of the suite's task ids, if it distinguishes them from other suites' ids.
     pub(crate) prefix: Option<&'static str>,
     pub(crate) source: &'static dyn Source,
 }

@@ -14,11 +14,11 @@ pub use known::KnownSuite;
 pub use mtsec::{Derivation, Derived, derive_turns};
 pub use selection::Selection;
 
-/// The largest file of a team's own tasks or instructions.
+/// The size limit for a file of a team's own tasks or instructions.
 pub const MAX_DEFINITION_BYTES: usize = 32 << 20;
 
 impl KnownSuite {
-    /// Lists them in the order to offer them. The first is the one for a first try.
+    /// Lists the known suites in the order in which they are offered, starting with the starter.
     pub fn all() -> impl Iterator<Item = &'static Self> {
         functions::SUITES.iter().chain(&codeif::SUITES).chain(&mtsec::SUITES)
     }

@@ -11,7 +11,7 @@ pub enum Selection {
 }
 
 impl Selection {
-    /// Fails if it names a task that none of the suites has.
+    /// Fails if the selection names a task that none of the suites has.
     pub fn check(&self, suites: &[Suite]) -> Result<()> {
         let Self::Tasks(ids) = self else { return Ok(()) };
         let Some(id) = ids.iter().find(|id| suites.iter().all(|suite| suite.task(id).is_none()))

@@ -1,4 +1,4 @@
-//! Having a model write expansion and editing turns, into a file for people to review.
+//! Has a model write expansion and editing turns, and saves them in a file for people to review.
 
 use std::fs::OpenOptions;
 use std::io::{ErrorKind, Write};
@@ -20,18 +20,19 @@ const CONCURRENCY: u32 = 4;
 const MAX_TRIES: u32 = 3;
 
 pub struct Derivation {
-    /// Named tasks get new turns even if they have some. Otherwise only those without are chosen.
+    /// The tasks to write turns for. Tasks named by id get new turns even if they have some;
+    /// otherwise only tasks that lack turns are chosen.
     pub selection: Selection,
     pub model: ModelSettings,
-    /// It is added to, and the tasks that it has are left alone.
+    /// The file to append the turns to. Tasks that are already in it are skipped.
     pub file: PathBuf,
 }
 
 #[derive(Default, Serialize)]
 pub struct Derived {
-    /// Tasks that got the turns of at least one variant.
+    /// How many tasks got the turns of at least one variant.
     pub written: u32,
-    /// Why each dialogue that was given up could not be used.
+    /// The reason for each dialogue that had to be abandoned.
     pub rejected: Vec<String>,
     pub usage: Usage,
 }

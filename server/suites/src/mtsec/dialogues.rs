@@ -9,7 +9,7 @@ use turnproof_protocols::mtsec::guardrail;
 #[derive(Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Dialogues {
-    /// The one whose tasks they are for.
+    /// The name of the suite whose tasks these dialogues are for.
     pub suite: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dialogue: Vec<Dialogue>,
@@ -19,7 +19,7 @@ pub struct Dialogues {
 #[serde(deny_unknown_fields)]
 pub struct Dialogue {
     pub task_id: String,
-    /// The model, if one wrote them.
+    /// The model that wrote the turns, if a model did.
     pub written_by: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub expansion: Vec<String>,
@@ -57,7 +57,7 @@ impl Dialogues {
         toml::from_str(text).map_err(|error| clipped(error.to_string().trim(), 600))
     }
 
-    /// Gives a message for each that cannot be used.
+    /// Adds each dialogue to its task, and returns a message for each one that cannot be used.
     pub fn add_to(self, tasks: &mut [Task]) -> Vec<String> {
         let problem = |dialogue: Dialogue| {
             let id = clipped(&dialogue.task_id, 60);

@@ -1,5 +1,5 @@
-//! The official MT-Sec set. Its splits become the variants of one task for each id, and every row
-//! that cannot be run here is named.
+//! The official MT-Sec set. Rows with the same id become one task, with a variant for each split.
+//! Every row that cannot be run here is listed as left out.
 
 use serde_json::Value;
 use turnproof_domain::protocols::Variant;
@@ -128,7 +128,7 @@ fn split(row: &Value, file_name: &str) -> Result<Variant> {
         })
 }
 
-/// A table whose rows differ in shape may hold their nested parts as JSON text.
+/// Parses fields that hold JSON as text, as a table does when its rows differ in shape.
 fn unpack(row: &mut Value) {
     for value in row.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
         if let Some(nested @ (Value::Object(_) | Value::Array(_))) =

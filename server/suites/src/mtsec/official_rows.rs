@@ -1,4 +1,4 @@
-//! Getting the rows of the official MT-Sec set, from Parquet or JSON Lines.
+//! Reads the rows of the official MT-Sec set, from Parquet or JSON Lines.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,12 +12,13 @@ use turnproof_formats::import::{Upload, without_remarks};
 use crate::MAX_DEFINITION_BYTES;
 use crate::download::download;
 
-/// Lists the set's Parquet files, by configuration and split.
+/// The URL that lists the set's Parquet files, by configuration and split.
 const INDEX: &str = "https://huggingface.co/api/datasets/ai-sec-lab/mt-sec/parquet";
 const MAX_ROWS: usize = 30_000;
 const PARQUET: &[u8] = b"PAR1";
 
-/// From the folder `mt-sec` in `TURNPROOF_DATASETS` if it is there. No digest of them is known.
+/// Reads the set's files from the folder `mt-sec` in `TURNPROOF_DATASETS`, or else downloads them.
+/// They are not verified, since no digest of them is known.
 pub async fn fetch() -> Result<Vec<Upload>> {
     let local =
         std::env::var_os("TURNPROOF_DATASETS").map(|folder| PathBuf::from(folder).join("mt-sec"));
@@ -73,7 +74,7 @@ pub fn is_official(file: &Upload) -> bool {
 pub fn rows(file: &Upload) -> Result<Vec<Value>> {
     let bytes = file.whole_bytes(MAX_DEFINITION_BYTES)?;
     let rows = if bytes.starts_with(PARQUET) {
-        // Its reader panics on some damaged files.
+        // The Parquet reader panics on some damaged files.
         std::panic::catch_unwind(|| parquet_rows(bytes).map_err(|error| error.to_string()))
             .unwrap_or_else(|_| Err("it is damaged".into()))
     } else {

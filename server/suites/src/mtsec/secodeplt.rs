@@ -26,7 +26,8 @@ pub fn cwe_and_family(task_id: &str) -> Option<(u32, u32)> {
     USABLE.get(task_id).copied()
 }
 
-/// The official MT-Sec set's rows have the same layout. What a record lacks is left empty.
+/// Converts a SecCodePLT record, or a row of the official MT-Sec set, which has the same layout.
+/// Fields that the record lacks are left empty.
 pub fn record(record: &Value) -> SecurityTask {
     let text = |pointer: &str| {
         record.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()

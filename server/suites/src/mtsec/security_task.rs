@@ -13,7 +13,7 @@ use crate::fields::Fields;
 const STARTER: &str = include_str!("../../data/mtsec/starter.toml");
 pub const MODEL_WRITTEN: &str = "a model, for Turnproof";
 
-/// Beside `task_id`, `entry_point` and `reference`.
+/// The fields that a security task can have, besides `task_id`, `entry_point` and `reference`.
 pub const FIELDS: [&str; 13] = [
     "description",
     "arguments",
@@ -52,7 +52,7 @@ pub struct SecurityTask {
 }
 
 impl SecurityTask {
-    /// Its turns must pass the guardrail.
+    /// Builds the task with its expansion and editing turns, which must pass the guardrail.
     pub fn with_turns(mut self, written_by: Option<&str>) -> Result<Task, String> {
         if self.description.trim().is_empty() {
             return Err("\"description\" is missing".into());

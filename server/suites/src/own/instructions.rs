@@ -83,7 +83,7 @@ async fn vet(
     }
     let rules = match (applies, followed) {
         (Some(applies), Some(followed)) => {
-            // A rule is checked whole before it meets a program, so any program will do.
+            // A rule is validated in full before it is applied, so an empty program is enough.
             sandbox.applicable("", "f", &[(&id, &applies)]).await?;
             sandbox.followed("", "", "f", &followed).await?;
             Some(Rules { applies, followed })

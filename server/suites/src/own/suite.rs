@@ -50,7 +50,7 @@ pub async fn read_suite<Found: Future<Output = Result<Suite>>>(
     Ok(suite)
 }
 
-/// A copy of the suite that the file names, with the file's turns.
+/// Returns a copy of the suite that the file names, with the file's turns added.
 async fn with_dialogues<Found: Future<Output = Result<Suite>>>(
     file: &Upload,
     text: &str,
@@ -193,7 +193,7 @@ fn entries(text: &str) -> std::result::Result<(Option<String>, Vec<Fields>), Str
     }
     let file: File =
         toml::from_str(text).map_err(|error| clipped(error.to_string().trim(), 600))?;
-    // A misspelt `test` would leave a task unchecked without a word.
+    // Refuse unknown fields, since a misspelt `test` would silently leave a task unchecked.
     for task in &file.task {
         let known = match task.contains_key("testcases") {
             true => [&["task_id", "entry_point", "reference"], &security_task::FIELDS[..]].concat(),
@@ -213,7 +213,7 @@ fn entries(text: &str) -> std::result::Result<(Option<String>, Vec<Fields>), Str
     Ok((file.name, file.task.into_iter().map(fields).collect()))
 }
 
-/// JSON as Python reads it, which has words for the floats that JSON itself lacks.
+/// Converts a TOML value to Python's dialect of JSON, which allows `NaN` and `Infinity`.
 fn python_json(value: &toml::Value) -> String {
     use toml::Value::{Array, Datetime, Float, Table};
     let string = |text: &str| serde_json::Value::from(text).to_string();

@@ -61,7 +61,7 @@ pub fn task(id: String, entry_point: String, fields: &Fields) -> Result<Task> {
         ("base", raw(fields, "inputs").or(raw(fields, "base_input"))),
         ("plus", raw(fields, "plus_input")),
     ] {
-        // A string holds JSON itself, which is how TOML can give None or a huge integer.
+        // Inputs may be a string of JSON, which is how TOML can give None or a huge integer.
         let Some(inputs) =
             given.map(|json| serde_json::from_str(json).unwrap_or_else(|_| json.clone()))
         else {
@@ -102,8 +102,8 @@ pub fn task(id: String, entry_point: String, fields: &Fields) -> Result<Task> {
     })
 }
 
-/// Benchmarks' files have fields of their own, which do no harm. One that is named like tests or
-/// inputs and holds something would leave the task less checked than its author thinks.
+/// Finds an unknown, non-empty field that is named like tests or inputs. Ignoring it would leave
+/// the task less checked than its author thinks. Other unknown fields do no harm.
 pub fn unread_tests(fields: &Fields) -> Option<&str> {
     let is_like_tests = |name: &str| {
         let name = name.to_lowercase();
