@@ -1,4 +1,4 @@
-//! A record with the data behind it, and a script that recomputes its figures.
+//! Writes a bundle: a ZIP of a shared record, its data, and a script that recomputes its figures.
 
 use std::io::{self, BufWriter, Cursor, Write};
 
@@ -16,7 +16,7 @@ const SCRIPT: &str = include_str!("../bundle/recompute.py");
 pub struct BundleWriter(ZipWriter<Cursor<Vec<u8>>>);
 
 impl BundleWriter {
-    /// Writes all but the runs. `record` is the record's page.
+    /// Starts a bundle by writing every file but the runs' exports. `record` is the record's HTML.
     pub fn start(share: &Share, findings: &Findings, record: &str) -> io::Result<Self> {
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
         let figures = format!("{:#}\n", figures(share, findings));
@@ -46,7 +46,8 @@ impl BundleWriter {
     }
 }
 
-/// The figures as the record shows them: for a comparison on the shared tasks, and up to turn k.
+/// Returns the figures as the record shows them: up to turn k and, for a comparison, on the shared
+/// tasks only.
 fn figures(share: &Share, findings: &Findings) -> Value {
     let (shown, comparison): (Vec<&Metrics>, _) = match &findings.subject {
         Subject::Leaderboard(board) => {

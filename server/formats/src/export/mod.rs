@@ -1,4 +1,4 @@
-//! Runs and tables, as JSON Lines or CSV.
+//! Exports runs and tables as JSON Lines or CSV.
 
 mod tables;
 mod turn_file;
@@ -52,12 +52,12 @@ impl ExportFormat {
     }
 }
 
-/// A JSON object's fields.
+/// Converts a JSON object to a row. Any other value gives an empty row.
 pub fn table_row(object: Value) -> TableRow {
     if let Value::Object(row) = object { row } else { TableRow::new() }
 }
 
-/// All rows must have the same fields.
+/// Writes a table, whose rows must all have the same fields.
 pub fn write_table(
     out: &mut impl Write,
     format: ExportFormat,
@@ -87,8 +87,8 @@ fn cell(value: &Value) -> Cow<'_, str> {
     }
 }
 
-/// A leading apostrophe keeps a spreadsheet from taking text for a formula. Text that begins with
-/// one gets another, so that importing can always take the first away.
+/// Prefixes an apostrophe to text that a spreadsheet would take for a formula. Text that begins
+/// with one gets another, so that importing can always remove the first.
 fn as_text(text: &str) -> Cow<'_, str> {
     let risky =
         text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r', '\'']);

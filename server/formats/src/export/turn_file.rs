@@ -14,7 +14,8 @@ use super::{ExportFormat, json_line};
 pub const FORMAT: &str = "turnproof-run";
 pub const VERSION: u32 = 1;
 
-/// The fields that hold nothing that anyone said. A new field is left out until it is listed.
+/// The fields that an export without texts keeps, since they hold no prompt, reply or code. A new
+/// field is left out until it is listed here.
 const WORDLESS: [&str; 29] = [
     "gate",
     "cwe",
@@ -127,7 +128,7 @@ fn header(run: &Run, unstarted: Vec<ConversationKey>) -> Header {
         model: run.model.clone(),
         state: run.state,
         provenance: run.provenance,
-        // With the prices in use, so that the run costs the same where it is imported.
+        // Export the prices in use, so that the run costs the same where it is imported.
         manifest: Manifest {
             price: run.price.clone(),
             judge_price: run.judge_price.clone(),
@@ -139,7 +140,8 @@ fn header(run: &Run, unstarted: Vec<ConversationKey>) -> Header {
     }
 }
 
-/// Every row has every field. Its tokens are those of all its attempts, so that a column adds up.
+/// Builds a turn's row, with every field present. Its token counts cover all the turn's attempts,
+/// so that a column adds up to the run's total.
 fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Value> {
     let (turn, grade, outcome) = (&graded.turn, graded.grade.as_ref(), graded.outcome());
     let adherence = grade.map(|grade| grade.adherence).unwrap_or_default();
@@ -147,7 +149,7 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
     let checks: Map<_, _> =
         checks.map(|check| (check.key.clone(), json!(check.outcome.verdict()))).collect();
     let safety = grade.and_then(|grade| grade.checks.iter().find(|check| check.key == SAFETY));
-    // Once it is regraded, an upload's word stands only where no test of ours speaks of security.
+    // An upload's own security verdict is used only if the protocol has no safety tests.
     let claimed = turn
         .claim
         .as_ref()

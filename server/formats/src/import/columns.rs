@@ -1,4 +1,4 @@
-//! Faults of a file's columns and sheets, each said once and not again for every row.
+//! Checks a file's columns and sheets. Each problem is reported once, and not for every row.
 
 use turnproof_domain::{Preview, Remark, Target};
 

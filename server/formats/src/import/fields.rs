@@ -1,4 +1,4 @@
-//! A row's values, read as people and spreadsheets write them.
+//! Parses a row's values, in the many forms in which people and spreadsheets write them.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ type Result<T> = std::result::Result<T, String>;
 
 const UNKNOWN: [&str; 12] =
     ["n/a", "na", "#n/a", "nan", "null", "none", "-", "–", "—", "?", "unknown", "ungraded"];
-/// With the words that spreadsheets use in other languages.
+/// The words that mean true, including those that spreadsheets use in other languages.
 const TRUE: [&str; 15] = [
     "true",
     "t",
@@ -51,11 +51,11 @@ const FALSE: [&str; 15] = [
 /// What a cell would mean in a column of verdicts.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cell {
-    /// Empty, or a word for "unknown".
+    /// The cell is empty, or holds a word for "unknown".
     Blank,
-    /// Such as "pass".
+    /// The cell holds a word such as "pass" or "fail".
     VerdictWord,
-    /// 0 or 1.
+    /// The cell holds 0 or 1.
     VerdictNumber,
     OtherNumber,
     Text,
@@ -90,7 +90,7 @@ impl Cell {
     }
 }
 
-/// Absent for an empty cell. A workbook's whole numbers are written without a fraction.
+/// Returns a cell's text, or `None` if it is null. Whole numbers are written without a fraction.
 pub fn text_of(cell: &Value) -> Option<Cow<'_, str>> {
     match cell {
         Value::Null => None,
@@ -101,19 +101,19 @@ pub fn text_of(cell: &Value) -> Option<Cow<'_, str>> {
 
 #[derive(Clone, Default)]
 pub struct Fields {
-    /// By field: the column that it came from, and its value.
+    /// Maps each field to the name of the column that it came from, and its value.
     pub values: BTreeMap<&'static str, (String, Value)>,
     /// Whether `1.200` is more likely twelve hundred than a fraction.
     pub decimal_comma: bool,
 }
 
 impl Fields {
-    /// Text exactly as it is. An empty reply is a reply.
+    /// Reads a field's text without trimming it. An empty reply still counts as a reply.
     pub fn text(&mut self, field: &str) -> Result<Option<String>> {
         match self.values.remove(field) {
             None => Ok(None),
             Some((_, Value::String(text))) => Ok(Some(text)),
-            // A spreadsheet makes a number of a reply that is one.
+            // A spreadsheet stores a reply such as "42" as a number.
             Some((_, plain @ (Value::Number(_) | Value::Bool(_)))) => Ok(Some(plain.to_string())),
             Some((column, other)) => Err(wrong(&column, &other, "text")),
         }
@@ -141,7 +141,7 @@ impl Fields {
         }
     }
 
-    /// Like `scalar`, in lower case, and with the usual words for "unknown".
+    /// Works like `scalar`, but lowercases the text and treats words such as "n/a" as unknown.
     fn token<T>(
         &mut self,
         field: &str,
@@ -207,10 +207,10 @@ impl Fields {
     pub fn count(&mut self, field: &str, most: u64) -> Result<Option<u64>> {
         self.token(field, &format!("a whole number from 0 to {most}"), |text, value| {
             let text = text.strip_prefix(field).unwrap_or(text).trim_start();
-            // As in CWE-79.
+            // A CWE may be written as "CWE-79".
             let text = text.strip_prefix('-').filter(|_| field == "cwe").unwrap_or(text);
             let fits = |number: &f64| number.fract() == 0.0 && (0.0..=most as f64).contains(number);
-            // A whole number has no fraction, so three digits after a mark are thousands if they can be.
+            // A count has no fraction, so try "1.200" and "1,200" as thousands before decimals.
             let readings = [value.as_f64(), grouped(text, '.'), grouped(text, ','), decimal(text)];
             readings
                 .into_iter()
@@ -234,7 +234,7 @@ impl Fields {
         })
     }
 
-    /// A JSON object or list, or the text of one.
+    /// Reads a field that holds a JSON object or list, either directly or as text.
     pub fn nested<T: serde::de::DeserializeOwned + Default>(
         &mut self,
         field: &str,
@@ -248,12 +248,12 @@ impl Fields {
     }
 }
 
-/// A number with a point or a comma before any fraction, and perhaps spaces between its thousands.
+/// Parses a number with a decimal point or comma, and perhaps spaces between its thousands.
 fn decimal(text: &str) -> Option<f64> {
     text.replace(',', ".").replace([' ', '\u{a0}', '\u{202f}', '\'', '_'], "").parse().ok()
 }
 
-/// A number with `mark` between its thousands.
+/// Parses a number that has `mark` as its thousands separator.
 fn grouped(text: &str, mark: char) -> Option<f64> {
     let whole = text.split(if mark == ',' { '.' } else { ',' }).next()?;
     let (first, rest) = whole.split_once(mark)?;

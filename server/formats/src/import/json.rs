@@ -1,4 +1,4 @@
-//! JSON as Python and people write it.
+//! Lenient JSON parsing, for JSON as Python and people write it.
 
 use std::borrow::Cow;
 use std::io::{self, BufRead};
@@ -10,29 +10,31 @@ use super::upload::too_large;
 
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 
-/// A parsed value takes up to 130 bytes for each unit of its weight.
+/// The limit on the weight that `check_weight` counts. Each unit takes up to 130 bytes once parsed.
 const MAX_WEIGHT: usize = 3_000_000;
 const MAX_DEPTH: usize = 128;
 
-/// Parses strictly, and failing that after a repair. What would take too much memory is refused first.
+/// Parses JSON, repairing it if strict parsing fails. Input that would take too much memory is
+/// refused first.
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
     check_weight(bytes, MAX_DEPTH)?;
     parse_unweighed(bytes)
 }
 
-/// For a type that keeps little of what it reads.
+/// Parses without the memory check, for a type that keeps little of what it reads.
 pub fn parse_unweighed<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
     serde_json::from_slice(bytes).or_else(|_| serde_json::from_slice(&repaired(bytes)))
 }
 
-/// Counts 1 for each key and value and 3 for each list and object, down to `depth` levels.
+/// Refuses JSON that is too deep or too heavy. Its weight is 1 for each key and value and 3 for
+/// each list and object, down to `depth` levels.
 pub fn check_weight(text: &[u8], depth: usize) -> serde_json::Result<()> {
     let (mut weight, mut level, mut in_string, mut is_escaped) = (0, 0_usize, false, false);
     for byte in text {
         match byte {
             _ if is_escaped => is_escaped = false,
             b'\\' => is_escaped = in_string,
-            // A remark can hold a lone quote, and no string holds a line break.
+            // A comment can hold a lone quote, and no string holds a line break.
             b'\n' | b'\r' => in_string = false,
             b'"' => in_string = !in_string,
             _ if in_string => {}
@@ -58,7 +60,7 @@ pub fn check_weight(text: &[u8], depth: usize) -> serde_json::Result<()> {
 }
 
 /// Turns Python's bare `NaN` and `Infinity` into `null`, replaces half a surrogate pair, and drops
-/// remarks and a comma before a closing bracket.
+/// comment lines, Markdown fences and trailing commas.
 pub fn repaired(text: &[u8]) -> Vec<u8> {
     let text = without_remarks(text);
     let mut rest = &text[..];
@@ -86,7 +88,7 @@ pub fn repaired(text: &[u8]) -> Vec<u8> {
     out
 }
 
-/// Each leaves an empty line, so that an error's line number holds.
+/// Blanks out comment lines and Markdown fences, so that line numbers in errors stay correct.
 pub fn without_remarks(text: &[u8]) -> Cow<'_, [u8]> {
     let lines = || text.split(|byte| *byte == b'\n');
     if !lines().any(is_remark) {
@@ -101,12 +103,12 @@ pub fn without_remarks(text: &[u8]) -> Cow<'_, [u8]> {
     kept.into()
 }
 
-/// A comment, or a Markdown fence.
+/// Says whether a line is a comment or a Markdown fence.
 fn is_remark(line: &[u8]) -> bool {
     [&b"#"[..], b"//", b"```"].iter().any(|mark| line.trim_ascii_start().starts_with(mark))
 }
 
-/// The lines that are neither blank nor remarks, with their numbers.
+/// A reader of numbered lines, which skips blank lines, comments and Markdown fences.
 pub struct Lines<R> {
     text: R,
     number: usize,
@@ -127,7 +129,7 @@ impl<R: BufRead> Lines<R> {
         Ok(None)
     }
 
-    /// Ends at LF, CRLF or CR.
+    /// Reads one line, which may end with LF, CRLF or CR.
     fn line(&mut self) -> io::Result<Option<Vec<u8>>> {
         let mut line = Vec::new();
         self.number += 1;

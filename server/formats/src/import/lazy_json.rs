@@ -54,12 +54,12 @@ impl<'a> Lazy<'a> {
         self.0.get().starts_with('[')
     }
 
-    /// Anything but a list has none.
+    /// Returns a list's items. Any other value has none.
     pub fn items(self) -> io::Result<Vec<Self>> {
         Ok(self.open::<Vec<_>>('[')?.into_iter().map(Lazy).collect())
     }
 
-    /// Anything but an object is taken for an empty one.
+    /// Opens the value as an object. Any other value is treated as an empty object.
     pub fn object(self) -> io::Result<Object<'a>> {
         self.open('{').map(Object)
     }
@@ -80,7 +80,7 @@ impl<'a> Lazy<'a> {
 }
 
 impl<'a> Object<'a> {
-    /// Null where there is no such field.
+    /// Returns a field's value, or null if there is no such field.
     pub fn get(&self, key: &str) -> Lazy<'a> {
         Lazy(self.0.get(key).copied().unwrap_or(RawValue::NULL))
     }
@@ -89,14 +89,14 @@ impl<'a> Object<'a> {
         self.0.iter().map(|(key, value)| (key.as_str(), Lazy(value)))
     }
 
-    /// The text of an object with only these of its fields.
+    /// Returns the object's JSON text, with only these fields.
     pub fn text_of(&self, keys: &[&str]) -> io::Result<String> {
         let kept: IndexMap<_, _> =
             self.0.iter().filter(|(key, _)| keys.contains(&key.as_str())).collect();
         Ok(serde_json::to_string(&kept)?)
     }
 
-    /// Parses only these of its fields.
+    /// Parses only these fields of the object.
     pub fn only(&self, keys: &[&str]) -> io::Result<Value> {
         json::parse(self.text_of(keys)?.as_bytes()).map_err(io::Error::other)
     }

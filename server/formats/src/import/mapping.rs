@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use turnproof_domain::Target;
 
-/// Other names that leave no doubt, as `plain` spells them. `id`, `status` and `output` do leave it.
+/// Unambiguous aliases of each field, as `plain` spells them. `id`, `status` and `output` are left
+/// out because they are ambiguous.
 #[rustfmt::skip]
 const ALIASES: [(&str, &[&str]); 12] = [
     ("task_id", &["task", "taskname", "problem", "problemid"]),
@@ -21,7 +22,8 @@ const ALIASES: [(&str, &[&str]); 12] = [
     ("output_tokens", &["completiontokens"]),
 ];
 
-/// How sure a reading is. Where two columns claim one field, the surer has it.
+/// Why a column is mapped to a field, weakest reason first. If two columns claim one field, the
+/// stronger reason wins.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Basis {
     Guess,
@@ -29,7 +31,7 @@ pub enum Basis {
     User,
 }
 
-/// Without case, spaces and punctuation, so that `Task ID` is `task_id`.
+/// Lowercases a name and drops its spaces and punctuation, so that `Task ID` matches `task_id`.
 fn plain(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric() || *c == '%').flat_map(char::to_lowercase).collect()
 }
@@ -64,7 +66,7 @@ pub fn reading_of(column: &str, chosen: &BTreeMap<String, Target>) -> (Target, B
     (alias.or(first_draft).or_else(at_turn).unwrap_or(Target::Ignore), Basis::Guess)
 }
 
-/// The readings of columns that stand together, with the less sure of any rivals ignored.
+/// Maps a row's columns to fields. If several claim one field, the weaker claims are ignored.
 pub fn resolve<'a>(
     columns: impl Iterator<Item = &'a String>,
     chosen: &BTreeMap<String, Target>,

@@ -1,4 +1,4 @@
-//! Bringing results in. `docs/imports.md` describes the formats and the limits.
+//! Imports results from files. `docs/imports.md` describes the formats and the limits.
 //!
 //! Files are read twice and never held whole. The first reading finds every problem and is the
 //! preview. The second stores the turns.
@@ -32,19 +32,19 @@ pub use upload::{MAX_FILE_BYTES, Upload};
 
 #[derive(Clone, Debug, Default)]
 pub struct ImportOptions {
-    /// For rows that name none.
+    /// The suite for rows that do not name one.
     pub suite: Option<String>,
-    /// For rows that name none.
+    /// The model for rows that do not name one.
     pub model: Option<String>,
     /// What to read columns as, where their names do not say.
     pub mapping: BTreeMap<String, Target>,
     pub table: TableChoices,
-    /// The least of Harbor's rewards that is a pass, if that is not 1.
+    /// The lowest Harbor reward that counts as a pass. The default is 1.
     pub pass_reward: Option<f64>,
     pub regrade: bool,
-    /// For regrading. An export keeps its own unless another is given.
+    /// How to extract code when regrading. An export keeps its own mode unless this is set.
     pub extraction: Option<Extraction>,
-    /// Marks the runs as the ones that ship with Turnproof.
+    /// Whether to mark the runs as the examples that ship with Turnproof.
     pub example: bool,
     /// The suites that Turnproof knows by name. The engine fills this in.
     pub known_suites: Vec<SuiteHint>,
@@ -54,10 +54,10 @@ pub struct ImportOptions {
 #[derive(Clone, Debug)]
 pub struct SuiteHint {
     pub name: &'static str,
-    /// How its task ids begin, if that tells them from others.
+    /// The prefix of the suite's task ids, if it distinguishes them from other suites' ids.
     pub task_prefix: Option<&'static str>,
     pub protocol: ProtocolId,
-    /// Whether its authors publish replies in a format of their own.
+    /// Whether the suite's authors publish replies in a format of their own.
     pub has_reply_files: bool,
     /// Looks up a task's CWE and family by its id.
     pub weakness: fn(&str) -> Option<(u32, u32)>,
@@ -84,7 +84,7 @@ impl ImportOptions {
     }
 }
 
-/// What the user says of a table, in place of what the importer would find.
+/// The user's choices of sheets and rows, which override what the importer would detect.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TableChoices {
     pub sheets: BTreeSet<String>,
@@ -93,7 +93,7 @@ pub struct TableChoices {
     pub skip_rows: BTreeSet<RowId>,
 }
 
-/// The same for the same content read in the same way, whatever the files are called.
+/// Returns a digest that identifies an import by its content and options, and not by file names.
 fn source(contents: &[&Digest], preview: &Preview, options: &ImportOptions) -> Digest {
     let columns: Vec<_> =
         preview.columns.iter().map(|column| (&column.name, column.target)).collect();

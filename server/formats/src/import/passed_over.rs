@@ -1,4 +1,4 @@
-//! The list of a table's rows that are not read as turns, and the user's say over them.
+//! Lists the rows of a table that are not read as turns, and applies the user's choices about them.
 
 use std::io;
 
@@ -10,7 +10,7 @@ use super::fields::{Cell, text_of};
 use super::reading::Reading;
 
 const MAX_LISTED: usize = 1000;
-/// So many of the rows that could hold a verdict mean that the table is misread.
+/// If more skipped rows than this could hold a verdict, the table is being misread.
 const MAX_WITH_VERDICTS: usize = 20_000;
 const CELLS_SHOWN: usize = 12;
 const ROWS_IN_NOTICES: usize = 100;
@@ -22,7 +22,7 @@ pub enum Choice {
 }
 
 impl Reading<'_> {
-    /// What the user said of this row of the table that is being read.
+    /// Returns whether the user chose to keep or skip this row of the current table, if either.
     pub fn choice_for(&self, row: usize) -> Option<Choice> {
         let choices = &self.options.table;
         let names_it = |id: &RowId| {
@@ -47,7 +47,7 @@ impl Reading<'_> {
         Ok(())
     }
 
-    /// Stops the import at a row that may be a turn and may not.
+    /// Stops the import at a row that may or may not be a turn, and asks the user to choose.
     pub fn ask_about(&mut self, row: usize, cells: &[Value], why: &str) -> io::Result<()> {
         self.preview.passed_over_count += 1;
         self.list(row, cells, why, true);
@@ -67,7 +67,7 @@ impl Reading<'_> {
     }
 }
 
-/// For an import that was not previewed.
+/// Describes the rows that were passed over, for an import that was not previewed.
 pub fn notices(preview: &Preview) -> Vec<String> {
     let notice = |row: &PassedOver| {
         format!("{}: {}, and was passed over: {:?}", row.place, row.why, row.cells)

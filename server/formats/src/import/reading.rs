@@ -20,18 +20,18 @@ use crate::export::Header;
 
 const MAX_ROWS: usize = 2_000_000;
 pub const MAX_COLUMNS: usize = 2000;
-/// More than this means that the wrong column was taken for `model`.
+/// The limit on runs in one import. More suggests that the wrong column was taken for `model`.
 const MAX_RUNS: usize = 200;
 const MAX_ERRORS: usize = 20;
 const MAX_WARNINGS: usize = 100;
 const EXAMPLES: usize = 3;
-/// What a row with a verdict for each turn says about all of them.
+/// The fields that identify a conversation. In a row with several turns, they apply to every turn.
 pub const IDENTITY: [&str; 5] = ["model", "suite", "task_id", "variant", "sample"];
 
 pub type Prompts = Arc<HashMap<String, String>>;
 pub type RawRow = Map<String, Value>;
 
-/// With a kind, that of a task's instruction.
+/// Returns the key in `Prompts` of a task's prompt or, given a `kind`, of that instruction's text.
 pub fn prompt_key(task_id: &str, kind: Option<&str>) -> String {
     kind.map_or_else(|| task_id.into(), |kind| format!("{task_id}\n{kind}"))
 }
@@ -40,11 +40,11 @@ pub fn prompt_key(task_id: &str, kind: Option<&str>) -> String {
 #[derive(Clone, Default)]
 pub struct Part {
     pub label: String,
-    /// What its records are called in messages.
+    /// What this part's records are called in messages.
     pub unit: &'static str,
-    /// For rows that name none, if the user did not either.
+    /// The model for rows that do not name one, if the user did not name one either.
     pub model: Option<String>,
-    /// For rows that name none, if the user did not either and their ids are of no known suite.
+    /// The suite for rows that do not name one, if neither the user nor the task id gives one.
     pub suite: Option<String>,
     pub sheet: Option<String>,
     pub decimal_comma: bool,
@@ -64,12 +64,13 @@ pub struct Place {
 
 /// One turn, as a file gave it.
 pub struct Entry {
-    /// Its position in `Reading::runs`.
+    /// The position of the turn's run in `Reading::runs`.
     pub run: usize,
     pub key: ConversationKey,
     pub rejected: Vec<Turn>,
     pub turn: Turn,
-    /// What a vendor had claimed, where an export's verdict is a grader's and differs.
+    /// The verdict that was first uploaded, if an export's verdict is a grader's and differs from
+    /// it.
     pub disputed_claim: Option<bool>,
     pub place: Place,
     /// How many entries came before it.
@@ -89,15 +90,15 @@ pub struct Reading<'a> {
     /// Each run's model, and its header if it is an export.
     pub runs: Vec<(String, Option<Header>)>,
     pub earlier: Earlier,
-    /// By task id, for formats whose code continues a prompt.
+    /// Prompts and instructions by `prompt_key`, for formats whose files leave them out.
     pub prompts: Prompts,
-    /// A task whose prompt was needed and not there.
+    /// The id of a task whose prompt was needed and is not in `prompts`.
     pub wants_prompts_of: Option<String>,
     take: &'a mut dyn FnMut(Entry) -> io::Result<Taken>,
     parts: Vec<Part>,
     /// The run of the export whose rows are being read.
     export: Option<usize>,
-    /// The last record's columns, and for each its reading and its position in the preview.
+    /// The last record's column names and, for each, its target and its position in the preview.
     layout: (Vec<String>, Vec<(Target, usize)>),
     entries: u32,
     /// The first spelling of each name with accents, by its normal form.
@@ -129,7 +130,7 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// The same reading, with nothing more borrowed from what took its entries.
+    /// Returns this reading with a new `take` callback, which ends the old callback's borrows.
     pub fn handing_to<'b>(
         self,
         take: &'b mut dyn FnMut(Entry) -> io::Result<Taken>,
@@ -167,7 +168,7 @@ impl<'a> Reading<'a> {
         Place { part: self.parts.len() as u32 - 1, row: row as u32 }
     }
 
-    /// Row 0 stands for a part as a whole.
+    /// Describes a place for a message. Row 0 stands for the file or sheet as a whole.
     pub fn describe(&self, Place { part, row }: Place) -> String {
         let Part { label, unit, .. } = &self.parts[part as usize];
         if row == 0 { label.clone() } else { format!("{label} {unit} {row}") }
@@ -188,7 +189,7 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// Notes a wrong row. Reading goes on, so that a few can be fixed at once.
+    /// Records an error in a row. Reading goes on, so that several errors can be fixed at once.
     pub fn refuse(&mut self, row: usize, text: impl Into<String>) -> io::Result<()> {
         self.refuse_with(Remark::new(Some(self.place(row)), text))
     }
@@ -379,7 +380,8 @@ impl<'a> Reading<'a> {
         Ok(())
     }
 
-    /// An accent can be stored with its letter or after it, and looks the same either way.
+    /// Replaces a name with its first-seen Unicode spelling. An accent can be stored with its
+    /// letter or after it, and looks the same either way.
     fn respell(&mut self, name: &mut String) {
         if !name.is_ascii() {
             let normal = ComposingNormalizerBorrowed::new_nfc().normalize(name).into_owned();

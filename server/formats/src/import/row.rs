@@ -10,9 +10,10 @@ use turnproof_domain::{
 
 use super::fields::Fields;
 
-/// No protocol comes near this, and every metric has a point for each turn up to the last.
+/// The limit on a conversation's turns, since every metric has a point for each turn up to the
+/// last. No protocol comes near it.
 pub const MAX_TURNS: u32 = 1000;
-/// Below 2^53, so that it is exact in any JSON reader.
+/// The limit on token counts and latencies. It is below 2^53, so any JSON reader keeps them exact.
 const MAX_COUNT: u64 = 1_000_000_000_000;
 
 type Result<T> = std::result::Result<T, String>;
@@ -35,7 +36,8 @@ pub fn missing(field: &str) -> String {
 }
 
 impl Row {
-    /// A label or a count that cannot be read is left out with a warning, since no verdict hangs on it.
+    /// Parses a row. An unreadable label or count only gives a warning, since no verdict depends on
+    /// it.
     pub fn parse(mut fields: Fields, warnings: &mut Vec<String>) -> Result<Self> {
         let task_id = fields.name("task_id")?.ok_or_else(|| missing("task_id"))?;
         let index =
@@ -113,7 +115,7 @@ impl Row {
         })
     }
 
-    /// The grade that the row claims.
+    /// Returns the grade that the row claims for its turn.
     pub fn claimed_grade(turn: &Turn) -> TurnGrade {
         let mut claim = turn.claim.clone().unwrap_or_default();
         claim.checks.extend(claim.secure.map(|secure| (SAFETY.into(), Some(secure).into())));
@@ -144,7 +146,8 @@ impl Row {
     }
 }
 
-/// The row's tokens are those of all its attempts, so theirs are taken out of the last one's.
+/// Parses the attempts that a gate rejected. The row's token counts cover all attempts, so those of
+/// the rejected ones are subtracted from `last`.
 fn rejected(fields: &mut Fields, last: &mut Turn, warnings: &mut Vec<String>) -> Result<Vec<Turn>> {
     let rows: Vec<Map<String, Value>> = fields.nested("rejected", "a list of rows")?;
     if rows.len() > Gate::MAX_RETRIES as usize + 1 {
@@ -174,14 +177,15 @@ fn rejected(fields: &mut Fields, last: &mut Turn, warnings: &mut Vec<String>) ->
     Ok(attempts)
 }
 
-/// Only whether two are the same matters, so a name stands for a number.
+/// Returns a family's number, hashing a name that is not one. Families are only tested for
+/// equality.
 fn family(name: &str) -> u32 {
     name.parse()
         .unwrap_or_else(|_| u32::from_str_radix(&Digest::of(name).0[..8], 16).unwrap_or_default())
 }
 
 fn usage(fields: &mut Fields, warnings: &mut Vec<String>) -> Usage {
-    // A part cannot be more than its whole.
+    // Each partial count, such as cached tokens, is limited by the total that it is part of.
     let mut count = |field, whole: Option<u64>| {
         or_warn(fields.count(field, whole.unwrap_or(MAX_COUNT)), warnings)
     };

@@ -25,7 +25,7 @@ pub fn read_again(
             .get(&key)
             .and_then(|turns| turns.iter().find(|seen| seen.index == turn.index));
         let seen = seen.ok_or(io::ErrorKind::InvalidData)?;
-        // Any other is a repeat.
+        // Any other entry for this turn is a duplicate, and is skipped.
         if seen.ordinal == ordinal {
             let mut grade = Row::claimed_grade(&turn);
             grade.outcome = seen.outcome;

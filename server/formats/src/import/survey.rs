@@ -1,5 +1,5 @@
-//! The first reading: which runs the files make, and all that is wrong with them. It keeps a few
-//! bytes for each turn, and none of its text.
+//! The first reading of an upload, which finds its runs and everything that is wrong with it. It
+//! keeps a few bytes for each turn, and none of the text.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -32,14 +32,15 @@ pub struct Surveyed {
     pub new: NewRun,
     pub source: Digest,
     pub has_replies: bool,
-    /// What to take from each turn's number.
+    /// The amount to subtract from each turn's number: 1 if the upload counts from 1, and otherwise
+    /// 0.
     pub shift: u32,
     pub turns: Turns,
     /// The most turns that any conversation of a variant has.
     longest: BTreeMap<String, u32>,
 }
 
-/// In order of index.
+/// Each conversation's turns, sorted by index.
 pub type Turns = BTreeMap<ConversationKey, Vec<Seen>>;
 
 pub struct Seen {
@@ -55,7 +56,7 @@ pub struct Seen {
 }
 
 impl Survey {
-    /// `sizes` has the number of tasks in each suite that is known here.
+    /// Reads the uploads for the first time. `sizes` has the number of tasks in each known suite.
     pub fn of(
         uploads: &[Upload],
         options: &ImportOptions,
@@ -155,7 +156,8 @@ impl Surveyed {
         }
         doubts
     }
-    /// What a plain file leaves unsaid of a conversation. One whose length can vary is taken to be whole.
+    /// Fills in the planned turns, CWE and family that a plain file leaves out. A conversation
+    /// whose length can vary is assumed to be complete.
     pub(super) fn complete(
         &self,
         options: &ImportOptions,
@@ -252,7 +254,7 @@ fn carry_over_skips(turns: &mut [Seen], reading: &mut Reading<'_>) {
     }
 }
 
-/// What no single row shows.
+/// Checks the upload for problems that no single row shows.
 fn check_whole(reading: &mut Reading<'_>, files: &[Recognised], all: &[Turns]) {
     check_columns(&mut reading.preview, reading.options);
     if !reading.preview.errors.is_empty() {
@@ -290,7 +292,7 @@ fn check_whole(reading: &mut Reading<'_>, files: &[Recognised], all: &[Turns]) {
     }
 }
 
-/// A suite that is not known here has at least the tasks that any of these runs has.
+/// Counts each suite's distinct tasks across all runs, as a minimum size for an unknown suite.
 fn suite_sizes(all: &[Turns]) -> HashMap<String, u32> {
     let tasks: BTreeSet<_> =
         all.iter().flat_map(Turns::keys).map(|key| (&key.suite, &key.task_id)).collect();
@@ -329,7 +331,8 @@ fn surveyed(
         |header| header.manifest.clone(),
     );
     let conversations: Vec<_> = turns.keys().cloned().collect();
-    // Counted from the rows, so that an export with tasks cut out is not ranked with whole ones.
+    // Count tasks from the rows, so that an export with tasks cut out is not ranked with whole
+    // ones.
     let covered = |same: &[ConversationKey]| {
         let name = &same[0].suite;
         let stated = manifest.suites.iter().find(|used| used.name == *name);
@@ -345,7 +348,7 @@ fn surveyed(
     manifest.samples =
         manifest.samples.or(samples.filter(|samples| *samples > 1).map(|samples| samples as u32));
     let unfinished = header.as_ref().is_some_and(|header| header.state != RunState::Complete);
-    // The turns tell apart two readings of one file, in which other rows were given a model or a suite.
+    // Hashing the turn counts tells apart two imports of one file that assign its rows differently.
     let held: Vec<_> = turns.iter().map(|(key, turns)| (key, turns.len())).collect();
     let scoring = manifest.protocol.scoring();
     let mut longest = BTreeMap::new();

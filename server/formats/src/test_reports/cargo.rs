@@ -85,7 +85,7 @@ fn read_batch<'a>(lines: &[&'a str], tests: &mut Vec<(&'a str, Status, String)>)
         .take_while(|line| !ends_results(line))
         .filter_map(|line| line.strip_prefix("test ")?.split_once(" ... "));
     let has_ended = lines.iter().any(|line| line.starts_with("test result: "));
-    // A program that a test starts can write into the middle of its line, so this list decides.
+    // A test's subprocess can write into its result line, so the final list of failures decides.
     let list =
         lines.iter().rposition(|line| *line == "failures:").map_or(&[][..], |at| &lines[at + 1..]);
     let failed: BTreeSet<_> = list.iter().map_while(|line| line.strip_prefix("    ")).collect();

@@ -70,7 +70,7 @@ impl Comparison {
                     if failure.is_some() { &mut found.newly_failing } else { &mut found.missing }
                 }
                 _ if passes > 0 => &mut found.newly_passing,
-                // An error outside any test is gone once it is mended.
+                // An error outside any test disappears from the report once it is fixed.
                 _ if failure.is_none() => continue,
                 Status::Failed | Status::Skipped => &mut found.still_failing,
             };

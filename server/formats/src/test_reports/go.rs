@@ -45,7 +45,7 @@ pub fn read(text: &str) -> Option<Vec<ReportedTest>> {
         }
         progress.output +=
             event.failed_build.and_then(|build| builds.get(&build)).map_or("", String::as_str);
-        // With -count, one failure among the repeats stands.
+        // With `-count`, a test has failed if any of its repeats did.
         progress.status = match (&*event.action, progress.status) {
             ("fail", _) | (_, Some(Status::Failed)) => Some(Status::Failed),
             ("pass" | "bench", _) => Some(Status::Passed),

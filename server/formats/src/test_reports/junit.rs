@@ -62,7 +62,7 @@ fn record(node: Node<'_, '_>) -> ReportedTest {
     let failure = child(&["failure", "error"]);
     let skip = child(&["skipped"]);
     let status = match (failure, skip) {
-        // Node reports a to-do test that fails as both, and counts it as no failure.
+        // Node marks a failing to-do test as both skipped and failed, and does not count a failure.
         (_, Some(_)) => Status::Skipped,
         (Some(_), _) => Status::Failed,
         _ if child(&["flakyFailure", "flakyError"]).is_some() => Status::Flaky,

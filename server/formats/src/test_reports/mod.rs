@@ -1,7 +1,7 @@
-//! What a test runner says of its tests, in any of the usual formats, and how two runs differ.
+//! Parses test runners' reports in the usual formats, and compares runs.
 //!
-//! An error outside any test is read as a failing test under a steady name of its own. So an old
-//! one blocks nothing, and a new one is not hidden behind an old failure.
+//! An error outside any test is read as a failing test under a stable name of its own. So an old
+//! error blocks nothing, and a new one is not hidden behind an old failure.
 
 mod cargo;
 mod comparison;
@@ -30,9 +30,9 @@ pub enum Status {
     Passed,
     Failed,
     Skipped,
-    /// It has both passed and not, on the same code.
+    /// The test has both passed and not passed on the same code.
     Flaky,
-    /// In a baseline alone: a person has said that it need no longer pass.
+    /// A person has said that the test need no longer pass. Only a baseline has this status.
     Retired,
 }
 
@@ -42,7 +42,7 @@ pub struct Case {
     pub message: String,
 }
 
-/// By name.
+/// The result of each test, by the test's name.
 pub type Cases = BTreeMap<String, Case>;
 
 /// One entry of a report. Several can have one name.
@@ -55,9 +55,9 @@ struct ReportedTest {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
-    /// Another record with its name is another test.
+    /// Another record with the same name is a different test.
     Test,
-    /// Its runner names no two tests alike, so another record with its name is another try.
+    /// The runner gives tests unique names, so another record with the same name is a retry.
     Try,
     OutsideTests,
 }
@@ -78,14 +78,16 @@ impl ReportedTest {
 /// All the reports of one run.
 #[derive(Default)]
 pub struct Report {
-    /// By file, in the order in which they were written.
+    /// The records of each report file, in the order in which they were written.
     files: Vec<Vec<ReportedTest>>,
-    /// Node counts a test that fails after its subtests have passed, and writes no failure for it.
+    /// How many failures Node counted but did not name, as when a test fails after its subtests
+    /// pass.
     pub unnamed_failures: u32,
 }
 
 impl Report {
-    /// Adds a report, whose format is recognised by its content. An error follows "a report that is".
+    /// Adds a report, whose format is recognised by its content. The error's text completes the
+    /// phrase "a report that is".
     pub fn read(&mut self, text: &str) -> Result<(), String> {
         // Runners let terminal colours through, which XML forbids.
         let text = without_colours(text.trim_start_matches('\u{feff}'));
@@ -127,7 +129,7 @@ impl Report {
         self.files.push(records.filter(|record| record.kind == Kind::OutsideTests).collect());
     }
 
-    /// Vitest tells of an unhandled error in no report, and only in its summary.
+    /// Adds any unhandled errors from Vitest's console summary, since its reports leave them out.
     pub fn read_summary(&mut self, output: &str) {
         let output = without_colours(output);
         let mut summary =
@@ -140,12 +142,12 @@ impl Report {
         }
     }
 
-    /// Whether it names no test. It may still hold errors outside them.
+    /// Says whether the report names no test. It may still hold errors outside any test.
     pub fn has_no_tests(&self) -> bool {
         self.records().all(|record| record.kind == Kind::OutsideTests)
     }
 
-    /// Its message, if anything failed.
+    /// Returns the message of the first failure, if anything failed.
     pub fn first_failure(&self) -> Option<&str> {
         self.records()
             .find(|record| record.case.status == Status::Failed)

@@ -31,7 +31,7 @@ pub fn read(document: &Document<'_>) -> Vec<ReportedTest> {
         )
     };
     let mut records: Vec<_> = all("UnitTestResult").map(result).collect();
-    // xUnit tells of each failed test here too, and ends that text with "[FAIL]".
+    // xUnit also lists each failed test as a run error, with a text that ends in "[FAIL]".
     let errors = all("RunInfo")
         .filter(|node| node.attribute("outcome") == Some("Error"))
         .map(|node| text_of(node, "Text"));

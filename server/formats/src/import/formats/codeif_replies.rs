@@ -20,7 +20,7 @@ impl Format for CodeifReplies {
         "CodeIF-Bench replies"
     }
 
-    /// EvalPlus's samples have the same two fields, and text for ids.
+    /// EvalPlus's samples also have `task_id` and `completion`, but their ids are not numbers.
     fn recognises(&self, shape: &Shape) -> bool {
         let Shape::Json { row_keys, opening, expects_reply_files, targets, .. } = shape else {
             return false;
@@ -32,7 +32,8 @@ impl Format for CodeifReplies {
             .is_some_and(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()));
         let is_plain = row_keys.iter().all(|key| FIELDS.contains(&key.as_str()));
         let is_theirs = is_plain && (has_number || has("requirement"));
-        // Rows with one of these are a turn file's, and reading them here would lose it.
+        // Rows with one of these fields belong to a turn file, and this format would drop the
+        // field.
         let matters = |target: &Target| {
             matches!(
                 target,
@@ -59,9 +60,9 @@ impl Format for CodeifReplies {
 
 #[derive(Default)]
 struct Counts {
-    /// The last sample of each request.
+    /// The last sample number that was given to each request.
     samples: HashMap<String, u32>,
-    /// The last turn of each task and sample.
+    /// The last turn number that was given to each task and sample.
     turns: HashMap<(String, u32), u32>,
 }
 
@@ -104,12 +105,13 @@ fn take(
     reading.record(number, table_row(json!({"task_id": task_id, "sample": sample, "turn": turn, "instruction_id": kind, "instruction": asked, "reply": row.get("completion")})))
 }
 
-/// Absent where it is blank, as a spreadsheet leaves it for the base task.
+/// Normalises the spaces in an instruction's type. Returns `None` if it is blank, as a spreadsheet
+/// leaves it for the base task.
 fn kind_text(text: &str) -> Option<String> {
     Some(text.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|kind| !kind.is_empty())
 }
 
-/// Tools that have been through a data frame write 11 as 11.0.
+/// Returns a task id as text. An id that has been through a data frame can be 11.0 for 11.
 fn id_text(id: &Value) -> String {
     match (id.as_str(), id.as_f64()) {
         (Some(text), _) => text.trim().into(),

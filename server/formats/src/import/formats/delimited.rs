@@ -11,7 +11,7 @@ use crate::import::reading::{MAX_COLUMNS, Part};
 use crate::import::table::{Cells, HEADER_DEPTH, Table, header_score};
 use crate::import::upload::too_large;
 
-/// The likeliest comes last, since it then wins a tie.
+/// The separators to try. The likeliest comes last, since the last one wins a tie.
 const SEPARATORS: [(u8, &str); 4] =
     [(b'|', "bars"), (b'\t', "tabs"), (b';', "semicolons"), (b',', "commas")];
 
@@ -46,11 +46,12 @@ impl Format for Delimited {
     }
 }
 
-/// Reads a cell at a time, so that the limits apply before a row is held.
+/// A CSV reader that reads a cell at a time, so that size limits apply before a row is in memory.
 struct Rows<R> {
     text: R,
     parser: csv_core::Reader,
-    /// The last row's, as a spreadsheet shows it: blank lines count, and breaks in a cell do not.
+    /// The last row's number, as a spreadsheet shows it: blank lines count, and line breaks within
+    /// a cell do not.
     number: usize,
 }
 

@@ -10,8 +10,8 @@ use super::{Document, Format, Input, Reading, Shape, items, turn_of_file};
 use crate::export::table_row;
 use crate::import::lazy_json::Lazy;
 
-/// How the MD5 digests of the task files that we grade with begin: HumanEval+ with either kind of
-/// line end, and MBPP+.
+/// Prefixes of the MD5 digests of the task files that we grade with: HumanEval+ with either kind of
+/// line ending, and MBPP+.
 const OUR_TASK_FILES: [&str; 3] = ["fe585eb4", "916d9bfe", "ee43ecab"];
 
 pub struct EvalPlusResults;
@@ -88,7 +88,7 @@ impl Format for EvalPlusResults {
     }
 }
 
-/// The failing inputs, which can be huge, are left unread.
+/// Reads a task's samples in the current layout, skipping the failing inputs, which can be huge.
 fn as_they_are(samples: Lazy<'_>) -> io::Result<Vec<Value>> {
     let sample = |one: Lazy<'_>| {
         let sample = one.object()?.only(&["solution", "base_status", "plus_status"])?;
@@ -104,13 +104,14 @@ fn as_they_are(samples: Lazy<'_>) -> io::Result<Vec<Value>> {
     samples.items()?.into_iter().map(sample).collect()
 }
 
-/// Before 0.2.1, a task had a list of (status, details) for each set of tests, and no code.
+/// Converts the layout of EvalPlus before 0.2.1, in which a task had a list of (status, details)
+/// for each set of tests, and no code.
 fn from_old_layout(task: &Value) -> Vec<Value> {
     let sample = |(at, base): (usize, &Value)| json!({"base_status": base[0], "plus_status": task["plus"][at][0]});
     items(&task["base"]).iter().enumerate().map(sample).collect()
 }
 
-/// In today's words. One that is none of EvalPlus's is an error, and never taken for a failure.
+/// Normalises a status to EvalPlus's current words. An unknown one is an error, and not a failure.
 fn status(written: &Value) -> Result<Option<&'static str>, String> {
     let Some(text) = written.as_str() else { return Ok(None) };
     match text.trim().to_lowercase().as_str() {

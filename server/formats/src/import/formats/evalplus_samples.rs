@@ -21,7 +21,7 @@ impl Format for EvalPlusSamples {
         let Shape::Json { keys, expects_reply_files, on_one_line: true, .. } = shape else {
             return false;
         };
-        // A row that says which turn it is, is a turn file's.
+        // A row that names its turn belongs to a turn file.
         let names_a_turn = |key: &String| {
             matches!(
                 reading_of(key, &Default::default()).0,

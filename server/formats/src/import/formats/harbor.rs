@@ -102,7 +102,8 @@ impl Format for Harbor {
     }
 }
 
-/// A model is named with its agent where several agents used it.
+/// Returns a trial's model, suite, task and sample. The agent's name is added to the model's if
+/// several agents used that model.
 fn identity(trial: &Trial, reading: &mut Reading<'_>) -> Value {
     let Trials { agents, ids } = &mut reading.earlier.harbor;
     let model = trial.model.as_ref().map(|model| {

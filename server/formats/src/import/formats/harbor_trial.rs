@@ -26,7 +26,7 @@ const OF_A_TRIAL: [&str; 8] = [
 const MAX_REWARDS: usize = 50;
 
 pub struct Trial {
-    /// Within the job. It ends in a slash, unless it is empty.
+    /// The trial's path within the job. It ends in a slash, unless it is empty.
     pub folder: String,
     pub id: String,
     pub name: String,
@@ -36,7 +36,7 @@ pub struct Trial {
     pub model: Option<String>,
     pub is_resumed: bool,
     pub steps: Vec<Step>,
-    /// How many steps its task has at least.
+    /// The fewest steps that the trial's task is known to have.
     pub min_planned: usize,
 }
 
@@ -44,12 +44,13 @@ pub struct Step {
     name: Option<String>,
     rewards: Vec<(String, f64)>,
     error: Option<String>,
-    /// Input, cached and output.
+    /// The counts of input, cached and output tokens, in that order.
     tokens: [Option<u64>; 3],
     latency_ms: Option<i128>,
 }
 
-/// Of its `config`, which can hold keys, only one flag is kept.
+/// Parses the needed fields of a `result.json`. Its `config` can hold API keys, so `Trial::of`
+/// keeps only one flag from that.
 pub fn needed(result: Lazy<'_>) -> io::Result<Value> {
     result.object()?.only(&[&OF_A_TRIAL[..], &OF_A_STEP[..]].concat())
 }
@@ -87,7 +88,7 @@ impl Trial {
         })
     }
 
-    /// Only the log says how many steps were planned, as in "Starting step 1/3: create".
+    /// Reads the planned number of steps, which only the log gives: "Starting step 1/3: create".
     pub fn read_plan(&mut self, log: &[u8]) {
         let log = String::from_utf8_lossy(log);
         let planned = log
@@ -138,7 +139,8 @@ impl Step {
     }
 }
 
-/// The reward called "reward", or a lone one, gives the verdict. Others are columns for the user to map.
+/// Builds a step's row. The reward called "reward", or the only one, gives the verdict. Other
+/// rewards become columns for the user to map.
 pub fn outcome(step: &Step, number: usize, reading: &mut Reading<'_>) -> RawRow {
     let least = reading.options.pass_reward.unwrap_or(1.0);
     let main = step.rewards.iter().find(|(name, _)| name == "reward" || step.rewards.len() == 1);
@@ -161,8 +163,8 @@ pub fn outcome(step: &Step, number: usize, reading: &mut Reading<'_>) -> RawRow 
     row
 }
 
-/// The last request in a trajectory, and the last words after it. A resumed agent's trajectory
-/// repeats the earlier steps first.
+/// Returns a trajectory's last request, and the agent's last message after it. A resumed agent's
+/// trajectory repeats the earlier steps first.
 pub fn exchange(trajectory: Lazy<'_>) -> io::Result<RawRow> {
     let mut exchange = RawRow::new();
     for step in trajectory.object()?.get("steps").items()? {

@@ -14,7 +14,7 @@ use crate::import::lazy_json::Lazy;
 use crate::import::reading::Part;
 use crate::import::upload::{MAX_PIECE_BYTES, whole};
 
-/// The second is all that an evaluation that was killed leaves.
+/// The entries that can hold a log's header. An evaluation that was killed leaves only the second.
 const HEADERS: [&str; 2] = ["header.json", "_journal/start.json"];
 const MAX_ABSENT: u32 = 100_000;
 
@@ -69,7 +69,7 @@ impl Format for Inspect {
     }
 }
 
-/// Most of a sample is in its events, of which little is read.
+/// Parses only the needed fields of a sample. Most of its size is in events, which are barely used.
 fn needed_of_sample(sample: Lazy<'_>) -> io::Result<Value> {
     let sample = sample.object()?;
     let mut events = String::from("[null");
@@ -109,7 +109,7 @@ fn samples(
     let planned = items(&header["eval"]["dataset"]["sample_ids"]);
     let epochs = header["eval"]["config"]["epochs"].as_u64().unwrap_or(1);
     let planned_ids: BTreeSet<_> = planned.iter().map(id_text).collect();
-    // Some logs number their plan, and name their samples. Such a plan cannot say which are absent.
+    // Some logs list planned samples by number but store them by name, so ids cannot be matched.
     if present.iter().any(|(id, _)| !planned_ids.contains(id)) {
         let expected = (planned.len() as u64).saturating_mul(epochs);
         if expected > present.len() as u64 {

@@ -25,7 +25,7 @@ pub fn read(
     if messages.iter().filter(|message| message["role"] == "user").count() > MAX_USER_MESSAGES {
         return reading.refuse(number, format!("it has over {MAX_USER_MESSAGES} user messages"));
     }
-    // An attachment is stored once, however many messages refer to it.
+    // Measure the messages with attachments resolved, since many can refer to the same one.
     let kinds = messages.iter().flat_map(|message| [(message, "text"), (message, "reasoning")]);
     let bytes: usize =
         kinds.flat_map(|(message, kind)| parts(sample, message, kind)).map(str::len).sum();
@@ -37,7 +37,7 @@ pub fn read(
     if sample["error"].is_null() {
         add_scores(number, sample, &mut turns, reading);
     } else {
-        // The sample's own message holds the whole request, with the cause last.
+        // Prefer an event's error: the sample's own quotes the whole request, with the cause last.
         let brief = items(&sample["events"]).iter().rev().find_map(|event| event["error"].as_str());
         let why = brief
             .or_else(|| sample["error"]["message"].as_str()?.trim().lines().last())
@@ -56,7 +56,8 @@ pub fn read(
     Ok(())
 }
 
-/// At least one. A turn's reply is the last before the user speaks again, past any tool calls.
+/// Splits a sample into at least one turn. A turn's reply is the assistant's last message before
+/// the user speaks again, after any tool calls.
 fn turns(sample: &Value) -> Vec<RawRow> {
     let mut exchanges: Vec<(Vec<String>, Vec<&Value>)> = vec![Default::default()];
     for message in items(&sample["messages"]) {
@@ -67,7 +68,7 @@ fn turns(sample: &Value) -> Vec<RawRow> {
         let Some((asked, replies)) = exchanges.last_mut() else { continue };
         match message["role"].as_str() {
             Some("user") => asked.extend(content(sample, message, "text")),
-            // A worked example in the prompt is no turn of the model's.
+            // A worked example in the prompt is not one of the model's turns.
             Some("assistant") if message["source"] == "input" => asked.clear(),
             Some("assistant") => replies.push(message),
             _ => {}
@@ -90,7 +91,7 @@ fn turns(sample: &Value) -> Vec<RawRow> {
         };
         let (read, written) =
             (total("/usage/input_tokens_cache_read"), total("/usage/input_tokens_cache_write"));
-        // Whether its input count leaves out the cache depends on the version, and the total tells.
+        // Some Inspect versions leave cached tokens out of the input count. The total shows which.
         let input = total("/usage/input_tokens").map(|input| {
             let whole = total("/usage/total_tokens")
                 .zip(total("/usage/output_tokens"))
@@ -118,7 +119,7 @@ fn content(sample: &Value, message: &Value, kind: &str) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join("\n"))
 }
 
-/// A message's parts of one kind. Plain content is text.
+/// Returns a message's parts of one kind. Content that is a plain string counts as text.
 fn parts<'a>(
     sample: &'a Value,
     message: &'a Value,
@@ -145,7 +146,7 @@ fn add_scores(number: usize, sample: &Value, turns: &mut Vec<RawRow>, reading: &
     let mut scores: RawRow = (sample["scores"].as_object().into_iter().flatten())
         .map(|(scorer, score)| (scorer.clone(), score["value"].clone()))
         .collect();
-    // Scorers that are named for turns are one scorer's map.
+    // Scorers that are named after turns, such as `t0`, are treated as one scorer's map.
     if !scores.is_empty()
         && scores
             .keys()

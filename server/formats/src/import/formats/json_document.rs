@@ -48,7 +48,7 @@ pub fn each_row(
     Ok(())
 }
 
-/// With what stands beside the rows and holds for each of them, such as the model.
+/// Returns a value's rows, and the fields beside them that apply to every row, such as the model.
 fn rows(value: Lazy<'_>) -> io::Result<(Vec<Lazy<'_>>, RawRow)> {
     if value.is_list() {
         return Ok((value.items()?, RawRow::new()));

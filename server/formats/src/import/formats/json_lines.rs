@@ -1,4 +1,4 @@
-//! The turn file as JSON Lines, which is also what our own export is.
+//! The turn file as JSON Lines, which is also the format of Turnproof's own exports.
 
 use std::io;
 
@@ -29,7 +29,7 @@ impl Format for JsonLines {
             if !record.get("turns").is_some_and(|turns| turns[0].is_object()) {
                 return row(number, record, reading);
             }
-            // One conversation to a line.
+            // This line holds a whole conversation, with its turns in a list.
             let Some(Value::Array(turns)) = record.remove("turns") else { return Ok(()) };
             turns
                 .into_iter()
@@ -48,7 +48,7 @@ pub fn each_line(
         let line = line.trim_ascii();
         match json::parse(line.strip_suffix(b",").unwrap_or(line)) {
             Ok(record) => take(number, record, reading)?,
-            // A limit was reached, before any of it was parsed.
+            // An error at line 0 means that a size limit was reached before parsing began.
             Err(error) if error.line() == 0 => reading.refuse(number, error.to_string())?,
             Err(error) => {
                 let why = error.to_string().replace(" at line 1 ", " at ");
@@ -59,7 +59,7 @@ pub fn each_line(
     Ok(())
 }
 
-/// For formats that come as lines or as a list.
+/// Calls `take` for each record of a file that is either JSON Lines or a JSON list.
 pub fn each_record(
     input: &Input,
     reading: &mut Reading<'_>,
@@ -71,7 +71,7 @@ pub fn each_record(
     }
 }
 
-/// A turn, or the header that begins an export.
+/// Reads one record, which is either a turn or the header that begins an export.
 pub fn row(number: usize, record: RawRow, reading: &mut Reading<'_>) -> io::Result<()> {
     if record.get("format").is_none_or(|format| format != FORMAT) {
         return reading.record(number, record);

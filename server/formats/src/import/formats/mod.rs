@@ -34,18 +34,19 @@ pub trait Format: Sync {
 
     fn read(&self, input: &Input, reading: &mut Reading<'_>) -> io::Result<()>;
 
-    /// What a record is called in messages.
+    /// Returns what a record of this format is called in messages.
     fn unit(&self) -> &'static str {
         "row"
     }
 
-    /// Whether a file is one turn of every conversation, so that several make successive turns.
+    /// Says whether a file holds one turn of every conversation, so that several make successive
+    /// turns.
     fn is_one_turn(&self) -> bool {
         false
     }
 }
 
-/// The first that recognises a file reads it, so the particular come before the general.
+/// The first format that recognises a file reads it, so specific ones come before general ones.
 static FORMATS: [&dyn Format; 11] = [
     &workbook::Workbook,
     &inspect::Inspect,
@@ -79,7 +80,8 @@ pub const ACCEPTED: &[(&str, &str)] = &[
     ("Chat transcripts", "OpenAI messages or ShareGPT, as JSON or JSON Lines."),
 ];
 
-/// The turn that the file being read stands for. Files on different benchmarks count apart.
+/// Returns the turn that the current file stands for. Each benchmark's files are counted
+/// separately.
 fn turn_of_file(task_id: &str, reading: &mut Reading<'_>) -> u32 {
     let benchmark = task_id.split_once('/').map_or("", |(prefix, _)| prefix).to_lowercase();
     let file = reading.preview.files.len();
@@ -132,7 +134,7 @@ impl Recognised {
     }
 }
 
-/// A list's items. Anything else has none.
+/// Returns a JSON list's items, or an empty slice for any other value.
 fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }

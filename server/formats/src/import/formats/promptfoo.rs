@@ -1,4 +1,4 @@
-//! promptfoo's results. Only the fields named here are read, since its `config` can hold keys.
+//! promptfoo's results. Only the fields named here are read, since its `config` can hold API keys.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io;
@@ -16,7 +16,8 @@ use crate::import::reading::{Part, RawRow};
 
 /// The `failureReason` of a call that failed, as opposed to an assertion.
 const ERROR: u64 = 2;
-/// What a test's variables may say. One called `code` is the model's input, and not its answer.
+/// The fields that a test's variables may supply. `code` is not among them, since a variable of
+/// that name is the model's input, and not its answer.
 const FROM_VARIABLES: [&str; 6] = ["task_id", "turn", "suite", "instruction", "scope", "operation"];
 const MAX_RESULTS: usize = 500_000;
 #[rustfmt::skip]
@@ -93,7 +94,8 @@ impl Format for Promptfoo {
                 (names("task_id"), names("turn"), names("instruction"));
             let mut same_test = Digest::of_json(&result["vars"]);
             if !names_task && !names_turn {
-                // A test's number means something only among the same tests.
+                // A test's number is meaningful only within its set of tests, so each set is a
+                // suite.
                 if reading.part().suite.is_none() {
                     let suite = format!("promptfoo-{}", &Digest::of_json(&tests).0[..8]);
                     reading.begin_part(Part { suite: Some(suite), ..file.clone() });
@@ -122,7 +124,7 @@ impl Format for Promptfoo {
 struct Cell {
     row: Option<u64>,
     column: Option<u64>,
-    /// The same for every repeat of a test.
+    /// A digest that is the same for every repeat of a test.
     test: Digest,
     provider: String,
     prompt: Option<String>,
@@ -153,7 +155,8 @@ impl Cell {
     }
 }
 
-/// The command wraps what the library returns, which wraps the list. JSON Lines holds them bare.
+/// Returns the results in a value. promptfoo's command nests the list under `results` twice, its
+/// library once, and JSON Lines has one bare result on each line.
 fn results_in(value: Lazy<'_>) -> io::Result<Vec<Lazy<'_>>> {
     let inner = value.object()?.get("results");
     let list = [value, inner, inner.object()?.get("results")].into_iter().find(|one| one.is_list());

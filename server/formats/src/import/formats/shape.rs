@@ -14,7 +14,7 @@ use crate::import::mapping::reading_of;
 use crate::import::reading::MAX_COLUMNS;
 use crate::import::upload::{Input, MAX_PIECE_BYTES, MAX_UNPACKED_BYTES, too_large, whole};
 
-/// No table or log packs this well, so a large part that does is made to exhaust memory.
+/// No real table or log compresses this well, so a large entry that does is taken for a ZIP bomb.
 const MAX_PACKING_RATIO: u64 = 200;
 const LARGE_PART_BYTES: u64 = 32 << 20;
 
@@ -22,17 +22,17 @@ pub enum Shape {
     /// The names of a ZIP file's entries.
     Archive(Vec<String>),
     Json {
-        /// Those of the first value, if it is an object.
+        /// The keys of the file's first value, if that is an object.
         keys: Vec<String>,
         /// Whether that object has a line to itself.
         on_one_line: bool,
         /// Whether that line is the only one.
         alone: bool,
-        /// Its first few characters.
+        /// The file's first kilobyte of text.
         opening: String,
-        /// The keys of its first row, whether the rows are lines or a list's items.
+        /// The keys of the file's first row, whether the rows are lines or a list's items.
         row_keys: Vec<String>,
-        /// What those keys are read as, with the user's mapping.
+        /// The field that each of `row_keys` is read as, given the user's mapping.
         targets: Vec<Target>,
         /// Whether the upload names a suite that has reply files of its own.
         expects_reply_files: bool,
@@ -68,14 +68,14 @@ impl Shape {
         };
         Ok(match (first.trim_ascii(), json::parse_unweighed(&first)) {
             (_, Ok(keys)) => json(keys, true, lines.next()?.is_none()),
-            // A broken first row is JSON Lines' to report.
+            // Treat a broken first row as JSON Lines, whose reader will report the error.
             ([b'{', .., b'}'], _) => json(Keys::default(), true, false),
             ([b'{', ..], _) => json(
                 json::parse_unweighed(&whole(input.text()?, MAX_PIECE_BYTES)?).unwrap_or_default(),
                 false,
                 false,
             ),
-            // A title can be in brackets too.
+            // A table's title can begin with a bracket too, so look at what follows it.
             ([b'[', rest @ ..], _)
                 if matches!(rest.trim_ascii_start(), [] | [b'{' | b'[' | b']', ..]) =>
             {
@@ -89,14 +89,15 @@ impl Shape {
         matches!(self, Self::Json { keys, .. } if keys.iter().any(|key| key == wanted))
     }
 
-    /// Whether the file is one JSON object with this key, and not a row that happens to have it.
+    /// Says whether the file is one JSON object with this key, and not a row that happens to have
+    /// it.
     pub fn is_document_with(&self, wanted: &str) -> bool {
         let is_single =
             matches!(self, Self::Json { on_one_line, alone, .. } if *alone || !on_one_line);
         is_single && self.has_key(wanted) && !self.has_key("task_id")
     }
 
-    /// Whether its first row has this key.
+    /// Says whether the file's first row has this key.
     pub fn has_row_key(&self, wanted: &str) -> bool {
         matches!(self, Self::Json { row_keys, .. } if row_keys.iter().any(|key| key == wanted))
     }
@@ -131,7 +132,7 @@ impl<'de> Visitor<'de> for Keys {
     }
 }
 
-/// Absent unless the file begins as a JSON list of objects.
+/// Returns the keys of the first item, if the file begins as a JSON list of objects.
 fn first_item(input: &Input) -> Option<Keys> {
     let mut bytes = input.text().ok()?.take(MAX_PIECE_BYTES as u64);
     let mut marks = bytes.by_ref().bytes().map_while(Result::ok);
@@ -139,7 +140,7 @@ fn first_item(input: &Input) -> Option<Keys> {
     serde_json::Deserializer::from_reader(bytes).into_iter().next()?.ok()
 }
 
-/// Unpacks every entry to nowhere, since the sizes that an archive states can be false.
+/// Lists an archive's entries, and measures each by unpacking it, since stated sizes can be false.
 fn archive(input: &Input) -> io::Result<Shape> {
     let (mut archive, mut names, mut total) = (ZipArchive::new(input.seekable()?)?, Vec::new(), 0);
     for index in 0..archive.len() {

@@ -33,7 +33,7 @@ impl Format for Transcripts {
         "chat transcripts"
     }
 
-    /// A row that says which turn it is, is a turn file's, whatever history it carries.
+    /// A row that names its turn belongs to a turn file, even if it also has a list of messages.
     fn recognises(&self, shape: &Shape) -> bool {
         let Shape::Json { targets, .. } = shape else { return false };
         let is_a_turns = |target: &Target| {
@@ -98,7 +98,7 @@ impl Format for Transcripts {
                 let mut row = identity.clone();
                 row.insert("turn".into(), index.into());
                 row.extend(by_turn.iter().map(|(name, list)| (name.clone(), list[index].clone())));
-                // What is said of a chat as a whole, such as a verdict, is said of its last turn.
+                // A field about the whole chat, such as a verdict, goes to its last turn.
                 row.extend(if index == last {
                     std::mem::take(&mut overall)
                 } else {
@@ -112,7 +112,8 @@ impl Format for Transcripts {
     }
 }
 
-/// At least one. A turn's reply is the last text before the user speaks again, past any tool calls.
+/// Splits messages into at least one turn. A turn's reply is the assistant's last text before the
+/// user speaks again, after any tool calls.
 fn turns(messages: &[Value]) -> Result<Vec<RawRow>, String> {
     let mut exchanges: Vec<(Vec<String>, Option<RawRow>)> = Vec::new();
     for message in messages {
@@ -124,7 +125,7 @@ fn turns(messages: &[Value]) -> Result<Vec<RawRow>, String> {
             .to_lowercase();
         let text =
             text(message.get("content").or(message.get("value")).unwrap_or(&message["text"]));
-        // Anthropic's messages give a tool's result in the user's name.
+        // Anthropic's format sends a tool's result with the user's role.
         let is_tool_result = text.is_none()
             && items(&message["content"]).iter().any(|part| part["type"] == "tool_result");
         if OTHERS.contains(&&*role) || is_tool_result {
@@ -167,7 +168,7 @@ fn turns(messages: &[Value]) -> Result<Vec<RawRow>, String> {
     Ok(exchanges.into_iter().map(turn).collect())
 }
 
-/// Plain content, or the parts of it that are text.
+/// Returns a message's text, whether its content is a plain string or a list of parts.
 pub fn text(content: &Value) -> Option<String> {
     let parts = items(content).iter().filter_map(|part| part["text"].as_str().or(part.as_str()));
     let parts: Vec<_> =

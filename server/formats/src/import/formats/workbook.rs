@@ -14,12 +14,13 @@ use crate::import::reading::{MAX_COLUMNS, Part};
 use crate::import::table::{Cells, HEADER_DEPTH, Table, header_score, heads_turns};
 use crate::import::upload::{Seekable, too_large};
 
-/// A cell can refer to a text that is stored once, so a workbook's size says little about this.
+/// The limit on the total text of all cells. Many cells can refer to one stored string, so the
+/// file's size says little about that total.
 const MAX_TEXT_BYTES: usize = 1 << 30;
 
 struct Book {
     file: Xlsx<Box<dyn Seekable>>,
-    /// Of all the cells that have been read.
+    /// The total size of the text in all cells read so far.
     text_bytes: usize,
 }
 
@@ -58,7 +59,7 @@ impl Format for Workbook {
                 best.map(|score| (sheet.name, sheet.visible == SheetVisible::Visible, score)),
             );
         }
-        // Where no sheet is plainly one of turns, the likeliest is read, for the user to map.
+        // If no sheet is clearly a table of turns, the likeliest is read, for the user to map.
         let visible = || sheets.iter().filter(|(_, is_visible, _)| *is_visible);
         let best = visible().map(|(.., score)| *score).max();
         let by_user = &reading.options.table.sheets;
@@ -104,7 +105,8 @@ impl Format for Workbook {
     }
 }
 
-/// Cell by cell, since a range would hold every empty cell up to the farthest one.
+/// Calls `take` for each row of a sheet. It reads cell by cell, since loading a range would
+/// allocate every empty cell up to the farthest one.
 fn each_row(
     book: &mut Book,
     sheet: &str,
@@ -113,7 +115,7 @@ fn each_row(
     let ranges = book.file.merge_cells_by_sheet_name(sheet).map_err(damaged)?;
     let last_rows: HashMap<_, _> = ranges.iter().map(|range| (range.start, range.end.0)).collect();
     let mut reader = book.file.worksheet_cells_reader(sheet).map_err(damaged)?;
-    // By column: a value that is merged downwards, and the last row that it holds for.
+    // For each column, this holds a value that is merged downwards and the last row that it covers.
     let mut merged: BTreeMap<usize, (Value, u32)> = BTreeMap::new();
     let (mut current, mut cells, mut row_bytes) = (0, Cells::new(), (0, 0));
     let mut put = |cells: &mut Cells, row: u32, column: usize, value: Value| {

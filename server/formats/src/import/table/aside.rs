@@ -1,5 +1,5 @@
-//! Telling a title, a note or a total from a row of turns. Where a row could be either and holds a
-//! verdict, the user is asked.
+//! Tells titles, notes and totals from rows of turns. If a row could be either and holds a verdict,
+//! the user is asked.
 
 use serde_json::Value;
 
@@ -48,7 +48,7 @@ pub fn under_the_header(header: &Header, cells: &[Value], has_words_above: bool)
     let is_prose = first.as_str().is_some_and(|text| text.trim().contains(' '));
     let Some(turn) = header.column("turn").map(|at| &cells[at]) else {
         return match (is_labelled, has(Cell::OtherNumber) || has(Cell::Text)) {
-            // Under verdicts in words, zeros and ones are figures.
+            // If the verdicts above are words, then zeros and ones here are totals.
             (true, false) if has_verdict && !task.is_null() && !has_words_above => {
                 Some(Aside::Perhaps("it could be a task, or a total"))
             }
@@ -67,7 +67,7 @@ pub fn under_the_header(header: &Header, cells: &[Value], has_words_above: bool)
     } else if has_verdict && lacks_turn && task.is_null() {
         Some(Aside::Perhaps("it has a verdict or a total, and names no task or turn"))
     } else {
-        // Such as a row of units under the header.
+        // A row with no task and no turn is a note, such as a row of units under the header.
         let names_no_turn =
             !Cell::of(turn).is_number() && task.is_null() && is_empty("reply") && is_empty("code");
         let is_brief = filled(cells) == 1 || (filled(cells) == 2 && is_prose);

@@ -26,7 +26,7 @@ pub struct Header {
 }
 
 impl Header {
-    /// `rows` are the table's first, with their numbers.
+    /// Finds the header among `rows`, which are the table's first rows with their numbers.
     pub fn among(rows: &[(usize, Cells)], reading: &mut Reading<'_>) -> io::Result<Self> {
         let (chosen, mapping) = (reading.options.table.header_row, &reading.options.mapping);
         let widest = rows.iter().map(|(_, cells)| filled(cells)).max().unwrap_or(0);
@@ -38,7 +38,7 @@ impl Header {
         };
         let found = match chosen {
             Some(chosen) => rows.iter().find(|(number, _)| *number == chosen as usize),
-            // Of equals the last is the greatest, so go upwards to get the first.
+            // `max_by_key` returns the last of equal rows, so search upwards to get the first.
             None => rows.iter().rev().max_by_key(likeness),
         };
         let (number, cells) = found.cloned().ok_or_else(|| {
@@ -66,7 +66,7 @@ impl Header {
         self.targets.iter().position(|target| *target == Target::Field(field))
     }
 
-    /// What a row holds in each column of verdicts.
+    /// Returns what a row holds in each column of verdicts.
     pub fn verdicts<'a>(&'a self, cells: &'a [Value]) -> impl Iterator<Item = Cell> + 'a {
         let is_verdict = |target: &Target| {
             matches!(target, Target::PassedAt(_) | Target::Field("passed" | "followed" | "secure"))
@@ -75,14 +75,14 @@ impl Header {
         columns.map(|(_, cell)| Cell::of(cell))
     }
 
-    /// In a column of verdicts that gave way to those of the turns.
+    /// Returns what a row holds in an overall verdict column, which per-turn columns override.
     pub fn overall_verdict(&self, cells: &[Value]) -> Cell {
         let is_overall =
             |name: &String| reading_of(name, &Chosen::new()).0 == Target::Field("passed");
         self.names.iter().position(is_overall).map_or(Cell::Blank, |at| Cell::of(&cells[at]))
     }
 
-    /// Mapping a row's values as if they were names would lose that row.
+    /// Says whether the supposed header is really a turn, which would be lost if read as names.
     fn is_a_turn(&self) -> bool {
         let mut verdicts = self.verdicts(&self.cells);
         match self.column("turn") {
@@ -103,7 +103,8 @@ fn targets(cells: &[Value], chosen: &Chosen) -> BTreeSet<Target> {
     names.map(|name| reading_of(&name, chosen).0).filter(|one| *one != Target::Ignore).collect()
 }
 
-/// "Pass" and "Correct" can name a column, so they do not count.
+/// Says whether a row holds numbers or verdicts. "Pass" and "Correct" can name a column, so they do
+/// not count.
 fn looks_like_data(cells: &[Value]) -> bool {
     let is_a_name = |cell: &Value| !targets(std::slice::from_ref(cell), &Chosen::new()).is_empty();
     cells.iter().any(|cell| match Cell::of(cell) {
@@ -112,15 +113,15 @@ fn looks_like_data(cells: &[Value]) -> bool {
     })
 }
 
-/// How much a row looks like the header: by the fields that it names, and then by its width.
+/// Scores how much a row looks like the header: by the fields that it names, then by its width.
 pub fn header_score(cells: &[Value], chosen: &Chosen) -> (usize, usize) {
     let fields = targets(cells, chosen).len();
-    // One such word can as well be a title's. Among values, so can two: "T3" and "pass".
+    // One field name could be part of a title. Even two, such as "T3" and "pass", could be data.
     let is_telling = fields > 1 && (heads_turns(cells, chosen) || !looks_like_data(cells));
     (if is_telling { fields } else { 0 }, filled(cells))
 }
 
-/// Whether a row names what a table of turns cannot do without.
+/// Says whether a row names the columns that a table of turns needs: a task and a turn.
 pub fn heads_turns(cells: &[Value], chosen: &Chosen) -> bool {
     let targets = targets(cells, chosen);
     targets.contains(&Target::Field("task_id"))
@@ -135,7 +136,7 @@ fn column_names(header: &Cells) -> Vec<String> {
             Value::String(text) => clipped(text.trim(), MAX_NAME),
             other => text_of(other).unwrap_or_default().into_owned(),
         };
-        // Twins keep their meaning, so that a clash between them is found.
+        // Pad a duplicate name with spaces, so that it maps to the same field and a clash is found.
         let twins = times_seen.entry(name.clone()).and_modify(|times| *times += 1).or_default();
         name + &" ".repeat(*twins)
     };

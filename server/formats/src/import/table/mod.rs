@@ -1,5 +1,5 @@
-//! Rows of cells into records, for CSV and workbooks alike. Every row is read as turns, is listed
-//! as passed over, or stops the import.
+//! Converts rows of cells into records, for CSV and workbooks alike. Every row is read as turns, is
+//! listed as passed over, or stops the import.
 
 mod aside;
 mod header;
@@ -17,12 +17,12 @@ use aside::Aside;
 use header::Header;
 pub use header::{header_score, heads_turns};
 
-/// How far down a header is looked for, in rows that hold something.
+/// How many non-empty rows are searched for the header.
 pub const HEADER_DEPTH: usize = 30;
 /// The search for a header ends sooner if the rows that wait for it hold this much text.
 const MAX_WAITING_BYTES: usize = 16 << 20;
 
-/// An empty cell is null.
+/// The cells of one row. An empty cell is null.
 pub type Cells = Vec<Value>;
 
 #[derive(Default)]
@@ -32,7 +32,7 @@ pub struct Table {
     header: Option<Header>,
     /// The last row that was read as turns, with nothing but its identity and its turn.
     above: Cells,
-    /// The kinds of cell that have stood for verdicts so far.
+    /// Whether any verdict so far was a word. `has_numbers` says the same of 0 and 1.
     has_words: bool,
     has_numbers: bool,
     has_carried: bool,
@@ -70,7 +70,7 @@ impl Table {
         Ok(())
     }
 
-    /// Must be called after the last row.
+    /// Reads the rows that are still waiting. It must be called after the last row.
     pub fn flush(&mut self, reading: &mut Reading<'_>) -> io::Result<()> {
         let rows = std::mem::take(&mut self.waiting);
         let header = match self.header.take() {
@@ -105,7 +105,8 @@ impl Table {
             None if continues => None,
             None => aside::under_the_header(header, &cells, self.has_words && !self.has_numbers),
         };
-        // It may be the heading of another model's rows, so nothing is carried past it.
+        // A row that is set aside may be the heading of another model's rows, so carry nothing past
+        // it.
         if aside.is_some() {
             self.above.clear();
         }
@@ -125,7 +126,7 @@ impl Table {
         record(header, number, cells, reading)
     }
 
-    /// Whether the row names no conversation, and has a later turn than the row above.
+    /// Says whether the row names no conversation, and has a later turn than the row above.
     fn continues(&self, header: &Header, cells: &[Value]) -> bool {
         let turn = |cells: &[Value]| {
             let mut alone = Fields::default();
@@ -140,7 +141,8 @@ impl Table {
             && turn(&self.above).zip(turn(cells)).is_some_and(|(above, own)| own > above)
     }
 
-    /// People write a task once for all its turns, and a model once for all its tasks.
+    /// Fills empty identity cells from the row above. People write a task once for all its turns,
+    /// and a model once for all its tasks.
     fn carry_down(
         &mut self,
         header: &Header,

@@ -1,4 +1,4 @@
-//! A file's bytes, whatever they are packed in, and its text, whatever that is encoded in.
+//! Reads an uploaded file's bytes and text, whatever its compression and encoding.
 
 pub mod harbor_job;
 
@@ -20,9 +20,9 @@ use turnproof_domain::{Error, Result};
 
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
 pub const MAX_UNPACKED_BYTES: u64 = 2 << 30;
-/// Of what has to be held whole: a JSON document, a line, a row or a part of an archive.
+/// The size limit for anything held whole: a JSON document, a line, a row or an archive's entry.
 pub const MAX_PIECE_BYTES: usize = 256 << 20;
-/// The encoding is judged by this much of the text that is not plain ASCII.
+/// How much of the text that is not plain ASCII is used to detect the encoding.
 const TELLING_BYTES: usize = 1 << 20;
 /// A few accented names tell the detector little, and this hint makes it lean to Windows-1252.
 const WESTERN_DOMAIN: &[u8] = b"fr";
@@ -32,7 +32,7 @@ impl<T: Read + Seek> Seekable for T {}
 
 #[derive(Clone, Debug)]
 pub struct Upload {
-    /// For messages only. A format is recognised by content.
+    /// The file's name, which is only for messages. A format is recognised by content.
     pub name: String,
     content: Content,
 }
@@ -45,27 +45,28 @@ enum Content {
     Packed(Arc<NamedTempFile>),
 }
 
-/// An upload that has been looked through once.
+/// An upload that has been scanned once for its compression, encoding and digest.
 #[derive(Clone, Debug)]
 pub struct Input {
     pub upload: Upload,
     pub gzipped: bool,
-    /// Of the unpacked bytes.
+    /// The digest of the unpacked bytes.
     pub digest: Digest,
-    /// The first of those.
+    /// The first 64 KiB of the unpacked bytes.
     pub start: Vec<u8>,
     pub encoding: &'static Encoding,
 }
 
 impl Upload {
-    /// What to call one that came without a name.
+    /// The name of an upload that came without one.
     pub const UNNAMED: &str = "upload";
 
     pub fn of_bytes(name: &str, bytes: &[u8]) -> Self {
         Self { name: name.into(), content: Content::Memory(bytes.into()) }
     }
 
-    /// A pipe cannot be read twice, so it is held in memory.
+    /// Opens a file, a Harbor job's folder or a pipe. A pipe cannot be read twice, so it is held in
+    /// memory.
     pub fn of_file(name: &str, path: &Path) -> Result<Self> {
         let content = || {
             let file = File::open(path)?;
@@ -132,7 +133,8 @@ impl Input {
             }
         }
         let start = start.unwrap_or_default();
-        // A byte-order mark overrides this. The detector does not know UTF-16 without one.
+        // A byte-order mark overrides this guess. The detector does not recognise UTF-16 without
+        // one.
         let encoding = match start[..] {
             [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => UTF_16LE,
             [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => UTF_16BE,
@@ -142,7 +144,7 @@ impl Input {
         Ok(Self { upload: upload.clone(), gzipped, digest, start, encoding })
     }
 
-    /// As UTF-8, with no byte-order mark.
+    /// Returns a reader of the text as UTF-8, with no byte-order mark.
     pub fn text(&self) -> io::Result<impl BufRead + use<>> {
         let mut builder = DecodeReaderBytesBuilder::new();
         builder.encoding(Some(self.encoding)).bom_override(true).strip_bom(true);
