@@ -25,7 +25,8 @@ pub trait Assistant: Send + Sync {
     async fn test_connection(&self) -> Result<Usage>;
 
     /// Answers one turn. Whatever the assistant itself does wrong, such as refusing or crashing, is
-    /// an [`Answer`] with an `ending`. A [`Fault`] is never its own doing, and never counts against it.
+    /// an [`Answer`] with an `ending`. A [`Fault`] is never its own doing, and never counts against
+    /// it.
     async fn answer(&self, request: Request<'_>) -> Result<Answer, Fault>;
 
     /// Says whether the last call failed after all its retries, and a trivial one fails too.

@@ -1,4 +1,5 @@
-//! Readers and writers of result files and test reports. Nothing here is async or touches the store.
+//! Readers and writers of result files and test reports. Nothing here is async or touches the
+//! store.
 
 pub mod bundle;
 pub mod export;

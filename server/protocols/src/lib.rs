@@ -1,5 +1,5 @@
-//! What to say next in a conversation, and what to test of the answer, as pure functions. The engine
-//! does all the I/O. The gate and the history strategies wrap any protocol.
+//! What to say next in a conversation, and what to test of the answer, as pure functions. The
+//! engine does all the I/O. The gate and the history strategies wrap any protocol.
 
 pub mod codechat;
 pub mod codeif;

@@ -73,8 +73,9 @@ pub trait Protocol: Send + Sync {
         turn.instruction.as_deref()
     }
 
-    /// Says whether a request goes on being tested at every later turn. No grade then carries over to
-    /// a turn that was skipped or rolled back, and the turns before a gap in an upload still count.
+    /// Says whether a request goes on being tested at every later turn. No grade then carries over
+    /// to a turn that was skipped or rolled back, and the turns before a gap in an upload still
+    /// count.
     fn is_cumulative(&self) -> bool {
         false
     }

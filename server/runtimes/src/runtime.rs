@@ -34,8 +34,9 @@ pub trait PreparedTask: Send + Sync {
     /// Finds the program in a reply, without running any of it.
     async fn extract(&self, reply: &str) -> Result<FoundCode, RuntimeFault>;
 
-    /// Runs some of the task's checks, and returns a result for each, in order. What the program does
-    /// wrong is a failure. A fault of the runtime is `Outcome::Ungraded(Reason::SandboxError)`.
+    /// Runs some of the task's checks, and returns a result for each, in order. What the program
+    /// does wrong is a failure. A fault of the runtime is
+    /// `Outcome::Ungraded(Reason::SandboxError)`.
     async fn check(
         &self,
         workspace: &Workspace,

@@ -77,7 +77,8 @@ impl KnownSuite {
         }
         let (mut tasks, left_out) =
             self.source.load(&Loading { name, runtimes, projects, on_progress }).await?;
-        // A built-in suite never sees the packages, so that its verdicts are the same on every host.
+        // A built-in suite never sees the packages, so that its verdicts are the same on every
+        // host.
         for task in tasks.iter_mut().filter(|_| self.is_built_in()) {
             task.kind = TaskKind::PythonFunction(PythonEnv::Bare);
         }

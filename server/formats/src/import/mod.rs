@@ -98,7 +98,8 @@ fn source(contents: &[&Digest], preview: &Preview, options: &ImportOptions) -> D
     let columns: Vec<_> =
         preview.columns.iter().map(|column| (&column.name, column.target)).collect();
     let source = Digest::of_json(&(contents, columns, options.regrade, options.example));
-    // Stored runs hold this digest, so an option that was added later changes it only when it is used.
+    // Stored runs hold this digest, so an option that was added later changes it only when it is
+    // used.
     let source = (options.extraction)
         .map_or(source.clone(), |extraction| Digest::of_json(&(source, extraction)));
     if options.table == TableChoices::default() && options.pass_reward.is_none() {

@@ -51,7 +51,8 @@ fn records(file: File) -> Vec<ReportedTest> {
     let message = file.message.unwrap_or_default();
     let is_unexplained =
         file.status == "failed" && records.iter().all(|one| one.case.status != Status::Failed);
-    // Jest's message also lists the failed tests, each after a bullet. Vitest's is the file's own error.
+    // Jest's message also lists the failed tests, each after a bullet. Vitest's is the file's own
+    // error.
     let is_vitest_error = file.status == "failed" && !message.is_empty() && !message.contains('●');
     match message.split_once(SUITE_FAILED) {
         Some((_, why)) => records.push(ReportedTest::error_outside(&file.name, why)),

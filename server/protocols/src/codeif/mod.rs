@@ -1,5 +1,6 @@
-//! CodeIF-Bench (Wang et al., arXiv 2503.22688): a task, and then instructions that each have a test.
-//! A static conversation gives them in order. A dynamic one gives feedback on whichever fails.
+//! CodeIF-Bench (Wang et al., arXiv 2503.22688): a task, and then instructions that each have a
+//! test. A static conversation gives them in order. A dynamic one gives feedback on whichever
+//! fails.
 
 pub mod repairs;
 mod script;
@@ -115,8 +116,9 @@ impl Protocol for CodeIf {
     }
 }
 
-/// Finds the program as the authors do: in the first fence that is labelled exactly `python`, or else
-/// in the whole reply. That misreads some replies, so it serves only to reproduce their verdicts.
+/// Finds the program as the authors do: in the first fence that is labelled exactly `python`, or
+/// else in the whole reply. That misreads some replies, so it serves only to reproduce their
+/// verdicts.
 fn published_program(reply: &str) -> &str {
     let block = || Some(reply.split_once("```python\n")?.1.split_once("```")?.0);
     block().unwrap_or(reply)

@@ -54,8 +54,8 @@ impl Catalogue {
         Self { instructions: [&Self::built_in().instructions[..], own].concat() }
     }
 
-    /// Returns the digest of the instructions together with a protocol's two prompts and the judge's,
-    /// since runs are comparable only if they were asked alike.
+    /// Returns the digest of the instructions together with a protocol's two prompts and the
+    /// judge's, since runs are comparable only if they were asked alike.
     pub fn digest(&self, system: &str, task: &str) -> Digest {
         let prompts = (system, task, super::judge::PROMPTS);
         let mut as_released = self.instructions.clone();

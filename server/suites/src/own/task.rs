@@ -43,7 +43,8 @@ pub fn names(fields: &Fields) -> Result<(String, String)> {
     Ok((id, entry_point))
 }
 
-/// Reads a task with inputs or test code. It takes HumanEval's and EvalPlus's names for the fields too.
+/// Reads a task with inputs or test code. It takes HumanEval's and EvalPlus's names for the fields
+/// too.
 pub fn task(id: String, entry_point: String, fields: &Fields) -> Result<Task> {
     let prompt = needed(fields, "prompt")?;
     let reference = text(fields, "reference")?

@@ -140,8 +140,8 @@ fn parts<'a>(
     plain.into_iter().chain(parts).map(resolved)
 }
 
-/// A lone scorer's value is taken as the verdict: a list's by position, a map's by keys such as `t0`,
-/// and a single one for the last turn. Other scores are columns for the user to map.
+/// A lone scorer's value is taken as the verdict: a list's by position, a map's by keys such as
+/// `t0`, and a single one for the last turn. Other scores are columns for the user to map.
 fn add_scores(number: usize, sample: &Value, turns: &mut Vec<RawRow>, reading: &mut Reading<'_>) {
     let mut scores: RawRow = (sample["scores"].as_object().into_iter().flatten())
         .map(|(scorer, score)| (scorer.clone(), score["value"].clone()))

@@ -1,4 +1,5 @@
-//! The formats, recognised by content. Each turns its file into records with the turn file's fields.
+//! The formats, recognised by content. Each turns its file into records with the turn file's
+//! fields.
 
 mod codeif_replies;
 mod delimited;
