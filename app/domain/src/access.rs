@@ -1,7 +1,6 @@
 //! Who may do what, and the record of what they did.
 
 use jiff::Timestamp;
-use utoipa::ToSchema;
 
 use crate::word_enum;
 

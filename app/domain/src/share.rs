@@ -1,7 +1,6 @@
 //! A frozen record, and the link to it.
 
 use jiff::Timestamp;
-use utoipa::ToSchema;
 
 use crate::metrics::Spend;
 use crate::{Board, Comparison, Conversation, ConversationKey, Metrics, Run, RunCounts, word_enum};

@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use async_trait::async_trait;
-use tokio::io::AsyncReadExt;
 use turnproof_domain::text::clipped;
 use turnproof_domain::{
     AgentSettings, ConversationKey, Digest, Ending, Error, Result, RunId, Usage, Workspace,

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use turnproof_domain::{Ending, ModelSettings, Usage};
 use turnproof_protocols::{Message, Role};
 
-use super::{Reply, items, joined, merge, string};
+use super::{Reply, joined, lenient, merge, non_empty, read};
 
 /// The API version to send. The later one takes no temperature, and compatible servers know this.
 pub const VERSION: &str = "2023-06-01";
