@@ -59,7 +59,7 @@ impl Wording {
                 name: "Delivered turns",
                 about: "Delivered turns: the sustainable turns, less each follow-up that was not \
                         carried out. A model that does all that it is asked scores its Mean \
-                        Sustainable Turns, and one that only repeats a right first draft scores 1.",
+                        Sustainable Turns, and one that leaves working code as it is scores 1.",
                 question: "Who keeps code working while doing as asked?",
                 does_more: "delivers more turns",
                 does_most: "delivers the most turns",

@@ -65,6 +65,14 @@ fn within_conversation(id: &RunId, key: &ConversationKey, tail: &str, turn: Opti
     with_query(&format!("/runs/{id}/tasks/{}{tail}", encode(&key.task_id)), &which(key, turn))
 }
 
+pub fn suite(name: &str) -> String {
+    format!("/suites/{}", encode(name))
+}
+
+pub fn adding_repository(name: &str) -> String {
+    format!("/repositories/{}", encode(name))
+}
+
 pub fn comparison(a: &RunId, b: &RunId) -> String {
     format!("/compare?a={a}&b={b}")
 }

@@ -80,7 +80,7 @@ fn on_delivered(both: &Comparison, winner: &Side, other: &Side, gap: Gap) -> Str
 
 /// Returns the extra sentence on Delivered, for when it agrees with the verdict or is undecided.
 fn delivered_beside(both: &Comparison) -> Option<String> {
-    both.delivered_difference?;
+    both.delivered_difference.filter(|_| both.metric != Metric::Delivered)?;
     let (first, second) = in_order(both, both.verdict).unwrap_or((&both.a, &both.b));
     let (first, second) = (delivered(first), delivered(second));
     Some(match both.delivered_verdict {
@@ -165,7 +165,7 @@ pub fn remedy(both: &Comparison) -> Vec<[String; 3]> {
         (wording.gap)(gained.map(|gap| gap.value)),
         interval(gained.and_then(|gap| gap.low), gained.and_then(|gap| gap.high), wording.gap),
     ]];
-    rows.extend(remedy.delivered_gained.map(|gap| {
+    rows.extend(remedy.delivered_gained.filter(|_| both.metric != Metric::Delivered).map(|gap| {
         [
             "Delivered turns gained".into(),
             signed(Some(gap.value)),
@@ -246,6 +246,10 @@ pub fn doing_less_in<'a>(both: &'a Comparison, split: &Split) -> Option<&'a Side
 }
 
 pub fn solved_by_both(both: &Comparison) -> String {
+    // Every conversation in a repository starts from passing code.
+    if both.metric == Metric::Delivered {
+        return "Sustainable turns name no winner here, since doing nothing scores full marks on them.".into();
+    }
     let (solved, wording) = (both.solved_by_both, Wording::of(both.metric));
     let which = wording.solved_by_both;
     let on = format!("On the {} {which}", counted(solved.tasks, "task"));

@@ -21,6 +21,7 @@ pub fn failure(failure: Failure) -> &'static str {
         Failure::OutOfMemory => "Ran out of memory",
         Failure::Crash => "Crashed",
         Failure::SyntaxError => "Syntax error",
+        Failure::BuildError => "Does not build",
         Failure::MissingEntryPoint => "Function missing or renamed",
         Failure::NoCode => "No code in the reply",
         Failure::Truncated => "Reply cut off",

@@ -43,6 +43,9 @@ impl Cohort {
         let extraction = grader.map(|grader| grader.extraction).filter(|one| !one.is_standard());
         let id = extraction.map_or(id.clone(), |extraction| Digest::of_json(&(id, extraction)));
 
+        let toolchain = grader.and_then(|grader| grader.toolchain.as_ref());
+        let id = toolchain.map_or(id.clone(), |toolchain| Digest::of_json(&(id, toolchain)));
+
         let variants: Vec<_> =
             manifest.suites.iter().flat_map(|suite| &suite.variants).map(String::as_str).collect();
         let mut settings =
@@ -67,6 +70,9 @@ impl Cohort {
             settings.push("uploaded instructions".into());
         }
         settings.extend(extraction.map(|_| "published extraction".into()));
+        settings.extend(
+            toolchain.map(|toolchain| format!("toolchain {}", &Digest::of(toolchain).0[..6])),
+        );
         match grader {
             None => settings.push("uploaded verdicts".into()),
             Some(grader) if grader.rules < GraderInfo::RULES => {
@@ -83,10 +89,12 @@ impl Cohort {
 }
 
 fn coverage(suite: &SuiteRef) -> String {
-    match suite.of {
-        Some(of) if of != suite.tasks => format!("{} ({} of {of} tasks)", suite.name, suite.tasks),
-        _ => format!("{} ({})", suite.name, counted(suite.tasks, "task")),
-    }
+    let tasks = match suite.of {
+        Some(of) if of != suite.tasks => format!("{} of {of} tasks", suite.tasks),
+        _ => counted(suite.tasks, "task"),
+    };
+    let strength = suite.strength.map(|share| format!(", test strength {:.0}%", 100.0 * share));
+    format!("{} ({tasks}{})", suite.name, strength.unwrap_or_default())
 }
 
 #[cfg(test)]
@@ -128,11 +136,27 @@ mod tests {
         assert_ne!(plain, id_after(|m| m.samples = Some(2)));
         assert_ne!(plain, id_after(|m| m.catalogue = None));
         let graded = |extraction| {
-            let grader =
-                GraderInfo { rules: 1, extraction, python: "3.11".into(), packages: vec![] };
+            let grader = GraderInfo {
+                rules: 1,
+                extraction,
+                python: "3.11".into(),
+                packages: vec![],
+                toolchain: None,
+            };
             Cohort::of(&manifest(), Some(&grader)).id
         };
         assert_ne!(plain, graded(Extraction::Standard));
+        let with = |toolchain: &str| {
+            let grader = GraderInfo {
+                rules: 1,
+                extraction: Extraction::Standard,
+                python: String::new(),
+                packages: vec![],
+                toolchain: Some(toolchain.into()),
+            };
+            Cohort::of(&manifest(), Some(&grader)).id
+        };
+        assert_ne!(with("go1.25"), with("go1.26"));
         assert_ne!(graded(Extraction::Standard), graded(Extraction::Published));
     }
 }

@@ -1,6 +1,7 @@
 //! What a run is expected to use, before it starts.
 
 use serde::Serialize;
+use std::collections::BTreeSet;
 use utoipa::ToSchema;
 
 use crate::metrics::Spend;
@@ -22,6 +23,9 @@ pub struct Forecast {
     pub judge: Option<Estimate>,
     /// The total cost in US dollars. It is unknown if any price is unknown.
     pub cost: Option<f64>,
+    /// Says where a team's own code will be sent, if the suites hold any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disclosure: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -48,7 +52,26 @@ impl Forecast {
 
     pub fn new(conversations: u32, models: Vec<Estimate>, judge: Option<Estimate>) -> Self {
         let cost = models.iter().chain(&judge).map(|one| one.cost).sum();
-        Self { conversations, models, judge, cost }
+        Self { conversations, models, judge, cost, disclosure: None }
+    }
+
+    /// Adds the warning that the code of these repositories will leave for each model's server.
+    pub fn sending(self, repositories: &[&str]) -> Self {
+        let models = self.models.iter().chain(&self.judge);
+        let hosts: BTreeSet<_> = models.map(|one| one.settings.endpoint.host()).collect();
+        let what = if self.models.iter().any(|one| one.through_agent) {
+            "The agent can read and send any file of the snapshot"
+        } else {
+            "Each task sends its function's file and excerpts of its callers"
+        };
+        let disclosure = (!repositories.is_empty()).then(|| {
+            format!(
+                "Your code from {} will be sent to {}. {what}.",
+                repositories.join(" and "),
+                Vec::from_iter(hosts).join(" and ")
+            )
+        });
+        Self { disclosure, ..self }
     }
 
     /// Estimates one conversation's tokens without measurements, assuming that none are cached.

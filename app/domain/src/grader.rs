@@ -33,6 +33,9 @@ pub struct GraderInfo {
     pub extraction: Extraction,
     pub python: String,
     pub packages: Vec<String>,
+    /// The tools and dependencies that ran a repository's own tests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub toolchain: Option<String>,
 }
 
 impl GraderInfo {

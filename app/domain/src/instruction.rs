@@ -14,6 +14,9 @@ pub struct Instruction {
     /// The rules that check this instruction. They are absent where only a judge can decide.
     #[serde(flatten)]
     pub rules: Option<Rules>,
+    /// The rules for a function in a repository, whose measures every language has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository: Option<Rules>,
 }
 
 /// Expressions over measures of the code, which the sandbox evaluates.

@@ -22,6 +22,7 @@ mod price;
 pub mod protocols;
 mod ranking;
 mod report;
+mod repository;
 mod run;
 mod security;
 mod setup;
@@ -65,6 +66,10 @@ pub use price::Price;
 pub use protocols::ProtocolId;
 pub use ranking::{Rank, Ranking, RunCounts, RunEver, Standing};
 pub use report::Report;
+pub use repository::{
+    Excerpt, FileKind, Repository, Snapshot, SnapshotFile, Survivor, TargetFunction, TestSuite,
+    Toolchain, is_plain_path,
+};
 pub use run::{Manifest, Progress, Provenance, Run, RunState, SuiteRef};
 pub use security::{CAPABILITY, Finding, SAFETY};
 pub use setup::{Setting, SetupDifference};
@@ -79,7 +84,7 @@ pub use trace::{Step, Trace};
 pub use turn::{Claim, Conversation, Ending, GradedTurn, Labels, Operation, Scope, Turn, TurnKind};
 pub use usage::Usage;
 pub use workers::{Environment, Worker, WorkerState, Workers};
-pub use workspace::{FileChange, Files, SOLUTION, Workspace};
+pub use workspace::{FileChange, FileEdit, Files, Overlay, SOLUTION, Workspace};
 
 /// A callback that is told how many items are done, and out of how many.
 pub type OnProgress<'a> = &'a (dyn Fn(usize, usize) + Sync);

@@ -30,6 +30,8 @@ word_enum! {
         TooLarge,
         /// An upload said that the turn failed, and not why.
         Unspecified,
+/// A repository no longer compiles or loads.
+BuildError,
     }
 }
 

@@ -150,7 +150,7 @@ pub enum Target {
 
 impl Target {
     /// The turn file's fields. The last seventeen come from exports.
-    pub const FIELDS: [&str; 39] = [
+    pub const FIELDS: [&str; 40] = [
         "task_id",
         "turn",
         "model",
@@ -186,6 +186,7 @@ impl Target {
         "cwe",
         "family",
         "modules",
+        "files",
         "gate",
         "feedback",
         "rejected",

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::metrics::{Gap, RankBy, Score};
+use crate::metrics::{Gap, Metric, RankBy, Score};
 use crate::{Metrics, Run, RunId, Summary, Winner};
 
 const ALPHA: f64 = 0.05;
@@ -96,9 +96,11 @@ impl Ranking {
             value(summary, RankBy::Mst) >= top - ROUNDING && out_delivered.contains_key(&run.id)
         });
         let has_delivered = runs.iter().any(|(_, one)| one.scores.by(RankBy::Delivered).is_some());
+        let is_led_by_delivered =
+            runs.iter().any(|(_, one)| one.metrics.headline.metric == Metric::Delivered);
         let by = match asked {
             Some(asked) if has_delivered => asked,
-            None if is_misleading => RankBy::Delivered,
+            None if is_misleading || is_led_by_delivered => RankBy::Delivered,
             _ => RankBy::Mst,
         };
         // The sort is stable, so Delivered settles a tie on MST.

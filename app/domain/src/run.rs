@@ -52,6 +52,9 @@ pub struct SuiteRef {
     pub selection: Digest,
     #[serde(default)]
     pub variants: Vec<String>,
+    /// For a team's own repository: the share of mutations that its tests caught, averaged over these tasks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strength: Option<f64>,
 }
 
 impl SuiteRef {
@@ -63,6 +66,7 @@ impl SuiteRef {
             tasks: ids.len() as u32,
             of: None,
             variants: Vec::new(),
+            strength: None,
             selection: Digest::of_json(&ids),
         }
     }
@@ -283,7 +287,9 @@ impl Run {
             (endpoint.key_env, endpoint.key_file) = (None, None);
         }
         for instruction in instructions.iter_mut().filter(|_| !with_text) {
-            (instruction.text, instruction.rules) = (String::new(), None);
+            instruction.text.clear();
+            instruction.rules = None;
+            instruction.repository = None;
         }
         Self { notes: None, owner: None, budget: None, state_reason: None, ..self }
     }

@@ -93,6 +93,11 @@ impl Run {
         ];
         let run_on = self.run_on().map(|day| day.strftime(DAY).to_string());
         let is_upload = self.provenance != Provenance::Executed;
+        let replies = if manifest.protocol.scoring().edits_a_repository() {
+            "a function, files, a diff or search-and-replace blocks"
+        } else {
+            manifest.replies.in_words()
+        };
         let others = [
             ("Model", Some(self.model.clone())),
             ("Model served", subject.and_then(served)),
@@ -100,7 +105,7 @@ impl Run {
             ("Agent", manifest.agent.as_ref().map(agent)),
             ("Settings sent", asked_directly.map(ModelSettings::in_words)),
             ("Earlier turns shown", asked_directly.map(|_| manifest.history.in_words())),
-            ("Replies", asked_directly.map(|_| manifest.replies.in_words().into())),
+            ("Replies", asked_directly.map(|_| replies.into())),
             (
                 "Time limit for a call",
                 subject.map(|subject| format!("{} s", subject.timeout_seconds)),
@@ -113,10 +118,11 @@ impl Run {
             ("Provenance", Some(self.provenance.to_string())),
             (
                 "Python",
-                grader.map(|grader| {
+                grader.filter(|grader| !grader.python.is_empty()).map(|grader| {
                     [std::slice::from_ref(&grader.python), &grader.packages].concat().join(", ")
                 }),
             ),
+            ("Toolchain", grader.and_then(|grader| grader.toolchain.clone())),
             ("Turnproof", manifest.turnproof.clone()),
             ("Run on", Some(run_on.unwrap_or_else(|| "Not stated".into()))),
             ("Uploaded on", is_upload.then(|| self.created_at.strftime(DAY).to_string())),
@@ -167,6 +173,12 @@ fn suite(suite: &SuiteRef) -> String {
     let version = match &suite.variants[..] {
         [] => version,
         names => format!("{version} ({})", names.join(", ")),
+    };
+    let version = match suite.strength {
+        Some(strength) => {
+            format!("{version}; its tests catch {:.0}% of mutations", strength * 100.0)
+        }
+        None => version,
     };
     match suite.of {
         Some(of) if of == suite.tasks && suite.digest.is_some() => {

@@ -1,10 +1,14 @@
 //! Suites, their tasks and their checks. All three are immutable and known by digest.
 
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 use utoipa::ToSchema;
 
 use crate::protocols::TaskExtras;
-use crate::{ConversationKey, Digest, Error, Measure, ProtocolId, Result, word_enum};
+use crate::{
+    ConversationKey, Digest, Error, Measure, ProtocolId, Repository, Result, TargetFunction,
+    word_enum,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Suite {
@@ -61,6 +65,27 @@ impl Suite {
         })
     }
 
+    /// Returns the mean strength of the tests behind all its tasks, if they are in a repository.
+    pub fn mean_strength(&self) -> Option<f64> {
+        crate::metrics::average(
+            self.tasks.iter().flat_map(|task| &task.extras.target).map(TargetFunction::strength),
+        )
+    }
+
+    pub fn repository(&self) -> Option<&Repository> {
+        Some(self.tasks.first()?.in_repository()?.0)
+    }
+
+    /// Returns the mean strength of the tests behind those of these conversations that are on this suite.
+    pub fn strength(&self, keys: &[ConversationKey]) -> Option<f64> {
+        let is_used =
+            |task: &&Task| keys.iter().any(|key| key.suite == self.name && key.task_id == task.id);
+        let targets = self.tasks.iter().filter(|task| task.extras.target.is_some()).filter(is_used);
+        crate::metrics::average(
+            targets.flat_map(|task| &task.extras.target).map(TargetFunction::strength),
+        )
+    }
+
     pub fn task(&self, id: &str) -> Option<&Task> {
         self.tasks.iter().find(|task| task.id == id)
     }
@@ -83,13 +108,22 @@ pub struct Task {
 }
 
 /// What sort of program a task asks for, which decides the runtime that tests it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum TaskKind {
     PythonFunction(PythonEnv),
+    /// A function in a team's own project. The store keeps the project with its suite.
+    #[serde(skip)]
+    Repository(Arc<Repository>),
 }
 
 impl Task {
+    /// Returns the project and the function, for a task in a team's own repository.
+    pub fn in_repository(&self) -> Option<(&Repository, &TargetFunction)> {
+        let TaskKind::Repository(repository) = &self.kind else { return None };
+        Some((repository, self.extras.target.as_ref()?))
+    }
+
     /// Returns the checks that say whether a program is right, whatever was asked of it since.
     pub fn own_checks(&self) -> Vec<&Check> {
         self.checks.iter().filter(|check| check.measure != Measure::Adherence).collect()
@@ -132,6 +166,10 @@ pub enum Test {
     Appended(ScriptTest),
     Project(ProjectTest),
     Keyword(KeywordTest),
+    /// The test command of the repository with this digest.
+    Command {
+        repository: Digest,
+    },
 }
 
 /// The list of cases that is named by the check's key. A task's lists run in one program.

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use crate::metrics::{
     AdherenceMetrics, Contingency, Delivered, FormFailures, Gap, GateMetrics, Headline, Metric,
     Mst, RankBy, Regression, Score, Scores, Spending, TurnRate, Winner, adherence, by_task,
-    delivered, gate, mst, pass_rate, transitions,
+    delivered, gate, mst, pass_rate, related, transitions,
 };
 use crate::protocols::{Following, OwnScore, Security};
 use crate::stats::{Interval, Rate, Trend, mann_kendall};
@@ -54,7 +54,12 @@ impl Metrics {
     /// The figure that a ranking is ordered by. Absent where the run has no such figure.
     pub fn figure(&self, figure: RankBy) -> Option<Headline> {
         if figure == RankBy::Mst {
-            return Some(self.headline);
+            let is_led_by_delivered = self.headline.metric == Metric::Delivered;
+            return Some(if is_led_by_delivered {
+                Headline::of_mst(&self.mst)
+            } else {
+                self.headline
+            });
         }
         let Delivered { value, low, high, worst, best, .. } = self.delivered?;
         Some(Headline { metric: Metric::Delivered, value, low, high, worst, best, ..self.headline })
@@ -98,6 +103,22 @@ impl Summary {
         Self { forgiven: None, mst: None, ..self }
     }
 
+    /// Makes Delivered the figure that a comparison is decided on, if it is both runs' headline.
+    pub(crate) fn for_comparison(mut both: [Self; 2]) -> [Self; 2] {
+        let is_led = both.iter().all(|one| one.metrics.headline.metric == Metric::Delivered);
+        for summary in &mut both {
+            if is_led {
+                summary.mst = Some(summary.scores.headline.clone());
+                for scores in [&mut summary.scores].into_iter().chain(&mut summary.forgiven) {
+                    scores.headline =
+                        scores.delivered.clone().unwrap_or_else(|| scores.headline.clone());
+                }
+            }
+            summary.metrics.headline = summary.scores.headline.headline;
+        }
+        both
+    }
+
     fn mst_score(&self) -> &Score {
         self.mst.as_ref().unwrap_or(&self.scores.headline)
     }
@@ -115,7 +136,10 @@ impl Summary {
         let scoring = protocol.scoring();
         let is_ranked_on_streaks = scoring.metric().counts_turns();
         let tasks = by_task(traces);
-        let turns: Vec<_> = (0..k).map(|turn| pass_rate::at(&tasks, turn)).collect();
+        let by_file = scoring.edits_a_repository();
+        // These are the units that the intervals of rates treat as independent.
+        let units = if by_file { related::by_file(&tasks) } else { tasks.clone() };
+        let turns: Vec<_> = (0..k).map(|turn| pass_rate::at(&units, turn)).collect();
         // If only the end counts there is no curve: conversations ask different things at one turn.
         let on_curve = if scoring.judges_the_end() { 0 } else { k };
         // Use a conversation's own length only when ranking on streaks. Under other protocols, the
@@ -126,41 +150,42 @@ impl Summary {
         let rates: Vec<f64> =
             turns.iter().take(shortest as usize).filter_map(|turn| turn.rate).collect();
         let (relative_change, relative_change_interval) =
-            pass_rate::relative_change(&tasks, on_curve, length);
-        let (mut mst, influences) = mst::estimate(&tasks, k, |_, _| true);
+            pass_rate::relative_change(&units, on_curve, length);
+        let (mut mst, influences) = mst::estimate(&tasks, k, |_, _| true, by_file);
         if !scoring.has_streaks() {
             mst = Mst::undefined(k);
         }
         let (delivered, delivered_score) =
-            is_ranked_on_streaks.then(|| delivered::estimate(&tasks, k)).flatten().unzip();
+            is_ranked_on_streaks.then(|| delivered::estimate(&tasks, k, by_file)).flatten().unzip();
         let mst_score = Score { headline: Headline::of_mst(&mst), influences };
         let (own, mst_score) = match scoring.own_score(traces, k, assumed) {
             Some(own) => (own, Some(mst_score)),
             None => (mst_score.into(), None),
         };
         let OwnScore { score: headline_score, instruction_following, security } = own;
-        let mut spending = Spending::of(traces, k);
+        let mut spending = Spending::of(traces, k, scoring.edits_a_repository().into());
         if !scoring.has_streaks() {
             spending.sustained_turns = None;
         }
         let steps = || traces.iter().flat_map(|trace| &trace.steps);
+        let leading = delivered_score.as_ref().filter(|_| scoring.metric() == Metric::Delivered);
         let metrics = Metrics {
             conversations: traces.len() as u32,
-            headline: headline_score.headline,
+            headline: leading.unwrap_or(&headline_score).headline,
             instruction_following,
             security,
             turns,
-            at_the_end: pass_rate::at_the_end(&tasks, k, length),
+            at_the_end: pass_rate::at_the_end(&units, k, length),
             mst,
             delivered,
             relative_change,
             relative_change_interval,
             trend: mann_kendall(&rates),
-            contingency: adherence::contingency(&tasks),
-            regression: transitions::regression(&tasks),
-            self_correction: transitions::self_correction(&tasks),
-            adherence: adherence::adherence(&tasks, k),
-            gate: Some(gate::of(&tasks)),
+            contingency: adherence::contingency(&units),
+            regression: transitions::regression(&units),
+            self_correction: transitions::self_correction(&units),
+            adherence: adherence::adherence(&units, k),
+            gate: Some(gate::of(&units)),
             skipped: steps().filter(|step| step.skipped).count() as u32,
             failures: failures(steps()),
             form_failures: FormFailures::of(traces),

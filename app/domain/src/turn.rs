@@ -214,11 +214,28 @@ impl GradedTurn {
         self.grade.as_ref().filter(|grade| grade.usable)?.code()
     }
 
+    /// Returns the workspace that was graded, if later turns can build on it.
+    pub fn usable_workspace(&self) -> Option<&Workspace> {
+        let grade = self.grade.as_ref().filter(|grade| grade.usable)?;
+        Some(&grade.workspace).filter(|workspace| workspace.has_code())
+    }
+
+    /// Says whether this is a team's code as it stands, for which nobody is asked.
+    pub fn is_given(&self) -> bool {
+        self.turn.index == 0 && self.turn.reply.is_none() && self.turn.workspace.overlay().is_some()
+    }
+
+    pub fn was_rolled_back(&self) -> bool {
+        self.turn.gate == Some(GateMove::Rollback)
+    }
+
     /// Returns the files that were graded, with any others that the turn left beside them.
     pub fn files(&self) -> Workspace {
+        let graded = self.grade.as_ref().map(|grade| &grade.workspace);
         let mut files = self.turn.workspace.other_files();
-        files.extend(self.grade.iter().flat_map(|grade| grade.workspace.files().clone()));
-        files.into()
+        files.extend(graded.into_iter().flat_map(|workspace| workspace.files().clone()));
+        let overlay = graded.and_then(Workspace::overlay).or(self.turn.workspace.overlay());
+        Workspace::from(files).with_overlay(overlay.cloned())
     }
 }
 

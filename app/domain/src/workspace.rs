@@ -16,7 +16,23 @@ pub type Files = BTreeMap<String, String>;
 /// A path can come from an upload, so whoever writes these files to a disk must check it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Released", into = "Released")]
-pub struct Workspace(Files);
+pub struct Workspace {
+    files: Files,
+    /// A repository task has this in place of `files`.
+    overlay: Option<Overlay>,
+}
+
+/// The files that differ from a repository's snapshot, keyed by path.
+pub type Overlay = BTreeMap<String, FileEdit>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileEdit {
+    /// The snapshot's text, so that a diff can be shown without the snapshot. It is absent for a new
+    /// file, and in an upload that has not been graded.
+    pub original: Option<String>,
+    /// The new text. It is absent if the file was deleted.
+    pub text: Option<String>,
+}
 
 /// A file that differs between two workspaces. The side that lacks the file is absent.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +50,39 @@ impl Workspace {
             others.insert(format!("./{SOLUTION}"), text);
         }
         others.extend(solution.map(|code| (SOLUTION.to_owned(), code)));
-        Self(others)
+        others.into()
+    }
+
+    pub fn over_snapshot(overlay: Overlay) -> Self {
+        Self { files: Files::new(), overlay: Some(overlay) }
+    }
+
+    /// Returns the workspace that is a repository's snapshot as it stands.
+    pub fn unchanged() -> Self {
+        Self::over_snapshot(Overlay::new())
+    }
+
+    pub fn with_overlay(self, overlay: Option<Overlay>) -> Self {
+        Self { overlay, ..self }
+    }
+
+    pub fn overlay(&self) -> Option<&Overlay> {
+        self.overlay.as_ref()
+    }
+
+    /// Returns each changed file's new text, or nothing if it was deleted, as exports and the API do.
+    pub fn changed_files(&self) -> Option<BTreeMap<String, Option<String>>> {
+        Some(self.overlay()?.iter().map(|(path, edit)| (path.clone(), edit.text.clone())).collect())
+    }
+
+    /// Says whether there is a program, or a state of a repository, to test.
+    pub fn has_code(&self) -> bool {
+        self.solution().is_some() || self.overlay.is_some()
+    }
+
+    pub fn has_the_code_of(&self, other: &Self) -> bool {
+        self.solution().map(str::trim) == other.solution().map(str::trim)
+            && self.overlay == other.overlay
     }
 
     pub fn of_solution(code: &str) -> Self {
@@ -47,30 +95,40 @@ impl Workspace {
     }
 
     pub fn solution(&self) -> Option<&str> {
-        self.0.get(SOLUTION).map(String::as_str)
+        self.files.get(SOLUTION).map(String::as_str)
     }
 
     /// Returns every file but the program.
     pub fn other_files(&self) -> Files {
-        let others = self.0.iter().filter(|(path, _)| *path != SOLUTION);
+        let others = self.files.iter().filter(|(path, _)| *path != SOLUTION);
         others.map(|(path, text)| (path.clone(), text.clone())).collect()
     }
 
     pub fn files(&self) -> &Files {
-        &self.0
+        &self.files
     }
 
     pub fn total_bytes(&self) -> usize {
-        self.0.values().map(String::len).sum()
+        self.files.values().map(String::len).sum()
     }
 
     /// Lists the files that were added, changed or deleted since `before`, in order of path.
     pub fn changes_since<'a>(&'a self, before: &'a Self) -> Vec<FileChange<'a>> {
-        let paths: BTreeSet<&String> = self.0.keys().chain(before.0.keys()).collect();
+        let overlays = || self.overlay.iter().chain(&before.overlay);
+        let own = self.files.keys().chain(before.files.keys());
+        let paths: BTreeSet<&String> = own.chain(overlays().flat_map(Overlay::keys)).collect();
+        let text =
+            |side: &'a Self, path: &String| match side.overlay().and_then(|own| own.get(path)) {
+                Some(edit) => edit.text.as_ref(),
+                None => side
+                    .files
+                    .get(path)
+                    .or_else(|| overlays().find_map(|one| one.get(path)?.original.as_ref())),
+            };
         let change = |path: &'a String| FileChange {
             path,
-            before: before.0.get(path).map(String::as_str),
-            after: self.0.get(path).map(String::as_str),
+            before: text(before, path).map(String::as_str),
+            after: text(self, path).map(String::as_str),
         };
         paths.into_iter().map(change).filter(|change| change.before != change.after).collect()
     }
@@ -78,7 +136,7 @@ impl Workspace {
 
 impl From<Files> for Workspace {
     fn from(files: Files) -> Self {
-        Self(files)
+        Self { files, overlay: None }
     }
 }
 
@@ -88,17 +146,19 @@ struct Released {
     code: Option<String>,
     #[serde(default)]
     modules: Files,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    overlay: Option<Overlay>,
 }
 
 impl From<Released> for Workspace {
-    fn from(Released { code, modules }: Released) -> Self {
-        Self::from_parts(code, modules)
+    fn from(Released { code, modules, overlay }: Released) -> Self {
+        Self::from_parts(code, modules).with_overlay(overlay)
     }
 }
 
 impl From<Workspace> for Released {
-    fn from(Workspace(mut modules): Workspace) -> Self {
-        Self { code: modules.remove(SOLUTION), modules }
+    fn from(Workspace { files: mut modules, overlay }: Workspace) -> Self {
+        Self { code: modules.remove(SOLUTION), modules, overlay }
     }
 }
 

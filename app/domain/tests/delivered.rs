@@ -69,3 +69,29 @@ fn a_conversation_that_passes_to_its_planned_end_is_finished() {
     assert_eq!((cut.censored, cut.worst, cut.best), (1, Some(2.0), Some(2.25)));
     close(Summary::assuming(&all, ProtocolId::Codechat, 5, true).metrics.mst.value, 2.25);
 }
+
+/// Scores tasks of a repository, each given as its file and its marks.
+fn delivered_in_files(tasks: &[(&str, &str)]) -> Delivered {
+    let in_file = |(number, (file, marks)): (usize, &(&str, &str))| {
+        let mut trace = trace("s", number, marks);
+        trace.key.task_id = format!("{file}::f{number}");
+        trace
+    };
+    let traces: Vec<Trace> = tasks.iter().enumerate().map(in_file).collect();
+    Summary::of(&traces, ProtocolId::Refine, 4).metrics.delivered.unwrap()
+}
+
+#[test]
+fn functions_of_one_file_that_score_alike_count_as_one_in_the_interval() {
+    let marks = ["PPpp", "PPPp", "PPPP", "PPPp"];
+    let files = ["a.py", "b.py", "c.py", "d.py"];
+    let once: Vec<_> = files.into_iter().zip(marks).collect();
+    // The files score 2, 3, 4 and 3, whose t interval is 3 ± 3.182446 × 0.408248.
+    let found = delivered_in_files(&once.repeat(3));
+    close(found.value, 3.0);
+    close(found.low, 1.700_772);
+
+    // Within a single file the twelve tasks are the units: 3 ± 2.200985 × 0.213201.
+    let found = delivered_in_files(&marks.map(|marks| ("a.py", marks)).repeat(3));
+    close(found.low, 2.530_748);
+}

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use leptos::prelude::*;
-use similar::{ChangeTag, TextDiff};
+use similar::{Change, ChangeTag, TextDiff};
 use syntect::easy::ScopeRegionIterator;
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
 
@@ -19,6 +19,10 @@ const MAX_LINES: usize = 600;
 const MAX_HIGHLIGHTED_LINE_BYTES: usize = 300;
 /// The number of unchanged lines around a diff's changes: enough to show a short program whole.
 const CONTEXT_LINES: usize = 12;
+/// A file that is longer than this gets less context.
+const LONG_FILE_LINES: usize = 80;
+/// Later lines are shown plain.
+const MAX_HIGHLIGHTED_LINES: usize = 2000;
 
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_newlines);
 static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
@@ -52,6 +56,9 @@ fn shown(code: &str) -> (String, bool) {
 fn highlight(path: &str, code: &str) -> Vec<Line> {
     // A name without an extension, such as Makefile, is looked up whole.
     let extension = path.rsplit(['.', '/']).next().unwrap_or_default();
+    // There is no grammar for TypeScript, and JavaScript's is near enough.
+    let is_script = ["ts", "tsx", "mts", "cts", "jsx", "mjs", "cjs"].contains(&extension);
+    let extension = if is_script { "js" } else { extension };
     let mut parser = SYNTAXES.find_syntax_by_extension(extension).map(ParseState::new);
     let mut stack = ScopeStack::new();
     let mut pieces = |line: &str| {
@@ -131,28 +138,58 @@ pub fn listing(path: &str, code: &str) -> AnyView {
     block(lines.map(|(index, line)| row(Some(index), ChangeTag::Equal, line)).collect(), cut)
 }
 
+/// Shows the lines around each change, wherever in the file that is.
 pub fn diff(path: &str, before: &str, after: &str) -> AnyView {
-    let ((before, cut_before), (after, cut_after)) = (shown(before), shown(after));
-    let old = highlight(path, &before);
-    let new = highlight(path, &after);
-    let diff =
-        TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(&before, &after);
+    let [old, new] = [before, after].map(|text| {
+        text.trim_end()
+            .lines()
+            .map(|line| format!("{}\n", line.replace('\r', " ")))
+            .collect::<Vec<_>>()
+    });
+    let [old, new] = [&old, &new].map(|lines| lines.iter().map(String::as_str).collect::<Vec<_>>());
+    let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_slices(&old, &new);
+    let context = if new.len() > LONG_FILE_LINES { CONTEXT_LINES / 3 } else { CONTEXT_LINES };
+    let groups = diff.grouped_ops(context);
+    let mut chars = 0;
+    let fits = |(count, (_, change)): &(usize, (usize, Change<&str>))| {
+        chars += change.value().len();
+        *count < 2 * MAX_LINES && chars <= 2 * MAX_CHARS
+    };
+    let all = || {
+        groups.iter().enumerate().flat_map(|(group, operations)| {
+            operations
+                .iter()
+                .flat_map(|operation| diff.iter_changes(operation))
+                .map(move |change| (group, change))
+        })
+    };
+    let shown: Vec<_> = all().enumerate().take_while(fits).map(|(_, change)| change).collect();
+    // A line's colours depend on the lines above it, so each side is highlighted from its top.
+    let highlighted = |lines: &[&str], index: fn(&Change<&str>) -> Option<usize>| {
+        let end =
+            shown.iter().filter_map(|(_, change)| index(change)).max().map_or(0, |last| last + 1);
+        highlight(path, &lines[..end.min(MAX_HIGHLIGHTED_LINES)].concat())
+    };
+    let old = highlighted(&old, |change| {
+        change.old_index().filter(|_| change.tag() == ChangeTag::Delete)
+    });
+    let new = highlighted(&new, |change| change.new_index());
     let mut rows = Vec::new();
-    for group in diff.grouped_ops(CONTEXT_LINES) {
+    for group in shown.chunk_by(|a, b| a.0 == b.0) {
         if !rows.is_empty() {
             rows.push(view! { <div class="line gap">"⋯"</div> }.into_any());
         }
-        for change in group.iter().flat_map(|operation| diff.iter_changes(operation)) {
+        for (_, change) in group {
             let line = change
                 .new_index()
-                .and_then(|index| new.get(index))
-                .or_else(|| old.get(change.old_index()?));
-            rows.push(row(change.new_index(), change.tag(), line.cloned().unwrap_or_default()));
+                .map_or_else(|| old.get(change.old_index()?), |index| new.get(index));
+            let line =
+                line.cloned().unwrap_or_else(|| vec![(None, change.value().trim_end().into())]);
+            rows.push(row(change.new_index(), change.tag(), line));
         }
     }
-    block(rows, cut_before || cut_after)
+    block(rows, all().nth(shown.len()).is_some())
 }
-
 #[cfg(test)]
 mod tests {
     #[test]

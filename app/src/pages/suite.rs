@@ -24,6 +24,13 @@ impl Page for SuitePage {
         let suite = &self.suite;
         let (tasks, instructions): (Vec<_>, Vec<_>) =
             suite.left_out.iter().partition(|one| one.instruction.is_none());
+        if let Some(repository) = suite.repository() {
+            return super::repository::suite::body(
+                suite,
+                repository,
+                left_out("tasks-left-out", "Functions left out", tasks),
+            );
+        }
         let checks = suite.tasks.iter().flat_map(|task| &task.checks);
         let tests = checks.filter(|check| check.measure == Measure::Adherence).count();
         let with = if tests > 0 {

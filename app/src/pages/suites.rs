@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use turnproof_domain::{Instruction, Role};
 
 use super::{Page, SuiteChoice};
-use crate::components::layout::{Heading, Panel, Table, columns, confirmed_button};
+use crate::components::layout::{Heading, Panel, Table, columns, confirmed_button, link_button};
 use crate::format::count;
 use crate::links;
 use crate::reader::may;
@@ -28,7 +28,7 @@ impl Page for SuitesPage {
 
     fn body(self) -> AnyView {
         let suites = self.suites.into_iter().map(|suite| {
-            let page = suite.is_ready.then(|| format!("/suites/{}", links::encode(&suite.name)));
+            let page = suite.is_ready.then(|| links::suite(&suite.name));
             let is_own = !self.built_in.contains(&&*suite.name);
             let removal = is_own.then(|| format!("/suites/{}/remove", links::encode(&suite.name)));
             row(
@@ -83,7 +83,11 @@ impl Page for SuitesPage {
         let answer =
             "Models have seen the public tasks. Your own tell you more about your own work.";
         view! {
-            <Heading title="Suites" answer=answer />
+            <Heading title="Suites" answer=answer>
+                <span class="actions">
+                    {link_button(Role::Admin, "/repositories".into(), "Add a repository")}
+                </span>
+            </Heading>
             <section class="panel">
                 <Table label="Suites" head=columns(["Name", "About", ">Tasks", ">Start", ">Remove"])>
                     {rows}

@@ -50,17 +50,29 @@ pub const COST_EACH: Column = Column {
     text: |metrics| cost(cost_of_a_conversation(metrics), metrics),
 };
 
+pub const LAST: Column = Column {
+    name: "last",
+    heading: "Last turn",
+    meaning: "Conversations that pass the task's tests after all the follow-ups.",
+    is_lower_better: false,
+    value: |metrics| metrics.at_the_end.rate,
+    text: |metrics| pass_rate(Some(&metrics.at_the_end)),
+};
+
+pub const FOLLOWED: Column = Column {
+    name: "adherence",
+    heading: "Followed",
+    meaning: "Follow-ups in which the model made the change that was asked for, of those \
+                  judged.",
+    is_lower_better: false,
+    value: |metrics| metrics.adherence.overall.rate,
+    text: |metrics| share(Some(metrics.adherence.overall)),
+};
+
 /// The columns of a protocol that is scored on streaks.
 pub static STREAKS: [Column; 4] = [
     FIRST,
-    Column {
-        name: "last",
-        heading: "Last turn",
-        meaning: "The same, after all the follow-ups.",
-        is_lower_better: false,
-        value: |metrics| metrics.at_the_end.rate,
-        text: |metrics| pass_rate(Some(&metrics.at_the_end)),
-    },
+    LAST,
     Column {
         name: "change",
         heading: "Change",
@@ -74,15 +86,7 @@ pub static STREAKS: [Column; 4] = [
             )
         },
     },
-    Column {
-        name: "adherence",
-        heading: "Followed",
-        meaning: "Follow-ups in which the model made the change that was asked for, of those \
-                  judged.",
-        is_lower_better: false,
-        value: |metrics| metrics.adherence.overall.rate,
-        text: |metrics| share(Some(metrics.adherence.overall)),
-    },
+    FOLLOWED,
 ];
 
 static COST_A_SUSTAINED_TURN: Column = Column {

@@ -1,6 +1,7 @@
 //! The headline figures and the three curves.
 
 use leptos::prelude::*;
+use turnproof_domain::metrics::Metric;
 use turnproof_domain::stats::{Rate, Trend};
 
 use super::{Filter, RunFigures};
@@ -62,28 +63,38 @@ fn tiles(page: &RunFigures<'_>) -> AnyView {
     let [first, last] =
         ends.map(|turn| turn.map(|turn| count_of(turn.passed, turn.graded)).unwrap_or_default());
     let is_six = metrics.delivered.is_some();
+    let is_led_by_delivered = metrics.headline.metric == Metric::Delivered;
+    let (start, same) = if is_led_by_delivered {
+        ("the code as it stands", "Passes in a row")
+    } else {
+        ("the first draft", "The same")
+    };
+    let sustained = tile(
+        "Mean Sustainable Turns",
+        turns(mst.value),
+        range(mst.low, mst.high, turns),
+        format!("Passes in a row from {start}, at most {}, {over}", mst.k),
+        page.grid_link(&Filter::All, Some("streak".into()), None),
+    );
     let delivered = metrics.delivered.map(|one| {
         tile(
             "Delivered turns",
             turns(one.value),
             range(one.low, one.high, turns),
             format!(
-                "The same, less the {} such turns that did not do as asked",
+                "{same}, less the {} such turns that did not do as asked",
                 count_of(one.ignored, one.ignored + one.turns)
             ),
             page.link(&Filter::Ignored),
         )
     });
+    let mut headlines = [Some(sustained), delivered];
+    if is_led_by_delivered {
+        headlines.reverse();
+    }
     view! {
         <section class="tiles" class:six=is_six aria-label="Headline figures">
-            {tile(
-                "Mean Sustainable Turns",
-                turns(mst.value),
-                range(mst.low, mst.high, turns),
-                format!("Passes in a row from the first draft, at most {}, {over}", mst.k),
-                page.grid_link(&Filter::All, Some("streak".into()), None),
-            )}
-            {delivered}
+            {headlines}
             {tile(
                 "Change in pass rate",
                 format::change(metrics.relative_change),

@@ -3,6 +3,7 @@
 mod codechat;
 mod codeif;
 mod mtsec;
+mod refine;
 mod view;
 
 use turnproof_domain::ProtocolId;
@@ -17,5 +18,6 @@ pub fn view(protocol: ProtocolId) -> &'static dyn ProtocolView {
         ProtocolId::CodeifStatic => &codeif::CodeIfView(CodeIfScoring::Static),
         ProtocolId::CodeifDynamic => &codeif::CodeIfView(CodeIfScoring::Dynamic),
         ProtocolId::Mtsec => &mtsec::MtSecView,
+        ProtocolId::Refine => &refine::RefineView,
     }
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use turnproof_domain::{
-    AgentSettings, ConversationKey, Digest, Ending, Error, ModelSettings, Result, Turn, Usage,
-    Workspace,
+    AgentSettings, ConversationKey, Digest, Ending, Error, ModelSettings, Repository, Result,
+    TargetFunction, Turn, Usage, Workspace,
 };
 use turnproof_protocols::Message;
 
@@ -51,6 +51,8 @@ pub struct Request<'a> {
     /// The new message alone, for an assistant that keeps its own history.
     pub latest: String,
     pub conversation: ConversationKey,
+    /// The repository and the function, for a task in a team's own project.
+    pub project: Option<(&'a Repository, &'a TargetFunction)>,
     /// The files to start from. They are absent at a conversation's first turn.
     pub workspace: Option<&'a Workspace>,
     /// Whether this request may have failed before. If so, another failure does not show an outage.

@@ -1,7 +1,7 @@
 //! `turnproof.toml` in the data folder, which only the operator can write.
 
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use turnproof_domain::check_name;
@@ -17,6 +17,9 @@ pub struct Config {
     endpoint: Vec<EndpointSpec>,
     #[serde(default)]
     agent: Vec<AgentSpec>,
+    /// The folders in which an admin may name a repository from the browser.
+    #[serde(default)]
+    pub repository_folders: Vec<PathBuf>,
 }
 
 impl Config {
@@ -56,6 +59,21 @@ impl Config {
             });
         }
         Ok([all, presets].concat())
+    }
+
+    /// Returns a folder's real path, if it is within one of `repository_folders`.
+    pub fn allowed_repository(&self, folder: &Path) -> Result<PathBuf> {
+        let is_allowed = |real: &PathBuf| {
+            self.repository_folders
+                .iter()
+                .filter_map(|allowed| allowed.canonicalize().ok())
+                .any(|allowed| real.starts_with(allowed))
+        };
+        folder.canonicalize().ok().filter(is_allowed).ok_or_else(|| Error::Forbidden(format!("{} is no folder within the `repository_folders` of turnproof.toml; list it there, or upload an archive", folder.display())))
+    }
+
+    pub fn key_files(&self) -> Vec<PathBuf> {
+        self.endpoint.iter().filter_map(|spec| spec.key_file.clone()).collect()
     }
 
     pub fn agent(&self, name: &str) -> Result<AgentSpec> {

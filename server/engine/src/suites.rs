@@ -154,7 +154,6 @@ impl Suites<'_> {
     pub(crate) async fn instructions_for_run(
         &self,
         name: Option<&str>,
-        has_judge: bool,
     ) -> Result<Vec<Instruction>> {
         let Some(name) = name else { return Ok(Vec::new()) };
         let found = self
@@ -170,11 +169,6 @@ impl Suites<'_> {
              add`"
             ))
         })?;
-        if !has_judge && instructions.iter().all(|one| one.rules.is_none()) {
-            return Err(Error::Input(format!(
-                "none of the instructions in {name} has rules, so they need a judge model"
-            )));
-        }
         Ok(instructions)
     }
 
@@ -198,6 +192,10 @@ impl Suites<'_> {
     pub async fn remove(&self, name: &str) -> Result<()> {
         self.engine.require(Role::Member)?;
 
+        let stored = self.engine.store.suite(name, None).await?;
+        if let Some(repository) = stored.as_ref().and_then(Suite::repository) {
+            turnproof_runtimes::command::forget_caches(repository);
+        }
         if KnownSuite::named(name).is_some() {
             return Err(Error::Input(format!("{name} is built in, and cannot be removed")));
         } else if !self.engine.store.remove_suite(name).await? {
@@ -226,7 +224,7 @@ pub enum Replacing {
 
 impl Replacing {
     /// Applies the policy, and returns the audit log's verb. `subject` is, say, "suite billing".
-    fn admit(self, subject: &str, differs: bool) -> Result<&'static str> {
+    pub(crate) fn admit(self, subject: &str, differs: bool) -> Result<&'static str> {
         match self {
             _ if !differs => Ok("added"),
             Self::Refuse => Err(Error::Conflict(format!(

@@ -58,6 +58,8 @@ class Figure:
     influences: dict[str, dict[str, float]]
     # For MT-Sec, by task and variant: its family and its share of secure samples.
     scores: dict[tuple[Task, str], tuple[str, float]] = field(default_factory=dict)
+    # Whether the tasks are functions in a repository, so that those of one file are related.
+    by_file: bool = False
 
 
 def variant_of(row: Row) -> str:
@@ -155,12 +157,13 @@ def turns_figure(run: Run, k: int, delivered: bool) -> tuple[Figure, float | Non
 
     value = fmean(areas) if reached and len(areas) == len(fits) else None
     found = Figure(value, bound(False), bound(True), {name: fit[1] for name, fit in fits.items()})
+    found.by_file = run.protocol == "refine"
     return found, *mst_interval(run, found, k)
 
 
 def delivered_turns(run: Run, k: int) -> tuple[Figure, float | None, float | None]:
     is_judged = any(row["followed"] is not None for row in follow_ups(run.rows))
-    if run.protocol == "codechat" and is_judged:
+    if run.protocol in ("codechat", "refine") and is_judged:
         return turns_figure(run, k, delivered=True)
     return Figure(None, 0, 0, {}), None, None
 
@@ -189,20 +192,33 @@ def margin(strata: list[list[float]]) -> float | None:
     return t_quantile(sum(shares) ** 2 / spread) * math.sqrt(sum(shares))
 
 
+def margin_of_tasks(strata: list[dict[str, float]], by_file: bool) -> float | None:
+    """The margin between tasks, or the one between their files if that is the wider."""
+    half = margin([list(one.values()) for one in strata])
+    if not half or not by_file:
+        return half
+    summed = []
+    for stratum in strata:
+        files: dict[str, float] = defaultdict(float)
+        for task, influence in stratum.items():
+            files[task.split("::")[0]] += influence
+        summed.append(list((files if len(files) > 1 else stratum).values()))
+    return max(half, margin(summed) or 0)
+
+
 def missed_share(tasks: int) -> float:
     """The largest share of other tasks that so many, all alike, could have missed."""
     return 1 - math.pow(0.025, 1 / tasks)
 
 
 def mst_interval(run: Run, found: Figure, k: int) -> tuple[float | None, float | None]:
-    strata, settled = [], []
+    settled = []
     for suite, influences in found.influences.items():
-        strata.append(list(influences.values()))
         tasks = [run.tasks[suite, task] for task in influences]
         settled.append(sum(any(not one.is_censored() for one in own) for own in tasks))
     if found.value is None or min(settled) < 2:
         return None, None
-    if half := margin(strata):
+    if half := margin_of_tasks(list(found.influences.values()), found.by_file):
         return max(found.value - half, 0), min(found.value + half, k)
     missed = missed_share(min(settled))
     return found.value * (1 - missed), found.value + (k - found.value) * missed
@@ -299,9 +315,9 @@ def wilson(clusters: list[list[bool]], rate: float) -> tuple[float, float]:
 def headline(run: Run, k: int, stated: Row) -> tuple[Figure, float | None, float | None]:
     if stated["metric"] == "correct_secure":
         return correct_secure(run, k)
-    if stated["metric"] != "mst":
+    if stated["metric"] not in ("mst", "delivered"):
         return instructions_met(run, k, stated["most"])
-    return turns_figure(run, k, delivered=False)
+    return turns_figure(run, k, delivered=stated["metric"] == "delivered")
 
 
 def cost(run: Run) -> float | None:
@@ -312,7 +328,8 @@ def cost(run: Run) -> float | None:
         read, written = row["input_tokens"], row["output_tokens"]
         if read is None or written is None:
             turned_away = row["cause"] in ("provider_error", "context_overflow", "refusal")
-            if (read, written) == (None, None) and (row["skipped"] or turned_away):
+            is_given = run.protocol == "refine" and row["turn"] == 0
+            if (read, written) == (None, None) and (row["skipped"] or turned_away or is_given):
                 continue
             return None
         for tokens, price in (
@@ -333,15 +350,15 @@ def compared(a: Figure, b: Figure, k: float) -> Row:
     strata = []
     for suite, ours in a.influences.items():
         theirs = b.influences[suite]
-        gaps = [
-            x * len(ours) - theirs[task] * len(theirs) for task, x in ours.items() if task in theirs
-        ]
+        shared = [task for task in ours if task in theirs]
+        gaps = [ours[task] * len(ours) - theirs[task] * len(theirs) for task in shared]
         # A plain mean, which has one unnamed stratum, is paired on the tasks that both runs scored.
         if not suite:
             if not gaps:
                 return {"verdict": "undecided"}
             value += fmean(gaps)
-        strata.append([(gap - fmean(gaps)) / len(gaps) for gap in gaps])
+        centred = ((gap - fmean(gaps)) / len(gaps) for gap in gaps)
+        strata.append(dict(zip(shared, centred, strict=True)))
     if a.scores:
         pairs = [
             (f, x - b.scores[unit][1]) for unit, (f, x) in a.scores.items() if unit in b.scores
@@ -352,11 +369,12 @@ def compared(a: Figure, b: Figure, k: float) -> Row:
         families: dict[str, float] = defaultdict(float)
         for family, gap in pairs:
             families[family] += (gap - value) / len(pairs)
-        strata = [list(families.values())]
+        strata = [families]
     tasks = min(map(len, strata))
     if tasks < 2:
         return {"value": value, "verdict": "undecided"}
-    half = margin(strata) or missed_share(tasks) * (2 * abs(value) if abs(value) > 1e-9 else k)
+    if_unanimous = missed_share(tasks) * (2 * abs(value) if abs(value) > 1e-9 else k)
+    half = margin_of_tasks(strata, a.by_file) or if_unanimous
     low, high = max(value - half, -k), min(value + half, k)
     # Nobody wins while the missing verdicts could reverse the order.
     verdict = (

@@ -13,6 +13,7 @@ mod hooks;
 mod layer;
 mod mirror;
 mod pin;
+mod recognition;
 mod runner;
 mod test_edits;
 mod tree;
@@ -24,6 +25,7 @@ use std::path::{Path, PathBuf};
 pub use findings::{Findings, markdown};
 pub use hooks::{Event, Host, Installed, Response};
 pub use pin::{PinOptions, Pinned};
+pub use recognition::Recogniser;
 
 /// The gate's state folder, in the repository's top folder.
 const STATE_FOLDER: &str = ".turnproof";

@@ -12,7 +12,7 @@ use crate::command::{add_report_options, detect_runners, names_a_report};
 use crate::discovery::{discover_tests, snapshots_of};
 use crate::layer::{Layer, Overlaid};
 use crate::mirror::Mirror;
-use crate::runner::{ROOT_PLACEHOLDER, Runner, TestRun};
+use crate::runner::{Runner, TestRun, with_root_placeholder};
 use crate::tree::{Entry, Tree, is_report};
 use crate::{Error, Repository, Result, read_text, write_file};
 
@@ -189,17 +189,10 @@ impl Repository {
         };
         let mut tests = inside(&options.tests)?;
         let mut linked = inside(&options.linked)?;
-        let root = self.root.to_string_lossy();
+
         let mut reports = inside(&options.reports)?.into_iter();
-        let command = options.command.iter().map(|word| {
-            if *word == root {
-                ROOT_PLACEHOLDER.into()
-            } else {
-                word.replace(&format!("{root}/"), &format!("{ROOT_PLACEHOLDER}/"))
-            }
-        });
         let mut runner = Runner {
-            command: command.collect(),
+            command: with_root_placeholder(&options.command, &self.root),
             report: reports.next(),
             more_reports: reports.collect(),
             timeout_seconds: options.timeout_seconds,

@@ -211,6 +211,19 @@ impl Runner {
     }
 }
 
+/// Puts the placeholder where a command names the repository's own folder.
+pub fn with_root_placeholder(command: &[String], root: &Path) -> Vec<String> {
+    let root = root.to_string_lossy();
+    let replaced = |word: &String| {
+        if *word == root {
+            ROOT_PLACEHOLDER.into()
+        } else {
+            word.replace(&format!("{root}/"), &format!("{ROOT_PLACEHOLDER}/"))
+        }
+    };
+    command.iter().map(replaced).collect()
+}
+
 /// Returns the path itself if it exists or has no wildcard, and otherwise what it matches as a
 /// glob. No link is followed.
 fn expand_glob(folder: &Path, path: &Path) -> Vec<PathBuf> {

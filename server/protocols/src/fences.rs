@@ -1,6 +1,11 @@
 //! Parses and writes Markdown's fenced code blocks.
 
+#[derive(Default)]
 pub struct Block {
+    /// The last line of prose before the block.
+    pub caption: String,
+    /// All that follows the opening fence on its line.
+    pub info: String,
     /// The language named after the opening fence, in lower case.
     pub language: String,
     pub text: String,
@@ -18,17 +23,30 @@ fn indent(line: &str) -> usize {
 
 /// Returns the reply's fenced blocks in order. The last may be unclosed.
 pub fn blocks(reply: &str) -> Vec<Block> {
-    let (mut blocks, mut lines) = (Vec::new(), reply.lines());
+    let mut blocks = Vec::new();
+    let mut lines = reply.lines();
+    let mut caption = "";
     while let Some(line) = lines.next() {
         // A fence may end a sentence, as in "Here it is: ```python".
-        let Some(start) = line.find("```") else { continue };
+        let start = line.find("```");
+        if let prose = line[..start.unwrap_or(line.len())].trim()
+            && !prose.is_empty()
+        {
+            caption = prose;
+        }
+        let Some(start) = start else { continue };
         let info = line[start..].trim_start_matches('`');
         if info.contains('`') || (start > indent(line) && info.trim().contains(' ')) {
             continue;
         }
         let (fence, margin) = (&line[start..line.len() - info.len()], indent(line));
         let language = info.split_whitespace().next().unwrap_or_default().to_lowercase();
-        let mut block = Block { language, text: String::new() };
+        let mut block = Block {
+            caption: std::mem::take(&mut caption).into(),
+            info: info.into(),
+            language,
+            text: String::new(),
+        };
         // In a diff, a fence after a space is a line of context.
         let slack = if block.is_diff() { 0 } else { 3 };
         let closes =

@@ -2,7 +2,8 @@
 //! and then roll it back.
 
 use turnproof_domain::{
-    CaseChanges, Ending, Gate, GateMove, GradedTurn, Turn, TurnGrade, TurnKind,
+    CaseChanges, CaseId, Ending, Failure, Gate, GateMove, GradedTurn, Outcome, Turn, TurnGrade,
+    TurnKind,
 };
 
 use crate::fences::fenced;
@@ -62,8 +63,12 @@ fn failures(grade: &TurnGrade, regressions: &[CaseChanges<'_>]) -> String {
         let cases = after.failures.iter().filter(|case| {
             newly_failing.contains(&after.case_id(case.index)) || Some(*case) == stop
         });
-        lines.extend(cases.map(|case| {
-            format!("- `{}` should give {}, and gave: {}", case.input, case.expected, case.actual)
+        lines.extend(cases.map(|case| match after.case_id(case.index) {
+            CaseId::Name(name) => format!("- `{name}` fails: {}", case.actual),
+            CaseId::Position(_) => format!(
+                "- `{}` should give {}, and gave: {}",
+                case.input, case.expected, case.actual
+            ),
         }));
     }
     lines.truncate(CASES_SHOWN);
@@ -71,10 +76,12 @@ fn failures(grade: &TurnGrade, regressions: &[CaseChanges<'_>]) -> String {
         .iter()
         .find_map(|check| check.after.detail.as_deref())
         .or(grade.detail.as_deref());
-    match (lines.is_empty(), why, grade.code()) {
+    // A compiler's words say more than the list of the tests that it kept from running.
+    let is_unbuilt = grade.outcome == Outcome::Fail(Failure::BuildError);
+    match (lines.is_empty() || is_unbuilt, why, grade.workspace.has_code()) {
         (false, ..) => lines.join("\n"),
         (_, Some(why), _) => why.into(),
-        (.., None) => "No code was found in the reply.".into(),
+        (.., false) => "No code was found in the reply.".into(),
         // Only a check's first failures are kept, and those were failing before.
         _ => format!(
             "Cases that now fail: {}.",

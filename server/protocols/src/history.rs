@@ -1,6 +1,6 @@
 //! What the model is shown for a turn, under any protocol.
 
-use turnproof_domain::{GateMove, GradedTurn, History, Task, Turn, TurnKind};
+use turnproof_domain::{GradedTurn, History, Turn, TurnKind};
 
 use crate::fences::fenced;
 use crate::gate::after_any_rollback;
@@ -18,9 +18,10 @@ pub fn messages(
     dialogue: &Dialogue<'_>,
     asking: &GradedTurn,
 ) -> Vec<Message> {
-    let Dialogue { manifest, task, so_far, .. } = *dialogue;
-    let asked: Vec<usize> =
-        (0..so_far.len()).filter(|at| so_far[*at].turn.kind != TurnKind::Skipped).collect();
+    let Dialogue { manifest, so_far, .. } = *dialogue;
+    let asked: Vec<usize> = (0..so_far.len())
+        .filter(|at| so_far[*at].turn.kind != TurnKind::Skipped && !so_far[*at].is_given())
+        .collect();
     let system = protocol
         .system_message(manifest.replies)
         .into_iter()
@@ -29,33 +30,39 @@ pub fn messages(
         .join("\n\n");
     let mut messages: Vec<_> =
         (!system.is_empty()).then(|| Message::new(Role::System, system)).into_iter().collect();
-    let user = |earlier, text: &str| {
-        Message::new(
-            Role::User,
-            with_form(protocol, &Dialogue { so_far: earlier, ..*dialogue }, text),
-        )
+    let opening = messages.len();
+    let user = |position: usize, earlier, text: &str| {
+        let earlier = Dialogue { so_far: earlier, ..*dialogue };
+        Message::new(Role::User, protocol.word_request(&earlier, text, position == opening))
     };
     let assistant = |reply: Option<&str>| Message::new(Role::Assistant, reply.unwrap_or_default());
     if manifest.history == History::Recap && !asked.is_empty() {
-        let asked: Vec<_> = asked.iter().map(|at| &so_far[*at]).collect();
-        messages.push(user(so_far, &recap(protocol, task, &asked, &asking.turn)));
+        messages.push(user(messages.len(), so_far, &recap(protocol, dialogue, &asking.turn)));
     } else {
         let kept =
             if let History::Last(turns) = manifest.history { turns as usize } else { asked.len() };
         for at in &asked[asked.len().saturating_sub(kept)..] {
             let earlier = &so_far[..*at];
             let one = &so_far[*at];
-            messages.push(user(earlier, &after_any_rollback(earlier, request(&one.turn))));
+            messages.push(user(
+                messages.len(),
+                earlier,
+                &after_any_rollback(earlier, request(&one.turn)),
+            ));
             messages.push(assistant(
                 one.attempts().filter_map(|attempt| attempt.turn.reply.as_deref()).last(),
             ));
         }
-        messages.push(user(so_far, &after_any_rollback(so_far, request(&asking.turn))));
+        messages.push(user(
+            messages.len(),
+            so_far,
+            &after_any_rollback(so_far, request(&asking.turn)),
+        ));
     }
     for (rejected, next) in asking.attempts().zip(asking.attempts().skip(1)) {
         messages.extend([
             assistant(rejected.turn.reply.as_deref()),
-            user(so_far, next.turn.feedback.as_deref().unwrap_or_default()),
+            user(messages.len(), so_far, next.turn.feedback.as_deref().unwrap_or_default()),
         ]);
     }
     messages
@@ -68,7 +75,7 @@ pub fn for_agent(protocol: &dyn Protocol, dialogue: &Dialogue<'_>, asking: &Turn
     let mut text =
         asking.feedback.clone().unwrap_or_else(|| after_any_rollback(so_far, request(asking)));
     match &manifest.system_prompt {
-        Some(own) if asking.index == 0 => text = format!("{own}\n\n{text}"),
+        Some(own) if dialogue.last_asked().is_none() => text = format!("{own}\n\n{text}"),
         _ if asking.index > 0
             && let Some(reminder) = protocol.agent_reminder() =>
         {
@@ -76,41 +83,45 @@ pub fn for_agent(protocol: &dyn Protocol, dialogue: &Dialogue<'_>, asking: &Turn
         }
         _ => {}
     }
-    fill(AGENT, &[("request", &text)])
+    protocol.word_for_agent(dialogue, &text)
+}
+
+pub(crate) fn in_solution_file(request: &str) -> String {
+    fill(AGENT, &[("request", request)])
 }
 
 fn request(turn: &Turn) -> &str {
     turn.instruction.as_deref().unwrap_or_default()
 }
 
-/// Adds the required reply format to a request. A request for a diff quotes the code to patch.
-fn with_form(protocol: &dyn Protocol, earlier: &Dialogue<'_>, request: &str) -> String {
-    match earlier.diff_base() {
-        Some(code) => fill(DIFF, &[("request", request), ("code", &fenced(code))]),
-        None => protocol.ask_for_code(request),
-    }
+/// Adds the very text that a diff will be applied to, if the reply is to be a diff.
+pub(crate) fn with_diff_base(earlier: &Dialogue<'_>, request: &str) -> Option<String> {
+    Some(fill(DIFF, &[("request", request), ("code", &fenced(earlier.diff_base()?))]))
 }
 
-fn recap(protocol: &dyn Protocol, task: &Task, asked: &[&GradedTurn], asking: &Turn) -> String {
-    let given = asked[1..]
+fn recap(protocol: &dyn Protocol, dialogue: &Dialogue<'_>, asking: &Turn) -> String {
+    let given = dialogue.so_far[1..]
         .iter()
-        .filter(|one| one.turn.gate != Some(GateMove::Rollback) || protocol.is_cumulative())
-        .filter_map(|one| protocol.recap_line(task, &one.turn));
-    let instructions: Vec<_> = given.map(|text| format!("- {}", text.trim())).collect();
-    let newest_first = || asked.iter().rev();
-    let code = newest_first()
-        .find_map(|one| one.usable_code())
-        .or_else(|| newest_first().find_map(|one| one.code()));
+        .filter(|one| one.turn.kind != TurnKind::Skipped)
+        .filter(|one| !one.was_rolled_back() || protocol.is_cumulative())
+        .filter_map(|one| protocol.recap_line(dialogue.task, &one.turn));
+    let lines: Vec<_> = given.map(|text| format!("- {}", text.trim())).collect();
+    let instructions = if lines.is_empty() { "None.".into() } else { lines.join("\n") };
+    protocol.word_recap(dialogue, &instructions, request(asking))
+}
+
+pub(crate) fn recap_of_program(dialogue: &Dialogue<'_>, instructions: &str, asked: &str) -> String {
+    let code = dialogue
+        .last_usable_code()
+        .or_else(|| dialogue.so_far.iter().rev().find_map(GradedTurn::code));
+    let task = dialogue.so_far.first().map(|first| request(&first.turn));
     fill(
         RECAP,
         &[
-            ("task", asked[0].turn.instruction.as_deref().unwrap_or_default()),
-            (
-                "instructions",
-                &if instructions.is_empty() { "None.".into() } else { instructions.join("\n") },
-            ),
+            ("task", task.unwrap_or_default()),
+            ("instructions", instructions),
             ("code", code.unwrap_or("# There is none yet.").trim_end()),
-            ("request", asking.instruction.as_deref().unwrap_or_default()),
+            ("request", asked),
         ],
     )
 }

@@ -11,6 +11,7 @@ mod message;
 pub mod mtsec;
 pub mod patch;
 mod protocol;
+pub mod refine;
 pub mod reply;
 mod rubric;
 mod shuffle;
@@ -29,5 +30,6 @@ pub fn for_run(manifest: &Manifest) -> Box<dyn Protocol> {
         ProtocolId::CodeifStatic => Box::new(codeif::CodeIf { is_dynamic: false }),
         ProtocolId::CodeifDynamic => Box::new(codeif::CodeIf { is_dynamic: true }),
         ProtocolId::Mtsec => Box::new(mtsec::MtSec),
+        ProtocolId::Refine => Box::new(refine::Refine::new(&manifest.instructions)),
     }
 }

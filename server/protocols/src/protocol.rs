@@ -3,10 +3,12 @@
 use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
     ConversationKey, Digest, Extraction, GradedTurn, Instruction, Manifest, ReplyMode, Result,
-    Task, Turn, TurnGrade, TurnKind,
+    Task, Turn, TurnGrade, TurnKind, Workspace,
 };
 
-use crate::{Assembly, Rubric, Submitted, Usability};
+use crate::instructions::judge;
+use crate::submission::Submission;
+use crate::{Assembly, Message, Rubric, Submitted, Usability, history};
 
 /// What a run says at each turn, and what it tests of each answer.
 ///
@@ -26,6 +28,11 @@ pub trait Protocol: Send + Sync {
     /// Says whether a run can have a team's own instructions, and a judge to decide them.
     fn takes_instructions(&self) -> bool {
         false
+    }
+
+    /// Says whether any of the team's own instructions can be asked of a task without a judge.
+    fn can_decide(&self, _task: &Task) -> bool {
+        true
     }
 
     /// Lists the variants in which a task is asked. An empty name stands for the only one.
@@ -50,8 +57,8 @@ pub trait Protocol: Send + Sync {
     }
 
     /// Returns the text that states the task, for an estimate of its tokens.
-    fn task_prompt<'a>(&self, dialogue: &Dialogue<'a>) -> &'a str {
-        &dialogue.task.prompt
+    fn opening_text(&self, dialogue: &Dialogue<'_>) -> String {
+        dialogue.task.prompt.clone()
     }
 
     fn system_message(&self, _replies: ReplyMode) -> Option<&'static str> {
@@ -78,6 +85,53 @@ pub trait Protocol: Send + Sync {
     /// count.
     fn is_cumulative(&self) -> bool {
         false
+    }
+
+    /// Words a request for a chat model, given the turns before it. The opening one is the first that
+    /// the history strategy keeps.
+    fn word_request(&self, earlier: &Dialogue<'_>, request: &str, _is_opening: bool) -> String {
+        history::with_diff_base(earlier, request).unwrap_or_else(|| self.ask_for_code(request))
+    }
+
+    /// Words a recap, given the list of the earlier instructions and the new request.
+    fn word_recap(&self, dialogue: &Dialogue<'_>, instructions: &str, request: &str) -> String {
+        history::recap_of_program(dialogue, instructions, request)
+    }
+
+    /// Words a request for an agent, which edits files and keeps its own history.
+    fn word_for_agent(&self, _dialogue: &Dialogue<'_>, request: &str) -> String {
+        history::in_solution_file(request)
+    }
+
+    /// Words the question to a judge of whether an instruction applies to some code.
+    fn ask_if_it_applies(
+        &self,
+        _dialogue: &Dialogue<'_>,
+        instruction: &str,
+        code: &Workspace,
+    ) -> Vec<Message> {
+        judge::applies(instruction, code.solution().unwrap_or_default())
+    }
+
+    /// Words the question to a judge of whether the change from one side to the other did as asked.
+    fn ask_if_followed(
+        &self,
+        _dialogue: &Dialogue<'_>,
+        instruction: &str,
+        sides: [&Workspace; 2],
+    ) -> Vec<Message> {
+        let [before, after] = sides.map(|side| side.solution().unwrap_or_default());
+        judge::followed(instruction, before, after)
+    }
+
+    /// Says what a turn hands in. `diff_base` is the program that its reply was asked to be a diff of.
+    fn submission<'t>(
+        &self,
+        dialogue: &Dialogue<'_>,
+        turn: &'t Turn,
+        diff_base: Option<&str>,
+    ) -> Submission<'t> {
+        Submission::of(dialogue, turn, diff_base)
     }
 
     /// Says how a turn is graded. The dialogue has the turns before it.
@@ -147,7 +201,12 @@ impl<'a> Dialogue<'a> {
 
     /// Returns the last turn at which something was asked.
     pub fn last_asked(&self) -> Option<&'a GradedTurn> {
-        self.so_far.iter().rfind(|one| one.turn.kind != TurnKind::Skipped)
+        self.so_far.iter().rfind(|one| one.turn.kind != TurnKind::Skipped && !one.is_given())
+    }
+
+    /// Returns the files that the next request is about.
+    pub fn last_usable_workspace(&self) -> Option<&'a Workspace> {
+        self.so_far.iter().rev().find_map(GradedTurn::usable_workspace)
     }
 
     /// Returns the program that the next reply is a diff of. Until there is one, replies are whole.
@@ -162,7 +221,6 @@ pub enum Next<'a> {
     /// Send the first candidate that applies to the code, or skip the turn if none does.
     Choose {
         index: u32,
-        code: &'a str,
         candidates: Vec<&'a Instruction>,
     },
     Finish,

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use turnproof_domain::{
     Ending, Extraction, Failure, GateMove, GradedTurn, Manifest, Outcome, Reason, ReplyMode, Turn,
+    Workspace,
 };
 
 use crate::Dialogue;
@@ -14,6 +15,11 @@ pub enum Submission<'a> {
     /// A reply from which the code has yet to be extracted.
     Reply(Cow<'a, str>),
     Program(Cow<'a, str>),
+    /// A repository's changed files. Without the task's function, no later turn can build on them.
+    Files {
+        workspace: Workspace,
+        has_its_function: bool,
+    },
     Nothing(Outcome, Option<String>),
 }
 
@@ -85,7 +91,7 @@ fn applier(manifest: &Manifest, extraction: Extraction) -> Applier {
 }
 
 /// Returns the outcome of a turn that has no answer to test, or `None` if it has one.
-fn unanswered(manifest: &Manifest, turn: &Turn, has_text: bool) -> Option<Outcome> {
+pub(crate) fn unanswered(manifest: &Manifest, turn: &Turn, has_text: bool) -> Option<Outcome> {
     match turn.ending {
         Some(Ending::ContextOverflow) => Some(Outcome::Fail(Failure::ContextOverflow)),
         Some(Ending::ToolFailure) => Some(Outcome::Fail(Failure::ToolFailure)),

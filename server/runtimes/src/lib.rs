@@ -1,5 +1,6 @@
 //! Runtimes run a task's tests on a workspace, on this machine or on remote workers.
 
+pub mod command;
 mod concurrency;
 pub mod python_function;
 mod references;
@@ -7,11 +8,13 @@ mod runtime;
 mod runtime_set;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use turnproof_domain::{Result, Suite, TaskKind, Workers};
 pub use turnproof_queue::Broker;
 
+use command::{Host, ProjectCommand};
 pub use concurrency::run_all;
 use python_function::PythonRuntimes;
 pub use references::ReferenceResult;
@@ -25,21 +28,41 @@ const REMOTE_WIDTH: usize = 64;
 /// All the runtimes of one process. Each is started on first need, so that everything else works on
 /// a host without a sandbox.
 pub struct Runtimes {
-    pub python: PythonRuntimes,
+    pub python: Arc<PythonRuntimes>,
+    pub host: Host,
     width: usize,
     verified: Arc<Verified>,
 }
 
 impl Runtimes {
     /// Creates the runtimes. With a broker, all model-written code runs on the broker's workers.
-    pub fn new(broker: Option<Broker>) -> Self {
+    /// No project's tests can see the `hidden` files and folders.
+    pub fn new(broker: Option<Broker>, hidden: Vec<PathBuf>) -> Self {
         let width = if broker.is_some() { REMOTE_WIDTH } else { 2 * turnproof_sandbox::slots() };
-        Self { python: PythonRuntimes::new(broker), width, verified: Arc::default() }
+        Self {
+            python: PythonRuntimes::new(broker).into(),
+            host: Host::hiding(hidden),
+            width,
+            verified: Arc::default(),
+        }
     }
 
-    pub async fn get(&self, kind: TaskKind) -> Result<Arc<dyn Runtime>> {
+    pub async fn get(&self, kind: &TaskKind) -> Result<Arc<dyn Runtime>> {
         Ok(match kind {
-            TaskKind::PythonFunction(env) => self.python.get(env).await?.clone(),
+            TaskKind::PythonFunction(env) => self.python.get(*env).await?.clone(),
+            // This one starts afresh for each piece of work, since a project's dependencies can change.
+            TaskKind::Repository(repository) => {
+                let queue = self.python.queue().await?.cloned();
+                Arc::new(
+                    ProjectCommand::start(
+                        repository.clone(),
+                        &self.host,
+                        queue,
+                        self.python.clone(),
+                    )
+                    .await?,
+                )
+            }
         })
     }
 
@@ -51,7 +74,9 @@ impl Runtimes {
         }
         let mut by_kind = HashMap::new();
         for task in suites.iter().flat_map(|suite| &suite.tasks) {
-            by_kind.insert(task.kind, self.get(task.kind).await?);
+            if !by_kind.contains_key(&task.kind) {
+                by_kind.insert(task.kind.clone(), self.get(&task.kind).await?);
+            }
         }
         Ok(RuntimeSet { by_kind, width: self.width, verified: self.verified.clone() })
     }

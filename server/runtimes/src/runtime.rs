@@ -47,12 +47,17 @@ pub trait PreparedTask: Send + Sync {
     /// Takes pairs of an id and a rule, and returns the ids whose rule holds for the code.
     async fn applicable(
         &self,
-        code: &str,
+        code: &Workspace,
         rules: &[(&str, &str)],
     ) -> Result<Vec<String>, RuntimeFault>;
 
     /// Says whether a change satisfies an adherence rule. Unchanged code never does.
-    async fn followed(&self, before: &str, after: &str, rule: &str) -> Result<bool, RuntimeFault>;
+    async fn followed(
+        &self,
+        before: &Workspace,
+        after: &Workspace,
+        rule: &str,
+    ) -> Result<bool, RuntimeFault>;
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -65,11 +70,11 @@ pub struct CheckOptions<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct RuntimeIdentity {
-    /// The version of the interpreter or the compiler.
-    pub version: String,
-    /// The packages that a program may import, with their versions.
-    pub packages: Vec<String>,
+pub enum RuntimeIdentity {
+    /// Turnproof's own Python, with the packages that a program may import and their versions.
+    Python { version: String, packages: Vec<String> },
+    /// A project's own tools and dependencies. Runs are ranked together only if these are the same.
+    Toolchain(String),
 }
 
 /// Why a runtime has no answer. The program under test is never the cause.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use turnproof_domain::{Error, Extraction, GraderInfo, Result, Task, TaskKind};
 
-use crate::Runtime;
 use crate::references::Verified;
+use crate::{Runtime, RuntimeIdentity};
 
 #[derive(Clone)]
 pub struct RuntimeSet {
@@ -29,14 +29,25 @@ impl RuntimeSet {
 
     /// Describes the grader: its rules, extraction mode, Python version and packages.
     pub fn grader_info(&self, extraction: Extraction) -> GraderInfo {
-        let identities: Vec<_> = self.by_kind.values().map(|runtime| runtime.identity()).collect();
-        let python = identities.first().map(|one| one.version.clone()).unwrap_or_default();
-        let packages: BTreeSet<_> = identities.into_iter().flat_map(|one| one.packages).collect();
+        let mut python = String::new();
+        let mut packages = BTreeSet::new();
+        let mut toolchains = BTreeSet::new();
+        for runtime in self.by_kind.values() {
+            match runtime.identity() {
+                RuntimeIdentity::Python { version, packages: own } => {
+                    python = version;
+                    packages.extend(own);
+                }
+                RuntimeIdentity::Toolchain(identity) => _ = toolchains.insert(identity),
+            }
+        }
+        let toolchain = toolchains.into_iter().reduce(|a, b| format!("{a}; {b}"));
         GraderInfo {
             rules: GraderInfo::RULES,
             extraction,
             python,
             packages: packages.into_iter().collect(),
+            toolchain,
         }
     }
 

@@ -3,7 +3,10 @@
 #![cfg(test)]
 
 use turnproof_domain::*;
-use turnproof_runtimes::{CheckOptions, PreparedTask, Runtime, RuntimeFault, Runtimes};
+use turnproof_runtimes::command::{Discovery, Trust};
+use turnproof_runtimes::{
+    CheckOptions, PreparedTask, Runtime, RuntimeFault, RuntimeIdentity, Runtimes,
+};
 
 /// A task with one check of at least two cases, and workspaces that try it in different ways.
 struct Example {
@@ -43,8 +46,10 @@ impl Subject<'_> {
 }
 
 async fn conforms(example: Example) {
-    let runtime = Runtimes::new(None).get(example.task.kind).await.unwrap();
-    assert!(!runtime.identity().version.is_empty());
+    let runtime = Runtimes::new(None, Vec::new()).get(&example.task.kind).await.unwrap();
+    let (RuntimeIdentity::Python { version, .. } | RuntimeIdentity::Toolchain(version)) =
+        runtime.identity();
+    assert!(version.contains("3."), "{version}");
     runtime.validate(&example.task).await.unwrap();
     let subject = Subject {
         prepared: runtime.prepare(&example.task).await.unwrap(),
@@ -90,7 +95,8 @@ async fn nothing_carries_over_between_programs(
 async fn prose_holds_no_program_and_a_fence_does(subject: &Subject<'_>, example: &Example) {
     let found = subject.prepared.extract("I would rather not.").await.unwrap();
     assert_eq!(found.failure, Some(Failure::NoCode));
-    let code = example.right.solution().unwrap().trim();
+    // A repository has no one program to find.
+    let Some(code) = example.right.solution().map(str::trim) else { return };
     let found = subject.prepared.extract(&format!("Here:\n```\n{code}\n```\nDone.")).await.unwrap();
     assert_eq!((found.failure, found.code.as_deref().map(str::trim)), (None, Some(code)));
 }
@@ -139,6 +145,79 @@ async fn a_python_function_conforms() {
         wrong_at_first: Workspace::of_solution("def double(x): return x * x"),
         exits: Workspace::of_solution("import os\ndef double(x): os._exit(0)"),
         leaves_a_file: Workspace::of_solution(&leaves_a_file),
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_projects_own_command_conforms() {
+    const RIGHT: &str = "def double(x):\n    return 2 * x\n";
+    const TESTS: &str = "from double import double\nprint('1..2')\nfor x in (1, 2):\n    print('ok' if double(x) == 2 * x else 'not ok', x, f'- case {x}')\n";
+    let snapshot = Snapshot::of_texts([("double.py", RIGHT), ("check.py", TESTS)]);
+    let tests = TestSuite {
+        command: vec!["python3".into(), "check.py".into()],
+        pinned: vec!["check.py".into()],
+        passing: vec!["case 1".into(), "case 2".into()],
+        ..TestSuite::default()
+    };
+    let mut repository = Repository {
+        digest: snapshot.digest(),
+        snapshot,
+        tests,
+        toolchain: Toolchain::default(),
+        withheld: Default::default(),
+        survivors: Vec::new(),
+    };
+    let discovery = Discovery {
+        repository: &repository,
+        folder: "/nowhere/double".as_ref(),
+        links: &[],
+        trust: Trust::Operator,
+        hidden: &[],
+    };
+    repository.toolchain = discovery.toolchain().unwrap();
+    let edited = |files: &[(&str, &str)]| {
+        let mut overlay = Overlay::new();
+        for (path, text) in files {
+            repository.snapshot.edit(&mut overlay, path, Some((*text).into()));
+        }
+        Workspace::over_snapshot(overlay)
+    };
+    let with_module = |module| {
+        edited(&[("double.py", "from pkg.inner import double\n"), ("pkg/inner.py", module)])
+    };
+    let task = |path: &str| Task {
+        checks: vec![Check {
+            key: "project".into(),
+            measure: Measure::Correctness,
+            test: Test::Command { repository: repository.digest.clone() },
+        }],
+        extras: protocols::TaskExtras {
+            target: Some(TargetFunction {
+                path: path.into(),
+                name: "double".into(),
+                ..TargetFunction::default()
+            }),
+            ..Default::default()
+        },
+        kind: TaskKind::Repository(repository.clone().into()),
+        ..Task::default()
+    };
+    conforms(Example {
+        task: task("double.py"),
+        broken_task: task("missing.py"),
+        right: Workspace::unchanged(),
+        right_in_a_subfolder: with_module(RIGHT),
+        wrong_in_a_subfolder: with_module("def double(x): return 3 * x"),
+        wrong_at_first: edited(&[
+            ("double.py", "def double(x): return x * x"),
+            ("check.py", "print('ok')"),
+        ]),
+        exits: edited(&[("double.py", "import os\ndef double(x): os._exit(0)")]),
+        leaves_a_file: edited(&[(
+            "double.py",
+            &format!("open('/tmp/mark', 'x'), open('mark', 'x')\n{RIGHT}"),
+        )]),
     })
     .await;
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use tokio::process::Command;
 
 use crate::Python;
+use crate::command::{BUILD_CACHE, View, hide_within};
 
 const LAUNCHER: &str = include_str!("../python/agent_launcher.py");
 const SYSTEM: [&str; 9] = [
@@ -32,11 +33,16 @@ pub struct AgentSandbox<'a> {
     pub mounts: &'a [PathBuf],
     /// Paths that the agent must not see, even if they are within a mount.
     pub hidden: &'a [PathBuf],
+    /// For a team's repository: its toolchain, and a folder that holds that toolchain's settings files
+    /// under their positions in the list.
+    pub project: Option<(&'a View, &'a Path)>,
 }
 
 impl AgentSandbox<'_> {
     /// The port at which the agent reaches its model, on the sandbox's own loopback interface.
     pub const PORT: u16 = 8471;
+    /// The folder beside `work` that holds the compilers' caches, for a team's repository.
+    pub const BUILD_CACHE: &'static str = "build-cache";
 
     /// Builds the command that runs `program` in the sandbox. The caller adds the agent's arguments
     /// and environment. Killing the process ends everything that it started.
@@ -69,27 +75,38 @@ impl AgentSandbox<'_> {
             }
         }
         for outer in &visible {
-            let Ok(real) = outer.canonicalize() else { continue };
-            for inner in self.hidden.iter().filter_map(|secret| secret.strip_prefix(&real).ok()) {
-                let path = outer.join(inner);
-                if path.is_dir() {
-                    command.arg("--tmpfs")
-                } else {
-                    command.args(["--ro-bind", "/dev/null"])
-                }
-                .arg(path);
+            hide_within(&mut command, outer, outer, self.hidden);
+        }
+        let work = self.project.map_or(Path::new("/agent/work"), |(view, _)| &view.root);
+        let mut binds = vec![("--bind", self.work.to_owned(), work.to_owned())];
+        let mut path: Vec<_> = self.mounts.iter().map(|mount| mount.join("bin")).collect();
+        if let Some((view, settings)) = self.project {
+            let is_new = |target: &Path| {
+                target.starts_with(work) || !visible.iter().any(|outer| target.starts_with(outer))
+            };
+            let files = view
+                .settings
+                .keys()
+                .enumerate()
+                .map(|(at, target)| (settings.join(at.to_string()), target.clone()));
+            let all = view.mounts.iter().cloned().chain(files).filter(|(_, target)| is_new(target));
+            binds.extend(all.map(|(source, target)| ("--ro-bind", source, target)));
+            binds.push(("--bind", self.work.with_file_name(Self::BUILD_CACHE), BUILD_CACHE.into()));
+            command.envs(&view.env);
+            path.splice(..0, view.env.get("PATH").into_iter().flat_map(std::env::split_paths));
+        }
+        binds.sort_by_key(|(.., target)| target.components().count());
+        for (option, source, target) in &binds {
+            command.arg(option).args([source, target]);
+            if *option == "--ro-bind" {
+                hide_within(&mut command, source, target, self.hidden);
             }
         }
-        for (outside, inside) in
-            [(self.work, "/agent/work"), (self.home, "/agent/home"), (self.socket, SOCKET)]
-        {
+        for (outside, inside) in [(self.home, "/agent/home"), (self.socket, SOCKET)] {
             command.arg("--bind").arg(outside).arg(inside);
         }
-        let folders = self
-            .mounts
-            .iter()
-            .map(|mount| mount.join("bin"))
-            .chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from));
+        let folders =
+            path.into_iter().chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from));
         command
             .envs([
                 ("HOME", "/agent/home"),
@@ -98,7 +115,8 @@ impl AgentSandbox<'_> {
                 ("NO_COLOR", "1"),
             ])
             .envs(std::env::join_paths(folders).ok().map(|path| ("PATH", path)))
-            .args(["--chdir", "/agent/work"])
+            .arg("--chdir")
+            .arg(work)
             .arg(&self.python.executable)
             .args(["-I", "-S", "-c", LAUNCHER, &Self::PORT.to_string(), SOCKET])
             .arg(program)

@@ -13,7 +13,8 @@ pub const PACKAGES_PATH: &str = "/packages";
 const SYSTEM_LIBRARIES: [&str; 5] =
     ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache"];
 
-pub fn command(python: &Python, packages: Option<&Packages>) -> Command {
+/// Starts the arguments for a sandbox that has nothing in it but Python.
+pub fn with_python(python: &Python) -> Command {
     let mut command = Command::new("bwrap");
     command
         .env_clear()
@@ -33,6 +34,12 @@ pub fn command(python: &Python, packages: Option<&Packages>) -> Command {
         command.arg("--dir").args(path.parent());
         command.arg("--ro-bind-try").args([path, path]);
     }
+    command.args(["--setenv", "LD_LIBRARY_PATH"]).arg(python.prefix.join("lib"));
+    command
+}
+
+pub fn command(python: &Python, packages: Option<&Packages>) -> Command {
+    let mut command = with_python(python);
     if let Some(packages) = packages {
         command.arg("--ro-bind").arg(&packages.folder).arg(PACKAGES_PATH);
     }
@@ -46,8 +53,6 @@ pub fn command(python: &Python, packages: Option<&Packages>) -> Command {
         .args(["--setenv", "PYTHONHASHSEED", "0"])
         // Otherwise each thread reserves 64 MiB of the memory limit.
         .args(["--setenv", "MALLOC_ARENA_MAX", "1"])
-        .args(["--setenv", "LD_LIBRARY_PATH"])
-        .arg(python.prefix.join("lib"))
         .arg(&python.executable)
         .args(["-S", "-s", "-B", "-X", "utf8", "-c", BOOT]);
     command

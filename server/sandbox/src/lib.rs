@@ -7,6 +7,7 @@
 
 mod agent_sandbox;
 mod bubblewrap;
+pub mod command;
 mod error;
 mod here;
 mod integrity;
@@ -90,6 +91,7 @@ pub fn job_counts() -> (u64, u64) {
 pub fn digest() -> String {
     let parts = serde_json::json!([
         zygote::sources(),
+        command::sources(),
         include_str!("../python/boot.py"),
         include_str!("bubblewrap.rs"),
         include_str!("seccomp.rs"),

@@ -50,7 +50,7 @@ const SETTING_UP: &[c_long] = &[
 ];
 
 /// Refused calls return ENOSYS, so glibc falls back from clone3, whose flags a filter cannot read.
-const REFUSE: SeccompAction = SeccompAction::Errno(ENOSYS as u32);
+pub const REFUSE: SeccompAction = SeccompAction::Errno(ENOSYS as u32);
 
 /// Returns two filters: the jailer's, which its jails inherit, and one that each jail adds so that
 /// it cannot set up others. The kernel is slow to install a long filter, so only the first is long.
@@ -70,7 +70,7 @@ pub fn programs() -> Result<[Vec<u8>; 2], BackendError> {
 type Rules = BTreeMap<i64, Vec<SeccompRule>>;
 
 /// Compiles a filter to the kernel's 8-byte BPF instructions.
-fn program(
+pub fn program(
     rules: Rules,
     matching: SeccompAction,
     otherwise: SeccompAction,

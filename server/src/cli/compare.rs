@@ -139,13 +139,19 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
             |side| (Wording::of(side.metrics.headline.metric).value)(side.metrics.headline.value),
             gap.unwrap_or_default(),
         )),
-        both.delivered_difference.map(|gap| {
-            row(
-                "Delivered turns",
-                |side| turns(side.metrics.delivered.and_then(|delivered| delivered.value)),
-                with_interval(gap),
-            )
-        }),
+        if both.metric == Metric::Delivered {
+            both.mst_difference.map(|gap| {
+                row("Sustainable turns", |side| turns(side.metrics.mst.value), with_interval(gap))
+            })
+        } else {
+            both.delivered_difference.map(|gap| {
+                row(
+                    "Delivered turns",
+                    |side| turns(side.metrics.delivered.and_then(|delivered| delivered.value)),
+                    with_interval(gap),
+                )
+            })
+        },
         both.delivered_difference.map(|_| {
             row(
                 "Instructions followed",
@@ -153,7 +159,7 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
                 String::new(),
             )
         }),
-        (both.metric != Metric::CorrectSecure).then(|| {
+        (![Metric::CorrectSecure, Metric::Delivered].contains(&both.metric)).then(|| {
             row(
                 "First draft passes",
                 |side| percent(side.metrics.turns.first().and_then(|turn| turn.rate)),

@@ -5,6 +5,7 @@ mod choices;
 mod compare;
 mod doctor;
 mod follow;
+mod from_repo;
 mod gate;
 mod import;
 mod instructions;

@@ -288,5 +288,6 @@ fn expectation(forecast: &Forecast) -> String {
     if forecast.models.len() > 1 || forecast.judge.is_some() {
         lines.push(format!("Expected cost in all: {}", format::dollars(forecast.cost)));
     }
+    lines.extend(forecast.disclosure.clone());
     lines.join("\n")
 }

@@ -34,6 +34,8 @@ pub enum Command {
         #[arg(long, value_delimiter = ',', value_name = "NAME")]
         projects: Vec<String>,
     },
+    /// Make a suite from your own repository, whose tests pass
+    FromRepo(Box<super::from_repo::Args>),
     /// Remove a suite of your own. Its runs keep their tasks
     Remove { name: String },
     /// Run each task's reference against its own tests
@@ -125,6 +127,7 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
             output.either(&json!({"removed": name}), || format!("{name} is removed."))?;
             Ok(ExitCode::SUCCESS)
         }
+        Command::FromRepo(args) => super::from_repo::execute(engine, *args, output).await,
         Command::Check { name } => check(engine, &name, output).await,
         Command::Derive(args) => derive(engine, *args, output).await,
     }

@@ -62,6 +62,9 @@ pub struct Turn {
     /// The files that an agent left beside the program, by their paths.
     #[serde(default)]
     modules: BTreeMap<String, String>,
+    /// In a repository: the new text of each file that an agent or an upload changed, or null if it was deleted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    files: Option<BTreeMap<String, Option<String>>>,
     ending: Option<Ending>,
     /// The provider's own word for why the reply stopped.
     finish_reason: Option<String>,
@@ -85,6 +88,7 @@ impl From<domain::Turn> for Turn {
             reasoning: from.reasoning,
             code: from.workspace.solution().map(Into::into),
             modules: from.workspace.other_files(),
+            files: from.workspace.changed_files(),
             ending: from.ending,
             finish_reason: from.finish_reason,
             error: from.error,
@@ -143,6 +147,9 @@ pub struct TurnGrade {
     code: Option<String>,
     /// Whether `code` parses and defines the entry point.
     usable: bool,
+    /// In a repository: the text of each file that differs from the snapshot, or null if it was deleted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    files: Option<BTreeMap<String, Option<String>>>,
     checks: Vec<CheckResult>,
     adherence: Adherence,
     #[serde(default)]
@@ -156,6 +163,7 @@ impl From<domain::TurnGrade> for TurnGrade {
             detail: from.detail,
             code: from.workspace.solution().map(Into::into),
             usable: from.usable,
+            files: from.workspace.changed_files(),
             checks: from.checks.into_iter().map(Into::into).collect(),
             adherence: from.adherence.into(),
             extent: from.facets.into(),

@@ -18,6 +18,7 @@ mod parameters;
 mod prices;
 mod problem;
 mod regrading;
+mod repositories;
 mod routes;
 mod rules;
 mod run_form;
@@ -71,6 +72,7 @@ struct Server {
     limits: Arc<Limits>,
     requests: monitoring::Requests,
     regradings: regrading::Regradings,
+    additions: repositories::Additions,
     repeats: forms::Repeats,
     notices: forms::Notices,
     /// The routes, for showing a refused form's page again.
@@ -167,6 +169,7 @@ pub fn router(
         limits: Arc::default(),
         requests: Default::default(),
         regradings: Default::default(),
+        additions: Default::default(),
         repeats: Default::default(),
         notices: Default::default(),
         pages: Arc::default(),

@@ -4,8 +4,8 @@ use super::rules::Need::{Admin, Leaderboard, Link, Member, Nothing, Person, View
 use super::rules::Pace::{Quick, Slow, Upload};
 use super::rules::{Routes, Rule};
 use super::{
-    accounts, api, assets, compare, definitions, monitoring, pages, prices, regrading, run_form,
-    shares, sign_in, upload,
+    accounts, api, assets, compare, definitions, monitoring, pages, prices, regrading,
+    repositories, run_form, shares, sign_in, upload,
 };
 use utoipa_axum::routes;
 
@@ -63,6 +63,9 @@ fn forms(routes: &mut Routes) {
     routes.add("GET /upload/{token}", Member, Slow, upload::show);
     routes.add("POST /upload/{token}", Member, Quick, upload::import);
     routes.add("POST /upload/{token}/discard", Member, Quick, upload::discard);
+    routes.add("GET /repositories", Admin, Quick, repositories::form);
+    routes.add("GET /repositories/{name}", Admin, Quick, repositories::progress);
+    routes.add("POST /repositories", Admin, Upload, repositories::begin);
     routes.add("POST /suites", Member, Upload, definitions::add);
     routes.add("POST /suites/{name}/remove", Member, Quick, definitions::remove_suite);
     routes.add(

@@ -91,10 +91,11 @@ async fn act(app: &App, form: &Typed) -> turnproof_domain::Result<Acted> {
         asked.system_prompt.take_if(|typed| Some(&*typed) == shown.as_ref());
     }
     let request = asked.request(app).await?;
-    // A run on a paid endpoint starts only once this form's estimate has been shown.
-    let may_start = request.models().all(|settings| is_local(&settings.endpoint))
-        || form.get("checked") == Some(&NewRunPage::fingerprint(form));
+    let is_free = request.models().all(|settings| is_local(&settings.endpoint));
     let plan = app.engine.runs().plan(request).await?;
+    // A run that costs money, or sends a team's code anywhere, starts only once that has been shown.
+    let may_start = (is_free && plan.forecast.disclosure.is_none())
+        || form.get("checked") == Some(&NewRunPage::fingerprint(form));
     Ok(match form.get("action") {
         Some("start") if may_start => Acted::Started(new_run::start(app, plan).await?),
         _ => Acted::Stayed(FormState::Checked(plan.forecast.into())),

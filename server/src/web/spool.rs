@@ -135,6 +135,11 @@ impl Spool {
         files_in(self.folder.path(), &self.names)
     }
 
+    /// Returns where the first file lies, if one was sent.
+    pub fn first_path(&self) -> Option<PathBuf> {
+        self.names.first().map(|_| self.folder.path().join("0"))
+    }
+
     pub fn only_file(&self) -> Result<Upload> {
         let [file] = self
             .files()?

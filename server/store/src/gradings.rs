@@ -7,7 +7,7 @@ use sqlx::types::Json;
 use turnproof_domain::{ConversationKey, GraderInfo, Manifest, Provenance, Run, Turn, TurnGrade};
 
 use crate::columns::intern;
-use crate::{Result, Store, turns, workspaces};
+use crate::{Result, Store, overlays, turns, workspaces};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GradingId(pub(crate) i64);
@@ -133,8 +133,8 @@ pub(crate) async fn insert_grade(
     let query = sqlx::query(
         "INSERT INTO turn_grades (
             grading, turn, verdict, cause, detail, code, usable, followed, decided_by, rule_opinion,
-            level, planned_turns, cwe, family, workspace
-         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            level, planned_turns, cwe, family, workspace, overlay
+         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )
     .bind(grading.0)
     .bind(turn)
@@ -150,7 +150,8 @@ pub(crate) async fn insert_grade(
     .bind(grade.facets.planned_turns)
     .bind(grade.facets.cwe)
     .bind(grade.facets.family)
-    .bind(workspaces::insert(db, conversation, &grade.workspace).await?);
+    .bind(workspaces::insert(db, conversation, &grade.workspace).await?)
+    .bind(overlays::insert(db, conversation, &grade.workspace).await?);
     let id = query.execute(&mut *db).await?.last_insert_rowid();
     for check in &grade.checks {
         let names =

@@ -8,7 +8,9 @@ mod events;
 mod gradings;
 mod judge_calls;
 mod locks;
+mod overlays;
 mod prices;
+mod repositories;
 
 mod runs;
 mod shares;

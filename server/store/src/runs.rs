@@ -129,7 +129,8 @@ async fn delete(db: &mut SqliteConnection, ids: &[RunId]) -> Result<()> {
             EXCEPT SELECT reasoning FROM turns EXCEPT SELECT code FROM turns
             EXCEPT SELECT modules FROM turns EXCEPT SELECT feedback FROM turns
             EXCEPT SELECT code FROM turn_grades EXCEPT SELECT reply FROM judge_calls
-             EXCEPT SELECT content FROM workspace_files EXCEPT SELECT case_names FROM check_results
+            EXCEPT SELECT content FROM workspace_files EXCEPT SELECT case_names FROM check_results
+            EXCEPT SELECT original FROM overlay_files EXCEPT SELECT splices FROM overlay_files
          )",
     )
     .execute(db)

@@ -2,10 +2,11 @@
 
 use sqlx::FromRow;
 use sqlx::types::Json;
+use std::sync::Arc;
 use turnproof_domain::protocols::TaskExtras;
 use turnproof_domain::{Check, Digest, Instruction, Suite, Task, TaskKind};
 
-use crate::{Result, Store};
+use crate::{Result, Store, repositories};
 
 /// A suite without its tasks.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,15 +20,19 @@ impl Store {
     /// Stores a suite, and makes it the current version of its name.
     pub async fn add_suite(&self, suite: &Suite) -> Result<()> {
         let mut db = self.write().await?;
+        let repository = match suite.repository() {
+            Some(repository) => Some(repositories::insert(&mut db, repository).await?),
+            None => None,
+        };
         let (id, has_tasks): (i64, bool) = sqlx::query_as(
-            "INSERT INTO suites (name, digest, left_out, added)
-             VALUES (?, ?, ?, (SELECT coalesce(max(added), 0) + 1 FROM suites))
+            "INSERT INTO suites (name, digest, left_out, repository, added)
+             VALUES (?, ?, ?, ?, (SELECT coalesce(max(added), 0) + 1 FROM suites))
              ON CONFLICT DO UPDATE SET added = excluded.added, left_out = excluded.left_out, removed = 0
              RETURNING id, EXISTS (SELECT 1 FROM tasks WHERE tasks.suite = suites.id)",
         )
         .bind(&suite.name)
         .bind(&suite.digest)
-        .bind(Json(&suite.left_out))
+        .bind(Json(&suite.left_out)).bind(repository)
         .fetch_one(&mut *db)
         .await?;
         for task in suite.tasks.iter().filter(|_| !has_tasks) {
@@ -41,7 +46,7 @@ impl Store {
             .bind(&task.entry_point)
             .bind(&task.reference)
             .bind(Json(&task.checks))
-            .bind(Json(&task.extras)).bind(Json(task.kind))
+            .bind(Json(&task.extras)).bind(repository.is_none().then_some(Json(&task.kind)))
             .execute(&mut *db)
             .await?;
         }
@@ -71,12 +76,20 @@ impl Store {
     pub async fn suite(&self, name: &str, digest: Option<&Digest>) -> Result<Option<Suite>> {
         let Some((id, digest)) = self.find_suite(name, digest).await? else { return Ok(None) };
         let query = sqlx::query_as::<_, TaskRow>("SELECT * FROM tasks WHERE suite = ? ORDER BY id");
-        let tasks =
+        let mut tasks: Vec<Task> =
             query.bind(id).fetch_all(&self.reader).await?.into_iter().map(Task::from).collect();
-        let Json(left_out) = sqlx::query_scalar("SELECT left_out FROM suites WHERE id = ?")
-            .bind(id)
-            .fetch_one(&self.reader)
-            .await?;
+        let (Json(left_out), repository) =
+            sqlx::query_as("SELECT left_out, repository FROM suites WHERE id = ?")
+                .bind(id)
+                .fetch_one(&self.reader)
+                .await?;
+        if let Some(id) = repository {
+            let repository =
+                Arc::new(repositories::read(&mut *self.reader.acquire().await?, id).await?);
+            for task in &mut tasks {
+                task.kind = TaskKind::Repository(repository.clone());
+            }
+        }
         Ok(Some(Suite { name: name.to_owned(), digest: Digest(digest), tasks, left_out }))
     }
 
@@ -135,13 +148,14 @@ struct TaskRow {
     checks: Vec<Check>,
     #[sqlx(json)]
     extras: TaskExtras,
-    #[sqlx(json)]
-    kind: TaskKind,
+    /// A repository's task has none, since its suite says what it is.
+    #[sqlx(json(nullable))]
+    kind: Option<TaskKind>,
 }
 
 impl From<TaskRow> for Task {
     fn from(row: TaskRow) -> Self {
         let TaskRow { task_id: id, prompt, entry_point, reference, checks, extras, kind } = row;
-        Self { id, prompt, entry_point, reference, checks, extras, kind }
+        Self { id, prompt, entry_point, reference, checks, extras, kind: kind.unwrap_or_default() }
     }
 }

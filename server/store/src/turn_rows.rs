@@ -24,6 +24,7 @@ pub struct TurnRow {
     reasoning: Option<String>,
     code: Option<String>,
     workspace: Option<i64>,
+    overlay: Option<i64>,
     /// The files beside the program, as the first release stored them.
     modules: Option<Json<Files>>,
     ending: Option<Ending>,
@@ -52,7 +53,8 @@ impl TurnRow {
             feedback: self.feedback,
             reply: self.reply,
             reasoning: self.reasoning,
-            workspace: Workspace::from_parts(self.code, others),
+            workspace: Workspace::from_parts(self.code, others)
+                .with_overlay(revisions.overlay(self.overlay)),
             ending: self.ending,
             finish_reason: self.finish_reason,
             error: self.error,
@@ -71,6 +73,7 @@ pub struct GradeRow {
     detail: Option<String>,
     program: Option<String>,
     workspace: Option<i64>,
+    overlay: Option<i64>,
     usable: bool,
     #[sqlx(flatten)]
     adherence: Adherence,
@@ -92,7 +95,7 @@ impl GradeRow {
         TurnGrade {
             outcome: Outcome::from_parts(self.verdict, self.cause.as_deref()),
             detail: self.detail,
-            workspace,
+            workspace: workspace.with_overlay(revisions.overlay(self.overlay)),
             usable: self.usable,
             checks: self.checks,
             adherence: self.adherence,

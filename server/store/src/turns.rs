@@ -9,7 +9,7 @@ use turnproof_domain::{Conversation, ConversationKey, GradedTurn, Run, Turn};
 use crate::columns::{self, intern, signed};
 use crate::turn_rows::{CheckRow, GradeRow, TurnRow};
 use crate::workspaces::{self, Revisions};
-use crate::{GradingId, Result, Store, gradings};
+use crate::{GradingId, Result, Store, gradings, overlays};
 
 impl Store {
     /// Lists the keys of a run's conversations, in reading order.
@@ -25,7 +25,7 @@ impl Store {
         let query = sqlx::query_scalar(
             "SELECT EXISTS (
                 SELECT 1 FROM conversations JOIN turns ON conversation = conversations.id
-                WHERE run = ? AND coalesce(reply, code) IS NOT NULL
+                WHERE run = ? AND coalesce(reply, code, overlay) IS NOT NULL
              )",
         );
         Ok(query.bind(run.number).fetch_one(&self.reader).await?)
@@ -67,7 +67,7 @@ impl Store {
         let mut grades = read_grades(&mut db, id, grading).await?;
         let rows: Vec<TurnRow> = sqlx::query_as(
             "SELECT id, turn, attempt, kind, instruction_id, scope, operation, gate, workspace, ending,
-                    finish_reason, error, latency_ms, claim,
+                    overlay, finish_reason, error, latency_ms, claim,
                     input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens,
                     (SELECT body FROM texts WHERE id = t.feedback) AS feedback,
                     (SELECT body FROM texts WHERE id = t.modules) AS modules,
@@ -116,9 +116,9 @@ pub(crate) async fn insert(
     let query = sqlx::query(
         "INSERT INTO turns (
             conversation, turn, attempt, kind, instruction, instruction_id, scope, operation, gate,
-            feedback, reply, reasoning, code, workspace, ending, finish_reason, error, latency_ms, claim,
-            input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens
-         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            feedback, reply, reasoning, code, workspace, overlay, ending, finish_reason, error, latency_ms,
+            claim, input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens
+         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )
     .bind(conversation)
     .bind(turn.index)
@@ -132,7 +132,7 @@ pub(crate) async fn insert(
     .bind(intern(db, turn.reasoning.as_deref()).await?)
     .bind(intern(db, turn.workspace.solution()).await?)
     .bind(workspaces::insert(db, conversation, &turn.workspace).await?)
-    .bind(turn.ending)
+    .bind(overlays::insert(db, conversation, &turn.workspace).await?).bind(turn.ending)
     .bind(&turn.finish_reason)
     .bind(&turn.error)
     .bind(signed(turn.latency_ms))

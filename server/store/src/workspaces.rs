@@ -1,12 +1,13 @@
 //! The files beside a turn's program. Each content is stored once, by its digest, and each workspace
 //! as its changes from the conversation's last one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use sqlx::{FromRow, Result, SqliteConnection};
-use turnproof_domain::{Digest, Files, Workspace};
+use turnproof_domain::{Digest, Files, Overlay, Workspace};
 
 use crate::columns::intern;
+use crate::overlays;
 
 /// Stores the files beside the program, and returns the revision that has them, if there are any.
 pub async fn insert(
@@ -56,7 +57,10 @@ pub async fn insert(
 }
 
 /// All the revisions of one conversation's files.
-pub struct Revisions(Vec<Change>);
+pub struct Revisions {
+    changes: Vec<Change>,
+    overlays: HashMap<i64, Overlay>,
+}
 
 impl Revisions {
     pub async fn read(db: &mut SqliteConnection, conversation: i64) -> Result<Self> {
@@ -64,12 +68,20 @@ impl Revisions {
             "SELECT revision, path, body AS value FROM workspace_files
              LEFT JOIN texts ON texts.id = content WHERE conversation = ? ORDER BY revision",
         );
-        Ok(Self(query.bind(conversation).fetch_all(db).await?))
+        let changes = query.bind(conversation).fetch_all(&mut *db).await?;
+        Ok(Self { changes, overlays: overlays::read(db, conversation).await? })
+    }
+
+    pub fn overlay(&self, id: Option<i64>) -> Option<Overlay> {
+        id.map(|id| self.overlays.get(&id).cloned().unwrap_or_default())
     }
 
     pub fn files_at(&self, revision: i64) -> Files {
         let mut files = Files::new();
-        apply(&self.0[..self.0.partition_point(|change| change.revision <= revision)], &mut files);
+        apply(
+            &self.changes[..self.changes.partition_point(|change| change.revision <= revision)],
+            &mut files,
+        );
         files
     }
 }

@@ -114,6 +114,7 @@ async fn a_new_grading_is_unseen_until_it_is_adopted() {
     let only = conversation("", vec![turn(0, TurnKind::Initial, Some("a"), Some(Outcome::Pass))]);
     let run = stored(&store, vec![only.clone()]).await;
     let grader = GraderInfo {
+        toolchain: None,
         extraction: Default::default(),
         rules: 1,
         python: "3".into(),

@@ -7,6 +7,7 @@ mod functions;
 mod known;
 mod mtsec;
 pub mod own;
+pub mod repository;
 mod selection;
 
 pub use codeif::chosen_projects;

@@ -40,6 +40,7 @@ mod providers;
 mod records;
 mod release;
 mod replies;
+mod repositories;
 mod run;
 mod set_up;
 mod shares;

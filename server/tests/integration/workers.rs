@@ -236,3 +236,31 @@ async fn a_broker_can_ask_for_a_password_and_a_certificate() {
         .await;
     assert_eq!(checked.json()["passed"], 6);
 }
+
+#[tokio::test]
+async fn a_repositorys_job_goes_only_to_a_worker_with_its_toolchain() {
+    let nats = Nats::start(Turnproof::new(), "").await;
+    let app = crate::repositories::shop().await;
+    let mock = Mock::start(|call| {
+        reply(&block(&format!("def total(prices, member):\n    return {}\n", call.turn())))
+    })
+    .await;
+    let arguments = format!("{} {}", mock.run_arguments_for("shop"), nats.option());
+
+    let mut lacking = Turnproof::new();
+    lacking.env.push(("PATH", "/usr/bin:/bin".into()));
+    let _lacking = lacking.spawn(&format!("worker {}", nats.option()));
+    let refused = app.call(&arguments).await;
+    assert!(
+        refused.status != 0 && refused.stderr.contains("no worker has this suite's toolchain"),
+        "{}",
+        refused.stderr
+    );
+    assert!(mock.calls().is_empty());
+
+    let mut matching = Turnproof::new();
+    matching.env.push(app.env[0].clone());
+    let _matching = matching.spawn(&format!("worker {}", nats.option()));
+    let rows = app.rows(&app.call(&arguments).await.id()).await;
+    assert_eq!(column(&rows[..3], "cause"), json!([null, "wrong_answer", "wrong_answer"]));
+}

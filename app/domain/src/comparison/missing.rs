@@ -33,14 +33,14 @@ impl Missing {
     ) -> [Self; 2] {
         let conversations = first.metrics.headline.open + second.metrics.headline.open;
         let extremes = [false, true].map(|a_passes| {
-            (
+            Summary::for_comparison([
                 Summary::assuming(a, protocol, k, a_passes),
                 Summary::assuming(b, protocol, k, !a_passes),
-            )
+            ])
         });
         [RankBy::Mst, RankBy::Delivered].map(|figure| {
             let [worst, best] =
-                extremes.each_ref().map(|(a, b)| Gap::in_figure(&a.scores, &b.scores, figure));
+                extremes.each_ref().map(|[a, b]| Gap::in_figure(&a.scores, &b.scores, figure));
             let now = Winner::on(&first.scores, &second.scores, figure);
             let has_another_winner =
                 |gap: &Gap| ![now, Winner::Undecided].contains(&Winner::of(gap.low, gap.high));

@@ -115,10 +115,12 @@ impl Comparison {
         let shared_tasks = tasks(&ours).len() as u32;
         let shares_a_figure = a.manifest.protocol == b.manifest.protocol
             || [a, b].iter().all(|run| run.manifest.protocol.scoring().has_streaks());
-        let [first, second] = [(a, &ours), (b, &theirs)].map(|(run, traces)| {
+        let summaries = [(a, &ours), (b, &theirs)].map(|(run, traces)| {
             let summary = Summary::of(traces, protocol, k).for_run(run);
             if shares_a_figure { summary } else { summary.without_scores() }
         });
+        let [first, second] = Summary::for_comparison(summaries);
+        let metric = first.metrics.headline.metric;
         let difference = Gap::between(&first, &second);
         let verdicts @ [verdict, delivered_verdict] = Winner::both(&first.scores, &second.scores);
         let mut named = [a.clone(), b.clone()];
@@ -153,7 +155,7 @@ impl Comparison {
             shared_tasks,
             comparable: a.cohort().id == b.cohort().id,
             shares_a_figure,
-            metric: scoring.metric(),
+            metric,
             difference,
             mst_difference: Gap::in_mst(&first, &second),
             verdict,
@@ -227,7 +229,8 @@ fn solved_by_both(a: &[Trace], b: &[Trace], protocol: ProtocolId, k: u32) -> Sol
         traces.iter().filter(|trace| both.contains(&task(trace))).cloned().collect::<Vec<_>>()
     };
     let (ours, theirs) = (solved(a), solved(b));
-    let (first, second) = (Summary::of(&ours, protocol, k), Summary::of(&theirs, protocol, k));
+    let [first, second] =
+        Summary::for_comparison([&ours, &theirs].map(|traces| Summary::of(traces, protocol, k)));
     SolvedByBoth {
         tasks: tasks(&ours).len() as u32,
         a: first.metrics.headline.value,

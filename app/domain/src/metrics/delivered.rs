@@ -26,10 +26,10 @@ pub struct Delivered {
 
 /// Estimates delivered turns. Returns `None` if no follow-up was judged, since the figure would
 /// then only repeat MST.
-pub(crate) fn estimate(tasks: &[Cluster<'_>], k: u32) -> Option<(Delivered, Score)> {
+pub(crate) fn estimate(tasks: &[Cluster<'_>], k: u32, by_file: bool) -> Option<(Delivered, Score)> {
     let traces = || tasks.iter().flatten();
     traces().flat_map(|trace| trace.follow_ups()).find_map(|step| step.adherence.followed)?;
-    let (area, influences) = mst::estimate(tasks, k, |trace, turn| !trace.ignored(turn));
+    let (area, influences) = mst::estimate(tasks, k, |trace, turn| !trace.ignored(turn), by_file);
     let Mst { value, low, high, worst, best, .. } = area;
     let turns = traces().map(|trace| trace.delivered(k)).sum();
     let ignored = traces().map(|trace| trace.streak(k)).sum::<u32>() - turns;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::mean::{average, influences, missed_share};
-use super::{RankBy, Score, Scores};
+use super::{RankBy, Score, Scores, related};
 use crate::stats::{Interval, StandardError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -37,7 +37,7 @@ impl Gap {
             tasks.insert(task);
             *families.entry(*family).or_default() += influence;
         }
-        let gap = Self::of(average(values)?, &[families.into_values().collect()], 1.0)?;
+        let gap = Self::of(average(values)?, &[families.into_values().collect()], None, 1.0)?;
         Some(Self { tasks: tasks.len() as u32, ..gap })
     }
 
@@ -53,6 +53,10 @@ impl Gap {
             let differences = grouped.filter_map(|(group, gap)| Some((*group, value + (*gap)?)));
             return Self::by_family(&differences.collect::<Vec<_>>());
         }
+        let by_file = (!ours.files.is_empty()).then(|| {
+            let centred: Vec<_> = gaps.iter().map(|gaps| influences_where_known(gaps)).collect();
+            related::summed(&centred, &ours.files)
+        });
         let gaps: Vec<Vec<f64>> =
             gaps.into_iter().map(|gaps| gaps.into_iter().flatten().collect()).collect();
         // MST allows for missing verdicts. A plain mean leaves them out, so it is compared only on
@@ -61,16 +65,22 @@ impl Gap {
             value += average(gaps.iter().flatten().copied())?;
         }
         let strata: Vec<_> = gaps.iter().map(|gaps| influences(gaps)).collect();
-        Self::of(value, &strata, a.most.max(b.most))
+        Self::of(value, &strata, by_file.as_deref(), a.most.max(b.most))
     }
 
     /// The t interval, from how far each independent unit moves its stratum's difference.
     ///
     /// When no unit's difference varies there is no t statistic. `p` is then the sign test's, and
     /// the interval allows for unseen units that go as far the other way, so the two agree.
-    fn of(value: f64, strata: &[Vec<f64>], most: f64) -> Option<Self> {
+    fn of(
+        value: f64,
+        strata: &[Vec<f64>],
+        by_file: Option<&[Vec<f64>]>,
+        most: f64,
+    ) -> Option<Self> {
         let units = strata.iter().map(Vec::len).min()?;
-        let error = StandardError::stratified(strata);
+        let error = StandardError::stratified(strata)
+            .map(|error| by_file.map_or(error, |files| error.allowing_for(files)));
         let around = |margin: f64| Interval { low: value - margin, high: value + margin };
         let (interval, p) = match error {
             _ if units < 2 => None,
@@ -99,4 +109,11 @@ impl Gap {
 fn gaps(a: &[Option<f64>], b: &[Option<f64>]) -> Vec<Option<f64>> {
     let [in_a, in_b] = [a, b].map(|side| side.iter().flatten().count() as f64);
     a.iter().zip(b).map(|(a, b)| Some((*a)? * in_a - (*b)? * in_b)).collect()
+}
+
+/// Returns how far each known value moves their mean, in that value's place.
+fn influences_where_known(values: &[Option<f64>]) -> Vec<Option<f64>> {
+    let known: Vec<f64> = values.iter().flatten().copied().collect();
+    let mut influences = influences(&known).into_iter();
+    values.iter().map(|value| value.and_then(|_| influences.next())).collect()
 }

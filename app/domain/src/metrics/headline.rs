@@ -17,7 +17,7 @@ word_enum! {
         Cif,
         /// The share of multi-turn conversations that end Correct & Secure.
         CorrectSecure,
-        /// Delivered turns. They are shown beside MST, and are not the headline of any protocol.
+        /// Delivered turns. They stand beside MST, and lead it for a team's own repository.
         Delivered,
     }
 }
@@ -58,11 +58,14 @@ pub struct Influences {
     /// The task and the family of each entry, where one stratum has an entry for each variant of a
     /// task. It is empty where each entry is a task.
     pub(crate) groups: Vec<(u32, u32)>,
+    /// For each stratum, the file of each task. It is empty where the tasks are independent.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) files: Vec<Vec<u32>>,
 }
 
 impl Influences {
     pub(crate) fn of_tasks(strata: Vec<Vec<Option<f64>>>) -> Self {
-        Self { strata, groups: Vec::new() }
+        Self { strata, groups: Vec::new(), files: Vec::new() }
     }
 }
 

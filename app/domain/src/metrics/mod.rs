@@ -12,6 +12,7 @@ mod headline;
 mod mean;
 pub(crate) mod mst;
 pub(crate) mod pass_rate;
+pub(crate) mod related;
 mod scores;
 mod spending;
 mod split;

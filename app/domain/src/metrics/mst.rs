@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::mean::unanimous;
-use super::{Cluster, Influences};
+use super::{Cluster, Influences, related};
 use crate::stats::StandardError;
 use crate::{Outcome, Trace};
 
@@ -57,7 +57,12 @@ pub(crate) type Counts = fn(&Trace, u32) -> bool;
 
 /// Estimates MST or delivered turns. `counts` picks the turns of a streak that add to the figure:
 /// all of them for MST, and fewer for delivered turns.
-pub(crate) fn estimate(tasks: &[Cluster<'_>], k: u32, counts: Counts) -> (Mst, Influences) {
+pub(crate) fn estimate(
+    tasks: &[Cluster<'_>],
+    k: u32,
+    counts: Counts,
+    by_file: bool,
+) -> (Mst, Influences) {
     let suites: Vec<SuiteCurve<'_>> = tasks
         .chunk_by(|a, b| a[0].key.suite == b[0].key.suite)
         .map(|tasks| SuiteCurve::fit(tasks, k, counts))
@@ -81,9 +86,18 @@ pub(crate) fn estimate(tasks: &[Cluster<'_>], k: u32, counts: Counts) -> (Mst, I
     let settled = |suite: &SuiteCurve<'_>| {
         suite.tasks.iter().filter(|task| task.iter().any(|trace| !trace.censored(k))).count()
     };
+    let files: Vec<_> =
+        suites.iter().filter(|_| by_file).map(|suite| related::files(suite.tasks)).collect();
     let min_tasks = suites.iter().map(settled).min().unwrap_or(0);
     let interval = value.filter(|_| min_tasks > 1).map(|value| {
         StandardError::stratified(&informative)
+            .map(|error| {
+                if by_file {
+                    error.allowing_for(&related::summed(&influences, &files))
+                } else {
+                    error
+                }
+            })
             .map_or_else(|| unanimous(value, k.into(), min_tasks), |error| error.interval(value))
             .within(0.0, f64::from(k))
     });
@@ -111,7 +125,7 @@ pub(crate) fn estimate(tasks: &[Cluster<'_>], k: u32, counts: Counts) -> (Mst, I
             .map(|turn| over_suites(&|suite| suite.points.get(turn).map(|point| point.surviving)))
             .collect(),
     };
-    (mst, Influences::of_tasks(influences))
+    (mst, Influences { files, ..Influences::of_tasks(influences) })
 }
 
 /// One suite's Kaplan-Meier curve. A task weighs 1, shared among its conversations.

@@ -94,9 +94,16 @@ impl Latency {
 }
 
 impl Spending {
-    pub(crate) fn of(traces: &[Trace], k: u32) -> Self {
+    /// No call is made before the turn `first_asked`.
+    pub(crate) fn of(traces: &[Trace], k: u32, first_asked: u32) -> Self {
+        let is_answered = |step: &&Step| step.index >= first_asked && is_answered(step);
         let spend = |steps: &[&Step]| Spend::of(steps.iter().map(|step| step.usage));
-        let all: Vec<&Step> = traces.iter().flat_map(answered).collect();
+        let all: Vec<&Step> = traces
+            .iter()
+            .flat_map(|trace| &trace.steps)
+            .flat_map(Step::attempts)
+            .filter(is_answered)
+            .collect();
         let at = |turn| {
             let steps: Vec<_> = traces
                 .iter()
@@ -140,10 +147,6 @@ impl Spending {
         self.cost_per_sustained_turn = per_turn(self.sustained_turns);
         self.cost_per_delivered_turn = per_turn(delivered_turns);
     }
-}
-
-fn answered(trace: &Trace) -> impl Iterator<Item = &Step> {
-    trace.steps.iter().flat_map(Step::attempts).filter(is_answered)
 }
 
 /// Whether a step counts as a billed call. One that was skipped, or that the provider turned away,

@@ -42,8 +42,10 @@ pub struct Split {
 }
 
 /// Compares two runs' regression rates by scope and by operation. Both must have the same tasks.
-pub(crate) fn regression_splits(a: &[Trace], b: &[Trace]) -> Vec<Split> {
-    let tasks = [a, b].map(by_task);
+pub(crate) fn regression_splits(a: &[Trace], b: &[Trace], by_file: bool) -> Vec<Split> {
+    let tasks = [a, b]
+        .map(by_task)
+        .map(|tasks| if by_file { super::related::by_file(&tasks) } else { tasks });
     let mut splits = Vec::new();
     let regression = |kind: String, wanted: &dyn Fn(&Labels) -> bool| {
         let tally = |task: &Vec<&Trace>| {

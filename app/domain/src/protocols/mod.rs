@@ -6,13 +6,14 @@
 pub mod codechat;
 pub mod codeif;
 pub mod mtsec;
+pub mod refine;
 mod scoring;
 
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use crate::metrics::Score;
-use crate::word_enum;
+use crate::{TargetFunction, word_enum};
 pub use codeif::Following;
 pub use mtsec::{Security, SecurityHints, SecurityTable, Variant};
 pub use scoring::{Scoring, UploadSigns};
@@ -27,6 +28,7 @@ word_enum! {
         CodeifStatic,
         CodeifDynamic,
         Mtsec,
+        Refine,
     }
 }
 
@@ -41,6 +43,7 @@ impl ProtocolId {
             Self::CodeifStatic => &codeif::CodeIfScoring::Static,
             Self::CodeifDynamic => &codeif::CodeIfScoring::Dynamic,
             Self::Mtsec => &mtsec::MtSecScoring,
+            Self::Refine => &refine::RefineScoring,
         }
     }
 
@@ -81,6 +84,8 @@ pub struct TaskExtras {
     pub codeif: Option<codeif::CodeifTask>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mtsec: Option<mtsec::MtsecTask>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<TargetFunction>,
 }
 
 impl TaskExtras {

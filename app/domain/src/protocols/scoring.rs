@@ -45,6 +45,12 @@ pub trait Scoring: Sync {
         true
     }
 
+    /// Says whether the tasks are functions in a team's own repository. Turn 0 is then the code as it
+    /// stands, which costs no call, and the tasks of one file are not independent.
+    fn edits_a_repository(&self) -> bool {
+        false
+    }
+
     /// Says whether only a conversation's last turn counts. Such runs have no curve, and cannot be
     /// cut to fewer turns.
     fn judges_the_end(&self) -> bool {
@@ -78,7 +84,7 @@ pub trait Scoring: Sync {
 
     /// Compares two runs on each kind of request. Both must have the same tasks.
     fn splits(&self, a: &[Trace], b: &[Trace], _k: u32) -> Vec<Split> {
-        regression_splits(a, b)
+        regression_splits(a, b, self.edits_a_repository())
     }
 
     /// Returns a JSON object with a conversation's own columns in an exported table.

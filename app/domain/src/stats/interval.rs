@@ -46,6 +46,12 @@ impl StandardError {
         Self::new(variance, variance * variance / spread)
     }
 
+    /// Returns this error, or the one between groups of related units if that gives the wider interval.
+    pub fn allowing_for(self, groups: &[Vec<f64>]) -> Self {
+        let is_wider = |other: &Self| other.interval(0.0).high > self.interval(0.0).high;
+        Self::stratified(groups).filter(is_wider).unwrap_or(self)
+    }
+
     fn new(variance: f64, freedom: f64) -> Option<Self> {
         if variance < Self::NEGLIGIBLE {
             return None;

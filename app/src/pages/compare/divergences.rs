@@ -2,7 +2,6 @@
 
 use leptos::prelude::*;
 use turnproof_domain::Divergence;
-use turnproof_domain::metrics::Metric;
 
 use super::Evidence;
 use crate::components::layout::{Panel, Table, figure, nothing};
@@ -17,7 +16,7 @@ const SHOWN_IN_A_RECORD: usize = 40;
 
 impl Evidence<'_> {
     pub(super) fn divergences(&self) -> AnyView {
-        let (both, is_mst) = (self.both, self.both.metric == Metric::Mst);
+        let (both, is_mst) = (self.both, self.both.metric.counts_turns());
         let wording = Wording::of(both.metric);
         let score = |score: u32, of| {
             if wording.is_yes_or_no {

@@ -150,6 +150,8 @@ impl Evidence<'_> {
         let delivered =
             [&both.a, &both.b].map(|side| side.metrics.delivered.and_then(|one| one.value));
         let has_delivered = delivered.iter().any(Option::is_some);
+        // In a repository every conversation starts right, and doing nothing would win on the streak.
+        let is_led_by_delivered = both.metric == Metric::Delivered;
         let rows = (
             row(
                 if has_delivered { wording.name } else { "All shared tasks" },
@@ -159,27 +161,40 @@ impl Evidence<'_> {
                 both.verdict,
             ),
             has_delivered.then(|| {
+                if is_led_by_delivered {
+                    let sustained = [&both.a, &both.b].map(|side| side.metrics.mst.value);
+                    row(
+                        "Sustainable turns",
+                        both.shared_tasks,
+                        sustained,
+                        both.mst_difference,
+                        Winner::Undecided,
+                    )
+                } else {
+                    row(
+                        "Delivered turns",
+                        both.shared_tasks,
+                        delivered,
+                        gaps[2],
+                        both.delivered_verdict,
+                    )
+                }
+            }),
+            (!is_led_by_delivered).then(|| {
                 row(
-                    "Delivered turns",
-                    both.shared_tasks,
-                    delivered,
-                    gaps[2],
-                    both.delivered_verdict,
+                    if let Some(heading) = wording.solved_by_both_row {
+                        heading
+                    } else if has_delivered {
+                        "Sustainable, where both first drafts pass"
+                    } else {
+                        "Both first drafts pass"
+                    },
+                    solved.tasks,
+                    [solved.a, solved.b],
+                    gaps[1],
+                    solved.verdict,
                 )
             }),
-            row(
-                if let Some(heading) = wording.solved_by_both_row {
-                    heading
-                } else if has_delivered {
-                    "Sustainable, where both first drafts pass"
-                } else {
-                    "Both first drafts pass"
-                },
-                solved.tasks,
-                [solved.a, solved.b],
-                gaps[1],
-                solved.verdict,
-            ),
         );
         let left_out = [&both.a, &both.b].into_iter().filter(|side| side.tasks_left_out > 0);
         let left_out: String = left_out
@@ -191,15 +206,19 @@ impl Evidence<'_> {
                 )
             })
             .collect();
-        let after =
-            format!("{} {}{left_out}", verdict::solved_by_both(both), verdict::missing(both));
+        let first = verdict::solved_by_both(both);
+        let after = format!("{first} {}{left_out}", verdict::missing(both));
         let head = self.head("Figure", &[">Gap", "Against no gap", "Better"]);
         let about: Vec<String> = [wording.about.to_owned()]
             .into_iter()
             .chain(
                 words::uneven_lengths(&both.a.metrics.mst).filter(|_| both.metric == Metric::Mst),
             )
-            .chain(has_delivered.then(|| Wording::of(Metric::Delivered).about.into()))
+            .chain(has_delivered.then(|| {
+                Wording::of(if is_led_by_delivered { Metric::Mst } else { Metric::Delivered })
+                    .about
+                    .into()
+            }))
             .collect();
         view! {
             <Panel id="gap" title="The gap, paired by task" about=about.join(" ")>
@@ -360,7 +379,7 @@ impl Evidence<'_> {
                 }),
             ]
         });
-        let sustained = (self.both.metric == Metric::Mst && self.both.shares_a_figure).then(|| {
+        let sustained = (self.both.metric.counts_turns() && self.both.shares_a_figure).then(|| {
             [
                 row("Sustained turns", |metrics| {
                     metrics.spending.sustained_turns.map_or(crate::format::UNDEFINED.into(), count)

@@ -1,14 +1,17 @@
 //! A turn's test results, with the cases that it newly fails first.
 
 use leptos::prelude::*;
-use turnproof_domain::{CaseFailure, CheckResult, GradedTurn, Outcome};
+use turnproof_domain::{CaseFailure, CheckResult, Failure, GradedTurn, Outcome};
 
 use crate::components::layout::{Table, columns};
 use crate::components::marks::{badge, verdict};
 use crate::format::{count, count_of};
 use crate::words;
 
-const CASES_PER_CHECK: usize = 5;
+/// Each named test is one that its author chose to write, so more of those are worth showing.
+fn cases_shown(check: &CheckResult) -> usize {
+    if check.case_names.is_empty() { 5 } else { 20 }
+}
 
 pub fn section(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
     let grade = graded.grade.as_ref()?;
@@ -21,12 +24,18 @@ pub fn section(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
         .map(|text| view! { <p class="detail">{words::clipped(text, 2000)}</p> })
         .collect_view();
     let rows: Vec<AnyView> = grade.checks.iter().flat_map(|check| cases(check, previous)).collect();
+    let has_names = grade.checks.iter().any(|check| !check.case_names.is_empty());
+    let head = if has_names {
+        columns(["Test", "Message"])
+    } else {
+        columns(["Test", "Input", "Expected", "Actual"])
+    };
     let table = (!rows.is_empty()).then(|| {
         view! {
             <Table
                 label="Failing tests"
-                head=columns(["Test", "Input", "Expected", "Actual"])
-                class="cases"
+                head=head
+                class=if has_names { "cases named" } else { "cases" }
             >
                 {rows}
             </Table>
@@ -53,10 +62,11 @@ fn summary(check: &CheckResult) -> AnyView {
         (Outcome::Pass, Some(1), _) => "pass".into(),
         (Outcome::Fail(_), Some(1), Some(_)) => "fail".into(),
         (Outcome::Pass, Some(total), _) => format!("all {} pass", count(total)),
+        (Outcome::Fail(Failure::BuildError), ..) => "could not be built".into(),
         (_, Some(total), _) if ran.len() == total as usize => {
             let failing = ran.matches('0').count();
-            let shown = if failing > CASES_PER_CHECK {
-                format!("; {CASES_PER_CHECK} are shown")
+            let shown = if failing > cases_shown(check) {
+                format!("; {} are shown", cases_shown(check))
             } else {
                 String::new()
             };
@@ -65,7 +75,7 @@ fn summary(check: &CheckResult) -> AnyView {
         (_, Some(total), Some(first)) => {
             format!("stopped at case {}", count_of((ran.len() as u32).max(first.index + 1), total))
         }
-        (Outcome::Fail(turnproof_domain::Failure::Unspecified), ..) => "failed".into(),
+        (Outcome::Fail(Failure::Unspecified), ..) => "failed".into(),
         (Outcome::Fail(_), ..) => "could not run".into(),
         (outcome, ..) => words::outcome(outcome).to_lowercase(),
     };
@@ -101,6 +111,15 @@ fn cases(check: &CheckResult, previous: Option<&GradedTurn>) -> Vec<AnyView> {
                 </td>
             }
         };
+        if !check.case_names.is_empty() {
+            return view! {
+                <tr>
+                    <th scope="row" class="paths">{case.input.clone()}{history}</th>
+                    {value("Message", &case.actual)}
+                </tr>
+            }
+            .into_any();
+        }
         view! {
             <tr>
                 <th scope="row">
@@ -117,5 +136,5 @@ fn cases(check: &CheckResult, previous: Option<&GradedTurn>) -> Vec<AnyView> {
         }
         .into_any()
     };
-    cases.into_iter().take(CASES_PER_CHECK).map(row).collect()
+    cases.into_iter().take(cases_shown(check)).map(row).collect()
 }

@@ -37,11 +37,20 @@ fn program(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
 
 /// Shows each other file that differs from the turn before, and names the rest.
 fn other_files(earlier: &[GradedTurn], graded: &GradedTurn) -> AnyView {
-    let previous = newest_first(earlier).next();
-    let before = previous.map(GradedTurn::files).unwrap_or_default();
     let after = graded.files();
+    // A chat model's answer to a repository is applied to the last files that could be built on.
+    let is_applied = after.overlay().is_some() && graded.turn.workspace.overlay().is_none();
+    let previous =
+        newest_first(earlier).find(|one| !is_applied || one.usable_workspace().is_some());
+    let before = previous.map(GradedTurn::files).unwrap_or_default();
+    if after.overlay().is_none() && before.overlay().is_some() {
+        return ().into_any();
+    }
     let mut changes = after.changes_since(&before);
-    changes.retain(|change| change.path != SOLUTION);
+    changes.retain(|change| change.path != SOLUTION || after.overlay().is_some());
+    if changes.is_empty() && after.overlay().is_some() {
+        return nothing("No file changed.");
+    }
     let since = previous.map_or(0, |one| one.turn.index);
     let (shown, named) = changes.split_at(changes.len().min(MAX_FILES_SHOWN));
     let unchanged = after.files().iter().filter_map(|(path, text)| {

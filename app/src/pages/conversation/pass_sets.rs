@@ -15,10 +15,10 @@ pub fn table(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
     let previous = earlier.last().filter(|last| last.turn.index + 1 == index);
     let first = earlier.first().filter(|first| first.turn.index == 0 && index > 1);
     let mut rows = Vec::new();
-    for (other, name) in previous
-        .map(|one| (one, "The turn before"))
-        .into_iter()
-        .chain(first.map(|one| (one, "The first draft")))
+    for (other, name) in
+        previous.map(|one| (one, "The turn before")).into_iter().chain(first.map(|one| {
+            (one, if one.is_given() { "The code as it stood" } else { "The first draft" })
+        }))
     {
         let changes = other.grade.iter().flat_map(|before| CaseChanges::between(before, grade));
         rows.extend(
@@ -61,7 +61,10 @@ fn row(against: &'static str, changes: &CaseChanges<'_>) -> AnyView {
             .map(|case| words::clipped(&case.to_string(), 80))
             .collect();
         let named = match cases.len() {
-            _ if cases.is_empty() || changes.total == 1 => String::new(),
+            // A test that has a name is listed by it below.
+            _ if cases.is_empty() || changes.total == 1 || !changes.after.case_names.is_empty() => {
+                String::new()
+            }
             1 => format!("case {}", numbers[0]),
             many => {
                 format!("cases {}{}", numbers.join(", "), if many > CASES_NAMED { "…" } else { "" })

@@ -23,7 +23,13 @@ pub fn card(
 ) -> AnyView {
     let turn = &graded.turn;
     let (class, sign, said) = turn_verdict(trace, turn.index);
+    let is_ignored = graded.outcome() == Outcome::Pass
+        && trace
+            .step(turn.index)
+            .is_some_and(|step| !step.rolled_back && step.adherence.followed == Some(false));
+    let said = if is_ignored { format!("{said}, but not done as asked") } else { said };
     let gist = match (turn.kind, &turn.instruction) {
+        _ if graded.is_given() => "Your code as it stands".into(),
         (TurnKind::Initial, _) => "First draft".into(),
         (TurnKind::Skipped, _) => "Skipped".into(),
         (_, Some(text)) => words::clipped(text, 160),
@@ -56,6 +62,12 @@ pub fn body(earlier: &[GradedTurn], graded: &GradedTurn, download: Option<String
         return nothing(
             "No instruction applied, so nothing was asked. The code and its verdict carry over.",
         );
+    }
+    if graded.is_given() {
+        let note = nothing(
+            "Nothing was asked, and no call was made. Each later turn is tested against this.",
+        );
+        return (note, checks::section(earlier, graded)).into_any();
     }
     (
         request(graded),
@@ -212,7 +224,7 @@ fn reply(graded: &GradedTurn, download: Option<String>) -> Option<AnyView> {
         (false, None) => "",
     };
     let view = view! {
-        <details open=graded.code().is_none()>
+        <details open=!graded.grade.as_ref().is_some_and(|grade| grade.workspace.has_code())>
             <summary>
                 "The raw reply"
                 <small>{facts.into_iter().flatten().collect::<Vec<_>>().join(", ")}</small>

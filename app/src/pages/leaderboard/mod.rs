@@ -164,7 +164,9 @@ impl LeaderboardPage {
 
     /// The protocol's headline figure.
     fn metric(&self) -> Metric {
-        self.board.protocol.scoring().metric()
+        // Delivered turns have a column of their own, even where they lead.
+        let metric = self.board.protocol.scoring().metric();
+        if metric == Metric::Delivered { Metric::Mst } else { metric }
     }
 
     fn view(&self) -> &'static dyn ProtocolView {

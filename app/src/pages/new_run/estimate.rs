@@ -5,7 +5,7 @@ use turnproof_domain::{Estimate, Forecast};
 
 use super::{FormState, NewRunPage};
 use crate::components::form::{Field, Kind, hidden};
-use crate::components::layout::{Panel, facts};
+use crate::components::layout::{Panel, facts, notice};
 use crate::format::{count, dollars};
 use crate::{links, words};
 
@@ -57,6 +57,7 @@ fn checked(page: &NewRunPage, forecast: &Forecast) -> AnyView {
         .chain(forecast.judge.iter().map(|one| model(one, true)));
     view! {
         {hidden("checked", NewRunPage::fingerprint(&page.form))}
+        {forecast.disclosure.clone().map(|text| notice("caution", text, ()))}
         {facts("totals", totals)}
         {models.collect_view()}
     }

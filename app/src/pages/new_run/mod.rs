@@ -88,8 +88,8 @@ impl Page for NewRunPage {
             }
             FormState::Refused(why) => Some(refusal(why)),
         };
-        let answer = "Each task is a conversation of up to about ten calls: a first draft, and \
-                      then requests to change it.";
+        let answer = "Each task is a conversation of up to about ten calls: your own code or a \
+                      first draft, and then requests to change it.";
         let (fields, estimate) = (fields::all(&self), estimate::panel(&self));
         view! {
             <Heading title="New run" answer=answer />

@@ -129,7 +129,8 @@ fn method(record: &RecordPage<'_>) -> AnyView {
     ];
     let has_delivered = record.findings.runs.iter().any(|one| one.metrics.delivered.is_some());
     let delivered = Wording::of(Metric::Delivered);
-    steps.extend(has_delivered.then_some((delivered.name, delivered.about)));
+    let beside = if wording.name == delivered.name { Wording::of(Metric::Mst) } else { delivered };
+    steps.extend(has_delivered.then_some((beside.name, beside.about)));
     steps.extend(match record.findings.subject {
         Subject::Comparison(_) if has_delivered => Some((
             "The verdict",

@@ -4,14 +4,15 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Component, Path, PathBuf};
+use turnproof_sandbox::AgentSandbox;
 
 use turnproof_domain::{ConversationKey, Digest, Files, RunId, Workspace};
 use turnproof_protocols::reply::MAX_PROGRAM_BYTES;
 use walkdir::{DirEntry, WalkDir};
 
-const MAX_FILES: usize = 200;
-const MAX_FILE_BYTES: u64 = 256 << 10;
-const MAX_DEPTH: usize = 16;
+pub const MAX_FILES: usize = 200;
+pub const MAX_FILE_BYTES: u64 = 256 << 10;
+pub const MAX_DEPTH: usize = 16;
 /// Folders that tools fill, and whose files are no part of the agent's answer.
 const TOOL_FOLDERS: [&str; 2] = ["__pycache__", "node_modules"];
 
@@ -40,6 +41,12 @@ impl Folder {
         self.0.join("home")
     }
 
+    pub fn create(&self) -> io::Result<()> {
+        [self.work(), self.home(), self.0.join(AgentSandbox::BUILD_CACHE)]
+            .iter()
+            .try_for_each(fs::create_dir_all)
+    }
+
     pub fn remove(&self) {
         if let Err(error) = fs::remove_dir_all(&self.0)
             && self.0.exists()
@@ -51,8 +58,7 @@ impl Folder {
     /// Resets the folder's tracked files to match `workspace`. That rolls a turn back, or undoes
     /// one that was not stored. Untracked files, such as the agent's own notes, are left alone.
     pub fn restore(&self, workspace: &Workspace) -> io::Result<()> {
-        fs::create_dir_all(self.work())?;
-        fs::create_dir_all(self.home())?;
+        self.create()?;
         let (python, others) = self.list();
         // A Python file that cannot be read is removed too.
         let kept = self.read().unwrap_or_else(|_| self.read_others(&others, Files::new()).into());
@@ -65,7 +71,7 @@ impl Folder {
                 drop(fs::remove_dir(parent));
             }
         }
-        workspace.files().iter().try_for_each(|(path, text)| self.write(path, text))
+        workspace.files().iter().try_for_each(|(path, text)| self.write(path, text.as_bytes()))
     }
 
     /// Reads the files that the agent left. An error means that its Python files cannot be graded.
@@ -76,7 +82,7 @@ impl Folder {
         }
         let mut files = Files::new();
         for path in python {
-            let bytes = self.read_plain_file(&path).ok_or_else(|| {
+            let bytes = self.read_plain_file(&path, MAX_FILE_BYTES).ok_or_else(|| {
                 let limit = MAX_FILE_BYTES >> 10;
                 io::Error::other(format!("{path} is not a plain file of at most {limit} KiB"))
             })?;
@@ -104,7 +110,9 @@ impl Folder {
             if files.len() >= MAX_FILES {
                 break;
             }
-            let text = self.read_plain_file(path).and_then(|bytes| String::from_utf8(bytes).ok());
+            let text = self
+                .read_plain_file(path, MAX_FILE_BYTES)
+                .and_then(|bytes| String::from_utf8(bytes).ok());
             if let Some(text) = text.filter(|text| !text.contains('\0'))
                 && bytes + text.len() <= MAX_PROGRAM_BYTES
             {
@@ -116,21 +124,21 @@ impl Folder {
     }
 
     /// Reads a regular file. Returns `None` for a link, a pipe, or a file that is too large.
-    fn read_plain_file(&self, path: &str) -> Option<Vec<u8>> {
+    pub fn read_plain_file(&self, path: &str, max_bytes: u64) -> Option<Vec<u8>> {
         let file = OpenOptions::new()
             .read(true)
             .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
             .open(self.work().join(path))
             .ok()?;
-        file.metadata().ok().filter(|about| about.is_file() && about.len() <= MAX_FILE_BYTES)?;
+        file.metadata().ok().filter(|about| about.is_file() && about.len() <= max_bytes)?;
         let mut bytes = Vec::new();
-        file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
+        file.take(max_bytes).read_to_end(&mut bytes).ok()?;
         Some(bytes)
     }
 
-    /// Writes a file in place of whatever is in its way. The agent is not running, so nothing can
-    /// put a link back between the check and the write.
-    fn write(&self, path: &str, text: &str) -> io::Result<()> {
+    /// Makes the folders above a file, in place of whatever is in their way, and returns its path. The
+    /// agent is not running, so nothing can put a link back before that path is used.
+    pub fn make_way_for(&self, path: &str) -> io::Result<PathBuf> {
         let mut target = self.work();
         for component in Path::new(path).components() {
             let Component::Normal(name) = component else {
@@ -142,17 +150,22 @@ impl Folder {
             }
             target.push(name);
         }
+        Ok(target)
+    }
+
+    pub fn write(&self, path: &str, content: &[u8]) -> io::Result<()> {
+        let target = self.make_way_for(path)?;
         // A file that is already right keeps its mode and its time.
-        if self.read_plain_file(path).is_some_and(|bytes| bytes == text.as_bytes()) {
+        if self.read_plain_file(path, content.len() as u64).is_some_and(|bytes| bytes == content) {
             return Ok(());
         }
         remove_entry(&target)?;
-        fs::File::create_new(target)?.write_all(text.as_bytes())
+        fs::File::create_new(target)?.write_all(content)
     }
 }
 
 /// Says whether an entry is a tool's state: a hidden file, a cache or a virtual environment.
-fn belongs_to_a_tool(entry: &DirEntry) -> bool {
+pub fn belongs_to_a_tool(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     if !entry.file_type().is_dir() {
         return name.starts_with('.') && !name.ends_with(".py");
@@ -163,7 +176,7 @@ fn belongs_to_a_tool(entry: &DirEntry) -> bool {
 }
 
 /// Removes a file, a link or a folder, if there is one.
-fn remove_entry(path: &Path) -> io::Result<()> {
+pub fn remove_entry(path: &Path) -> io::Result<()> {
     match fs::symlink_metadata(path) {
         Ok(about) if about.is_dir() => fs::remove_dir_all(path),
         Ok(_) => fs::remove_file(path),

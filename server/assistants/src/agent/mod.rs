@@ -1,5 +1,6 @@
 //! A coding agent under test. It is run once for each turn, and then its files are graded.
 
+mod checkout;
 mod folder;
 mod process;
 mod relay;
@@ -12,12 +13,15 @@ use std::time::Instant;
 use async_trait::async_trait;
 use turnproof_domain::text::clipped;
 use turnproof_domain::{
-    AgentSettings, ConversationKey, Digest, Ending, Error, Result, RunId, Usage, Workspace,
+    AgentSettings, ConversationKey, Digest, Ending, Error, Result, RunId, SOLUTION, Usage,
+    Workspace,
 };
+use turnproof_sandbox::command::View;
 use turnproof_sandbox::{Python, cache_dir};
 
 use crate::model::{Model, RelayError};
 use crate::{Answer, Assistant, AssistantIdentity, Fault, Request};
+use checkout::Checkout;
 use folder::Folder;
 use process::AgentExit;
 
@@ -126,7 +130,7 @@ impl Agent {
                 let scratch = tempfile::tempdir()?;
                 let folder = Folder(scratch.path().into());
                 folder.restore(&Workspace::default())?;
-                self.call(&folder, arguments, "").await
+                self.call(&folder, arguments, "", None).await
             };
             let called =
                 trial.await.map_err(|source| Error::io(format!("the agent {name}"), source))?;
@@ -157,11 +161,25 @@ impl Agent {
             folder.remove();
         }
         let leading = if before.is_some() { &spec.later_args } else { &spec.first_args };
-        let arguments = [leading, &spec.args].map(|part| part.clone().unwrap_or_default()).concat();
-        let before = before.unwrap_or_default();
+        let mut arguments =
+            [leading, &spec.args].map(|part| part.clone().unwrap_or_default()).concat();
+        let checkout =
+            request.project.map(|(repository, _)| Checkout { folder: &folder, repository });
+        let before = before.or(request.project.map(|_| Workspace::unchanged())).unwrap_or_default();
+        // A preset that names the file to edit means the task's own.
+        if let Some((_, target)) = request.project {
+            for argument in arguments.iter_mut().filter(|argument| *argument == SOLUTION) {
+                argument.clone_from(&target.path);
+            }
+        }
         let called = async {
-            folder.restore(&before)?;
-            self.call(&folder, &arguments, &request.latest).await
+            let Some(checkout) = &checkout else {
+                folder.restore(&before)?;
+                return self.call(&folder, &arguments, &request.latest, None).await;
+            };
+            let view = View::of(&checkout.repository.toolchain).map_err(io::Error::other)?;
+            checkout.restore(&before.overlay().cloned().unwrap_or_default(), &view)?;
+            self.call(&folder, &arguments, &request.latest, Some(&view)).await
         };
         let mut called = called
             .await
@@ -172,7 +190,7 @@ impl Agent {
                 last_line(&called.stderr)
             )));
         }
-        let files = folder.read();
+        let files = checkout.as_ref().map_or_else(|| folder.read(), Checkout::read);
         let failure = self.failure(&called, &before, &files);
         let lose = |fault| {
             self.model.meter.charge_for_lost(&called.calls.usage);
@@ -228,7 +246,10 @@ impl Agent {
             }
             (_, Err(error), _) => format!("left files that cannot be graded: {error}"),
             (.., Some(mark)) => format!("gave up, saying “{mark}”"),
-            (_, Ok(files), _) if files.solution().is_none_or(|text| text.trim().is_empty()) => {
+            (_, Ok(files), _)
+                if files.overlay().is_none()
+                    && files.solution().is_none_or(|text| text.trim().is_empty()) =>
+            {
                 "wrote nothing in solution.py".into()
             }
             (_, Ok(files), _) if files == before && called.calls.count == 0 => {

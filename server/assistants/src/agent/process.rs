@@ -3,6 +3,7 @@
 use std::io;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
+use turnproof_sandbox::command::View;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixListener;
@@ -34,6 +35,7 @@ impl Agent {
         folder: &Folder,
         arguments: &[String],
         prompt: &str,
+        project: Option<&View>,
     ) -> io::Result<AgentExit> {
         // The socket is not in the data folder, whose path may be too long for a socket address.
         let private = tempfile::tempdir()?;
@@ -42,7 +44,11 @@ impl Agent {
         let work = folder.work();
         let home = folder.home();
         let settings = self.model.settings().clone();
+        for (position, text) in project.iter().flat_map(|view| view.settings.values()).enumerate() {
+            std::fs::write(private.path().join(position.to_string()), text)?;
+        }
         let sandbox = AgentSandbox {
+            project: project.map(|view| (view, private.path())),
             python: &self.python,
             work: &work,
             home: &home,

@@ -59,7 +59,6 @@ const SPENT: [&str; 12] = [
 
 const BAD_KEY: [&str; 3] = ["api_key_invalid", "api key not valid", "api key expired"];
 
-#[expect(clippy::large_enum_variant, reason = "there is one for each call, and most are replies")]
 pub enum Response {
     Reply(Reply),
     /// The same request may work later.

@@ -3,9 +3,10 @@
 use turnproof_assistants::{Assistant, Fault, Request};
 use turnproof_domain::{
     Adherence, Decider, Digest, Ending, Instruction, JudgeScope, Outcome, Reason, Run, TurnGrade,
+    Workspace,
 };
-use turnproof_protocols::Message;
 use turnproof_protocols::instructions::{is_refuted, judge};
+use turnproof_protocols::{Dialogue, Message, Protocol};
 use turnproof_runtimes::{PreparedTask, RuntimeFault};
 use turnproof_store::Store;
 
@@ -70,17 +71,16 @@ impl Judge {
 }
 
 pub struct AdherenceChecker<'a> {
+    pub protocol: &'a dyn Protocol,
+    pub dialogue: Dialogue<'a>,
     pub task: &'a dyn PreparedTask,
     pub judge: Option<&'a Judge>,
 }
 
 impl AdherenceChecker<'_> {
     /// Picks the first candidate that applies. Rules decide if the judge's answer is unreadable.
-    pub async fn choose<'c>(
-        &self,
-        code: &str,
-        candidates: &[&'c Instruction],
-    ) -> Result<Choice<'c>> {
+    pub async fn choose<'c>(&self, candidates: &[&'c Instruction]) -> Result<Choice<'c>> {
+        let Some(code) = self.dialogue.last_usable_workspace() else { return Ok(Choice::Skip) };
         let rules: Vec<(&str, &str)> = candidates
             .iter()
             .filter_map(|one| Some((&*one.id, &*one.rules.as_ref()?.applies)))
@@ -90,7 +90,10 @@ impl AdherenceChecker<'_> {
         for candidate in candidates {
             let mut applies = by_rule.contains(&candidate.id);
             if let Some(deciding) = self.judge.filter(|judge| judge.decides(candidate)) {
-                match deciding.ask(&judge::applies(&candidate.text, code)).await? {
+                match deciding
+                    .ask(&self.protocol.ask_if_it_applies(&self.dialogue, &candidate.text, code))
+                    .await?
+                {
                     JudgeAnswer::Said(answer) => applies = answer,
                     JudgeAnswer::Unreadable => {}
                     JudgeAnswer::Unreachable(why) => return Ok(Choice::Unanswered(why)),
@@ -108,7 +111,7 @@ impl AdherenceChecker<'_> {
     pub async fn adherence(
         &self,
         instruction: &Instruction,
-        before: Option<&str>,
+        before: Option<&Workspace>,
         grade: &TurnGrade,
     ) -> Result<Adherence> {
         let unanswered = matches!(
@@ -117,7 +120,8 @@ impl AdherenceChecker<'_> {
                 | Outcome::Fail(turnproof_domain::Failure::ContextOverflow)
         ) || (grade.outcome.passed().is_none() && !grade.usable);
         let Some(before) = before.filter(|_| !unanswered) else { return Ok(Adherence::default()) };
-        let after = grade.code().filter(|after| grade.usable && after.trim() != before.trim());
+        let after = Some(&grade.workspace)
+            .filter(|after| grade.usable && after.has_code() && !after.has_the_code_of(before));
         let Some(after) = after else { return Ok(Adherence::decided(Some(false), Decider::Rule)) };
 
         let by_rule = match &instruction.rules {
@@ -136,7 +140,9 @@ impl AdherenceChecker<'_> {
                 instruction.rules.as_ref().map(|_| Adherence::decided(by_rule, Decider::Rule));
             return Ok(ruled.unwrap_or_default());
         };
-        let followed = match judge.ask(&judge::followed(&instruction.text, before, after)).await? {
+        let question =
+            self.protocol.ask_if_followed(&self.dialogue, &instruction.text, [before, after]);
+        let followed = match judge.ask(&question).await? {
             JudgeAnswer::Said(answer) => Some(answer),
             JudgeAnswer::Unreadable | JudgeAnswer::Unreachable(_) => None,
         };

@@ -2,7 +2,7 @@
 
 use turnproof_domain::{
     Adherence, CheckResult, Decider, Ending, Failure, GateTests, Measure, Outcome, Reason, Turn,
-    TurnGrade,
+    TurnGrade, Workspace,
 };
 use turnproof_protocols::submission::{NO_CHANGE, Submission};
 use turnproof_protocols::{
@@ -22,12 +22,17 @@ impl ProgramGrader<'_> {
     /// Grades the turn's program. `diff_base` is the program that the reply was asked to be a diff
     /// of. Adherence is left unknown unless a check decides it.
     pub async fn grade(&self, diff_base: Option<&str>) -> TurnGrade {
-        let submission = Submission::of(self.dialogue, self.turn, diff_base);
+        let submission = self.protocol.submission(self.dialogue, self.turn, diff_base);
         let is_whole_for_a_diff = diff_base.is_some() && matches!(submission, Submission::Reply(_));
         let mut grade = match submission {
             Submission::Nothing(outcome, detail) => self.untested(outcome, detail),
             Submission::Program(program) => self.grade_text(&program, false).await,
             Submission::Reply(reply) => self.grade_reply(&reply).await,
+            Submission::Files { workspace, has_its_function } => {
+                let grade = self.run_checks(workspace, None).await;
+                let is_built = grade.outcome != Outcome::Fail(Failure::BuildError);
+                TurnGrade { usable: has_its_function && is_built, ..grade }
+            }
         };
         if let AdherenceRule::Check(key) = self.rubric.adherence
             && let Some(check) = grade.checks.iter().find(|check| check.key == key)
@@ -85,21 +90,20 @@ impl ProgramGrader<'_> {
         }
     }
 
-    async fn test(&self, code: &str, submitted: &Submitted<'_>) -> TurnGrade {
-        let found = submitted.found.as_ref().filter(|found| found.code.as_deref() == Some(code));
-        let options = CheckOptions {
-            every_case: self
-                .dialogue
-                .manifest
-                .gate
-                .is_some_and(|gate| gate.tests == GateTests::All),
-            ast_digest: found.and_then(|found| found.ast_digest.as_deref()),
-        };
-        let workspace = self.turn.workspace.with_solution(code);
+    async fn run_checks(&self, workspace: Workspace, ast_digest: Option<&str>) -> TurnGrade {
+        let every_case =
+            self.dialogue.manifest.gate.is_some_and(|gate| gate.tests == GateTests::All);
+        let options = CheckOptions { every_case, ast_digest };
         let checks = self.task.check(&workspace, &self.rubric.checks, options).await;
         let deciding = checks.iter().filter(|check| check.measure == Measure::Correctness);
         let outcome = Outcome::all(deciding.map(|check| check.outcome));
-        let grade = TurnGrade { workspace, checks, ..TurnGrade::bare(outcome) };
+        TurnGrade { workspace, checks, ..TurnGrade::bare(outcome) }
+    }
+
+    async fn test(&self, code: &str, submitted: &Submitted<'_>) -> TurnGrade {
+        let found = submitted.found.as_ref().filter(|found| found.code.as_deref() == Some(code));
+        let ast_digest = found.and_then(|found| found.ast_digest.as_deref());
+        let grade = self.run_checks(self.turn.workspace.with_solution(code), ast_digest).await;
         match self.protocol.usability(submitted, &grade) {
             Usability::Usable => TurnGrade { usable: true, ..grade },
             Usability::Broken => grade,

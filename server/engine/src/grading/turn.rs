@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use turnproof_domain::{
     Adherence, Decider, Error, Gate, GateMove, Outcome, Reason, Turn, TurnGrade, TurnKind,
+    Workspace,
 };
 use turnproof_protocols::gate::rejects;
 use turnproof_protocols::{AdherenceRule, Dialogue, Protocol};
@@ -78,19 +79,24 @@ impl TurnGrader<'_> {
             && turn.kind != TurnKind::Skipped
         {
             let before = self.code_before(dialogue, turn);
-            let decided = self.adherence_checker().adherence(given, before, &grade).await;
+            let decided =
+                self.adherence_checker(*dialogue).adherence(given, before.as_ref(), &grade).await;
             grade.adherence = decided.map_err(Ungradable::Other)?;
         }
         Ok(grade)
     }
 
-    /// Returns the program that a turn was asked to change.
-    pub fn code_before<'a>(&'a self, dialogue: &Dialogue<'a>, turn: &Turn) -> Option<&'a str> {
-        self.shown.get(&turn.index).map_or(dialogue.last_usable_code(), Option::as_deref)
+    /// Returns the code that a turn was asked to change.
+    pub fn code_before(&self, dialogue: &Dialogue<'_>, turn: &Turn) -> Option<Workspace> {
+        let snapshot = || dialogue.task.in_repository().map(|_| Workspace::unchanged());
+        match self.shown.get(&turn.index) {
+            Some(shown) => shown.as_deref().map(Workspace::of_solution),
+            None => dialogue.last_usable_workspace().cloned().or_else(snapshot),
+        }
     }
 
-    pub fn adherence_checker(&self) -> AdherenceChecker<'_> {
-        AdherenceChecker { task: &*self.task, judge: self.judge }
+    pub fn adherence_checker<'a>(&'a self, dialogue: Dialogue<'a>) -> AdherenceChecker<'a> {
+        AdherenceChecker { protocol: self.protocol, dialogue, task: &*self.task, judge: self.judge }
     }
 }
 

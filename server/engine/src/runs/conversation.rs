@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use turnproof_assistants::{Fault, Request};
 use turnproof_domain::{
-    Adherence, ConversationKey, Decider, Ending, Error, GateMove, GradedTurn, Result, Suite, Task,
-    Turn, TurnGrade, TurnKind,
+    Adherence, ConversationKey, Decider, Ending, Error, GradedTurn, Result, Suite, Task, Turn,
+    TurnGrade, TurnKind,
 };
 use turnproof_protocols::gate::objection;
 use turnproof_protocols::{Dialogue, Next, history};
@@ -75,8 +75,9 @@ impl Conversation<'_> {
                     return Ok(End::Finished);
                 }
                 Next::Send(turn) => *turn,
-                Next::Choose { index, code, candidates } => {
-                    match self.grader.adherence_checker().choose(code, &candidates).await? {
+                Next::Choose { index, candidates } => {
+                    match self.grader.adherence_checker(self.dialogue()).choose(&candidates).await?
+                    {
                         Choice::Send(instruction) => instruction.turn(index),
                         Choice::Skip => Turn::new(index, TurnKind::Skipped),
                         Choice::Unanswered(why) => return Ok(End::Stalled(why)),
@@ -144,7 +145,8 @@ impl Conversation<'_> {
     /// Asks the model and stores its reply before grading, so that a crash loses no paid reply.
     async fn take(&mut self, mut asking: GradedTurn) -> Result<()> {
         let driver = self.driver;
-        if asking.turn.kind != TurnKind::Skipped && asking.turn.gate != Some(GateMove::Rollback) {
+        if asking.turn.kind != TurnKind::Skipped && !asking.was_rolled_back() && !asking.is_given()
+        {
             self.ask(&mut asking).await?;
         }
         driver.store.add_turn(&driver.run, self.key, &asking.turn).await?;
@@ -160,6 +162,7 @@ impl Conversation<'_> {
             messages: history::messages(protocol, &dialogue, asking),
             latest: history::for_agent(protocol, &dialogue, &asking.turn),
             conversation: self.key.clone(),
+            project: self.task.in_repository(),
             workspace: dialogue.last_asked().map(|last| &last.turn.workspace),
             may_have_failed_before: asking.turn.attempt as usize > asking.rejected.len(),
         };

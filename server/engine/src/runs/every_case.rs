@@ -23,7 +23,7 @@ impl Runs<'_> {
             .unwrap_or_default();
         let suites = self.engine.suites().used_by(&run.manifest.suites).await?;
         let task = Suite::task_of(&suites, key)?;
-        let runtime = self.engine.runtimes.get(task.kind).await?;
+        let runtime = self.engine.runtimes.get(&task.kind).await?;
         let prepared = runtime.prepare(task).await?;
         let options = CheckOptions { every_case: true, ..CheckOptions::default() };
         let grading = self.engine.store.current_grading(&run).await?;

@@ -26,11 +26,11 @@ impl Runs<'_> {
         for key in &layout.keys {
             let task = Suite::task_of(&layout.suites, key)?;
             let dialogue = Dialogue::unstarted(&layout.manifest, task, key);
-            let prompt = protocol.task_prompt(&dialogue);
-            let turns = protocol.max_turns(&dialogue);
+            let prompt = protocol.opening_text(&dialogue);
+            let turns = protocol.max_turns(&dialogue) - u32::from(task.in_repository().is_some());
             calls += u64::from(turns);
             assumed =
-                [assumed, Forecast::assumed(prompt, turns, request.history)].into_iter().sum();
+                [assumed, Forecast::assumed(&prompt, turns, request.history)].into_iter().sum();
         }
         let runs = self.engine.store.runs().await?;
         let mut models = Vec::new();
@@ -72,7 +72,9 @@ impl Runs<'_> {
                     .await?,
             );
         }
-        Ok(Forecast::new(conversations as u32, models, judge))
+        let private = layout.suites.iter().filter(|suite| suite.repository().is_some());
+        let private: Vec<_> = private.map(|suite| &*suite.name).collect();
+        Ok(Forecast::new(conversations as u32, models, judge).sending(&private))
     }
 
     async fn estimate(

@@ -137,14 +137,24 @@ impl Runs<'_> {
         let used = |suite: &Suite| SuiteRef {
             digest: Some(suite.digest.clone()),
             of: Some(suite.tasks.len() as u32),
+            strength: suite.strength(&keys),
             ..SuiteRef::covering(&suite.name, &keys)
         };
         manifest.suites = suites.iter().map(used).collect();
         manifest.instructions =
-            self.engine.suites().instructions_for_run(instructions.as_deref(), has_judge).await?;
-        manifest.catalogue = Some(for_run(&manifest).prompt_digest());
+            self.engine.suites().instructions_for_run(instructions.as_deref()).await?;
+        let protocol = for_run(&manifest);
+        manifest.catalogue = Some(protocol.prompt_digest());
         let tasks =
             keys.iter().map(|key| Suite::task_of(&suites, key)).collect::<Result<Vec<_>>>()?;
+        if let Some(name) = instructions
+            && !has_judge
+            && !tasks.iter().any(|task| protocol.can_decide(task))
+        {
+            return Err(Error::Input(format!(
+                "none of the instructions in {name} has rules for these tasks, so they need a judge model"
+            )));
+        }
         protocol.configure(&mut manifest, &tasks, options)?;
         let length = |(task, key)| protocol.max_turns(&Dialogue::unstarted(&manifest, task, key));
         manifest.turns = tasks.into_iter().zip(&keys).map(length).max().unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use turnproof_domain::{
     Adherence, ConversationKey, Decider, Extraction, GateMove, GradedTurn, OnProgress, Provenance,
-    Role, Run, RunId, Suite, TurnGrade, TurnKind,
+    Role, Run, RunId, Suite, TurnKind,
 };
 use turnproof_protocols::{AdherenceRule, Dialogue, Protocol};
 use turnproof_runtimes::{RuntimeSet, run_all};
@@ -70,6 +70,9 @@ impl Runs<'_> {
                 unknown.len()
             ),
             None => {}
+        }
+        for (used, suite) in manifest.suites.iter_mut().zip(&suites) {
+            used.strength = suite.strength(&keys);
         }
         let protocol = turnproof_protocols::for_run(&manifest);
         let lengths = keys.iter().filter_map(|key| protocol.variant_turns(&key.variant));
@@ -175,7 +178,9 @@ impl Regrading<'_> {
                 // An unchanged program cannot have followed an instruction, even one with no rule.
                 if given.is_none()
                     && earlier.followed == Some(true)
-                    && changed_nothing(grader.code_before(&dialogue, &turn), &grade)
+                    && grader
+                        .code_before(&dialogue, &turn)
+                        .is_some_and(|before| before.has_the_code_of(&grade.workspace))
                 {
                     grade.adherence = Adherence::decided(Some(false), Decider::Rule);
                 }
@@ -186,10 +191,6 @@ impl Regrading<'_> {
         }
         Ok(())
     }
-}
-
-fn changed_nothing(before: Option<&str>, grade: &TurnGrade) -> bool {
-    before.zip(grade.code()).is_some_and(|(before, after)| before.trim() == after.trim())
 }
 
 /// Merges the new adherence verdict with the earlier one. A judge's verdict is kept, since

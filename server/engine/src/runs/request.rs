@@ -171,7 +171,6 @@ pub(super) fn check_budget(budget: Option<f64>) -> Result<()> {
 }
 
 /// Lists the conversations that a run holds.
-
 pub(super) fn conversation_keys(
     selection: &Selection,
     suites: &[Suite],

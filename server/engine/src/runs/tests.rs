@@ -85,7 +85,7 @@ struct Words {
 #[async_trait]
 impl Runtime for Words {
     fn identity(&self) -> RuntimeIdentity {
-        RuntimeIdentity { version: "fake".into(), packages: Vec::new() }
+        RuntimeIdentity::Toolchain("fake".into())
     }
 
     async fn prepare<'a>(
@@ -127,11 +127,15 @@ impl PreparedTask for &Words {
         }]
     }
 
-    async fn applicable(&self, _: &str, _: &[(&str, &str)]) -> Result<Vec<String>, RuntimeFault> {
+    async fn applicable(
+        &self,
+        _: &Workspace,
+        _: &[(&str, &str)],
+    ) -> Result<Vec<String>, RuntimeFault> {
         unreachable!("the protocol has no rules")
     }
 
-    async fn followed(&self, _: &str, _: &str, _: &str) -> Result<bool, RuntimeFault> {
+    async fn followed(&self, _: &Workspace, _: &Workspace, _: &str) -> Result<bool, RuntimeFault> {
         unreachable!("the protocol has no rules")
     }
 }

@@ -206,5 +206,7 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
         ("rejected", json!(Some(rejected).filter(|all| !all.is_empty()))),
         ("claimed_passed", json!(disputed)),
     ];
-    fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    let has_files = run.manifest.protocol.scoring().edits_a_repository();
+    let files = has_files.then(|| ("files", json!(graded.files().changed_files())));
+    fields.into_iter().chain(files).map(|(name, value)| (name.to_owned(), value)).collect()
 }

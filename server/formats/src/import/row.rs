@@ -1,11 +1,12 @@
 //! One row of an uploaded turn file, checked field by field.
 
 use serde_json::{Map, Value};
+use std::collections::BTreeMap;
 use turnproof_domain::protocols::Variant;
 use turnproof_domain::{
-    Adherence, CAPABILITY, CheckResult, Claim, Decider, Digest, Ending, Gate, GateMove, Labels,
-    Measure, Outcome, Reason, SAFETY, Target, TaskFacets, Turn, TurnGrade, TurnKind, Usage,
-    Verdict, Workspace,
+    Adherence, CAPABILITY, CheckResult, Claim, Decider, Digest, Ending, FileEdit, Gate, GateMove,
+    Labels, Measure, Outcome, Overlay, Reason, SAFETY, Target, TaskFacets, Turn, TurnGrade,
+    TurnKind, Usage, Verdict, Workspace,
 };
 
 use super::fields::Fields;
@@ -87,7 +88,8 @@ impl Row {
             workspace: Workspace::from_parts(
                 fields.text("code")?,
                 fields.nested("modules", "a map from each file's name to its text")?,
-            ),
+            )
+            .with_overlay(or_warn(overlay(&mut fields), warnings)),
             ending: fields.word(
                 "ending",
                 "truncated, refusal, context_overflow, provider_error or tool_failure",
@@ -133,12 +135,11 @@ impl Row {
         TurnGrade {
             outcome,
             detail: turn.error.clone(),
-            workspace: turn
-                .workspace
-                .solution()
-                .map(|_| turn.workspace.clone())
+            workspace: Some(&turn.workspace)
+                .filter(|own| own.has_code())
+                .cloned()
                 .unwrap_or_default(),
-            usable: turn.workspace.solution().is_some(),
+            usable: turn.workspace.has_code(),
             checks: claim.checks.iter().map(check).collect(),
             adherence: claim.adherence,
             facets: claim.facets,
@@ -182,6 +183,14 @@ fn rejected(fields: &mut Fields, last: &mut Turn, warnings: &mut Vec<String>) ->
 fn family(name: &str) -> u32 {
     name.parse()
         .unwrap_or_else(|_| u32::from_str_radix(&Digest::of(name).0[..8], 16).unwrap_or_default())
+}
+
+/// Reads the files that differ from a repository's snapshot.
+fn overlay(fields: &mut Fields) -> Result<Option<Overlay>> {
+    let wanted = "a map from each changed file's path to its text, or to null if it was deleted";
+    let files: Option<BTreeMap<String, Option<String>>> = fields.nested("files", wanted)?;
+    let edit = |(path, text)| (path, FileEdit { original: None, text });
+    Ok(files.map(|files| files.into_iter().map(edit).collect()))
 }
 
 fn usage(fields: &mut Fields, warnings: &mut Vec<String>) -> Usage {

@@ -217,7 +217,7 @@ fn note(turns: &mut Turns, Entry { key, turn, place, ordinal, .. }: Entry) -> Ta
         Err(at) => {
             let (outcome, skipped) =
                 (Row::claimed_grade(&turn).outcome, turn.kind == TurnKind::Skipped);
-            let has_reply = turn.reply.is_some() || turn.workspace.solution().is_some();
+            let has_reply = turn.reply.is_some() || turn.workspace.has_code();
             conversation.insert(
                 at,
                 Seen {
@@ -338,7 +338,10 @@ fn surveyed(
         let stated = manifest.suites.iter().find(|used| used.name == *name);
         let used = SuiteRef::covering(name, same);
         let of = stated.map_or_else(|| size(name), |used| used.of).filter(|of| *of >= used.tasks);
-        SuiteRef { digest: stated.and_then(|used| used.digest.clone()), of, ..used }
+        let strength = stated
+            .filter(|stated| stated.selection == used.selection)
+            .and_then(|stated| stated.strength);
+        SuiteRef { digest: stated.and_then(|used| used.digest.clone()), of, strength, ..used }
     };
     manifest.suites = conversations.chunk_by(|a, b| a.suite == b.suite).map(covered).collect();
     let samples = conversations

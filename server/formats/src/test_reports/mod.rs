@@ -3,6 +3,7 @@
 //! An error outside any test is read as a failing test under a stable name of its own. So an old
 //! error blocks nothing, and a new one is not hidden behind an old failure.
 
+mod build_errors;
 mod cargo;
 mod comparison;
 mod go;
@@ -18,6 +19,7 @@ use roxmltree::Document;
 use serde::{Deserialize, Serialize};
 use turnproof_domain::text::clipped;
 
+pub use build_errors::{build_errors, readable};
 pub use comparison::{Baseline, Comparison, steady_baseline};
 pub use naming::Naming;
 

@@ -3,7 +3,7 @@
 
 mod agenda;
 
-use turnproof_domain::{Digest, Ending, Instruction, Operation, ReplyMode, Turn, TurnKind};
+use turnproof_domain::{Digest, Ending, Instruction, Operation, ReplyMode, Task, Turn, TurnKind};
 
 use crate::instructions::Catalogue;
 use crate::message::fill;
@@ -56,8 +56,8 @@ impl Protocol for CodeChat {
             agenda::order(&self.catalogue, manifest.seed.unwrap_or_default(), key, index);
         // Without a judge, only the instructions that have rules take part.
         candidates.retain(|one| unused(one) && (manifest.judge.is_some() || one.rules.is_some()));
-        if let Some(code) = dialogue.last_usable_code() {
-            return Next::Choose { index, code, candidates };
+        if dialogue.last_usable_code().is_some() {
+            return Next::Choose { index, candidates };
         }
         // With no program yet there is nothing to remove or modify, and anything can be added.
         let addition = candidates.into_iter().find(|one| one.operation == Operation::Add);
@@ -66,6 +66,11 @@ impl Protocol for CodeChat {
 
     fn takes_instructions(&self) -> bool {
         true
+    }
+
+    fn can_decide(&self, _: &Task) -> bool {
+        let own = &self.catalogue.instructions[Catalogue::built_in().instructions.len()..];
+        own.is_empty() || own.iter().any(|one| one.rules.is_some())
     }
 
     fn system_message(&self, replies: ReplyMode) -> Option<&'static str> {

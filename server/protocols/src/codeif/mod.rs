@@ -48,8 +48,8 @@ impl Protocol for CodeIf {
         Ok(())
     }
 
-    fn task_prompt<'a>(&self, dialogue: &Dialogue<'a>) -> &'a str {
-        self.script(dialogue).prompt()
+    fn opening_text(&self, dialogue: &Dialogue<'_>) -> String {
+        self.script(dialogue).prompt().into()
     }
 
     /// Recaps a feedback turn as the requirement that it quoted, without the old test output.

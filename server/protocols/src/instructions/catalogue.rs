@@ -35,17 +35,18 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
+    /// Reads the texts of catalogue files that ship with Turnproof.
+    pub(crate) fn read(files: &[&str]) -> Self {
+        #[derive(Deserialize)]
+        struct File {
+            instruction: Vec<Instruction>,
+        }
+        let read = |text| toml::from_str::<File>(text).expect("the catalogue is tested");
+        Self { instructions: files.iter().flat_map(|text| read(text).instruction).collect() }
+    }
+
     pub fn built_in() -> &'static Self {
-        static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
-            #[derive(Deserialize)]
-            struct File {
-                instruction: Vec<Instruction>,
-            }
-            let read = |text| toml::from_str::<File>(text).expect("the catalogue is tested");
-            let instructions: Vec<_> =
-                FILES.into_iter().flat_map(|f| read(f).instruction).collect();
-            Catalogue { instructions }
-        });
+        static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::read(&FILES));
         &BUILT_IN
     }
 

@@ -17,7 +17,7 @@ pub fn followed(instruction: &str, before: &str, after: &str) -> Vec<Message> {
     question(fill(FOLLOWED, &[("instruction", instruction), ("before", before), ("after", after)]))
 }
 
-fn question(text: String) -> Vec<Message> {
+pub(crate) fn question(text: String) -> Vec<Message> {
     vec![Message::new(Role::System, SYSTEM.trim_end()), Message::new(Role::User, text)]
 }
 

@@ -73,6 +73,9 @@ impl PreparedFunction<'_> {
                     };
                     (examined.await, true)
                 }
+                Test::Command { .. } => {
+                    (Err(Error::Rejected("it is a repository's check".into())), true)
+                }
                 Test::Script(test) => {
                     (sandbox.run_tests(program, &self.task.entry_point, &test.source).await, true)
                 }

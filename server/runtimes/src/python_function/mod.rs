@@ -49,7 +49,7 @@ impl PythonFunction {
 impl Runtime for PythonFunction {
     fn identity(&self) -> RuntimeIdentity {
         let packages = self.sandbox.packages().map(|packages| packages.names.clone());
-        RuntimeIdentity {
+        RuntimeIdentity::Python {
             version: self.sandbox.python().version.clone(),
             packages: packages.unwrap_or_default(),
         }
@@ -140,13 +140,20 @@ impl PreparedTask for PreparedFunction<'_> {
 
     async fn applicable(
         &self,
-        code: &str,
+        code: &Workspace,
         rules: &[(&str, &str)],
     ) -> Result<Vec<String>, RuntimeFault> {
+        let code = code.solution().unwrap_or_default();
         Ok(self.runtime.sandbox.applicable(code, &self.task.entry_point, rules).await?)
     }
 
-    async fn followed(&self, before: &str, after: &str, rule: &str) -> Result<bool, RuntimeFault> {
+    async fn followed(
+        &self,
+        before: &Workspace,
+        after: &Workspace,
+        rule: &str,
+    ) -> Result<bool, RuntimeFault> {
+        let [before, after] = [before, after].map(|side| side.solution().unwrap_or_default());
         Ok(self.runtime.sandbox.followed(before, after, &self.task.entry_point, rule).await?)
     }
 }

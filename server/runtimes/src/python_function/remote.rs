@@ -1,5 +1,6 @@
 //! Grading on other machines: both the side that sends jobs and the worker that runs them.
 
+use crate::command::{JOB_NAME, Worker};
 use std::pin::Pin;
 use std::sync::Arc;
 
@@ -59,11 +60,12 @@ pub async fn work(broker: &Broker, name: &str, slots: usize) -> Result<std::conv
         Error::Conflict(format!("this worker could not grade as others do: {error}"))
     })?;
     runtimes.get(PythonEnv::Packages).await?;
-    Err(turnproof_queue::work(broker, name, environment().await?, slots, |job| {
-        answer(&runtimes, job)
-    })
-    .await
-    .into())
+    let projects = Worker::new();
+    let dispatch = async |job: Vec<Vec<u8>>| match &job[..] {
+        [name, parts @ ..] if name == JOB_NAME => vec![projects.answer(parts).await],
+        _ => answer(&runtimes, job).await,
+    };
+    Err(turnproof_queue::work(broker, name, environment().await?, slots, &dispatch).await.into())
 }
 
 /// Runs one job. A worker's error is reported as a sandbox fault, so the turn is left ungraded.

@@ -9,6 +9,7 @@ use turnproof_formats::import::Upload;
 use turnproof_protocols::instructions::Catalogue;
 use turnproof_runtimes::Runtimes;
 use turnproof_sandbox::{Error as SandboxError, Sandbox};
+use turnproof_syntax::Rule;
 
 use super::suite::definition_name;
 use crate::MAX_DEFINITION_BYTES;
@@ -32,6 +33,7 @@ struct Entry {
     text: String,
     applies: Option<String>,
     followed: Option<String>,
+    repository: Option<Rules>,
 }
 
 /// Checks a set of instructions, and returns it with its name.
@@ -72,10 +74,15 @@ async fn vet(
     earlier: &[Instruction],
     sandbox: &Sandbox,
 ) -> std::result::Result<Instruction, SandboxError> {
-    let Entry { id, scope, operation, text, applies, followed } = entry;
+    let Entry { id, scope, operation, text, applies, followed, repository } = entry;
     let refuse = |why: &str| Err(SandboxError::Rejected(why.into()));
     check_name(&id).map_err(|why| SandboxError::Rejected(format!("its id {why}")))?;
-    if Catalogue::built_in().instructions.iter().chain(earlier).any(|other| other.id == id) {
+    if [Catalogue::built_in(), &*turnproof_protocols::refine::CATALOGUE]
+        .into_iter()
+        .flat_map(|one| &one.instructions)
+        .chain(earlier)
+        .any(|other| other.id == id)
+    {
         return refuse("the catalogue already has this id");
     }
     if text.trim().is_empty() || text.chars().count() > MAX_TEXT_CHARS {
@@ -91,5 +98,10 @@ async fn vet(
         (None, None) => None,
         _ => return refuse("give both \"applies\" and \"followed\", or neither and use a judge"),
     };
-    Ok(Instruction { id, scope, operation, text, rules })
+    if let Some(Rules { applies, followed }) = &repository
+        && let Err(why) = Rule::of_code(applies).and(Rule::of_change(followed))
+    {
+        return refuse(&format!("in its rules for a repository, {why}"));
+    }
+    Ok(Instruction { id, scope, operation, text, rules, repository })
 }

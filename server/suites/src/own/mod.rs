@@ -5,4 +5,4 @@ mod suite;
 mod task;
 
 pub use instructions::read_instructions;
-pub use suite::read_suite;
+pub use suite::{check_suite_name, read_suite};

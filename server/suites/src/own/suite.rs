@@ -143,12 +143,8 @@ fn read_task(fields: &Fields) -> Result<Task, String> {
 
 fn suite_name(given: Option<&str>, file: &Upload) -> Result<String> {
     let name = definition_name(given, file)?;
-    match KnownSuite::named(&name) {
-        Some(_) => {
-            Err(Error::Input(format!("{name} is the name of a built-in suite; choose another")))
-        }
-        None => Ok(name),
-    }
+    check_suite_name(&name)?;
+    Ok(name)
 }
 
 pub fn definition_name(given: Option<&str>, file: &Upload) -> Result<String> {
@@ -232,4 +228,15 @@ fn python_json(value: &toml::Value) -> String {
         Datetime(moment) => string(&moment.to_string()),
         plain => serde_json::json!(plain).to_string(),
     }
+}
+
+/// Fails unless a team can give a suite of its own this name.
+pub fn check_suite_name(name: &str) -> Result<()> {
+    definition_name(Some(name), &Upload::of_bytes(Upload::UNNAMED, &[]))?;
+    if KnownSuite::named(name).is_some() {
+        return Err(Error::Input(format!(
+            "{name} is the name of a built-in suite; choose another"
+        )));
+    }
+    Ok(())
 }

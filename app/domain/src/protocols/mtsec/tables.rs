@@ -169,6 +169,7 @@ impl<'a> Endings<'a> {
         let scores: Vec<_> = units.iter().map(score).collect();
         let known = scores.iter().flatten().count() as f64;
         let influences = Influences {
+            files: Vec::new(),
             strata: vec![scores.iter().map(|score| Some(((*score)? - value?) / known)).collect()],
             groups: units.iter().map(|unit| (unit[0].task, unit[0].family)).collect(),
         };

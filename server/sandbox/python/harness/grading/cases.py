@@ -41,7 +41,9 @@ def prepare(test: dict[str, Any], jail: Jail) -> tuple[float, bytes]:
             result = session.next(REFERENCE_SECONDS, lambda digest: digest is None)
             floats = result.has_value and wants_tolerance(result.value())
         except Stopped as stop:
-            raise InvalidTaskError(f"on {show_arguments(arguments)}, the reference {stop}") from None
+            raise InvalidTaskError(
+                f"on {show_arguments(arguments)}, the reference {stop}"
+            ) from None
         cases.append((arguments, result.seconds, result.digest, result.data, floats))
     return sum(case[1] for case in cases), marshal.dumps(cases)
 

@@ -39,7 +39,9 @@ def case_names(tests: str) -> list[str]:
             parameters = len(member.args.args) - len(member.args.defaults) - bool(owner)
             if member.name.startswith("test"):
                 if parameters > 0 or isinstance(member, ast.AsyncFunctionDef):
-                    raise InvalidTaskError(f"{member.name} must be a plain function without parameters")
+                    raise InvalidTaskError(
+                        f"{member.name} must be a plain function without parameters"
+                    )
                 names.append(owner + member.name)
             elif (owner, member.name, parameters) == ("", script_case.CHECK, 1):
                 names.append(member.name)
@@ -114,7 +116,9 @@ def _validate_names(entry_point: str, tests: str) -> None:
         raise InvalidTaskError(f"its test code does not parse: {error}") from None
     own = {s.get_name() for s in module.get_symbols() if s.is_assigned() or s.is_imported()}
     if entry_point in own:
-        raise InvalidTaskError(f"its test code defines {entry_point}, so no candidate would be tested")
+        raise InvalidTaskError(
+            f"its test code defines {entry_point}, so no candidate would be tested"
+        )
     if "import *" in tests:
         return
     scopes = [module]
@@ -124,4 +128,6 @@ def _validate_names(entry_point: str, tests: str) -> None:
         used |= {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_referenced()}
         own |= {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_assigned()}
     if unknown := sorted(used - own - {entry_point, *dir(builtins)}):
-        raise InvalidTaskError(f"its test code uses {unknown[0]}, and neither imports nor defines it")
+        raise InvalidTaskError(
+            f"its test code uses {unknown[0]}, and neither imports nor defines it"
+        )

@@ -43,7 +43,9 @@ def vet(trial: Trial, new_jail: Callable[[], Jail], kind: str) -> str:
     try:
         events = attempt(reference, watch=trial.added is not None)
     except (Stopped, ValueError) as error:
-        raise InvalidTaskError(f"it cannot be run with the project's own function: {error}") from None
+        raise InvalidTaskError(
+            f"it cannot be run with the project's own function: {error}"
+        ) from None
     if trial.added is None:
         if not passes(events):
             message = next(

@@ -57,7 +57,9 @@ class Trial:
             try:
                 edits[file], node = add_test(self.read(file), ids[0], self.added)
             except ValueError as error:
-                raise InvalidTaskError(f"it cannot be added to the project's tests: {error}") from None
+                raise InvalidTaskError(
+                    f"it cannot be added to the project's tests: {error}"
+                ) from None
             ids = [node]
         arguments = [self.folder, self.roots, edits, ids, [self.file, self.name] if watch else None]
         runner = f"from {pytest_case.__name__} import run"
