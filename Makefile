@@ -9,7 +9,7 @@ WITH_TOOLS := . scripts/env.sh &&
 RELEASE := $${TURNPROOF_BIN%/debug/*}/release/turnproof
 HARNESS := server/sandbox/python
 # The rest of the Python, from the harness, whose settings it shares.
-OTHER_PYTHON := ../../formats/bundle ../../protocols/checks ../../assistants/tests ../../benches ../../../conformance
+OTHER_PYTHON := ../../formats/bundle ../../protocols/checks ../../assistants/tests ../../runtimes/src ../../benches ../../../conformance
 # The conformance tests are ignored unless their data is named.
 CONFORMANCE := $(if $(and $(TURNPROOF_DATASETS),$(TURNPROOF_RECORDED)),--include-ignored)
 
@@ -31,12 +31,13 @@ test:
 	$(WITH_TOOLS) cd $(HARNESS) && "$$TURNPROOF_TOOLS/python/bin/pytest" -q
 	$(WITH_TOOLS) cd end2end && npx playwright test
 
-# The gate on real projects and with real agents, which is too slow for CI.
+# The gate and repository suites on real projects, and real agents, which are too slow for CI.
 conformance:
 	@bash scripts/setup.sh conformance
 	$(WITH_TOOLS) cargo build --locked --release
 	$(WITH_TOOLS) python3 conformance/agent_hooks --turnproof "$(RELEASE)" --agents "$$TURNPROOF_TOOLS/agents"
 	$(WITH_TOOLS) PATH="$$TURNPROOF_TOOLS/agents/node_modules/.bin:$$PATH" python3 conformance/gate_projects.py --turnproof "$(RELEASE)" --projects "$${TURNPROOF_DATASETS:-../shared/datasets}/projects"
+	$(WITH_TOOLS) PATH="$$TURNPROOF_TOOLS/agents/node_modules/.bin:$$PATH" python3 conformance/repository_suites.py --turnproof "$(RELEASE)" --projects "$${TURNPROOF_DATASETS:-../shared/datasets}/projects"
 
 # Pass parts with ARGS, as in: make bench ARGS=pages. See docs/performance.md.
 bench:
@@ -49,6 +50,6 @@ lint:
 	$(WITH_TOOLS) cargo fmt --check
 	$(WITH_TOOLS) cargo clippy --locked --all-targets -- -D warnings
 	$(WITH_TOOLS) cargo clippy --locked -p turnproof-app --features hydrate --target wasm32-unknown-unknown -- -D warnings
-	$(WITH_TOOLS) cd $(HARNESS) && PATH="$$TURNPROOF_TOOLS/python/bin:$$PATH" && ruff format --check --config pyproject.toml . $(OTHER_PYTHON) && ruff check --config pyproject.toml . $(OTHER_PYTHON) && mypy && mypy ../../../conformance/agent_hooks ../../../conformance/gate_projects.py
+	$(WITH_TOOLS) cd $(HARNESS) && PATH="$$TURNPROOF_TOOLS/python/bin:$$PATH" && ruff format --check --config pyproject.toml . $(OTHER_PYTHON) && ruff check --config pyproject.toml . $(OTHER_PYTHON) && mypy && mypy ../../../conformance/agent_hooks ../../../conformance/*.py
 	$(WITH_TOOLS) end2end/node_modules/.bin/eslint --config end2end/eslint.config.js --max-warnings 0 end2end public
 	$(WITH_TOOLS) cd end2end && npx prettier --check '**/*.js' '../public/*.js' '../style/*.css'

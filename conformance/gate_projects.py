@@ -109,15 +109,20 @@ def verify(project: Project, folder: Path, turnproof: str) -> str:
     return f"bare {alone:.2f} s, check {gated:.2f} s, added {added:+.2f} s ({added / alone:+.0%})"
 
 
+def unpack(name: str, projects: Path, folder: Path) -> None:
+    """Unpacks a project's archive, and installs its dependencies."""
+    if not (archives := sorted(projects.glob(f"{name}[-.]*"))):
+        raise RuntimeError(f"{projects} holds no archive of {name}.")
+    run(["tar", "xzf", str(archives[0]), "--strip-components=1"], folder)
+    for command in PROJECTS[name].install:
+        run(split(command), folder)
+
+
 def attempt(name: str, projects: Path, turnproof: str, prepared: bool) -> str:
     with tempfile.TemporaryDirectory() as temporary:
         folder = projects / name if prepared else Path(temporary)
         if not prepared:
-            if not (archives := sorted(projects.glob(f"{name}[-.]*"))):
-                raise RuntimeError(f"{projects} holds no archive of {name}.")
-            run(["tar", "xzf", str(archives[0]), "--strip-components=1"], folder)
-            for command in PROJECTS[name].install:
-                run(split(command), folder)
+            unpack(name, projects, folder)
         try:
             return verify(PROJECTS[name], folder, turnproof)
         finally:

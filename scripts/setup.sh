@@ -122,6 +122,8 @@ elif [ "${1:-run}" = conformance ]; then
     has git || wanted+=(git)
     has go || wanted+=(golang-go)
     has mvn || wanted+=(maven default-jdk-headless)
+elif [ "${1:-run}" = bench ]; then
+    has go || wanted+=(golang-go)
 fi
 [ ${#wanted[@]} -eq 0 ] || system_packages "${wanted[@]}"
 

@@ -14,10 +14,16 @@ import conversations
 import figures
 import grading
 import pages
+import repositories
 from commands import BenchError
 from config import BenchConfig, install_packages
 
-PARTS = {"grading": grading.measure, "conversations": conversations.measure, "pages": pages.measure}
+PARTS = {
+    "grading": grading.measure,
+    "conversations": conversations.measure,
+    "repositories": repositories.measure,
+    "pages": pages.measure,
+}
 
 
 def main() -> None:
