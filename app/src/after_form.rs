@@ -11,6 +11,8 @@ pub const WAS: &str = "was.";
 pub struct AfterForm {
     /// What was done, or why it was not.
     pub outcome: Option<Result<String, String>>,
+    /// Something that was done as asked, but that the user may not have meant.
+    pub warning: Option<String>,
     /// A secret for the user to copy, as its label and its value.
     pub secret: Option<(&'static str, String)>,
     /// The path that a refused form was sent to, and what had been typed in it.

@@ -71,6 +71,17 @@ pub fn dollars(amount: Option<f64>) -> String {
     money(amount, decimals as usize)
 }
 
+/// Formats an amount that may be only a lower bound.
+pub fn dollars_at_least(amount: Option<f64>, is_lower_bound: bool) -> String {
+    let prefix = if is_lower_bound && amount.is_some() { "at least " } else { "" };
+    format!("{prefix}{}", dollars(amount))
+}
+
+/// Formats what some calls cost. It says "at least" if any may have been billed without telling us.
+pub fn cost(spend: &turnproof_domain::metrics::Spend) -> String {
+    dollars_at_least(spend.cost, spend.unconfirmed > 0)
+}
+
 /// Formats a price with up to six decimals, so that it reads as it was entered.
 pub fn price(amount: Option<f64>) -> String {
     defined(amount, |amount| money(amount, 6))

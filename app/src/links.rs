@@ -1,6 +1,7 @@
 //! The addresses of pages. Every view is a link, so its filters live here too.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use turnproof_domain::PriceTier;
 use turnproof_domain::{BoardChoice, ConversationKey, Price, RunId};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -40,7 +41,17 @@ pub(crate) fn price(model: &str, price: Option<&Price>) -> String {
         ("cache_write", amount(|price| price.cache_write)),
         ("output", amount(|price| Some(price.output))),
     ];
-    with_query("/prices", &parameters)
+    let tier = price.and_then(|price| price.tiers.first());
+    let long =
+        |of: fn(&PriceTier) -> Option<f64>| tier.and_then(of).map(|amount| amount.to_string());
+    let of_tier = [
+        ("long_above", tier.map(|tier| tier.above_input_tokens.to_string())),
+        ("long_input", long(|tier| Some(tier.input))),
+        ("long_cached_input", long(|tier| tier.cached_input)),
+        ("long_cache_write", long(|tier| tier.cache_write)),
+        ("long_output", long(|tier| Some(tier.output))),
+    ];
+    with_query("/prices", &[&parameters[..], &of_tier].concat())
 }
 
 pub(crate) fn cohort(id: &str) -> String {

@@ -153,6 +153,11 @@ fn on_headline(both: &Comparison) -> String {
     )
 }
 
+pub fn remedy_title(remedy: &turnproof_domain::Remedy) -> String {
+    let is_one = remedy.changes.len() == 1 && !remedy.changes[0].contains(" and ");
+    format!("What {} {}", remedy.changes.join(" and "), if is_one { "buys" } else { "buy" })
+}
+
 /// Lists a remedy's gains and costs. Each row is a name, a figure and what the figure is based on.
 pub fn remedy(both: &Comparison) -> Vec<[String; 3]> {
     let (Some(remedy), wording) = (&both.remedy, Wording::of(both.metric)) else {
@@ -228,7 +233,7 @@ pub fn remedy(both: &Comparison) -> Vec<[String; 3]> {
             ("Extra tokens out", tokens(remedy.extra_output_tokens)),
             ("Extra cost", cost),
         ]
-        .map(|(name, value)| [name.into(), value, "all its calls, less its twin's".into()]),
+        .map(|(name, value)| [name.into(), value, "all its turns, less its twin's".into()]),
     );
     rows
 }
@@ -307,21 +312,19 @@ pub fn missing(both: &Comparison) -> String {
 pub fn cost(both: &Comparison) -> String {
     let of = |side: &Side| {
         let spending = &side.metrics.spending;
+        let cost = crate::format::cost(&spending.usage);
         match (spending.usage.cost, spending.cost_per_sustained_turn) {
             (None, _) => format!("The cost of {} is unknown.", side.name),
-            (cost, _) if side.metrics.delivered.is_some_and(|delivered| delivered.turns > 0) => {
+            _ if side.metrics.delivered.is_some_and(|delivered| delivered.turns > 0) => {
                 let each = dollars(spending.cost_per_delivered_turn);
-                format!("{} cost {}, or {each} a delivered turn.", side.name, dollars(cost))
+                format!("{} cost {cost}, or {each} a delivered turn.", side.name)
             }
-            (cost, each) if each.is_none() || both.metric != Metric::Mst => {
-                format!("{} cost {}.", side.name, dollars(cost))
+            (_, each) if each.is_none() || both.metric != Metric::Mst => {
+                format!("{} cost {cost}.", side.name)
             }
-            (cost, each) => format!(
-                "{} cost {}, or {} a sustained turn.",
-                side.name,
-                dollars(cost),
-                dollars(each)
-            ),
+            (_, each) => {
+                format!("{} cost {cost}, or {} a sustained turn.", side.name, dollars(each))
+            }
         }
     };
     format!("{} {}", of(&both.a), of(&both.b))

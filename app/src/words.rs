@@ -155,14 +155,15 @@ pub fn spend(spend: &Spend) -> String {
         "{}, {}; cost {}",
         counted(spend.calls, "call"),
         tokens(spend.tokens),
-        format::dollars(spend.cost).to_lowercase()
+        format::cost(spend).to_lowercase()
     )
 }
 
 /// What a test call found and what a run is expected to use, as names and values.
 pub fn estimate(one: &Estimate, is_judge: bool) -> Vec<(&'static str, String)> {
+    let unit = if one.through_agent { "turn" } else { "call" };
     let basis = match &one.measured_on {
-        Some(id) => format!("As many tokens a call as in run {id}"),
+        Some(id) => format!("As many tokens a {unit} as in run {id}"),
         None if is_judge => "A rough guess at its calls and their length".into(),
         None => format!("{} tokens a reply, and nothing cached", Forecast::REPLY_TOKENS),
     };
@@ -195,7 +196,7 @@ pub fn estimate(one: &Estimate, is_judge: bool) -> Vec<(&'static str, String)> {
                 one.settings.in_words()
             },
         ),
-        ("Expected", format!("{} calls, {}", count(one.calls), tokens(one.tokens))),
+        ("Expected", format!("{} {unit}s, {}", count(one.calls), tokens(one.tokens))),
         (
             "Assuming",
             format!(

@@ -4,7 +4,7 @@ use serde::Serialize;
 use std::collections::BTreeSet;
 use utoipa::ToSchema;
 
-use crate::metrics::Spend;
+use crate::metrics::Spending;
 use crate::{History, ModelSettings, Price, RunId, Usage};
 
 /// This and the next constants give the token counts to assume when none have been measured.
@@ -26,12 +26,15 @@ pub struct Forecast {
     /// Says where a team's own code will be sent, if the suites hold any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub disclosure: Option<String>,
+    /// What a user should know before starting, such as that a budget is too low.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Estimate {
     /// The model's settings, with any adjustments that the test call made.
     pub settings: ModelSettings,
+    /// The number of turns that are asked. An agent makes several calls for each.
     pub calls: u64,
     pub tokens: Usage,
     pub price: Option<Price>,
@@ -47,12 +50,40 @@ pub struct Estimate {
     pub gated: bool,
 }
 
+impl Estimate {
+    /// Google advises a temperature of 1 from Gemini 3 on, since those models can loop below it.
+    fn sampling_warning(&self) -> Option<String> {
+        let ModelSettings { model, temperature, .. } = &self.settings;
+        let version =
+            model.split_once("gemini-")?.1.split(['.', '-']).next()?.parse::<u32>().ok()?;
+        (version >= 3 && !self.through_agent && (*temperature)? < 1.0).then(|| {
+            format!("{model} can repeat itself without end at a temperature below 1. Set the temperature to 1 or to none, or limit the length of a reply.")
+        })
+    }
+}
+
 impl Forecast {
     pub const REPLY_TOKENS: u64 = 250;
 
     pub fn new(conversations: u32, models: Vec<Estimate>, judge: Option<Estimate>) -> Self {
         let cost = models.iter().chain(&judge).map(|one| one.cost).sum();
-        Self { conversations, models, judge, cost, disclosure: None }
+        let warnings = models.iter().filter_map(Estimate::sampling_warning).collect();
+        Self { conversations, models, judge, cost, disclosure: None, warnings }
+    }
+
+    /// Adds a warning for each run that is expected to cost more than its budget.
+    pub fn within(mut self, budget: Option<f64>) -> Self {
+        let judging = self.judge.as_ref().and_then(|judge| judge.cost).unwrap_or_default();
+        for one in &self.models {
+            let cost = one.cost.unwrap_or_default() + judging / self.models.len() as f64;
+            if let Some(budget) = budget.filter(|budget| cost > *budget) {
+                self.warnings.push(format!(
+                    "The run of {} is expected to cost {:.1} times its budget of ${budget}, so it will probably pause before it is complete.",
+                    one.settings.model, cost / budget
+                ));
+            }
+        }
+        self
     }
 
     /// Adds the warning that the code of these repositories will leave for each model's server.
@@ -96,9 +127,10 @@ impl Forecast {
         Usage::of(calls * JUDGE_TOKENS.0, calls * JUDGE_TOKENS.1)
     }
 
-    /// Scales the tokens of earlier calls to the given number of calls.
-    pub fn scaled(earlier: &Spend, calls: u64) -> Usage {
-        let factor = calls as f64 / f64::from(earlier.calls);
+    /// Scales the tokens of an earlier run to the given number of turns.
+    pub fn scaled(earlier: &Spending, turns: u64) -> Usage {
+        let factor = turns as f64 / f64::from(earlier.answers);
+        let earlier = earlier.without_lost();
         let scale =
             |tokens: Option<u64>| tokens.map(|tokens| (tokens as f64 * factor).round() as u64);
         Usage {

@@ -32,6 +32,9 @@ pub struct TurnGrade {
     pub usable: bool,
     pub checks: Vec<CheckResult>,
     pub adherence: Adherence,
+    /// Whether the tests that an agent was given to run pass on what it left.
+    #[serde(default)]
+    pub visible_tests_passed: Option<bool>,
     #[serde(default, rename = "extent")]
     pub facets: TaskFacets,
 }
@@ -58,6 +61,7 @@ impl TurnGrade {
             usable: false,
             checks: Vec::new(),
             adherence: Adherence::default(),
+            visible_tests_passed: None,
             facets: TaskFacets::default(),
         }
     }
@@ -68,7 +72,7 @@ impl TurnGrade {
 
     /// The grade of a skipped turn that follows this one: same code, same verdict, no adherence.
     pub fn carried_over(&self) -> Self {
-        Self { adherence: Adherence::default(), ..self.clone() }
+        Self { adherence: Adherence::default(), visible_tests_passed: None, ..self.clone() }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Turnproof's vocabulary: records, metrics and statistics. No I/O, clock or async.
 
 mod access;
+mod activity;
 mod board;
 mod cohort;
 mod comparison;
@@ -39,6 +40,7 @@ mod workers;
 mod workspace;
 
 pub use access::{Event, Role, Token, User};
+pub use activity::{Activity, Conduct, ToolCall, VisibleTests};
 pub use board::{Board, BoardChoice};
 pub use cohort::Cohort;
 pub use comparison::{Comparison, Missing, Remedy, Side, SolvedByBoth};
@@ -55,14 +57,16 @@ pub use history::History;
 pub use ids::{ConversationKey, Digest, RunId, check_name, natural_order};
 pub use instruction::{Instruction, Rules};
 pub use metrics::{Divergence, Split, SplitRate, Winner};
-pub use model::{Endpoint, JudgeScope, JudgeSettings, ModelSettings, Provider, TokenLimitField};
+pub use model::{
+    Effort, Endpoint, JudgeScope, JudgeSettings, ModelSettings, Provider, TokenLimitField,
+};
 pub use new_run::NewRun;
 pub use outcome::{Failure, Outcome, Reason, Verdict};
 pub use preview::{
     ColumnPreview, FilePreview, PassedOver, Preview, Remark, RowId, RunPreview, SheetPreview,
     Target,
 };
-pub use price::Price;
+pub use price::{Price, PriceTier};
 pub use protocols::ProtocolId;
 pub use ranking::{Rank, Ranking, RunCounts, RunEver, Standing};
 pub use report::Report;
@@ -82,7 +86,7 @@ pub use suite::{
 pub use summary::{Metrics, Summary};
 pub use trace::{Step, Trace};
 pub use turn::{Claim, Conversation, Ending, GradedTurn, Labels, Operation, Scope, Turn, TurnKind};
-pub use usage::Usage;
+pub use usage::{LostCall, PlacedCall, Usage};
 pub use workers::{Environment, Worker, WorkerState, Workers};
 pub use workspace::{FileChange, FileEdit, Files, Overlay, SOLUTION, Workspace};
 

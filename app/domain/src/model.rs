@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use std::collections::BTreeMap;
 use utoipa::ToSchema;
 
 use crate::word_enum;
@@ -12,11 +13,32 @@ word_enum! {
     pub enum Provider {
         /// Chat Completions, from OpenAI or any compatible server.
         Openai,
+        /// OpenAI's Responses API.
+        OpenaiResponses,
         /// Chat Completions, with the key in Azure's own header.
         Azure,
         Anthropic,
         Gemini,
     }
+}
+
+word_enum! {
+    "lowercase",
+    /// How hard a model is asked to reason. Not every model takes every level.
+    pub enum Effort {
+        None,
+        Minimal,
+        Low,
+        Medium,
+        High,
+        Xhigh,
+        Max,
+    }
+}
+
+impl Effort {
+    pub const ALL: [Self; 7] =
+        [Self::None, Self::Minimal, Self::Low, Self::Medium, Self::High, Self::Xhigh, Self::Max];
 }
 
 word_enum! {
@@ -62,6 +84,15 @@ pub struct Endpoint {
     #[serde(default)]
     #[schema(value_type = Object)]
     pub parameters: Map<String, Value>,
+    /// Further headers of every request.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, String>,
+    /// Headers that hold secrets, each with the environment variable that has its value.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub header_env: BTreeMap<String, String>,
+    /// The query parameters of every request.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub query: BTreeMap<String, String>,
 }
 
 impl Endpoint {
@@ -85,6 +116,18 @@ pub struct ModelSettings {
     /// Whether requests ask for the history to be cached. Most providers cache without being asked.
     #[serde(default)]
     pub asks_for_caching: bool,
+    /// The effort that every call asks for, an agent's calls too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reasoning_effort: Option<Effort>,
+    /// Whether replies are asked for as streams, because a user or the server wants that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub streams: bool,
+    /// Whether the system message opens the first user message, because the model has no such role.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_system_role: bool,
+    /// Whether the model is reached through the Responses API, whatever its endpoint's provider.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_responses_api: bool,
     /// How long one call may take.
     pub timeout_seconds: u32,
     /// The model names that the server reported.
@@ -105,10 +148,14 @@ impl ModelSettings {
             max_tokens: is_anthropic.then_some(Self::ANTHROPIC_MAX_TOKENS),
             is_default_limit: is_anthropic,
             token_limit_field: match endpoint.provider {
-                Provider::Gemini => TokenLimitField::MaxOutputTokens,
+                Provider::Gemini | Provider::OpenaiResponses => TokenLimitField::MaxOutputTokens,
                 _ => TokenLimitField::MaxTokens,
             },
             asks_for_caching: is_anthropic,
+            reasoning_effort: None,
+            streams: false,
+            lacks_system_role: false,
+            needs_responses_api: false,
             timeout_seconds: Self::TIMEOUT_SECONDS,
             served: Vec::new(),
             endpoint,
@@ -124,15 +171,23 @@ impl ModelSettings {
                 |most| format!("{} {most}", self.token_limit_field),
             ),
         ];
-        parts.extend(self.asks_for_caching.then(|| "prompt caching".into()));
+        let marks = [
+            (self.asks_for_caching, "prompt caching"),
+            (self.streams, "streamed"),
+            (self.lacks_system_role, "the system message in the first user message"),
+            (self.needs_responses_api, "through the Responses API"),
+        ];
+        parts.extend(marks.into_iter().filter(|(is_set, _)| *is_set).map(|(_, mark)| mark.into()));
         parts
             .extend(self.endpoint.parameters.iter().map(|(name, value)| format!("{name} {value}")));
         parts.join(", ")
     }
 
-    /// Copies the temperature, chosen token limit and timeout from an earlier run's settings.
+    /// Copies the temperature, effort, chosen token limit and timeout from an earlier run's settings.
     pub fn follow(&mut self, earlier: &Self) {
         self.temperature = earlier.temperature;
+        self.reasoning_effort = earlier.reasoning_effort;
+        self.streams = earlier.streams;
         self.limit_replies(earlier.max_tokens.filter(|_| !earlier.is_default_limit));
         self.timeout_seconds = earlier.timeout_seconds;
     }

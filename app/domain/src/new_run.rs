@@ -1,6 +1,6 @@
 //! A run that is about to be stored.
 
-use crate::{ConversationKey, GraderInfo, Manifest, Provenance, RunId, RunState};
+use crate::{ConversationKey, GraderInfo, Manifest, PlacedCall, Provenance, RunId, RunState};
 
 #[derive(Clone, Debug)]
 pub struct NewRun {
@@ -13,4 +13,6 @@ pub struct NewRun {
     pub provenance: Provenance,
     pub grader: Option<GraderInfo>,
     pub conversations: Vec<ConversationKey>,
+    /// The lost calls of a run that was exported elsewhere.
+    pub lost_calls: Vec<PlacedCall>,
 }

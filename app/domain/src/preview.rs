@@ -150,7 +150,7 @@ pub enum Target {
 
 impl Target {
     /// The turn file's fields. The last seventeen come from exports.
-    pub const FIELDS: [&str; 40] = [
+    pub const FIELDS: [&str; 48] = [
         "task_id",
         "turn",
         "model",
@@ -191,6 +191,14 @@ impl Target {
         "feedback",
         "rejected",
         "claimed_passed",
+        "calls",
+        "tool_calls",
+        "test_runs",
+        "edits",
+        "changed_code",
+        "ran_tests",
+        "changed_tests",
+        "visible_tests_passed",
     ];
 }
 

@@ -1,5 +1,6 @@
 //! What tokens cost.
 
+use crate::text::count;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -7,6 +8,7 @@ use utoipa::ToSchema;
 use crate::{Usage, check_name};
 
 const MAX_DOLLARS: f64 = 1e6;
+const MAX_TIERS: usize = 8;
 
 /// A model's price, in US dollars per million tokens.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -24,11 +26,47 @@ pub struct Price {
     /// The price of input written to the provider's cache. If absent, `input` applies.
     pub cache_write: Option<f64>,
     pub output: f64,
+    /// The prices of calls with long inputs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tiers: Vec<PriceTier>,
 }
 
-impl Price {
-    /// Returns the cost in US dollars, or `None` unless both input and output tokens were counted.
-    pub fn cost(&self, usage: Usage) -> Option<f64> {
+/// The prices for all the tokens of a call whose input is longer than some number of tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PriceTier {
+    pub above_input_tokens: u64,
+    pub input: f64,
+    pub cached_input: Option<f64>,
+    pub cache_write: Option<f64>,
+    pub output: f64,
+}
+
+impl PriceTier {
+    fn amounts(&self) -> [(Option<f64>, &'static str); 4] {
+        [
+            (Some(self.input), "in"),
+            (self.cached_input, "cached"),
+            (self.cache_write, "written to the cache"),
+            (Some(self.output), "out"),
+        ]
+    }
+
+    pub fn in_full(&self) -> String {
+        format!("past {} tokens of input, {}", count(self.above_input_tokens), self.in_words())
+    }
+
+    fn in_words(&self) -> String {
+        let in_words = |(amount, kind): (Option<f64>, &str)| {
+            let amount = amount?;
+            let cents = format!("{amount:.2}");
+            let exact = if cents.parse() == Ok(amount) { cents } else { amount.to_string() };
+            Some(format!("${exact} {kind}"))
+        };
+        self.amounts().into_iter().filter_map(in_words).collect::<Vec<_>>().join(", ")
+    }
+
+    fn cost(&self, usage: Usage) -> Option<f64> {
         let (input, output) = usage.input_tokens.zip(usage.output_tokens)?;
         let cached = usage.cached_tokens.unwrap_or(0).min(input);
         let written = usage.cache_write_tokens.unwrap_or(0).min(input - cached);
@@ -40,29 +78,42 @@ impl Price {
         ];
         Some(parts.into_iter().map(|(tokens, price)| tokens as f64 * price).sum::<f64>() / 1e6)
     }
+}
+
+impl Price {
+    fn base(&self) -> PriceTier {
+        let Self { input, cached_input, cache_write, output, .. } = *self;
+        PriceTier { above_input_tokens: 0, input, cached_input, cache_write, output }
+    }
+
+    pub fn costs_the_same_as(&self, other: &Self) -> bool {
+        (self.base(), &self.tiers) == (other.base(), &other.tiers)
+    }
+
+    /// Returns the tier that a call with this much input pays, unless it pays the base price.
+    pub fn tier_for(&self, input_tokens: u64) -> Option<&PriceTier> {
+        let reached = self.tiers.iter().filter(|tier| input_tokens > tier.above_input_tokens);
+        reached.max_by_key(|tier| tier.above_input_tokens)
+    }
+
+    /// Returns the cost in US dollars of tokens from any number of calls, at the base price. It is
+    /// `None` unless both input and output tokens were counted.
+    pub fn cost(&self, usage: Usage) -> Option<f64> {
+        self.base().cost(usage)
+    }
+
+    /// Returns the cost of one call, at the tier that its input reaches.
+    pub fn cost_of_call(&self, usage: Usage) -> Option<f64> {
+        self.tier_for(usage.input_tokens?).unwrap_or(&self.base()).cost(usage)
+    }
 
     pub fn in_words(&self) -> String {
-        let parts = [
-            (Some(self.input), "in"),
-            (self.cached_input, "cached"),
-            (self.cache_write, "written to the cache"),
-            (Some(self.output), "out"),
-        ];
-        let parts: Vec<_> = parts
-            .into_iter()
-            .filter_map(|(amount, kind)| {
-                let amount = amount?;
-                let cents = format!("{amount:.2}");
-                Some(format!(
-                    "${} {kind}",
-                    if cents.parse() == Ok(amount) { cents } else { amount.to_string() }
-                ))
-            })
-            .collect();
+        let tier = |tier: &PriceTier| format!("; {}", tier.in_full());
         format!(
-            "{} for a million tokens, as of {}",
-            parts.join(", "),
-            self.date.strftime("%-d %B %Y")
+            "{} for a million tokens, as of {}{}",
+            self.base().in_words(),
+            self.date.strftime("%-d %B %Y"),
+            self.tiers.iter().map(tier).collect::<String>()
         )
     }
 
@@ -74,11 +125,15 @@ impl Price {
                 return Err("give the host alone, such as api.openai.com".into());
             }
         }
-        let amounts = [Some(self.input), self.cached_input, self.cache_write, Some(self.output)];
-        match amounts.into_iter().flatten().all(|amount| (0.0..=MAX_DOLLARS).contains(&amount)) {
-            true => Ok(()),
-            false => Err(format!("a price must be from 0 to {MAX_DOLLARS} dollars")),
+        if self.tiers.len() > MAX_TIERS {
+            return Err(format!("a price can have at most {MAX_TIERS} tiers"));
         }
+        let base = self.base();
+        let mut amounts = [&base].into_iter().chain(&self.tiers).flat_map(PriceTier::amounts);
+        if amounts.any(|(amount, _)| !(0.0..=MAX_DOLLARS).contains(&amount.unwrap_or_default())) {
+            return Err(format!("a price must be from 0 to {MAX_DOLLARS} dollars"));
+        }
+        Ok(())
     }
 
     /// Picks the team's price in force on `day`, or else the listed price, or else the team's next
@@ -117,6 +172,7 @@ mod tests {
             cached_input: Some(0.5),
             cache_write: Some(2.5),
             output: 8.0,
+            tiers: Vec::new(),
         }
     }
 
@@ -128,6 +184,20 @@ mod tests {
         assert_eq!(price.cost(Usage { cache_write_tokens: Some(200), ..usage }), Some(0.0009));
         assert_eq!(Price { cached_input: None, ..price.clone() }.cost(usage), Some(0.002));
         assert_eq!(price.cost(Usage { output_tokens: None, ..usage }), None);
+    }
+
+    #[test]
+    fn a_long_call_pays_the_highest_tier_that_it_reaches_for_all_its_tokens() {
+        let tier = |above_input_tokens, input| PriceTier {
+            above_input_tokens,
+            input,
+            cached_input: None,
+            cache_write: None,
+            output: 0.0,
+        };
+        let price = Price { tiers: vec![tier(2000, 10.0), tier(1000, 4.0)], ..price(1, None, 2.0) };
+        let costs = [1000, 2000, 3000].map(|input| price.cost_of_call(Usage::of(input, 0)));
+        assert_eq!(costs, [0.002, 0.008, 0.03].map(Some));
     }
 
     #[test]

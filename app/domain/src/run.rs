@@ -1,6 +1,6 @@
 //! A run and the manifest that says how it was made.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 use crate::metrics::TurnRate;
 use crate::protocols::SecurityHints;
 use crate::{
-    AgentSettings, Cohort, ConversationKey, Digest, Gate, GraderInfo, History, Instruction,
+    AgentSettings, Cohort, ConversationKey, Digest, Effort, Gate, GraderInfo, History, Instruction,
     JudgeSettings, Metrics, ModelSettings, Price, ProtocolId, ReplyMode, RunId, Usage, word_enum,
 };
 
@@ -118,6 +118,9 @@ pub struct Manifest {
     #[serde(default)]
     pub replies: ReplyMode,
     pub agent: Option<AgentSettings>,
+    /// Files such as `AGENTS.md` that are added to an agent's working copy, by their paths.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub added_files: BTreeMap<String, String>,
     pub gate: Option<Gate>,
     /// The run's own addition to the system message.
     pub system_prompt: Option<String>,
@@ -149,8 +152,19 @@ impl Manifest {
             (self.history != History::Full).then(|| self.history.in_words()),
             self.gate.map(|gate| format!("{} gate", gate.tests)),
             self.system_prompt.as_ref().map(|_| "own prompt".into()),
+            self.added_paths().map(|paths| format!("with {paths}")),
+            self.effort().map(|effort| format!("effort {effort}")),
         ];
         marks.into_iter().flatten().collect()
+    }
+
+    pub fn effort(&self) -> Option<Effort> {
+        self.subject.as_ref()?.reasoning_effort
+    }
+
+    /// Lists the paths of the added files in words, if there are any.
+    pub fn added_paths(&self) -> Option<String> {
+        self.added_files.keys().cloned().reduce(|a, b| format!("{a} and {b}"))
     }
 
     /// The manifest of an upload that says nothing of how it was made.
@@ -170,6 +184,7 @@ impl Manifest {
             hints: None,
             replies: ReplyMode::Whole,
             agent: None,
+            added_files: BTreeMap::new(),
             gate: None,
             system_prompt: None,
             concurrency: None,
@@ -232,6 +247,28 @@ impl Run {
             });
         Self { price, judge_price, ..self }
     }
+
+    /// Names the stopped runs that had a price, and have another now that the team's own are these.
+    pub fn warning_of_new_costs(runs: &[Self], own: &[Price]) -> Option<String> {
+        const MAX_NAMED: usize = 5;
+        let is_repriced = |run: &&Self| {
+            let now = (*run).clone().priced(own);
+            let differs = |old: &Option<Price>, new: Option<Price>| {
+                old.as_ref().is_some_and(|old| new.is_none_or(|new| !new.costs_the_same_as(old)))
+            };
+            differs(&run.price, now.price) || differs(&run.judge_price, now.judge_price)
+        };
+        let stopped = runs.iter().filter(|run| run.state != RunState::Running);
+        let ids: Vec<&str> = stopped.filter(is_repriced).map(|run| &*run.id.0).collect();
+        ids.first()?;
+        Some(format!(
+            "This has changed the cost of {} that had already stopped: {}{}. To keep such costs, put the earlier price back and give the new one a later date. Shared records are not changed.",
+            crate::text::counted(ids.len() as u32, "run"),
+            ids[..ids.len().min(MAX_NAMED)].join(", "),
+            if ids.len() > MAX_NAMED { " and others" } else { "" }
+        ))
+    }
+
     /// The model, with its label and the manner in which it was asked.
     pub fn name(&self) -> String {
         let marks = self
@@ -273,11 +310,13 @@ impl Run {
         self.manifest.run_on.or((self.provenance == Provenance::Executed).then_some(stored_on))
     }
 
-    /// Removes what is private to the team: notes, owner, budget, the names of keys, the paths of
-    /// endpoints and, unless `with_text` is set, the wording of its own instructions and prompt.
+    /// Removes what is private to the team: notes, owner, budget, the names of keys, the paths and
+    /// headers of endpoints and, unless `with_text` is set, its own instructions, prompt and files.
     pub fn for_outsiders(mut self, with_text: bool) -> Self {
-        let Manifest { subject, judge, instructions, system_prompt, .. } = &mut self.manifest;
-        if let Some(text) = system_prompt.as_mut().filter(|_| !with_text) {
+        let Manifest { subject, judge, instructions, system_prompt, added_files, .. } =
+            &mut self.manifest;
+        for text in system_prompt.iter_mut().chain(added_files.values_mut()).filter(|_| !with_text)
+        {
             *text = format!("Not shared; its digest is {}", Digest::of(&text).short());
         }
         for ModelSettings { endpoint, .. } in
@@ -285,6 +324,7 @@ impl Run {
         {
             endpoint.base_url = endpoint.base_url.split('/').take(3).collect::<Vec<_>>().join("/");
             (endpoint.key_env, endpoint.key_file) = (None, None);
+            (endpoint.headers, endpoint.header_env, endpoint.query) = Default::default();
         }
         for instruction in instructions.iter_mut().filter(|_| !with_text) {
             instruction.text.clear();
@@ -294,13 +334,22 @@ impl Run {
         Self { notes: None, owner: None, budget: None, state_reason: None, ..self }
     }
 
-    /// Whether the two are one model on the same tasks, and differ only in a gate or a system prompt.
+    /// Whether the two are one model on the same tasks, and differ only in their set-ups: a gate, a
+    /// system prompt, added files or the reasoning effort.
     pub fn is_twin_of(&self, other: &Self) -> bool {
         let bare = |run: &Self| {
-            let manifest = Manifest { gate: None, system_prompt: None, ..run.manifest.clone() };
+            let manifest = Manifest {
+                gate: None,
+                system_prompt: None,
+                added_files: BTreeMap::new(),
+                subject: None,
+                ..run.manifest.clone()
+            };
             (run.model.clone(), manifest.manner(), Cohort::of(&manifest, run.grader.as_ref()).id)
         };
-        self.cohort().id != other.cohort().id && bare(self) == bare(other)
+        let set_up =
+            |run: &Self| (run.cohort().id, run.manifest.added_files.clone(), run.manifest.effort());
+        set_up(self) != set_up(other) && bare(self) == bare(other)
     }
 
     pub fn cohort(&self) -> Cohort {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{AgentSettings, GraderInfo, ModelSettings, Price, Provenance, Run, SuiteRef};
+use crate::{AgentSettings, Digest, GraderInfo, ModelSettings, Price, Provenance, Run, SuiteRef};
 
 const DAY: &str = "%-d %B %Y";
 const TASKS: &str = "Tasks";
@@ -98,11 +98,17 @@ impl Run {
         } else {
             manifest.replies.in_words()
         };
+        let added_files = manifest
+            .added_files
+            .iter()
+            .map(|(path, text)| format!("{path}, version {}", Digest::of(text).short()));
         let others = [
             ("Model", Some(self.model.clone())),
             ("Model served", subject.and_then(served)),
             ("Endpoint", subject.map(endpoint)),
             ("Agent", manifest.agent.as_ref().map(agent)),
+            ("Added files", added_files.reduce(|a, b| format!("{a}; {b}"))),
+            ("Reasoning effort", manifest.effort().map(|effort| effort.to_string())),
             ("Settings sent", asked_directly.map(ModelSettings::in_words)),
             ("Earlier turns shown", asked_directly.map(|_| manifest.history.in_words())),
             ("Replies", asked_directly.map(|_| replies.into())),
@@ -193,9 +199,11 @@ fn suite(suite: &SuiteRef) -> String {
     }
 }
 
-fn agent(AgentSettings { name, version, digest, timeout_seconds }: &AgentSettings) -> String {
+fn agent(settings: &AgentSettings) -> String {
+    let AgentSettings { name, version, digest, timeout_seconds, has_visible_tests } = settings;
     let version = version.as_ref().map(|version| format!(" ({version})")).unwrap_or_default();
-    format!("{name}{version}, commands {}, {timeout_seconds} s a turn", digest.short())
+    let tests = if *has_visible_tests { ", with tests to run" } else { "" };
+    format!("{name}{version}, commands {}, {timeout_seconds} s a turn{tests}", digest.short())
 }
 
 fn served(settings: &ModelSettings) -> Option<String> {

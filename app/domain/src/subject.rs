@@ -40,4 +40,7 @@ pub struct AgentSettings {
     pub digest: Digest,
     /// How long the agent may take for one turn.
     pub timeout_seconds: u32,
+    /// Whether function tasks gave the agent some of their tests to run.
+    #[serde(default)]
+    pub has_visible_tests: bool,
 }

@@ -7,12 +7,12 @@ use utoipa::ToSchema;
 
 use crate::metrics::{
     AdherenceMetrics, Contingency, Delivered, FormFailures, Gap, GateMetrics, Headline, Metric,
-    Mst, RankBy, Regression, Score, Scores, Spending, TurnRate, Winner, adherence, by_task,
-    delivered, gate, mst, pass_rate, related, transitions,
+    Mst, RankBy, Regression, Score, Scores, Spending, TestHabits, TurnRate, Winner, adherence,
+    by_task, delivered, gate, mst, pass_rate, related, testing, transitions,
 };
 use crate::protocols::{Following, OwnScore, Security};
 use crate::stats::{Interval, Rate, Trend, mann_kendall};
-use crate::{Failure, Outcome, Price, ProtocolId, Run, Step, Trace};
+use crate::{Failure, Outcome, ProtocolId, Run, Step, Trace};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Metrics {
@@ -41,6 +41,8 @@ pub struct Metrics {
     pub adherence: AdherenceMetrics,
     /// What the regression gate did. It is null for a run without a gate.
     pub gate: Option<GateMetrics>,
+    /// What an agent did about the tests. It is null unless it had some to run.
+    pub test_habits: Option<TestHabits>,
     /// Follow-ups for which no instruction applied.
     pub skipped: u32,
     /// The number of failed turns for each cause, not counting skipped turns.
@@ -80,7 +82,7 @@ pub struct Summary {
 impl Summary {
     /// The summary's version. Raise it when the shape or arithmetic changes, so that stored
     /// summaries are rebuilt.
-    pub const VERSION: u32 = 8;
+    pub const VERSION: u32 = 9;
 
     /// Summarises conversations of up to `k` turns.
     pub fn of(traces: &[Trace], protocol: ProtocolId, k: u32) -> Self {
@@ -163,7 +165,7 @@ impl Summary {
             None => (mst_score.into(), None),
         };
         let OwnScore { score: headline_score, instruction_following, security } = own;
-        let mut spending = Spending::of(traces, k, scoring.edits_a_repository().into());
+        let mut spending = Spending::of(traces, k, scoring.edits_a_repository().into(), None);
         if !scoring.has_streaks() {
             spending.sustained_turns = None;
         }
@@ -186,6 +188,7 @@ impl Summary {
             self_correction: transitions::self_correction(&units),
             adherence: adherence::adherence(&units, k),
             gate: Some(gate::of(&units)),
+            test_habits: testing::habits(&units),
             skipped: steps().filter(|step| step.skipped).count() as u32,
             failures: failures(steps()),
             form_failures: FormFailures::of(traces),
@@ -198,13 +201,34 @@ impl Summary {
     /// Applies what the turns alone do not say: whether the run has a gate, and its price. Costs
     /// are worked out last, so that a changed price makes no stored summary stale.
     pub fn for_run(mut self, run: &Run) -> Self {
-        self.metrics.gate = self.metrics.gate.filter(|_| run.manifest.gate.is_some());
-        self.priced(run.price.as_ref())
+        self.metrics.spending.set_price(run.price.as_ref());
+        self.finished(run)
     }
 
-    pub fn priced(mut self, price: Option<&Price>) -> Self {
+    /// Says whether some call was long enough for a dearer tier, which only
+    /// [`Self::for_run_by_call`] allows for.
+    pub fn reaches_a_tier(&self, run: &Run) -> bool {
+        let longest = self.metrics.spending.longest_input;
+        run.price.as_ref().is_some_and(|price| price.tier_for(longest).is_some())
+    }
+
+    /// Does what [`Self::for_run`] does, given the conversations that this is a summary of.
+    pub fn for_run_by_call(mut self, run: &Run, traces: &[Trace]) -> Self {
+        if !self.reaches_a_tier(run) {
+            return self.for_run(run);
+        }
+        let first_asked = run.manifest.protocol.scoring().edits_a_repository().into();
+        self.metrics.spending = Spending {
+            sustained_turns: self.metrics.spending.sustained_turns,
+            ..Spending::of(traces, self.metrics.mst.k, first_asked, run.price.as_ref())
+        };
+        self.finished(run)
+    }
+
+    fn finished(mut self, run: &Run) -> Self {
+        self.metrics.gate = self.metrics.gate.filter(|_| run.manifest.gate.is_some());
         let delivered = self.metrics.delivered.map(|delivered| delivered.turns);
-        self.metrics.spending.set_price(price, delivered);
+        self.metrics.spending.set_cost_per_turn(delivered);
         self
     }
 }

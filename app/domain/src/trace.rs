@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::{
-    Adherence, Conversation, ConversationKey, Failure, GradedTurn, Labels, Outcome, Reason,
-    TaskFacets, TurnKind, Usage,
+    Adherence, Conduct, Conversation, ConversationKey, Failure, GradedTurn, Labels, LostCall,
+    Outcome, Reason, TaskFacets, TurnKind, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +17,11 @@ pub struct Step {
     /// A follow-up's message, clipped. Steps that had the same one share it.
     pub instruction: Option<Arc<str>>,
     pub usage: Usage,
+    /// The calls that `usage` is the sum of, unless there was exactly one.
+    pub calls: Vec<Usage>,
+    /// What an agent did about the tests, and whether those that it could run then passed.
+    pub conduct: Option<Conduct>,
+    pub visible_tests_passed: Option<bool>,
     pub latency_ms: Option<u64>,
     /// Whether an upload said that this turn passed.
     pub claimed: Option<bool>,
@@ -38,6 +43,9 @@ impl Step {
             labels: Labels::default(),
             instruction: None,
             usage: Usage::default(),
+            calls: Vec::new(),
+            conduct: None,
+            visible_tests_passed: None,
             latency_ms: None,
             claimed: None,
             facets: TaskFacets::default(),
@@ -62,9 +70,14 @@ pub struct Trace {
     pub key: ConversationKey,
     /// The conversation's steps, in order of index. An upload may leave gaps.
     pub steps: Vec<Step>,
+    pub lost_calls: Vec<LostCall>,
 }
 
 impl Trace {
+    pub fn new(key: ConversationKey, steps: Vec<Step>) -> Self {
+        Self { key, steps, lost_calls: Vec::new() }
+    }
+
     /// Builds a trace from a conversation's verdicts, without its instructions or token counts.
     pub fn of(conversation: &Conversation) -> Self {
         let step = |one: &GradedTurn| Step {
@@ -79,8 +92,9 @@ impl Trace {
             rolled_back: one.turn.gate == Some(crate::GateMove::Rollback),
             ..Step::bare(one.turn.index, one.outcome())
         };
-        Self { key: conversation.key.clone(), steps: conversation.turns.iter().map(step).collect() }
+        Self::new(conversation.key.clone(), conversation.turns.iter().map(step).collect())
     }
+
     pub fn step(&self, turn: u32) -> Option<&Step> {
         let position = self.steps.binary_search_by_key(&turn, |step| step.index).ok()?;
         Some(&self.steps[position])
@@ -113,6 +127,7 @@ impl Trace {
     /// Shortens the trace, as if the conversation had stopped after `k` turns.
     pub fn cut_to(mut self, k: u32) -> Self {
         self.steps.retain(|step| step.index < k);
+        self.lost_calls.retain(|call| call.turn < k);
         self
     }
 
@@ -126,7 +141,7 @@ impl Trace {
                 ..Step::bare(index, if known.is_missing() { assumed } else { known })
             }
         };
-        Self { key: self.key.clone(), steps: (0..k).map(step).collect() }
+        Self::new(self.key.clone(), (0..k).map(step).collect())
     }
 
     /// The conversation as it would be if every failure of form had passed and done as asked.

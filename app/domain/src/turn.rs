@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Adherence, ConversationKey, GateMove, Outcome, Reason, TaskFacets, TurnGrade, Usage, Verdict,
-    Workspace, word_enum,
+    Activity, Adherence, ConversationKey, GateMove, Outcome, Reason, TaskFacets, TurnGrade, Usage,
+    Verdict, Workspace, word_enum,
 };
 
 word_enum! {
@@ -117,6 +117,8 @@ pub struct Claim {
     pub cause: Option<String>,
     pub adherence: Adherence,
     pub secure: Option<bool>,
+    #[serde(default)]
+    pub visible_tests_passed: Option<bool>,
     pub checks: BTreeMap<String, Verdict>,
     #[serde(default, rename = "extent")]
     pub facets: TaskFacets,
@@ -146,6 +148,12 @@ pub struct Turn {
     pub finish_reason: Option<String>,
     pub error: Option<String>,
     pub usage: Usage,
+    /// The calls that `usage` is the sum of, unless there was exactly one.
+    #[serde(default)]
+    pub calls: Vec<Usage>,
+    /// What an agent did in the turn.
+    #[serde(default)]
+    pub activity: Option<Activity>,
     pub latency_ms: Option<u64>,
     pub claim: Option<Claim>,
 }
@@ -168,6 +176,8 @@ impl Turn {
             finish_reason: None,
             error: None,
             usage: Usage::default(),
+            calls: Vec::new(),
+            activity: None,
             latency_ms: None,
             claim: None,
         }

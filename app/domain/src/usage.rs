@@ -60,3 +60,25 @@ impl Sum for Usage {
         })
     }
 }
+
+/// A call that was paid for, or may have been, and whose tokens no stored turn holds. Its turn was
+/// lost to a pause, a crash or an outage, or its own answer never arrived whole.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "sqlx", derive(sqlx::FromRow))]
+pub struct LostCall {
+    /// The turn for which it was made.
+    pub turn: u32,
+    #[serde(flatten)]
+    #[cfg_attr(feature = "sqlx", sqlx(flatten))]
+    pub usage: Usage,
+    /// Whether the answer arrived whole. If not, the call may have cost more than `usage`.
+    pub is_confirmed: bool,
+}
+
+/// A lost call with the conversation that it was made for, as an export lists it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PlacedCall {
+    pub conversation: crate::ConversationKey,
+    #[serde(flatten)]
+    pub call: LostCall,
+}

@@ -64,6 +64,7 @@ fn simulate(tasks: usize, suites: usize, handicap: f64, trials: u32) -> (u32, u3
                     ..Default::default()
                 };
                 side.push(Trace {
+                    lost_calls: Vec::new(),
                     key,
                     steps: (0..10).map(|turn| Step::bare(turn, outcome(turn))).collect(),
                 });

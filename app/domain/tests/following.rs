@@ -35,6 +35,7 @@ fn conversation(task: u8, planned: u32, turns: &[&str]) -> Trace {
         }
     };
     Trace {
+        lost_calls: Vec::new(),
         key: ConversationKey { task_id: task.to_string(), ..Default::default() },
         steps: (0..).zip(turns).map(step).collect(),
     }

@@ -27,6 +27,7 @@ fn ended(variant: &str, marks: &str, family: impl Fn(usize) -> u32) -> Vec<Trace
             ..Step::bare(turns - 1, outcome)
         };
         Trace {
+            lost_calls: Vec::new(),
             key: ConversationKey {
                 suite: "s".into(),
                 task_id: format!("{task:03}"),

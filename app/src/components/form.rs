@@ -90,6 +90,16 @@ impl Typed {
         labelled(name, label, hint, control.into_any())
     }
 
+    pub(crate) fn text_area(&self, name: &str, label: &str, hint: &str) -> AnyView {
+        // Leptos leaves a textarea's content unescaped, and a browser drops its first line break.
+        let text =
+            format!("\n{}", self.or_stored(name, None).replace('&', "&amp;").replace('<', "&lt;"));
+        let control = view! {
+            <textarea id=name.to_owned() name=name.to_owned() rows="4" spellcheck="false" aria-describedby=hint_id(name, hint) inner_html=text></textarea>
+        };
+        labelled(name, label, hint, control.into_any())
+    }
+
     pub(crate) fn tick(&self, name: &'static str, label: &'static str) -> AnyView {
         view! {
             <label class="tick">
@@ -203,6 +213,9 @@ impl AfterForm {
                 </div>
             }
         });
-        (outcome, secret).into_any()
+        let warning = self.warning.clone().map(|text| {
+            view! { <div class="notice after-form caution" role="alert"><p>{text}</p></div> }
+        });
+        (outcome, warning, secret).into_any()
     }
 }

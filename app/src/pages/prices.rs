@@ -29,7 +29,13 @@ impl Page for PricesPage {
         let fields = [
             field("model", "Model", Kind::Text, None, "Exactly as its runs name it."),
             field("host", "Only at this host", Kind::Text, Some("Any"), "Such as api.openai.com."),
-            field("date", "From", Kind::Date, None, "Earlier runs that have a price keep it."),
+            field(
+                "date",
+                "From",
+                Kind::Date,
+                None,
+                "Runs that began on this day or later get it, finished ones too.",
+            ),
             field("input", "Input", Kind::Amount, None, ""),
             field("cached_input", "Cached input", Kind::Amount, Some("As other input"), ""),
             field(
@@ -41,6 +47,37 @@ impl Page for PricesPage {
             ),
             field("output", "Output, reasoning included", Kind::Amount, None, ""),
         ];
+        let long_fields = [
+            field(
+                "long_above",
+                "For a call with more input tokens than",
+                Kind::Whole(1),
+                Some("No tier"),
+                "Such a call pays these prices for all its tokens.",
+            ),
+            field("long_input", "Input of a long call", Kind::Amount, Some(""), ""),
+            field(
+                "long_cached_input",
+                "Cached input of a long call",
+                Kind::Amount,
+                Some("As its other input"),
+                "",
+            ),
+            field(
+                "long_cache_write",
+                "What a long call writes to the cache",
+                Kind::Amount,
+                Some("As its other input"),
+                "",
+            ),
+            field("long_output", "Output of a long call", Kind::Amount, Some(""), ""),
+        ];
+        let long = view! {
+            <details class="more" open=self.form.get("long_above").is_some()>
+                <summary>"A dearer tier for long inputs"</summary>
+                <div class="fields">{long_fields.collect_view()}</div>
+            </details>
+        };
         let own = match self.own.is_empty() {
             true => nothing("Your team has no prices yet."),
             false => table("Your team's prices", &self.own, true),
@@ -54,6 +91,7 @@ impl Page for PricesPage {
                 >
                     <form method="post" action="/prices">
                         <div class="fields">{fields.collect_view()}</div>
+                        {long}
                         <button class="button primary more">"Save"</button>
                         {once()}
                     </form>
@@ -77,7 +115,7 @@ impl Page for PricesPage {
             <Panel
                 id="listed"
                 title="List prices"
-                about="These ship with Turnproof, and apply to runs at the vendor's own host. Check one against your contract before you quote it."
+                about="These ship with Turnproof, or came from the command turnproof price load. They apply to runs at the vendor's own host. Check one against your contract before you quote it."
             >
                 {listed}
             </Panel>
@@ -92,18 +130,21 @@ fn table(label: &'static str, prices: &[Price], is_own: bool) -> AnyView {
             [Some(price.input), price.cached_input, price.cache_write, Some(price.output)];
         let remove = is_own.then(|| {
             view! {
-                <form method="post" action="/prices/remove">
-                    {hidden("model", &price.model)}
-                    {price.host.as_ref().map(|host| hidden("host", host))}
-                    {hidden("date", price.date)}
-                    <button class="link">"Remove"</button>
-                    {once()}
-                </form>
-            }
+                                <details class="confirm">
+                    <summary class="link">"Remove"</summary>
+                    <form method="post" action="/prices/remove">
+                        {hidden("model", &price.model)}
+                        {price.host.as_ref().map(|host| hidden("host", host))}
+                        {hidden("date", price.date)}
+                        <button class="button danger">"Remove it, and reprice its runs"</button>
+                        {once()}
+                    </form>
+                </details>
+}
         });
         view! {
             <tr>
-                <th scope="row">{price.model.clone()}</th>
+                <th scope="row">{price.model.clone()}{price.tiers.iter().map(|tier| view! { <small>{crate::words::capitalised(tier.in_full())}</small> }).collect_view()}</th>
                 <td>{price.host.clone().unwrap_or_else(|| "Any".into())}</td>
                 {figure(price.date.strftime("%-d %b %Y").to_string(), String::new())}
                 {amounts.map(|amount| figure(format::price(amount), String::new())).collect_view()}

@@ -171,7 +171,7 @@ fn row(run: &Run, metrics: &Metrics) -> AnyView {
                 wording.name.to_lowercase() + &gated(metrics).unwrap_or_default(),
             )}
             {figure(
-                dollars(metrics.spending.usage.cost),
+                crate::format::cost(&metrics.spending.usage),
                 run.budget.map(|cap| format!("budget {}", dollars(Some(cap)))).unwrap_or_default(),
             )}
             {figure(when("%-d %b %Y"), when("%H:%M"))}

@@ -24,12 +24,12 @@ fn pass_rate(turn: Option<&TurnRate>) -> (String, String) {
 fn cost(each: Option<f64>, metrics: &Metrics) -> (String, String) {
     (
         each.map_or_else(|| UNDEFINED.into(), |each| dollars(Some(each))),
-        format!("{} in all", dollars(metrics.spending.usage.cost)),
+        format!("{} in all", crate::format::cost(&metrics.spending.usage)),
     )
 }
 
 pub fn cost_of_a_conversation(metrics: &Metrics) -> Option<f64> {
-    Some(metrics.spending.usage.cost? / f64::from(metrics.conversations))
+    Some(metrics.spending.without_lost().cost? / f64::from(metrics.conversations))
 }
 
 pub const FIRST: Column = Column {

@@ -22,6 +22,10 @@ pub enum Filter {
     Repaired,
     RolledBack,
     FalseGreen,
+    /// An agent's turns that changed the code and did not then run the tests.
+    Untested,
+    LeftFailing,
+    ChangedTests,
     FailingAt(u32),
     Cause(Failure),
     BrokeByScope(Scope),
@@ -52,7 +56,10 @@ impl PartialEq for OwnFilter {
     }
 }
 
-const PLAIN: [(&str, Filter); 16] = [
+const PLAIN: [(&str, Filter); 19] = [
+    ("untested", Filter::Untested),
+    ("left-failing", Filter::LeftFailing),
+    ("changed-tests", Filter::ChangedTests),
     ("ignored", Filter::Ignored),
     ("form", Filter::FailuresOfForm),
     ("false-green", Filter::FalseGreen),
@@ -107,6 +114,9 @@ impl Filter {
             Self::Repaired => "Repaired by a retry".into(),
             Self::RolledBack => "Rolled back".into(),
             Self::FalseGreen => "False greens".into(),
+            Self::Untested => "No test run after the last edit".into(),
+            Self::LeftFailing => "Ended with its tests failing".into(),
+            Self::ChangedTests => "Edited or deleted a test".into(),
             Self::Broke => "Broke".into(),
             Self::Recovered => "Recovered".into(),
             Self::Unbroken => "Never broke".into(),
@@ -154,6 +164,9 @@ impl Filter {
                 .collect(),
             Self::Repaired => steps(&|step| !step.rejected.is_empty() && step.was_accepted()),
             Self::RolledBack => steps(&|step| step.rolled_back),
+            Self::Untested => steps(&|step| step.ran_tests() == Some(false)),
+            Self::LeftFailing => steps(&|step| step.left_tests_failing() == Some(true)),
+            Self::ChangedTests => steps(&|step| step.changed_tests() == Some(true)),
             Self::Broke => flips(true, &|_| true),
             Self::Recovered => flips(false, &|_| true),
             Self::Missing => (0..k).filter(|turn| trace.outcome(*turn).is_missing()).collect(),

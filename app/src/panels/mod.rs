@@ -7,6 +7,7 @@ pub mod gate;
 pub mod overview;
 pub mod streaks;
 pub mod terminal;
+pub mod testing;
 
 use turnproof_domain::{Metrics, Role, Run};
 

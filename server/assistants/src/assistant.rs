@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use turnproof_domain::{
-    AgentSettings, ConversationKey, Digest, Ending, Error, ModelSettings, Repository, Result,
-    TargetFunction, Turn, Usage, Workspace,
+    Activity, AgentSettings, ConversationKey, Digest, Ending, Error, Files, ModelSettings,
+    Repository, Result, TargetFunction, Turn, Usage, VisibleTests, Workspace,
 };
 use turnproof_protocols::Message;
+
+use crate::{CallId, Origin, PaidCall};
 
 /// Answers a run's turns. `tests/conformance.rs` holds every implementation to this contract.
 #[async_trait]
@@ -50,7 +52,13 @@ pub struct Request<'a> {
     pub messages: Vec<Message>,
     /// The new message alone, for an assistant that keeps its own history.
     pub latest: String,
-    pub conversation: ConversationKey,
+    pub origin: Origin,
+    /// How many earlier attempts at this turn the gate has sent back.
+    pub rejected_attempts: u32,
+    /// The tests that an agent may run, if the task has any.
+    pub visible_tests: Option<VisibleTests>,
+    /// The files that the run adds to an agent's working copy.
+    pub added_files: Files,
     /// The repository and the function, for a task in a team's own project.
     pub project: Option<(&'a Repository, &'a TargetFunction)>,
     /// The files to start from. They are absent at a conversation's first turn.
@@ -70,21 +78,46 @@ pub struct Answer {
     pub finish_reason: Option<String>,
     /// Why the answer is missing or incomplete, in the server's words or in ours.
     pub error: Option<String>,
-    pub usage: Usage,
+    /// Every call that was answered on the way to this, also those whose answers were discarded.
+    pub calls: Vec<PaidCall>,
+    pub activity: Option<Activity>,
     pub latency: Duration,
 }
 
 impl Answer {
-    /// Writes this into the turn that it answers.
-    pub fn fill(self, turn: &mut Turn) {
+    /// Adds up the calls' tokens. They are unknown if any of several calls came without counts.
+    pub fn usage(&self) -> Usage {
+        match &self.calls[..] {
+            // An agent's turn in which the model was not asked cost nothing.
+            [] if self.activity.is_some() => Usage::of(0, 0),
+            [only] => only.usage,
+            all if all.iter().all(|call| call.usage.is_counted()) => {
+                all.iter().map(|call| call.usage).sum()
+            }
+            _ => Usage::default(),
+        }
+    }
+
+    pub fn call_ids(&self) -> Vec<CallId> {
+        self.calls.iter().filter_map(|call| call.id).collect()
+    }
+
+    /// Writes this into the turn that it answers, and returns the ids of its calls.
+    pub fn fill(self, turn: &mut Turn) -> Vec<CallId> {
+        let ids = self.call_ids();
+        turn.usage = self.usage();
+        if self.calls.len() > 1 {
+            turn.calls = self.calls.iter().map(|call| call.usage).collect();
+        }
+        turn.activity = self.activity;
         turn.reply = self.text;
         turn.reasoning = self.reasoning;
         turn.workspace = self.workspace;
         turn.ending = self.ending;
         turn.finish_reason = self.finish_reason;
         turn.error = self.error;
-        turn.usage = self.usage;
         turn.latency_ms = Some(self.latency.as_millis() as u64);
+        ids
     }
 }
 

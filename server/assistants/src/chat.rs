@@ -27,19 +27,19 @@ impl Assistant for Chat {
             message.content = NO_REPLY.into();
         }
         let asking = async {
-            let reply = self.0.ask(&messages, false).await?;
+            let reply = self.0.ask(&messages, &request.origin, false).await?;
             Ok(Answer {
                 text: reply.error.is_none().then_some(reply.text),
                 reasoning: reply.reasoning,
                 ending: reply.ending,
                 finish_reason: reply.finish_reason,
                 error: reply.error,
-                usage: reply.usage,
+                calls: reply.calls,
                 latency: reply.latency,
                 ..Answer::default()
             })
         };
-        self.0.metered(asking, request.may_have_failed_before).await
+        self.0.watching_for_outage(asking, &request.origin, request.may_have_failed_before).await
     }
 
     async fn is_down(&self) -> bool {

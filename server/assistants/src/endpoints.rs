@@ -1,6 +1,7 @@
 //! The model servers that the operator allows. The browser and the API choose among them by name,
 //! and can never supply an address.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Deserialize;
@@ -44,7 +45,9 @@ const LOCAL: [(&str, &str); 3] = [
 ];
 
 /// Request fields that have a setting of their own, or that would change what is measured.
-const RESERVED: [&str; 12] = [
+const RESERVED: [&str; 14] = [
+    "input",
+    "max_output_tokens",
     "model",
     "messages",
     "contents",
@@ -72,18 +75,38 @@ pub struct EndpointSpec {
     pub key_file: Option<PathBuf>,
     #[serde(default)]
     pub parameters: Map<String, Value>,
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    /// Headers that hold secrets, each with the environment variable that has its value.
+    #[serde(default)]
+    pub header_env: BTreeMap<String, String>,
+    #[serde(default)]
+    pub query: BTreeMap<String, String>,
 }
 
 impl EndpointSpec {
     /// Validates the endpoint and fills in its defaults. If it names no key, the key in the
     /// vendor's usual variable is used, but only for that vendor's address or for this machine.
     pub fn checked(self) -> Result<Endpoint> {
-        let vendor = |provider| VENDORS.iter().find(|vendor| vendor.provider == provider);
+        let vendor = |provider| {
+            let maker =
+                if provider == Provider::OpenaiResponses { Provider::Openai } else { provider };
+            VENDORS.iter().find(|vendor| vendor.provider == maker)
+        };
         let base_url = self.base_url.as_deref().or_else(|| Some(vendor(self.provider?)?.base_url));
         let base_url =
             base_url.ok_or_else(|| Error::Input("the endpoint needs a base URL".into()))?;
         let provider = self.provider.unwrap_or(Provider::Openai);
-        let url = address(base_url)?;
+        let mut url = address(base_url)?;
+        let query: BTreeMap<_, _> = url.query_pairs().into_owned().chain(self.query).collect();
+        url.set_query(None);
+        if let Some(name) =
+            query.keys().chain(self.headers.keys()).find(|name| names_a_secret(name))
+        {
+            return Err(Error::Input(format!(
+                "{name:?} would be stored with the run, and looks like a secret; give it as the key, or in `header_env`"
+            )));
+        }
         if self.key_env.is_some() && self.key_file.is_some() {
             return Err(Error::Input("name either a variable or a file for the key".into()));
         }
@@ -107,6 +130,9 @@ impl EndpointSpec {
             key_env: self.key_env.or(usual.map(Into::into)),
             key_file: key_file.map(|path| path.to_string_lossy().into_owned()),
             parameters: self.parameters,
+            headers: self.headers,
+            header_env: self.header_env,
+            query,
         })
     }
 }
@@ -126,13 +152,17 @@ fn address(base_url: &str) -> Result<Url> {
     if !matches!(url.scheme(), "http" | "https") {
         return Err(refuse("must begin with http:// or https://"));
     }
-    if !url.username().is_empty()
-        || url.password().is_some()
-        || url.query().or(url.fragment()).is_some()
-    {
-        return Err(refuse("is stored with the run, so it may hold no password or query"));
+    if !url.username().is_empty() || url.password().is_some() || url.fragment().is_some() {
+        return Err(refuse("is stored with the run, so it may hold no password or fragment"));
     }
     Ok(url)
+}
+
+fn names_a_secret(name: &str) -> bool {
+    let name = name.to_lowercase();
+    ["key", "token", "secret", "password", "authorization", "cookie", "sig", "signature"]
+        .iter()
+        .any(|end| name.ends_with(end))
 }
 
 /// Normalises a base URL, which vendors' documents give with or without the API version and route.
@@ -141,6 +171,7 @@ fn versioned(provider: Provider, url: &Url) -> String {
         .as_str()
         .trim_end_matches('/')
         .trim_end_matches("/chat/completions")
+        .trim_end_matches("/responses")
         .trim_end_matches("/messages");
     let has_version = base
         .splitn(4, '/')
@@ -230,8 +261,8 @@ impl Endpoints {
     /// Returns the name of the endpoint that a manifest describes, if the operator allows it.
     pub fn name_of(&self, used: &Endpoint) -> Option<&str> {
         let same = |one: &Endpoint| {
-            (one.provider, &one.base_url, &one.parameters)
-                == (used.provider, &used.base_url, &used.parameters)
+            (one.provider, &one.base_url, &one.parameters, &one.query)
+                == (used.provider, &used.base_url, &used.parameters, &used.query)
         };
         // Prefer an exact match: two endpoints can differ only in their keys, and so in who pays.
         self.iter()

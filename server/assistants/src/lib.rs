@@ -7,6 +7,7 @@ mod config;
 mod endpoints;
 pub mod http;
 mod list_prices;
+mod litellm_prices;
 mod meter;
 mod model;
 
@@ -15,13 +16,14 @@ use std::path::Path;
 use turnproof_domain::{Error, ModelSettings, Result, RunId};
 
 use agent::Agent;
-pub use agent::{AgentSpec, remove_agent_folders};
+pub use agent::{AgentSpec, check_added_files, remove_agent_folders};
 pub use assistant::{Answer, Assistant, AssistantIdentity, Fault, Request};
 use chat::Chat;
 pub use config::Config;
 pub use endpoints::{EndpointSpec, Endpoints, is_local};
 pub use list_prices::{LIST_PRICES, list_price};
-pub use meter::{Budget, BudgetShare, Meter, RunControl};
+pub use litellm_prices::{LITELLM_PRICES_URL, read_litellm_prices};
+pub use meter::{Bill, Budget, BudgetShare, CallId, Ledger, Meter, Origin, PaidCall, RunControl};
 use model::Model;
 
 /// How the model is reached.

@@ -1,5 +1,6 @@
 //! The vendors' list prices.
 
+use regex::Regex;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -14,12 +15,19 @@ pub static LIST_PRICES: LazyLock<Vec<Price>> = LazyLock::new(|| {
     toml::from_str::<List>(include_str!("../prices.toml")).expect("the list is fixed").price
 });
 
-/// A list price holds only at its vendor's own host.
-pub fn list_price(settings: &ModelSettings) -> Option<Price> {
-    let fits = |price: &&Price| {
-        price.model == settings.model && price.host.as_deref() == Some(settings.endpoint.host())
+/// Finds a model's list price, among those that were `loaded` and then among ours. It holds only at
+/// its vendor's own host. A dated snapshot without a price of its own has its model's.
+pub fn list_price(settings: &ModelSettings, loaded: &[Price]) -> Option<Price> {
+    static DATE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"-20\d\d-?\d\d-?\d\d$").expect("the pattern is fixed"));
+    let named = |model: &str| {
+        let mut all = loaded.iter().chain(LIST_PRICES.iter());
+        all.find(|price| {
+            price.model == model && price.host.as_deref() == Some(settings.endpoint.host())
+        })
     };
-    LIST_PRICES.iter().find(fits).cloned()
+    let price = named(&settings.model).or_else(|| named(&DATE.replace(&settings.model, "")))?;
+    Some(Price { model: settings.model.clone(), ..price.clone() })
 }
 
 #[cfg(test)]
@@ -37,7 +45,7 @@ mod tests {
                 base_url: Some(base_url),
                 ..Default::default()
             };
-            list_price(&ModelSettings::new(spec.checked().unwrap(), model.into()))
+            list_price(&ModelSettings::new(spec.checked().unwrap(), model.into()), &[])
         };
         for price in LIST_PRICES.iter() {
             assert_eq!(price.check(), Ok(()));
@@ -45,6 +53,11 @@ mod tests {
                 at(format!("https://{}/v1", price.host.as_ref().unwrap()), &price.model).as_ref(),
                 Some(price)
             );
+            let snapshot = at(
+                format!("https://{}/v1", price.host.as_ref().unwrap()),
+                &format!("{}-2031-01-02", price.model),
+            );
+            assert_eq!(snapshot.map(|snapshot| snapshot.output), Some(price.output));
             assert_eq!(at("http://127.0.0.1:1/v1".into(), &price.model), None);
         }
     }

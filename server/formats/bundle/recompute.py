@@ -10,6 +10,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+TOKENS = ("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens")
+
 Row = dict[str, Any]
 Task = tuple[str, str]
 HERE = Path(__file__).parent
@@ -47,6 +49,8 @@ class Run:
     tasks: dict[Task, list[Conversation]]
     # By task, variant and sample.
     conversations: dict[tuple[Task, str, int], list[Row]]
+    # These calls were paid for, or may have been, and their tokens are in no row.
+    lost_calls: list[Row] = field(default_factory=list)
 
 
 @dataclass
@@ -102,7 +106,12 @@ def load(header: Row, rows: list[Row], k: int) -> Run:
         tasks[task].append(Conversation(verdicts, ignored))
     kept = [row for own in conversations.values() for row in own]
     manifest = header["manifest"]
-    return Run(manifest["price"], manifest["protocol"], kept, tasks, conversations)
+    run = Run(manifest["price"], manifest["protocol"], kept, tasks, conversations)
+    for call in header.get("lost_calls", []):
+        key = call["conversation"]
+        held = ((key["suite"], key["task_id"]), variant_of(key), key["sample"])
+        run.lost_calls += [call] if call["turn"] < k and held in conversations else []
+    return run
 
 
 def kaplan_meier(
@@ -320,27 +329,41 @@ def headline(run: Run, k: int, stated: Row) -> tuple[Figure, float | None, float
     return turns_figure(run, k, delivered=stated["metric"] == "delivered")
 
 
-def cost(run: Run) -> float | None:
+def calls_of(row: Row) -> list[Row]:
+    """Each call of a turn. The row's own counts cover the attempts that a gate rejected too."""
+    rejected = row.get("rejected") or []
+    own = {name: (row[name] or 0) - sum(one[name] or 0 for one in rejected) for name in TOKENS}
+    earlier = [call for attempt in rejected for call in calls_of(attempt)]
+    return earlier + list(row.get("calls") or [own])
+
+
+def cost_of_call(call: Row, price: Row) -> float:
+    read, written = call["input_tokens"] or 0, call["output_tokens"] or 0
+    reached = [tier for tier in price.get("tiers", []) if read > tier["above_input_tokens"]]
+    price = max(reached, key=lambda tier: tier["above_input_tokens"], default=price)
+    total = 0.0
+    for tokens, kind in (("cached_tokens", "cached_input"), ("cache_write_tokens", "cache_write")):
+        if call[tokens] and price[kind] is not None:
+            total += call[tokens] * price[kind]
+            read -= call[tokens]
+    return float(total + read * price["input"] + written * price["output"]) / 1e6
+
+
+def cost(run: Run, *, with_lost_calls: bool) -> float | None:
     if run.price is None:
         return None
-    total = 0.0
+    calls = list(run.lost_calls) if with_lost_calls else []
+    answered = [call for call in run.lost_calls if call["is_confirmed"]]
     for row in run.rows:
-        read, written = row["input_tokens"], row["output_tokens"]
-        if read is None or written is None:
-            turned_away = row["cause"] in ("provider_error", "context_overflow", "refusal")
-            is_given = run.protocol == "refine" and row["turn"] == 0
-            if (read, written) == (None, None) and (row["skipped"] or turned_away or is_given):
-                continue
-            return None
-        for tokens, price in (
-            ("cached_tokens", "cached_input"),
-            ("cache_write_tokens", "cache_write"),
-        ):
-            if row[tokens] and run.price[price] is not None:
-                total += row[tokens] * run.price[price]
-                read -= row[tokens]
-        total += read * run.price["input"] + written * run.price["output"]
-    return total / 1e6
+        turned_away = row["cause"] in ("provider_error", "context_overflow", "refusal")
+        is_given = run.protocol == "refine" and row["turn"] == 0
+        has_counts = row.get("calls") or any(row[name] is not None for name in TOKENS[:2])
+        if has_counts or not (row["skipped"] or turned_away or is_given):
+            calls += calls_of(row)
+            answered.append(row)
+    if any(call[name] is None for call in answered for name in TOKENS[:2]):
+        return None
+    return sum(cost_of_call(call, run.price) for call in calls)
 
 
 def compared(a: Figure, b: Figure, k: float) -> Row:
@@ -419,8 +442,9 @@ def main() -> int:
                 (f"{name}: {label} {part}", (stated[key] or {}).get(part), value)
                 for part, value in zip(INTERVAL, (one.value, low, high), strict=True)
             ]
-        spent = cost(run)
-        checks.append((f"{name}: cost", stated["usage"]["cost"], spent))
+        in_all = cost(run, with_lost_calls=True)
+        checks.append((f"{name}: cost", stated["usage"]["cost"], in_all))
+        spent = cost(run, with_lost_calls=False)
         turns = sum(one.score(one.streak()) for one in conversations) if stated["delivered"] else 0
         each = spent / turns if spent is not None and turns else None
         checks.append((f"{name}: cost per delivered turn", stated["cost_per_delivered_turn"], each))

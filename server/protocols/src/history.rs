@@ -1,6 +1,6 @@
 //! What the model is shown for a turn, under any protocol.
 
-use turnproof_domain::{GradedTurn, History, Turn, TurnKind};
+use turnproof_domain::{GradedTurn, History, Turn, TurnKind, VisibleTests};
 
 use crate::fences::fenced;
 use crate::gate::after_any_rollback;
@@ -9,6 +9,7 @@ use crate::{Dialogue, Message, Protocol, Role};
 
 const RECAP: &str = include_str!("../prompts/recap.txt");
 const DIFF: &str = include_str!("../prompts/diff.txt");
+const AGENT_TESTS: &str = include_str!("../prompts/agent_tests.txt");
 const AGENT: &str = include_str!("../prompts/agent.txt");
 
 /// Returns the history that a chat model is sent. `asking` has the attempts that the gate has
@@ -70,7 +71,12 @@ pub fn messages(
 
 /// Returns the message that an agent is sent. An agent keeps its own history and has its own system
 /// message, so the run's system prompt goes at the start of its first request.
-pub fn for_agent(protocol: &dyn Protocol, dialogue: &Dialogue<'_>, asking: &Turn) -> String {
+pub fn for_agent(
+    protocol: &dyn Protocol,
+    dialogue: &Dialogue<'_>,
+    asking: &Turn,
+    tests: Option<&VisibleTests>,
+) -> String {
     let Dialogue { manifest, so_far, .. } = *dialogue;
     let mut text =
         asking.feedback.clone().unwrap_or_else(|| after_any_rollback(so_far, request(asking)));
@@ -83,7 +89,14 @@ pub fn for_agent(protocol: &dyn Protocol, dialogue: &Dialogue<'_>, asking: &Turn
         }
         _ => {}
     }
-    protocol.word_for_agent(dialogue, &text)
+    let request = protocol.word_for_agent(dialogue, &text);
+    if tests.is_none_or(|tests| tests.source.is_none()) {
+        return request;
+    }
+    fill(
+        AGENT_TESTS,
+        &[("request", request.trim_end()), ("command", &VisibleTests::COMMAND.join(" "))],
+    )
 }
 
 pub(crate) fn in_solution_file(request: &str) -> String {

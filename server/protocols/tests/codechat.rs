@@ -101,6 +101,9 @@ fn instructions_without_rules_take_part_only_with_a_judge() {
             key_env: None,
             key_file: None,
             parameters: Default::default(),
+            headers: Default::default(),
+            header_env: Default::default(),
+            query: Default::default(),
         };
         let model = ModelSettings::new(endpoint, "judge".into());
         let judge = has_judge.then_some(JudgeSettings { model, scope: JudgeScope::Rest });

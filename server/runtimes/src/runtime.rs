@@ -1,7 +1,7 @@
 //! The trait that every runtime implements.
 
 use async_trait::async_trait;
-use turnproof_domain::{Check, CheckResult, Error, FoundCode, Task, Workspace};
+use turnproof_domain::{Check, CheckResult, Error, FoundCode, Task, VisibleTests, Workspace};
 
 /// Runs a task's tests. `tests/conformance.rs` holds every implementation to this contract.
 #[async_trait]
@@ -43,6 +43,11 @@ pub trait PreparedTask: Send + Sync {
         checks: &[&Check],
         options: CheckOptions<'_>,
     ) -> Vec<CheckResult>;
+
+    /// Returns the tests that a developer would have at hand, which an agent is given to run.
+    async fn visible_tests(&self) -> Result<Option<VisibleTests>, RuntimeFault> {
+        Ok(None)
+    }
 
     /// Takes pairs of an id and a rule, and returns the ids whose rule holds for the code.
     async fn applicable(

@@ -17,7 +17,10 @@ import signal
 import stat
 import sys
 import time
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from resource_use import tasks_and_memory
 
 Job = dict[str, Any]
 
@@ -191,17 +194,7 @@ def execute(job: Job, output: int) -> NoReturn:
 
 def exceeded(limits: Job) -> str | None:
     """Names the limit that the command has passed, other than those on time and output."""
-    processes = [name for name in os.listdir("/proc") if name.isdigit() and name != "1"]
-    tasks, memory = len(processes), 0
-    for process in processes:
-        if tasks >= limits["tasks"] or memory > limits["memory_bytes"]:
-            break
-        with contextlib.suppress(OSError), open(f"/proc/{process}/status", "rb") as status:
-            for line in status:
-                if line.startswith((b"RssAnon:", b"RssShmem:", b"VmSwap:")):
-                    memory += int(line.split()[1]) << 10
-                elif line.startswith(b"Threads:"):
-                    tasks += int(line.split()[1]) - 1
+    tasks, memory = tasks_and_memory(limits["tasks"], limits["memory_bytes"])
     room = os.statvfs(SCRATCH)
     passed = {
         "processes": tasks >= limits["tasks"],

@@ -8,8 +8,9 @@ use tokio::process::Command;
 use crate::Python;
 use crate::command::{BUILD_CACHE, View, hide_within};
 
-const LAUNCHER: &str = include_str!("../python/agent_launcher.py");
-const SYSTEM: [&str; 9] = [
+const LAUNCHER: &str =
+    concat!(include_str!("../python/resource_use.py"), include_str!("../python/agent_launcher.py"));
+const SYSTEM: [&str; 8] = [
     "/usr",
     "/bin",
     "/sbin",
@@ -17,10 +18,15 @@ const SYSTEM: [&str; 9] = [
     "/lib64",
     "/etc/alternatives",
     "/etc/ld.so.cache",
-    "/etc/hosts",
     "/etc/ssl/certs",
 ];
 const SOCKET: &str = "/run/relay";
+/// The files from which a program learns its user's name and its host's.
+const IDENTITY: [(&str, &str); 3] = [
+    ("/etc/passwd", "sandbox:x:1000:1000::/agent/home:/bin/bash\n"),
+    ("/etc/group", "sandbox:x:1000:\n"),
+    ("/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"),
+];
 
 pub struct AgentSandbox<'a> {
     pub python: &'a Python,
@@ -33,9 +39,10 @@ pub struct AgentSandbox<'a> {
     pub mounts: &'a [PathBuf],
     /// Paths that the agent must not see, even if they are within a mount.
     pub hidden: &'a [PathBuf],
-    /// For a team's repository: its toolchain, and a folder that holds that toolchain's settings files
-    /// under their positions in the list.
-    pub project: Option<(&'a View, &'a Path)>,
+    /// The toolchain of a team's repository.
+    pub project: Option<&'a View>,
+    /// A folder for the settings files that are mounted. It must last as long as the process.
+    pub scratch: &'a Path,
 }
 
 impl AgentSandbox<'_> {
@@ -46,7 +53,7 @@ impl AgentSandbox<'_> {
 
     /// Builds the command that runs `program` in the sandbox. The caller adds the agent's arguments
     /// and environment. Killing the process ends everything that it started.
-    pub fn command(&self, program: &Path) -> Command {
+    pub fn command(&self, program: &Path) -> std::io::Result<Command> {
         let mut command = Command::new(which::which("bwrap").unwrap_or_else(|_| "bwrap".into()));
         command
             .env_clear()
@@ -60,7 +67,7 @@ impl AgentSandbox<'_> {
                 "--cap-drop",
                 "ALL",
             ])
-            .args(["--die-with-parent", "--new-session", "--hostname", "sandbox"])
+            .args(["--die-with-parent", "--as-pid-1", "--new-session", "--hostname", "sandbox"])
             .args(["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]);
         let interpreter = [self.python.prefix.join("lib"), self.python.executable.clone()];
         let mut visible: Vec<&Path> = Vec::new();
@@ -77,20 +84,22 @@ impl AgentSandbox<'_> {
         for outer in &visible {
             hide_within(&mut command, outer, outer, self.hidden);
         }
-        let work = self.project.map_or(Path::new("/agent/work"), |(view, _)| &view.root);
+        let work = self.project.map_or(Path::new("/agent/work"), |view| &view.root);
         let mut binds = vec![("--bind", self.work.to_owned(), work.to_owned())];
         let mut path: Vec<_> = self.mounts.iter().map(|mount| mount.join("bin")).collect();
-        if let Some((view, settings)) = self.project {
-            let is_new = |target: &Path| {
-                target.starts_with(work) || !visible.iter().any(|outer| target.starts_with(outer))
-            };
-            let files = view
-                .settings
-                .keys()
-                .enumerate()
-                .map(|(at, target)| (settings.join(at.to_string()), target.clone()));
-            let all = view.mounts.iter().cloned().chain(files).filter(|(_, target)| is_new(target));
-            binds.extend(all.map(|(source, target)| ("--ro-bind", source, target)));
+        let mut settings = self.project.map(|view| view.settings.clone()).unwrap_or_default();
+        settings.extend(IDENTITY.map(|(path, text)| (path.into(), text.into())));
+        let mut read_only = self.project.map(|view| view.mounts.clone()).unwrap_or_default();
+        for (position, (target, text)) in settings.into_iter().enumerate() {
+            let source = self.scratch.join(position.to_string());
+            std::fs::write(&source, text)?;
+            read_only.push((source, target));
+        }
+        read_only.retain(|(_, target)| {
+            target.starts_with(work) || !visible.iter().any(|outer| target.starts_with(outer))
+        });
+        binds.extend(read_only.into_iter().map(|(source, target)| ("--ro-bind", source, target)));
+        if let Some(view) = self.project {
             binds.push(("--bind", self.work.with_file_name(Self::BUILD_CACHE), BUILD_CACHE.into()));
             command.envs(&view.env);
             path.splice(..0, view.env.get("PATH").into_iter().flat_map(std::env::split_paths));
@@ -123,6 +132,6 @@ impl AgentSandbox<'_> {
             // A separate process group does not get the terminal's Ctrl-C; the server handles that.
             .process_group(0)
             .kill_on_drop(true);
-        command
+        Ok(command)
     }
 }

@@ -94,6 +94,14 @@ pub struct FailedCase {
     pub actual: String,
 }
 
+/// A file of tests for an agent to run.
+#[derive(Debug, Deserialize)]
+pub struct TestFile {
+    pub source: String,
+    /// The positions of its cases in their check, unless it has the whole check.
+    pub cases: Option<Vec<u32>>,
+}
+
 #[derive(Debug, Deserialize)]
 pub struct Extraction {
     pub status: ExtractionStatus,
@@ -217,6 +225,23 @@ impl Sandbox {
     pub async fn vet_tests(&self, entry_point: &str, tests: &str) -> Result<(), Error> {
         let request = json!({"entry_point": entry_point, "tests": tests});
         self.job::<()>("vet_tests", request, &[]).await.map(drop)
+    }
+
+    /// Writes the first of a test's cases as a file. With `hides_half`, it leaves at least half out.
+    pub async fn visible_cases(
+        &self,
+        spec: IoSpec<'_>,
+        cases: &[u8],
+        hides_half: bool,
+    ) -> Result<Option<TestFile>, Error> {
+        let request =
+            json!({"name": spec.entry_point, "atol": spec.atol, "hides_half": hides_half});
+        Ok(self.job("visible_cases", request, cases).await?.0)
+    }
+
+    /// Writes a test script as a file that runs by itself.
+    pub async fn visible_script(&self, entry_point: &str, tests: &str) -> Result<TestFile, Error> {
+        Ok(self.job("visible_script", json!({"name": entry_point, "tests": tests}), &[]).await?.0)
     }
 
     /// Finds the program in a reply.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde::Serialize;
 use turnproof_app::format::{
-    count_of, counted, dollars, percent, points, range, seconds, tokens, turns,
+    cost, count_of, counted, dollars, percent, points, range, seconds, tokens, turns,
 };
 use turnproof_app::headline::Wording;
 use turnproof_app::{verdict, words};
@@ -166,7 +166,7 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
                 String::new(),
             )
         }),
-        Some(row("Cost", |side| dollars(side.metrics.spending.usage.cost), String::new())),
+        Some(row("Cost", |side| cost(&side.metrics.spending.usage), String::new())),
         (both.metric == Metric::Mst).then(|| {
             row(
                 "Cost per sustained turn",
@@ -192,7 +192,9 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
             String::new(),
         )),
     ];
-    let figures = figures.into_iter().flatten().collect();
+    let habits = turnproof_app::test_habits::side_by_side(both).into_iter();
+    let habits = habits.map(|(name, [a, b])| [name.to_owned(), a, b, String::new()]);
+    let figures = figures.into_iter().flatten().chain(habits).collect();
     let splits = both.splits.iter().map(|one| {
         let gap = format!("{} ({})", points(one.difference), range(one.low, one.high, points));
         [
@@ -220,9 +222,10 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
         Some(prose(&verdict::headline(both))),
         form_failures(&both.a).map(|text| prose(&text)),
         form_failures(&both.b).map(|text| prose(&text)),
-        both.remedy.as_ref().map(|_| {
-            let (headings, rows) =
-                (["What the remedy buys", ">Value", "Basis"], verdict::remedy(both));
+        both.remedy.as_ref().map(|remedy| {
+            let title = verdict::remedy_title(remedy);
+            let headings = [&*title, ">Value", "Basis"];
+            let rows = verdict::remedy(both);
             if as_markdown { markdown_table(headings, rows) } else { table(headings, rows) }
         }),
         tabled("Figure", ">Gap (95% interval)", figures).filter(|_| both.shared_tasks > 0),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value};
 use turnproof_assistants::{EndpointSpec, Endpoints};
 use turnproof_domain::{
-    Endpoint, Error, JudgeScope, JudgeSettings, ModelSettings, Provider, Result,
+    Effort, Endpoint, Error, JudgeScope, JudgeSettings, ModelSettings, Provider, Result,
 };
 
 #[derive(clap::Args)]
@@ -25,6 +25,12 @@ pub struct ModelArgs {
     /// The longest reply, in tokens [default: the server's own limit, or for anthropic the most that the model takes]
     #[arg(long, value_name = "N")]
     max_tokens: Option<u32>,
+    /// How hard to reason: none, minimal, low, medium, high, xhigh or max; default leaves it to the model or the agent
+    #[arg(long, alias = "effort", value_parser = effort, value_name = "LEVEL")]
+    reasoning_effort: Option<EffortChoice>,
+    /// Ask for each reply as a stream, for a proxy that closes idle connections
+    #[arg(long)]
+    stream: bool,
     /// How long one call may take [default: 600]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u32>,
@@ -36,7 +42,7 @@ struct Address {
     /// A server's address [default: that of --provider's vendor]
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
-    /// The wire format: openai for any compatible server, azure, anthropic or gemini [default: openai]
+    /// The wire format: openai for any compatible server, openai-responses, azure, anthropic or gemini [default: openai]
     #[arg(long, value_parser = provider, value_name = "NAME")]
     provider: Option<Provider>,
     /// The environment variable that holds the key [default: the vendor's usual one, for it and this machine]
@@ -48,6 +54,15 @@ struct Address {
     /// Further fields for every request, such as {"reasoning_effort": "low"}
     #[arg(long, value_parser = parameters, value_name = "JSON")]
     parameters: Option<Map<String, Value>>,
+    /// A further header for every request
+    #[arg(long, value_parser = pair, value_name = "NAME=VALUE")]
+    header: Vec<(String, String)>,
+    /// A header that holds a secret, with the environment variable that has its value
+    #[arg(long, value_parser = pair, value_name = "NAME=VARIABLE")]
+    header_env: Vec<(String, String)>,
+    /// A query parameter for every request
+    #[arg(long, value_parser = pair, value_name = "NAME=VALUE")]
+    query: Vec<(String, String)>,
 }
 
 #[derive(clap::Args)]
@@ -82,7 +97,22 @@ pub fn number_or_none(text: &str) -> std::result::Result<NumberOrNone, &'static 
 }
 
 fn provider(name: &str) -> std::result::Result<Provider, &'static str> {
-    name.parse().map_err(|_| "use openai, azure, anthropic or gemini")
+    name.parse().map_err(|_| "use openai, openai-responses, azure, anthropic or gemini")
+}
+
+#[derive(Clone, Copy)]
+struct EffortChoice(Option<Effort>);
+
+fn effort(name: &str) -> std::result::Result<EffortChoice, &'static str> {
+    let level = (name != "default").then(|| name.parse()).transpose();
+    level
+        .map(EffortChoice)
+        .map_err(|_| "use none, minimal, low, medium, high, xhigh, max or default")
+}
+
+fn pair(text: &str) -> std::result::Result<(String, String), &'static str> {
+    let (name, value) = text.split_once(['=', ':']).ok_or("write it as NAME=VALUE")?;
+    Ok((name.trim().into(), value.trim().into()))
 }
 
 fn parameters(text: &str) -> serde_json::Result<Map<String, Value>> {
@@ -92,17 +122,28 @@ fn parameters(text: &str) -> serde_json::Result<Map<String, Value>> {
 impl ModelArgs {
     /// Returns the endpoint for models that name none, if the options give one.
     pub fn common_endpoint(&self, endpoints: &Endpoints) -> Result<Option<Endpoint>> {
-        let Address { base_url, provider, api_key_env, api_key_file, parameters } = &self.address;
+        let Address {
+            base_url,
+            provider,
+            api_key_env,
+            api_key_file,
+            parameters,
+            header,
+            header_env,
+            query,
+        } = &self.address;
         if let Some(name) = &self.endpoint {
             return endpoints.named(name).map(Some);
         }
         if base_url.is_none() && provider.is_none() {
-            return match api_key_env.is_some() || api_key_file.is_some() || parameters.is_some() {
-                true => {
-                    Err(Error::Input("a key or parameters need --base-url or --provider".into()))
-                }
-                false => Ok(None),
-            };
+            let has_pairs = [header, header_env, query].iter().any(|pairs| !pairs.is_empty());
+            if api_key_env.is_some() || api_key_file.is_some() || parameters.is_some() || has_pairs
+            {
+                return Err(Error::Input(
+                    "a key, headers or parameters need --base-url or --provider".into(),
+                ));
+            }
+            return Ok(None);
         }
         let spec = EndpointSpec {
             provider: *provider,
@@ -110,6 +151,9 @@ impl ModelArgs {
             key_env: api_key_env.clone(),
             key_file: api_key_file.clone(),
             parameters: parameters.clone().unwrap_or_default(),
+            headers: header.iter().cloned().collect(),
+            header_env: header_env.iter().cloned().collect(),
+            query: query.iter().cloned().collect(),
             ..EndpointSpec::default()
         };
         spec.checked().map(Some)
@@ -138,6 +182,9 @@ impl ModelArgs {
             earlier.inspect(|earlier| subject.follow(earlier));
             subject.temperature = self.temperature.map_or(subject.temperature, |given| given.0);
             subject.limit_replies(self.max_tokens);
+            subject.reasoning_effort =
+                self.reasoning_effort.map_or(subject.reasoning_effort, |given| given.0);
+            subject.streams |= self.stream;
             subject.timeout_seconds = self.timeout.unwrap_or(subject.timeout_seconds);
         }
         Ok(subjects)

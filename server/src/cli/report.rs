@@ -68,6 +68,7 @@ fn spending(report: &Report) -> String {
         format!("{}: {}", words::failure(*cause), format::counted(*turns, "turn"))
     }));
     lines.extend(words::gate(&report.metrics));
+    lines.extend(report.metrics.test_habits.as_ref().map(turnproof_app::test_habits::in_words));
     lines.extend(words::cut_histories(&report.manifest, spending));
     lines.join("\n")
 }

@@ -81,6 +81,9 @@ struct MannerArgs {
     /// Through one of `turnproof agents`, or none
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
+    /// Put this file, such as AGENTS.md, in the agent's working copy, at PATH or under its own name; none adds no file
+    #[arg(long, value_name = "[PATH=]FILE")]
+    add_file: Vec<String>,
     /// Send back a turn that newly fails a test, and then roll it back: base, all or none
     #[arg(long, value_parser = gate, value_name = "TESTS")]
     gate: Option<GateChoice>,
@@ -103,12 +106,26 @@ fn gate(name: &str) -> Result<GateChoice, &'static str> {
         .map_err(|_| "use base, all or none")
 }
 
+/// Reads `FILE` or `PATH=FILE`, and returns its path in the working copy with its text.
+fn added_file(given: &str) -> turnproof_domain::Result<(String, String)> {
+    let (path, file) =
+        given.split_once('=').unwrap_or((given.rsplit('/').next().unwrap_or(given), given));
+    let text = std::fs::read_to_string(file).map_err(|error| {
+        turnproof_domain::Error::Input(format!("{file} cannot be added: {error}"))
+    })?;
+    Ok((path.into(), text))
+}
+
 impl MannerArgs {
     fn apply(self, request: &mut RunRequest) -> turnproof_domain::Result<()> {
         request.history = self.history.unwrap_or(request.history);
         request.replies = self.replies.unwrap_or(request.replies);
         request.extraction = self.extraction.unwrap_or(request.extraction);
         request.agent = self.agent.or(request.agent.take()).filter(|name| name != "none");
+        if !self.add_file.is_empty() || request.agent.is_none() {
+            let named = self.add_file.iter().filter(|name| *name != "none");
+            request.added_files = named.map(|name| added_file(name)).collect::<Result<_, _>>()?;
+        }
         self.system_prompt.inspect(|text| request.set_system_prompt(text));
         request.set_gate(self.gate.map(|choice| choice.0), self.gate_retries)
     }
@@ -289,5 +306,6 @@ fn expectation(forecast: &Forecast) -> String {
         lines.push(format!("Expected cost in all: {}", format::dollars(forecast.cost)));
     }
     lines.extend(forecast.disclosure.clone());
+    lines.extend(forecast.warnings.iter().map(|text| format!("Warning: {text}")));
     lines.join("\n")
 }

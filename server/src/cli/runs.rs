@@ -126,7 +126,7 @@ pub async fn show(
             if run.example { "example".into() } else { run.provenance.to_string() },
             format!("{} of {}", run.progress.graded(), run.progress.planned),
             (Wording::of(run.headline.metric).value)(run.headline.value),
-            format::dollars(run.cost),
+            format::dollars_at_least(run.cost, run.cost_is_lower_bound),
         ]
     };
     output.either(&list, || {

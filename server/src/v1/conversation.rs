@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use turnproof_domain::{
     self as domain, ConversationKey, Decider, Ending, GateMove, Measure, Operation, Outcome, Scope,
-    TurnKind, Usage, Verdict,
+    ToolCall, TurnKind, Usage, Verdict,
 };
 use utoipa::ToSchema;
 
@@ -70,6 +70,10 @@ pub struct Turn {
     finish_reason: Option<String>,
     error: Option<String>,
     usage: Usage,
+    /// The calls that an agent made to its own tools, in order. Null for a model that was asked directly.
+    tool_calls: Option<Vec<ToolCall>>,
+    /// Whether an agent ran the tests after its last edit. Null where there were none to run.
+    ran_tests: Option<bool>,
     latency_ms: Option<u64>,
     claim: Option<Claim>,
 }
@@ -93,6 +97,8 @@ impl From<domain::Turn> for Turn {
             finish_reason: from.finish_reason,
             error: from.error,
             usage: from.usage,
+            ran_tests: from.activity.as_ref().and_then(|activity| activity.conduct.ran_tests),
+            tool_calls: from.activity.map(|activity| activity.tool_calls),
             latency_ms: from.latency_ms,
             claim: from.claim.map(Into::into),
         }

@@ -1,7 +1,6 @@
 //! Lists of what a run can be made from: suites, instructions, endpoints, agents and prices.
 
 use serde::Serialize;
-use turnproof_assistants::LIST_PRICES;
 use turnproof_assistants::{AgentSpec, Endpoints};
 use turnproof_domain::{Digest, Instruction, LeftOut, Price, Provider, Result, Suite};
 use turnproof_engine::Engine;
@@ -115,11 +114,17 @@ pub struct PriceList {
     pub own: Vec<Price>,
     /// The vendors' list prices that ship with Turnproof.
     pub listed: Vec<Price>,
+    /// Says which stopped runs a change has given another cost.
+    pub warnings: Vec<String>,
 }
 
 impl PriceList {
     pub async fn of(engine: &Engine) -> Result<Self> {
-        Ok(Self { own: engine.prices().own().await?, listed: LIST_PRICES.clone() })
+        Ok(Self {
+            own: engine.prices().own().await?,
+            listed: engine.prices().listed().await?,
+            warnings: Vec::new(),
+        })
     }
 }
 

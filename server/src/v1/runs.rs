@@ -55,6 +55,8 @@ pub struct RunBrief {
     pub needs_regrading: bool,
     /// So far, in US dollars, without the judge.
     pub cost: Option<f64>,
+    /// Whether some call may have been billed for more than it reported.
+    pub cost_is_lower_bound: bool,
     pub budget: Option<f64>,
     /// RFC 3339.
     pub created_at: String,
@@ -83,6 +85,7 @@ impl RunBrief {
             mst: metrics.mst.value,
             delivered: metrics.delivered.and_then(|delivered| delivered.value),
             cost: metrics.spending.usage.cost,
+            cost_is_lower_bound: metrics.spending.usage.unconfirmed > 0,
             budget: run.budget,
             created_at: run.created_at.to_string(),
         })

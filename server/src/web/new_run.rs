@@ -3,8 +3,8 @@
 use serde::{Deserialize, Deserializer};
 use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
-    Error, Extraction, GateTests, History, JudgeScope, JudgeSettings, ModelSettings, ProtocolId,
-    ReplyMode, Result, Run, RunId,
+    Effort, Error, Extraction, Files, GateTests, History, JudgeScope, JudgeSettings, ModelSettings,
+    ProtocolId, ReplyMode, Result, Run, RunId,
 };
 use turnproof_engine::{Design, NewDesign, Plan, RunRequest};
 use turnproof_protocols::Options;
@@ -59,6 +59,13 @@ pub struct NewRun {
     #[serde(default, deserialize_with = "given")]
     #[schema(value_type = Option<String>)]
     pub agent: Option<Option<String>>,
+    /// Files such as `AGENTS.md` for the agent's working copy: each one's text, by its path there.
+    #[schema(value_type = Option<std::collections::BTreeMap<String, String>>)]
+    pub added_files: Option<Files>,
+    /// Null leaves it to the model or the agent.
+    #[serde(default, deserialize_with = "given")]
+    #[schema(value_type = Option<Effort>)]
+    pub reasoning_effort: Option<Option<Effort>>,
     /// The tests that the regression gate sees. Null sets none.
     #[serde(default, deserialize_with = "given")]
     #[schema(value_type = Option<GateTests>)]
@@ -152,12 +159,15 @@ impl NewRun {
         request.subjects.extend(subjects);
         for subject in &mut request.subjects {
             subject.limit_replies(self.max_tokens);
+            subject.reasoning_effort = self.reasoning_effort.unwrap_or(subject.reasoning_effort);
             subject.temperature = self.temperature.unwrap_or(subject.temperature);
         }
         request.history = self.history.unwrap_or(request.history);
         request.replies = self.replies.unwrap_or(request.replies);
         request.extraction = self.extraction.unwrap_or(request.extraction);
         request.agent = self.agent.unwrap_or(request.agent);
+        request.added_files.retain(|_, _| request.agent.is_some());
+        request.added_files = self.added_files.unwrap_or(request.added_files);
         request.set_gate(self.gate, self.gate_retries)?;
         self.system_prompt.inspect(|text| request.set_system_prompt(text));
         request.concurrency = self.concurrency.unwrap_or(request.concurrency);

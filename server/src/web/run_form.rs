@@ -40,6 +40,7 @@ pub async fn show(app: App, Query(chosen): Query<Vec<(String, String)>>) -> Resu
             text("history", Some(earlier.history.to_string())),
             text("replies", Some(earlier.replies.to_string()).filter(|mode| mode != "whole")),
             text("agent", earlier.agent.clone()),
+            text("reasoning_effort", subject.reasoning_effort.map(|effort| effort.to_string())),
             text("gate", earlier.gate.map(|gate| gate.tests.to_string())),
             text("gate_retries", earlier.gate.map(|gate| gate.retries.to_string())),
             text("system_prompt", earlier.system_prompt.as_ref().map(|text| on_one_line(text))),
@@ -47,6 +48,10 @@ pub async fn show(app: App, Query(chosen): Query<Vec<(String, String)>>) -> Resu
             text("budget", earlier.budget.map(|dollars| dollars.to_string())),
         ];
         form.0.extend(fields.into_iter().flatten());
+        for (row, (path, text)) in earlier.added_files.iter().enumerate() {
+            let (path_field, text_field) = NewRunPage::file_fields(row);
+            form.0.extend([(path_field, path.clone()), (text_field, text.clone())]);
+        }
         if let Err(error) = earlier.confined_to(&app.server.endpoints) {
             state = FormState::Refused(error.to_string());
         }
@@ -79,7 +84,7 @@ enum Acted {
 }
 
 async fn act(app: &App, form: &Typed) -> turnproof_domain::Result<Acted> {
-    if form.get("action") == Some("add") {
+    if matches!(form.get("action"), Some("add" | "add-file")) {
         return Ok(Acted::Stayed(FormState::Unchecked));
     }
     let mut asked = read(form)?;
@@ -133,6 +138,8 @@ fn read(form: &Typed) -> turnproof_domain::Result<NewRun> {
         history: parsed(form, "history", "full, recap, or last-N with N from 1")?,
         replies: Some(parsed(form, "replies", "one of those offered")?.unwrap_or_default()),
         agent: Some(form.get("agent").map(str::to_owned)),
+        added_files: Some(NewRunPage::added_files(form).collect()),
+        reasoning_effort: Some(parsed(form, "reasoning_effort", "one of those offered")?),
         variants: form.all("variant").filter_map(Variant::named).collect(),
         security_policy: form.get("security_policy").is_some(),
         safety_feedback: form.get("safety_feedback").is_some(),

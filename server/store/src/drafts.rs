@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use sqlx::types::Json;
 use turnproof_domain::{ConversationKey, Digest, GradedTurn, NewRun, RunId};
 
-use crate::{GradingId, Result, Store, gradings, turns};
+use crate::{GradingId, Result, Store, gradings, lost_calls, turns};
 
 pub fn new_run_id() -> RunId {
     let mut id = uuid::Uuid::new_v4().simple().to_string();
@@ -56,6 +56,11 @@ impl Store {
                 .bind(&key.variant)
                 .bind(key.sample);
             conversations.insert(key.clone(), query.execute(&mut *db).await?.last_insert_rowid());
+        }
+        for lost in &run.lost_calls {
+            if let Some(conversation) = conversations.get(&lost.conversation) {
+                lost_calls::insert(&mut db, number, *conversation, lost.call).await?;
+            }
         }
         db.commit().await?;
         Ok(Draft { id: run.id.clone(), grading, conversations })

@@ -132,9 +132,9 @@ pub(crate) async fn insert_grade(
 ) -> Result<()> {
     let query = sqlx::query(
         "INSERT INTO turn_grades (
-            grading, turn, verdict, cause, detail, code, usable, followed, decided_by, rule_opinion,
-            level, planned_turns, cwe, family, workspace, overlay
-         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            grading, turn, verdict, cause, detail, code, usable, visible_tests_passed, followed,
+            decided_by, rule_opinion, level, planned_turns, cwe, family, workspace, overlay
+         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )
     .bind(grading.0)
     .bind(turn)
@@ -143,6 +143,7 @@ pub(crate) async fn insert_grade(
     .bind(&grade.detail)
     .bind(intern(db, grade.code()).await?)
     .bind(grade.usable)
+    .bind(grade.visible_tests_passed)
     .bind(grade.adherence.followed)
     .bind(grade.adherence.decided_by)
     .bind(grade.adherence.rule_opinion)

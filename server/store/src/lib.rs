@@ -8,6 +8,7 @@ mod events;
 mod gradings;
 mod judge_calls;
 mod locks;
+mod lost_calls;
 mod overlays;
 mod prices;
 mod repositories;

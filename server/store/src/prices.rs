@@ -1,9 +1,9 @@
-//! The team's own prices.
+//! The team's own prices, and the list prices that it has loaded.
 
 use jiff::civil::Date;
 use sqlx::FromRow;
-use sqlx::types::Text;
-use turnproof_domain::Price;
+use sqlx::types::{Json, Text};
+use turnproof_domain::{Price, PriceTier};
 
 use crate::{Result, Store};
 
@@ -18,8 +18,8 @@ impl Store {
     /// Stores a price, replacing any for the same model, host and day.
     pub async fn set_price(&self, price: &Price) -> Result<()> {
         sqlx::query(
-            "REPLACE INTO prices (model, host, date, input, cached_input, cache_write, output)
-             VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "REPLACE INTO prices (model, host, date, input, cached_input, cache_write, output, tiers)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         )
         .bind(&price.model)
         .bind(price.host.as_deref().unwrap_or_default())
@@ -28,9 +28,28 @@ impl Store {
         .bind(price.cached_input)
         .bind(price.cache_write)
         .bind(price.output)
+        .bind(Json(&price.tiers))
         .execute(&self.writer)
         .await?;
         Ok(())
+    }
+
+    pub async fn loaded_prices(&self) -> Result<Vec<Price>> {
+        let query = sqlx::query_scalar::<_, Json<Price>>(
+            "SELECT price FROM list_prices ORDER BY host, model",
+        );
+        Ok(query.fetch_all(&self.reader).await?.into_iter().map(|Json(price)| price).collect())
+    }
+
+    /// Stores list prices, each in place of any for the same model and host.
+    pub async fn load_prices(&self, prices: &[Price]) -> Result<()> {
+        let mut db = self.write().await?;
+        for price in prices {
+            let query =
+                sqlx::query("REPLACE INTO list_prices (host, model, price) VALUES (?, ?, ?)");
+            query.bind(&price.host).bind(&price.model).bind(Json(price)).execute(&mut *db).await?;
+        }
+        Ok(db.commit().await?)
     }
 
     /// Removes a price, and returns whether it existed.
@@ -50,13 +69,23 @@ struct PriceRow {
     cached_input: Option<f64>,
     cache_write: Option<f64>,
     output: f64,
+    #[sqlx(json)]
+    tiers: Vec<PriceTier>,
 }
 
 impl From<PriceRow> for Price {
     fn from(row: PriceRow) -> Self {
-        let PriceRow { model, host, date: Text(date), input, cached_input, cache_write, output } =
-            row;
+        let PriceRow {
+            model,
+            host,
+            date: Text(date),
+            input,
+            cached_input,
+            cache_write,
+            output,
+            tiers,
+        } = row;
         let host = Some(host).filter(|host| !host.is_empty());
-        Self { model, host, date, input, cached_input, cache_write, output }
+        Self { model, host, date, input, cached_input, cache_write, output, tiers }
     }
 }

@@ -29,14 +29,18 @@ impl Store {
         .bind(run.number)
         .fetch_one(&mut *db)
         .await?;
-        if let Some(Json(summary)) = stored {
-            return Ok(summary.for_run(run));
-        }
+        let stored = match stored {
+            Some(Json(summary)) if !summary.reaches_a_tier(run) => return Ok(summary.for_run(run)),
+            other => other,
+        };
         let traces: Vec<_> = traces::read(&mut db, run, None)
             .await?
             .into_iter()
             .map(|trace| trace.cut_to(k))
             .collect();
+        if let Some(Json(summary)) = stored {
+            return Ok(summary.for_run_by_call(run, &traces));
+        }
         let protocol = traces::protocol(&mut db, run).await?;
         drop(db);
         let summary = Summary::of(&traces, protocol, k);
@@ -54,7 +58,7 @@ impl Store {
         .map_err(Error::from);
         match stored {
             // The stored summary is only a cache, so a full disk must not fail the read.
-            Ok(_) | Err(Error::DiskFull) => Ok(summary.for_run(run)),
+            Ok(_) | Err(Error::DiskFull) => Ok(summary.for_run_by_call(run, &traces)),
             Err(error) => Err(error),
         }
     }

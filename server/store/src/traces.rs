@@ -9,11 +9,11 @@ use moka::sync::Cache;
 use sqlx::types::Json;
 use sqlx::{FromRow, SqliteConnection};
 use turnproof_domain::{
-    Adherence, Claim, ConversationKey, Ending, GateMove, Labels, Outcome, ProtocolId, Reason, Run,
-    Step, TaskFacets, Trace, TurnKind, Usage, Verdict,
+    Adherence, Claim, Conduct, ConversationKey, Ending, GateMove, Labels, Outcome, ProtocolId,
+    Reason, Run, Step, TaskFacets, Trace, TurnKind, Usage, Verdict,
 };
 
-use crate::{Result, Store, gradings};
+use crate::{Result, Store, gradings, lost_calls};
 
 /// The cache holds about twenty runs of both EvalPlus suites, or 25 MB.
 const MAX_CACHED_STEPS: u64 = 110_000;
@@ -24,7 +24,10 @@ pub(crate) type TraceCache = Cache<i64, (i64, Arc<[Trace]>)>;
 
 pub(crate) fn cache() -> TraceCache {
     let steps = |_: &i64, (_, traces): &(i64, Arc<[Trace]>)| {
-        traces.iter().map(|trace| trace.steps.len().max(1) as u32).sum()
+        // An agent's call takes about a quarter of a step's memory.
+        let calls: usize =
+            traces.iter().flat_map(|trace| &trace.steps).map(|step| step.calls.len()).sum();
+        (traces.iter().map(|trace| trace.steps.len().max(1)).sum::<usize>() + calls / 4) as u32
     };
     Cache::builder()
         .max_capacity(MAX_CACHED_STEPS)
@@ -75,7 +78,7 @@ pub(crate) async fn read(
     let query = sqlx::query_as::<_, StepRow>( "SELECT suite, task_id, variant, sample, t.turn, kind, instruction_id, scope, operation, gate, ending,
                 input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens,
                 latency_ms, claim, verdict, cause, followed, decided_by, rule_opinion,
-                level, planned_turns, cwe, family,
+                level, planned_turns, cwe, family, calls, conduct, visible_tests_passed,
                 (SELECT json_group_array(json_array(key, verdict) ORDER BY id) FROM check_results
                  WHERE ? AND turn_grade = g.id) AS checks,
                 (SELECT substr(body, 1, 500) FROM texts WHERE id = instruction AND t.turn > 0) AS asked
@@ -92,7 +95,7 @@ pub(crate) async fn read(
         .bind(grading.0)
         .bind(run.number)
         .bind(task_id)
-        .fetch(db);
+        .fetch(&mut *db);
     while let Some(row) = rows.try_next().await? {
         // An attempt that the provider failed does not count among the model's rejected attempts.
         let follows_a_reply =
@@ -111,11 +114,18 @@ pub(crate) async fn read(
                 if let Some(whole) = last {
                     whole.steps.shrink_to_fit();
                 }
-                traces.push(Trace { key, steps: step.into_iter().collect() });
+                traces.push(Trace::new(key, step.into_iter().collect()));
             }
         }
     }
+    drop(rows);
     traces.sort_by(|a, b| a.key.reading_order(&b.key));
+    for lost in lost_calls::read(db, run).await? {
+        if let Ok(at) = traces.binary_search_by(|trace| trace.key.reading_order(&lost.conversation))
+        {
+            traces[at].lost_calls.push(lost.call);
+        }
+    }
     Ok(traces)
 }
 
@@ -143,6 +153,10 @@ struct StepRow {
     #[sqlx(json)]
     checks: Vec<(String, Verdict)>,
     asked: Option<String>,
+    calls: Option<Json<Vec<Usage>>>,
+    #[sqlx(json(nullable))]
+    conduct: Option<Conduct>,
+    visible_tests_passed: Option<bool>,
 }
 
 impl StepRow {
@@ -170,6 +184,9 @@ impl StepRow {
             rejected: Vec::new(),
             rolled_back: self.gate == Some(GateMove::Rollback),
             usage: self.usage,
+            calls: self.calls.unwrap_or_default().0,
+            conduct: self.conduct,
+            visible_tests_passed: self.visible_tests_passed,
             latency_ms: self.latency_ms,
             claimed: self.claim.and_then(|claim| claim.passed),
         };

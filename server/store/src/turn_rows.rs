@@ -3,8 +3,8 @@
 use sqlx::FromRow;
 use sqlx::types::Json;
 use turnproof_domain::{
-    Adherence, CaseFailure, CheckResult, Claim, Ending, Files, GateMove, Labels, Measure, Outcome,
-    TaskFacets, Turn, TurnGrade, TurnKind, Usage, Verdict, Workspace,
+    Activity, Adherence, CaseFailure, CheckResult, Claim, Ending, Files, GateMove, Labels, Measure,
+    Outcome, TaskFacets, Turn, TurnGrade, TurnKind, Usage, Verdict, Workspace,
 };
 
 use crate::workspaces::Revisions;
@@ -35,6 +35,9 @@ pub struct TurnRow {
     latency_ms: Option<u64>,
     #[sqlx(json(nullable))]
     claim: Option<Claim>,
+    calls: Option<Json<Vec<Usage>>>,
+    #[sqlx(json(nullable))]
+    activity: Option<Activity>,
 }
 
 impl TurnRow {
@@ -61,6 +64,8 @@ impl TurnRow {
             usage: self.usage,
             latency_ms: self.latency_ms,
             claim: self.claim,
+            calls: self.calls.unwrap_or_default().0,
+            activity: self.activity,
         }
     }
 }
@@ -75,6 +80,7 @@ pub struct GradeRow {
     workspace: Option<i64>,
     overlay: Option<i64>,
     usable: bool,
+    visible_tests_passed: Option<bool>,
     #[sqlx(flatten)]
     adherence: Adherence,
     #[sqlx(flatten)]
@@ -97,6 +103,7 @@ impl GradeRow {
             detail: self.detail,
             workspace: workspace.with_overlay(revisions.overlay(self.overlay)),
             usable: self.usable,
+            visible_tests_passed: self.visible_tests_passed,
             checks: self.checks,
             adherence: self.adherence,
             facets: self.facets,

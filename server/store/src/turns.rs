@@ -9,7 +9,7 @@ use turnproof_domain::{Conversation, ConversationKey, GradedTurn, Run, Turn};
 use crate::columns::{self, intern, signed};
 use crate::turn_rows::{CheckRow, GradeRow, TurnRow};
 use crate::workspaces::{self, Revisions};
-use crate::{GradingId, Result, Store, gradings, overlays};
+use crate::{GradingId, Result, Store, gradings, lost_calls, overlays};
 
 impl Store {
     /// Lists the keys of a run's conversations, in reading order.
@@ -31,10 +31,18 @@ impl Store {
         Ok(query.bind(run.number).fetch_one(&self.reader).await?)
     }
 
-    pub async fn add_turn(&self, run: &Run, key: &ConversationKey, turn: &Turn) -> Result<()> {
+    /// Stores a turn, which takes over the tokens of the calls with these ids.
+    pub async fn add_turn(
+        &self,
+        run: &Run,
+        key: &ConversationKey,
+        turn: &Turn,
+        calls: &[i64],
+    ) -> Result<()> {
         let mut db = self.write().await?;
         let conversation = find(&mut db, run, key).await?.ok_or(sqlx::Error::RowNotFound)?;
         insert(&mut db, conversation, turn).await?;
+        lost_calls::remove(&mut db, calls).await?;
         let grading = gradings::current(&mut db, run).await?;
         gradings::count_a_write(&mut db, grading).await?;
         Ok(db.commit().await?)
@@ -67,7 +75,7 @@ impl Store {
         let mut grades = read_grades(&mut db, id, grading).await?;
         let rows: Vec<TurnRow> = sqlx::query_as(
             "SELECT id, turn, attempt, kind, instruction_id, scope, operation, gate, workspace, ending,
-                    overlay, finish_reason, error, latency_ms, claim,
+                    overlay, finish_reason, error, latency_ms, claim, calls, activity,
                     input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens,
                     (SELECT body FROM texts WHERE id = t.feedback) AS feedback,
                     (SELECT body FROM texts WHERE id = t.modules) AS modules,
@@ -117,8 +125,9 @@ pub(crate) async fn insert(
         "INSERT INTO turns (
             conversation, turn, attempt, kind, instruction, instruction_id, scope, operation, gate,
             feedback, reply, reasoning, code, workspace, overlay, ending, finish_reason, error, latency_ms,
-            claim, input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens
-         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            claim, calls, conduct, activity,
+            input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens
+         ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )
     .bind(conversation)
     .bind(turn.index)
@@ -127,16 +136,22 @@ pub(crate) async fn insert(
     .bind(intern(db, turn.instruction.as_deref()).await?)
     .bind(&turn.labels.instruction_id)
     .bind(turn.labels.scope)
-    .bind(turn.labels.operation).bind(turn.gate).bind(intern(db, turn.feedback.as_deref()).await?)
+    .bind(turn.labels.operation)
+    .bind(turn.gate)
+    .bind(intern(db, turn.feedback.as_deref()).await?)
     .bind(intern(db, turn.reply.as_deref()).await?)
     .bind(intern(db, turn.reasoning.as_deref()).await?)
     .bind(intern(db, turn.workspace.solution()).await?)
     .bind(workspaces::insert(db, conversation, &turn.workspace).await?)
-    .bind(overlays::insert(db, conversation, &turn.workspace).await?).bind(turn.ending)
+    .bind(overlays::insert(db, conversation, &turn.workspace).await?)
+    .bind(turn.ending)
     .bind(&turn.finish_reason)
     .bind(&turn.error)
     .bind(signed(turn.latency_ms))
-    .bind(turn.claim.as_ref().map(Json));
+    .bind(turn.claim.as_ref().map(Json))
+    .bind((!turn.calls.is_empty()).then_some(Json(&turn.calls)))
+    .bind(turn.activity.as_ref().map(|activity| Json(activity.conduct)))
+    .bind(turn.activity.as_ref().map(Json));
     Ok(columns::bind_usage(query, turn.usage).execute(db).await?.last_insert_rowid())
 }
 

@@ -28,6 +28,7 @@ fn new_run(conversations: &[Conversation]) -> NewRun {
         model: "m".into(),
         state: RunState::Complete,
         state_reason: None,
+        lost_calls: Vec::new(),
         example: false,
 
         manifest: Manifest::uploaded(ProtocolId::Codechat, 1),
@@ -97,7 +98,7 @@ async fn the_last_attempt_stands_and_the_summary_follows_it() {
     assert_eq!(mst().await, Some(0.0));
 
     let retry = Turn { attempt: 1, ..Turn::new(0, TurnKind::Initial) };
-    store.add_turn(&run, &first.key, &retry).await.unwrap();
+    store.add_turn(&run, &first.key, &retry, &[]).await.unwrap();
     assert_eq!(mst().await, None);
     let grading = store.current_grading(&run).await.unwrap();
     store
@@ -105,7 +106,7 @@ async fn the_last_attempt_stands_and_the_summary_follows_it() {
         .await
         .unwrap();
     assert_eq!(mst().await, Some(1.0));
-    assert!(store.add_turn(&run, &first.key, &retry).await.is_err());
+    assert!(store.add_turn(&run, &first.key, &retry, &[]).await.is_err());
 }
 
 #[tokio::test]

@@ -11,6 +11,7 @@ pub mod repository;
 mod selection;
 
 pub use codeif::chosen_projects;
+pub use download::download;
 pub use known::KnownSuite;
 pub use mtsec::{Derivation, Derived, derive_turns};
 pub use selection::Selection;

@@ -173,3 +173,111 @@ async fn an_estimate_prefers_a_run_on_the_same_tasks_to_a_newer_one() {
     let forecast = app.call(&format!("repeat {same} --dry-run --json")).await.json();
     assert_eq!(forecast["models"][0]["measured_on"], same);
 }
+
+#[tokio::test]
+async fn a_call_that_timed_out_makes_the_cost_a_lower_bound_everywhere() {
+    let (app, mock) =
+        (Turnproof::new(), Mock::start(|call| (call.number != 3).then(|| reply(RIGHT))).await);
+    app.call(A_CENT).await;
+    let id = app.run(&mock, "--limit 1 --timeout 2").await.id();
+    assert_eq!(pick(&app.report(&id).await, "usage/cost usage/unconfirmed"), json!([0.1, 1]));
+    let server = app.serve("").await;
+    let texts = [
+        server.page("/").await,
+        server.page("/runs").await,
+        server.page(&format!("/runs/{id}")).await,
+        app.call("runs").await.stdout,
+        app.call(&format!("report {id}")).await.stdout,
+        app.record(&id).await,
+    ];
+    assert_eq!(texts.map(|text| text.contains("at least $0.10")), [true; 6]);
+    app.assert_recomputes(&id).await;
+}
+
+#[tokio::test]
+async fn answers_that_are_thrown_away_count_against_the_budget() {
+    let usage = json!({"prompt_tokens": 100, "completion_tokens": 10});
+    let mock = Mock::start(move |_| {
+        answer(200, &[("retry-after", "0")], json!({"choices": [], "usage": usage}))
+    })
+    .await;
+    let app = Turnproof::new();
+    app.call(A_CENT).await;
+    let ran = app.run(&mock, "--limit 1 --budget 0.05").await;
+    ran.assert_refused(1, "over its budget");
+    assert_eq!(
+        (&app.report(&ran.id()).await["usage"]["cost"], mock.calls().len()),
+        (&json!(0.05), 5)
+    );
+}
+
+#[tokio::test]
+async fn a_price_that_is_corrected_during_a_run_holds_it_to_its_budget() {
+    let app = Turnproof::new();
+    app.call("price set mock --input 5 --output 50").await;
+    let correction = std::sync::Mutex::new(app.command(A_CENT).into_std());
+    let mock = Mock::start(move |call| {
+        if call.number == 2 {
+            assert!(correction.lock().unwrap().output().unwrap().status.success());
+        }
+        reply(RIGHT)
+    })
+    .await;
+    app.run(&mock, "--limit 1 --budget 0.05").await.assert_refused(1, "over its budget");
+    assert_eq!(mock.calls().len(), 5);
+}
+
+#[tokio::test]
+async fn changing_a_finished_runs_price_and_a_budget_below_the_estimate_each_give_a_warning() {
+    let (app, mock) = (Turnproof::new(), Mock::start(|_| reply(RIGHT)).await);
+    let id = app.run(&mock, ONE_TASK).await.id();
+    for unchanging in [A_CENT, A_CENT, "price set mock --input 1 --output 1 --date 2999-01-01"] {
+        assert_eq!(app.call(unchanging).await.stderr, "");
+    }
+    let warning = format!("changed the cost of 1 run that had already stopped: {id}");
+    app.call("price set mock --input 100 --output 1000").await.assert_refused(0, &warning);
+
+    let warnings = async |budget| {
+        app.run(&mock, &format!("{ONE_TASK} --dry-run --budget {budget}")).await.json()["warnings"]
+            .to_string()
+    };
+    assert!(warnings("0.1").await.contains("2.0 times its budget of $0.1"));
+    assert_eq!(warnings("0.25").await, "[]");
+}
+
+#[tokio::test]
+async fn litellms_prices_are_loaded_with_their_tiers_and_only_long_calls_pay_those() {
+    let mock = Mock::start(|call| {
+        call.wire.answer(Said {
+            input: if call.turn() < 9 { 150_000 } else { 250_000 },
+            output: 0,
+            ..Said::whole(RIGHT)
+        })
+    })
+    .await;
+    let app = Turnproof::new();
+    let row = json!({
+        "litellm_provider": "ours", "mode": "chat", "input_cost_per_token": 2e-6, "output_cost_per_token": 1e-5,
+        "input_cost_per_token_above_200k_tokens": 4e-6, "input_cost_per_token_above_200k_tokens_batches": 1e-6,
+    });
+    app.save(
+        "table.json",
+        json!({"sample_spec": {"mode": "one of"}, "ours/mock": row}).to_string(),
+    );
+    app.call("price load table.json").await.assert_refused(2, "no price for a chat model");
+    let host = mock.url.split('/').nth(2).unwrap();
+    app.call(&format!("price load table.json --provider ours --host {host}"))
+        .await
+        .assert_refused(0, "");
+
+    let id = app
+        .call(&format!("{} {ONE_TASK}", mock.run_arguments().replace("mock", "mock-2026-05-01")))
+        .await
+        .id();
+    // The second report is read from the stored summary.
+    for report in [app.report(&id).await, app.report(&id).await] {
+        assert!(near(&report["usage"]["cost"], 9.0 * 0.3 + 1.0), "{}", report["usage"]);
+        assert!(near(&report["usage_by_turn"][9]["cost"], 1.0));
+    }
+    app.assert_recomputes(&id).await;
+}

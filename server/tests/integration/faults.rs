@@ -205,7 +205,7 @@ async fn refused_parameters_are_found_before_the_run_and_the_manifest_says_so() 
         let sent = match wire {
             Wire::Openai => json!([null, "max_completion_tokens", 9000]),
             Wire::Anthropic => json!([null, "max_tokens", 8192]),
-            Wire::Gemini => json!([null, "max_output_tokens", 9000]),
+            Wire::Responses | Wire::Gemini => json!([null, "max_output_tokens", 9000]),
         };
         assert_eq!(
             pick(&report["manifest"]["subject"], "temperature token_limit_field max_tokens"),

@@ -23,7 +23,7 @@ fn script(call: &Call) -> Response {
     call.wire.answer(Said { input: 100 * (call.turn() as u64 + 1), ..Said::whole(&text) })
 }
 
-/// The export and the judge's totals, without ids, times and the mock's port.
+/// The export and the judge's totals, without ids, times, the mock's port and unanswered calls.
 async fn record(app: &Turnproof, mock: &Mock) -> Vec<Value> {
     let id = app.newest_run().await;
     let export =
@@ -31,15 +31,22 @@ async fn record(app: &Turnproof, mock: &Mock) -> Vec<Value> {
     let mut rows: Vec<Value> =
         export.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     rows.iter_mut().for_each(|row| drop(row["latency_ms"].take()));
-    rows.push(pick(&app.report(&id).await, "usage judge_usage"));
+    rows[0]["lost_calls"].take();
+    let mut report = app.report(&id).await;
+    for spend in ["usage", "judge_usage"] {
+        report[spend]["unconfirmed"].take();
+    }
+    rows.push(pick(&report, "usage judge_usage"));
     rows
 }
 
 /// How many replies, of the model and of the judge, are stored.
 async fn stored(store: &Store, id: &str) -> u32 {
     let run = store.run(&RunId(id.into())).await.unwrap().unwrap();
-    store.traces(&run).await.unwrap()[0].steps.len() as u32
-        + store.judge_usage(&run).await.unwrap().calls
+    let answered = store.judge_usage(&run).await.unwrap().calls;
+    let unstored = store.lost_judge_calls(&run).await.unwrap();
+    let unstored = unstored.iter().filter(|call| call.is_confirmed).count() as u32;
+    store.traces(&run).await.unwrap()[0].steps.len() as u32 + answered.saturating_sub(unstored)
 }
 
 /// Each call is killed on its way. Then the run is killed once the reply is stored, at a seeded
@@ -116,8 +123,11 @@ async fn killed_at_turn_6_and_again_while_resuming_buys_no_stored_turn_twice() {
         process.kill().await.unwrap();
         assert_eq!(app.call(&resume).await.status, 0);
         assert_eq!(
-            pick(&app.report(&id).await, "mst/value usage/input_tokens usage/output_tokens"),
-            json!([10.0, 1000, 100])
+            pick(
+                &app.report(&id).await,
+                "mst/value usage/input_tokens usage/output_tokens usage/unconfirmed"
+            ),
+            json!([10.0, 1000, 100, 2])
         );
         assert_eq!(
             mock.calls().iter().map(Call::turn).collect::<Vec<_>>(),

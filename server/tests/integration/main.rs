@@ -46,4 +46,5 @@ mod set_up;
 mod shares;
 mod support;
 mod trials;
+mod vendors;
 mod workers;

@@ -252,7 +252,7 @@ async fn options_that_do_not_fit_are_refused_before_any_call() {
         ("mtsec-starter", "--protocol codechat", "takes the protocol mtsec"),
         ("mtsec-starter", "--history recap", "a recap would mislead"),
         ("starter", "--agent aider --replies diff", "makes its own edits"),
-        ("starter", "--agent nobody", "there are aider, codex, openhands"),
+        ("starter", "--agent nobody", "there are aider, claude, codex, gemini"),
     ] {
         app.call(&format!("{} {options}", mock.run_arguments_for(suite)))
             .await

@@ -29,7 +29,7 @@ async fn models_at_different_providers_start_together_in_one_cohort() {
     assert!(runs.iter().all(|run| run["cohort"] == runs[0]["cohort"]));
     assert_eq!(
         WIRES.map(|wire| mock.calls().iter().filter(|call| call.wire == wire).count()),
-        [10; 3]
+        [10, 0, 10, 10]
     );
 }
 

@@ -40,8 +40,7 @@ pub struct Comparison {
     /// The gap in delivered turns. It is null unless both runs have that figure.
     pub delivered_difference: Option<Gap>,
     pub delivered_verdict: Winner,
-    /// The effect of a gate or a system prompt, if the runs are of one model and differ only in
-    /// that.
+    /// The effect of a change of set-up, if the runs are of one model and differ only in that.
     pub remedy: Option<Remedy>,
     /// Roughly how many tasks in total would detect a gap of this size with 80% power. It is given
     /// only when the interval contains 0.
@@ -116,7 +115,7 @@ impl Comparison {
         let shares_a_figure = a.manifest.protocol == b.manifest.protocol
             || [a, b].iter().all(|run| run.manifest.protocol.scoring().has_streaks());
         let summaries = [(a, &ours), (b, &theirs)].map(|(run, traces)| {
-            let summary = Summary::of(traces, protocol, k).for_run(run);
+            let summary = Summary::of(traces, protocol, k).for_run_by_call(run, traces);
             if shares_a_figure { summary } else { summary.without_scores() }
         });
         let [first, second] = Summary::for_comparison(summaries);

@@ -16,6 +16,7 @@ pub(crate) mod related;
 mod scores;
 mod spending;
 mod split;
+pub(crate) mod testing;
 pub(crate) mod transitions;
 mod winner;
 
@@ -31,9 +32,10 @@ pub(crate) use mean::average;
 pub use mst::Mst;
 pub use pass_rate::TurnRate;
 pub use scores::{RankBy, Score, Scores};
-pub use spending::{Latency, Spend, Spending, TurnSpend};
+pub use spending::{Call, Latency, Spend, Spending, TurnSpend};
 pub use split::{Split, SplitRate};
 pub(crate) use split::{regression_splits, split};
+pub use testing::TestHabits;
 pub use transitions::{InstructionRegression, Regression};
 pub use winner::Winner;
 

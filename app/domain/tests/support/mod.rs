@@ -23,7 +23,7 @@ pub fn trace(suite: &str, task: usize, marks: &str) -> Trace {
     }
     let key =
         ConversationKey { suite: suite.into(), task_id: task.to_string(), ..Default::default() };
-    Trace { key, steps }
+    Trace::new(key, steps)
 }
 
 pub fn streaks(suite: &str, k: usize, lengths: &[usize]) -> Vec<Trace> {

@@ -47,6 +47,7 @@ impl Evidence<'_> {
             curves,
             splits,
             self.causes(),
+            self.test_habits(),
             self.spending(),
             self.divergences(),
         )
@@ -96,21 +97,20 @@ impl Evidence<'_> {
                 </tr>
             }
         };
-        let title = if with.manifest.gate.is_some() {
-            "What the gate buys"
-        } else {
-            "What the system prompt buys"
-        };
+        let title = verdict::remedy_title(self.both.remedy.as_ref()?);
+        let gated = with.manifest.gate.map_or(
+            "",
+            |_| " A turn that is rolled back keeps the code working, and does not do as asked.",
+        );
         let about = format!(
-            "{} minus {}: one model on the same tasks. A turn that is rolled back keeps the code \
-             working, and does not do as asked.",
+            "{} minus {}: one model on the same tasks.{gated}",
             with.name(),
             without.name()
         );
         let rows = verdict::remedy(self.both).into_iter().map(row).collect_view();
         Some(view! {
             <Panel id="remedy" title=title about=about>
-                <Table label=title head=columns(["Figure", ">Value", "Basis"]) class="dense fits">
+                <Table label="What the change buys" head=columns(["Figure", ">Value", "Basis"]) class="dense fits">
                     {rows}
                 </Table>
             </Panel>
@@ -356,6 +356,22 @@ impl Evidence<'_> {
         )
     }
 
+    fn test_habits(&self) -> Option<AnyView> {
+        let rows = crate::panels::testing::side_by_side(self.both);
+        rows.first()?;
+        let row = |(name, cells): (&'static str, [String; 2])| {
+            let cells = cells.map(|cell| figure(cell, String::new()));
+            view! { <tr><th scope="row">{name}</th>{cells.collect_view()}</tr> }
+        };
+        let head = self.head("Of the turns that changed something", &[]);
+        let panel = view! {
+            <Panel id="test-habits" title="Does it rerun the tests?" about="Only an agent has tests to run. Each turn counts by its first attempt.">
+                <Table label="Use of the tests" head=head class="dense snug">{rows.into_iter().map(row).collect_view()}</Table>
+            </Panel>
+        };
+        Some(panel.into_any())
+    }
+
     fn spending(&self) -> AnyView {
         let row = |name: &'static str, value: fn(&Metrics) -> String| {
             let cells = [&self.both.a, &self.both.b]
@@ -392,7 +408,7 @@ impl Evidence<'_> {
                 }),
             ]
         });
-        let cost = row("Cost", |metrics| dollars(metrics.spending.usage.cost));
+        let cost = row("Cost", |metrics| crate::format::cost(&metrics.spending.usage));
         let rows = [
             row("Calls", |metrics| count(metrics.spending.usage.calls)),
             row("Tokens in", |metrics| tokens(metrics.spending.usage.tokens.input_tokens)),

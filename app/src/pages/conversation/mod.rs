@@ -4,6 +4,7 @@ mod checks;
 mod files;
 mod pass_sets;
 mod side_by_side;
+mod timeline;
 mod turn;
 
 use leptos::prelude::*;

@@ -100,6 +100,7 @@ fn attempt(earlier: &[GradedTurn], graded: &GradedTurn, download: Option<String>
         said,
         undone,
         checks::section(earlier, graded),
+        super::timeline::section(graded),
         files::all(earlier, graded),
         reply(graded, download).filter(|_| !is_rollback),
     )

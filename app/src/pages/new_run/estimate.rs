@@ -57,7 +57,7 @@ fn checked(page: &NewRunPage, forecast: &Forecast) -> AnyView {
         .chain(forecast.judge.iter().map(|one| model(one, true)));
     view! {
         {hidden("checked", NewRunPage::fingerprint(&page.form))}
-        {forecast.disclosure.clone().map(|text| notice("caution", text, ()))}
+        {forecast.disclosure.iter().chain(&forecast.warnings).map(|text| notice("caution", text.clone(), ())).collect_view()}
         {facts("totals", totals)}
         {models.collect_view()}
     }

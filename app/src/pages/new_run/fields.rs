@@ -1,7 +1,7 @@
 //! The choices that make a run.
 
 use leptos::prelude::*;
-use turnproof_domain::{Gate, ProtocolId, Run};
+use turnproof_domain::{Effort, Gate, ProtocolId, Run};
 
 use super::{NewRunPage, SuiteChoice};
 use crate::components::form::{Field, Kind, hidden};
@@ -35,6 +35,8 @@ fn manner(page: &NewRunPage) -> AnyView {
     let agents = choices(&[("", "None: the model itself")])
         .into_iter()
         .chain(page.agents.iter().map(|name| (name.clone(), name.clone())));
+    let levels = Effort::ALL.map(|effort| (effort.to_string(), crate::words::capitalised(effort)));
+    let efforts = choices(&[("", "The model's or the agent's own")]).into_iter().chain(levels);
     let fields = (
         page.form.select(
             "replies",
@@ -46,10 +48,52 @@ fn manner(page: &NewRunPage) -> AnyView {
             "agent",
             "Coding agent",
             agents.collect(),
-            "Aider, Codex and OpenHands appear once they are installed.",
+            "Claude Code, Codex, Gemini CLI and others appear once they are installed.",
         ),
+        page.form.select(
+            "reasoning_effort",
+            "Reasoning effort",
+            efforts.collect(),
+            "It holds for an agent's calls too. Not every model takes every level.",
+        ),
+        added_files(page),
     );
-    page.form.aside("How it is asked", "Diffs, or through an agent", &["replies", "agent"], fields)
+    let names = ["replies", "agent", "reasoning_effort", "file_text_1"];
+    page.form.aside(
+        "How it is asked",
+        "An agent, its AGENTS.md, reasoning effort, or diffs",
+        &names,
+        fields,
+    )
+}
+
+fn added_files(page: &NewRunPage) -> AnyView {
+    let rows = NewRunPage::file_rows(&page.form).max(1)
+        + usize::from(page.form.get("action") == Some("add-file"));
+    let row = |row: usize| {
+        let (path, text) = NewRunPage::file_fields(row);
+        let hints = if row == 0 {
+            [
+                "Its path in the agent's working copy. Claude Code reads CLAUDE.md.",
+                "Compare the run with one that lacks the file to see what it buys.",
+            ]
+        } else {
+            ["", ""]
+        };
+        let field = Field {
+            name: &path,
+            label: "File to add",
+            kind: Kind::Text,
+            default: Some(super::DEFAULT_FILE),
+            hint: hints[0],
+        };
+        (page.form.input(field), page.form.text_area(&text, "Its text", hints[1]))
+    };
+    view! {
+        <div class="fields two whole-row">{(0..rows).map(row).collect_view()}</div>
+        <div><button class="button" name="action" value="add-file" formnovalidate>"Add another file"</button></div>
+    }
+    .into_any()
 }
 
 fn remedies(page: &NewRunPage) -> AnyView {

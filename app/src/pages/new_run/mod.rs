@@ -11,6 +11,8 @@ use crate::components::form::{Typed, once, refusal};
 use crate::components::layout::Heading;
 use crate::format::dollars;
 
+const DEFAULT_FILE: &str = "AGENTS.md";
+
 pub struct SuiteChoice {
     pub name: String,
     pub description: &'static str,
@@ -48,6 +50,29 @@ impl NewRunPage {
         (format!("endpoint{suffix}"), format!("model{suffix}"))
     }
 
+    /// The names of the fields for an added file's path and for its text, counting from 0.
+    pub fn file_fields(row: usize) -> (String, String) {
+        (format!("file_path_{}", row + 1), format!("file_text_{}", row + 1))
+    }
+
+    /// Counts the added files that a form has fields for.
+    fn file_rows(form: &Typed) -> usize {
+        form.0.iter().filter(|(name, _)| name.starts_with("file_text_")).count()
+    }
+
+    /// Lists the path and the text of each added file. A browser sends every line break as CRLF.
+    pub fn added_files(form: &Typed) -> impl Iterator<Item = (String, String)> {
+        (0..Self::file_rows(form))
+            .map(Self::file_fields)
+            .filter(|(_, text)| form.get(text).is_some())
+            .map(|(path, text)| {
+                (
+                    form.get(&path).unwrap_or(DEFAULT_FILE).into(),
+                    form.or_stored(&text, None).replace("\r\n", "\n"),
+                )
+            })
+    }
+
     /// Returns a digest of the form that changes with any choice that could change the estimate.
     pub fn fingerprint(form: &Typed) -> String {
         let is_idle = |name: &str| {
@@ -76,9 +101,15 @@ impl Page for NewRunPage {
                         .map(|cost| format!(" It should cost about {}.", dollars(Some(cost))))
                         .unwrap_or_default()
                 );
+                let text = [text]
+                    .into_iter()
+                    .chain(forecast.warnings.clone())
+                    .collect::<Vec<_>>()
+                    .join(" ");
+                let tone = if forecast.warnings.is_empty() { "good" } else { "caution" };
                 Some(
                     view! {
-                        <div class="notice good" role="status">
+                        <div class=format!("notice {tone}") role="status">
                             <p>{text}</p>
                             <a href="#estimate">"See the estimate, and start"</a>
                         </div>

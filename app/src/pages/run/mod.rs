@@ -18,7 +18,7 @@ use super::Page;
 use crate::components::layout::{Heading, link_button};
 use crate::components::marks::run_badges;
 use crate::links;
-use crate::panels::RunFigures;
+use crate::panels::{RunFigures, testing};
 use crate::protocols::{self, ProtocolView};
 
 pub use status::Regrading;
@@ -88,6 +88,7 @@ impl Page for RunPage {
             {manage::notes(&self.run)}
             {status::notices(&self)}
             {evidence}
+            {testing::panel(&self.figures())}
             {disputes::panel(&self)}
             {conversations::panel(&self)}
             {spending::panel(&self)}
@@ -101,7 +102,12 @@ impl Page for RunPage {
 impl RunPage {
     /// Renders the run's panels for a record. They quote instructions only if `with_text` is set.
     pub(super) fn evidence(&self, with_text: bool) -> AnyView {
-        (self.view().run_panels(&self.figures(), with_text), spending::panel(self)).into_any()
+        (
+            self.view().run_panels(&self.figures(), with_text),
+            testing::panel(&self.figures()),
+            spending::panel(self),
+        )
+            .into_any()
     }
 
     fn figures(&self) -> RunFigures<'_> {

@@ -6,7 +6,7 @@ use turnproof_domain::{Price, Role};
 
 use super::RunPage;
 use crate::components::layout::{Panel, Table, columns, figure};
-use crate::format::{UNDEFINED, count, counted, dollars, seconds, tokens};
+use crate::format::{self, UNDEFINED, count, counted, dollars, seconds, tokens};
 use crate::links;
 use crate::reader::link_for;
 
@@ -18,9 +18,13 @@ pub fn panel(page: &RunPage) -> Option<AnyView> {
     if spending.usage.tokens == Default::default() && spending.latency.is_none() {
         return None;
     }
-    let turns = spending.usage_by_turn.iter().filter(|one| one.spend.calls > 0).take(MAX_ROWS);
+    let turns = spending
+        .usage_by_turn
+        .iter()
+        .filter(|one| one.spend.calls + one.spend.unconfirmed > 0)
+        .take(MAX_ROWS);
     let rows = turns.map(|one| row(format!("Turn {}", one.turn), &one.spend, one.latency, false));
-    let judge = (page.judge_usage.calls > 0)
+    let judge = (page.judge_usage.calls + page.judge_usage.unconfirmed > 0)
         .then(|| row("The judge, apart".into(), &page.judge_usage, None, false));
     let rows = (
         rows.collect_view(),
@@ -72,12 +76,12 @@ fn answer(page: &RunPage) -> String {
             (Some(_), Some((each, turns))) if page.metrics.headline.metric.counts_turns() => {
                 format!(
                     "The model's calls cost {}: {} for each of its {}.",
-                    dollars(spending.usage.cost),
+                    format::cost(&spending.usage),
                     dollars(Some(each)),
                     counted(turns, "sustained turn")
                 )
             }
-            (Some(cost), _) => format!("The model's calls cost {}.", dollars(Some(cost))),
+            (Some(_), _) => format!("The model's calls cost {}.", format::cost(&spending.usage)),
             (None, _) if spending.usage.uncounted > 0 => {
                 format!(
                     "The cost is unknown, since {} came without token counts.",
@@ -95,8 +99,18 @@ fn answer(page: &RunPage) -> String {
         let turns = counted(delivered.turns, "delivered turn");
         format!(" Over its {turns}, that is {} each.", dollars(Some(each)))
     });
+    let lost = spending.lost_usage;
+    let unconfirmed = (lost.unconfirmed > 0).then(|| {
+        format!(
+            " The answer to {} never arrived whole, so the vendor may have billed more.",
+            counted(lost.unconfirmed, "call")
+        )
+    });
+    let lost = lost.cost.filter(|cost| *cost > 0.0).map(|cost| format!(" The total includes {} for turns that were cut short and not kept, which the cost of a turn leaves out.", dollars(Some(cost))));
+    let is_running = page.run.state == turnproof_domain::RunState::Running;
+    let lost = lost.into_iter().chain(unconfirmed).filter(|_| !is_running).collect::<String>();
     format!(
-        "{cost}{}{} Times leave out failed tries and the waits between them.",
+        "{cost}{}{lost}{} Times leave out failed tries and the waits between them.",
         delivered.unwrap_or_default(),
         budget.unwrap_or_default()
     )
@@ -110,7 +124,7 @@ fn row(name: String, spend: &Spend, latency: Option<Latency>, is_total: bool) ->
         tokens(used.cached_tokens),
         tokens(used.output_tokens),
         tokens(used.reasoning_tokens),
-        spend.cost.map_or_else(|| UNDEFINED.into(), |cost| dollars(Some(cost))),
+        spend.cost.map_or_else(|| UNDEFINED.into(), |_| format::cost(spend)),
         seconds(latency.map(|time| time.median_ms)),
         seconds(latency.map(|time| time.p95_ms)),
     ];

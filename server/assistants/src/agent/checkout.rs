@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
-use turnproof_domain::{FileKind, Overlay, Repository, Workspace, is_plain_path};
+use turnproof_domain::{FileKind, Overlay, Repository, is_plain_path};
 use turnproof_sandbox::command::View;
 use walkdir::{DirEntry, WalkDir};
 
@@ -76,7 +76,7 @@ impl Checkout<'_> {
     }
 
     /// Reads how the agent has changed the text files. An error is its own doing.
-    pub fn read(&self) -> io::Result<Workspace> {
+    pub fn read(&self) -> io::Result<Overlay> {
         let snapshot = &self.repository.snapshot;
         let present: BTreeSet<String> = self.files().collect();
         let mut overlay = Overlay::new();
@@ -113,7 +113,7 @@ impl Checkout<'_> {
         if overlay.len() > MAX_FILES {
             return Err(io::Error::other(format!("over {MAX_FILES} files were changed")));
         }
-        Ok(Workspace::over_snapshot(overlay))
+        Ok(overlay)
     }
 
     fn new_files(&self) -> Vec<String> {
@@ -124,7 +124,7 @@ impl Checkout<'_> {
     }
 
     /// Lists the plain files, without following a link and without what tools have made.
-    fn files(&self) -> impl Iterator<Item = String> {
+    pub fn files(&self) -> impl Iterator<Item = String> {
         let work = self.folder.work();
         let relative = move |entry: &DirEntry| {
             Some(entry.path().strip_prefix(&work).ok()?.to_str()?.to_owned())

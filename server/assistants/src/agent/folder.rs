@@ -47,6 +47,25 @@ impl Folder {
             .try_for_each(fs::create_dir_all)
     }
 
+    /// Keeps a copy of the agent's home from the start of an attempt. If that same attempt was begun
+    /// before and lost, the copy is put back, so that the agent does not remember edits that are gone.
+    pub async fn checkpoint_home(&self, attempt: &str) -> io::Result<()> {
+        let (copy, label) = (self.0.join("home-before"), self.0.join("attempt"));
+        let is_repeat = fs::read_to_string(&label).is_ok_and(|last| last == attempt);
+        let (from, to) = if is_repeat { (copy, self.home()) } else { (self.home(), copy) };
+        if !is_repeat {
+            remove_entry(&label)?;
+        }
+        remove_entry(&to)?;
+        // This copies a link as a link, and a pipe as a pipe.
+        let copied = tokio::process::Command::new("cp")
+            .args(["-a", "--reflink=auto"])
+            .args([from, to])
+            .output()
+            .await?;
+        if copied.status.success() { fs::write(label, attempt) } else { Ok(()) }
+    }
+
     pub fn remove(&self) {
         if let Err(error) = fs::remove_dir_all(&self.0)
             && self.0.exists()
@@ -93,7 +112,7 @@ impl Folder {
     }
 
     /// Lists the Python files and the other files, without following a link.
-    fn list(&self) -> (Vec<String>, Vec<String>) {
+    pub fn list(&self) -> (Vec<String>, Vec<String>) {
         let work = self.work();
         let walk = WalkDir::new(&work).min_depth(1).max_depth(MAX_DEPTH).sort_by_file_name();
         let entries = walk.into_iter().filter_entry(|entry| !belongs_to_a_tool(entry)).flatten();

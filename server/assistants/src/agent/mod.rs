@@ -1,10 +1,13 @@
 //! A coding agent under test. It is run once for each turn, and then its files are graded.
 
+mod activity;
 mod checkout;
+mod commands;
 mod folder;
 mod process;
 mod relay;
 mod spec;
+mod working_copy;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -16,17 +19,18 @@ use turnproof_domain::{
     AgentSettings, ConversationKey, Digest, Ending, Error, Result, RunId, SOLUTION, Usage,
     Workspace,
 };
-use turnproof_sandbox::command::View;
 use turnproof_sandbox::{Python, cache_dir};
 
 use crate::model::{Model, RelayError};
-use crate::{Answer, Assistant, AssistantIdentity, Fault, Request};
-use checkout::Checkout;
+use crate::{Answer, Assistant, AssistantIdentity, Fault, Origin, Request};
+use activity::Fingerprint;
 use folder::Folder;
-use process::AgentExit;
+use process::{AgentExit, Invocation};
+use working_copy::WorkingCopy;
 
 pub use folder::remove_agent_folders;
 pub use spec::AgentSpec;
+pub use working_copy::check_added_files;
 
 const TIMEOUT_SECONDS: u32 = 600;
 
@@ -59,7 +63,13 @@ impl Assistant for Agent {
     }
 
     async fn answer(&self, request: Request<'_>) -> Result<Answer, Fault> {
-        self.model.metered(self.take_turn(&request), request.may_have_failed_before).await
+        self.model
+            .watching_for_outage(
+                self.take_turn(&request),
+                &request.origin,
+                request.may_have_failed_before,
+            )
+            .await
     }
 
     async fn is_down(&self) -> bool {
@@ -112,8 +122,11 @@ impl Agent {
     }
 
     fn digest(&self) -> Digest {
-        let AgentSpec { args, first_args, later_args, env, failure_text, .. } = &self.spec;
-        Digest::of_json(&(args, first_args, later_args, env, failure_text))
+        let AgentSpec { args, first_args, later_args, env, failure_text, home_files, .. } =
+            &self.spec;
+        let digest = Digest::of_json(&(args, first_args, later_args, env, failure_text));
+        // Stored runs have this digest, so a newer field must not change it where it is not used.
+        if home_files.is_empty() { digest } else { Digest::of_json(&(digest, home_files)) }
     }
 
     fn timeout_seconds(&self) -> u32 {
@@ -129,16 +142,24 @@ impl Agent {
             let trial = async {
                 let scratch = tempfile::tempdir()?;
                 let folder = Folder(scratch.path().into());
-                folder.restore(&Workspace::default())?;
-                self.call(&folder, arguments, "", None).await
+                self.seed_home(&folder)?;
+                let invocation = Invocation {
+                    folder: &folder,
+                    arguments,
+                    prompt: "",
+                    project: None,
+                    origin: &Origin::default(),
+                    fingerprint: &Fingerprint::default,
+                };
+                self.call(invocation).await
             };
             let called =
                 trial.await.map_err(|source| Error::io(format!("the agent {name}"), source))?;
             if called.status.is_none_or(|status| !status.success()) {
                 return Err(Error::Conflict(format!(
-                    "the agent {name} does not start in its sandbox: {}. List any folder that it \
-                     needs under `mounts` in turnproof.toml",
-                    last_line(&called.stderr)
+                    "the agent {name} does not start in its sandbox. List any folder that it needs \
+                     under `mounts` in turnproof.toml. {}",
+                    called.output()
                 )));
             }
             version = Some(last_line(&called.stdout));
@@ -148,86 +169,107 @@ impl Agent {
             version,
             digest: self.digest(),
             timeout_seconds: self.timeout_seconds(),
+            has_visible_tests: true,
         })
     }
 
     async fn take_turn(&self, request: &Request<'_>) -> Result<Answer, Fault> {
         let started = Instant::now();
-        let spec = &self.spec;
-        let folder = self.run_folder.of_conversation(&request.conversation);
-        let before = request.workspace.cloned();
-        let is_first_call = before.is_none();
-        if is_first_call {
-            folder.remove();
+        self.model.meter.wait(async {}).await?;
+        let folder = self.run_folder.of_conversation(&request.origin.conversation);
+        let copy = WorkingCopy::new(&folder, request);
+        let mut called = self
+            .run_once(request, &folder, &copy)
+            .await
+            .map_err(|error| Fault::Fatal(format!("the agent could not be run: {error}")))?;
+        if let Some(fault) = called.calls.blocked.take() {
+            return Err(fault);
         }
-        let leading = if before.is_some() { &spec.later_args } else { &spec.first_args };
+        if !called.calls.has_started {
+            return Err(Fault::Fatal(format!(
+                "the agent could not be started. {}",
+                called.output()
+            )));
+        }
+        let files = copy.read();
+        let failure = self.failure(&called, &copy.before, &files);
+        if let Some(why) = failure.as_ref().filter(|_| called.calls.steps.is_empty()) {
+            return Err(Fault::Fatal(format!(
+                "the agent never reached its model: it {why}. {}",
+                called.output()
+            )));
+        }
+        let (ending, error) = match called.calls.relay_error.take() {
+            Some(RelayError::BadRequest(why))
+                if request.workspace.is_none() && called.calls.paid.is_empty() =>
+            {
+                return Err(Fault::Fatal(format!("the agent never reached its model: {why}")));
+            }
+            Some(RelayError::Fault(fault)) => return Err(fault),
+            Some(RelayError::Ended(ending, why)) => Some((ending, why)),
+            Some(RelayError::BadRequest(why)) => {
+                Some((Ending::ToolFailure, format!("The agent's last call was refused: {why}")))
+            }
+            None if failure.is_some() && called.calls.has_given_up => {
+                return Err(Fault::Transient("the agent gave up waiting for the model".into()));
+            }
+            None => failure.map(|why| (Ending::ToolFailure, format!("The agent {why}"))),
+        }
+        .unzip();
+        let workspace = files.unwrap_or_else(|_| copy.before.clone());
+        let mut activity =
+            activity::of(called.calls.steps, copy.fingerprint(), copy.test_command.as_deref());
+        activity.conduct.changed_code = workspace != copy.before;
+        activity.conduct.changed_tests = copy.has_changed_tests(&workspace);
+        Ok(Answer {
+            text: Some(called.stdout),
+            workspace,
+            ending,
+            error,
+            calls: called.calls.paid,
+            activity: Some(activity),
+            latency: started.elapsed(),
+            ..Answer::default()
+        })
+    }
+
+    /// Lays out the agent's home and its working copy, and starts it on the request.
+    async fn run_once(
+        &self,
+        request: &Request<'_>,
+        folder: &Folder,
+        copy: &WorkingCopy<'_>,
+    ) -> io::Result<AgentExit> {
+        let spec = &self.spec;
+        let leading = if request.workspace.is_none() {
+            folder.remove();
+            self.seed_home(folder)?;
+            &spec.first_args
+        } else {
+            folder.create()?;
+            folder
+                .checkpoint_home(&format!("{} {}", request.origin.turn, request.rejected_attempts))
+                .await?;
+            &spec.later_args
+        };
         let mut arguments =
             [leading, &spec.args].map(|part| part.clone().unwrap_or_default()).concat();
-        let checkout =
-            request.project.map(|(repository, _)| Checkout { folder: &folder, repository });
-        let before = before.or(request.project.map(|_| Workspace::unchanged())).unwrap_or_default();
         // A preset that names the file to edit means the task's own.
         if let Some((_, target)) = request.project {
             for argument in arguments.iter_mut().filter(|argument| *argument == SOLUTION) {
                 argument.clone_from(&target.path);
             }
         }
-        let called = async {
-            let Some(checkout) = &checkout else {
-                folder.restore(&before)?;
-                return self.call(&folder, &arguments, &request.latest, None).await;
-            };
-            let view = View::of(&checkout.repository.toolchain).map_err(io::Error::other)?;
-            checkout.restore(&before.overlay().cloned().unwrap_or_default(), &view)?;
-            self.call(&folder, &arguments, &request.latest, Some(&view)).await
+        let toolchain = copy.restore()?;
+        let invocation = Invocation {
+            folder,
+            arguments: &arguments,
+            prompt: &request.latest,
+            project: toolchain.as_ref(),
+            origin: &request.origin,
+            fingerprint: &|| copy.fingerprint(),
         };
-        let mut called = called
-            .await
-            .map_err(|error| Fault::Fatal(format!("the agent could not be run: {error}")))?;
-        if !called.calls.has_started {
-            return Err(Fault::Fatal(format!(
-                "the agent could not be started: {}",
-                last_line(&called.stderr)
-            )));
-        }
-        let files = checkout.as_ref().map_or_else(|| folder.read(), Checkout::read);
-        let failure = self.failure(&called, &before, &files);
-        let lose = |fault| {
-            self.model.meter.charge_for_lost(&called.calls.usage);
-            Err(fault)
-        };
-        if let Some(why) = failure.as_ref().filter(|_| called.calls.count == 0) {
-            return Err(Fault::Fatal(format!("the agent never reached its model: it {why}")));
-        }
-        let (ending, error) = match called.calls.relay_error.take() {
-            Some(RelayError::BadRequest(why)) if is_first_call && called.calls.usage.is_empty() => {
-                return Err(Fault::Fatal(format!("the agent never reached its model: {why}")));
-            }
-            Some(RelayError::Fault(fault)) => return lose(fault),
-            Some(RelayError::Ended(ending, why)) => Some((ending, why)),
-            Some(RelayError::BadRequest(why)) => {
-                Some((Ending::ToolFailure, format!("The agent's last call was refused: {why}")))
-            }
-            None if failure.is_some() && called.calls.unanswered > 0 => {
-                return lose(Fault::Transient("the agent gave up waiting for the model".into()));
-            }
-            None => failure.map(|why| (Ending::ToolFailure, format!("The agent {why}"))),
-        }
-        .unzip();
-        let all_counted = called.calls.usage.iter().all(Usage::is_counted);
-        Ok(Answer {
-            text: Some(called.stdout),
-            workspace: files.unwrap_or(before),
-            ending,
-            error,
-            usage: [Usage::of(0, 0)]
-                .into_iter()
-                .chain(called.calls.usage)
-                .filter(|_| all_counted)
-                .sum(),
-            latency: started.elapsed(),
-            ..Answer::default()
-        })
+        self.call(invocation).await
     }
 
     fn failure(
@@ -252,7 +294,7 @@ impl Agent {
             {
                 "wrote nothing in solution.py".into()
             }
-            (_, Ok(files), _) if files == before && called.calls.count == 0 => {
+            (_, Ok(files), _) if files == before && called.calls.steps.is_empty() => {
                 "neither called the model nor changed a file".into()
             }
             _ => return None,

@@ -22,6 +22,9 @@ pub struct AgentSpec {
     pub version_args: Option<Vec<String>>,
     #[serde(default)]
     pub env: BTreeMap<String, String>,
+    /// Files to write in the agent's home before a conversation begins, by their paths there.
+    #[serde(default)]
+    pub home_files: BTreeMap<String, String>,
     /// Output that signals a failure, for an agent whose exit status does not.
     pub failure_text: Option<Vec<String>>,
     /// The wire formats that the agent supports. `None` means all of them.
@@ -36,6 +39,7 @@ impl AgentSpec {
     /// Fills in what this leaves out from a preset.
     pub(crate) fn over(self, mut preset: Self) -> Self {
         preset.env.extend(self.env);
+        preset.home_files.extend(self.home_files);
         Self {
             program: self.program.or(preset.program),
             args: self.args.or(preset.args),
@@ -43,6 +47,7 @@ impl AgentSpec {
             later_args: self.later_args.or(preset.later_args),
             version_args: self.version_args.or(preset.version_args),
             env: preset.env,
+            home_files: preset.home_files,
             failure_text: self.failure_text.or(preset.failure_text),
             providers: self.providers.or(preset.providers),
             ..self

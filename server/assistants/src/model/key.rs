@@ -14,6 +14,18 @@ const BLANK: &str = "[key]";
 pub struct Key(SecretString);
 
 impl Key {
+    /// Reads the secret value of a custom header, which may have several words.
+    pub fn of_header(name: &str, variable: &str) -> Result<Self> {
+        let value = std::env::var(variable).unwrap_or_default();
+        let value = value.trim();
+        if value.is_empty() || !value.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ') {
+            return Err(Error::Input(format!(
+                "the environment variable for the header {name} must be set to one line of plain text"
+            )));
+        }
+        Ok(Self(value.into()))
+    }
+
     /// Reads the endpoint's key. No error repeats the variable's or the file's name, which may be
     /// the key itself, given by mistake.
     pub fn of(endpoint: &Endpoint) -> Result<Option<Self>> {
@@ -47,7 +59,8 @@ impl Key {
 
     /// Redacts even a short key from an error's text, where redacting too much does no harm.
     pub fn blank_error(&self, text: &str) -> String {
-        let key = self.0.expose_secret();
+        // A header's secret is its last word, after any scheme such as "Bearer".
+        let key = self.0.expose_secret().rsplit(' ').next().unwrap_or_default();
         let in_a_link: String = url::form_urlencoded::byte_serialize(key.as_bytes()).collect();
         let in_json = key.replace('/', "\\/");
         [key, &in_a_link, &in_json]

@@ -1,18 +1,30 @@
 //! Forwards the requests that an agent builds for itself. Retrying them is left to the agent.
 
-use std::time::Duration;
-
 use hyper::{HeaderMap, Uri};
-use serde_json::{Map, Value};
-use turnproof_domain::{Ending, Provider, Usage};
+use serde_json::Value;
+use turnproof_domain::{Ending, ToolCall};
 
+use super::connection::{Listener, Outgoing};
 use super::response::{self, Response};
-use super::{MAX_ANSWER_BYTES, Model, Reply, wire};
-use crate::http::root_cause;
-use crate::{Fault, http};
+use super::wire::{self, Format};
+use super::{Model, Reply, client_tools};
+use crate::{Fault, Origin, PaidCall};
 
-const HEADERS_SENT: [&str; 4] = ["accept", "anthropic-version", "anthropic-beta", "openai-beta"];
-const HEADERS_RETURNED: [&str; 3] = ["content-type", "retry-after", "retry-after-ms"];
+/// The beginnings of the names of the agent's headers that reach the vendor. Any other could choose
+/// who pays, or steer a gateway.
+const HEADERS_SENT: [&str; 11] = [
+    "anthropic-version",
+    "anthropic-beta",
+    "openai-beta",
+    "user-agent",
+    "originator",
+    "session-id",
+    "thread-id",
+    "x-app",
+    "x-claude-code-",
+    "x-codex-",
+    "x-openai-internal-codex-",
+];
 
 pub enum RelayError {
     Fault(Fault),
@@ -21,103 +33,104 @@ pub enum RelayError {
     BadRequest(String),
 }
 
+/// An agent's request that may be passed on.
+pub struct ProxyRequest {
+    format: Format,
+    address: String,
+    headers: HeaderMap,
+    body: Value,
+}
+
+/// The result of a request that was passed on.
+pub struct Forwarded {
+    pub paid: Option<PaidCall>,
+    pub tool_calls: Result<Vec<ToolCall>, RelayError>,
+    /// Whether the connection failed before the answer's end.
+    pub is_broken: bool,
+}
+
 impl Model {
-    /// Maps the URI that an agent asked for to the endpoint's address. Returns `None` for any route
-    /// that does not generate a reply, so that the key gives access to nothing else.
-    pub fn address_for(&self, asked: &Uri) -> Option<String> {
-        let settings = self.settings();
-        let (base, (_version, route)) =
-            (&settings.endpoint.base_url, asked.path().strip_prefix('/')?.split_once('/')?);
-        match (settings.endpoint.provider, route) {
-            (Provider::Openai | Provider::Azure, "chat/completions" | "responses")
-            | (Provider::Anthropic, "messages") => Some(format!("{base}/{route}")),
-            (Provider::Gemini, _) => match route.rsplit_once(':')?.1 {
-                "generateContent" => Some(wire::gemini::url(&settings)),
-                "streamGenerateContent" => Some(
-                    wire::gemini::url(&settings)
-                        .replace(":generateContent", ":streamGenerateContent?alt=sse"),
-                ),
-                _ => None,
-            },
-            _ => None,
-        }
-    }
-
-    /// Forwards a request to the run's model, whichever model it names. A streamed answer is
-    /// buffered and returned whole.
-    pub async fn proxy(
+    /// Makes an agent's request one to the run's model, whichever model it names. The error is a
+    /// status and a reason. Only routes that generate a reply exist, so that the key gives access to
+    /// nothing else.
+    pub fn check_request(
         &self,
-        address: &str,
+        asked: &Uri,
         headers: &HeaderMap,
-        mut body: Map<String, Value>,
-    ) -> (Option<hyper::Response<String>>, Result<Usage, RelayError>) {
-        let (mut sent, key) = (self.settings().clone(), self.key.as_ref());
-        if sent.endpoint.provider != Provider::Gemini {
-            body.insert("model".into(), sent.model.clone().into());
-        }
-        let request = wire::authorised(self.client.post(address), sent.endpoint.provider, key);
-        let request = request
-            .headers(only(&HEADERS_SENT, headers))
-            .json(&body)
-            .timeout(Duration::from_secs(sent.timeout_seconds.into()));
-        let exchange = async {
-            let response = request.send().await.map_err(|error| root_cause(&error))?;
-            Ok::<_, String>((
-                response.status(),
-                response.headers().clone(),
-                http::body(response, MAX_ANSWER_BYTES).await?,
-            ))
-        };
-        let (status, headers, body) = match exchange.await {
-            Ok(answer) => answer,
-            Err(why) => {
-                return (
-                    None,
-                    Err(RelayError::Fault(Fault::Transient(format!(
-                        "no answer from {}: {why}",
-                        sent.endpoint.base_url
-                    )))),
-                );
+        body: &[u8],
+    ) -> Result<ProxyRequest, (u16, &'static str)> {
+        let settings = self.settings().clone();
+        let route = asked.path().splitn(3, '/').nth(2).unwrap_or_default();
+        let streams = route.ends_with(":streamGenerateContent");
+        let format = match (Format::of(&settings), route) {
+            (Format::ChatCompletions | Format::Responses, "chat/completions") => {
+                Format::ChatCompletions
             }
+            (Format::ChatCompletions | Format::Responses, "responses") => Format::Responses,
+            (Format::Anthropic, "messages") => Format::Anthropic,
+            (Format::Gemini, _) if streams || route.ends_with(":generateContent") => Format::Gemini,
+            _ => return Err((404, "only calls to the model are passed on")),
         };
-        let mut body = String::from_utf8_lossy(&body).into_owned();
-        key.inspect(|key| key.blank_text(&mut body));
-        // The agent chooses these settings, so we must not adapt them if the server objects.
-        (sent.temperature, sent.max_tokens, sent.asks_for_caching) = (None, None, false);
-        let used = match wire::account(sent.endpoint.provider, &body)
-            .filter(|_| status.is_success())
-        {
-            Some((usage, served)) => {
-                self.note_served(served.as_deref());
-                Ok(usage)
-            }
-            None => Err(relay_error(response::read(status.as_u16(), &headers, &body, &sent, key))),
-        };
-        let mut response = hyper::Response::new(body);
-        (*response.status_mut(), *response.headers_mut()) =
-            (status, only(&HEADERS_RETURNED, &headers));
-        (Some(response), used)
+        let body = wire::json(&String::from_utf8_lossy(body)).filter(Value::is_object);
+        let mut body = body.ok_or((400, "the request must be a JSON object"))?;
+        client_tools::restrict(&mut body).map_err(|why| (400, why))?;
+        format.apply_settings(&mut body, &settings);
+        let sent = headers
+            .iter()
+            .filter(|(name, _)| HEADERS_SENT.iter().any(|start| name.as_str().starts_with(start)));
+        Ok(ProxyRequest {
+            format,
+            address: format.address(&settings, streams),
+            headers: sent.map(|(name, value)| (name.clone(), value.clone())).collect(),
+            body,
+        })
     }
-}
 
-fn only(names: &[&str], headers: &HeaderMap) -> HeaderMap {
-    headers
-        .iter()
-        .filter(|(name, _)| names.contains(&name.as_str()))
-        .map(|(name, value)| (name.clone(), value.clone()))
-        .collect()
-}
-
-fn relay_error(answer: Response) -> RelayError {
-    match answer {
-        Response::Reply(Reply { ending: Some(ending), error: Some(why), .. }) => {
-            RelayError::Ended(ending, why)
-        }
-        Response::Blocked(why) | Response::Forbidden(why) => RelayError::Fault(Fault::Fatal(why)),
-        Response::Retry { why, .. } => RelayError::Fault(Fault::Transient(why)),
-        Response::Rejected(why) | Response::NoRoom(why) => RelayError::BadRequest(why),
-        Response::Reply(_) | Response::Adapt(_) => {
-            RelayError::Fault(Fault::Transient("the answer could not be read".into()))
-        }
+    /// Passes a request through the meter, and its answer to the listener as that arrives. Nothing is
+    /// sent once `hung_up` is ready, and an answer is read on for `grace` to learn what it cost.
+    pub async fn forward(
+        &self,
+        request: ProxyRequest,
+        origin: &Origin,
+        listener: &mut dyn Listener,
+        hung_up: impl Future<Output = ()>,
+        grace: std::time::Duration,
+    ) -> Result<Forwarded, Fault> {
+        let mut hung_up = std::pin::pin!(hung_up);
+        let reservation = tokio::select! {
+            biased;
+            () = &mut hung_up => return Err(Fault::Transient("the agent gave up waiting for the model".into())),
+            reserved = self.meter.reserve() => reserved?,
+        };
+        let permit = self.meter.admit(reservation, origin).await?;
+        let sent = self.settings().clone();
+        let ProxyRequest { format, address, headers, body } = request;
+        let outgoing =
+            Outgoing { format, address, headers, body: &body, seconds: sent.timeout_seconds };
+        let give_up = async {
+            hung_up.await;
+            tokio::time::sleep(grace).await;
+        };
+        let received = self.connection.send(outgoing, listener, give_up).await;
+        let paid = permit.settle(received.bill()).await;
+        // The agent chooses its own limit on a reply, so we have none to lower.
+        let sent = turnproof_domain::ModelSettings { max_tokens: None, ..sent };
+        let tool_calls = match response::read(&received, &sent, &self.connection) {
+            Response::Reply(Reply { ending: Some(ending), error: Some(why), .. }) => {
+                Err(RelayError::Ended(ending, why))
+            }
+            Response::Reply(reply) => {
+                self.note_served(reply.served.as_deref());
+                Ok(format.tool_calls(&received.body.json))
+            }
+            Response::Blocked(why) | Response::Forbidden(why) => {
+                Err(RelayError::Fault(Fault::Fatal(why)))
+            }
+            Response::Retry { why, .. } => Err(RelayError::Fault(Fault::Transient(why))),
+            Response::Rejected(why) | Response::NoRoom(why) | Response::Adapt(_, why) => {
+                Err(RelayError::BadRequest(why))
+            }
+        };
+        Ok(Forwarded { paid, tool_calls, is_broken: received.failure.is_some() })
     }
 }

@@ -6,10 +6,11 @@ use std::time::{Duration, SystemTime};
 use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 use turnproof_domain::text::clipped;
-use turnproof_domain::{Ending, ModelSettings, Provider, TokenLimitField};
+use turnproof_domain::{Ending, ModelSettings};
 
-use super::key::Key;
-use super::{Reply, wire};
+use super::Reply;
+use super::adaptation::Change;
+use super::connection::{Connection, Received};
 
 /// The phrases with which servers say that the history no longer fits the context window.
 const OVERFLOW: [&str; 15] = [
@@ -35,8 +36,14 @@ const OVERFLOW: [&str; 15] = [
 const SHARED_CACHE_FULL: &str = "context size has been exceeded";
 
 /// The codes and types of error with which vendors refuse a request on grounds of policy.
-const POLICY_CODES: [&str; 5] =
-    ["content_filter", "content_policy_violation", "invalid_prompt", "cyber_policy", "bio_policy"];
+const POLICY_CODES: [&str; 6] = [
+    "content_filter",
+    "misalignment_policy_violation",
+    "content_policy_violation",
+    "invalid_prompt",
+    "cyber_policy",
+    "bio_policy",
+];
 /// The phrases that mark a policy refusal from Anthropic, which has no error code for one.
 const POLICY_WORDS: [&str; 1] = ["content filtering policy"];
 
@@ -68,7 +75,7 @@ pub enum Response {
         hint: Option<Duration>,
     },
     /// The request may work with this change to its settings.
-    Adapt(Change),
+    Adapt(Change, String),
     /// The history and the limit on the reply do not fit together.
     NoRoom(String),
     /// The key may be bad, or a gateway may object to this one request.
@@ -83,93 +90,41 @@ pub enum Response {
 pub enum Cause {
     /// We have reached a rate limit.
     Throttled,
-    /// The server is too busy for anyone.
+    /// The vendor says that it is too busy for anyone, which can last minutes.
     Overloaded,
+    /// The server may be busy, or may be down.
+    Unavailable,
     Unreachable,
     TimedOut,
     Failed,
 }
 
-/// A change to a setting that the server refused. Once it is applied, the same error cannot lead to
-/// the same change again.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Change {
-    DropTemperature,
-    DropCaching,
-    RenameTokenLimit,
-    LowerTokenLimit(u32),
-}
-
-impl Change {
-    fn for_complaint(sent: &ModelSettings, complaint: &str) -> Option<Self> {
-        let limit = sent.max_tokens.filter(|_| complaint.contains("max_tokens"));
-        if sent.temperature.is_some() && complaint.contains("temperature") {
-            Some(Self::DropTemperature)
-        } else if sent.asks_for_caching && complaint.contains("cache_control") {
-            Some(Self::DropCaching)
-        } else if sent.endpoint.provider == Provider::Anthropic {
-            // Anthropic's error may state the maximum, as in "max_tokens: 16384 > 8192".
-            let stated = complaint.split_once(&format!("{} > ", limit?)).and_then(|(_, rest)| {
-                rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-            });
-            let stated = stated.filter(|most| Some(*most) < limit && *most > 0);
-            stated.map(Self::LowerTokenLimit).or_else(|| Self::halving_default_limit(sent))
-        } else {
-            // Do not rename the field if the server objects to its value: the server would ignore
-            // the new name, and apply no limit.
-            let is_about_the_number = ["range", "too large", "at most", "less than"]
-                .iter()
-                .any(|words| complaint.contains(words));
-            limit
-                .filter(|_| {
-                    sent.token_limit_field == TokenLimitField::MaxTokens && !is_about_the_number
-                })
-                .map(|_| Self::RenameTokenLimit)
+pub fn read(received: &Received, sent: &ModelSettings, connection: &Connection) -> Response {
+    let Received { format, text: body, .. } = received;
+    let (status, headers) = match (&received.failure, &received.head) {
+        (None, Some((status, headers))) => (status.as_u16(), headers),
+        (failure, _) => {
+            let (cause, why) = failure.clone().unwrap_or((Cause::Failed, "no answer".into()));
+            return Response::Retry { why, cause, hint: None };
         }
-    }
-
-    /// Halves the default token limit, for a server that refuses it without stating a maximum.
-    pub fn halving_default_limit(sent: &ModelSettings) -> Option<Self> {
-        const MIN_TOKENS: u32 = 4000;
-        let half = sent.max_tokens.filter(|_| sent.is_default_limit)? / 2;
-        (half >= MIN_TOKENS).then_some(Self::LowerTokenLimit(half))
-    }
-
-    pub fn apply(self, settings: &mut ModelSettings) {
-        match self {
-            Self::DropTemperature => settings.temperature = None,
-            Self::DropCaching => settings.asks_for_caching = false,
-            Self::RenameTokenLimit => {
-                settings.token_limit_field = TokenLimitField::MaxCompletionTokens
-            }
-            Self::LowerTokenLimit(most) => {
-                settings.max_tokens = settings.max_tokens.min(Some(most))
-            }
-        }
-    }
-}
-
-pub fn read(
-    status: u16,
-    headers: &HeaderMap,
-    body: &str,
-    sent: &ModelSettings,
-    key: Option<&Key>,
-) -> Response {
-    let mut json = wire::parse(sent.endpoint.provider, body);
-    key.inspect(|key| key.blank_answer(&mut json));
+    };
     if status == 200
-        && json["error"].is_null()
-        && let Some(reply) = wire::reply(sent.endpoint.provider, &json)
+        && let Some(reply) = format.reply(&received.body)
     {
         return Response::Reply(reply);
     }
+    let mut json = received.body.json.clone();
     // Drop the text of a reply that was broken off, so that it is not searched for error phrases.
-    if let Some(choice) = json.pointer("/choices/0") {
+    if received.body.is_cut {
+        let error = json.get("error").cloned().unwrap_or("the stream broke off".into());
+        json = json!({"error": error});
+    } else if let Some(choice) = json.pointer("/choices/0") {
         let error = if json["error"].is_null() { &choice["error"] } else { &json["error"] };
         json = json!({"error": error, "finish_reason": choice["finish_reason"]});
-    } else if let Some(reason) =
-        json.pointer("/candidates/0/finishReason").or(json.get("stop_reason"))
+    } else if let Some(reason) = json
+        .pointer("/candidates/0/finishReason")
+        .or(json.get("stop_reason"))
+        .or(json.get("output").map(|_| &json["status"]))
     {
         json = json!({"error": json["error"], "finish_reason": reason});
     }
@@ -178,10 +133,7 @@ pub fn read(
         .into_iter()
         .find_map(Value::as_str);
     let said = said.unwrap_or(&whole).trim();
-    let why = format!(
-        "status {status}: {}",
-        clipped(&key.map_or_else(|| said.into(), |key| key.blank_error(said)), 400)
-    );
+    let why = format!("status {status}: {}", clipped(&connection.blank_error(said), 400));
     let lower = whole.to_lowercase();
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
     let should_retry = headers.get("x-should-retry").map(|value| value == "true");
@@ -196,8 +148,8 @@ pub fn read(
         || [&json["error"]["code"], &json["error"]["type"], &json["code"]]
             .iter()
             .any(|code| code.as_str().is_some_and(|code| POLICY_CODES.contains(&code)));
-    let names_the_limit =
-        sent.max_tokens.is_some() && has(&["max_tokens", "max_completion_tokens"]);
+    let names_the_limit = sent.max_tokens.is_some()
+        && has(&["max_tokens", "max_completion_tokens", "max_output_tokens"]);
     match within.unwrap_or(status.into()) {
         300..=399 => Response::Blocked(format!(
             "status {status}: a redirect, which is never followed; check the base URL"
@@ -213,6 +165,9 @@ pub fn read(
         200 | 400 | 413..=424 | 500 | 502 if has(&OVERFLOW) => {
             ended(Ending::ContextOverflow, Some(why))
         }
+        400 | 404 | 422 | 500 if let Some(change) = Change::of_form(sent, &lower) => {
+            Response::Adapt(change, why)
+        }
         403 => Response::Forbidden(why),
         401 => Response::Blocked(format!("{why} (check the API key)")),
         400 if has(&BAD_KEY) => Response::Blocked(format!("{why} (check the API key)")),
@@ -220,10 +175,13 @@ pub fn read(
         429 if should_retry == Some(false) => Response::Blocked(why),
         429 => retry(why, Cause::Throttled),
         408 | 409 | 500.. | ..300 if should_retry == Some(false) => Response::Rejected(why),
-        503 | 529 => retry(why, Cause::Overloaded),
+        200 if has(&["rate_limit"]) => retry(why, Cause::Throttled),
+        529 => retry(why, Cause::Overloaded),
+        200 | 500.. if has(&["overloaded", "high demand"]) => retry(why, Cause::Overloaded),
+        503 => retry(why, Cause::Unavailable),
         408 | 409 | 500.. | ..300 => retry(why, Cause::Failed),
         _ => match Change::for_complaint(sent, &lower) {
-            Some(change) => Response::Adapt(change),
+            Some(change) => Response::Adapt(change, why),
             None if should_retry == Some(true) => retry(why, Cause::Failed),
             None => Response::Rejected(why),
         },

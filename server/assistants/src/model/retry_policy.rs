@@ -30,6 +30,7 @@ impl RetryPolicy {
         let (tries, longest) = match cause {
             // These tries last long enough to outlast a per-minute rate limit.
             Cause::Throttled => (11, 30),
+            Cause::Overloaded if !self.is_test => (28, 30),
             Cause::Unreachable if self.is_test => (2, 1),
             _ => (8, 4),
         };
@@ -39,6 +40,10 @@ impl RetryPolicy {
         }
         let doubled = (FIRST_WAIT * 2_u32.pow(self.tried - 1)).min(Duration::from_secs(longest));
         Some(match hint {
+            // A short hint must not use up the tries that are meant to outlast an overload.
+            Some(hint) if cause == Cause::Overloaded && !hint.is_zero() => {
+                hint.max(doubled).mul_f64(1.0 + fastrand::f64() / 4.0)
+            }
             Some(hint) => hint.mul_f64(1.0 + fastrand::f64() / 4.0),
             None => doubled.mul_f64(0.5 + fastrand::f64() / 2.0),
         })
@@ -63,6 +68,15 @@ mod tests {
             [7, 2, 10]
         );
         assert!(waits(Cause::Throttled, None).iter().sum::<Duration>() > Duration::from_secs(60));
+    }
+
+    #[test]
+    fn an_overload_is_waited_out_for_over_five_minutes_whatever_its_hint() {
+        for hint in [None, Some(Duration::from_secs(1))] {
+            assert!(
+                waits(Cause::Overloaded, hint).iter().sum::<Duration>() > Duration::from_secs(300)
+            );
+        }
     }
 
     #[test]

@@ -65,7 +65,9 @@ impl Judge {
             .as_deref()
             .filter(|_| reply.ending != Some(Ending::Truncated))
             .unwrap_or_default();
-        self.store.add_judge_call(&self.run, &digest, text, reply.usage).await?;
+        self.store
+            .add_judge_call(&self.run, &digest, text, reply.usage(), &reply.call_ids())
+            .await?;
         Ok(read(text))
     }
 }

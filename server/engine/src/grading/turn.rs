@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use turnproof_domain::{
-    Adherence, Decider, Error, Gate, GateMove, Outcome, Reason, Turn, TurnGrade, TurnKind,
-    Workspace,
+    Adherence, Decider, Error, Gate, GateMove, Manifest, Outcome, Reason, Turn, TurnGrade,
+    TurnKind, VisibleTests, Workspace,
 };
 use turnproof_protocols::gate::rejects;
 use turnproof_protocols::{AdherenceRule, Dialogue, Protocol};
@@ -46,7 +46,7 @@ impl TurnGrader<'_> {
             Some(earlier) if turn.kind == TurnKind::Skipped => return Ok(earlier.carried_over()),
             Some(earlier) if is_rollback => {
                 let adherence = Adherence::decided(Some(false), Decider::Gate);
-                return Ok(TurnGrade { adherence, ..earlier.clone() });
+                return Ok(TurnGrade { adherence, ..earlier.carried_over() });
             }
             _ => {}
         }
@@ -67,6 +67,10 @@ impl TurnGrader<'_> {
         if let Some(why) = sandbox_fault(&grade) {
             return Err(Ungradable::Sandbox(why));
         }
+        if turn.activity.is_some() && turn.ending.is_none() {
+            let visible = self.visible_tests(dialogue.manifest).await.map_err(Ungradable::Other)?;
+            grade.visible_tests_passed = visible.and_then(|tests| tests.passed(&grade));
+        }
 
         if self
             .gate
@@ -84,6 +88,12 @@ impl TurnGrader<'_> {
             grade.adherence = decided.map_err(Ungradable::Other)?;
         }
         Ok(grade)
+    }
+
+    /// Returns the tests that the run's agent, if it has one, is given to run.
+    pub async fn visible_tests(&self, manifest: &Manifest) -> Result<Option<VisibleTests>, Error> {
+        let is_given = manifest.agent.as_ref().is_some_and(|agent| agent.has_visible_tests);
+        Ok(if is_given { self.task.visible_tests().await? } else { None })
     }
 
     /// Returns the code that a turn was asked to change.

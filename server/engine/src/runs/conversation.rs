@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use turnproof_assistants::{Fault, Request};
+use turnproof_assistants::{CallId, Fault, Origin, Request};
 use turnproof_domain::{
     Adherence, ConversationKey, Decider, Ending, Error, GradedTurn, Result, Suite, Task, Turn,
     TurnGrade, TurnKind,
@@ -145,36 +145,41 @@ impl Conversation<'_> {
     /// Asks the model and stores its reply before grading, so that a crash loses no paid reply.
     async fn take(&mut self, mut asking: GradedTurn) -> Result<()> {
         let driver = self.driver;
-        if asking.turn.kind != TurnKind::Skipped && !asking.was_rolled_back() && !asking.is_given()
-        {
-            self.ask(&mut asking).await?;
-        }
-        driver.store.add_turn(&driver.run, self.key, &asking.turn).await?;
+        let is_asked = asking.turn.kind != TurnKind::Skipped
+            && !asking.was_rolled_back()
+            && !asking.is_given();
+        let calls = if is_asked { self.ask(&mut asking).await? } else { Vec::new() };
+        driver.store.add_turn(&driver.run, self.key, &asking.turn, &calls).await?;
         driver.update_manifest().await?;
         self.grade(asking).await
     }
 
-    /// Calls the assistant, and puts its answer or the provider's error into the turn.
-    async fn ask(&self, asking: &mut GradedTurn) -> Result<()> {
+    /// Calls the assistant, and puts its answer or the provider's error into the turn. Returns the
+    /// calls whose tokens the turn now holds.
+    async fn ask(&self, asking: &mut GradedTurn) -> Result<Vec<CallId>> {
         let protocol = &*self.driver.protocol;
         let dialogue = self.dialogue();
+        let visible_tests = self.grader.visible_tests(dialogue.manifest).await?;
         let request = Request {
             messages: history::messages(protocol, &dialogue, asking),
-            latest: history::for_agent(protocol, &dialogue, &asking.turn),
-            conversation: self.key.clone(),
+            latest: history::for_agent(protocol, &dialogue, &asking.turn, visible_tests.as_ref()),
+            origin: Origin { conversation: self.key.clone(), turn: asking.turn.index },
+            rejected_attempts: asking.rejected.len() as u32,
+            visible_tests,
+            added_files: dialogue.manifest.added_files.clone(),
             project: self.task.in_repository(),
             workspace: dialogue.last_asked().map(|last| &last.turn.workspace),
             may_have_failed_before: asking.turn.attempt as usize > asking.rejected.len(),
         };
         match self.driver.assistant.answer(request).await {
-            Ok(answer) => answer.fill(&mut asking.turn),
+            Ok(answer) => Ok(answer.fill(&mut asking.turn)),
             Err(Fault::Transient(why)) => {
                 asking.turn.ending = Some(Ending::ProviderError);
                 asking.turn.error = Some(why);
+                Ok(Vec::new())
             }
-            Err(fault) => return Err(fault.into()),
+            Err(fault) => Err(fault.into()),
         }
-        Ok(())
     }
 
     async fn grade(&mut self, answered: GradedTurn) -> Result<()> {

@@ -4,14 +4,13 @@ use std::fs::File;
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
-use turnproof_assistants::{Assistant, AssistantKind, Budget, BudgetShare, Meter, RunControl};
-use turnproof_domain::{Manifest, ModelSettings, Run, RunId, Step, Suite};
+use turnproof_assistants::{Assistant, AssistantKind, Meter, RunControl};
+use turnproof_domain::{Manifest, ModelSettings, Run, RunId, Suite};
 use turnproof_protocols::Protocol;
 use turnproof_runtimes::RuntimeSet;
 use turnproof_store::Store;
 
 use super::Runs;
-use super::plan::no_price;
 use crate::grading::Judge;
 use crate::{Engine, Error, Result};
 
@@ -60,14 +59,13 @@ impl RunDriver {
     ) -> Result<Self> {
         let manifest = run.manifest.clone();
         let control = RunControl::new(manifest.concurrency.unwrap_or(1));
-        let (share, judge_budget) = budget_shares(engine, &run).await?;
+        let [meter, judges_meter] = super::metering::meters(&engine.store, &run, &control).await?;
         let subject = manifest
             .subject
             .clone()
             .ok_or_else(|| Error::Conflict("the run names no model".into()))?;
-        let meter = |budget| Meter { control: control.clone(), budget };
         let agent = manifest.agent.as_ref().map(|used| &*used.name);
-        let assistant = engine.runs().connect(&run.id, agent, subject, meter(share)).await?;
+        let assistant = engine.runs().connect(&run.id, agent, subject, meter).await?;
         if let Some(used) = &manifest.agent
             && assistant.identity().agent_digest.as_ref() != Some(&used.digest)
         {
@@ -78,8 +76,7 @@ impl RunDriver {
         }
         let mut judge = None;
         if let Some(settings) = manifest.judge.clone() {
-            let model =
-                engine.runs().connect(&run.id, None, settings.model, meter(judge_budget)).await?;
+            let model = engine.runs().connect(&run.id, None, settings.model, judges_meter).await?;
             judge = Some(Judge {
                 model,
                 scope: settings.scope,
@@ -102,6 +99,21 @@ impl RunDriver {
         })
     }
 
+    /// Refuses to go on under another version of the agent, whose turns would not be comparable.
+    pub(super) async fn check_agent_version(&self) -> Result<()> {
+        let Some(used) = &self.run.manifest.agent else { return Ok(()) };
+        let installed = self.assistant.check_installation().await?.and_then(|agent| agent.version);
+        match used.version.as_ref().zip(installed) {
+            Some((used_version, installed)) if *used_version != installed => {
+                Err(Error::Conflict(format!(
+                    "this run began with version {used_version:?} of the agent {}, and {installed:?} is now installed; install that version again, or repeat the run",
+                    used.name
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn run(&self) -> &Run {
         &self.run
     }
@@ -120,25 +132,4 @@ impl RunDriver {
         }
         Ok(())
     }
-}
-
-/// Returns the model's and the judge's shares of the run's budget, with past spending counted.
-async fn budget_shares(
-    engine: &Engine,
-    run: &Run,
-) -> Result<(Option<BudgetShare>, Option<BudgetShare>)> {
-    let Some(budget) = run.budget.map(Budget::new) else { return Ok((None, None)) };
-    let price = run.price.clone().ok_or_else(|| no_price(&run.model))?;
-    let traces = engine.store.traces(run).await?;
-    let own = budget.share(
-        price,
-        traces
-            .iter()
-            .flat_map(|trace| &trace.steps)
-            .flat_map(Step::attempts)
-            .map(|step| step.usage),
-    );
-    let Some(judge) = &run.manifest.judge else { return Ok((Some(own), None)) };
-    let price = run.judge_price.clone().ok_or_else(|| no_price(&judge.model.model))?;
-    Ok((Some(own), Some(budget.share(price, engine.store.judge_calls(run).await?.into_iter()))))
 }

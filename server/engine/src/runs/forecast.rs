@@ -39,7 +39,7 @@ impl Runs<'_> {
                 (&earlier.endpoint, &earlier.model, earlier.max_tokens)
                     == (&settings.endpoint, &settings.model, settings.max_tokens)
             };
-            let now = &layout.manifest;
+            let now = &Manifest { subject: Some(settings.clone()), ..layout.manifest.clone() };
             let usable = runs.iter().filter(|run| {
                 let earlier = &run.manifest;
                 (run.state, earlier.protocol, earlier.context, earlier.manner())
@@ -50,9 +50,10 @@ impl Runs<'_> {
             let earlier = usable.min_by_key(|run| Reverse(likeness(&run.manifest, now)));
             let mut measured = None;
             if let Some(run) = earlier {
-                let spend = self.engine.store.summary(run).await?.metrics.spending.usage;
-                measured = (spend.calls > 0 && spend.uncounted == 0)
-                    .then(|| (run.id.clone(), Forecast::scaled(&spend, calls)));
+                let spending = self.engine.store.summary(run).await?.metrics.spending;
+                let spend = spending.without_lost();
+                measured = (spend.tokens.input_tokens > Some(0) && spend.uncounted == 0)
+                    .then(|| (run.id.clone(), Forecast::scaled(&spending, calls)));
             }
             let (measured_on, tokens) = measured.unzip();
             models.push(Estimate {
@@ -74,7 +75,9 @@ impl Runs<'_> {
         }
         let private = layout.suites.iter().filter(|suite| suite.repository().is_some());
         let private: Vec<_> = private.map(|suite| &*suite.name).collect();
-        Ok(Forecast::new(conversations as u32, models, judge).sending(&private))
+        Ok(Forecast::new(conversations as u32, models, judge)
+            .sending(&private)
+            .within(request.budget))
     }
 
     async fn estimate(

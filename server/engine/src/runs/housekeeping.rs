@@ -27,6 +27,10 @@ impl Runs<'_> {
             .as_deref()
             .map_or(Ok(()), check_name)
             .map_err(|why| Error::Input(format!("the label {why}")))?;
+        // An archived run is in no list, so it must not go on spending.
+        if run.archived && !before.archived {
+            self.pause(id).await?;
+        }
         self.engine.store.annotate(&before, &run).await?;
         let changes = [
             (run.label != before.label)

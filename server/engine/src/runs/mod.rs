@@ -6,6 +6,7 @@ mod driver;
 mod every_case;
 mod forecast;
 mod housekeeping;
+mod metering;
 mod plan;
 mod reading;
 mod regrade;
@@ -16,6 +17,8 @@ mod shown;
 mod tests;
 
 use std::sync::Arc;
+use std::time::Duration;
+
 use turnproof_assistants::list_price;
 
 use turnproof_domain::{Manifest, NewRun, Provenance, Role, Run, RunId, RunState};
@@ -28,6 +31,9 @@ pub use driver::RunDriver;
 pub use housekeeping::Annotation;
 pub use plan::Plan;
 pub use request::{Design, NewDesign, RunRequest};
+
+/// A call that the meter admitted just before a run was stopped has left within this time.
+const TIME_TO_SEND: Duration = Duration::from_millis(200);
 
 /// What resuming does to a run's budget.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,6 +58,7 @@ impl Runs<'_> {
             self.engine.runtimes.start_for(&layout.suites).await?.grader_info(request.extraction);
         let suites: Arc<[_]> = layout.suites.into();
         let (mut drafts, mut drivers) = (Vec::new(), Vec::new());
+        let loaded = self.engine.store.loaded_prices().await?;
         let judge_test = tests.last().filter(|_| request.judge.is_some());
         for (subject, test) in request.subjects.iter().zip(&tests) {
             let manifest = Manifest {
@@ -59,8 +66,11 @@ impl Runs<'_> {
                 judge: request.judge.clone(),
                 run_on: Some(today()),
                 concurrency: Some(request.concurrency),
-                price: list_price(subject),
-                judge_price: request.judge.as_ref().and_then(|judge| list_price(&judge.model)),
+                price: list_price(subject, &loaded),
+                judge_price: request
+                    .judge
+                    .as_ref()
+                    .and_then(|judge| list_price(&judge.model, &loaded)),
                 test_usage: Some([test].into_iter().chain(judge_test).copied().sum()),
                 turnproof: Some(env!("CARGO_PKG_VERSION").into()),
                 ..layout.manifest.clone()
@@ -75,6 +85,7 @@ impl Runs<'_> {
                 provenance: Provenance::Executed,
                 grader: Some(grader.clone()),
                 conversations: layout.keys.clone(),
+                lost_calls: Vec::new(),
             };
             let lock = self.engine.store.lock(&new.id).await?;
             drafts.push(self.engine.store.draft_run(&new, self.engine.owner()).await?);
@@ -141,7 +152,9 @@ impl Runs<'_> {
         let was = run.state;
         let resumed = Run { budget, state: RunState::Running, state_reason: None, ..run };
         let driver = RunDriver::new(self.engine, resumed, suites.into(), lock).await?;
-
+        driver.check_agent_version().await?;
+        // A run that spends must not be hidden.
+        self.annotate(id, Annotation { archived: Some(false), ..Annotation::default() }).await?;
         self.engine.store.set_budget(id, budget).await?;
         if !self.engine.store.change_state(id, was, RunState::Running, None).await? {
             return refuse("was changed by someone else just now");
@@ -166,6 +179,7 @@ impl Runs<'_> {
             .await?
         {
             self.engine.record_run("paused", &run, "").await?;
+            tokio::time::sleep(TIME_TO_SEND).await;
         }
         self.engine.store.existing_run(id).await
     }
@@ -200,6 +214,7 @@ impl Runs<'_> {
         for from in [RunState::Running, RunState::Paused] {
             if self.engine.store.change_state(id, from, RunState::Cancelled, None).await? {
                 self.engine.record_run("cancelled", &run, "").await?;
+                tokio::time::sleep(TIME_TO_SEND).await;
             }
         }
         self.engine.store.existing_run(id).await

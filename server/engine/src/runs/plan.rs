@@ -51,6 +51,7 @@ impl Runs<'_> {
         layout.manifest.history = request.history;
         layout.manifest.replies = request.replies;
         layout.manifest.gate = request.gate;
+        layout.manifest.added_files.clone_from(&request.added_files);
         layout.manifest.system_prompt.clone_from(&request.system_prompt);
         for_run(&layout.manifest).validate(&layout.manifest)?;
         // Prompt caching helps only with full history, where each request extends the last one.

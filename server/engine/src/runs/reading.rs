@@ -97,12 +97,9 @@ impl Runs<'_> {
         let unwritable = |source| Error::io("the output", source);
         let grading = self.engine.store.current_grading(run).await?;
         let traces = self.engine.store.traces(run).await?;
-        let (started, unstarted): (Vec<_>, Vec<_>) =
-            traces.iter().partition(|trace| !trace.steps.is_empty());
-        let unstarted = unstarted.into_iter().map(|trace| trace.key.clone()).collect();
         let mut writer =
-            TurnFileWriter::start(out, run, format, texts, unstarted).map_err(unwritable)?;
-        for trace in started {
+            TurnFileWriter::start(out, run, format, texts, &traces).map_err(unwritable)?;
+        for trace in traces.iter().filter(|trace| !trace.steps.is_empty()) {
             if let Some(conversation) = self.engine.store.conversation(run, &trace.key).await? {
                 writer.write(&conversation).map_err(unwritable)?;
             }

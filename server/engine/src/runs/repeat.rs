@@ -24,6 +24,7 @@ impl RunRequest {
             replies: run.manifest.replies,
             extraction: run.extraction(),
             gate: run.manifest.gate,
+            added_files: run.manifest.added_files.clone(),
             system_prompt: run.manifest.system_prompt.clone(),
             agent: run.manifest.agent.as_ref().map(|agent| agent.name.clone()),
             concurrency: run.manifest.concurrency.unwrap_or(Self::DEFAULT_CONCURRENCY),

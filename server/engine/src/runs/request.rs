@@ -1,7 +1,7 @@
 //! What a user asks for when starting runs.
 
 use turnproof_domain::{
-    ConversationKey, Extraction, Gate, GateTests, History, JudgeSettings, ModelSettings,
+    ConversationKey, Extraction, Files, Gate, GateTests, History, JudgeSettings, ModelSettings,
     ProtocolId, ReplyMode, RunId, Suite, Task,
 };
 use turnproof_protocols::{Options, Protocol};
@@ -19,6 +19,8 @@ pub struct RunRequest {
     pub extraction: Extraction,
     /// The name of the agent, if any, through which each model is called.
     pub agent: Option<String>,
+    /// Files for the agent's working copy, by their paths there.
+    pub added_files: Files,
     pub gate: Option<Gate>,
     /// Text that is added to the protocol's own system prompt.
     pub system_prompt: Option<String>,
@@ -66,6 +68,7 @@ impl RunRequest {
             replies: ReplyMode::Whole,
             extraction: Extraction::Standard,
             agent: None,
+            added_files: Files::new(),
             gate: None,
             system_prompt: None,
             concurrency: Self::DEFAULT_CONCURRENCY,
@@ -117,6 +120,12 @@ impl RunRequest {
                  strategy and no diffs",
             );
         }
+        if self.agent.is_none() && !self.added_files.is_empty() {
+            return refuse(
+                "added files go into an agent's working copy, so they need an agent; give a model its own system prompt instead",
+            );
+        }
+        turnproof_assistants::check_added_files(&self.added_files)?;
         if self.gate.is_some_and(|gate| gate.retries > Gate::MAX_RETRIES) {
             return refuse(&format!("the gate's retries must be from 0 to {}", Gate::MAX_RETRIES));
         }

@@ -162,6 +162,7 @@ impl Fixture {
             manifest: Manifest { gate, ..Manifest::uploaded(ProtocolId::default(), TURNS) },
             provenance: Provenance::Executed,
             grader: None,
+            lost_calls: Vec::new(),
             conversations: vec![ConversationKey::default()],
         };
         store.publish(&[(&store.draft_run(&run, None).await.unwrap(), None)]).await.unwrap();

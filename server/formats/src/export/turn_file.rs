@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use turnproof_domain::{
-    Conversation, ConversationKey, GradedTurn, GraderInfo, Manifest, Provenance, Run, RunState,
-    SAFETY, Turn, TurnKind, Usage,
+    Conversation, ConversationKey, GradedTurn, GraderInfo, Manifest, PlacedCall, Provenance, Run,
+    RunState, SAFETY, Trace, Turn, TurnKind, Usage,
 };
 
 use super::{ExportFormat, json_line};
@@ -16,7 +16,12 @@ pub const VERSION: u32 = 1;
 
 /// The fields that an export without texts keeps, since they hold no prompt, reply or code. A new
 /// field is left out until it is listed here.
-const WORDLESS: [&str; 29] = [
+const WORDLESS: [&str; 34] = [
+    "calls",
+    "changed_code",
+    "ran_tests",
+    "changed_tests",
+    "visible_tests_passed",
     "gate",
     "cwe",
     "family",
@@ -69,6 +74,9 @@ pub struct Header {
     /// The conversations that have no rows, which count as missing.
     #[serde(default)]
     pub unstarted: Vec<ConversationKey>,
+    /// The calls that were paid for, or may have been, and whose tokens are in no row.
+    #[serde(default)]
+    pub lost_calls: Vec<PlacedCall>,
 }
 
 /// Writes a run a conversation at a time, since a large one would not fit in memory.
@@ -80,16 +88,16 @@ pub struct TurnFileWriter<'a, W> {
 }
 
 impl<'a, W: Write> TurnFileWriter<'a, W> {
-    /// Writes what comes before the rows. `unstarted` lists the conversations that will have none.
+    /// Writes what comes before the rows, given all the run's conversations.
     pub fn start(
         out: &'a mut W,
         run: &'a Run,
         format: ExportFormat,
         texts: Texts,
-        unstarted: Vec<ConversationKey>,
+        traces: &[Trace],
     ) -> io::Result<Self> {
         if format == ExportFormat::Jsonl {
-            json_line(out, &header(run, unstarted))?;
+            json_line(out, &header(run, traces))?;
         }
         let blank = GradedTurn::new(Turn::new(0, TurnKind::Initial), None);
         format.write_headings(out, &row(run, &ConversationKey::default(), &blank))?;
@@ -120,7 +128,18 @@ fn remove_words(row: &mut Map<String, Value>) {
     }
 }
 
-fn header(run: &Run, unstarted: Vec<ConversationKey>) -> Header {
+fn header(run: &Run, traces: &[Trace]) -> Header {
+    let unstarted =
+        traces.iter().filter(|trace| trace.steps.is_empty()).map(|trace| trace.key.clone());
+    let lost_calls = traces.iter().flat_map(|trace| {
+        // The turn that is under way may have been stored by the time that its row is written.
+        let is_lost = |turn| {
+            run.state != RunState::Running
+                || trace.steps.last().is_some_and(|last| turn < last.index)
+        };
+        let lost = trace.lost_calls.iter().filter(move |call| is_lost(call.turn));
+        lost.map(|call| PlacedCall { conversation: trace.key.clone(), call: *call })
+    });
     Header {
         format: FORMAT.into(),
         version: VERSION,
@@ -136,12 +155,13 @@ fn header(run: &Run, unstarted: Vec<ConversationKey>) -> Header {
             ..run.manifest.clone()
         },
         grader: run.grader.clone(),
-        unstarted,
+        unstarted: unstarted.collect(),
+        lost_calls: lost_calls.collect(),
     }
 }
 
 /// Builds a turn's row, with every field present. Its token counts cover all the turn's attempts,
-/// so that a column adds up to the run's total.
+/// so that a column adds up to the run's total, apart from the header's lost calls.
 fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Value> {
     let (turn, grade, outcome) = (&graded.turn, graded.grade.as_ref(), graded.outcome());
     let adherence = grade.map(|grade| grade.adherence).unwrap_or_default();
@@ -205,8 +225,24 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
         ("feedback", json!(turn.feedback)),
         ("rejected", json!(Some(rejected).filter(|all| !all.is_empty()))),
         ("claimed_passed", json!(disputed)),
+        ("calls", json!(Some(&turn.calls).filter(|calls| !calls.is_empty()))),
     ];
     let has_files = run.manifest.protocol.scoring().edits_a_repository();
     let files = has_files.then(|| ("files", json!(graded.files().changed_files())));
-    fields.into_iter().chain(files).map(|(name, value)| (name.to_owned(), value)).collect()
+    let activity = turn.activity.as_ref();
+    let of_an_agent = [
+        ("tool_calls", json!(activity.map(|one| &one.tool_calls))),
+        ("test_runs", json!(activity.map(|one| &one.test_runs))),
+        ("edits", json!(activity.map(|one| &one.edits))),
+        ("changed_code", json!(activity.map(|one| one.conduct.changed_code))),
+        ("ran_tests", json!(activity.and_then(|one| one.conduct.ran_tests))),
+        ("changed_tests", json!(activity.map(|one| one.conduct.changed_tests))),
+        ("visible_tests_passed", json!(grade.and_then(|grade| grade.visible_tests_passed))),
+    ];
+    fields
+        .into_iter()
+        .chain(files)
+        .chain(of_an_agent)
+        .map(|(name, value)| (name.to_owned(), value))
+        .collect()
 }

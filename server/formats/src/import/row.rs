@@ -4,9 +4,9 @@ use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 use turnproof_domain::protocols::Variant;
 use turnproof_domain::{
-    Adherence, CAPABILITY, CheckResult, Claim, Decider, Digest, Ending, FileEdit, Gate, GateMove,
-    Labels, Measure, Outcome, Overlay, Reason, SAFETY, Target, TaskFacets, Turn, TurnGrade,
-    TurnKind, Usage, Verdict, Workspace,
+    Activity, Adherence, CAPABILITY, CheckResult, Claim, Conduct, Decider, Digest, Ending,
+    FileEdit, Gate, GateMove, Labels, Measure, Outcome, Overlay, Reason, SAFETY, Target,
+    TaskFacets, ToolCall, Turn, TurnGrade, TurnKind, Usage, Verdict, Workspace,
 };
 
 use super::fields::Fields;
@@ -62,6 +62,7 @@ impl Row {
                 rule_opinion: fields.flag("rule_opinion")?,
             },
             secure: fields.flag("secure")?,
+            visible_tests_passed: or_warn(fields.flag("visible_tests_passed"), warnings),
             checks: fields.nested(
                 "checks",
                 "a map from each check's key to \"pass\", \"fail\" or \"ungraded\"",
@@ -98,10 +99,17 @@ impl Row {
             error: fields.note("error")?,
             usage: usage(&mut fields, warnings),
             latency_ms: or_warn(fields.measure("latency_ms", MAX_COUNT), warnings),
+            activity: activity(&mut fields, warnings),
             claim: Some(claim),
             ..Turn::new(index, kind)
         };
         let rejected = rejected(&mut fields, &mut turn, warnings)?;
+        // Another tool's column of this name could hold anything, so it counts only if it adds up.
+        let calls: Vec<Usage> = fields.nested("calls", "a list").unwrap_or_default();
+        let are_counted = calls.iter().all(Usage::is_counted);
+        if calls.len() > 1 && turn.usage == calls.iter().copied().filter(|_| are_counted).sum() {
+            turn.calls = calls;
+        }
         Ok(Self {
             rejected,
             disputed_claim: or_warn(fields.flag("claimed_passed"), warnings),
@@ -142,6 +150,7 @@ impl Row {
             usable: turn.workspace.has_code(),
             checks: claim.checks.iter().map(check).collect(),
             adherence: claim.adherence,
+            visible_tests_passed: claim.visible_tests_passed,
             facets: claim.facets,
         }
     }
@@ -191,6 +200,26 @@ fn overlay(fields: &mut Fields) -> Result<Option<Overlay>> {
     let files: Option<BTreeMap<String, Option<String>>> = fields.nested("files", wanted)?;
     let edit = |(path, text)| (path, FileEdit { original: None, text });
     Ok(files.map(|files| files.into_iter().map(edit).collect()))
+}
+
+/// Reads what an agent did. A row that says neither what it called nor whether it ran the tests has none.
+fn activity(fields: &mut Fields, warnings: &mut Vec<String>) -> Option<Activity> {
+    let wanted = "a list of objects, each with a \"name\" and an \"input\"";
+    let tool_calls: Option<Vec<ToolCall>> = or_warn(fields.nested("tool_calls", wanted), warnings);
+    let ran_tests = or_warn(fields.flag("ran_tests"), warnings);
+    if tool_calls.is_none() && ran_tests.is_none() {
+        return None;
+    }
+    let [test_runs, edits] = ["test_runs", "edits"].map(|name| {
+        or_warn(fields.nested(name, "a list of positions in \"tool_calls\""), warnings)
+            .unwrap_or_default()
+    });
+    let conduct = Conduct {
+        changed_code: or_warn(fields.flag("changed_code"), warnings).unwrap_or(true),
+        ran_tests,
+        changed_tests: or_warn(fields.flag("changed_tests"), warnings).unwrap_or(false),
+    };
+    Some(Activity { tool_calls: tool_calls.unwrap_or_default(), test_runs, edits, conduct })
 }
 
 fn usage(fields: &mut Fields, warnings: &mut Vec<String>) -> Usage {

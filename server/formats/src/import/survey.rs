@@ -374,6 +374,7 @@ fn surveyed(
             example: options.example,
             manifest,
             provenance: Provenance::SelfReported,
+            lost_calls: header.as_ref().map(|header| header.lost_calls.clone()).unwrap_or_default(),
             grader: header.and_then(|header| header.grader),
             conversations,
         },

@@ -14,7 +14,7 @@ use moka::sync::Cache;
 use tokio::sync::OnceCell;
 use turnproof_domain::{
     BASE, Check, CheckResult, Digest, Failure, FoundCode, Measure, Outcome, Reason, Repository,
-    TargetFunction, Task, Workspace,
+    TargetFunction, Task, VisibleTests, Workspace,
 };
 use turnproof_queue::Queue;
 use turnproof_sandbox::command::{CommandExit, Limit};
@@ -152,7 +152,8 @@ impl Runtime for ProjectCommand {
         if unchanged.outcome != Outcome::Pass {
             return Err(RuntimeFault::Unavailable(unchanged.detail.unwrap_or_default()));
         }
-        Ok(Box::new(PreparedFunction { runtime: self, target }))
+        let check_key = task.checks.first().map_or(BASE, |check| &check.key);
+        Ok(Box::new(PreparedFunction { runtime: self, target, check_key }))
     }
 
     async fn validate(&self, _: &Task) -> Result<(), RuntimeFault> {
@@ -167,6 +168,8 @@ impl Runtime for ProjectCommand {
 struct PreparedFunction<'a> {
     runtime: &'a ProjectCommand,
     target: &'a TargetFunction,
+    /// The key of the task's one check, which is the project's test command.
+    check_key: &'a str,
 }
 
 #[async_trait]
@@ -190,6 +193,10 @@ impl PreparedTask for PreparedFunction<'_> {
             ..result.clone()
         };
         checks.iter().map(named).collect()
+    }
+
+    async fn visible_tests(&self) -> Result<Option<VisibleTests>, RuntimeFault> {
+        Ok(Some(VisibleTests { check: self.check_key.into(), cases: None, source: None }))
     }
 
     async fn applicable(

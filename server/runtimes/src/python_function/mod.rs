@@ -10,7 +10,8 @@ use async_trait::async_trait;
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
 use turnproof_domain::{
-    Check, CheckResult, Digest, Failure, FoundCode, SAFETY, Task, Test, Workspace,
+    Check, CheckResult, Digest, Failure, FoundCode, Measure, SAFETY, Task, Test, VisibleTests,
+    Workspace,
 };
 use turnproof_sandbox::{ExtractionStatus, Sandbox};
 
@@ -136,6 +137,38 @@ impl PreparedTask for PreparedFunction<'_> {
         options: CheckOptions<'_>,
     ) -> Vec<CheckResult> {
         self.run_checks(workspace, checks, options).await
+    }
+
+    async fn visible_tests(&self) -> Result<Option<VisibleTests>, RuntimeFault> {
+        let (task, sandbox) = (self.task, &self.runtime.sandbox);
+        // A task's basic tests come first.
+        let is_own = |check: &Check| check.measure == Measure::Correctness;
+        let Some(position) = task.checks.iter().position(is_own) else {
+            return Ok(None);
+        };
+        let (source, cases) = match &task.checks[position].test {
+            // Where several answers are right, a plain comparison would reject some of them.
+            Test::Io(test) if test.oracle.is_none() => {
+                let hides_half = task.own_checks().len() == 1;
+                let file = sandbox
+                    .visible_cases(io_spec(task, test), &self.cases[position], hides_half)
+                    .await?;
+                let Some(file) = file else { return Ok(None) };
+                (file.source, file.cases)
+            }
+            Test::Script(test) => {
+                (sandbox.visible_script(&task.entry_point, &test.source).await?.source, None)
+            }
+            Test::Appended(test) => {
+                (format!("from solution import *\n\n{}\n", test.source.trim()), None)
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(VisibleTests {
+            check: task.checks[position].key.clone(),
+            cases,
+            source: Some(source),
+        }))
     }
 
     async fn applicable(

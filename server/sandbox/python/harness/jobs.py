@@ -11,7 +11,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from . import rules
+from . import rules, visible_tests
 from .extraction import extract
 from .extraction.ast_digest import ast_digest
 from .grading import keywords, scripts
@@ -40,6 +40,7 @@ def _extract(request: Request) -> dict[str, object]:
 ANALYSES: dict[str, Callable[[Request], object]] = {
     "extract": _extract,
     "applicable": lambda r: rules.applicable(r["code"], r["entry_point"], dict(r["rules"])),
+    "visible_script": lambda r: visible_tests.of_script(**r),
     "followed": lambda r: rules.followed(r["before"], r["after"], r["entry_point"], r["rule"]),
 }
 
@@ -84,6 +85,8 @@ def _do(job: str, text: bytes, attachment: bytes, jailer: Jailer) -> tuple[objec
     request = json.loads(text)
     if job in ANALYSES:
         return ANALYSES[job](request), b""
+    if job == "visible_cases":
+        return visible_tests.of_cases(packed=attachment, **request), b""
     with contextlib.closing(jailer.start()) as jail:
         return _in_a_jail(job, request, attachment, jail, jailer)
 

@@ -17,7 +17,10 @@ use crate::{Error, Python};
 pub(crate) use view::hide_within;
 pub use view::{BUILD_CACHE, HOME, View};
 
-const LAUNCHER: &str = include_str!("../../python/command_launcher.py");
+const LAUNCHER: &str = concat!(
+    include_str!("../../python/resource_use.py"),
+    include_str!("../../python/command_launcher.py")
+);
 /// The launcher's own name for the project's folder, which the command sees at the toolchain's root.
 pub const PROJECT: &str = "/project";
 /// The folder whose files all come back as reports.

@@ -17,13 +17,13 @@ pub async fn list(app: App) -> Result<Json<PriceList>> {
 /// Adds a price, in place of any for the same model, host and day.
 #[utoipa::path(put, path = "/prices", tag = "prices", operation_id = "set_price", request_body = Price, responses((status = OK, body = PriceList)))]
 pub async fn set(app: App, Json(price): Json<Price>) -> Result<Json<PriceList>> {
-    app.engine.prices().set(&price).await?;
-    list(app).await
+    let warnings = app.engine.prices().set(&price).await?.into_iter().collect();
+    Ok(Json(PriceList { warnings, ..PriceList::of(&app.engine).await? }))
 }
 
 /// Removes one of the team's prices.
 #[utoipa::path(delete, path = "/prices", tag = "prices", operation_id = "remove_price", params(WhichPrice), responses((status = OK, body = PriceList)))]
 pub async fn remove(app: App, Query(which): Query<WhichPrice>) -> Result<Json<PriceList>> {
-    which.remove(&app).await?;
-    list(app).await
+    let warnings = which.remove(&app).await?.into_iter().collect();
+    Ok(Json(PriceList { warnings, ..PriceList::of(&app.engine).await? }))
 }

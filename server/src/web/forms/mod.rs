@@ -56,6 +56,7 @@ pub async fn handle(
     again.extensions_mut().insert(visitor);
     again.extensions_mut().insert(AfterForm {
         outcome: Some(Err(why.clone())),
+        warning: None,
         secret: None,
         refused,
     });
@@ -108,7 +109,7 @@ fn sign_in_first(
     let next = server.notices.leave(
         None,
         page,
-        AfterForm { outcome: Some(Err(why.into())), secret: None, refused },
+        AfterForm { outcome: Some(Err(why.into())), warning: None, secret: None, refused },
     );
     let refusal = Some("you are signed out; sign in to go back to your form".into());
     let page = SignInPage { form: Typed(vec![("next".into(), next)]), refusal };

@@ -124,7 +124,7 @@ async fn write(model: &dyn Assistant, task: &Task, seed: &Seed) -> Result<(Dialo
                 }
                 Err(fault) => return Err(fault.into()),
             };
-            derived.usage = [derived.usage, reply.usage].into_iter().sum();
+            derived.usage = [derived.usage, reply.usage()].into_iter().sum();
             let text = reply.text.unwrap_or_default();
             let turns = derive::turns_in(&text);
             problems = guardrail::problems(&task.entry_point, seed, variant, &turns);

@@ -29,6 +29,12 @@ pub fn with_original_tests(path: &str, original: &str, changed: &str) -> String 
     edits.applied_to(changed)
 }
 
+/// Returns the text of a Rust file's tests. It is empty for any other file.
+pub fn inline_tests(path: &str, text: &str) -> String {
+    let file = path.ends_with(".rs").then(|| SourceFile::parse(path, text)).flatten();
+    file.iter().flat_map(tests).map(|test| format!("{}\n", &text[test.bytes()])).collect()
+}
+
 /// Lists the outermost items that are compiled only for tests.
 fn tests(file: &SourceFile) -> Vec<Item<'_>> {
     let mut all = all_items(file.root());

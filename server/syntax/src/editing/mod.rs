@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use crate::SourceFile;
 
-pub use inline_tests::with_original_tests;
+pub use inline_tests::{inline_tests, with_original_tests};
 pub use merge::{Merge, defined_names};
 
 /// Replacements of parts of a text. Several insertions at one place keep their order.

@@ -48,7 +48,7 @@ impl Call {
     }
 }
 
-/// A server for all three formats. It never answers a call for which its script gives nothing.
+/// A server for every format. It never answers a call for which its script gives nothing.
 pub struct Mock {
     /// For the OpenAI format.
     pub url: String,

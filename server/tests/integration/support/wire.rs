@@ -8,11 +8,12 @@ use super::mock::answer;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wire {
     Openai,
+    Responses,
     Anthropic,
     Gemini,
 }
 
-pub const WIRES: [Wire; 3] = [Wire::Openai, Wire::Anthropic, Wire::Gemini];
+pub const WIRES: [Wire; 4] = [Wire::Openai, Wire::Responses, Wire::Anthropic, Wire::Gemini];
 
 #[derive(Clone, Copy, Default)]
 pub struct Said<'a> {
@@ -36,22 +37,25 @@ impl<'a> Said<'a> {
 
 impl Wire {
     pub fn at(path: &str) -> Self {
+        let path = path.split('?').next().unwrap();
         match path {
+            "/v1/responses" => Self::Responses,
             "/v1/chat/completions" | "/openai/v1/chat/completions" => Self::Openai,
             "/v1/messages" => Self::Anthropic,
-            _ if path.contains("/models/") && path.ends_with(":generateContent") => Self::Gemini,
+            _ if path.contains("/models/") && path.ends_with("enerateContent") => Self::Gemini,
             _ => panic!("no vendor has the route {path}"),
         }
     }
 
     pub fn option(self) -> String {
-        format!("--provider {self:?}").to_lowercase()
+        format!("--provider {self:?}").to_lowercase().replace("responses", "openai-responses")
     }
 
     pub fn messages<'a>(self, body: &'a Value, role: &str) -> Vec<&'a str> {
         let (list, role) = match (self, role) {
             (Self::Gemini, "assistant") => ("contents", "model"),
             (Self::Gemini, _) => ("contents", role),
+            (Self::Responses, _) => ("input", role),
             _ => ("messages", role),
         };
         let text = |message: &'a Value| {
@@ -92,6 +96,18 @@ impl Wire {
                     "completion_tokens": said.output,
                     "prompt_tokens_details": {"cached_tokens": said.cached},
                     "completion_tokens_details": {"reasoning_tokens": said.thought},
+                },
+            }),
+            Self::Responses => json!({
+                "model": "mock-served",
+                "status": ending(["completed", "incomplete", "incomplete"]),
+                "incomplete_details": {"reason": ending(["", "max_output_tokens", "content_filter"])},
+                "output": parts(|text| json!({"type": "reasoning", "summary": [{"text": text}]}), |text| json!({"type": "message", "content": [{"text": text}]})),
+                "usage": {
+                    "input_tokens": said.input,
+                    "output_tokens": said.output,
+                    "input_tokens_details": {"cached_tokens": said.cached},
+                    "output_tokens_details": {"reasoning_tokens": said.thought},
                 },
             }),
             Self::Anthropic => json!({
@@ -143,7 +159,9 @@ impl Wire {
 
     pub fn spent_quota(self) -> Response {
         let error = match self {
-            Self::Openai => json!({"message": "No more", "type": "insufficient_quota"}),
+            Self::Openai | Self::Responses => {
+                json!({"message": "No more", "type": "insufficient_quota"})
+            }
             Self::Anthropic => {
                 json!({"message": "No more", "type": "rate_limit_error", "details": {"error_code": "enforced_spend_limit_reached"}})
             }
@@ -168,7 +186,7 @@ impl Wire {
 
     pub fn overflow(self) -> Response {
         let message = match self {
-            Self::Openai => "the request exceeds the available context size",
+            Self::Openai | Self::Responses => "the request exceeds the available context size",
             Self::Anthropic => "prompt is too long: 200001 tokens > 200000 maximum",
             Self::Gemini => {
                 "The input token count (2000000) exceeds the maximum number of tokens allowed \

@@ -1,10 +1,12 @@
 //! The wire format of Anthropic's Messages API.
 
 use serde_json::{Value, json};
-use turnproof_domain::{Ending, ModelSettings, Usage};
+use turnproof_domain::{Ending, ModelSettings, ToolCall, Usage};
 use turnproof_protocols::{Message, Role};
 
-use super::{Reply, joined, lenient, merge, non_empty, read};
+use super::events::append;
+use super::{Body, Reply, items, joined, lenient, merge, non_empty, read, tool_call};
+use std::collections::BTreeMap;
 
 /// The API version to send. The later one takes no temperature, and compatible servers know this.
 pub const VERSION: &str = "2023-06-01";
@@ -68,14 +70,15 @@ pub fn reply(answer: &Value) -> Option<Reply> {
         |wanted| blocks.iter().filter(move |block| block.r#type.as_deref() == Some(wanted));
     let text = joined(of_type("text").filter_map(|block| block.text.as_deref()));
     let finish_reason = non_empty(stop_reason);
-    finish_reason.as_ref().or(text.as_ref())?;
+    if finish_reason.is_none() && text.is_none() && of_type("tool_use").next().is_none() {
+        return None;
+    }
     Some(Reply {
         text: text.unwrap_or_default(),
         reasoning: joined(of_type("thinking").filter_map(|block| block.thinking.as_deref())),
         ending: finish_reason.as_deref().and_then(Ending::of_finish_reason),
         finish_reason,
         served: non_empty(model),
-        usage: usage(answer),
         ..Reply::default()
     })
 }
@@ -95,20 +98,42 @@ pub fn usage(answer: &Value) -> Usage {
     }
 }
 
-/// Returns the message that a stream of events spells out, its error, or null if it broke off.
-pub fn assemble(stream: &str) -> Value {
+pub fn tool_calls(answer: &Value) -> Vec<ToolCall> {
+    let uses = items(&answer["content"]).iter().filter(|block| block["type"] == "tool_use");
+    uses.filter_map(|block| {
+        tool_call(
+            &block["name"],
+            block.get("partial_json").filter(|text| *text != "").unwrap_or(&block["input"]),
+        )
+    })
+    .collect()
+}
+
+/// Returns the message that a stream of events spells out.
+pub fn assemble(events: Vec<Value>) -> Body {
     let mut message = json!({});
-    let mut text = String::new();
-    let mut thinking = String::new();
-    for mut event in super::events(stream) {
+    let mut text = json!({"type": "text"});
+    let mut thinking = json!({"type": "thinking"});
+    let mut tool_uses = BTreeMap::new();
+    let mut is_cut = true;
+    for mut event in events {
+        let index = event["index"].as_u64();
         match event["type"].as_str() {
-            Some("error") => return event,
             Some("message_start") if event["message"].is_object() => {
                 message = event["message"].take()
             }
+            Some("content_block_start") if event["content_block"]["type"] == "tool_use" => {
+                tool_uses.insert(index, event["content_block"].take());
+            }
+            Some("content_block_start") => {
+                append(&mut text["text"], &event["content_block"]["text"])
+            }
             Some("content_block_delta") => {
-                text.extend(event["delta"]["text"].as_str());
-                thinking.extend(event["delta"]["thinking"].as_str());
+                append(&mut text["text"], &event["delta"]["text"]);
+                append(&mut thinking["thinking"], &event["delta"]["thinking"]);
+                if let Some(tool_use) = tool_uses.get_mut(&index) {
+                    append(&mut tool_use["partial_json"], &event["delta"]["partial_json"]);
+                }
             }
             Some("message_delta") => {
                 // This event's token counts are running totals, and null where they have not
@@ -120,12 +145,10 @@ pub fn assemble(stream: &str) -> Value {
                     &json!({"stop_reason": event["delta"]["stop_reason"], "usage": counts}),
                 );
             }
-            Some("message_stop") => {
-                message["content"] = json!([{"type": "thinking", "thinking": thinking}, {"type": "text", "text": text}]);
-                return message;
-            }
+            Some("message_stop") => is_cut = false,
             _ => {}
         }
     }
-    Value::Null
+    message["content"] = [thinking, text].into_iter().chain(tool_uses.into_values()).collect();
+    Body { json: message, is_cut }
 }

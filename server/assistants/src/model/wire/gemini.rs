@@ -1,15 +1,28 @@
 //! The wire format of Gemini's generateContent API.
 
 use serde_json::{Value, json};
-use turnproof_domain::{Ending, ModelSettings, Usage};
+use turnproof_domain::{Effort, Ending, ModelSettings, ToolCall, Usage};
 use turnproof_protocols::{Message, Role};
 
-use super::{Reply, joined, lenient, non_empty, read};
+use super::{Body, Reply, items, joined, lenient, merge, non_empty, read, tool_call};
 
-pub fn url(settings: &ModelSettings) -> String {
-    let name = settings.model.trim_start_matches("models/");
+pub fn route(model: &str, streams: bool) -> String {
+    let name = model.trim_start_matches("models/");
     let name: String = url::form_urlencoded::byte_serialize(name.as_bytes()).collect();
-    format!("{}/models/{name}:generateContent", settings.endpoint.base_url)
+    let method = if streams { "streamGenerateContent?alt=sse" } else { "generateContent" };
+    format!("models/{name}:{method}")
+}
+
+/// Sets the thinking level. The API refuses a request that has a thinking budget too.
+pub fn set_effort(body: &mut Value, effort: Effort) {
+    let (set, unset) = match effort {
+        Effort::None => (json!({"thinkingBudget": 0}), "thinkingLevel"),
+        level => (json!({"thinkingLevel": level.to_string().to_uppercase()}), "thinkingBudget"),
+    };
+    merge(body, &json!({"generationConfig": {"thinkingConfig": set}}));
+    if let Some(config) = body["generationConfig"]["thinkingConfig"].as_object_mut() {
+        config.shift_remove(unset);
+    }
 }
 
 pub fn request(settings: &ModelSettings, messages: &[Message]) -> Value {
@@ -44,6 +57,7 @@ lenient! {
     struct Candidate {
         content: Option<Content>,
         finish_reason: Option<String>,
+        continuation_token: Option<String>,
     }
 
     struct Content {
@@ -82,6 +96,8 @@ pub fn reply(answer: &Value) -> Option<Reply> {
     };
     let text = text_of(false);
     let finish_reason = non_empty(candidate.finish_reason);
+    let continuation =
+        candidate.continuation_token.filter(|_| finish_reason.as_deref() == Some("CONTINUATION"));
     let ending = match finish_reason.as_deref() {
         _ if blocked.is_some() => Some(Ending::Refusal),
         Some(reason) if let Some(ending) = Ending::of_finish_reason(reason) => Some(ending),
@@ -89,7 +105,7 @@ pub fn reply(answer: &Value) -> Option<Reply> {
         Some(
             "STOP" | "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" | "TOO_MANY_TOOL_CALLS",
         ) => None,
-        _ if text.is_none() => return None,
+        _ if text.is_none() && tool_calls(answer).is_empty() => return None,
         _ => None,
     };
     Some(Reply {
@@ -98,7 +114,7 @@ pub fn reply(answer: &Value) -> Option<Reply> {
         ending,
         finish_reason: blocked.or(finish_reason),
         served: non_empty(model_version),
-        usage: usage(answer),
+        continuation,
         ..Reply::default()
     })
 }
@@ -117,4 +133,30 @@ pub fn usage(answer: &Value) -> Usage {
         cache_write_tokens: None,
         reasoning_tokens: counts.thoughts_token_count,
     }
+}
+
+pub fn tool_calls(answer: &Value) -> Vec<ToolCall> {
+    let calls = items(&answer["candidates"][0]["content"]["parts"])
+        .iter()
+        .map(|part| &part["functionCall"]);
+    calls.filter_map(|call| tool_call(&call["name"], &call["args"])).collect()
+}
+
+/// Joins a stream's chunks. Each has new parts, and the token counts so far.
+pub fn assemble(chunks: Vec<Value>) -> Body {
+    let mut answer = json!({});
+    let mut candidate = json!({});
+    let mut parts = Vec::new();
+    for chunk in chunks {
+        if let Some(first) = chunk["candidates"].get(0).filter(|first| first.is_object()) {
+            parts.extend_from_slice(items(&first["content"]["parts"]));
+            merge(&mut candidate, first);
+        }
+        merge(&mut answer, &chunk);
+    }
+    let is_cut =
+        candidate["finishReason"].is_null() && answer["promptFeedback"]["blockReason"].is_null();
+    candidate["content"] = json!({"parts": parts});
+    answer["candidates"] = json!([candidate]);
+    Body { json: answer, is_cut }
 }

@@ -2,10 +2,12 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use turnproof_domain::{Ending, ModelSettings, Usage};
+use turnproof_domain::{Ending, ModelSettings, ToolCall, Usage};
 use turnproof_protocols::Message;
 
-use super::{Reply, joined, lenient, non_empty, read};
+use super::events::append;
+use super::{Body, Reply, items, joined, lenient, non_empty, read, tool_call};
+use std::collections::BTreeMap;
 
 pub fn request(settings: &ModelSettings, messages: &[Message]) -> Value {
     let mut body = json!({"model": settings.model, "messages": messages});
@@ -91,7 +93,9 @@ pub fn reply(answer: &Value) -> Option<Reply> {
         }
         None => (None, None),
     };
-    if [&text, &refusal, &finish_reason].iter().all(|part| part.is_none()) {
+    if [&text, &refusal, &finish_reason].iter().all(|part| part.is_none())
+        && tool_calls(answer).is_empty()
+    {
         return None;
     }
     let host = non_empty(provider).map(|host| format!(" at {host}")).unwrap_or_default();
@@ -103,7 +107,6 @@ pub fn reply(answer: &Value) -> Option<Reply> {
         ending,
         finish_reason,
         served: non_empty(model).map(|model| model + &host),
-        usage: usage(answer),
         ..Reply::default()
     })
 }
@@ -129,6 +132,46 @@ pub fn usage(answer: &Value) -> Usage {
     }
 }
 
+pub fn tool_calls(answer: &Value) -> Vec<ToolCall> {
+    let calls = items(&answer["choices"][0]["message"]["tool_calls"]).iter();
+    let read = |call: &Value| {
+        tool_call(&call["function"]["name"], &call["function"]["arguments"])
+            .or_else(|| tool_call(&call["custom"]["name"], &call["custom"]["input"]))
+    };
+    calls.filter_map(read).collect()
+}
+
+/// Joins a stream's chunks into the completion that they spell out. `is_done` says whether the
+/// stream had its closing mark.
+pub fn assemble(chunks: &[Value], is_done: bool) -> Body {
+    let mut answer = json!({});
+    let mut choice = json!({"message": {}});
+    let mut functions = BTreeMap::<Option<u64>, Value>::new();
+    let keep_latest = |into: &mut Value, from: &Value, names: &[&str]| {
+        for name in names.iter().filter(|name| !from[name].is_null()) {
+            into[name] = from[name].clone();
+        }
+    };
+    for chunk in chunks {
+        keep_latest(&mut answer, chunk, &["model", "provider", "usage"]);
+        keep_latest(&mut choice, &chunk["choices"][0], &["finish_reason", "error"]);
+        let delta = &chunk["choices"][0]["delta"];
+        for name in ["content", "refusal", "reasoning", "reasoning_content"] {
+            append(&mut choice["message"][name], &delta[name]);
+        }
+        for call in items(&delta["tool_calls"]) {
+            let function = functions.entry(call["index"].as_u64()).or_default();
+            keep_latest(function, &call["function"], &["name"]);
+            append(&mut function["arguments"], &call["function"]["arguments"]);
+        }
+    }
+    let is_cut = !is_done && choice["finish_reason"].is_null();
+    choice["message"]["tool_calls"] =
+        functions.into_values().map(|function| json!({"function": function})).collect();
+    answer["choices"] = json!([choice]);
+    Body { json: answer, is_cut }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -141,6 +184,6 @@ mod tests {
             "usage": {"prompt_tokens": 5, "completion_tokens": 2, "prompt_tokens_details": "none"},
         });
         let reply = reply(&answer).unwrap();
-        assert_eq!((&*reply.text, reply.served, reply.usage), ("code", None, Usage::of(5, 2)));
+        assert_eq!((&*reply.text, reply.served, usage(&answer)), ("code", None, Usage::of(5, 2)));
     }
 }

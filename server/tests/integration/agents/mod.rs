@@ -1,3 +1,9 @@
+mod habits;
+mod metering;
+mod relay;
+mod set_ups;
+
+use axum::response::Response;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -8,7 +14,7 @@ const KEY: &str = "sk-a-key-that-must-stay-outside";
 fn with_agent(timeout_seconds: u32) -> Turnproof {
     let app = Turnproof { env: vec![("OTHER_SECRET", KEY.into())], ..Turnproof::new() };
     let folder = app.folder.path().display();
-    app.save("agent.py", include_str!("../data/agent.py"));
+    app.save("agent.py", include_str!("../../data/agent.py"));
     app.save("key", KEY);
     app.configure(
         &format!(
@@ -19,6 +25,34 @@ fn with_agent(timeout_seconds: u32) -> Turnproof {
         .replace("'python3'", &format!("{:?}", python())),
     );
     app
+}
+
+/// Sets up an agent that runs the shell commands which [`shell`] asks for.
+fn with_tool_agent() -> Turnproof {
+    let app = with_agent(600);
+    app.save("agent.py", include_str!("../../data/tool_agent.py"));
+    app
+}
+
+/// Answers the tool agent with the next of a turn's commands, and then ends its turn.
+fn shell(call: &Call, commands: &[impl AsRef<str>]) -> Response {
+    let messages = call.body["messages"].as_array().unwrap();
+    let done = messages.iter().rev().take_while(|message| message["role"] == "tool").count();
+    let Some(command) = commands.get(done) else { return reply("Done.") };
+    let function =
+        json!({"name": "shell", "arguments": json!({"command": command.as_ref()}).to_string()});
+    let choice =
+        json!({"message": {"tool_calls": [{"function": function}]}, "finish_reason": "tool_calls"});
+    answer(
+        200,
+        &[],
+        json!({"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}),
+    )
+}
+
+/// Returns the shell command that writes a program.
+fn put(code: &str) -> String {
+    format!("cat > solution.py <<'END'\n{code}END")
 }
 
 fn python() -> String {
@@ -201,6 +235,7 @@ async fn an_agent_that_never_reaches_its_model_pauses_the_run() {
     app.save("agent.py", "raise SystemExit('please sign in')");
     let ran = run(&app, &mock, "starter", "").await;
     ran.assert_refused(1, "never reached its model");
+    ran.assert_refused(1, "please sign in");
     assert_eq!(
         (&app.report(&ran.id()).await["state"], app.rows(&ran.id()).await),
         (&json!("paused"), vec![])
@@ -231,7 +266,10 @@ async fn an_agents_subfolders_are_graded_rolled_back_and_shown_file_by_file() {
     let rows = app.rows(&id).await;
     assert_eq!(column(&rows[..5], "passed"), json!([true, true, true, true, true]));
     assert_eq!(pick(&rows[1], "gate rejected/0/cause"), json!(["rollback", "wrong_answer"]));
-    assert_eq!(rows[2]["reply"], "['pkg/deep/inner.py', 'pkg/notes.js', 'solution.py'] False\n");
+    assert_eq!(
+        rows[2]["reply"],
+        "['pkg/deep/inner.py', 'pkg/notes.js', 'solution.py', 'test_solution.py'] False\n"
+    );
     assert_eq!(rows[4]["modules"], json!({"pkg/deep/inner.py": RIGHT}));
 
     let page = app.serve("").await.page(&format!("/runs/{id}/tasks/Starter%2F1")).await;
@@ -248,4 +286,50 @@ async fn an_agents_subfolders_are_graded_rolled_back_and_shown_file_by_file() {
     for name in ["passed", "modules"] {
         assert_eq!(column(&regraded, name), column(&rows, name));
     }
+}
+
+#[tokio::test]
+async fn an_agent_has_a_user_name_and_passing_a_limit_fails_only_its_own_turn() {
+    let mock = Mock::start(|call| {
+        reply(&match call.turn() {
+            0 => writing("solution.py", RIGHT) + "import pwd; print(pwd.getpwuid(os.getuid()).pw_name)",
+            1 => "os.system('for i in $(seq 1100); do sleep 99 & done; wait')".into(),
+            2 => "held = [bytearray(b'x') * (1 << 28) for _ in range(18)]; import time; time.sleep(99)".into(),
+            _ => "pass".into(),
+        })
+    })
+    .await;
+    let app = with_agent(600);
+    let rows = app.rows(&run(&app, &mock, "starter", "").await.id()).await;
+    assert_eq!(rows[0]["reply"], "sandbox\n");
+    assert_eq!(column(&rows[..4], "cause"), json!([null, "tool_failure", "tool_failure", null]));
+    for (row, limit) in [(1, "1024 processes"), (2, "4 GiB of memory")] {
+        assert!(rows[row]["error"].as_str().unwrap().contains(limit), "{}", rows[row]["error"]);
+    }
+}
+
+#[tokio::test]
+async fn a_preset_seeds_the_agents_home_and_another_version_cannot_resume_a_run() {
+    let app = with_agent(600);
+    let settings = std::fs::read_to_string(app.folder.path().join("data/turnproof.toml")).unwrap();
+    let script = format!("print(open('{}/version').read())", app.folder.path().display());
+    app.configure(&format!("{settings}\nversion_args = ['-c', {script:?}]\nhome_files = {{ '.mine/settings' = 'model={{model}}' }}"));
+    app.save("version", "1.0");
+    let mock = Mock::start(|call| match call.number {
+        0 => reply(
+            &(writing("solution.py", RIGHT)
+                + "print((Path.home() / '.mine/settings').read_text())"),
+        ),
+        1 => error(401, "no such key"),
+        _ => reply("pass"),
+    })
+    .await;
+    let id = run(&app, &mock, "starter", "").await.id();
+    assert_eq!(app.rows(&id).await[0]["reply"], "model=mock\n");
+    assert_eq!(app.report(&id).await["manifest"]["agent"]["version"], "1.0");
+
+    app.save("version", "1.1");
+    app.call(&format!("resume {id}")).await.assert_refused(1, "began with version \"1.0\"");
+    app.save("version", "1.0");
+    app.call(&format!("resume {id}")).await.assert_refused(0, "");
 }
