@@ -29,13 +29,16 @@ test:
 	$(WITH_TOOLS) rm -rf "$$TURNPROOF_TOOLS/doctor" && "$$TURNPROOF_BIN" doctor --install --projects IMAPClient,PyJWT --data-dir "$$TURNPROOF_TOOLS/doctor"
 	$(WITH_TOOLS) cargo test --locked -- $(CONFORMANCE)
 	$(WITH_TOOLS) cd $(HARNESS) && "$$TURNPROOF_TOOLS/python/bin/pytest" -q
+	$(WITH_TOOLS) "$$TURNPROOF_TOOLS/python/bin/pytest" -q -p no:cacheprovider conformance/test_vendor_sdks.py
+	$(WITH_TOOLS) python3 conformance/real_agents/runs.py --turnproof "$$TURNPROOF_BIN" --agents "$$TURNPROOF_TOOLS/codex" --only codex
 	$(WITH_TOOLS) cd end2end && npx playwright test
 
 # The gate and repository suites on real projects, and real agents, which are too slow for CI.
 conformance:
 	@bash scripts/setup.sh conformance
 	$(WITH_TOOLS) cargo build --locked --release
-	$(WITH_TOOLS) python3 conformance/agent_hooks --turnproof "$(RELEASE)" --agents "$$TURNPROOF_TOOLS/agents"
+	$(WITH_TOOLS) python3 conformance/real_agents/hooks.py --turnproof "$(RELEASE)" --agents "$$TURNPROOF_TOOLS/agents"
+	$(WITH_TOOLS) python3 conformance/real_agents/runs.py --turnproof "$(RELEASE)" --agents "$$TURNPROOF_TOOLS/agents" --slow 75
 	$(WITH_TOOLS) PATH="$$TURNPROOF_TOOLS/agents/node_modules/.bin:$$PATH" python3 conformance/gate_projects.py --turnproof "$(RELEASE)" --projects "$${TURNPROOF_DATASETS:-../shared/datasets}/projects"
 	$(WITH_TOOLS) PATH="$$TURNPROOF_TOOLS/agents/node_modules/.bin:$$PATH" python3 conformance/repository_suites.py --turnproof "$(RELEASE)" --projects "$${TURNPROOF_DATASETS:-../shared/datasets}/projects"
 
@@ -50,6 +53,6 @@ lint:
 	$(WITH_TOOLS) cargo fmt --check
 	$(WITH_TOOLS) cargo clippy --locked --all-targets -- -D warnings
 	$(WITH_TOOLS) cargo clippy --locked -p turnproof-app --features hydrate --target wasm32-unknown-unknown -- -D warnings
-	$(WITH_TOOLS) cd $(HARNESS) && PATH="$$TURNPROOF_TOOLS/python/bin:$$PATH" && ruff format --check --config pyproject.toml . $(OTHER_PYTHON) && ruff check --config pyproject.toml . $(OTHER_PYTHON) && mypy && mypy ../../../conformance/agent_hooks ../../../conformance/*.py
+	$(WITH_TOOLS) cd $(HARNESS) && PATH="$$TURNPROOF_TOOLS/python/bin:$$PATH" && ruff format --check --config pyproject.toml . $(OTHER_PYTHON) && ruff check --config pyproject.toml . $(OTHER_PYTHON) && mypy && mypy ../../../conformance/real_agents ../../../conformance/*.py
 	$(WITH_TOOLS) end2end/node_modules/.bin/eslint --config end2end/eslint.config.js --max-warnings 0 end2end public
 	$(WITH_TOOLS) cd end2end && npx prettier --check '**/*.js' '../public/*.js' '../style/*.css'

@@ -86,12 +86,22 @@ set_up_browser_tests() {
 }
 
 set_up_agents() {
-    local folder="$TURNPROOF_TOOLS/agents" wanted=conformance/agent_hooks/package.json
+    local folder="$TURNPROOF_TOOLS/agents" wanted=conformance/real_agents/package.json
     node_is_recent || from_conda_forge node nodejs=22 || system_packages nodejs npm
     cmp -s "$wanted" "$folder/installed.json" && return
     say "installing the coding agents and pnpm into $folder"
     mkdir -p "$folder" && cp "$wanted" "$folder/"
     (cd "$folder" && npm install --no-package-lock --no-audit --no-fund && cp package.json installed.json)
+}
+
+# The tests try one real agent, at the version with which `make conformance` tries it.
+set_up_one_agent() {
+    local folder="$TURNPROOF_TOOLS/codex" wanted=conformance/real_agents/package.json
+    cmp -s "$wanted" "$folder/installed.json" && return
+    say "installing Codex into $folder"
+    npm install --prefix "$folder" --no-package-lock --no-audit --no-fund \
+        "@openai/codex@$(node -p "require('./$wanted').dependencies['@openai/codex']")"
+    cp "$wanted" "$folder/installed.json"
 }
 
 set_up_nextest() {
@@ -131,6 +141,7 @@ set_up_rust
 if [ "${1:-run}" = test ]; then
     set_up_environment python scripts/requirements.txt
     set_up_browser_tests
+    set_up_one_agent
     set_up_nextest
 elif [ "${1:-run}" = conformance ]; then
     set_up_agents

@@ -17,7 +17,7 @@ from trial import TrialError, run_trial
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="agent_hooks", description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turnproof", type=Path, required=True, help="the program to check")
     parser.add_argument("--agents", type=Path, required=True, help="the folder with node_modules")
     parser.add_argument("--only", choices=[agent.name for agent in AGENTS], help="try one agent")

@@ -7,7 +7,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.base import Agent
+from agents.base import HookedAgent
 from model import ScriptedModel, serve
 from scenarios import BROKEN_LINE, SOURCE_FILE, Scenario, find_fault
 
@@ -61,7 +61,9 @@ class Workspace:
             raise TrialError(f"the {step} step exited with {status}: {first_line}")
 
 
-def run_trial(agent: Agent, scenario: Scenario, turnproof: Path, program: Path, root: Path) -> None:
+def run_trial(
+    agent: HookedAgent, scenario: Scenario, turnproof: Path, program: Path, root: Path
+) -> None:
     """Raises `TrialError` unless the gate's report reaches the model through `program`."""
     workspace = Workspace(root)
     workspace.home.mkdir(parents=True)

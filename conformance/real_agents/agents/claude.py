@@ -3,13 +3,24 @@
 import json
 from pathlib import Path
 
-from agents.base import FINAL_ANSWER, PLACEHOLDER_KEY, PROMPT, Json, Launch, ToolCall, named_events
+from agents.base import (
+    FINAL_ANSWER,
+    PLACEHOLDER_KEY,
+    PROMPT,
+    Json,
+    Launch,
+    ToolCall,
+    named_events,
+    tokens,
+)
 
 MODEL = "sonnet"
 
 
 class Claude:
     name = "claude"
+    provider = "anthropic"
+    model = "claude-sonnet-4-6"
 
     def configure(self, home: Path, repository: Path, origin: str) -> Launch:
         return Launch(
@@ -44,7 +55,7 @@ class Claude:
         else:
             block = {"type": "text", "text": ""}
             delta = {"type": "text_delta", "text": FINAL_ANSWER}
-        usage = {"input_tokens": 1, "output_tokens": 1}
+        usage = dict(zip(("input_tokens", "output_tokens"), tokens(number), strict=True))
         message = {
             "id": f"msg_{number}",
             "type": "message",

@@ -4,11 +4,13 @@ import json
 from pathlib import Path
 from string import Template
 
-from agents.base import FINAL_ANSWER, PROMPT, Json, Launch, ToolCall, named_events
+from agents.base import FINAL_ANSWER, PROMPT, Json, Launch, ToolCall, named_events, tokens
 
 
 class Codex:
     name = "codex"
+    provider = "openai-responses"
+    model = "gpt-5.5"
 
     def configure(self, home: Path, repository: Path, origin: str) -> Launch:
         template = Template(Path(__file__).with_suffix(".toml").read_text())
@@ -40,7 +42,9 @@ class Codex:
                 item |= {"type": "custom_tool_call", "input": call.arguments}
             else:
                 item |= {"type": "function_call", "arguments": json.dumps(call.arguments)}
-        response = {"id": f"resp_{number}"}
+        read, written = tokens(number)
+        usage = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
+        response = {"id": f"resp_{number}", "usage": usage}
         return named_events(
             [
                 {"type": "response.created", "response": response},

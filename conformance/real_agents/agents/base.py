@@ -27,12 +27,17 @@ class Launch:
     environment: dict[str, str]
 
 
-class Agent(Protocol):
-    # This is the name of the agent's program, and also its name in `turnproof gate hook`.
-    name: str
+def tokens(number: int) -> tuple[int, int]:
+    """Returns the input and output tokens that the scripted model reports for a call."""
+    return 1000 + number, 10 + number % 7
 
-    def configure(self, home: Path, repository: Path, origin: str) -> Launch:
-        """Writes user settings that select the model at `origin` and turn telemetry off."""
+
+class Agent(Protocol):
+    # This is the name of the agent's program, and also its name in Turnproof.
+    name: str
+    # These are the API format that it speaks, and a model that it knows.
+    provider: str
+    model: str
 
     def edit(self, file: Path, old: str, new: str) -> list[ToolCall]:
         """Returns the calls that replace one line through the agent's edit tool."""
@@ -45,6 +50,11 @@ class Agent(Protocol):
 
     def reply(self, call: ToolCall | None, number: int) -> str:
         """Returns the event stream that makes the call, or without one gives the final answer."""
+
+
+class HookedAgent(Agent, Protocol):
+    def configure(self, home: Path, repository: Path, origin: str) -> Launch:
+        """Writes user settings that select the model at `origin` and turn telemetry off."""
 
 
 def named_events(events: list[Json]) -> str:

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from agents.base import FINAL_ANSWER, PLACEHOLDER_KEY, PROMPT, Json, Launch, ToolCall
+from agents.base import FINAL_ANSWER, PLACEHOLDER_KEY, PROMPT, Json, Launch, ToolCall, tokens
 
 USER_SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
@@ -15,6 +15,8 @@ USER_SETTINGS = {
 
 class Gemini:
     name = "gemini"
+    provider = "gemini"
+    model = "gemini-2.5-pro"
 
     def configure(self, home: Path, repository: Path, origin: str) -> Launch:
         (home / ".gemini").mkdir()
@@ -46,4 +48,5 @@ class Gemini:
         if call:
             part = {"functionCall": {"name": call.name, "args": call.arguments}}
         candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-        return f"data: {json.dumps({'candidates': [candidate]})}\n\n"
+        usage = dict(zip(("promptTokenCount", "candidatesTokenCount"), tokens(number), strict=True))
+        return f"data: {json.dumps({'candidates': [candidate], 'usageMetadata': usage})}\n\n"
