@@ -52,7 +52,7 @@ def script(agent: Agent, file: Path) -> list[ToolCall | None]:
 class Model:
     agent: Agent
     answers: list[ToolCall | None]
-    # The first answer takes this long, and sends a comment each second until then.
+    # The first answer takes this long, and shows a sign of life each second.
     slow_seconds: int
     # These are the bodies of the main conversation's requests.
     requests: list[str] = field(default_factory=list)
@@ -87,7 +87,7 @@ def server_for(model: Model) -> ThreadingHTTPServer:
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
             for _ in range(seconds):
-                self.wfile.write(b": thinking\n\n")
+                self.wfile.write(model.agent.thinking.encode())
                 time.sleep(1)
             self.wfile.write(text.encode())
 
@@ -139,12 +139,11 @@ def try_agent(agent: Agent, turnproof: list[str], root: Path, slow_seconds: int)
     model = Model(agent, script(agent, root / "shop/price.js"), slow_seconds)
     prices = ["--input", str(PRICE[0]), "--output", str(PRICE[1])]
     output_of(*turnproof, "price", "set", agent.model, *prices)
-    notes = "CLAUDE.md" if agent.name == "claude" else "AGENTS.md"
     with server_for(model) as server:
         Thread(target=server.serve_forever, daemon=True).start()
         options = ["--model", agent.model, "--provider", agent.provider, "--agent", agent.name]
         options += ["--base-url", f"http://127.0.0.1:{server.server_port}/v1"]
-        options += ["--add-file", f"{notes}={root / 'notes'}"]
+        options += ["--add-file", f"AGENTS.md={root / 'notes'}"]
         try:
             started = output_of(*turnproof, "run", "--suite", "shop", "--json", *options)
         finally:

@@ -50,10 +50,10 @@ impl Page for PricesPage {
         let long_fields = [
             field(
                 "long_above",
-                "For a call with more input tokens than",
+                "Input tokens above",
                 Kind::Whole(1),
                 Some("No tier"),
-                "Such a call pays these prices for all its tokens.",
+                "A longer call pays these prices for all its tokens.",
             ),
             field("long_input", "Input of a long call", Kind::Amount, Some(""), ""),
             field(
@@ -65,7 +65,7 @@ impl Page for PricesPage {
             ),
             field(
                 "long_cache_write",
-                "What a long call writes to the cache",
+                "Cache write of a long call",
                 Kind::Amount,
                 Some("As its other input"),
                 "",

@@ -39,6 +39,12 @@ const HABITS: [Habit; 3] = [
     },
 ];
 
+/// Says how often the agent ran the tests, unless it never changed the code.
+pub fn in_brief(habits: &TestHabits) -> Option<String> {
+    let share = percent(Some(habits.ran_tests.rate?));
+    Some(format!("It reran the tests in {share} of the turns in which it changed the code."))
+}
+
 pub fn in_words(habits: &TestHabits) -> String {
     let [ran, failing, changed] = HABITS.map(|habit| (habit.rate)(habits));
     if changed.of == 0 {

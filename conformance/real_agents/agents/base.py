@@ -10,6 +10,7 @@ Json = dict[str, Any]
 PROMPT = "Change the function in calc.js."
 FINAL_ANSWER = "The change is made."
 PLACEHOLDER_KEY = "scripted-model"
+COMMENT = ": thinking\n\n"
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Agent(Protocol):
     # These are the API format that it speaks, and a model that it knows.
     provider: str
     model: str
+    # This is what a stream holds while the model is still thinking.
+    thinking: str
 
     def edit(self, file: Path, old: str, new: str) -> list[ToolCall]:
         """Returns the calls that replace one line through the agent's edit tool."""

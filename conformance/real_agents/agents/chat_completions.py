@@ -3,12 +3,13 @@
 import json
 from pathlib import Path
 
-from agents.base import FINAL_ANSWER, Json, ToolCall, tokens
+from agents.base import COMMENT, FINAL_ANSWER, Json, ToolCall, tokens
 
 
 class ChatCompletions:
     provider = "openai"
     model = "scripted"
+    thinking = COMMENT
 
     def is_turn(self, path: str, request: Json) -> bool:
         # Qwen Code's side requests have a few tools of their own, but no shell.

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from agents.base import (
+    COMMENT,
     FINAL_ANSWER,
     PLACEHOLDER_KEY,
     PROMPT,
@@ -21,6 +22,7 @@ class Claude:
     name = "claude"
     provider = "anthropic"
     model = "claude-sonnet-4-6"
+    thinking = COMMENT
 
     def configure(self, home: Path, repository: Path, origin: str) -> Launch:
         return Launch(

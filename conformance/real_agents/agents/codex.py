@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 from string import Template
 
-from agents.base import FINAL_ANSWER, PROMPT, Json, Launch, ToolCall, named_events, tokens
+from agents.base import COMMENT, FINAL_ANSWER, PROMPT, Json, Launch, ToolCall, named_events, tokens
 
 
 class Codex:
     name = "codex"
     provider = "openai-responses"
     model = "gpt-5.5"
+    thinking = COMMENT
 
     def configure(self, home: Path, repository: Path, origin: str) -> Launch:
         template = Template(Path(__file__).with_suffix(".toml").read_text())

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from agents.base import FINAL_ANSWER, PLACEHOLDER_KEY, PROMPT, Json, Launch, ToolCall, tokens
 
+THOUGHT = {"role": "model", "parts": [{"text": "Still thinking.", "thought": True}]}
 USER_SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
@@ -17,6 +18,7 @@ class Gemini:
     name = "gemini"
     provider = "gemini"
     model = "gemini-2.5-pro"
+    thinking = f"data: {json.dumps({'candidates': [{'content': THOUGHT}]})}\n\n"
 
     def configure(self, home: Path, repository: Path, origin: str) -> Launch:
         (home / ".gemini").mkdir()

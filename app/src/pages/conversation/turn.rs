@@ -48,7 +48,7 @@ pub fn card(
                 </span>
                 <h2>{format!("Turn {}", turn.index)}</h2>
                 <span class="gist">{code::prose(&gist)}</span>
-                <span class=format!("outcome {class}")>{said}</span>
+                <span class=format!("outcome {class}") class:ignored=is_ignored>{said}</span>
             </summary>
             <div class="turn-body">{body}</div>
         </details>

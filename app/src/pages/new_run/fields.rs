@@ -74,7 +74,7 @@ fn added_files(page: &NewRunPage) -> AnyView {
         let (path, text) = NewRunPage::file_fields(row);
         let hints = if row == 0 {
             [
-                "Its path in the agent's working copy. Claude Code reads CLAUDE.md.",
+                "Its path in the agent's working copy.",
                 "Compare the run with one that lacks the file to see what it buys.",
             ]
         } else {

@@ -119,9 +119,10 @@ impl RunPage {
     }
 
     pub(super) fn answer(&self) -> String {
-        let gate =
-            crate::words::gate(&self.metrics).filter(|_| self.run.state == RunState::Complete);
-        [self.finding()].into_iter().chain(gate).collect::<Vec<_>>().join(" ")
+        let habits = self.metrics.test_habits.as_ref().map(testing::in_brief);
+        let more = crate::words::gate(&self.metrics).into_iter().chain(habits.flatten());
+        let more = more.filter(|_| self.run.state == RunState::Complete);
+        [self.finding()].into_iter().chain(more).collect::<Vec<_>>().join(" ")
     }
 
     fn finding(&self) -> String {
