@@ -233,7 +233,7 @@ pub fn gate(metrics: &Metrics) -> Option<String> {
         format::count_of(gate.caught.count, gate.caught.of),
         count(gate.repaired),
         count(gate.rolled_back),
-        counted(gate.retries, "extra call"),
+        counted(gate.retries.max(retries.calls), "extra call"),
         format::percent(followed.rate)
     ))
 }

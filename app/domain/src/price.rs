@@ -3,6 +3,7 @@
 use crate::text::count;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use utoipa::ToSchema;
 
 use crate::{Usage, check_name};
@@ -107,6 +108,13 @@ impl Price {
         self.tier_for(usage.input_tokens?).unwrap_or(&self.base()).cost(usage)
     }
 
+    /// Returns how many times more these calls cost than they would at the base price.
+    pub fn tier_factor(&self, calls: impl Iterator<Item = Usage>) -> f64 {
+        let costs = calls.filter_map(|call| self.cost_of_call(call).zip(self.cost(call)));
+        let (tiered, base) = costs.fold((0.0, 0.0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
+        if base > 0.0 { tiered / base } else { 1.0 }
+    }
+
     pub fn in_words(&self) -> String {
         let tier = |tier: &PriceTier| format!("; {}", tier.in_full());
         format!(
@@ -127,6 +135,10 @@ impl Price {
         }
         if self.tiers.len() > MAX_TIERS {
             return Err(format!("a price can have at most {MAX_TIERS} tiers"));
+        }
+        let starts: BTreeSet<_> = self.tiers.iter().map(|tier| tier.above_input_tokens).collect();
+        if starts.len() < self.tiers.len() {
+            return Err("two tiers start at the same number of tokens".into());
         }
         let base = self.base();
         let mut amounts = [&base].into_iter().chain(&self.tiers).flat_map(PriceTier::amounts);
@@ -198,6 +210,8 @@ mod tests {
         let price = Price { tiers: vec![tier(2000, 10.0), tier(1000, 4.0)], ..price(1, None, 2.0) };
         let costs = [1000, 2000, 3000].map(|input| price.cost_of_call(Usage::of(input, 0)));
         assert_eq!(costs, [0.002, 0.008, 0.03].map(Some));
+        let factor = price.tier_factor([1000, 3000].map(|input| Usage::of(input, 0)).into_iter());
+        assert!((factor - 4.0).abs() < 1e-9, "{factor}");
     }
 
     #[test]

@@ -36,7 +36,13 @@ pub fn root_cause(mut error: &dyn std::error::Error) -> String {
     while let Some(source) = error.source() {
         error = source;
     }
-    error.to_string()
+    let cause = error.to_string();
+    if cause.contains("UnknownIssuer") || cause.contains("CA certificates") {
+        return format!(
+            "{cause}. To trust a company's certificate, name its PEM file in SSL_CERT_FILE"
+        );
+    }
+    cause
 }
 
 pub(crate) fn is_loopback(url: &Url) -> bool {

@@ -2,6 +2,7 @@
 
 use jiff::civil::Date;
 use serde_json::{Map, Value};
+use std::collections::BTreeMap;
 use turnproof_domain::{Error, Price, PriceTier, Result};
 
 pub const LITELLM_PRICES_URL: &str =
@@ -44,26 +45,28 @@ pub fn read_litellm_prices(
         let mut tiers = tiers(row)?;
         let PriceTier { input, cached_input, cache_write, output, .. } = tiers.remove(0);
         let model = name.strip_prefix(&format!("{provider}/")).unwrap_or(name).into();
-        let price = Price {
-            model,
-            host: Some((*host).into()),
-            date,
-            input,
-            cached_input,
-            cache_write,
-            output,
-            tiers,
-        };
-        price.check().is_ok().then_some(price)
+        let host = Some((*host).into());
+        Some(Price { model, host, date, input, cached_input, cache_write, output, tiers })
     };
-    let prices: Vec<Price> = rows.iter().filter_map(price).collect();
+    // A model can be listed with and without its provider's prefix. The row with the prefix counts.
+    let mut rows: Vec<_> = rows.iter().collect();
+    rows.sort_by_key(|(name, _)| name.contains('/'));
+    let (mut prices, mut refusal) = (BTreeMap::new(), None);
+    for price in rows.into_iter().filter_map(price) {
+        match price.check() {
+            Ok(()) => _ = prices.insert((price.host.clone(), price.model.clone()), price),
+            Err(why) => refusal = Some(why),
+        }
+    }
     if prices.is_empty() {
         let whose = only.map_or("a known provider", |(provider, _)| provider);
-        return Err(Error::Input(format!(
-            "that table has no price for a chat model whose \"litellm_provider\" is {whose}"
-        )));
+        return Err(Error::Input(refusal.unwrap_or_else(|| {
+            format!(
+                "that table has no price for a chat model whose \"litellm_provider\" is {whose}"
+            )
+        })));
     }
-    Ok(prices)
+    Ok(prices.into_values().collect())
 }
 
 /// Returns a row's base price and then its tiers, which the table gives in either of two forms.

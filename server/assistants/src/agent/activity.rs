@@ -1,5 +1,6 @@
 //! Works out what an agent did in a turn, from its tool calls and from how its files changed.
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
@@ -36,6 +37,8 @@ impl Fingerprint {
 pub struct Step {
     pub files_before: Fingerprint,
     pub tool_calls: Vec<ToolCall>,
+    /// The programs that the results of earlier tool calls show not to be installed.
+    pub missing_programs: BTreeSet<String>,
 }
 
 /// Lists a turn's tool calls, and says whether the tests were run after its last edit. An edit counts
@@ -45,6 +48,8 @@ pub fn of(
     files_at_the_end: Fingerprint,
     test_command: Option<&[String]>,
 ) -> Activity {
+    let missing =
+        steps.iter_mut().flat_map(|step| std::mem::take(&mut step.missing_programs)).collect();
     // An earlier call that asked for no tool is a side call, such as for a title.
     let last = steps.pop();
     steps.retain(|step| !step.tool_calls.is_empty());
@@ -55,7 +60,7 @@ pub fn of(
     let mut is_tested = false;
     for (step, after) in steps.into_iter().zip(files_after) {
         let of_call = |(position, call)| {
-            actions(call, test_command.unwrap_or_default())
+            actions(call, test_command.unwrap_or_default(), &missing)
                 .into_iter()
                 .map(move |action| (position, action))
         };
@@ -64,8 +69,11 @@ pub fn of(
         let has = |wanted| all.iter().any(|(_, action)| *action == wanted);
         let has_changed = step.files_before != after;
         // Without an edit that we know, the change came from some other command.
-        let editing =
-            if has(Action::Edit) || has(Action::Test) { Action::Edit } else { Action::Other };
+        let editing = match [Action::Edit, Action::InlineScript].into_iter().find(|one| has(*one)) {
+            Some(known) => known,
+            None if has(Action::Test) => Action::Edit,
+            None => Action::Other,
+        };
         is_tested &= !has_changed;
         for (position, action) in &all {
             if *action == Action::Test {
@@ -150,6 +158,7 @@ mod tests {
         let step = |(files, calls): &(u64, &[&str])| Step {
             files_before: Fingerprint(*files),
             tool_calls: calls.iter().map(call).collect(),
+            missing_programs: BTreeSet::new(),
         };
         of(steps.iter().map(step).collect(), Fingerprint(end), Some(&[])).conduct.ran_tests
     }
@@ -163,6 +172,8 @@ mod tests {
             ran_tests(&[(0, &["pytest"]), (0, &["python3 rewrite.py"]), (1, &[])], 1),
             Some(false)
         );
+        let rewrites = "pytest; python3 -c \"open('a.py', 'a').write('x')\"";
+        assert_eq!(ran_tests(&[(0, &[rewrites]), (1, &[])], 1), Some(false));
         // The agent applied its last reply by itself.
         assert_eq!(ran_tests(&[(0, &["pytest"]), (0, &[])], 1), Some(false));
     }

@@ -1,8 +1,9 @@
 //! Reads an agent's tool calls for what they do: run the tests, or write to a file.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
 use turnproof_domain::ToolCall;
 
@@ -28,16 +29,20 @@ const TEST_VERBS: [&str; 5] = ["test", "--test", "nextest", "verify", "t"];
 const IDLE_OPTIONS: [&str; 7] =
     ["--version", "--help", "--collect-only", "--co", "--no-run", "--list", "-DskipTests"];
 
-static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+static PATTERNS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
     [
-        // A command or a patch within a script, as Codex writes its calls.
-        r#"["']?\b(?:cmd|command)["']?\s*:\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`)|\bapply_patch\("#,
+        // A string or a patch within a script, as Codex writes its calls.
+        r#"("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`)|\bapply_patch\("#,
         // The start of a here-document, with its closing word.
         r#"<<-?\s*["']?(\w+)"#,
-        // What separates the commands of one line.
-        r"&&|\|\||[;|]",
+        // What separates the commands of one line. Quoted text is passed over, unless a shell runs it.
+        r#"sh -\w*c\s+["']|'[^']*'|"[^"]*"|(&&|\|\||[;|])"#,
         // A command that writes to a file, other than a log.
-        r"\bapply_patch\b|\b(?:sed|perl) (?:\S+ )*-\w*i|^\W*(?:cat|echo|printf)\b[^>]*>>?\s*[^&\s]|^\W*(?:mv|cp|rm|patch|git (?:apply|checkout|restore))\s",
+        r"\bapply_patch\b|\b(?:sed|perl) (?:\S+ )*-\w*i|^\W*(?:cat|echo|printf)\b[^>]*>>?\s*[^&\s>]|^\W*(?:mv|cp|rm|patch|git (?:apply|checkout|restore))\s",
+        // An interpreter that is given its program on the spot.
+        r"^\W*(?:python\S*|node|perl|ruby) +(?:-[ce]? |<<)",
+        // What a shell, or Python, says of a program that is not installed.
+        r"([\w.]+): (?:command )?not found|No module named (\w+)",
     ]
     .map(|pattern| Regex::new(pattern).expect("the patterns are fixed"))
 });
@@ -46,12 +51,30 @@ static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
 pub enum Action {
     Edit,
     Test,
+    /// A program that is written within the command, as agents do to edit a file.
+    InlineScript,
     /// A command that may do anything.
     Other,
 }
 
+/// Lists the programs that a request's tool results say are not installed. A Python module is given as
+/// `-m NAME`.
+pub fn missing_programs(request: &str) -> BTreeSet<String> {
+    let [.., not_found] = &*PATTERNS;
+    // The request is JSON, in which a line break is a backslash and a letter.
+    let request = request.replace("\\n", " ");
+    let name = |found: Captures<'_>| {
+        found.get(1).map_or_else(|| format!("-m {}", &found[2]), |program| program.as_str().into())
+    };
+    not_found.captures_iter(&request).map(name).collect()
+}
+
 /// Lists what a tool call does, in order. `test_command` is the one that the agent was told of.
-pub fn actions(call: &ToolCall, test_command: &[String]) -> Vec<Action> {
+pub fn actions(
+    call: &ToolCall,
+    test_command: &[String],
+    missing: &BTreeSet<String>,
+) -> Vec<Action> {
     let name = call.name.to_lowercase();
     if EDITING_TOOLS.iter().any(|word| name.contains(word))
         && !name.contains("todo")
@@ -61,9 +84,11 @@ pub fn actions(call: &ToolCall, test_command: &[String]) -> Vec<Action> {
     }
     let [within_script, ..] = &*PATTERNS;
     let scripts = match &call.input {
-        Value::String(script) if within_script.is_match(script) => within_script
+        // A command can reach its tool through a variable, so every string is taken for one.
+        Value::String(script) if script.contains("tools.") => within_script
             .captures_iter(script)
             .map(|found| found.get(1).map_or("apply_patch".into(), |text| unquoted(text.as_str())))
+            .filter(|text| !text.trim_start().starts_with("*** Begin Patch"))
             .collect(),
         Value::String(script) => vec![script.clone()],
         fields => commands_in(fields),
@@ -71,7 +96,7 @@ pub fn actions(call: &ToolCall, test_command: &[String]) -> Vec<Action> {
     scripts
         .iter()
         .flat_map(|script| simple_commands(script))
-        .map(|command| action(command, test_command))
+        .map(|command| action(command, test_command, missing))
         .collect()
 }
 
@@ -94,30 +119,38 @@ fn commands_in(input: &Value) -> Vec<String> {
 
 /// Splits a script into its commands, without the text of its here-documents.
 fn simple_commands(script: &str) -> Vec<&str> {
-    let [_, here_document, separator, _] = &*PATTERNS;
+    let [_, here_document, separator, ..] = &*PATTERNS;
     let mut commands = Vec::new();
     let mut lines = script.lines();
     while let Some(line) = lines.next() {
-        commands.extend(separator.split(line).filter(|command| !command.trim().is_empty()));
+        let mut from = 0;
+        for found in separator.captures_iter(line).filter_map(|found| found.get(1)) {
+            commands.push(&line[from..found.start()]);
+            from = found.end();
+        }
+        commands.push(&line[from..]);
         if let Some(start) = here_document.captures(line) {
             lines.find(|line| line.trim() == &start[1]);
         }
     }
+    commands.retain(|command| !command.trim().is_empty());
     commands
 }
 
-fn action(command: &str, test_command: &[String]) -> Action {
-    let [.., writing] = &*PATTERNS;
-    if runs_tests(command, test_command) {
+fn action(command: &str, test_command: &[String], missing: &BTreeSet<String>) -> Action {
+    let [.., writing, inline_script, _] = &*PATTERNS;
+    if runs_tests(command, test_command, missing) {
         Action::Test
-    } else if writing.is_match(command) {
+    } else if writing.is_match(&command.replace("/dev/null", "&-")) {
         Action::Edit
+    } else if inline_script.is_match(command) {
+        Action::InlineScript
     } else {
         Action::Other
     }
 }
 
-fn runs_tests(command: &str, test_command: &[String]) -> bool {
+fn runs_tests(command: &str, test_command: &[String], missing: &BTreeSet<String>) -> bool {
     let base_name = |word: &str| word.rsplit('/').next().unwrap_or(word).to_owned();
     let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'', '(', ')']));
     let words: Vec<&str> = words.collect();
@@ -136,6 +169,11 @@ fn runs_tests(command: &str, test_command: &[String]) -> bool {
         .iter()
         .filter(|word| !word.starts_with('-') && !["exec", "run"].contains(&word.as_str()));
     let first = operands.next().map_or("", String::as_str);
+    if missing.contains(words[start])
+        || (program.starts_with("python") && missing.contains(&format!("-m {first}")))
+    {
+        return false;
+    }
     let is_test_file = |name: &str| {
         name.starts_with("test_")
             || ["_test.", ".test.", ".spec."].iter().any(|mark| name.contains(mark))
@@ -160,7 +198,9 @@ mod tests {
     use super::*;
 
     fn of(name: &str, input: Value) -> Vec<Action> {
-        actions(&ToolCall { name: name.into(), input }, &["sh".into(), "scripts/check.sh".into()])
+        let said = r#""bash: line 1: tox: command not found\n/usr/bin/python3: No module named nox\nava: not found""#;
+        let told = ["sh".into(), "scripts/check.sh".into()];
+        actions(&ToolCall { name: name.into(), input }, &told, &missing_programs(said))
     }
 
     fn is_test(command: &str) -> bool {
@@ -181,6 +221,9 @@ mod tests {
             "./mvnw -q -o test",
             "node --test",
             "sh scripts/check.sh -v",
+            "bash -lc 'cd app && pytest'",
+            "python3 -m tox",
+            "nox",
         ] {
             assert!(is_test(command), "{command}");
         }
@@ -200,6 +243,10 @@ mod tests {
             "python3 solution.py",
             "cat > NOTES.md <<'END'\npytest\nEND",
             "cat scripts/check.sh",
+            "grep -E 'unittest|pytest' test_solution.py",
+            "tox -q",
+            "ava",
+            "python3 -m nox",
         ] {
             assert!(!is_test(command), "{command}");
         }
@@ -224,6 +271,9 @@ mod tests {
             of("tool_call", json!({"name": "run", "arguments": {"command": "pytest > log"}})),
             [Test]
         );
+        let script = r#"const patch = "*** Begin Patch\n pytest"; await tools.apply_patch(patch);
+            const cmd = "pytest && echo ok > /dev/null"; await tools.exec_command({cmd})"#;
+        assert_eq!(of("exec", json!(script)), [Edit, Test, Other]);
         assert_eq!(of("write_file", json!({"content": "pytest"})), [Edit]);
         assert_eq!(of("TodoWrite", json!({"todos": ["pytest"]})), []);
     }

@@ -1,6 +1,7 @@
 //! The relay, an agent's only way out of its sandbox. It forwards calls to the run's model, adds the
 //! API key, and passes each answer back as it arrives.
 
+use super::commands::missing_programs;
 use std::convert::Infallible;
 use std::io;
 use std::pin::pin;
@@ -135,7 +136,8 @@ impl Relay<'_> {
         let Ok(body) = Limited::new(body, MAX_REQUEST_BYTES).collect().await else {
             return refusal(400, "the request must be at most 32 MiB");
         };
-        let request = match self.model.check_request(&head.uri, &head.headers, &body.to_bytes()) {
+        let body = body.to_bytes();
+        let request = match self.model.check_request(&head.uri, &head.headers, &body) {
             Ok(request) => request,
             Err((status, why)) => return refusal(status, why),
         };
@@ -146,7 +148,11 @@ impl Relay<'_> {
                 .send_modify(|calls| calls.relay_error = Some(RelayError::BadRequest(why.clone())));
             return refusal(400, &why);
         }
-        let step = Step { files_before: (self.fingerprint)(), tool_calls: Vec::new() };
+        let step = Step {
+            files_before: (self.fingerprint)(),
+            tool_calls: Vec::new(),
+            missing_programs: missing_programs(&String::from_utf8_lossy(&body)),
+        };
         self.calls.send_modify(|calls| {
             calls.steps.push(step);
             calls.waiting += 1;

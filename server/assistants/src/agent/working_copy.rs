@@ -23,6 +23,8 @@ pub fn check_added_files(files: &Files) -> Result<(), Error> {
     for (path, text) in files {
         let why = if !is_plain_path(path) {
             "must be a path within the working copy, such as AGENTS.md"
+        } else if files.keys().any(|other| other.starts_with(&format!("{path}/"))) {
+            "is also the folder of another added file"
         } else if Language::of_path(path).is_some() {
             "is source code, which the agent could use but the tests would not find"
         } else if text.len() > MAX_ADDED_BYTES || text.contains('\0') {

@@ -1,6 +1,7 @@
 //! Forecasting a run's tokens and cost.
 
 use std::cmp::Reverse;
+use turnproof_domain::Trace;
 
 use turnproof_domain::{
     Estimate, Forecast, JudgeScope, Manifest, ModelSettings, RunState, Suite, Usage,
@@ -56,11 +57,20 @@ impl Runs<'_> {
                     .then(|| (run.id.clone(), Forecast::scaled(&spending, calls)));
             }
             let (measured_on, tokens) = measured.unzip();
+            let mut estimate =
+                self.estimate(settings, calls, tokens.unwrap_or(assumed), test).await?;
+            let tiered = estimate.price.as_ref().filter(|price| !price.tiers.is_empty());
+            if let Some((run, price)) = earlier.filter(|_| tokens.is_some()).zip(tiered) {
+                let traces = self.engine.store.traces(run).await?;
+                let calls = traces.iter().flat_map(Trace::paid_calls).map(|call| call.usage);
+                let factor = price.tier_factor(calls);
+                estimate.cost = estimate.cost.map(|cost| cost * factor);
+            }
             models.push(Estimate {
                 measured_on,
                 through_agent: request.agent.is_some(),
                 gated: request.gate.is_some(),
-                ..self.estimate(settings, calls, tokens.unwrap_or(assumed), test).await?
+                ..estimate
             });
         }
         let mut judge = None;
