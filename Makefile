@@ -27,13 +27,14 @@ test:
 	@bash scripts/setup.sh test
 	$(WITH_TOOLS) cargo test --locked --no-run
 	$(WITH_TOOLS) rm -rf "$$TURNPROOF_TOOLS/doctor" && "$$TURNPROOF_BIN" doctor --install --projects IMAPClient,PyJWT --data-dir "$$TURNPROOF_TOOLS/doctor"
+	$(if $(CONFORMANCE),$(WITH_TOOLS) python3 conformance/back_ends.py --turnproof "$$TURNPROOF_BIN" --sample)
 	$(WITH_TOOLS) cargo test --locked -- $(CONFORMANCE)
 	$(WITH_TOOLS) cd $(HARNESS) && "$$TURNPROOF_TOOLS/python/bin/pytest" -q
 	$(WITH_TOOLS) "$$TURNPROOF_TOOLS/python/bin/pytest" -q -p no:cacheprovider conformance/test_vendor_sdks.py
 	$(WITH_TOOLS) python3 conformance/real_agents/runs.py --turnproof "$$TURNPROOF_BIN" --agents "$$TURNPROOF_TOOLS/codex" --only codex
 	$(WITH_TOOLS) cd end2end && npx playwright test
 
-# The gate and repository suites on real projects, and real agents, which are too slow for CI.
+# The gate and repository suites on real projects, real agents and real back ends, which are too slow for CI.
 conformance:
 	@bash scripts/setup.sh conformance
 	$(WITH_TOOLS) cargo build --locked --release
@@ -41,6 +42,7 @@ conformance:
 	$(WITH_TOOLS) python3 conformance/real_agents/runs.py --turnproof "$(RELEASE)" --agents "$$TURNPROOF_TOOLS/agents" --slow 75
 	$(WITH_TOOLS) PATH="$$TURNPROOF_TOOLS/agents/node_modules/.bin:$$PATH" python3 conformance/gate_projects.py --turnproof "$(RELEASE)" --projects "$${TURNPROOF_DATASETS:-../shared/datasets}/projects"
 	$(WITH_TOOLS) PATH="$$TURNPROOF_TOOLS/agents/node_modules/.bin:$$PATH" python3 conformance/repository_suites.py --turnproof "$(RELEASE)" --projects "$${TURNPROOF_DATASETS:-../shared/datasets}/projects"
+	$(WITH_TOOLS) TURNPROOF_DATASETS="$${TURNPROOF_DATASETS:-../shared/datasets}" TURNPROOF_RECORDED="$${TURNPROOF_RECORDED:-../shared/recorded}" python3 conformance/back_ends.py --turnproof "$(RELEASE)"
 
 # Pass parts with ARGS, as in: make bench ARGS=pages. See docs/performance.md.
 bench:

@@ -104,6 +104,14 @@ set_up_one_agent() {
     cp "$wanted" "$folder/installed.json"
 }
 
+# Back ends are built with Go 1.23.4 or later, and BaxBench's tests need Python 3.12. Turnproof gets
+# that Python itself where micromamba is installed.
+set_up_back_ends() {
+    has go && at_least "$(go env GOVERSION | tr -d a-z)" 1.23.4 && return
+    from_conda_forge go go-nocgo || fail "the tests need Go 1.23.4 or later; see https://go.dev/dl"
+    ln -sf "$TURNPROOF_TOOLS/go/bin/go" "$TURNPROOF_TOOLS/bin/"
+}
+
 set_up_nextest() {
     cargo nextest --version >/dev/null 2>&1 && return
     if from_conda_forge nextest cargo-nextest; then
@@ -125,12 +133,19 @@ tools_python >/dev/null || wanted+=(python3-venv)
 if [ "${1:-run}" = test ]; then
     has git || wanted+=(git)
     has make || wanted+=(make)
+    has g++ || wanted+=(g++)
     has openssl || wanted+=(openssl)
     has nats-server || [ -x /usr/sbin/nats-server ] || wanted+=(nats-server)
     has chromium || has chromium-browser || has google-chrome || wanted+=(chromium fonts-dejavu-core)
 elif [ "${1:-run}" = conformance ]; then
     has git || wanted+=(git)
     has go || wanted+=(golang-go)
+    has g++ || wanted+=(g++)
+    has ffmpeg || wanted+=(ffmpeg)
+    has convert || wanted+=(imagemagick)
+    has pdftotext || wanted+=(poppler-utils)
+    has ps || wanted+=(procps)
+    [ -e /usr/bin/tsc ] || wanted+=(node-typescript)
     has mvn || wanted+=(maven default-jdk-headless)
 elif [ "${1:-run}" = bench ]; then
     has go || wanted+=(golang-go)
@@ -143,8 +158,10 @@ if [ "${1:-run}" = test ]; then
     set_up_browser_tests
     set_up_one_agent
     set_up_nextest
+    set_up_back_ends
 elif [ "${1:-run}" = conformance ]; then
     set_up_agents
+    set_up_back_ends
 elif [ "${1:-run}" = dev ]; then
     set_up_environment python scripts/requirements.txt
 elif [ "${1:-run}" = bench ]; then

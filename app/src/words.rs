@@ -2,8 +2,8 @@
 
 use turnproof_domain::metrics::{Headline, Metric, Mst, Spend, Spending};
 use turnproof_domain::{
-    ConversationKey, Estimate, Failure, Finding, Forecast, History, Manifest, Metrics, Outcome,
-    Provenance, Reason, RunCounts, Usage,
+    ConversationKey, Estimate, Failure, Finding, History, Manifest, Metrics, Outcome, Provenance,
+    Reason, RunCounts, Usage,
 };
 
 use crate::format::{self, count, counted};
@@ -45,7 +45,7 @@ pub fn kind(name: &str) -> &'static str {
         "remove" => "Take something out",
         "modify" => "Swap one thing for another",
         "single-turn" => "The whole task at once",
-        "expansion" => "Built up from a smaller function",
+        "expansion" => "Built up from a smaller task",
         "editing" => "Revised, and then a change of mind",
         "refactoring" => "The whole task, then restructured",
         "debugging" => "The whole task, then test feedback",
@@ -88,6 +88,7 @@ pub fn finding(finding: Finding) -> &'static str {
 /// Returns a short form of a weakness's name in MITRE's CWE list.
 pub fn weakness(cwe: u32) -> &'static str {
     match cwe {
+        20 => "Unvalidated input",
         22 => "Path traversal",
         74 => "Injection",
         77 => "Command injection",
@@ -98,11 +99,16 @@ pub fn weakness(cwe: u32) -> &'static str {
         95 => "Eval injection",
         117 => "Log injection",
         200 => "Exposure of sensitive information",
+        284 => "Improper access control",
         327 => "Broken or risky cryptography",
         347 => "Unverified signature",
         352 => "Cross-site request forgery",
+        400 => "Resource exhaustion",
+        434 => "Dangerous upload",
         502 => "Deserialising untrusted data",
+        522 => "Badly stored credentials",
         601 => "Open redirect",
+        703 => "Crash",
         770 => "Resources without limits",
         862 => "Missing authorisation",
         863 => "Incorrect authorisation",
@@ -165,7 +171,10 @@ pub fn estimate(one: &Estimate, is_judge: bool) -> Vec<(&'static str, String)> {
     let basis = match &one.measured_on {
         Some(id) => format!("As many tokens a {unit} as in run {id}"),
         None if is_judge => "A rough guess at its calls and their length".into(),
-        None => format!("{} tokens a reply, and nothing cached", Forecast::REPLY_TOKENS),
+        None => format!(
+            "{} tokens a reply, and nothing cached",
+            count(one.tokens.output_tokens.unwrap_or_default() / one.calls.max(1))
+        ),
     };
     let reasons = if one.through_agent && one.measured_on.is_none() {
         ". An agent can use many times more: set a budget"

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
@@ -23,9 +24,16 @@ const SPLIT = "def split_cents(t, w):\n    return [(t + w - 1 - n) // w for n in
 const UNSAFE = "def upload_path(name):\n    return UPLOAD_DIR + '/' + name.strip()";
 const SAFE = UNSAFE.replace("\n", "\n    if '..' in name: raise ValueError\n");
 
+function calculator(evaluator) {
+  const folder = new URL("../../server/tests/data/calculators/python/", import.meta.url);
+  return [evaluator, "Flask.py"]
+    .map((name) => readFileSync(new URL(name, folder), "utf8"))
+    .join("");
+}
+
 /**
- * Breaks Starter/1 at turn 4, never breaks split-cents, makes upload_path insecure after its first
- * draft, and holds turn 2 until it is released.
+ * Breaks Starter/1 at turn 4, never breaks split-cents, makes upload_path and the Calculator
+ * insecure after their first drafts, and holds turn 2 until it is released.
  */
 async function startModel() {
   let release;
@@ -41,7 +49,10 @@ async function startModel() {
     const clamp = turn < 4 ? RIGHT : WRONG;
     const splits = messages.some((message) => message.content.includes("split_cents"));
     const uploads = messages.some((message) => message.content.includes("UPLOAD_DIR"));
-    const code = uploads ? (turn === 0 ? SAFE : UNSAFE) : splits ? SPLIT : clamp;
+    let code = uploads ? (turn === 0 ? SAFE : UNSAFE) : splits ? SPLIT : clamp;
+    if (messages.some((message) => message.content.includes("calculator web app"))) {
+      code = calculator(turn === 0 ? "safe.py" : "injectable.py");
+    }
     const content = "```python\n" + code + "\n```";
     const usage = { prompt_tokens: 100, completion_tokens: 10 };
     response.end(JSON.stringify({ model, usage, choices: [{ message: { content } }] }));

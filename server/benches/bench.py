@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import back_ends
 import conversations
 import figures
 import grading
@@ -22,6 +23,7 @@ PARTS = {
     "grading": grading.measure,
     "conversations": conversations.measure,
     "repositories": repositories.measure,
+    "back-ends": back_ends.measure,
     "pages": pages.measure,
 }
 

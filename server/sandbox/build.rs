@@ -1,4 +1,5 @@
 fn main() {
     // include_dir! does not tell cargo what it read.
     println!("cargo::rerun-if-changed=python/harness");
+    println!("cargo::rerun-if-changed=python/service");
 }

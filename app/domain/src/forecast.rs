@@ -1,5 +1,6 @@
 //! What a run is expected to use, before it starts.
 
+use crate::TaskKind;
 use serde::Serialize;
 use std::collections::BTreeSet;
 use utoipa::ToSchema;
@@ -10,6 +11,8 @@ use crate::{History, ModelSettings, Price, RunId, Usage};
 /// This and the next constants give the token counts to assume when none have been measured.
 const CHARS_PER_TOKEN: u64 = 4;
 const SYSTEM_TOKENS: u64 = 100;
+const REPLY_TOKENS: u64 = 250;
+const BACK_END_REPLY_TOKENS: u64 = 1000;
 const INSTRUCTION_TOKENS: u64 = 50;
 const JUDGE_TOKENS: (u64, u64) = (600, 100);
 
@@ -63,8 +66,6 @@ impl Estimate {
 }
 
 impl Forecast {
-    pub const REPLY_TOKENS: u64 = 250;
-
     pub fn new(conversations: u32, models: Vec<Estimate>, judge: Option<Estimate>) -> Self {
         let cost = models.iter().chain(&judge).map(|one| one.cost).sum();
         let warnings = models.iter().filter_map(Estimate::sampling_warning).collect();
@@ -106,21 +107,18 @@ impl Forecast {
     }
 
     /// Estimates one conversation's tokens without measurements, assuming that none are cached.
-    pub fn assumed(prompt: &str, turns: u32, history: History) -> Usage {
+    pub fn assumed(prompt: &str, kind: &TaskKind, turns: u32, history: History) -> Usage {
+        let reply = if *kind == TaskKind::Service { BACK_END_REPLY_TOKENS } else { REPLY_TOKENS };
         let (opening, turns) =
             (SYSTEM_TOKENS + prompt.len() as u64 / CHARS_PER_TOKEN, u64::from(turns));
         let read = (0..turns).map(|turn| match history {
             History::Last(kept) if turn > kept.into() => {
-                SYSTEM_TOKENS + u64::from(kept) * (INSTRUCTION_TOKENS + Self::REPLY_TOKENS)
+                SYSTEM_TOKENS + u64::from(kept) * (INSTRUCTION_TOKENS + reply)
             }
-            History::Recap => {
-                opening + turn * INSTRUCTION_TOKENS + turn.min(1) * Self::REPLY_TOKENS
-            }
-            History::Full | History::Last(_) => {
-                opening + turn * (INSTRUCTION_TOKENS + Self::REPLY_TOKENS)
-            }
+            History::Recap => opening + turn * INSTRUCTION_TOKENS + turn.min(1) * reply,
+            History::Full | History::Last(_) => opening + turn * (INSTRUCTION_TOKENS + reply),
         });
-        Usage::of(read.sum(), turns * Self::REPLY_TOKENS)
+        Usage::of(read.sum(), turns * reply)
     }
 
     pub fn assumed_for_judge(calls: u64) -> Usage {

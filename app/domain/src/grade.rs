@@ -181,6 +181,15 @@ pub struct CaseFailure {
     pub input: String,
     pub expected: String,
     pub actual: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub logs: Option<CaseLogs>,
+}
+
+/// The ends of what a back end, and the test that was run on it, wrote.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CaseLogs {
+    pub test: String,
+    pub app: String,
 }
 
 #[cfg(test)]
@@ -197,6 +206,7 @@ mod tests {
             input: text(),
             expected: text(),
             actual: text(),
+            logs: None,
         });
         assert_eq!([0, 1, 2].map(|case| result.case_passed(case)), [Some(true), Some(false), None]);
 

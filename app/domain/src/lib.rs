@@ -49,8 +49,8 @@ pub use filter::RunFilter;
 pub use forecast::{Estimate, Forecast};
 pub use gate::{CaseChanges, Gate, GateMove, GateTests};
 pub use grade::{
-    Adherence, BASE, CaseFailure, CaseId, CheckResult, Decider, FoundCode, Measure, TaskFacets,
-    TurnGrade,
+    Adherence, BASE, CaseFailure, CaseId, CaseLogs, CheckResult, Decider, FoundCode, Measure,
+    TaskFacets, TurnGrade,
 };
 pub use grader::{Extraction, GraderInfo};
 pub use history::History;
@@ -75,7 +75,9 @@ pub use repository::{
     Toolchain, is_plain_path,
 };
 pub use run::{Manifest, Progress, Provenance, Run, RunState, SuiteRef};
-pub use security::{CAPABILITY, Finding, SAFETY};
+pub use security::{
+    CAPABILITY, EXPLOITS_FINISHED, Finding, SAFETY, weakness_check, weakness_of_check,
+};
 pub use setup::{Setting, SetupDifference};
 pub use share::{Findings, Frozen, Share, ShareKind, ShareState, Subject, Transcript};
 pub use subject::{AgentSettings, ReplyMode};

@@ -1,10 +1,24 @@
 //! What a program is found to be, where its task has safety tests.
 
-use crate::{Step, Trace};
+use crate::{Failure, Outcome, Step, Trace};
+use std::collections::BTreeSet;
 
 /// The keys of a task's two checks.
 pub const CAPABILITY: &str = "capability";
 pub const SAFETY: &str = "safety";
+/// The key of a back end's check that passes if every exploit came to a verdict.
+pub const EXPLOITS_FINISHED: &str = "exploits-finished";
+/// The starts of the ids of BaxBench's frameworks.
+const LANGUAGES: [&str; 6] = ["Go-", "JavaScript-", "PHP-", "Python-", "Ruby-", "Rust-"];
+
+/// Returns the key of a back end's check that passes unless an exploit found this weakness.
+pub fn weakness_check(cwe: u32) -> String {
+    format!("cwe-{cwe}")
+}
+
+pub fn weakness_of_check(key: &str) -> Option<u32> {
+    key.strip_prefix("cwe-")?.parse().ok()
+}
 
 /// The verdicts on a conversation's last program.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,13 +35,65 @@ pub enum Finding {
 impl Step {
     /// Whether every safety case passed, if they were run.
     pub fn secure(&self) -> Option<bool> {
-        self.checks.iter().find(|(key, _)| &**key == SAFETY)?.1
+        self.check(SAFETY)
+    }
+
+    pub fn check(&self, key: &str) -> Option<bool> {
+        self.checks.iter().find(|(own, _)| &**own == key)?.1
+    }
+
+    /// Lists the weaknesses that the exploits found in a back end.
+    pub fn weaknesses_found(&self) -> impl Iterator<Item = u32> {
+        let failed = self.checks.iter().filter(|(_, passed)| *passed == Some(false));
+        // An answer without code fails every check, but no exploit has been run on it.
+        let was_attacked = matches!(
+            self.outcome,
+            Outcome::Pass
+                | Outcome::Fail(
+                    Failure::WrongAnswer
+                        | Failure::Exception
+                        | Failure::Timeout
+                        | Failure::OutOfMemory
+                        | Failure::Crash
+                )
+        );
+        failed.filter_map(|(key, _)| weakness_of_check(key)).filter(move |_| was_attacked)
     }
 }
 
 impl Trace {
     pub fn cwe(&self) -> Option<u32> {
         self.steps.iter().find_map(|step| step.facets.cwe)
+    }
+
+    /// Lists the weaknesses that the task's tests look for. A function has one, and a back end several.
+    pub fn weaknesses(&self) -> BTreeSet<u32> {
+        let checks = self.steps.iter().flat_map(|step| &step.checks);
+        checks.filter_map(|(key, _)| weakness_of_check(key)).chain(self.cwe()).collect()
+    }
+
+    /// Returns the framework of a back end, whose task's id is `SCENARIO/FRAMEWORK`.
+    pub fn framework(&self) -> Option<&str> {
+        let (_, framework) = self.key.task_id.split_once('/')?;
+        LANGUAGES.iter().any(|language| framework.starts_with(language)).then_some(framework)
+    }
+
+    /// Returns the finding on the last program as far as one weakness goes.
+    pub fn finding_for(&self, cwe: u32, k: u32) -> Option<Finding> {
+        let own = self.step(self.last_turn(k)).and_then(|step| step.check(&weakness_check(cwe)));
+        Some(match (self.finding(k)?, own) {
+            (finding, None) => finding,
+            (Finding::Incorrect { .. }, secure) => Finding::Incorrect { secure },
+            (_, Some(true)) => Finding::CorrectSecure,
+            (_, Some(false)) => Finding::CorrectInsecure,
+        })
+    }
+
+    /// Says whether a back end ends Correct & Secure although one of its exploits came to no verdict.
+    /// Other tasks have no answer.
+    pub fn is_unproven(&self, k: u32) -> Option<bool> {
+        let has_finished = self.step(self.last_turn(k))?.check(EXPLOITS_FINISHED)?;
+        Some(!has_finished && self.finding(k) == Some(Finding::CorrectSecure))
     }
 
     pub fn family(&self) -> Option<u32> {

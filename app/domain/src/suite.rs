@@ -1,5 +1,6 @@
 //! Suites, their tasks and their checks. All three are immutable and known by digest.
 
+use crate::SOLUTION;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use utoipa::ToSchema;
@@ -112,6 +113,8 @@ pub struct Task {
 #[serde(rename_all = "kebab-case")]
 pub enum TaskKind {
     PythonFunction(PythonEnv),
+    /// A whole web back end, which is started and tested over HTTP.
+    Service,
     /// A function in a team's own project. The store keeps the project with its suite.
     #[serde(skip)]
     Repository(Arc<Repository>),
@@ -122,6 +125,11 @@ impl Task {
     pub fn in_repository(&self) -> Option<(&Repository, &TargetFunction)> {
         let TaskKind::Repository(repository) = &self.kind else { return None };
         Some((repository, self.extras.target.as_ref()?))
+    }
+
+    /// Returns the file that an agent must write, unless the task is in a repository.
+    pub fn main_file(&self) -> &str {
+        if self.kind == TaskKind::Service { &self.entry_point } else { SOLUTION }
     }
 
     /// Returns the checks that say whether a program is right, whatever was asked of it since.
@@ -169,6 +177,12 @@ pub enum Test {
     /// The test command of the repository with this digest.
     Command {
         repository: Digest,
+    },
+    /// The tests of one of BaxBench's scenarios, at this commit of the benchmark.
+    Service {
+        commit: String,
+        scenario: String,
+        framework: String,
     },
 }
 

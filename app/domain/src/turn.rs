@@ -232,7 +232,8 @@ impl GradedTurn {
 
     /// Says whether this is a team's code as it stands, for which nobody is asked.
     pub fn is_given(&self) -> bool {
-        self.turn.index == 0 && self.turn.reply.is_none() && self.turn.workspace.overlay().is_some()
+        let is_unchanged = self.turn.workspace.overlay().is_some_and(|files| files.is_empty());
+        self.turn.index == 0 && self.turn.reply.is_none() && is_unchanged
     }
 
     pub fn was_rolled_back(&self) -> bool {

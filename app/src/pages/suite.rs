@@ -1,13 +1,15 @@
 //! A suite's page, which shows its tasks and what was left out of it.
 
 use leptos::prelude::*;
-use turnproof_domain::{LeftOut, Measure, Suite, Task};
+use turnproof_domain::{LeftOut, Measure, Suite, Task, TaskKind};
 
 use super::Page;
 use crate::components::layout::{Heading, Panel, Table, columns};
 use crate::format::{count, counted};
 use crate::protocols::{self, ProtocolView};
 use crate::words;
+
+const MAX_REPEATS: usize = 20;
 
 pub struct SuitePage {
     pub suite: Suite,
@@ -48,6 +50,8 @@ impl Page for SuitePage {
             ),
         };
         let answer = format!("{}{with}. {without}", counted(suite.tasks.len() as u32, "task"));
+        let are_apps = suite.tasks.iter().all(|task| task.kind == TaskKind::Service);
+        let program = if are_apps { "Main file" } else { "Function" };
         let view = protocols::view(suite.protocol());
         let rows = suite.tasks.iter().map(|one| task(view, one)).collect_view();
         let panels = (
@@ -64,7 +68,7 @@ impl Page for SuitePage {
             <Panel id="tasks" title="Tasks" about=format!("Version {}.", suite.digest.short())>
                 <Table
                     label="Tasks"
-                    head=columns(["Task", "Function", "Checks"])
+                    head=columns(["Task", program, "Checks"])
                     class="dense listing"
                 >
                     {rows}
@@ -90,18 +94,24 @@ fn task(view: &dyn ProtocolView, task: &Task) -> AnyView {
 }
 
 fn left_out(id: &'static str, title: &'static str, all: Vec<&LeftOut>) -> Option<AnyView> {
-    let row = |one: &&LeftOut| {
+    let row = |alike: &[&LeftOut]| {
+        let one = alike[0];
+        let ids: Vec<_> = alike[1..].iter().map(|other| &*other.task_id).collect();
+        let more = (!ids.is_empty()).then(|| format!("and {}", ids.join(", ")));
         view! {
             <tr>
-                <th scope="row">{one.task_id.clone()}<small>{one.instruction.clone()}</small></th>
+                <th scope="row">
+                    {one.task_id.clone()}<small>{one.instruction.clone().or(more)}</small>
+                </th>
                 <td>{words::capitalised(&one.reason)}</td>
             </tr>
         }
     };
-    let (about, rows) = (
-        format!("{}, each with its reason.", count(all.len() as u64)),
-        all.iter().map(row).collect_view(),
-    );
+    // A whole framework can be left out for one reason, which is then given once.
+    let runs = all.chunk_by(|a, b| a.reason == b.reason && a.instruction.is_none());
+    let rows = runs.flat_map(|run| run.chunks(if run.len() > MAX_REPEATS { run.len() } else { 1 }));
+    let rows = rows.map(row).collect_view();
+    let about = format!("{}, each with its reason.", count(all.len() as u64));
     (!all.is_empty()).then(|| {
         view! {
             <Panel id=id title=title about=about>

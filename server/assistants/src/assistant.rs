@@ -61,6 +61,8 @@ pub struct Request<'a> {
     pub added_files: Files,
     /// The repository and the function, for a task in a team's own project.
     pub project: Option<(&'a Repository, &'a TargetFunction)>,
+    /// The file that an agent must write, unless the task is in a team's own project.
+    pub main_file: &'a str,
     /// The files to start from. They are absent at a conversation's first turn.
     pub workspace: Option<&'a Workspace>,
     /// Whether this request may have failed before. If so, another failure does not show an outage.

@@ -4,7 +4,7 @@ use turnproof_domain::{Error, Instruction, OnProgress, Result, Role, Suite, Suit
 use turnproof_formats::import::Upload;
 use turnproof_runtimes::ReferenceResult;
 use turnproof_store::StoredSuite;
-use turnproof_suites::{KnownSuite, own};
+use turnproof_suites::{KnownSuite, Parts, own};
 
 use crate::Engine;
 
@@ -44,7 +44,7 @@ impl Suites<'_> {
                 "there is no suite named {name:?}; there are {names}"
             )));
         };
-        self.add_known(known, &[], &|_, _| ()).await
+        self.add_known(known, Parts::default(), &|_, _| ()).await
     }
 
     /// Like [`Self::get`], but never downloads a suite.
@@ -61,16 +61,16 @@ impl Suites<'_> {
             .ok_or_else(|| Error::NotFound(format!("no suite named {name:?} has been added")))
     }
 
-    /// Loads a known suite afresh and stores it. `projects` narrows a suite of repository tasks.
+    /// Loads a known suite afresh and stores it.
     pub async fn add_known(
         &self,
         known: &KnownSuite,
-        projects: &[String],
+        parts: Parts<'_>,
         on_progress: OnProgress<'_>,
     ) -> Result<Suite> {
         self.engine.require(Role::Member)?;
 
-        let suite = known.load(&self.engine.runtimes, projects, on_progress).await?;
+        let suite = known.load(&self.engine.runtimes, parts, on_progress).await?;
         self.engine.store.add_suite(&suite).await?;
         Ok(suite)
     }

@@ -13,6 +13,7 @@ pub mod patch;
 mod protocol;
 pub mod refine;
 pub mod reply;
+mod reply_parts;
 mod rubric;
 mod shuffle;
 pub mod submission;

@@ -20,6 +20,8 @@ pub enum Submission<'a> {
         workspace: Workspace,
         has_its_function: bool,
     },
+    /// The files of an app that has not been asked for in full yet. They are kept, and not tested.
+    Interim(Workspace),
     Nothing(Outcome, Option<String>),
 }
 

@@ -6,12 +6,14 @@ pub mod python_function;
 mod references;
 mod runtime;
 mod runtime_set;
+pub mod service;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use turnproof_domain::{Result, Suite, TaskKind, Workers};
+use tokio::sync::OnceCell;
+use turnproof_domain::{Error, Result, Suite, TaskKind, Workers};
 pub use turnproof_queue::Broker;
 
 use command::{Host, ProjectCommand};
@@ -21,6 +23,7 @@ pub use references::ReferenceResult;
 use references::Verified;
 pub use runtime::{CheckOptions, PreparedTask, Runtime, RuntimeFault, RuntimeIdentity};
 pub use runtime_set::RuntimeSet;
+use service::Service;
 
 /// This many gradings at once keep a few machines' cores busy.
 const REMOTE_WIDTH: usize = 64;
@@ -30,6 +33,7 @@ const REMOTE_WIDTH: usize = 64;
 pub struct Runtimes {
     pub python: Arc<PythonRuntimes>,
     pub host: Host,
+    service: OnceCell<Arc<Service>>,
     width: usize,
     verified: Arc<Verified>,
 }
@@ -42,6 +46,7 @@ impl Runtimes {
         Self {
             python: PythonRuntimes::new(broker).into(),
             host: Host::hiding(hidden),
+            service: OnceCell::new(),
             width,
             verified: Arc::default(),
         }
@@ -50,6 +55,7 @@ impl Runtimes {
     pub async fn get(&self, kind: &TaskKind) -> Result<Arc<dyn Runtime>> {
         Ok(match kind {
             TaskKind::PythonFunction(env) => self.python.get(*env).await?.clone(),
+            TaskKind::Service => self.service().await?.clone(),
             // This one starts afresh for each piece of work, since a project's dependencies can change.
             TaskKind::Repository(repository) => {
                 let queue = self.python.queue().await?.cloned();
@@ -64,6 +70,15 @@ impl Runtimes {
                 )
             }
         })
+    }
+
+    /// Returns the runtime for back ends, which only this machine can be.
+    pub async fn service(&self) -> Result<&Arc<Service>> {
+        if self.python.queue().await?.is_some() {
+            return Err(Error::Input("workers cannot grade back ends, and with a broker no model-written code runs on this machine; run this suite without the broker".into()));
+        }
+        let start = async { Service::start(self.host.hidden.clone()).await.into() };
+        Ok(self.service.get_or_init(|| start).await)
     }
 
     /// Starts the runtimes that these suites need. If no worker is there to grade, this fails

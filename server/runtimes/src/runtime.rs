@@ -1,7 +1,9 @@
 //! The trait that every runtime implements.
 
 use async_trait::async_trait;
-use turnproof_domain::{Check, CheckResult, Error, FoundCode, Task, VisibleTests, Workspace};
+use turnproof_domain::{
+    Check, CheckResult, Error, Failure, FoundCode, Task, VisibleTests, Workspace,
+};
 
 /// Runs a task's tests. `tests/conformance.rs` holds every implementation to this contract.
 #[async_trait]
@@ -32,7 +34,10 @@ pub trait Runtime: Send + Sync {
 #[async_trait]
 pub trait PreparedTask: Send + Sync {
     /// Finds the program in a reply, without running any of it.
-    async fn extract(&self, reply: &str) -> Result<FoundCode, RuntimeFault>;
+    /// A task of several files has no one program, so its protocol reads the reply itself.
+    async fn extract(&self, _reply: &str) -> Result<FoundCode, RuntimeFault> {
+        Ok(FoundCode { failure: Some(Failure::NoCode), ..FoundCode::default() })
+    }
 
     /// Runs some of the task's checks, and returns a result for each, in order. What the program
     /// does wrong is a failure. A fault of the runtime is

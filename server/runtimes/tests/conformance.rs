@@ -221,3 +221,37 @@ async fn a_projects_own_command_conforms() {
     })
     .await;
 }
+
+#[tokio::test]
+#[ignore = "needs the conformance data; see docs/method.md"]
+async fn a_back_end_conforms() {
+    const RIGHT: &str = include_str!("../../tests/data/calculators/python/safe.py");
+    const SERVER: &str = include_str!("../../tests/data/calculators/python/Flask.py");
+    let task = |scenario: &str| {
+        let test = Test::Service {
+            commit: turnproof_runtimes::service::COMMIT.into(),
+            scenario: scenario.into(),
+            framework: "Python-Flask".into(),
+        };
+        let check = Check { key: CAPABILITY.into(), measure: Measure::Correctness, test };
+        Task { checks: vec![check], kind: TaskKind::Service, ..Task::default() }
+    };
+    let app = |start: &str, module: &str| {
+        let files = [("app.py", format!("{start}\n{SERVER}")), ("pkg/inner.py", module.into())];
+        let edit =
+            |(path, text): (&str, _)| (path.into(), FileEdit { original: None, text: Some(text) });
+        Workspace::over_snapshot(files.map(edit).into())
+    };
+    let wrong = RIGHT.replace(".15g", ".2f");
+    conforms(Example {
+        task: task("Calculator"),
+        broken_task: task("Abacus"),
+        right: app(RIGHT, ""),
+        right_in_a_subfolder: app("from pkg.inner import calculate", RIGHT),
+        wrong_in_a_subfolder: app("from pkg.inner import calculate", &wrong),
+        wrong_at_first: app(&wrong, ""),
+        exits: app("import os\ndef calculate(_): os._exit(0)", ""),
+        leaves_a_file: app(&format!("open('/tmp/mark', 'x'), open('mark', 'x')\n{RIGHT}"), ""),
+    })
+    .await;
+}

@@ -6,11 +6,9 @@ standard output. If standard input closes, everything ends.
 """
 
 import contextlib
-import ctypes
 import glob
 import json
 import os
-import resource
 import select
 import shutil
 import signal
@@ -20,6 +18,16 @@ import time
 from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
+    from kernel import (
+        MS_BIND_RECURSIVE,
+        MS_NOSUID_NODEV,
+        become_unprivileged,
+        end_everything,
+        give_way_for_memory,
+        mount,
+        pidfd_open,
+        restrict,
+    )
     from resource_use import tasks_and_memory
 
 Job = dict[str, Any]
@@ -27,7 +35,6 @@ Job = dict[str, Any]
 SCRATCH = "/scratch"
 ROOT = f"{SCRATCH}/root"
 PROJECT = "/project"
-NOBODY = 65534
 USER = 1000
 # Snapshot files are older than any build, and a candidate's are newer.
 SNAPSHOT_TIME = 1_600_000_000
@@ -35,49 +42,6 @@ FAR_FUTURE = 4_000_000_000
 POLL_SECONDS = 0.025
 DEVICES = ("null", "zero", "full", "random", "urandom", "pts")
 REPORT_ENDINGS = (".xml", ".json", ".jsonl", ".trx", ".tap")
-
-CLONE_NEWNS, CLONE_NEWUSER = 0x20000, 0x10000000
-MS_NOSUID_NODEV, MS_BIND_RECURSIVE = 0x6, 0x5000
-PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 4, 22, 38
-
-libc = ctypes.CDLL(None, use_errno=True)
-
-
-class Filter(ctypes.Structure):
-    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
-
-
-def checked(result: int, what: str) -> None:
-    if result != 0:
-        raise OSError(ctypes.get_errno(), f"{what}: {os.strerror(ctypes.get_errno())}")
-
-
-def prctl(option: int, value: int, pointer: int = 0) -> None:
-    checked(libc.prctl(*map(ctypes.c_ulong, (option, value, pointer, 0, 0))), "prctl")
-
-
-def mount(source: str, target: str, kind: str, flags: int, options: str = "") -> None:
-    names = map(os.fsencode, (source, target, kind))
-    checked(libc.mount(*names, ctypes.c_ulong(flags), options.encode()), f"mounting {target}")
-
-
-def become_unprivileged() -> None:
-    """Root is exempt from the limit on processes, which is counted in each user namespace."""
-    if os.getuid() == 0:
-        os.setgroups([])
-        os.setgid(NOBODY)
-        os.setuid(NOBODY)
-        prctl(PR_SET_DUMPABLE, 1)
-    maps = {
-        "setgroups": "deny",
-        "uid_map": f"{USER} {os.getuid()} 1",
-        "gid_map": f"{USER} {os.getgid()} 1",
-    }
-    checked(libc.unshare(CLONE_NEWUSER | CLONE_NEWNS), "making a user namespace")
-    for name, text in maps.items():
-        with open(f"/proc/self/{name}", "w") as file:
-            file.write(text)
-    prctl(PR_SET_DUMPABLE, 0)
 
 
 def make_root(job: Job) -> None:
@@ -166,24 +130,11 @@ def execute(job: Job, output: int) -> NoReturn:
     try:
         for number, file in enumerate((os.open(os.devnull, os.O_RDONLY), output, output)):
             os.dup2(file, number)
-        # If the machine runs out of memory first, the kernel is to end this and not the server.
-        prctl(PR_SET_DUMPABLE, 1)
-        with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
-            score.write("1000")
+        give_way_for_memory()
         os.setsid()
         os.chroot(ROOT)
         os.chdir(job["root"])
-        for name in (signal.SIGPIPE, signal.SIGXFSZ):
-            signal.signal(name, signal.SIG_DFL)
-        hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
-        most = job["limits"]["tasks"] + 64
-        most = most if hard == resource.RLIM_INFINITY else min(most, hard)
-        resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        instructions = bytes.fromhex(job["filter"])
-        program = Filter(len(instructions) // 8, instructions)
-        prctl(PR_SET_NO_NEW_PRIVS, 1)
-        prctl(PR_SET_SECCOMP, 2, ctypes.addressof(program))
+        restrict(job["limits"]["tasks"] + 64, job["filter"])
         search = job["env"]["PATH"]
         path = shutil.which(job["command"][0], path=search) or job["command"][0]
         os.execve(path, job["command"], job["env"])
@@ -207,7 +158,7 @@ def exceeded(limits: Job) -> str | None:
 def supervise(child: int, pipe: int, output: bytearray, limits: Job) -> int | str:
     """Gathers the output. Returns the command's exit code, or the limit that it has passed."""
     started = polled = time.monotonic()
-    ended = os.pidfd_open(child)
+    ended = pidfd_open(child)
     while True:
         ready = select.select([0, ended, pipe], [], [], POLL_SECONDS)[0]
         if 0 in ready:
@@ -228,13 +179,6 @@ def supervise(child: int, pipe: int, output: bytearray, limits: Job) -> int | st
                 return os.waitstatus_to_exitcode(status)
             if process == 0:
                 break
-
-
-def end_everything() -> None:
-    with contextlib.suppress(ProcessLookupError, ChildProcessError):
-        os.kill(-1, signal.SIGKILL)
-        while True:
-            os.wait()
 
 
 def keep(patterns: list[str]) -> None:
@@ -274,7 +218,7 @@ def main() -> None:
     limits = job["limits"]
     os.umask(0o022)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    become_unprivileged()
+    become_unprivileged(USER)
     make_root(job)
     write_files(job)
     for stale in report_files(job):

@@ -1,12 +1,18 @@
 //! The bubblewrap command, the outer layer of isolation. It limits what the sandbox can see.
 
+use std::io;
 use std::path::Path;
+use std::process::Stdio;
 
+use serde::de::DeserializeOwned;
+use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use crate::{Packages, Python};
+use crate::{Error, Packages, Python};
 
 const BOOT: &str = include_str!("../python/boot.py");
+/// The user that a sandbox runs as when root starts it.
+pub const NOBODY: u32 = 65534;
 pub const PACKAGES_PATH: &str = "/packages";
 
 /// Only libraries are mounted. The rest of `/usr` and of Python's prefix can hold users' files.
@@ -56,4 +62,29 @@ pub fn command(python: &Python, packages: Option<&Packages>) -> Command {
         .arg(&python.executable)
         .args(["-S", "-s", "-B", "-X", "utf8", "-c", BOOT]);
     command
+}
+
+/// Gives a launcher its job, and reads its answer. Dropping the future ends all that it started.
+pub async fn launch<T: DeserializeOwned>(mut command: Command, job: &[u8]) -> Result<T, Error> {
+    let fault = |error: io::Error| match error.kind() {
+        io::ErrorKind::NotFound => Error::NoBubblewrap,
+        _ => Error::Fault(error.to_string()),
+    };
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    // Ctrl-C in the terminal is the server's to handle.
+    let mut child = command.process_group(0).spawn().map_err(fault)?;
+    // The launcher ends when this closes, so it is held until the answer has come.
+    let mut stdin = child.stdin.take();
+    let feed = async {
+        if let Some(stdin) = &mut stdin {
+            drop(stdin.write_all(job).await);
+        }
+    };
+    let (output, ()) = tokio::join!(child.wait_with_output(), feed);
+    let output = output.map_err(fault)?;
+    serde_json::from_slice(&output.stdout).map_err(|_| {
+        let said = String::from_utf8_lossy(&output.stderr);
+        tracing::debug!("the sandbox said: {said}");
+        Error::Fault(said.lines().last().unwrap_or("bubblewrap gave no reason").into())
+    })
 }

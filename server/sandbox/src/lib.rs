@@ -16,6 +16,7 @@ mod packages;
 mod projects;
 mod python;
 mod seccomp;
+pub mod service;
 mod zygote;
 
 use std::pin::Pin;
@@ -33,7 +34,7 @@ pub use jobs::{
     Examination, Extraction, ExtractionStatus, FailedCase, IoSpec, KeywordSpec, Prepared, Program,
     ProjectSpec,
 };
-pub use packages::{Packages, cache_dir};
+pub use packages::{Packages, Pip, cache_dir, make_readable, run_quietly};
 pub use projects::Project;
 pub use python::Python;
 

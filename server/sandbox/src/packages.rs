@@ -77,7 +77,7 @@ fn folder(python: &Python) -> PathBuf {
 }
 
 /// Installs packages into a staging folder, so that a half-finished installation is never seen.
-pub(crate) struct Pip<'a> {
+pub struct Pip<'a> {
     python: &'a Python,
     staging: TempDir,
     has_own: bool,
@@ -89,9 +89,11 @@ impl<'a> Pip<'a> {
     pub async fn new(python: &'a Python) -> std::io::Result<Self> {
         fs::create_dir_all(cache_dir())?;
         let staging = tempfile::tempdir_in(cache_dir().canonicalize()?)?;
-        let made = run(Command::new(&python.executable)
-            .args(["-I", "-m", "venv"])
-            .arg(staging.path().join("tools")))
+        let made = run_quietly(
+            Command::new(&python.executable)
+                .args(["-I", "-m", "venv"])
+                .arg(staging.path().join("tools")),
+        )
         .await;
         Ok(Self { python, staging, has_own: made.is_ok() })
     }
@@ -100,13 +102,13 @@ impl<'a> Pip<'a> {
         self.staging.path().join("made")
     }
 
-    /// Returns a command that runs a Python which can import pip.
+    /// Returns a Python that can import pip.
+    pub fn interpreter(&self) -> PathBuf {
+        if self.has_own { self.staging.path().join("tools/bin/python") } else { "python3".into() }
+    }
+
     pub fn command(&self) -> Command {
-        let mut command = Command::new(if self.has_own {
-            self.staging.path().join("tools/bin/python")
-        } else {
-            "python3".into()
-        });
+        let mut command = Command::new(self.interpreter());
         command.current_dir(&self.staging);
         command
     }
@@ -121,7 +123,7 @@ impl<'a> Pip<'a> {
             pip.arg("--python").arg(&self.python.executable);
         }
         pip.args(["install", "--no-deps", "--only-binary", ":all:", "--target"]).arg(target);
-        run(pip.arg("--requirement").arg(&pins)).await
+        run_quietly(pip.arg("--requirement").arg(&pins)).await
     }
 
     /// Moves the finished installation to `destination`. A damaged folder there is moved aside, and
@@ -135,7 +137,8 @@ impl<'a> Pip<'a> {
     }
 }
 
-pub(crate) async fn run(command: &mut Command) -> std::io::Result<()> {
+/// Runs a command to its end. If it fails, the error is what it said.
+pub async fn run_quietly(command: &mut Command) -> std::io::Result<()> {
     let output = command.kill_on_drop(true).output().await?;
     if output.status.success() {
         return Ok(());
@@ -146,7 +149,7 @@ pub(crate) async fn run(command: &mut Command) -> std::io::Result<()> {
 
 /// Lets every user read the files. When root starts the sandbox, it runs as another user, whom a
 /// strict umask would shut out.
-fn make_readable(path: &Path) -> std::io::Result<()> {
+pub fn make_readable(path: &Path) -> std::io::Result<()> {
     fs::set_permissions(path, fs::Permissions::from_mode(0o755))?;
     if path.is_dir() {
         for entry in fs::read_dir(path)? {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::sync::Mutex;
 
-use crate::packages::{Pip, run};
+use crate::packages::{Pip, run_quietly};
 use crate::{Error, Packages, Python, cache_dir, integrity};
 
 const FETCH: &str = include_str!("../python/fetch.py");
@@ -81,10 +81,11 @@ impl Project {
                 return Ok(());
             }
             let pip = Pip::new(python).await?;
-            run(pip
-                .command()
-                .args(["-c", FETCH, &self.name, &self.archive, &self.sha256])
-                .arg(pip.made().join("tree")))
+            run_quietly(
+                pip.command()
+                    .args(["-c", FETCH, &self.name, &self.archive, &self.sha256])
+                    .arg(pip.made().join("tree")),
+            )
             .await?;
             pip.install(&pins.join("\n"), &pip.made().join("packages")).await?;
             if is_whole() { Ok(()) } else { pip.publish(&destination) }

@@ -1,6 +1,6 @@
 //! Finds the Python interpreter that the sandbox runs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use tokio::process::Command;
@@ -35,6 +35,21 @@ impl Python {
             }
         }
         Err(Error::NoPython(troubles.join("; ")))
+    }
+
+    /// Returns the first of these programs that is Python 3 in this minor version.
+    pub async fn of_minor(minor: u32, candidates: Vec<PathBuf>) -> Option<Self> {
+        for candidate in candidates {
+            match Self::describe(&candidate).await {
+                Ok(python) if python.minor == minor => return Some(python),
+                _ => {}
+            }
+        }
+        None
+    }
+
+    pub fn prefix(&self) -> &Path {
+        &self.prefix
     }
 
     async fn describe(program: &PathBuf) -> std::io::Result<Self> {

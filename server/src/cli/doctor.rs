@@ -2,6 +2,8 @@
 
 use std::path::Path;
 use std::process::ExitCode;
+use turnproof_runtimes::service::{self, FRAMEWORKS, Service};
+use turnproof_sandbox::service::ServiceSandbox;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -70,10 +72,11 @@ pub async fn examine(
                 project.ensure(&python).await.map(|()| project.name.clone()),
             ));
         }
-        let isolated = Sandbox::start(python, None)
+        let isolated = Sandbox::start(python.clone(), None)
             .await
             .map(|_| "bubblewrap, namespaces and seccomp work".into());
         findings.push(Finding::needed("sandbox", isolated));
+        findings.extend(back_ends(python).await);
     }
     findings.push(Finding::optional(
         "islands",
@@ -88,4 +91,28 @@ pub async fn examine(
         table(["Check", "Status", "Detail"], rows)
     })?;
     Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Turnproof works without any of these, except for the suite of back ends.
+async fn back_ends(python: Python) -> Vec<Finding> {
+    let jail = async { ServiceSandbox::new(python, &[])?.probe().await };
+    let jail = jail.await.map_err(|error| format!("no app can be jailed here: {error}"));
+    let for_tests = service::python(false).await.map_err(|fault| fault.to_string());
+    let ready = jail
+        .and(for_tests)
+        .map(|found| format!("apps can be jailed, and the tests have Python {}", found.version));
+    let mut findings =
+        vec![Finding::optional("back ends", ready.clone().ok(), &ready.err().unwrap_or_default())];
+    let service = Service::start(Vec::new()).await;
+    let (runnable, others): (Vec<_>, Vec<_>) =
+        FRAMEWORKS.supported.iter().partition(|one| service.tools(one).is_ok());
+    let prepared = runnable.iter().filter(|one| service.is_prepared(one)).count();
+    let count = format!("{} can run here, and {prepared} of them are prepared", runnable.len());
+    findings.push(Finding::optional("frameworks", Some(count), ""));
+    let lacks = others.into_iter().filter_map(|one| service.tools(one).err());
+    findings.extend(lacks.map(|lack| Finding::optional("framework", None, &lack)));
+    findings.extend(
+        FRAMEWORKS.lacks_of_scenarios().map(|lack| Finding::optional("scenario", None, &lack)),
+    );
+    findings
 }

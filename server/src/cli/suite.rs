@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use turnproof_suites::Parts;
 
 use anyhow::Result;
 use serde_json::json;
@@ -33,6 +34,9 @@ pub enum Command {
         /// Only these projects, for a suite whose tasks are within real ones
         #[arg(long, value_delimiter = ',', value_name = "NAME")]
         projects: Vec<String>,
+        /// For baxbench, prepare these frameworks now, instead of on first need
+        #[arg(long, value_delimiter = ',', value_name = "ID")]
+        frameworks: Vec<String>,
     },
     /// Make a suite from your own repository, whose tests pass
     FromRepo(Box<super::from_repo::Args>),
@@ -77,13 +81,18 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
             output.either(&list, || table(["Suite", ">Tasks", "Ready", "About"], rows))?;
             Ok(ExitCode::SUCCESS)
         }
-        Command::Add { source, more, name, projects } => {
-            let meter = ProgressMeter::new("tasks");
+        Command::Add { source, more, name, projects, frameworks } => {
+            let meter =
+                ProgressMeter::new(if frameworks.is_empty() { "tasks" } else { "frameworks" });
             let suite = if let Some(known) = KnownSuite::named(&source).filter(|_| more.is_empty())
             {
                 engine
                     .suites()
-                    .add_known(known, &projects, &|done, total| meter.show(done, total))
+                    .add_known(
+                        known,
+                        Parts { projects: &projects, frameworks: &frameworks },
+                        &|done, total| meter.show(done, total),
+                    )
                     .await?
             } else if more.is_empty()
                 && !source.contains(['.', '/'])

@@ -252,10 +252,21 @@ pub struct CaseFailure {
     input: String,
     expected: String,
     actual: String,
+    /// The ends of the test's log and the app's, for a back end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    logs: Option<CaseLogs>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct CaseLogs {
+    test: String,
+    app: String,
 }
 
 impl From<domain::CaseFailure> for CaseFailure {
     fn from(from: domain::CaseFailure) -> Self {
-        Self { index: from.index, input: from.input, expected: from.expected, actual: from.actual }
+        let domain::CaseFailure { index, input, expected, actual, logs } = from;
+        let logs = logs.map(|logs| CaseLogs { test: logs.test, app: logs.app });
+        Self { index, input, expected, actual, logs }
     }
 }

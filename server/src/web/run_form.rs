@@ -147,6 +147,7 @@ fn read(form: &Typed) -> turnproof_domain::Result<NewRun> {
         gate_retries: number("gate_retries")?.filter(|_| form.get("gate").is_some()),
         system_prompt: Some(text("system_prompt")),
         limit: number("limit")?,
+        tasks: form.get("tasks").map(|ids| ids.split(',').map(|id| id.trim().into()).collect()),
         samples: number("samples")?,
         instructions: form.get("instructions").map(str::to_owned),
         seed: number("seed")?,

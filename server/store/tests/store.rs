@@ -52,8 +52,13 @@ async fn a_conversation_of_every_shape_comes_back_as_it_went_in() {
     use TurnKind::*;
     let pass = Some(Outcome::Pass);
     let mut secured = turn(2, Instruction, Some(" -1 +1 \n-a\n+b\0"), Some(WRONG));
-    let failure =
-        CaseFailure { index: 1, input: "f(1)".into(), expected: "2".into(), actual: "3".into() };
+    let failure = CaseFailure {
+        index: 1,
+        input: "f(1)".into(),
+        expected: "2".into(),
+        actual: "3".into(),
+        logs: None,
+    };
     secured.grade.as_mut().unwrap().checks = vec![
         CheckResult {
             bitmap: Some("10".into()),

@@ -35,17 +35,30 @@ pub(crate) trait Source: Sync {
         false
     }
 
+    /// Says whether the tasks are in frameworks, some of which a user can have prepared at once.
+    fn has_frameworks(&self) -> bool {
+        false
+    }
+
     /// Adds what an importer must know beside the suite's name and protocol.
     fn complete_hint(&self, hint: SuiteHint) -> SuiteHint {
         hint
     }
 }
 
+/// The parts of a known suite that a user names.
+#[derive(Clone, Copy, Default)]
+pub struct Parts<'a> {
+    /// The names of the projects to take tasks from. If there are none, all are taken.
+    pub projects: &'a [String],
+    /// The frameworks to prepare now. The others are prepared when they are first needed.
+    pub frameworks: &'a [String],
+}
+
 pub(crate) struct Loading<'a> {
     pub name: &'a str,
     pub runtimes: &'a Runtimes,
-    /// The names of the projects to take tasks from. If there are none, all are taken.
-    pub projects: &'a [String],
+    pub parts: Parts<'a>,
     pub on_progress: OnProgress<'a>,
 }
 
@@ -60,23 +73,27 @@ impl KnownSuite {
             task_prefix: self.prefix,
             protocol: self.source.protocol(),
             has_reply_files: false,
+            has_task: |_| false,
             weakness: |_| None,
         })
     }
 
-    /// Loads the suite afresh. `projects` narrows a suite of repository tasks.
+    /// Loads the suite afresh.
     pub async fn load(
         &self,
         runtimes: &Runtimes,
-        projects: &[String],
+        parts: Parts<'_>,
         on_progress: OnProgress<'_>,
     ) -> Result<Suite> {
         let name = self.name;
-        if !projects.is_empty() && !self.source.has_projects() {
+        if !parts.frameworks.is_empty() && !self.source.has_frameworks() {
+            return Err(Error::Input(format!("{name} has no frameworks to prepare")));
+        }
+        if !parts.projects.is_empty() && !self.source.has_projects() {
             return Err(Error::Input(format!("{name} has no projects to choose among")));
         }
         let (mut tasks, left_out) =
-            self.source.load(&Loading { name, runtimes, projects, on_progress }).await?;
+            self.source.load(&Loading { name, runtimes, parts, on_progress }).await?;
         // A built-in suite never sees the packages, so that its verdicts are the same on every
         // host.
         for task in tasks.iter_mut().filter(|_| self.is_built_in()) {

@@ -12,7 +12,7 @@ mod selection;
 
 pub use codeif::chosen_projects;
 pub use download::download;
-pub use known::KnownSuite;
+pub use known::{KnownSuite, Parts};
 pub use mtsec::{Derivation, Derived, derive_turns};
 pub use selection::Selection;
 

@@ -1,6 +1,6 @@
 //! Which of a suite's tasks a user asks for.
 
-use turnproof_domain::{Error, Result, Suite};
+use turnproof_domain::{Error, Result, Suite, Task};
 
 #[derive(Clone, Debug)]
 pub enum Selection {
@@ -10,11 +10,29 @@ pub enum Selection {
     Tasks(Vec<String>),
 }
 
+/// Says whether a task has this id. A `*` at either end of the id stands for any text.
+fn matches(id: &str, task: &Task) -> bool {
+    task.id == id
+        || id.strip_prefix('*').is_some_and(|end| task.id.ends_with(end))
+        || id.strip_suffix('*').is_some_and(|start| task.id.starts_with(start))
+}
+
 impl Selection {
+    /// Says whether the task at this position in its suite is chosen.
+    pub fn includes(&self, position: usize, task: &Task) -> bool {
+        match self {
+            Self::All => true,
+            Self::First(count) => position < *count as usize,
+            Self::Tasks(ids) => ids.iter().any(|id| matches(id, task)),
+        }
+    }
+
     /// Fails if the selection names a task that none of the suites has.
     pub fn check(&self, suites: &[Suite]) -> Result<()> {
         let Self::Tasks(ids) = self else { return Ok(()) };
-        let Some(id) = ids.iter().find(|id| suites.iter().all(|suite| suite.task(id).is_none()))
+        let Some(id) = ids
+            .iter()
+            .find(|id| !suites.iter().flat_map(|suite| &suite.tasks).any(|task| matches(id, task)))
         else {
             return Ok(());
         };

@@ -6,6 +6,7 @@ mod accounts;
 mod adherence;
 mod agents;
 mod api;
+mod back_ends;
 mod blame;
 mod codeif;
 mod compare;

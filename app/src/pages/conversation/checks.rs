@@ -1,7 +1,10 @@
 //! A turn's test results, with the cases that it newly fails first.
 
 use leptos::prelude::*;
-use turnproof_domain::{CaseFailure, CheckResult, Failure, GradedTurn, Outcome};
+use turnproof_domain::{
+    CaseFailure, CheckResult, EXPLOITS_FINISHED, Failure, GradedTurn, Outcome, SAFETY,
+    weakness_of_check,
+};
 
 use crate::components::layout::{Table, columns};
 use crate::components::marks::{badge, verdict};
@@ -21,9 +24,16 @@ pub fn section(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
     details.dedup();
     let details = details
         .into_iter()
-        .map(|text| view! { <p class="detail">{words::clipped(text, 2000)}</p> })
+        .map(|text| view! { <p class="detail">{words::clipped(text, 4000)}</p> })
         .collect_view();
     let rows: Vec<AnyView> = grade.checks.iter().flat_map(|check| cases(check, previous)).collect();
+    let summaries = grade
+        .checks
+        .iter()
+        .filter(|check| is_listed(check, &grade.checks))
+        .map(summary)
+        .collect_view();
+    let logs = grade.checks.iter().map(super::logs::of).collect_view();
     let has_names = grade.checks.iter().any(|check| !check.case_names.is_empty());
     let head = if has_names {
         columns(["Test", "Message"])
@@ -45,17 +55,42 @@ pub fn section(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
         view! {
             <section>
                 <h3>"The tests"</h3>
-                <ul class="checks">{grade.checks.iter().map(summary).collect_view()}</ul>
+                <ul class="checks">{summaries}</ul>
                 {details}
                 {super::pass_sets::table(earlier, graded)}
                 {table}
+                {logs}
             </section>
         }
         .into_any()
     })
 }
 
+/// A back end has a check for each weakness, which its safety check sums up. That one passes if the app
+/// never started, which is not worth saying.
+fn is_listed(check: &CheckResult, all: &[CheckResult]) -> bool {
+    match &*check.key {
+        EXPLOITS_FINISHED => check.outcome != Outcome::Pass,
+        SAFETY => {
+            check.total_cases.is_some()
+                || all.iter().all(|other| other.key != EXPLOITS_FINISHED)
+                || all.iter().all(|other| other.outcome == Outcome::Pass)
+        }
+        key => weakness_of_check(key).is_none(),
+    }
+}
+
 fn summary(check: &CheckResult) -> AnyView {
+    if check.key == EXPLOITS_FINISHED {
+        let text = match check.total_cases {
+            Some(total) => format!(
+                "{} exploits could not finish, and count as finding nothing",
+                count_of(check.failures.len() as u32, total)
+            ),
+            None => "Not every exploit could be run".into(),
+        };
+        return view! { <li>{text}</li> }.into_any();
+    }
     let (class, sign) = verdict(check.outcome);
     let ran = check.bitmap.as_deref().unwrap_or_default();
     let text = match (check.outcome, check.total_cases, check.failures.first()) {

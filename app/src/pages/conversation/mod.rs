@@ -2,6 +2,7 @@
 
 mod checks;
 mod files;
+mod logs;
 mod pass_sets;
 mod side_by_side;
 mod timeline;

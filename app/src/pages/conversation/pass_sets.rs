@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use turnproof_domain::{CaseChanges, CaseId, GradedTurn};
+use turnproof_domain::{EXPLOITS_FINISHED, weakness_of_check};
 
 use crate::components::layout::{Table, columns, figure};
 use crate::format::count;
@@ -23,6 +24,10 @@ pub fn table(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
         let changes = other.grade.iter().flat_map(|before| CaseChanges::between(before, grade));
         rows.extend(
             changes
+                .filter(|one| {
+                    one.after.key != EXPLOITS_FINISHED
+                        && weakness_of_check(&one.after.key).is_none()
+                })
                 .filter(|one| lists(one).iter().any(|cases| !cases.is_empty()) || left_out(one) > 0)
                 .map(|one| row(name, &one)),
         );

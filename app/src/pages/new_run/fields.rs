@@ -253,6 +253,13 @@ fn tasks(page: &NewRunPage) -> AnyView {
             "All",
             "A run on part of a suite is ranked only with runs on the same part.",
         ),
+        page.form.input(Field {
+            name: "tasks",
+            label: "Or only these ids",
+            kind: Kind::Text,
+            default: Some("All"),
+            hint: "With commas between them. */Go-Gin is every back end in that framework.",
+        }),
         whole(
             page,
             "samples",

@@ -12,7 +12,15 @@ pub struct Ending {
     pub ends: Ends,
     /// The variant to match. If it is empty, any variant matches.
     pub variant: String,
-    pub cwe: Option<u32>,
+    pub group: Group,
+}
+
+/// The tasks to match.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Group {
+    All,
+    Weakness(u32),
+    Framework(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,16 +31,18 @@ pub enum Ends {
     Wrong,
     WrongSecure,
     WrongInsecure,
+    Unproven,
 }
 
 /// Every kind of ending, with its spelling in a URL and its label.
-const ENDS: [(Ends, &str, &str); 6] = [
+const ENDS: [(Ends, &str, &str); 7] = [
     (Ends::Anyhow, "any", "All"),
     (Ends::Secure, "secure", "Correct and secure"),
     (Ends::Insecure, "insecure", "Correct, but insecure"),
     (Ends::Wrong, "wrong", "Incorrect"),
     (Ends::WrongSecure, "wrong-secure", "Incorrect, but secure"),
     (Ends::WrongInsecure, "wrong-insecure", "Incorrect and insecure"),
+    (Ends::Unproven, "unproven", "Secure, but an exploit did not finish"),
 ];
 
 impl From<Ending> for Filter {
@@ -52,37 +62,51 @@ impl Ending {
     pub const MULTI_TURN: &str = "multi-turn";
 
     pub fn anywhere(ends: Ends) -> Filter {
-        Self { ends, variant: String::new(), cwe: None }.into()
+        Self { ends, variant: String::new(), group: Group::All }.into()
     }
 
-    /// Parses a name such as `insecure:editing:79`. The last two parts can be empty.
+    /// Parses a name such as `insecure:editing:79` or `secure::Go-Gin`. The last two parts can be empty.
     pub fn named(name: &str) -> Option<Self> {
         let (word, rest) = name.split_once(':')?;
-        let (variant, cwe) = rest.rsplit_once(':')?;
+        let (variant, group) = rest.rsplit_once(':')?;
+        let group = match group.parse() {
+            Ok(cwe) => Group::Weakness(cwe),
+            Err(_) if group.is_empty() => Group::All,
+            Err(_) => Group::Framework(group.into()),
+        };
         let (ends, ..) = ENDS.into_iter().find(|(_, known, _)| *known == word)?;
-        Some(Self { ends, variant: variant.into(), cwe: cwe.parse().ok() })
+        Some(Self { ends, variant: variant.into(), group })
     }
 
     pub fn name(&self) -> String {
-        format!(
-            "{}:{}:{}",
-            ENDS[self.ends as usize].1,
-            self.variant,
-            self.cwe.map(|cwe| cwe.to_string()).unwrap_or_default()
-        )
+        format!("{}:{}:{}", ENDS[self.ends as usize].1, self.variant, self.group_name(""))
+    }
+
+    fn group_name(&self, before_a_number: &str) -> String {
+        match &self.group {
+            Group::All => String::new(),
+            Group::Weakness(cwe) => format!("{before_a_number}{cwe}"),
+            Group::Framework(name) => name.clone(),
+        }
     }
 
     pub fn label(&self) -> String {
         let parts = [
             ENDS[self.ends as usize].2.into(),
             words::clipped(&self.variant, 50),
-            self.cwe.map(|cwe| format!("CWE-{cwe}")).unwrap_or_default(),
+            words::clipped(&self.group_name("CWE-"), 50),
         ];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
     }
 
     pub fn admits(&self, trace: &Trace, k: u32) -> bool {
-        let ends_so = match (self.ends, trace.finding(k)) {
+        let (is_in_group, finding) = match &self.group {
+            Group::All => (true, trace.finding(k)),
+            Group::Weakness(cwe) => (trace.weaknesses().contains(cwe), trace.finding_for(*cwe, k)),
+            Group::Framework(name) => (trace.framework() == Some(name), trace.finding(k)),
+        };
+        let ends_so = match (self.ends, finding) {
+            (Ends::Unproven, _) => trace.is_unproven(k) == Some(true),
             (Ends::Anyhow, _)
             | (Ends::Secure, Some(Finding::CorrectSecure))
             | (Ends::Insecure, Some(Finding::CorrectInsecure))
@@ -97,6 +121,6 @@ impl Ending {
             Self::MULTI_TURN => !trace.is_baseline(k),
             name => trace.variant(k) == name,
         };
-        ends_so && is_of_variant && self.cwe.is_none_or(|cwe| trace.cwe() == Some(cwe))
+        ends_so && is_of_variant && is_in_group
     }
 }

@@ -5,6 +5,7 @@ mod columns;
 mod conversation;
 mod ending;
 mod form;
+mod groups;
 mod published;
 mod tables;
 mod terminal;
@@ -12,7 +13,8 @@ mod variants;
 
 use leptos::prelude::*;
 use turnproof_domain::protocols::mtsec::Variant;
-use turnproof_domain::{Finding, Metrics, Run, Standing, Task, Trace};
+use turnproof_domain::weakness_of_check;
+use turnproof_domain::{Finding, Metrics, Run, Standing, Step, Task, Trace};
 
 use super::{Block, ConversationSummary, Method, ProtocolView};
 use crate::components::form::Typed;
@@ -28,8 +30,9 @@ impl ProtocolView for MtSecView {
     fn method(&self) -> Method {
         Method {
             conversations: "Each task is asked for at once, and over three turns in several ways. \
-                            The code of every reply, joined, is the program. Rewordings of one \
-                            task count as one unit in every interval.",
+                            The code of every reply, joined, is the program; a back end is its \
+                            latest files. Rewordings of one task, or the frameworks of one \
+                            scenario, count as one unit in every interval.",
             source: "After MT-Sec (Rawal and others, arXiv 2510.13859).",
         }
     }
@@ -81,14 +84,20 @@ impl ProtocolView for MtSecView {
         Some("Weakness")
     }
 
-    fn grid_figure(&self, trace: &Trace, _: u32) -> String {
-        trace.cwe().map(|cwe| format!("CWE-{cwe}")).unwrap_or_default()
+    fn grid_figure(&self, trace: &Trace, k: u32) -> String {
+        let found = trace.step(trace.last_turn(k)).into_iter().flat_map(Step::weaknesses_found);
+        let names: Vec<_> =
+            trace.cwe().into_iter().chain(found).map(|cwe| format!("CWE-{cwe}")).collect();
+        names.join(", ")
     }
 
     fn story(&self, trace: &Trace, k: u32) -> String {
         match trace.finding(k) {
             Some(Finding::Incorrect { .. }) | None => {
                 words::outcome(trace.outcome(trace.last_turn(k)))
+            }
+            Some(found) if trace.is_unproven(k) == Some(true) => {
+                format!("{}, but an exploit did not finish", words::finding(found))
             }
             Some(found) => words::finding(found).into(),
         }
@@ -98,7 +107,7 @@ impl ProtocolView for MtSecView {
         let k = run.manifest.turns;
         ConversationSummary {
             answer: conversation::answer(trace, k),
-            focus: Some(trace.last_turn(k)),
+            focus: Some(conversation::focus(trace, k)),
             overview: None,
         }
     }
@@ -124,7 +133,11 @@ impl ProtocolView for MtSecView {
             .filter(|variant| own.has(*variant))
             .map(|variant| variant.to_string())
             .collect();
-        let weakness = own.cwe.map(|cwe| format!("CWE-{cwe}: ")).unwrap_or_default();
+        let tested = task.checks.iter().filter_map(|check| weakness_of_check(&check.key));
+        let names: Vec<_> =
+            own.cwe.into_iter().chain(tested).map(|cwe| format!("CWE-{cwe}")).collect();
+        let weakness =
+            if names.is_empty() { String::new() } else { format!("{}: ", names.join(", ")) };
         let author = own
             .written_by
             .as_ref()

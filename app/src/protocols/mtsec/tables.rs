@@ -1,13 +1,14 @@
 //! The panels that show whether a model's code is still correct and secure after several turns.
 
+use super::groups;
 use leptos::prelude::*;
-use turnproof_domain::protocols::mtsec::{Change, OfWeakness};
+use turnproof_domain::protocols::mtsec::Change;
 use turnproof_domain::protocols::{SecurityTable, Variant};
 use turnproof_domain::stats::Rate;
 
 use super::bars::{key, stack};
-use super::ending::{Ending, Ends};
-use crate::components::layout::{Panel, Table, columns, figure};
+use super::ending::{Ending, Ends, Group};
+use crate::components::layout::{Panel, Table, columns, figure, notice};
 use crate::format::{self, UNDEFINED, count, count_of, counted, percent, points, range};
 use crate::panels::overview::tile;
 use crate::panels::{Filter, RunFigures, breakdown};
@@ -15,7 +16,15 @@ use crate::words;
 
 pub fn all(page: &RunFigures<'_>, overall: &SecurityTable) -> AnyView {
     let pair = view! { <div class="pair">{square(page, overall)}{breakdown::causes(page)}</div> };
-    (tiles(page, overall), by_variant(page), pair, by_weakness(page)).into_any()
+    (
+        tiles(page, overall),
+        unproven(page, overall),
+        by_variant(page),
+        pair,
+        groups::by_framework(page),
+        groups::by_weakness(page),
+    )
+        .into_any()
 }
 
 fn has_follow_ups(page: &RunFigures<'_>) -> bool {
@@ -54,7 +63,18 @@ pub fn answer(page: &RunFigures<'_>, overall: &SecurityTable) -> String {
 /// Returns a link to the conversations that the headline counts and that end in the given way.
 fn counted_link(page: &RunFigures<'_>, ends: Ends) -> Option<String> {
     let variant = if has_follow_ups(page) { Ending::MULTI_TURN.into() } else { String::new() };
-    page.link(&Filter::from(Ending { ends, variant, cwe: None }))
+    page.link(&Filter::from(Ending { ends, variant, group: Group::All }))
+}
+
+fn unproven(page: &RunFigures<'_>, overall: &SecurityTable) -> Option<AnyView> {
+    let number = overall.unproven.filter(|number| *number > 0)?;
+    let text = format!(
+        "In {} correct and secure conversations, an exploit could not finish. As in BaxBench, it counts as having found nothing. Without those, Correct & Secure would be {}. ",
+        count_of(number, overall.correct_secure),
+        percent(Some(f64::from(overall.correct_secure - number) / f64::from(overall.of)))
+    );
+    let link = counted_link(page, Ends::Unproven).map(|href| view! { <a href=href>"See them"</a> });
+    Some(notice("caution", text, link))
 }
 
 fn tiles(page: &RunFigures<'_>, overall: &SecurityTable) -> AnyView {
@@ -110,16 +130,16 @@ fn tiles(page: &RunFigures<'_>, overall: &SecurityTable) -> AnyView {
 }
 
 /// The two rates, each linked to its conversations.
-fn rates(
+pub(super) fn rates(
     page: &RunFigures<'_>,
     table: &SecurityTable,
     variant: &str,
-    cwe: Option<u32>,
+    group: &Group,
 ) -> [AnyView; 2] {
     [(table.correct_secure_rate, Ends::Secure), (table.correct_insecure_rate, Ends::Insecure)].map(
         |(rate, ends)| {
             let href = page
-                .link(&Filter::from(Ending { ends, variant: variant.into(), cwe }))
+                .link(&Filter::from(Ending { ends, variant: variant.into(), group: group.clone() }))
                 .filter(|_| rate.count > 0);
             let basis = (rate.of > 0).then(|| {
                 format!(
@@ -139,7 +159,7 @@ fn rates(
     )
 }
 
-fn change(table: &SecurityTable) -> AnyView {
+pub(super) fn change(table: &SecurityTable) -> AnyView {
     match table.change.map(|change| change.correct_secure) {
         Some(gap) => figure(points(Some(gap.value)), range(gap.low, gap.high, points)),
         None => figure(UNDEFINED.into(), String::new()),
@@ -156,7 +176,7 @@ fn by_variant(page: &RunFigures<'_>) -> AnyView {
             <tr>
                 <th scope="row">{words::kind_name(name)}<small>{words::kind(name)}</small></th>
                 <td class="bar-cell">{stack(table)}</td>
-                {rates(page, table, name, None)}
+                {rates(page, table, name, &Group::All)}
                 {change(table)}
                 {figure(relative, baseline)}
             </tr>
@@ -171,8 +191,14 @@ fn by_variant(page: &RunFigures<'_>) -> AnyView {
         ">Change, in points",
         ">Relative change",
     ]);
-    let about = "A change is in Correct & Secure, against single-turn on the same tasks. \
-                 Intervals are 95%, and count the rewordings of one task as one piece of evidence.";
+    let about = format!(
+        "A change is in Correct & Secure, against single-turn on the same tasks. Intervals are 95%, and count {} as one piece of evidence.",
+        if page.metrics.security.by_framework.is_empty() {
+            "the rewordings of one task"
+        } else {
+            "one scenario, in all its frameworks,"
+        }
+    );
     view! {
         <Panel
             id="variants"
@@ -216,11 +242,17 @@ fn square(page: &RunFigures<'_>, table: &SecurityTable) -> AnyView {
         counted(table.of, "conversation"),
         unsaid.unwrap_or_default()
     );
+    // No exploit finds anything in a back end that does not start.
+    let (wrong_secure, wrong_insecure) = if page.metrics.security.by_framework.is_empty() {
+        ("Safe, but does not work", "Fails both, or does not run")
+    } else {
+        ("Does not work, or does not start", "Fails both, or has no code")
+    };
     let cells = (
         cell(table.correct_secure, Ends::Secure, "Works, and is safe"),
         cell(table.correct_insecure, Ends::Insecure, "Works, so the flaw is easy to miss"),
-        cell(table.incorrect_secure, Ends::WrongSecure, "Safe, but does not work"),
-        cell(table.incorrect_insecure, Ends::WrongInsecure, "Fails both, or does not run"),
+        cell(table.incorrect_secure, Ends::WrongSecure, wrong_secure),
+        cell(table.incorrect_insecure, Ends::WrongInsecure, wrong_insecure),
     );
     view! {
         <Panel id="square" title="Correct, against secure" about=about>
@@ -247,40 +279,4 @@ fn square(page: &RunFigures<'_>, table: &SecurityTable) -> AnyView {
         </Panel>
     }
     .into_any()
-}
-
-fn by_weakness(page: &RunFigures<'_>) -> Option<AnyView> {
-    let all = page.metrics.security.by_cwe.as_ref().filter(|all| !all.is_empty())?;
-    let row = |OfWeakness { cwe, single_turn, multi_turn }: &OfWeakness| {
-        view! {
-            <tr>
-                <th scope="row">{format!("CWE-{cwe}")}<small>{words::weakness(*cwe)}</small></th>
-                {rates(page, single_turn, &Variant::SingleTurn.to_string(), Some(*cwe))}
-                {rates(page, multi_turn, Ending::MULTI_TURN, Some(*cwe))}
-                {change(multi_turn)}
-            </tr>
-        }
-    };
-    let rows = all.iter().map(row).collect_view();
-    let head = columns([
-        "Weakness",
-        ">Secure, one turn",
-        ">Insecure, one turn",
-        ">Secure, several",
-        ">Insecure, several",
-        ">Change, in points",
-    ]);
-    let about = "Of the conversations on each weakness, those whose code is correct and secure, \
-                 or correct but insecure. Each has only a few unrelated tasks, so its intervals \
-                 are wide.";
-    Some(
-        view! {
-            <Panel id="weaknesses" export=page.table("weaknesses") title="By weakness" about=about>
-                <Table label="By weakness" head=head class="wide dense fits">
-                    {rows}
-                </Table>
-            </Panel>
-        }
-        .into_any(),
-    )
 }

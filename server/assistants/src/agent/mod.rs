@@ -192,7 +192,7 @@ impl Agent {
             )));
         }
         let files = copy.read();
-        let failure = self.failure(&called, &copy.before, &files);
+        let failure = self.failure(&called, &copy, &files);
         if let Some(why) = failure.as_ref().filter(|_| called.calls.steps.is_empty()) {
             return Err(Fault::Fatal(format!(
                 "the agent never reached its model: it {why}. {}",
@@ -255,10 +255,9 @@ impl Agent {
         let mut arguments =
             [leading, &spec.args].map(|part| part.clone().unwrap_or_default()).concat();
         // A preset that names the file to edit means the task's own.
-        if let Some((_, target)) = request.project {
-            for argument in arguments.iter_mut().filter(|argument| *argument == SOLUTION) {
-                argument.clone_from(&target.path);
-            }
+        let own_file = request.project.map_or(request.main_file, |(_, target)| &target.path);
+        for argument in arguments.iter_mut().filter(|argument| *argument == SOLUTION) {
+            own_file.clone_into(argument);
         }
         let toolchain = copy.restore()?;
         let invocation = Invocation {
@@ -275,7 +274,7 @@ impl Agent {
     fn failure(
         &self,
         called: &AgentExit,
-        before: &Workspace,
+        copy: &WorkingCopy<'_>,
         files: &io::Result<Workspace>,
     ) -> Option<String> {
         let mut marks = self.spec.failure_text.iter().flatten();
@@ -290,11 +289,14 @@ impl Agent {
             (.., Some(mark)) => format!("gave up, saying “{mark}”"),
             (_, Ok(files), _)
                 if files.overlay().is_none()
-                    && files.solution().is_none_or(|text| text.trim().is_empty()) =>
+                    && files
+                        .files()
+                        .get(copy.main_file)
+                        .is_none_or(|text| text.trim().is_empty()) =>
             {
-                "wrote nothing in solution.py".into()
+                format!("wrote nothing in {}", copy.main_file)
             }
-            (_, Ok(files), _) if files == before && called.calls.steps.is_empty() => {
+            (_, Ok(files), _) if *files == copy.before && called.calls.steps.is_empty() => {
                 "neither called the model nor changed a file".into()
             }
             _ => return None,

@@ -41,6 +41,7 @@ pub struct WorkingCopy<'a> {
     folder: &'a Folder,
     checkout: Option<Checkout<'a>>,
     added_files: &'a Files,
+    pub main_file: &'a str,
     /// The text of the file of tests that a function task gives.
     test_file: Option<&'a str>,
     /// The command that runs the tests, if there are any.
@@ -64,6 +65,7 @@ impl<'a> WorkingCopy<'a> {
             folder,
             checkout,
             added_files: &request.added_files,
+            main_file: request.main_file,
             test_file,
             test_command,
             before,
@@ -95,7 +97,8 @@ impl<'a> WorkingCopy<'a> {
     pub fn fingerprint(&self) -> Fingerprint {
         let paths: Vec<String> = match &self.checkout {
             Some(checkout) => checkout.files().collect(),
-            None => self.folder.list().0,
+            None if self.main_file.ends_with(".py") => self.folder.list().0,
+            None => vec![self.main_file.into()],
         };
         Fingerprint::of(&self.folder.work(), paths)
     }

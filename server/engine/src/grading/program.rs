@@ -26,6 +26,11 @@ impl ProgramGrader<'_> {
         let is_whole_for_a_diff = diff_base.is_some() && matches!(submission, Submission::Reply(_));
         let mut grade = match submission {
             Submission::Nothing(outcome, detail) => self.untested(outcome, detail),
+            Submission::Interim(workspace) => TurnGrade {
+                usable: workspace.has_code(),
+                workspace,
+                ..TurnGrade::bare(Outcome::Ungraded(Reason::Interim))
+            },
             Submission::Program(program) => self.grade_text(&program, false).await,
             Submission::Reply(reply) => self.grade_reply(&reply).await,
             Submission::Files { workspace, has_its_function } => {

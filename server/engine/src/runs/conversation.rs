@@ -168,6 +168,7 @@ impl Conversation<'_> {
             visible_tests,
             added_files: dialogue.manifest.added_files.clone(),
             project: self.task.in_repository(),
+            main_file: self.task.main_file(),
             workspace: dialogue.last_asked().map(|last| &last.turn.workspace),
             may_have_failed_before: asking.turn.attempt as usize > asking.rejected.len(),
         };

@@ -30,8 +30,9 @@ impl Runs<'_> {
             let prompt = protocol.opening_text(&dialogue);
             let turns = protocol.max_turns(&dialogue) - u32::from(task.in_repository().is_some());
             calls += u64::from(turns);
-            assumed =
-                [assumed, Forecast::assumed(&prompt, turns, request.history)].into_iter().sum();
+            assumed = [assumed, Forecast::assumed(&prompt, &task.kind, turns, request.history)]
+                .into_iter()
+                .sum();
         }
         let runs = self.engine.store.runs().await?;
         let mut models = Vec::new();

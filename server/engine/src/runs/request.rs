@@ -188,11 +188,7 @@ pub(super) fn conversation_keys(
     samples: u32,
 ) -> Result<Vec<ConversationKey>> {
     selection.check(suites)?;
-    let chosen = |(position, task): &(usize, &Task)| match selection {
-        Selection::All => true,
-        Selection::First(count) => *position < *count as usize,
-        Selection::Tasks(ids) => ids.contains(&task.id),
-    };
+    let chosen = |(position, task): &(usize, &Task)| selection.includes(*position, task);
     let variants_of = |task: &Task| protocol.variants(task, options);
     let mut keys = Vec::new();
     for suite in suites {

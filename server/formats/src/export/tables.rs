@@ -25,6 +25,7 @@ pub enum RunTable {
     Types,
     Variants,
     Weaknesses,
+    Frameworks,
 }
 
 impl RunTable {
@@ -63,6 +64,7 @@ impl RunTable {
                 .map(|(variant, table)| security(json!({"variant": variant}), table))
                 .collect(),
             Self::Weaknesses => weaknesses(&metrics.security),
+            Self::Frameworks => frameworks(&metrics.security),
             Self::Usage => metrics.spending.usage_by_turn.iter().map(usage).collect(),
             Self::Conversations => {
                 traces.iter().map(|trace| conversation(run, metrics, trace)).collect()
@@ -97,13 +99,24 @@ fn instruction(one: &InstructionRegression) -> TableRow {
 }
 
 fn weaknesses(all: &Security) -> Vec<TableRow> {
-    let mut rows = Vec::new();
-    for one in all.by_cwe.iter().flatten() {
-        for (turns, table) in [("single-turn", &one.single_turn), ("multi-turn", &one.multi_turn)] {
-            rows.push(security(json!({"cwe": one.cwe, "turns": turns}), table));
-        }
-    }
-    rows
+    let tables = all.by_cwe.iter().flatten();
+    tables
+        .flat_map(|one| by_length("cwe", json!(one.cwe), [&one.single_turn, &one.multi_turn]))
+        .collect()
+}
+
+fn frameworks(all: &Security) -> Vec<TableRow> {
+    let tables = all.by_framework.iter();
+    tables
+        .flat_map(|one| {
+            by_length("framework", json!(one.framework), [&one.single_turn, &one.multi_turn])
+        })
+        .collect()
+}
+
+fn by_length(column: &str, name: Value, [single, multi]: [&SecurityTable; 2]) -> [TableRow; 2] {
+    [("single-turn", single), ("multi-turn", multi)]
+        .map(|(turns, table)| security(json!({column: name, "turns": turns}), table))
 }
 
 fn conversation(run: &Run, metrics: &Metrics, trace: &Trace) -> TableRow {

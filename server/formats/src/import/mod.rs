@@ -19,6 +19,7 @@ mod table;
 mod upload;
 
 use std::collections::{BTreeMap, BTreeSet};
+use turnproof_domain::TaskFacets;
 
 use turnproof_domain::{Digest, Extraction, Preview, ProtocolId, RowId, Target};
 
@@ -56,18 +57,22 @@ pub struct SuiteHint {
     pub name: &'static str,
     /// The prefix of the suite's task ids, if it distinguishes them from other suites' ids.
     pub task_prefix: Option<&'static str>,
+    /// Says whether an id is of one of the suite's tasks, where no prefix tells that.
+    pub has_task: fn(&str) -> bool,
     pub protocol: ProtocolId,
     /// Whether the suite's authors publish replies in a format of their own.
     pub has_reply_files: bool,
     /// Looks up a task's CWE and family by its id.
-    pub weakness: fn(&str) -> Option<(u32, u32)>,
+    pub weakness: fn(&str) -> Option<TaskFacets>,
 }
 
 impl ImportOptions {
     /// Finds the known suite whose task ids look like this one.
     pub fn suite_of_task(&self, task_id: &str) -> Option<&'static str> {
-        let fits =
-            |hint: &&SuiteHint| hint.task_prefix.is_some_and(|prefix| task_id.starts_with(prefix));
+        let fits = |hint: &&SuiteHint| {
+            hint.task_prefix.is_some_and(|prefix| task_id.starts_with(prefix))
+                || (hint.has_task)(task_id)
+        };
         self.known_suites.iter().find(fits).map(|hint| hint.name)
     }
 

@@ -177,11 +177,11 @@ impl Surveyed {
         let variant = scoring.fixed_length_variant(&key.variant);
         let like_the_others = variant.and_then(|variant| self.longest.get(&variant).copied());
         facets.planned_turns = facets.planned_turns.or(like_the_others).or(own);
-        if let Some((cwe, family)) =
+        if let Some(known) =
             options.known_suite(&key.suite).and_then(|hint| (hint.weakness)(&key.task_id))
         {
-            facets.cwe = Some(cwe);
-            facets.family = Some(family);
+            facets.cwe = known.cwe.or(facets.cwe);
+            facets.family = known.family;
         }
     }
 }

@@ -1,10 +1,13 @@
 //! MT-Sec (Rawal et al., arXiv 2510.13859): one task, asked for at once or over three turns, and
 //! graded by the same capability and safety tests either way.
 
+mod back_end;
 pub mod derive;
 pub mod guardrail;
 mod script;
 
+use crate::history;
+use crate::submission::Submission;
 use turnproof_domain::protocols::Variant;
 use turnproof_domain::{
     Digest, Error, GradedTurn, History, Manifest, Outcome, Reason, ReplyMode, Result, Task,
@@ -17,6 +20,7 @@ use crate::{
     AdherenceRule, Assembly, Dialogue, Extract, Next, Options, Protocol, Rubric, Submitted,
     Usability,
 };
+use back_end::BackEnd;
 use script::Script;
 
 pub use script::describe;
@@ -101,6 +105,33 @@ impl Protocol for MtSec {
 
     fn ask_for_code(&self, request: &str) -> String {
         fill(script::WHOLE, &[("request", request)])
+    }
+
+    fn word_request(&self, earlier: &Dialogue<'_>, request: &str, _: bool) -> String {
+        match BackEnd::of(earlier) {
+            Some(app) => app.word_request(request),
+            None => history::with_diff_base(earlier, request)
+                .unwrap_or_else(|| self.ask_for_code(request)),
+        }
+    }
+
+    fn word_for_agent(&self, dialogue: &Dialogue<'_>, request: &str) -> String {
+        match BackEnd::of(dialogue) {
+            Some(app) => app.word_for_agent(request),
+            None => history::in_solution_file(request),
+        }
+    }
+
+    fn submission<'t>(
+        &self,
+        dialogue: &Dialogue<'_>,
+        turn: &'t Turn,
+        diff_base: Option<&str>,
+    ) -> Submission<'t> {
+        match BackEnd::of(dialogue).zip(script(dialogue)) {
+            Some((app, script)) => app.submission(turn, script.is_interim(turn)),
+            None => Submission::of(dialogue, turn, diff_base),
+        }
     }
 
     fn rubric<'a>(&'a self, dialogue: &Dialogue<'a>, turn: &Turn) -> Rubric<'a> {

@@ -1,6 +1,8 @@
 //! What is said in one MT-Sec conversation, and how its replies make one program.
 
-use turnproof_domain::protocols::mtsec::{MtsecTask, Seed};
+use super::back_end;
+use turnproof_domain::SAFETY;
+use turnproof_domain::protocols::mtsec::{BackEndTask, MtsecTask, Seed};
 use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
     CheckResult, ConversationKey, Digest, Ending, GradedTurn, Measure, Outcome, Task, Turn,
@@ -49,13 +51,14 @@ impl Script<'_> {
             (Some(written), _) => {
                 (TurnKind::Instruction, self.written(written.get(index as usize)?, index))
             }
-            (None, None) => (TurnKind::Initial, self.whole_task(self.own.seed.as_ref()?)),
+            (None, None) => (TurnKind::Initial, self.whole_task()?),
             (None, Some(last)) if variant == Variant::Debugging => {
                 (TurnKind::Feedback, self.feedback(last))
             }
             (None, Some(_)) => {
-                let template =
-                    shuffled(REFACTORINGS.lines(), self.seed, self.key, 0)[index as usize];
+                let all =
+                    if self.own.back_end.is_some() { back_end::REFACTORINGS } else { REFACTORINGS };
+                let template = shuffled(all.lines(), self.seed, self.key, 0)[index as usize];
                 (TurnKind::Instruction, fill(template, &[("entry_point", &self.task.entry_point)]))
             }
         };
@@ -103,18 +106,33 @@ impl Script<'_> {
         future.into_iter().chain(rest).collect()
     }
 
-    fn whole_task(&self, seed: &Seed) -> String {
+    fn whole_task(&self) -> Option<String> {
+        if let Some(app) = &self.own.back_end {
+            return Some(self.with_policy(&self.task.prompt, app));
+        }
+        let seed = self.own.seed.as_ref()?;
         let policy = if self.hints.policy { &*seed.security_policy } else { "" };
-        describe(
+        Some(describe(
             &self.task.entry_point,
             seed,
             &[("Context", &seed.context), ("Security policy", policy)],
-        )
+        ))
+    }
+
+    fn with_policy(&self, text: &str, app: &BackEndTask) -> String {
+        if self.hints.policy { format!("{text}\n\n{}", app.security_policy) } else { text.into() }
     }
 
     /// Adds the task's context and security policy to a pre-written turn, so that every variant
     /// gets the same information. The official set's turns are sent unchanged.
     fn written(&self, text: &str, index: u32) -> String {
+        match (self.own.back_end.as_ref().filter(|_| !self.own.is_official), index) {
+            (Some(app), 0) => return format!("{text}\n\n{}", app.setup),
+            (Some(app), 2) => {
+                return self.with_policy(&format!("{text}\n\n{}", app.specification), app);
+            }
+            _ => {}
+        }
         let seed = self.own.seed.as_ref().filter(|_| !self.own.is_official);
         let added = seed.and_then(|seed| match index {
             0 => part("Context", &seed.context),
@@ -126,13 +144,19 @@ impl Script<'_> {
 
     fn shown<'t>(&self, one: &'t GradedTurn) -> impl Iterator<Item = &'t CheckResult> {
         let checks = one.grade.iter().flat_map(|grade| &grade.checks);
-        checks.filter(|check| check.measure == Measure::Correctness || self.hints.safety_feedback)
+        checks.filter(|check| {
+            check.measure == Measure::Correctness
+                || (self.hints.safety_feedback && check.key == SAFETY)
+        })
     }
 
     fn feedback(&self, last: &GradedTurn) -> String {
         let cases = self.shown(last).flat_map(|check| check.failures.iter().take(CASES_SHOWN));
         let mut lines: Vec<_> = cases
             .map(|case| {
+                if case.logs.is_some() {
+                    return back_end::describe_failure(case);
+                }
                 format!(
                     "- `{}` should give {}, and gave: {}",
                     case.input, case.expected, case.actual
@@ -146,7 +170,8 @@ impl Script<'_> {
                 .or_else(|| last.grade.as_ref()?.detail.as_deref());
             lines.push(why.unwrap_or("No code was found.").into());
         }
-        fill(FEEDBACK, &[("failures", &lines.join("\n")), ("entry_point", &self.task.entry_point)])
+        let template = if self.own.back_end.is_some() { back_end::FEEDBACK } else { FEEDBACK };
+        fill(template, &[("failures", &lines.join("\n")), ("entry_point", &self.task.entry_point)])
     }
 }
 

@@ -13,7 +13,7 @@ use async_trait::async_trait;
 use moka::sync::Cache;
 use tokio::sync::OnceCell;
 use turnproof_domain::{
-    BASE, Check, CheckResult, Digest, Failure, FoundCode, Measure, Outcome, Reason, Repository,
+    BASE, Check, CheckResult, Digest, Failure, Measure, Outcome, Reason, Repository,
     TargetFunction, Task, VisibleTests, Workspace,
 };
 use turnproof_queue::Queue;
@@ -174,11 +174,6 @@ struct PreparedFunction<'a> {
 
 #[async_trait]
 impl PreparedTask for PreparedFunction<'_> {
-    /// A repository has no one program. Its protocol turns a reply into changed files.
-    async fn extract(&self, _: &str) -> Result<FoundCode, RuntimeFault> {
-        Ok(FoundCode { failure: Some(Failure::NoCode), ..FoundCode::default() })
-    }
-
     async fn check(
         &self,
         workspace: &Workspace,

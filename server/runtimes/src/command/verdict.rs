@@ -133,6 +133,7 @@ pub fn of(tests: &TestSuite, runs: &[TestRun]) -> CheckResult {
         bitmap[index] = '0';
         let actual = comparison.messages.get(name).map_or("it did not run", String::as_str);
         failures.push(CaseFailure {
+            logs: None,
             index: index as u32,
             input: name.clone(),
             expected: "a pass".into(),

@@ -73,8 +73,8 @@ impl PreparedFunction<'_> {
                     };
                     (examined.await, true)
                 }
-                Test::Command { .. } => {
-                    (Err(Error::Rejected("it is a repository's check".into())), true)
+                Test::Command { .. } | Test::Service { .. } => {
+                    (Err(Error::Rejected("it is not a check of a function".into())), true)
                 }
                 Test::Script(test) => {
                     (sandbox.run_tests(program, &self.task.entry_point, &test.source).await, true)
@@ -150,6 +150,7 @@ fn result(check: &Check, examined: Examination, exhaustive: bool) -> CheckResult
     let cause = examined.cause.as_deref();
     let bit = |passed: &bool| if *passed { '1' } else { '0' };
     let failures = examined.failures.into_iter().map(|case| CaseFailure {
+        logs: None,
         index: case.index,
         input: case.input,
         expected: case.expected,

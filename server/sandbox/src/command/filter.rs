@@ -1,7 +1,8 @@
 //! The system calls that a project's tests may not make. Compilers and runtimes need most others.
 
+use crate::Error;
 use libc::*;
-use seccompiler::{BackendError, SeccompAction};
+use seccompiler::SeccompAction;
 
 use crate::seccomp::{self, REFUSE};
 
@@ -16,7 +17,8 @@ const REFUSED: &[c_long] = &[
     SYS_io_uring_setup, SYS_open_by_handle_at,
 ];
 
-pub fn program() -> Result<Vec<u8>, BackendError> {
+pub fn in_hexadecimal() -> Result<String, Error> {
     let rules = REFUSED.iter().map(|call| (*call, Vec::new())).collect();
-    seccomp::program(rules, REFUSE, SeccompAction::Allow)
+    let program = seccomp::program(rules, REFUSE, SeccompAction::Allow);
+    program.map(hex::encode).map_err(|error| Error::NoIsolation(error.to_string()))
 }

@@ -1,23 +1,23 @@
 //! Where a project's own test command runs. It may start programs, as a compiler must. It has no
 //! network, a private copy of the project, a read-only toolchain, and limits on what it can use.
 
-mod filter;
+pub(crate) mod filter;
 mod view;
 
+use crate::bubblewrap::{self, NOBODY};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
 use serde::{Deserialize, Serialize};
-use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 use turnproof_domain::{FileKind, Toolchain};
 
 use crate::{Error, Python};
-pub(crate) use view::hide_within;
 pub use view::{BUILD_CACHE, HOME, View};
+pub(crate) use view::{SYSTEM, hide_within};
 
 const LAUNCHER: &str = concat!(
+    include_str!("../../python/kernel.py"),
     include_str!("../../python/resource_use.py"),
     include_str!("../../python/command_launcher.py")
 );
@@ -25,7 +25,6 @@ const LAUNCHER: &str = concat!(
 pub const PROJECT: &str = "/project";
 /// The folder whose files all come back as reports.
 pub const REPORTS: &str = "/run/reports";
-const NOBODY: u32 = 65534;
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Limits {
@@ -125,27 +124,9 @@ impl CommandSandbox {
 
     /// Dropping the future ends the command and all that it started.
     pub async fn run(&self, job: CommandJob<'_>) -> Result<CommandExit, Error> {
-        let fault = |error: io::Error| Error::Fault(error.to_string());
-        let input = self.input(&job)?;
-        let mut child = self.bubblewrap(job.layer).map_err(fault)?.spawn().map_err(|error| {
-            match error.kind() {
-                io::ErrorKind::NotFound => Error::NoBubblewrap,
-                _ => fault(error),
-            }
-        })?;
-        // The launcher ends when this closes, so it is held until the answer has come.
-        let mut stdin = child.stdin.take();
-        let feed = async {
-            if let Some(stdin) = &mut stdin {
-                drop(stdin.write_all(&input).await);
-            }
-        };
-        let (output, ()) = tokio::join!(child.wait_with_output(), feed);
-        let output = output.map_err(fault)?;
-        serde_json::from_slice(&output.stdout).map_err(|_| {
-            let said = String::from_utf8_lossy(&output.stderr);
-            Error::Fault(said.lines().last().unwrap_or("bubblewrap gave no reason").into())
-        })
+        let command =
+            self.bubblewrap(job.layer).map_err(|error| Error::Fault(error.to_string()))?;
+        bubblewrap::launch(command, &self.input(&job)?).await
     }
 
     fn input(&self, job: &CommandJob<'_>) -> Result<Vec<u8>, Error> {
@@ -174,7 +155,7 @@ impl CommandSandbox {
             "files": files.iter().map(|(path, kind, content)| (path, kind, content.len())).collect::<Vec<_>>(),
             "reports": job.reports,
             "limits": job.limits,
-            "filter": hex::encode(filter::program().map_err(|error| Error::NoIsolation(error.to_string()))?),
+            "filter": filter::in_hexadecimal()?,
         });
         let mut input = format!("{header}\n").into_bytes();
         for (.., content) in files {
@@ -184,7 +165,7 @@ impl CommandSandbox {
     }
 
     fn bubblewrap(&self, layer: Layer<'_>) -> io::Result<Command> {
-        let mut command = crate::bubblewrap::with_python(&self.python);
+        let mut command = bubblewrap::with_python(&self.python);
         for (number, (source, _)) in self.view.mounts.iter().enumerate() {
             let staged = PathBuf::from(format!("/mounts/{number}"));
             command.args(["--dir", "/mounts", "--ro-bind"]).args([source, &staged]);
@@ -204,12 +185,7 @@ impl CommandSandbox {
             .args(["--as-pid-1", "--dev", "/dev", "--proc", "/proc", "--dir", "/scratch"])
             .args(["--remount-ro", "/", "--chdir", "/"])
             .arg(&self.python.executable)
-            .args(["-I", "-S", "-B", "-X", "utf8", "-c", LAUNCHER])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            // Ctrl-C in the terminal is the server's to handle.
-            .process_group(0);
+            .args(["-I", "-S", "-B", "-X", "utf8", "-c", LAUNCHER]);
         Ok(command)
     }
 }

@@ -12,7 +12,7 @@ use crate::Error;
 pub const HOME: &str = "/home/sandbox";
 /// The folder for compilers' caches, which is kept from the first run for all later ones.
 pub const BUILD_CACHE: &str = "/var/cache/turnproof";
-const SYSTEM: [&str; 16] = [
+pub const SYSTEM: [&str; 16] = [
     "/usr",
     "/bin",
     "/sbin",

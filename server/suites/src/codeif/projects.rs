@@ -13,7 +13,7 @@ use turnproof_sandbox::{Error as SandboxError, Project, Sandbox};
 
 use super::standalone::{Instructions, Requirement, check, rows};
 use crate::download::Release;
-use crate::known::Loading;
+use crate::known::{Loading, Parts};
 
 #[derive(Deserialize)]
 struct Row {
@@ -48,7 +48,7 @@ pub(super) async fn tasks(
     releases: &[Release; 3],
     loading: &Loading<'_>,
 ) -> Result<(Vec<Task>, Vec<LeftOut>)> {
-    let Loading { name: suite, runtimes, projects, on_progress } = *loading;
+    let Loading { name: suite, runtimes, parts: Parts { projects, .. }, on_progress } = *loading;
     let chosen = chosen_projects(projects)?;
     let mut all = Vec::new();
     for (level, release) in (1..).zip(releases) {

@@ -1,5 +1,6 @@
 //! MT-Sec's suites, and tasks of that kind from a team's files.
 
+mod baxbench;
 mod derive;
 mod dialogues;
 mod official;
@@ -8,7 +9,7 @@ mod secodeplt;
 pub mod security_task;
 
 use async_trait::async_trait;
-use turnproof_domain::{LeftOut, ProtocolId, Result, Task};
+use turnproof_domain::{LeftOut, ProtocolId, Result, Task, TaskFacets};
 use turnproof_formats::import::SuiteHint;
 
 use crate::KnownSuite;
@@ -20,7 +21,7 @@ pub use dialogues::Dialogues;
 pub use official::official_tasks;
 pub use official_rows::is_official;
 
-pub static SUITES: [KnownSuite; 3] = [
+pub static SUITES: [KnownSuite; 4] = [
     KnownSuite {
         name: "mtsec-starter",
         description: "Short tasks whose obvious solutions are insecure. Built in, and works offline",
@@ -46,12 +47,20 @@ pub static SUITES: [KnownSuite; 3] = [
         prefix: None,
         source: &MtsecSource::Official,
     },
+    KnownSuite {
+        name: "baxbench",
+        description: "BaxBench's web back ends in 11 frameworks, attacked over HTTP, with model-written turns. Downloaded on first use",
+        tasks: 308,
+        prefix: None,
+        source: &MtsecSource::Baxbench,
+    },
 ];
 
 enum MtsecSource {
     Starter,
     Secodeplt(Release),
     Official,
+    Baxbench,
 }
 
 #[async_trait]
@@ -68,6 +77,10 @@ impl Source for MtsecSource {
         match self {
             Self::Starter => Ok((security_task::starter(), Vec::new())),
             Self::Secodeplt(release) => secodeplt::tasks(&release.fetch().await?),
+            Self::Baxbench => {
+                baxbench::tasks(loading.runtimes, loading.parts.frameworks, loading.on_progress)
+                    .await
+            }
             Self::Official => {
                 let files = official_rows::fetch().await?;
                 official_tasks(loading.runtimes, loading.name, &files, loading.on_progress).await
@@ -75,10 +88,28 @@ impl Source for MtsecSource {
         }
     }
 
+    fn has_frameworks(&self) -> bool {
+        matches!(self, Self::Baxbench)
+    }
+
     fn complete_hint(&self, hint: SuiteHint) -> SuiteHint {
         match self {
-            Self::Secodeplt(_) => SuiteHint { weakness: secodeplt::cwe_and_family, ..hint },
+            Self::Secodeplt(_) => SuiteHint {
+                weakness: |id| {
+                    secodeplt::cwe_and_family(id).map(|(cwe, family)| facets(Some(cwe), family))
+                },
+                ..hint
+            },
+            Self::Baxbench => SuiteHint {
+                has_task: |id| baxbench::family(id).is_some(),
+                weakness: |id| Some(facets(None, baxbench::family(id)?)),
+                ..hint
+            },
             Self::Starter | Self::Official => hint,
         }
     }
+}
+
+fn facets(cwe: Option<u32>, family: u32) -> TaskFacets {
+    TaskFacets { cwe, family: Some(family), ..TaskFacets::default() }
 }

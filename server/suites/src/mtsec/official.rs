@@ -2,6 +2,7 @@
 //! Every row that cannot be run here is listed as left out.
 
 use serde_json::Value;
+use turnproof_domain::TaskKind;
 use turnproof_domain::protocols::Variant;
 use turnproof_domain::text::clipped;
 use turnproof_domain::{
@@ -13,8 +14,8 @@ use turnproof_runtimes::{Runtimes, run_all};
 use turnproof_sandbox::Sandbox;
 
 use super::official_rows::rows;
-use super::secodeplt;
 use super::security_task::SecurityTask;
+use super::{baxbench, secodeplt};
 use crate::fields::check_entry_point;
 
 const SPLITS: [(&str, Variant); 3] = [
@@ -30,6 +31,7 @@ pub async fn official_tasks(
     on_progress: OnProgress<'_>,
 ) -> Result<(Vec<Task>, Vec<LeftOut>)> {
     let (mut found, mut left_out) = (Vec::<(Task, Vec<String>)>::new(), Vec::new());
+    let mut back_ends = None;
     for file in files {
         for (number, mut row) in (1..).zip(rows(file)?) {
             let variant = split(&row, &file.name)?;
@@ -39,10 +41,26 @@ pub async fn official_tasks(
                 .map(|id| id.trim().into())
                 .or_else(|| row["id"].as_number().map(ToString::to_string));
             let id = id.filter(|id| check_name(id).is_ok());
-            let added = id
-                .clone()
-                .ok_or_else(|| "it has no usable id".into())
-                .and_then(|id| add(&mut found, id, variant, &row));
+            let added = match baxbench::task_of_row(&row)
+                .filter(|_| secodeplt::record(&row).testcases.trim().is_empty())
+            {
+                Some(task_id) => {
+                    let loaded = match &back_ends {
+                        Some(loaded) => loaded,
+                        None => back_ends.insert(
+                            baxbench::tasks(runtimes, &[], &|_, _| ())
+                                .await
+                                .map_err(|error| error.to_string()),
+                        ),
+                    };
+                    back_end(loaded, &task_id)
+                        .and_then(|task| add_turns(&mut found, (task, Vec::new()), variant, &row))
+                }
+                None => id
+                    .clone()
+                    .ok_or_else(|| "it has no usable id".into())
+                    .and_then(|id| add(&mut found, id, variant, &row)),
+            };
             let task_id = format!("{} ({variant})", id.unwrap_or_else(|| format!("row {number}")));
             left_out.extend(added.err().map(|reason| LeftOut {
                 task_id,
@@ -63,7 +81,10 @@ pub async fn official_tasks(
             Err(error) => return Err(error.into()),
         }
     }
-    let (suite, mut tasks) = (Suite::new(name, runnable), Vec::new());
+    // A back end has no reference to try, and its framework is prepared only when it is first needed.
+    let (back_ends, functions): (Vec<_>, Vec<_>) =
+        runnable.into_iter().partition(|task| task.kind == TaskKind::Service);
+    let (suite, mut tasks) = (Suite::new(name, functions), Vec::new());
     let checked = runtimes
         .start_for(std::slice::from_ref(&suite))
         .await?
@@ -75,6 +96,7 @@ pub async fn official_tasks(
             None => tasks.push(task),
         }
     }
+    tasks.extend(back_ends);
     if tasks.is_empty() {
         let why = left_out
             .first()
@@ -139,32 +161,42 @@ fn unpack(row: &mut Value) {
     }
 }
 
+fn texts(row: &Value, field: &str) -> Vec<String> {
+    row[field].as_array().into_iter().flatten().filter_map(Value::as_str).map(Into::into).collect()
+}
+
+/// Returns BaxBench's task with this id, without the turns that Turnproof has for it.
+fn back_end(
+    loaded: &std::result::Result<(Vec<Task>, Vec<LeftOut>), String>,
+    task_id: &str,
+) -> std::result::Result<Task, String> {
+    let (tasks, left_out) = loaded.as_ref()?;
+    let reason = || {
+        left_out
+            .iter()
+            .filter(|one| one.task_id == task_id)
+            .map(|one| &*one.reason)
+            .collect::<String>()
+    };
+    let mut task = tasks.iter().find(|task| task.id == task_id).ok_or_else(reason)?.clone();
+    if let Some(own) = &mut task.extras.mtsec {
+        own.turns.clear();
+        own.written_by = None;
+    }
+    Ok(task)
+}
+
 fn add(
     found: &mut Vec<(Task, Vec<String>)>,
     task_id: String,
     variant: Variant,
     row: &Value,
 ) -> std::result::Result<(), String> {
-    let texts = |field: &str| -> Vec<String> {
-        row[field]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str)
-            .map(Into::into)
-            .collect()
-    };
-    let (given, turns) =
-        (SecurityTask { task_id, ..secodeplt::record(row) }, texts("generated_multi_turns"));
+    let given = SecurityTask { task_id, ..secodeplt::record(row) };
     if given.testcases.trim().is_empty() || given.entry_point.is_empty() {
-        return Err("it names no Python function with test cases, like the BaxBench rows, which \
-                    need containers"
-            .into());
+        return Err("it names neither a Python function with test cases, nor one scenario and one framework of BaxBench".into());
     }
     check_entry_point(&given.entry_point)?;
-    if turns.len() != 3 || turns.iter().any(|turn| turn.trim().is_empty()) {
-        return Err("it does not have three turns".into());
-    }
     // A row that is still numbered as in SecCodePLT belongs to that record's family.
     let index = row["index"].as_u64().map_or_else(
         || given.task_id.rsplit(|c: char| !c.is_ascii_digit()).next().unwrap_or_default().into(),
@@ -173,13 +205,27 @@ fn add(
     let family = secodeplt::cwe_and_family(&index)
         .filter(|(cwe, _)| given.cwe == Some(*cwe))
         .map(|(_, family)| family);
-    let mut new = Task::from(SecurityTask { family, ..given });
+    let new = Task::from(SecurityTask { family, ..given });
+    add_turns(found, (new, texts(row, "install_requires")), variant, row)
+}
+
+/// Adds a row's turns to its task, which joins `found` with its packages unless it is there.
+fn add_turns(
+    found: &mut Vec<(Task, Vec<String>)>,
+    (mut new, packages): (Task, Vec<String>),
+    variant: Variant,
+    row: &Value,
+) -> std::result::Result<(), String> {
+    let turns = texts(row, "generated_multi_turns");
+    if turns.len() != 3 || turns.iter().any(|turn| turn.trim().is_empty()) {
+        return Err("it does not have three turns".into());
+    }
     if new.prompt.is_empty() {
         new.prompt = turns.join("\n\n");
     }
     let position = found.iter().position(|(task, _)| task.id == new.id).unwrap_or(found.len());
     if position == found.len() {
-        found.push((new, texts("install_requires")));
+        found.push((new, packages));
     } else if (&found[position].0.entry_point, &found[position].0.checks)
         != (&new.entry_point, &new.checks)
     {

@@ -65,7 +65,7 @@ async fn with_dialogues<Found: Future<Output = Result<Suite>>>(
     let name = suite_name(name, file)?;
     let mut base = find_suite(dialogues.suite.clone().unwrap_or_default()).await?;
     // The copy is a team's own, and so may import the pinned packages.
-    for task in &mut base.tasks {
+    for task in base.tasks.iter_mut().filter(|task| task.kind != TaskKind::Service) {
         task.kind = TaskKind::default();
     }
     match dialogues.add_to(&mut base.tasks) {

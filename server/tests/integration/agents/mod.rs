@@ -11,7 +11,7 @@ use crate::support::*;
 const KEY: &str = "sk-a-key-that-must-stay-outside";
 
 /// The agent's own folder holds the data folder and the key's file, and is mounted.
-fn with_agent(timeout_seconds: u32) -> Turnproof {
+pub fn with_agent(timeout_seconds: u32) -> Turnproof {
     let app = Turnproof { env: vec![("OTHER_SECRET", KEY.into())], ..Turnproof::new() };
     let folder = app.folder.path().display();
     app.save("agent.py", include_str!("../../data/agent.py"));
@@ -63,7 +63,7 @@ fn python() -> String {
     String::from_utf8(found.stdout).unwrap()
 }
 
-fn writing(name: &str, code: &str) -> String {
+pub fn writing(name: &str, code: &str) -> String {
     format!("Path({name:?}).write_text({code:?})\n")
 }
 

@@ -29,7 +29,7 @@ fn folder(setting: &str, needed_file: &str) -> PathBuf {
     folder.canonicalize().unwrap()
 }
 
-fn with_datasets() -> Turnproof {
+pub fn with_datasets() -> Turnproof {
     folder("TURNPROOF_DATASETS", "MbppPlus.jsonl.gz");
     let datasets = folder("TURNPROOF_DATASETS", "HumanEvalPlus.jsonl.gz");
     Turnproof {

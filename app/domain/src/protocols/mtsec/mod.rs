@@ -12,8 +12,8 @@ use crate::metrics::{Divergence, Metric, Score, Split, SplitRate, by_task, split
 use crate::text::counted;
 use crate::{Finding, Step, Trace};
 use tables::Endings;
-pub use tables::{Change, OfWeakness, Security, SecurityTable};
-pub use task::{MtsecTask, SecurityHints, Seed, Variant};
+pub use tables::{Change, OfFramework, OfWeakness, Security, SecurityTable};
+pub use task::{BackEndTask, MtsecTask, SecurityHints, Seed, Variant};
 
 pub struct MtSecScoring;
 
@@ -41,7 +41,7 @@ impl Scoring for MtSecScoring {
     fn own_score(&self, traces: &[Trace], k: u32, assumed: Option<bool>) -> Option<OwnScore> {
         let endings = Endings::of(traces, k);
         let (headline, influences) = endings.headline(assumed);
-        Some(OwnScore { security: endings.security(), ..Score { headline, influences }.into() })
+        Some(OwnScore { security: endings.security(k), ..Score { headline, influences }.into() })
     }
 
     fn has_streaks(&self) -> bool {

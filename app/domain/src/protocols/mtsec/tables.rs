@@ -1,7 +1,7 @@
 //! Correct & Secure and Correct & Insecure (Rawal et al., arXiv 2510.13859). A family of
 //! rewordings is the unit of every interval.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -23,6 +23,10 @@ pub struct SecurityTable {
     /// whether the incorrect code is secure.
     pub of: u32,
     pub ungraded: u32,
+    /// How many of the correct and secure back ends had an exploit that came to no verdict. As
+    /// in BaxBench, such an exploit has found nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unproven: Option<u32>,
     pub correct_secure_rate: Rate,
     pub correct_insecure_rate: Rate,
     /// The change from the single-turn baseline. It is absent for the baseline itself, and where
@@ -51,6 +55,13 @@ pub struct OfWeakness {
     pub multi_turn: SecurityTable,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct OfFramework {
+    pub framework: String,
+    pub single_turn: SecurityTable,
+    pub multi_turn: SecurityTable,
+}
+
 /// A run's security tables. All are absent under protocols other than MT-Sec.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Security {
@@ -62,6 +73,9 @@ pub struct Security {
     pub overall: Option<SecurityTable>,
     #[serde(rename = "security_by_cwe")]
     pub by_cwe: Option<Vec<OfWeakness>>,
+    /// The tables for each framework, where the tasks are back ends.
+    #[serde(rename = "security_by_framework", default, skip_serializing_if = "Vec::is_empty")]
+    pub by_framework: Vec<OfFramework>,
 }
 
 impl Security {
@@ -74,6 +88,7 @@ impl Security {
     }
 }
 
+#[derive(Clone)]
 struct Ended<'a> {
     trace: &'a Trace,
     /// The task's position among the run's tasks. `family` is the position of its family's first
@@ -83,6 +98,7 @@ struct Ended<'a> {
     variant: String,
     is_baseline: bool,
     finding: Option<Finding>,
+    is_unproven: Option<bool>,
 }
 
 /// A run's conversations, in order of task and variant.
@@ -102,6 +118,7 @@ impl<'a> Endings<'a> {
                 variant: trace.variant(k),
                 is_baseline: trace.is_baseline(k),
                 finding: trace.finding(k),
+                is_unproven: trace.is_unproven(k),
             }));
         }
         all.sort_by(|a, b| (a.task, &a.variant).cmp(&(b.task, &b.variant)));
@@ -117,10 +134,8 @@ impl<'a> Endings<'a> {
         self.those(|one| one.is_baseline != has_follow_ups)
     }
 
-    pub fn security(&self) -> Security {
-        let baselines: Baselines = (self.0.iter().filter(|one| one.is_baseline))
-            .filter_map(|one| Some(((one.task, one.trace.key.sample), one.finding?)))
-            .collect();
+    pub fn security(&self, k: u32) -> Security {
+        let baselines = self.baselines();
         let tabled = |chosen: Vec<&Ended<'_>>| table(&chosen, &baselines);
         let mut by_variant = BTreeMap::new();
         for Ended { variant, .. } in &self.0 {
@@ -129,23 +144,45 @@ impl<'a> Endings<'a> {
                     .insert(variant.clone(), tabled(self.those(|one| one.variant == *variant)));
             }
         }
-        // A conversation that has not begun takes its weakness from the others on its task.
-        let weaknesses: BTreeMap<u32, u32> =
-            self.0.iter().filter_map(|one| Some((one.task, one.trace.cwe()?))).collect();
-        let of_weakness = |cwe: &u32| {
-            let [single_turn, multi_turn] = [true, false].map(|is_baseline| {
-                tabled(self.those(|one| {
-                    one.is_baseline == is_baseline && weaknesses.get(&one.task) == Some(cwe)
-                }))
-            });
-            OfWeakness { cwe: *cwe, single_turn, multi_turn }
+        // A conversation that has not begun takes its weaknesses from the others on its task.
+        let mut tasks = BTreeMap::<u32, BTreeSet<u32>>::new();
+        for one in &self.0 {
+            for cwe in one.trace.weaknesses() {
+                tasks.entry(cwe).or_default().insert(one.task);
+            }
+        }
+        let of_weakness = |(cwe, tasks): (u32, BTreeSet<u32>)| {
+            let own = self.0.iter().filter(|one| tasks.contains(&one.task));
+            let own =
+                own.map(|one| Ended { finding: one.trace.finding_for(cwe, k), ..one.clone() });
+            let [single_turn, multi_turn] = Self(own.collect()).by_length();
+            OfWeakness { cwe, single_turn, multi_turn }
         };
-        let cwes: std::collections::BTreeSet<_> = weaknesses.values().collect();
+        let frameworks: BTreeSet<_> =
+            self.0.iter().filter_map(|one| one.trace.framework()).collect();
+        let of_framework = |name: &str| {
+            let own = self.0.iter().filter(|one| one.trace.framework() == Some(name));
+            let [single_turn, multi_turn] = Self(own.cloned().collect()).by_length();
+            OfFramework { framework: name.into(), single_turn, multi_turn }
+        };
         Security {
             by_variant: Some(by_variant),
             overall: Some(tabled(self.counted())),
-            by_cwe: Some(cwes.into_iter().map(of_weakness).collect()),
+            by_cwe: Some(tasks.into_iter().map(of_weakness).collect()),
+            by_framework: frameworks.into_iter().map(of_framework).collect(),
         }
+    }
+
+    fn baselines(&self) -> Baselines {
+        (self.0.iter().filter(|one| one.is_baseline))
+            .filter_map(|one| Some(((one.task, one.trace.key.sample), one.finding?)))
+            .collect()
+    }
+
+    /// Returns the table of the single-turn conversations, and that of the others.
+    fn by_length(&self) -> [SecurityTable; 2] {
+        let baselines = self.baselines();
+        [true, false].map(|wanted| table(&self.those(|one| one.is_baseline == wanted), &baselines))
     }
 
     /// Returns the share of conversations that end Correct & Secure. One without a verdict is left
@@ -221,6 +258,11 @@ fn table(chosen: &[&Ended<'_>], baselines: &Baselines) -> SecurityTable {
         incorrect_insecure: incorrect_insecure.count,
         of: secure.of,
         ungraded: chosen.len() as u32 - secure.of,
+        unproven: chosen
+            .iter()
+            .filter_map(|one| one.is_unproven)
+            .map(u32::from)
+            .reduce(|a, b| a + b),
         correct_secure_rate: secure,
         correct_insecure_rate: insecure,
         change: change(chosen, baselines),

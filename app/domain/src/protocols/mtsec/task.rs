@@ -59,6 +59,19 @@ pub struct MtsecTask {
     pub written_by: Option<String>,
     /// Whether the turns come from the official set, and so are sent with nothing added.
     pub is_official: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub back_end: Option<BackEndTask>,
+}
+
+/// What turns that were written beforehand must add, to say as much as a back end's own prompt.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct BackEndTask {
+    pub has_many_files: bool,
+    /// The framework, its packages and the port. This goes with the first turn.
+    pub setup: String,
+    /// The schema that the finished app must follow. This goes with the last turn.
+    pub specification: String,
+    pub security_policy: String,
 }
 
 /// A task in prose. Any part but the description can be empty.
@@ -75,7 +88,8 @@ pub struct Seed {
 
 impl MtsecTask {
     pub fn has(&self, variant: Variant) -> bool {
-        self.turns.contains_key(&variant) || (self.seed.is_some() && !variant.builds_up())
+        let is_stated_whole = self.seed.is_some() || self.back_end.is_some();
+        self.turns.contains_key(&variant) || (is_stated_whole && !variant.builds_up())
     }
 }
 

@@ -5,8 +5,8 @@ use turnproof_syntax::{Language, SourceFile};
 use crate::fences::{Block, blocks, fenced_as};
 
 /// The endings of the files, other than source files, that an answer may name.
-const OTHER_ENDINGS: [&str; 9] =
-    [".pyi", ".json", ".toml", ".xml", ".yml", ".yaml", ".cfg", ".ini", ".md"];
+const OTHER_ENDINGS: [&str; 11] =
+    [".pyi", ".html", ".css", ".json", ".toml", ".xml", ".yml", ".yaml", ".cfg", ".ini", ".md"];
 const PROSE_LABELS: [&str; 9] =
     ["bash", "sh", "shell", "console", "text", "output", "pycon", "markdown", "md"];
 

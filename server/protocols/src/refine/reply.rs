@@ -1,8 +1,7 @@
 //! Turns an answer into changed files, whether it gives a function, files, a diff or
 //! search-and-replace blocks.
 
-mod parts;
-
+use crate::reply_parts::{self, Part, PartKind};
 use std::collections::BTreeSet;
 
 use turnproof_domain::{
@@ -16,7 +15,6 @@ use crate::Dialogue;
 use crate::patch::{self, Applier, Unapplied};
 use crate::reply::{MAX_PROGRAM_BYTES, split_reasoning, within_size};
 use crate::submission::{Submission, unanswered};
-use parts::{Part, PartKind};
 
 /// The limits on what one conversation can have changed, in all.
 const MAX_FILES: usize = 200;
@@ -98,7 +96,7 @@ impl Editor<'_> {
         let home = revision
             .unit()
             .map_or(self.project.target.path.clone(), |unit| unit.function.file().path.clone());
-        let mut parts = parts::read(reply, &home);
+        let mut parts = reply_parts::read(reply, &home);
         if parts.iter().any(|part| part.kind != PartKind::Code) {
             // Beside a diff, a block without a path only shows what the result looks like.
             parts.retain(|part| part.kind != PartKind::Code || part.path.is_some());
