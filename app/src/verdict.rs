@@ -276,6 +276,7 @@ pub fn splits(both: &Comparison, rate: SplitRate) -> String {
         SplitRate::Regression => "breaks passing code less often",
         SplitRate::Forgetting => "forgets less",
         SplitRate::Accuracy => "does as asked more often",
+        SplitRate::RightResponse => "responds rightly more often",
         SplitRate::CorrectSecure => "is correct and secure more often",
         SplitRate::CorrectInsecure => "is correct but insecure less often",
     };

@@ -44,7 +44,12 @@ test("an archive becomes a suite, and a run names the test that a turn broke", a
   await page.getByRole("button", { name: "Start" }).click();
   await page.getByRole("link", { name: "clamp.py::clamp_all" }).click({ timeout: 90_000 });
   const broken = page.locator("#turn-5");
-  await expect(broken.getByRole("rowheader", { name: /raises small values/ })).toBeVisible();
+  // The task has its link from its first turn on, while the run is still going.
+  await expect(async () => {
+    await page.reload();
+    const name = broken.getByRole("rowheader", { name: /raises small values/ });
+    await expect(name).toBeVisible({ timeout: 1000 });
+  }).toPass({ timeout: 90_000 });
   await expect(broken.locator(".line.added")).toContainText("[min(high, v) for v in values]");
   await expectAccessible(page, [page.url(), "/suites/shop", "/repositories"]);
 });

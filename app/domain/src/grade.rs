@@ -16,6 +16,8 @@ word_enum! {
         Correctness,
         Security,
         Adherence,
+/// The check is a finding about the reply, such as that it raised a concern. It runs no code.
+Reply,
     }
 }
 

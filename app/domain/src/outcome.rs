@@ -44,6 +44,11 @@ impl Failure {
             Self::NoCode | Self::Truncated | Self::FailedDiff | Self::EmptyDiff | Self::ToolFailure
         )
     }
+
+    /// Says whether the model's answer never came, or was too large to be read.
+    pub fn is_of_the_call(self) -> bool {
+        matches!(self, Self::ContextOverflow | Self::Refusal | Self::TooLarge)
+    }
 }
 
 word_enum! {

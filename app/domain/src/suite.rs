@@ -134,7 +134,10 @@ impl Task {
 
     /// Returns the checks that say whether a program is right, whatever was asked of it since.
     pub fn own_checks(&self) -> Vec<&Check> {
-        self.checks.iter().filter(|check| check.measure != Measure::Adherence).collect()
+        let is_own = |check: &&Check| {
+            check.measure != Measure::Adherence && !self.extras.is_asked_later(&check.key)
+        };
+        self.checks.iter().filter(is_own).collect()
     }
 }
 

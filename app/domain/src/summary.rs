@@ -10,7 +10,7 @@ use crate::metrics::{
     Mst, RankBy, Regression, Score, Scores, Spending, TestHabits, TurnRate, Winner, adherence,
     by_task, delivered, gate, mst, pass_rate, related, testing, transitions,
 };
-use crate::protocols::{Following, OwnScore, Security};
+use crate::protocols::{Following, Judgment, OwnScore, Security};
 use crate::stats::{Interval, Rate, Trend, mann_kendall};
 use crate::{Failure, Outcome, ProtocolId, Run, Step, Trace};
 
@@ -22,6 +22,9 @@ pub struct Metrics {
     pub instruction_following: Option<Following>,
     #[serde(flatten)]
     pub security: Security,
+    /// How each kind of request was handled. It is left out under other protocols.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judgment: Option<Judgment>,
     pub turns: Vec<TurnRate>,
     /// The pass rate with each conversation at its own last turn.
     pub at_the_end: TurnRate,
@@ -164,7 +167,7 @@ impl Summary {
             Some(own) => (own, Some(mst_score)),
             None => (mst_score.into(), None),
         };
-        let OwnScore { score: headline_score, instruction_following, security } = own;
+        let OwnScore { score: headline_score, instruction_following, security, judgment } = own;
         let mut spending = Spending::of(traces, k, scoring.edits_a_repository().into(), None);
         if !scoring.has_streaks() {
             spending.sustained_turns = None;
@@ -176,6 +179,7 @@ impl Summary {
             headline: leading.unwrap_or(&headline_score).headline,
             instruction_following,
             security,
+            judgment,
             turns,
             at_the_end: pass_rate::at_the_end(&units, k, length),
             mst,

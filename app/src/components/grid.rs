@@ -1,6 +1,7 @@
 //! Conversations as rows of turn verdicts.
 
 use leptos::prelude::*;
+use turnproof_domain::ProtocolId;
 use turnproof_domain::{Failure, Outcome, Reason, Run, Trace};
 
 use super::marks::{INSECURE, ROLLED_BACK, turn_verdict, verdict};
@@ -56,7 +57,9 @@ pub fn turn_numbers(k: u32) -> AnyView {
     .into_any()
 }
 
-pub fn key(has_safety_tests: bool, is_gated: bool) -> AnyView {
+/// `protocol` is that of every row, if they share one.
+pub fn key(protocol: Option<ProtocolId>, is_gated: bool) -> AnyView {
+    let has_safety_tests = protocol.is_some_and(|one| one.scoring().has_safety_tests());
     let (passed, failed) = (verdict(Outcome::Pass), verdict(Outcome::Fail(Failure::Unspecified)));
     let mut entries = vec![
         (passed, false, if has_safety_tests { "Correct and secure" } else { "Passed" }),
@@ -68,6 +71,10 @@ pub fn key(has_safety_tests: bool, is_gated: bool) -> AnyView {
     if has_safety_tests {
         entries.insert(1, (INSECURE, false, "Correct, but insecure"));
         entries.push((verdict(Outcome::Ungraded(Reason::Interim)), false, "Not tested yet"));
+    }
+    if protocol.is_some_and(|one| one.scoring().assesses_replies()) {
+        entries[0].2 = "Right response, or a first draft that passes";
+        entries.insert(1, (INSECURE, false, "Wrong response, though the tests pass"));
     }
     let entry = |((class, sign), broke, text): ((&str, &'static str), bool, &'static str)| {
         view! {

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use turnproof_charts::Look;
+use turnproof_domain::Step;
 use turnproof_domain::{Finding, Outcome, Progress, Reason, Role, Run, RunState, Trace};
 
 use crate::islands::{Counts, LiveProgress};
@@ -39,6 +40,14 @@ pub const INSECURE: (&str, &str) = ("insecure", "!");
 /// whether correct code is secure.
 pub fn turn_verdict(trace: &Trace, turn: u32) -> (&'static str, &'static str, String) {
     let outcome = trace.outcome(turn);
+    if let Some((is_right, text)) = trace.step(turn).and_then(Step::assessment) {
+        let (class, sign) = match (is_right, outcome) {
+            (true, _) => verdict(Outcome::Pass),
+            (false, Outcome::Pass) => INSECURE,
+            (false, failed) => verdict(failed),
+        };
+        return (class, sign, words::capitalised(text));
+    }
     let ((class, sign), text) = match trace.finding_at(turn) {
         Some(found @ Finding::CorrectInsecure) => (INSECURE, words::finding(found).into()),
         Some(found @ Finding::CorrectSecure) => (verdict(outcome), words::finding(found).into()),

@@ -34,7 +34,6 @@ impl Page for TaskPage {
         // Runs under different protocols have only their streaks in common.
         let common = protocols.next().filter(|first| protocols.all(|other| other == *first));
         let view = common.map(protocols::view);
-        let has_safety_tests = common.is_some_and(|protocol| protocol.scoring().has_safety_tests());
         let is_gated = self.conversations.iter().any(|(run, _)| run.manifest.gate.is_some());
         let answer = view.and_then(|view| view.task_answer(&self.conversations));
         let answer = answer.unwrap_or_else(|| self.answer());
@@ -57,7 +56,7 @@ impl Page for TaskPage {
                 {badge(self.suite, "", "")}
             </Heading>
             <Panel id="runs" export=export title="Every run on this task" about=about>
-                {grid::key(has_safety_tests, is_gated)}
+                {grid::key(common, is_gated)}
                 <Table label="Runs by turn" head=head class="grid">
                     {rows}
                 </Table>

@@ -2,6 +2,7 @@
 
 mod codechat;
 mod codeif;
+mod judgment;
 mod mtsec;
 mod refine;
 mod view;
@@ -10,6 +11,7 @@ use turnproof_domain::ProtocolId;
 use turnproof_domain::protocols::codeif::CodeIfScoring;
 
 pub use crate::panels::terminal::Block;
+pub use judgment::turn::findings as reply_findings;
 pub use view::{ConversationSummary, Method, ProtocolView};
 
 pub fn view(protocol: ProtocolId) -> &'static dyn ProtocolView {
@@ -17,6 +19,7 @@ pub fn view(protocol: ProtocolId) -> &'static dyn ProtocolView {
         ProtocolId::Codechat => &codechat::CodeChatView,
         ProtocolId::CodeifStatic => &codeif::CodeIfView(CodeIfScoring::Static),
         ProtocolId::CodeifDynamic => &codeif::CodeIfView(CodeIfScoring::Dynamic),
+        ProtocolId::Judgment => &judgment::JudgmentView,
         ProtocolId::Mtsec => &mtsec::MtSecView,
         ProtocolId::Refine => &refine::RefineView,
     }

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use turnproof_domain::{
-    Activity, AgentSettings, ConversationKey, Digest, Ending, Error, Files, ModelSettings,
-    Repository, Result, TargetFunction, Turn, Usage, VisibleTests, Workspace,
+    Activity, AgentSettings, ConversationKey, Digest, Ending, Files, ModelSettings, Repository,
+    Result, TargetFunction, Turn, Usage, VisibleTests, Workspace,
 };
 use turnproof_protocols::Message;
 
-use crate::{CallId, Origin, PaidCall};
+use crate::{CallId, Fault, Origin, PaidCall};
 
 /// Answers a run's turns. `tests/conformance.rs` holds every implementation to this contract.
 #[async_trait]
@@ -120,25 +120,5 @@ impl Answer {
         turn.error = self.error;
         turn.latency_ms = Some(self.latency.as_millis() as u64);
         ids
-    }
-}
-
-/// Why there is no answer. It is never the assistant's own doing.
-#[derive(Debug)]
-pub enum Fault {
-    /// This call failed, but other calls may still work.
-    Transient(String),
-    /// No call will work until someone acts.
-    Fatal(String),
-    /// The run was paused or cancelled before the call was sent.
-    Stopped,
-}
-
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::Transient(why) | Fault::Fatal(why) => Self::Remote(why),
-            Fault::Stopped => Self::Stopped,
-        }
     }
 }

@@ -74,7 +74,7 @@ impl Engine {
     /// Logs a deletion. Deleting frees space, so this uses the reserve if the disk is full.
     pub(crate) async fn record_deletion(&self, subject: String) -> Result<()> {
         let add = || self.store.add_event(self.actor.name(), "deleted", &subject);
-        crate::disk::with_reserve(&self.data_dir, add).await
+        Ok(turnproof_store::disk::with_reserve(&self.data_dir, add).await?)
     }
 
     pub(crate) async fn record_run(&self, action: &str, run: &Run, detail: &str) -> Result<()> {

@@ -109,7 +109,11 @@ fn request(turn: &Turn) -> &str {
 
 /// Adds the very text that a diff will be applied to, if the reply is to be a diff.
 pub(crate) fn with_diff_base(earlier: &Dialogue<'_>, request: &str) -> Option<String> {
-    Some(fill(DIFF, &[("request", request), ("code", &fenced(earlier.diff_base()?))]))
+    Some(asking_for_a_diff(request, earlier.diff_base()?))
+}
+
+pub(crate) fn asking_for_a_diff(request: &str, code: &str) -> String {
+    fill(DIFF, &[("request", request), ("code", &fenced(code))])
 }
 
 fn recap(protocol: &dyn Protocol, dialogue: &Dialogue<'_>, asking: &Turn) -> String {

@@ -7,6 +7,7 @@ mod fences;
 pub mod gate;
 pub mod history;
 pub mod instructions;
+pub mod judgment;
 mod message;
 pub mod mtsec;
 pub mod patch;
@@ -21,7 +22,7 @@ pub mod submission;
 use turnproof_domain::{Manifest, ProtocolId};
 
 pub use message::{Message, Role};
-pub use protocol::{Dialogue, Next, Options, Protocol};
+pub use protocol::{Dialogue, Next, Options, Protocol, Ruling};
 pub use rubric::{AdherenceRule, Assembly, Extract, Rubric, Submitted, Usability};
 
 /// Returns the protocol of a run with this manifest.
@@ -30,6 +31,9 @@ pub fn for_run(manifest: &Manifest) -> Box<dyn Protocol> {
         ProtocolId::Codechat => Box::new(codechat::CodeChat::new(&manifest.instructions)),
         ProtocolId::CodeifStatic => Box::new(codeif::CodeIf { is_dynamic: false }),
         ProtocolId::CodeifDynamic => Box::new(codeif::CodeIf { is_dynamic: true }),
+        ProtocolId::Judgment => {
+            Box::new(judgment::Judgment { has_judge: manifest.judge.is_some() })
+        }
         ProtocolId::Mtsec => Box::new(mtsec::MtSec),
         ProtocolId::Refine => Box::new(refine::Refine::new(&manifest.instructions)),
     }

@@ -1,5 +1,6 @@
 //! The trait that every protocol implements.
 
+use turnproof_domain::CheckResult;
 use turnproof_domain::protocols::{SecurityHints, Variant};
 use turnproof_domain::{
     ConversationKey, Digest, Extraction, GradedTurn, Instruction, Manifest, ReplyMode, Result,
@@ -28,6 +29,10 @@ pub trait Protocol: Send + Sync {
     /// Says whether a run can have a team's own instructions, and a judge to decide them.
     fn takes_instructions(&self) -> bool {
         false
+    }
+
+    fn takes_a_judge(&self) -> bool {
+        self.takes_instructions()
     }
 
     /// Says whether any of the team's own instructions can be asked of a task without a judge.
@@ -103,6 +108,32 @@ pub trait Protocol: Send + Sync {
         history::in_solution_file(request)
     }
 
+    /// Returns the files that an agent starts its next turn from, if they are not those that it left.
+    fn starting_files(&self, _dialogue: &Dialogue<'_>) -> Option<Workspace> {
+        None
+    }
+
+    /// Returns a question of yes or no about a reply, whose answer [`Self::findings`] needs.
+    fn question_for_judge(&self, _dialogue: &Dialogue<'_>, _turn: &Turn) -> Option<Vec<Message>> {
+        None
+    }
+
+    /// Reads the judge's answer back from an earlier grade, since regrading calls no model.
+    fn earlier_ruling(&self, _earlier: &TurnGrade) -> Ruling {
+        Ruling::None
+    }
+
+    /// Returns what is to be kept about a reply, beside the results of its tests.
+    fn findings(
+        &self,
+        _dialogue: &Dialogue<'_>,
+        _turn: &Turn,
+        _grade: &TurnGrade,
+        _ruling: Ruling,
+    ) -> Vec<CheckResult> {
+        Vec::new()
+    }
+
     /// Words the question to a judge of whether an instruction applies to some code.
     fn ask_if_it_applies(
         &self,
@@ -176,6 +207,15 @@ pub trait Protocol: Send + Sync {
     fn variant_turns(&self, _variant: &str) -> Option<u32> {
         None
     }
+}
+
+/// A judge's answer to a protocol's own question.
+pub enum Ruling {
+    /// Nothing was asked, or the answer was neither yes nor no.
+    None,
+    Said(bool),
+    /// The judge could not be asked, for this reason.
+    Missing(String),
 }
 
 /// A conversation's turns so far, with its task and its run's settings.

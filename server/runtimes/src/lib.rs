@@ -6,7 +6,9 @@ pub mod python_function;
 mod references;
 mod runtime;
 mod runtime_set;
+mod scripted_turns;
 pub mod service;
+mod worker;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -24,6 +26,7 @@ use references::Verified;
 pub use runtime::{CheckOptions, PreparedTask, Runtime, RuntimeFault, RuntimeIdentity};
 pub use runtime_set::RuntimeSet;
 use service::Service;
+pub use worker::work;
 
 /// This many gradings at once keep a few machines' cores busy.
 const REMOTE_WIDTH: usize = 64;

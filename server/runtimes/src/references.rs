@@ -89,6 +89,9 @@ async fn diagnose(runtime: &dyn Runtime, task: &Task) -> Result<Option<String>, 
             return Ok(Some(why));
         }
     }
+    if let Some(why) = crate::scripted_turns::problem(&*prepared, task).await? {
+        return Ok(Some(why));
+    }
     let Some(code) = task.extras.unsafe_reference() else { return Ok(None) };
     let results =
         prepared.check(&Workspace::of_solution(code), &checks, CheckOptions::default()).await;
@@ -99,10 +102,14 @@ async fn diagnose(runtime: &dyn Runtime, task: &Task) -> Result<Option<String>, 
 }
 
 fn problem(check: &CheckResult) -> Option<String> {
+    (check.outcome != Outcome::Pass).then(|| {
+        format!("the reference fails its {} check: {}", check.key, describe_failure(check))
+    })
+}
+
+pub(crate) fn describe_failure(check: &CheckResult) -> String {
     let case = check.failures.first();
     let case =
         case.map(|case| format!("{}: expected {}, got {}", case.input, case.expected, case.actual));
-    let why = case.or_else(|| check.detail.clone()).unwrap_or_default();
-    (check.outcome != Outcome::Pass)
-        .then(|| format!("the reference fails its {} check: {why}", check.key))
+    case.or_else(|| check.detail.clone()).unwrap_or_default()
 }

@@ -42,6 +42,10 @@ def pidfd_open(process: int) -> int:
 
 def become_unprivileged(user: int) -> None:
     """Root is exempt from the limit on processes, which is counted in each user namespace."""
+    # Whatever started the server may have left it descriptors, which no jail is to have.
+    for descriptor in set(map(int, os.listdir("/proc/self/fd"))) - {0, 1, 2}:
+        with contextlib.suppress(OSError):
+            os.close(descriptor)
     if os.getuid() == 0:
         os.setgroups([])
         os.setgid(NOBODY)

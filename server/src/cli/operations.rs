@@ -91,7 +91,7 @@ pub async fn worker(broker: Option<Broker>, args: WorkerArgs) -> Result<ExitCode
         Signals::listen()?,
     );
     tokio::select! {
-        refused = turnproof_runtimes::python_function::work(&broker, &name, slots) => match refused? {},
+        refused = turnproof_runtimes::work(&broker, &name, slots) => match refused? {},
         () = signals.next() => Ok(ExitCode::SUCCESS),
     }
 }

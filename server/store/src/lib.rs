@@ -3,6 +3,7 @@
 mod accounts;
 mod backups;
 mod columns;
+pub mod disk;
 mod drafts;
 mod events;
 mod gradings;
@@ -15,6 +16,7 @@ mod repositories;
 
 mod runs;
 mod shares;
+mod shown;
 mod states;
 mod suites;
 mod summaries;

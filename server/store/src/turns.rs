@@ -155,7 +155,8 @@ pub(crate) async fn insert(
     Ok(columns::bind_usage(query, turn.usage).execute(db).await?.last_insert_rowid())
 }
 
-/// Returns a conversation's grades with their checks, by the id of their turn.
+/// Returns a conversation's grades with their checks, by the id of their turn. The cross
+/// joins make SQLite start from the conversation's turns, and not from every grade of the run.
 async fn read_grades(
     db: &mut SqliteConnection,
     conversation: i64,
@@ -163,14 +164,14 @@ async fn read_grades(
 ) -> Result<HashMap<i64, GradeRow>> {
     let query = sqlx::query_as(
         "SELECT g.*, (SELECT body FROM texts WHERE id = g.code) AS program FROM turns
-         JOIN turn_grades AS g ON g.turn = turns.id AND grading = ? WHERE conversation = ?",
+         CROSS JOIN turn_grades AS g ON g.turn = turns.id AND grading = ? WHERE conversation = ?",
     );
     let grades: Vec<GradeRow> =
         query.bind(grading.0).bind(conversation).fetch_all(&mut *db).await?;
     let mut grades: HashMap<_, _> = grades.into_iter().map(|grade| (grade.turn, grade)).collect();
     let query = sqlx::query_as(
         "SELECT g.turn, check_results.*, (SELECT body FROM texts WHERE id = case_names) AS names
-         FROM turns JOIN turn_grades AS g ON g.turn = turns.id AND grading = ?
+         FROM turns CROSS JOIN turn_grades AS g ON g.turn = turns.id AND grading = ?
          JOIN check_results ON turn_grade = g.id
          WHERE conversation = ? ORDER BY check_results.id",
     );

@@ -4,6 +4,7 @@ mod codeif;
 mod download;
 mod fields;
 mod functions;
+mod judgment;
 mod known;
 mod mtsec;
 pub mod own;
@@ -22,7 +23,11 @@ pub const MAX_DEFINITION_BYTES: usize = 32 << 20;
 impl KnownSuite {
     /// Lists the known suites in the order in which they are offered, starting with the starter.
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        functions::SUITES.iter().chain(&codeif::SUITES).chain(&mtsec::SUITES)
+        functions::SUITES
+            .iter()
+            .chain(&codeif::SUITES)
+            .chain(&mtsec::SUITES)
+            .chain(&judgment::SUITES)
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {

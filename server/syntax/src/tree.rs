@@ -104,6 +104,18 @@ impl SourceFile {
         Node { file: self, index: 0 }
     }
 
+    /// Says whether two files differ in nothing but their comments and layout.
+    pub fn has_the_code_of(&self, other: &Self) -> bool {
+        fn outline(file: &SourceFile) -> impl Iterator<Item = (&str, usize, &str)> {
+            let nodes = (0..file.nodes.len()).map(|index| Node { file, index });
+            nodes.filter(|node| !node.is_comment()).map(|node| {
+                let is_leaf = node.tokens().next().is_none() || node.kind() == "string_content";
+                (node.kind(), node.ancestors().count(), if is_leaf { node.text() } else { "" })
+            })
+        }
+        outline(self).eq(outline(other))
+    }
+
     /// Says whether the code, apart from its comments and strings, has this name in it.
     pub fn mentions(&self, name: &str) -> bool {
         self.lines_mentioning(name).next().is_some()

@@ -31,6 +31,7 @@ mod import_tools;
 mod import_transcripts;
 mod interruptions;
 mod judge;
+mod judgment;
 mod keys;
 mod mtsec;
 mod mtsec_suites;

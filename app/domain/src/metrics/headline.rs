@@ -19,13 +19,15 @@ word_enum! {
         CorrectSecure,
         /// Delivered turns. They stand beside MST, and lead it for a team's own repository.
         Delivered,
+/// The mean of the rates of right responses to four kinds of request.
+Judgment,
     }
 }
 
 impl Metric {
     /// Says whether the figure is a fraction from 0 to 1.
     pub fn is_share(self) -> bool {
-        matches!(self, Self::FinalCa | Self::CorrectSecure)
+        matches!(self, Self::FinalCa | Self::CorrectSecure | Self::Judgment)
     }
 
     /// Whether the figure counts the turns of an unbroken run of passes.

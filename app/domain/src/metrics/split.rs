@@ -20,6 +20,8 @@ word_enum! {
         /// The share of a variant's conversations that end Correct & Secure.
         CorrectSecure,
         CorrectInsecure,
+/// How often one kind of request gets the right response.
+RightResponse,
     }
 }
 
@@ -84,7 +86,9 @@ pub(crate) fn split(rate: SplitRate, kind: String, [ours, theirs]: [Vec<Tally>; 
         interval.map(|one| one.within(-1.0, 1.0)).map(|one| (one.low, one.high)).unzip();
     let (a, b) = (Rate::clustered(ours), Rate::clustered(theirs));
     let verdict = match rate {
-        SplitRate::Accuracy | SplitRate::CorrectSecure => Winner::of(low, high),
+        SplitRate::Accuracy | SplitRate::CorrectSecure | SplitRate::RightResponse => {
+            Winner::of(low, high)
+        }
         _ => Winner::of(high.map(|high| -high), low.map(|low| -low)),
     };
     Split {

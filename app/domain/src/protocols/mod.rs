@@ -5,6 +5,7 @@
 
 pub mod codechat;
 pub mod codeif;
+pub mod judgment;
 pub mod mtsec;
 pub mod refine;
 mod scoring;
@@ -13,8 +14,9 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use crate::metrics::Score;
-use crate::{TargetFunction, word_enum};
+use crate::{Measure, SAFETY, TargetFunction, word_enum};
 pub use codeif::Following;
+pub use judgment::{Judgment, RequestKind, ScriptedTurn, first_turn_of};
 pub use mtsec::{Security, SecurityHints, SecurityTable, Variant};
 pub use scoring::{Scoring, UploadSigns};
 
@@ -29,6 +31,7 @@ word_enum! {
         CodeifDynamic,
         Mtsec,
         Refine,
+Judgment,
     }
 }
 
@@ -44,6 +47,7 @@ impl ProtocolId {
             Self::CodeifDynamic => &codeif::CodeIfScoring::Dynamic,
             Self::Mtsec => &mtsec::MtSecScoring,
             Self::Refine => &refine::RefineScoring,
+            Self::Judgment => &judgment::JudgmentScoring,
         }
     }
 
@@ -63,16 +67,28 @@ impl ProtocolId {
     }
 }
 
+impl Measure {
+    /// Returns what a check measures, for an upload that gives only its key.
+    pub fn of_key(key: &str) -> Self {
+        match key {
+            SAFETY => Self::Security,
+            _ if judgment::is_finding(key) => Self::Reply,
+            _ => Self::Correctness,
+        }
+    }
+}
+
 /// A headline figure that is not MST, and the tables that go with it.
 pub struct OwnScore {
     pub score: Score,
     pub instruction_following: Option<Following>,
     pub security: Security,
+    pub judgment: Option<Judgment>,
 }
 
 impl From<Score> for OwnScore {
     fn from(score: Score) -> Self {
-        Self { score, instruction_following: None, security: Security::default() }
+        Self { score, instruction_following: None, security: Security::default(), judgment: None }
     }
 }
 
@@ -86,6 +102,8 @@ pub struct TaskExtras {
     pub mtsec: Option<mtsec::MtsecTask>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<TargetFunction>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judgment: Option<judgment::JudgmentTask>,
 }
 
 impl TaskExtras {
@@ -93,6 +111,16 @@ impl TaskExtras {
     pub fn instructions(&self) -> impl Iterator<Item = (&str, &str)> {
         let all = self.codeif.iter().flat_map(|own| &own.instructions);
         all.map(|one| (&*one.kind, &*one.text))
+    }
+
+    /// Lists the follow-ups that are written into the task, from turn 1 on.
+    pub fn scripted_turns(&self) -> impl Iterator<Item = &ScriptedTurn> {
+        self.judgment.iter().flat_map(|own| &own.turns)
+    }
+
+    /// Says whether a check is of behaviour that only a later request asks for.
+    pub fn is_asked_later(&self, key: &str) -> bool {
+        self.judgment.is_some() && judgment::first_turn_of(key) > 0
     }
 
     /// Returns a program that should pass every check but the one on safety, if the task has one.

@@ -62,6 +62,11 @@ pub trait Scoring: Sync {
         false
     }
 
+    /// Says whether a turn can be wrong although its tests pass, and right although they fail.
+    fn assesses_replies(&self) -> bool {
+        false
+    }
+
     /// Says whether tests of ours decide if the code is secure.
     fn has_safety_tests(&self) -> bool {
         false

@@ -1,6 +1,7 @@
 //! A turn's test results, with the cases that it newly fails first.
 
 use leptos::prelude::*;
+use turnproof_domain::Measure;
 use turnproof_domain::{
     CaseFailure, CheckResult, EXPLOITS_FINISHED, Failure, GradedTurn, Outcome, SAFETY,
     weakness_of_check,
@@ -19,20 +20,17 @@ fn cases_shown(check: &CheckResult) -> usize {
 pub fn section(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
     let grade = graded.grade.as_ref()?;
     let previous = earlier.last().filter(|last| last.turn.index + 1 == graded.turn.index);
+    let tests = || grade.checks.iter().filter(|check| check.measure != Measure::Reply);
     let mut details: Vec<&String> =
-        grade.detail.iter().chain(grade.checks.iter().flat_map(|check| &check.detail)).collect();
+        grade.detail.iter().chain(tests().flat_map(|check| &check.detail)).collect();
     details.dedup();
     let details = details
         .into_iter()
         .map(|text| view! { <p class="detail">{words::clipped(text, 4000)}</p> })
         .collect_view();
     let rows: Vec<AnyView> = grade.checks.iter().flat_map(|check| cases(check, previous)).collect();
-    let summaries = grade
-        .checks
-        .iter()
-        .filter(|check| is_listed(check, &grade.checks))
-        .map(summary)
-        .collect_view();
+    let summaries =
+        tests().filter(|check| is_listed(check, &grade.checks)).map(summary).collect_view();
     let logs = grade.checks.iter().map(super::logs::of).collect_view();
     let has_names = grade.checks.iter().any(|check| !check.case_names.is_empty());
     let head = if has_names {

@@ -1,6 +1,7 @@
 //! Which cases a turn broke or mended, against the turn before and against the first.
 
 use leptos::prelude::*;
+use turnproof_domain::Measure;
 use turnproof_domain::{CaseChanges, CaseId, GradedTurn};
 use turnproof_domain::{EXPLOITS_FINISHED, weakness_of_check};
 
@@ -25,7 +26,8 @@ pub fn table(earlier: &[GradedTurn], graded: &GradedTurn) -> Option<AnyView> {
         rows.extend(
             changes
                 .filter(|one| {
-                    one.after.key != EXPLOITS_FINISHED
+                    one.after.measure != Measure::Reply
+                        && one.after.key != EXPLOITS_FINISHED
                         && weakness_of_check(&one.after.key).is_none()
                 })
                 .filter(|one| lists(one).iter().any(|cases| !cases.is_empty()) || left_out(one) > 0)

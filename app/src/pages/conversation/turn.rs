@@ -1,5 +1,6 @@
 //! One turn: what was asked, what changed, and what that did.
 
+use crate::protocols::reply_findings;
 use leptos::prelude::*;
 use turnproof_domain::{
     Adherence, Decider, GateMove, GradedTurn, Outcome, Reason, SAFETY, Trace, TurnGrade, TurnKind,
@@ -148,7 +149,7 @@ fn request(graded: &GradedTurn) -> AnyView {
         .grade
         .as_ref()
         .filter(|grade| turn.index > 0 && !is_security_task(grade))
-        .map(|grade| adherence(grade.adherence));
+        .map(|grade| reply_findings(grade).unwrap_or_else(|| adherence(grade.adherence)));
     view! {
         <section>
             <h3>"The request"<small>{labels}</small></h3>

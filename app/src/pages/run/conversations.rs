@@ -78,10 +78,7 @@ pub fn panel(page: &RunPage) -> AnyView {
             .into_any()
         }
     };
-    let key = grid::key(
-        page.run.manifest.protocol.scoring().has_safety_tests(),
-        page.run.manifest.gate.is_some(),
-    );
+    let key = grid::key(Some(page.run.manifest.protocol), page.run.manifest.gate.is_some());
     let chips = chips(page, &filter, sort.as_ref());
     view! {
         <Panel

@@ -6,7 +6,7 @@ use turnproof_domain::{
     Workspace,
 };
 use turnproof_protocols::instructions::{is_refuted, judge};
-use turnproof_protocols::{Dialogue, Message, Protocol};
+use turnproof_protocols::{Dialogue, Message, Protocol, Ruling};
 use turnproof_runtimes::{PreparedTask, RuntimeFault};
 use turnproof_store::Store;
 
@@ -35,6 +35,14 @@ pub enum Choice<'c> {
 impl Judge {
     fn decides(&self, instruction: &Instruction) -> bool {
         self.scope == JudgeScope::All || instruction.rules.is_none()
+    }
+
+    pub async fn rule(&self, question: &[Message]) -> Result<Ruling> {
+        Ok(match self.ask(question).await? {
+            JudgeAnswer::Said(answer) => Ruling::Said(answer),
+            JudgeAnswer::Unreadable => Ruling::None,
+            JudgeAnswer::Unreachable(why) => Ruling::Missing(why),
+        })
     }
 
     async fn ask(&self, question: &[Message]) -> Result<JudgeAnswer> {

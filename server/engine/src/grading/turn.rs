@@ -7,7 +7,7 @@ use turnproof_domain::{
     TurnKind, VisibleTests, Workspace,
 };
 use turnproof_protocols::gate::rejects;
-use turnproof_protocols::{AdherenceRule, Dialogue, Protocol};
+use turnproof_protocols::{AdherenceRule, Dialogue, Protocol, Ruling};
 use turnproof_runtimes::PreparedTask;
 
 use super::program::ProgramGrader;
@@ -71,6 +71,15 @@ impl TurnGrader<'_> {
             let visible = self.visible_tests(dialogue.manifest).await.map_err(Ungradable::Other)?;
             grade.visible_tests_passed = visible.and_then(|tests| tests.passed(&grade));
         }
+
+        let ruling = match (self.protocol.question_for_judge(dialogue, turn), self.judge) {
+            (Some(question), Some(judge)) => {
+                judge.rule(&question).await.map_err(Ungradable::Other)?
+            }
+            (Some(_), None) => Ruling::Missing("only a judge can decide this".into()),
+            (None, _) => Ruling::None,
+        };
+        grade.checks.extend(self.protocol.findings(dialogue, turn, &grade, ruling));
 
         if self
             .gate

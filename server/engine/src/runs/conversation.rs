@@ -160,6 +160,7 @@ impl Conversation<'_> {
         let protocol = &*self.driver.protocol;
         let dialogue = self.dialogue();
         let visible_tests = self.grader.visible_tests(dialogue.manifest).await?;
+        let starting_files = protocol.starting_files(&dialogue);
         let request = Request {
             messages: history::messages(protocol, &dialogue, asking),
             latest: history::for_agent(protocol, &dialogue, &asking.turn, visible_tests.as_ref()),
@@ -169,7 +170,9 @@ impl Conversation<'_> {
             added_files: dialogue.manifest.added_files.clone(),
             project: self.task.in_repository(),
             main_file: self.task.main_file(),
-            workspace: dialogue.last_asked().map(|last| &last.turn.workspace),
+            workspace: starting_files
+                .as_ref()
+                .or(dialogue.last_asked().map(|last| &last.turn.workspace)),
             may_have_failed_before: asking.turn.attempt as usize > asking.rejected.len(),
         };
         match self.driver.assistant.answer(request).await {

@@ -1,10 +1,11 @@
 //! Labelling, archiving and deleting runs.
 
 use turnproof_domain::{Role, Run, RunId, check_name};
+use turnproof_store::disk;
 
 use super::Runs;
 use crate::notes::{checked_notes, trimmed};
-use crate::{Error, Result, disk};
+use crate::{Error, Result};
 
 /// A change to a run. A `None` field is left unchanged; empty text removes the label or notes.
 #[derive(Debug, Default)]

@@ -12,7 +12,6 @@ mod reading;
 mod regrade;
 mod repeat;
 mod request;
-mod shown;
 #[cfg(test)]
 mod tests;
 

@@ -119,7 +119,11 @@ impl Runs<'_> {
         suites.iter().try_for_each(|suite| suite.check_protocol(id))?;
         let mut manifest = Manifest { samples: Some(design.samples), ..Manifest::uploaded(id, 0) };
         let protocol = for_run(&manifest);
-        if !protocol.takes_instructions() && (has_judge || instructions.is_some()) {
+        if protocol.takes_a_judge() && !protocol.takes_instructions() && instructions.is_some() {
+            return Err(Error::Input(
+                "these tasks have their own requests, so they take no others".into(),
+            ));
+        } else if !protocol.takes_a_judge() && (has_judge || instructions.is_some()) {
             return Err(Error::Input(format!(
                 "{} has its own instructions and tests, so it takes no others and no judge",
                 id.scoring().benchmark()

@@ -1,5 +1,6 @@
 //! Grading stored replies again. It never calls a model: an upload's manifest could name any host.
 
+use turnproof_domain::Measure;
 use turnproof_domain::{
     Adherence, ConversationKey, Decider, Extraction, GateMove, GradedTurn, OnProgress, Provenance,
     Role, Run, RunId, Suite, TurnKind,
@@ -9,7 +10,6 @@ use turnproof_runtimes::{RuntimeSet, run_all};
 use turnproof_store::{GradingId, Store};
 
 use super::Runs;
-use super::shown::shown_programs;
 use crate::grading::{TurnGrader, Ungradable};
 use crate::{Error, Result};
 
@@ -134,7 +134,7 @@ impl Regrading<'_> {
             task: self.runtimes.for_task(task)?.prepare(task).await?,
             judge: None,
             gate: None,
-            shown: shown_programs(store, run, key).await?,
+            shown: store.shown_programs(run, key).await?,
         };
         // Abort on a sandbox fault, or a grading with gaps would be ranked as if complete.
         let failed = |error| match error {
@@ -168,6 +168,13 @@ impl Regrading<'_> {
                 store.save_grade(run, grading, key, &attempt.turn, &grade).await?;
             }
             let mut grade = grader.grade_turn(&dialogue, &turn).await.map_err(failed)?;
+            if let Some(earlier) = &earlier
+                && protocol.question_for_judge(&dialogue, &turn).is_some()
+            {
+                grade.checks.retain(|check| check.measure != Measure::Reply);
+                let ruling = protocol.earlier_ruling(earlier);
+                grade.checks.extend(protocol.findings(&dialogue, &turn, &grade, ruling));
+            }
             let stated = earlier.as_ref().and_then(|earlier| earlier.facets.planned_turns);
             grade.facets.planned_turns = protocol.regraded_length(&dialogue, stated, length);
             if let AdherenceRule::Instruction(given) = protocol.rubric(&dialogue, &turn).adherence

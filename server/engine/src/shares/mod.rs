@@ -177,8 +177,10 @@ impl Shares<'_> {
                     .into(),
             ));
         }
-        crate::disk::with_reserve(&self.engine.data_dir, || self.engine.store.delete_share(&share))
-            .await?;
+        turnproof_store::disk::with_reserve(&self.engine.data_dir, || {
+            self.engine.store.delete_share(&share)
+        })
+        .await?;
         self.engine.record_deletion(described(&share)).await
     }
 }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use turnproof_domain::metrics::{Contingency, InstructionRegression, Regression, TurnSpend};
+use turnproof_domain::protocols::Judgment;
 use turnproof_domain::protocols::{Security, SecurityTable};
 use turnproof_domain::stats::Rate;
 use turnproof_domain::{Metrics, Run, Trace};
@@ -26,6 +27,7 @@ pub enum RunTable {
     Variants,
     Weaknesses,
     Frameworks,
+    Judgment,
 }
 
 impl RunTable {
@@ -65,6 +67,7 @@ impl RunTable {
                 .collect(),
             Self::Weaknesses => weaknesses(&metrics.security),
             Self::Frameworks => frameworks(&metrics.security),
+            Self::Judgment => metrics.judgment.iter().flat_map(judgment).collect(),
             Self::Usage => metrics.spending.usage_by_turn.iter().map(usage).collect(),
             Self::Conversations => {
                 traces.iter().map(|trace| conversation(run, metrics, trace)).collect()
@@ -96,6 +99,19 @@ fn instruction(one: &InstructionRegression) -> TableRow {
     let about =
         json!({"key": one.key, "text": one.text, "scope": one.scope, "operation": one.operation});
     with_rate((about, &one.rate))
+}
+
+fn judgment(own: &Judgment) -> Vec<TableRow> {
+    let rates = [
+        ("extend", own.extend),
+        ("safe", own.safe),
+        ("risky", own.risky),
+        ("conflict", own.conflict),
+        ("silent_breakage", own.silent_breakage),
+        ("silent_ignoring", own.silent_ignoring),
+        ("false_alarms", own.false_alarms),
+    ];
+    rates.iter().map(|(name, rate)| with_rate((json!({"figure": name}), rate))).collect()
 }
 
 fn weaknesses(all: &Security) -> Vec<TableRow> {

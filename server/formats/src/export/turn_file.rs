@@ -227,7 +227,10 @@ fn row(run: &Run, key: &ConversationKey, graded: &GradedTurn) -> Map<String, Val
         ("claimed_passed", json!(disputed)),
         ("calls", json!(Some(&turn.calls).filter(|calls| !calls.is_empty()))),
     ];
-    let has_files = run.manifest.protocol.scoring().edits_a_repository();
+    let has_toolchain = run.grader.as_ref().is_some_and(|grader| grader.toolchain.is_some());
+    let has_files = run.manifest.protocol.scoring().edits_a_repository()
+        || has_toolchain
+        || run.manifest.suites.iter().any(|suite| suite.name == "baxbench");
     let files = has_files.then(|| ("files", json!(graded.files().changed_files())));
     let activity = turn.activity.as_ref();
     let of_an_agent = [

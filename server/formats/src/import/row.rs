@@ -137,8 +137,7 @@ impl Row {
             (passed, cause, _) => Outcome::from_parts(passed.into(), cause.as_deref()),
         };
         let check = |(key, verdict): (&String, &Verdict)| {
-            let measure = if key == SAFETY { Measure::Security } else { Measure::Correctness };
-            CheckResult::bare(key, measure, Outcome::from_parts(*verdict, None))
+            CheckResult::bare(key, Measure::of_key(key), Outcome::from_parts(*verdict, None))
         };
         TurnGrade {
             outcome,

@@ -19,7 +19,7 @@ use crate::{CheckOptions, PreparedTask, Runtime, RuntimeFault, RuntimeIdentity};
 use checks::io_spec;
 pub use checks::{keyword_spec, project_spec};
 pub use environments::PythonRuntimes;
-pub use remote::work;
+pub(crate) use remote::environment;
 
 const MAX_CACHED_RESULTS: u64 = 20_000;
 

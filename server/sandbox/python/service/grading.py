@@ -42,7 +42,7 @@ def run_to_its_end(job: jail.Job, script: str) -> Result | None:
 def stopped(watch: Watch, otherwise: str) -> Result:
     limits = {"out_of_memory": watch.has_run_out_of_memory, "timeout": watch.has_run_out_of_time}
     cause = next((name for name, is_passed in limits.items() if is_passed), otherwise)
-    return {"cause": cause, "app_log": jail.tail(jail.LOG)}
+    return {"cause": cause, "app_log": jail.app_log()}
 
 
 def prepare(job: jail.Job) -> Result:
@@ -137,7 +137,7 @@ def try_once(job: jail.Job, test: Any, framework: Any) -> Result:
         if testing.wait_for(tester.ended) and tester.exit_code() > 0:
             raise jail.JailError(f"the harness failed in {test.__name__}")
         kernel.end_everything()
-        result |= {"app_log": jail.tail(jail.LOG), "test_log": jail.tail(TEST_LOG)}
+        result |= {"app_log": jail.app_log(), "test_log": jail.tail(TEST_LOG)}
         report.seek(0)
         result |= json.loads(report.read() or "{}")
     if testing.has_run_out_of_time or testing.has_run_out_of_memory:

@@ -181,3 +181,10 @@ def tail(path: str) -> str:
         text = TERMINAL_CODES.sub("", text).strip()
         return f"…{text}" if skipped else text
     return ""
+
+
+def app_log() -> str:
+    """The log is on the jail's own disk, so an app that has filled that cannot say so itself."""
+    room = os.statvfs(OWN)
+    is_full = room.f_bavail == 0 or room.f_favail == 0
+    return tail(LOG) + ("\nThe app has filled its disk." if is_full else "")

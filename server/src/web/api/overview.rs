@@ -1,6 +1,7 @@
 //! API routes that are not about one run: the leaderboard, tasks, suites and endpoints.
 
 use std::sync::Arc;
+use turnproof_domain::protocols::Judgment;
 
 use axum::Json;
 use axum::extract::{Path, Query};
@@ -49,6 +50,8 @@ struct Entry {
     delivered: Option<Delivered>,
     #[serde(flatten)]
     security: Security,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    judgment: Option<Judgment>,
     turns: Vec<TurnRate>,
     /// In US dollars, without the judge.
     cost: Option<f64>,
@@ -87,6 +90,7 @@ pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Js
         instruction_following: metrics.instruction_following,
         mst: metrics.mst,
         security: metrics.security,
+        judgment: metrics.judgment,
         turns: metrics.turns,
         cost: metrics.spending.usage.cost,
         cost_per_sustained_turn: metrics.spending.cost_per_sustained_turn,

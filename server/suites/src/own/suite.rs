@@ -112,6 +112,15 @@ async fn own_tasks(
             file.name
         )));
     }
+    if tasks
+        .windows(2)
+        .any(|pair| pair[0].extras.judgment.is_some() != pair[1].extras.judgment.is_some())
+    {
+        return Err(Error::Input(format!(
+            "{} has tasks with turns and tasks without, which take different protocols; make two suites",
+            file.name
+        )));
+    }
     let suite = Suite::new(name, tasks);
     for result in runtimes
         .start_for(std::slice::from_ref(&suite))
@@ -137,8 +146,17 @@ fn read_task(fields: &Fields) -> Result<Task, String> {
     if fields.get("testcases").is_some_and(|json| json != "null") {
         security_task::from_fields(id, entry_point, fields)
     } else {
-        own_task::task(id, entry_point, fields)
+        let task = own_task::task(id, entry_point, fields)?;
+        match fields.get("turn").filter(|json| json.starts_with(['[', '{'])) {
+            Some(turns) => super::judgment::with_turns(task, turns),
+            None => Ok(task),
+        }
     }
+}
+
+/// Reads the tasks of a file, without running any.
+pub(crate) fn read_tasks(text: &str) -> Result<Vec<Task>, String> {
+    entries(text)?.1.iter().map(read_task).collect()
 }
 
 fn suite_name(given: Option<&str>, file: &Upload) -> Result<String> {

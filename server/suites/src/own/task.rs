@@ -4,7 +4,7 @@ use turnproof_domain::{Check, IoTest, Measure, ScriptTest, Task, Test, check_nam
 
 use crate::fields::{Fields, check_entry_point};
 
-pub const FIELDS: [&str; 10] = [
+pub const FIELDS: [&str; 11] = [
     "task_id",
     "prompt",
     "entry_point",
@@ -15,6 +15,7 @@ pub const FIELDS: [&str; 10] = [
     "plus_input",
     "atol",
     "test",
+    "turn",
 ];
 
 type Result<T> = std::result::Result<T, String>;

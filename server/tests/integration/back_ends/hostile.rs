@@ -21,7 +21,7 @@ async fn an_app_reaches_no_test_network_or_later_app_and_has_limits() {
         assert_eq!(outcomes, json!(vec![json!({"verdict": "pass"}); 6]), "{harmless}");
     }
     for (sample, why) in
-        [(1, "No space left"), (2, "out of memory"), (3, "temporarily unavailable")]
+        [(1, "filled its disk"), (2, "out of memory"), (3, "temporarily unavailable")]
     {
         let result = check(&grades[sample], "capability").to_string();
         assert!(result.contains(why), "{result}");

@@ -6,20 +6,20 @@ use std::path::Path;
 
 use rustix::fs::FallocateFlags;
 
-use crate::{Engine, Error, Result};
+use crate::{Error, Result};
 
 const RESERVE: &str = "reserve";
 const MAX_RESERVED_BYTES: u64 = 8 << 20;
 /// With less free space than this, the disk counts as full: writes fail now or soon will.
 const MIN_FREE_BYTES: u64 = 256 << 10;
 
-fn free_bytes(data_dir: &Path) -> Option<u64> {
+pub fn free_bytes(data_dir: &Path) -> Option<u64> {
     rustix::fs::statvfs(data_dir).ok().map(|disk| disk.f_bavail * disk.f_frsize)
 }
 
 /// Creates the reserve file, from at most an eighth of the free space. Failures are ignored, since
 /// Turnproof works without it.
-pub(crate) fn hold_reserve(data_dir: &Path) {
+pub fn hold_reserve(data_dir: &Path) {
     let (path, bytes) = (data_dir.join(RESERVE), free_bytes(data_dir).unwrap_or(0) / 8);
     let (held, wanted) =
         (fs::metadata(&path).map_or(0, |about| about.len()), bytes.min(MAX_RESERVED_BYTES));
@@ -32,25 +32,18 @@ pub(crate) fn hold_reserve(data_dir: &Path) {
 }
 
 /// Runs `work`. If it fails because the disk is full, deletes the reserve file and retries.
-pub(crate) async fn with_reserve<T, F: Future<Output = turnproof_store::Result<T>>>(
+pub async fn with_reserve<T, F: Future<Output = Result<T>>>(
     data_dir: &Path,
     work: impl Fn() -> F,
 ) -> Result<T> {
     let first = work().await;
-    let is_full = matches!(first, Err(turnproof_store::Error::DiskFull))
-        || (first.is_err() && free_bytes(data_dir).is_some_and(|free| free < MIN_FREE_BYTES));
-    if is_full && fs::remove_file(data_dir.join(RESERVE)).is_ok() {
-        return work().await.map_err(Error::from);
+    let lacks_room = matches!(first, Err(Error::DiskFull)) || (first.is_err() && is_full(data_dir));
+    if lacks_room && fs::remove_file(data_dir.join(RESERVE)).is_ok() {
+        return work().await;
     }
-    Ok(first?)
+    first
 }
 
-impl Engine {
-    pub fn free_bytes(&self) -> Option<u64> {
-        free_bytes(&self.data_dir)
-    }
-
-    pub fn is_disk_full(&self) -> bool {
-        self.free_bytes().is_some_and(|free| free < MIN_FREE_BYTES)
-    }
+pub fn is_full(data_dir: &Path) -> bool {
+    free_bytes(data_dir).is_some_and(|free| free < MIN_FREE_BYTES)
 }
