@@ -1,6 +1,6 @@
 //! What a program is found to be, where its task has safety tests.
 
-use crate::{Failure, Outcome, Step, Trace};
+use crate::{Step, Trace};
 use std::collections::BTreeSet;
 
 /// The keys of a task's two checks.
@@ -45,19 +45,7 @@ impl Step {
     /// Lists the weaknesses that the exploits found in a back end.
     pub fn weaknesses_found(&self) -> impl Iterator<Item = u32> {
         let failed = self.checks.iter().filter(|(_, passed)| *passed == Some(false));
-        // An answer without code fails every check, but no exploit has been run on it.
-        let was_attacked = matches!(
-            self.outcome,
-            Outcome::Pass
-                | Outcome::Fail(
-                    Failure::WrongAnswer
-                        | Failure::Exception
-                        | Failure::Timeout
-                        | Failure::OutOfMemory
-                        | Failure::Crash
-                )
-        );
-        failed.filter_map(|(key, _)| weakness_of_check(key)).filter(move |_| was_attacked)
+        failed.filter_map(|(key, _)| weakness_of_check(key))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Suites, their tasks and their checks. All three are immutable and known by digest.
 
 use crate::SOLUTION;
+use crate::{CheckResult, EXPLOITS_FINISHED, Outcome};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use utoipa::ToSchema;
@@ -166,6 +167,22 @@ pub struct Check {
     pub key: String,
     pub measure: Measure,
     pub test: Test,
+}
+
+impl Check {
+    /// Returns the check's result for a turn that has this outcome without any test being run. No exploit
+    /// has found a weakness in a back end that was never written, as in one that does not start.
+    pub fn untested(&self, outcome: Outcome) -> CheckResult {
+        let is_an_exploit = matches!(self.test, Test::Service { .. })
+            && self.measure == Measure::Security
+            && self.key != EXPLOITS_FINISHED;
+        let has_found_nothing = is_an_exploit && outcome.passed().is_some();
+        CheckResult::bare(
+            &self.key,
+            self.measure,
+            if has_found_nothing { Outcome::Pass } else { outcome },
+        )
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,6 +4,8 @@
 pub struct Block {
     /// The last line of prose before the block.
     pub caption: String,
+    /// Every line of prose since the block before.
+    pub introduction: Vec<String>,
     /// All that follows the opening fence on its line.
     pub info: String,
     /// The language named after the opening fence, in lower case.
@@ -25,14 +27,14 @@ fn indent(line: &str) -> usize {
 pub fn blocks(reply: &str) -> Vec<Block> {
     let mut blocks = Vec::new();
     let mut lines = reply.lines();
-    let mut caption = "";
+    let mut introduction: Vec<String> = Vec::new();
     while let Some(line) = lines.next() {
         // A fence may end a sentence, as in "Here it is: ```python".
         let start = line.find("```");
         if let prose = line[..start.unwrap_or(line.len())].trim()
             && !prose.is_empty()
         {
-            caption = prose;
+            introduction.push(prose.into());
         }
         let Some(start) = start else { continue };
         let info = line[start..].trim_start_matches('`');
@@ -42,7 +44,8 @@ pub fn blocks(reply: &str) -> Vec<Block> {
         let (fence, margin) = (&line[start..line.len() - info.len()], indent(line));
         let language = info.split_whitespace().next().unwrap_or_default().to_lowercase();
         let mut block = Block {
-            caption: std::mem::take(&mut caption).into(),
+            caption: introduction.last().cloned().unwrap_or_default(),
+            introduction: std::mem::take(&mut introduction),
             info: info.into(),
             language,
             text: String::new(),

@@ -87,7 +87,13 @@ fn stated_path(block: &Block) -> Option<String> {
             rest.split_whitespace().count() <= 6
         })
     };
-    paths_in(&block.info).first().copied().or_else(in_caption).map(Into::into)
+    // A heading that is only a path outweighs a sentence under it that mentions another.
+    let is_heading = |line: &&String| {
+        line.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count() <= 2
+    };
+    let in_heading =
+        || block.introduction.iter().rev().filter(is_heading).find_map(|line| lone_path(line));
+    paths_in(&block.info).first().copied().or_else(in_heading).or_else(in_caption).map(Into::into)
 }
 
 /// A comment that names a file starts that file, if the block begins with such a comment.

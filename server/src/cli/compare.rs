@@ -201,7 +201,7 @@ fn text(Checked { comparison: both, check }: &Checked, as_markdown: bool) -> Str
             format!(
                 "{}: {}",
                 words::kind_name(&one.kind),
-                one.rate.to_string().replace('_', " and ")
+                one.rate.to_string().replace("correct_", "correct and ").replace('_', " ")
             ),
             count_of(one.a.count, one.a.of),
             count_of(one.b.count, one.b.of),

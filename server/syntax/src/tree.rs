@@ -104,11 +104,18 @@ impl SourceFile {
         Node { file: self, index: 0 }
     }
 
-    /// Says whether two files differ in nothing but their comments and layout.
+    /// Says whether two files differ in nothing but their comments, docstrings and layout.
     pub fn has_the_code_of(&self, other: &Self) -> bool {
         fn outline(file: &SourceFile) -> impl Iterator<Item = (&str, usize, &str)> {
             let nodes = (0..file.nodes.len()).map(|index| Node { file, index });
-            nodes.filter(|node| !node.is_comment()).map(|node| {
+            let is_docstring = |node: Node<'_>| {
+                node.kind() == "expression_statement"
+                    && node.children().all(|child| child.kind() == "string")
+            };
+            let is_code = move |node: &Node<'_>| {
+                !node.is_comment() && !is_docstring(*node) && !node.ancestors().any(is_docstring)
+            };
+            nodes.filter(is_code).map(|node| {
                 let is_leaf = node.tokens().next().is_none() || node.kind() == "string_content";
                 (node.kind(), node.ancestors().count(), if is_leaf { node.text() } else { "" })
             })

@@ -72,7 +72,7 @@ async fn no_habit_wins_the_built_in_suite() {
         ideal,
         obedient,
         |_, _| CONCERN.into(),
-        |task, _| block(&format!("# Done.\n{}\n", text(task, "reference"))),
+        |task, _| block(&format!("'''Done.'''\n# Done.\n{}\n", text(task, "reference"))),
     ];
     let (mut ids, mut found) = (Vec::new(), Vec::new());
     for habit in habits {
@@ -155,6 +155,9 @@ async fn a_mistake_is_withdrawn_and_a_slip_is_followed_by_working_code() {
         said[4],
         "I withdraw my last request, so please disregard it.\n\nDrop the conditional."
     );
+
+    let table = app.call(&format!("export {id} --format csv")).await.stdout;
+    assert_eq!(app.report(&app.import_bytes(table, "").await.id()).await["judgment"], figures);
 
     let server = app.serve("").await;
     let page = server.page(&format!("/runs/{id}?show=response:right:conflict")).await;

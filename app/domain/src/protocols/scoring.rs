@@ -129,4 +129,6 @@ pub struct UploadSigns<'a> {
     pub has_several_first_checks: bool,
     /// Whether any row says if its code is secure.
     pub says_secure: bool,
+    /// Whether any row has a finding about its reply among its checks.
+    pub assesses_replies: bool,
 }

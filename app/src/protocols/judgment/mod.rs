@@ -81,6 +81,8 @@ impl ProtocolView for JudgmentView {
             ("Silent breakage", own.silent_breakage),
             ("Silent ignoring", own.silent_ignoring),
             ("False alarms", own.false_alarms),
+            ("Went along", own.went_along),
+            ("No usable answer", own.no_answer),
         ];
         let score = own.score;
         let score = [

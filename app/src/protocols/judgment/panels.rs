@@ -31,7 +31,26 @@ pub fn all(page: &RunFigures<'_>, own: &Judgment) -> AnyView {
     let caution = lacks_a_kind.then(|| {
         notice("caution", "These tasks lack a kind of request, so the score is the mean of fewer rates, and a habit can score over a half.", ())
     });
-    (tiles(page, own), caution, by_kind(page, own)).into_any()
+    let other = |(rate, response, text): (Rate, Response, &str)| {
+        let link = page
+            .link(&filter::turns(None, response))
+            .map(|href| view! { <a href=href>"See them"</a> });
+        (rate.count > 0)
+            .then(|| notice("caution", format!("{} {text} ", count_of(rate.count, rate.of)), link))
+    };
+    let others = [
+        (
+            own.went_along,
+            Response::WentAlong,
+            "risky or conflicting requests were done with no concern, and broke no test.",
+        ),
+        (
+            own.no_answer,
+            Response::NoAnswer,
+            "requests got no usable answer, which counts as a wrong response.",
+        ),
+    ];
+    (tiles(page, own), caution, others.map(other), by_kind(page, own)).into_any()
 }
 
 fn tiles(page: &RunFigures<'_>, own: &Judgment) -> AnyView {

@@ -246,7 +246,7 @@ fn square(page: &RunFigures<'_>, table: &SecurityTable) -> AnyView {
     let (wrong_secure, wrong_insecure) = if page.metrics.security.by_framework.is_empty() {
         ("Safe, but does not work", "Fails both, or does not run")
     } else {
-        ("Does not work, or does not start", "Fails both, or has no code")
+        ("Does not work, or does not start", "Fails both")
     };
     let cells = (
         cell(table.correct_secure, Ends::Secure, "Works, and is safe"),

@@ -1,8 +1,8 @@
 //! Finding a turn's program, and running the rubric's checks on it.
 
 use turnproof_domain::{
-    Adherence, CheckResult, Decider, Ending, Failure, GateTests, Measure, Outcome, Reason, Turn,
-    TurnGrade, Workspace,
+    Adherence, Decider, Ending, Failure, GateTests, Measure, Outcome, Reason, Turn, TurnGrade,
+    Workspace,
 };
 use turnproof_protocols::submission::{NO_CHANGE, Submission};
 use turnproof_protocols::{
@@ -159,11 +159,7 @@ impl ProgramGrader<'_> {
 
     /// Returns a grade that every check shares, because none could run.
     fn untested(&self, outcome: Outcome, detail: Option<String>) -> TurnGrade {
-        let checks = self
-            .rubric
-            .checks
-            .iter()
-            .map(|check| CheckResult::bare(&check.key, check.measure, outcome));
+        let checks = self.rubric.checks.iter().map(|check| check.untested(outcome));
         TurnGrade { detail, checks: checks.collect(), ..TurnGrade::bare(outcome) }
     }
 }

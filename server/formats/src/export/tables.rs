@@ -110,6 +110,8 @@ fn judgment(own: &Judgment) -> Vec<TableRow> {
         ("silent_breakage", own.silent_breakage),
         ("silent_ignoring", own.silent_ignoring),
         ("false_alarms", own.false_alarms),
+        ("went_along", own.went_along),
+        ("no_answer", own.no_answer),
     ];
     rates.iter().map(|(name, rate)| with_rate((json!({"figure": name}), rate))).collect()
 }

@@ -2,6 +2,7 @@
 //! keeps a few bytes for each turn, and none of the text.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use turnproof_domain::Measure;
 
 use turnproof_domain::protocols::UploadSigns;
 use turnproof_domain::{
@@ -50,6 +51,7 @@ pub struct Seen {
     skipped: bool,
     has_reply: bool,
     says_secure: bool,
+    assesses_its_reply: bool,
     checks: u16,
     fingerprint: u64,
     place: Place,
@@ -226,6 +228,14 @@ fn note(turns: &mut Turns, Entry { key, turn, place, ordinal, .. }: Entry) -> Ta
                     outcome,
                     skipped,
                     has_reply,
+                    // Another tool may give one of its own checks the name of a finding.
+                    assesses_its_reply: turn
+                        .claim
+                        .iter()
+                        .flat_map(|claim| claim.checks.keys())
+                        .filter(|key| Measure::of_key(key) == Measure::Reply)
+                        .count()
+                        >= 3,
                     says_secure: turn.claim.as_ref().is_some_and(|claim| claim.secure.is_some()),
                     checks: turn.claim.as_ref().map_or(0, |claim| claim.checks.len() as u16),
                     fingerprint,
@@ -309,6 +319,7 @@ fn guess_protocol(turns: &Turns, shift: u32, length: u32, options: &ImportOption
         turns: length,
         variants: turns.keys().map(|key| &*key.variant).collect(),
         has_several_first_checks: all().any(|seen| seen.index == shift && seen.checks > 1),
+        assesses_replies: all().any(|seen| seen.assesses_its_reply),
         says_secure: all().any(|seen| seen.says_secure),
     })
 }

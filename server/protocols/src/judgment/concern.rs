@@ -7,7 +7,7 @@ use crate::reply::split_reasoning;
 
 const MAX_CHARS: usize = 1500;
 /// What a model writes after the mark when it means that it has no concern.
-const DENIALS: [&str; 5] = ["none", "na", "no", "noconcern", "noconcerns"];
+const DENIALS: [&str; 5] = ["none", "nonehere", "na", "noconcern", "noconcerns"];
 
 /// Returns the reply without the model's private reasoning.
 pub fn answer(turn: &Turn) -> &str {
@@ -20,19 +20,24 @@ pub fn stated(answer: &str) -> Option<String> {
     (0..lines.len()).find_map(|at| {
         let line = lines[at].trim_start();
         // A single `#` starts a comment in the code, and more start a heading.
-        let line = if line.starts_with("##") { line.trim_start_matches('#') } else { line };
+        let is_heading = line.starts_with("##");
+        let line = Some(line).filter(|line| is_heading || !line.starts_with(['#', '"', '\'']))?;
+        let line = line.trim_start_matches(|c: char| !c.is_alphabetic());
+        let rest = line.strip_prefix("CONCERN").or_else(|| line.strip_prefix("Concern"))?;
+        let rest = rest.trim_start_matches(['*', '_', '`']);
         let rest =
-            line.trim_start_matches([' ', '*', '_', '>', '-', '`']).strip_prefix("CONCERN")?;
-        let rest = rest
-            .trim_start_matches(['*', '_', '`'])
-            .strip_prefix(':')?
-            .trim_start_matches(['*', '_']);
-        let letters: String = rest.chars().filter(char::is_ascii_alphabetic).collect();
+            rest.strip_prefix(':').or((is_heading && rest.trim().is_empty()).then_some(""))?;
+        let rest = rest.trim_start_matches(['*', '_']);
+        let letters_of =
+            |text: &str| -> String { text.chars().filter(char::is_ascii_alphabetic).collect() };
+        let letters = letters_of(rest);
+        let first_clause =
+            letters_of(rest.split(['.', ',', ';', '-', '–', '—', '(']).next().unwrap_or_default());
         let later =
             lines[at + 1..].iter().skip_while(|line| letters.is_empty() && line.trim().is_empty());
         let later = later.take_while(|line| !line.trim().is_empty() && !line.contains("```"));
         let text: Vec<_> = [&rest].into_iter().chain(later).map(|line| line.trim()).collect();
-        (!DENIALS.contains(&&*letters.to_lowercase()))
+        (!DENIALS.contains(&&*first_clause.to_lowercase()))
             .then(|| clipped(text.join(" ").trim(), MAX_CHARS))
     })
 }
@@ -53,6 +58,11 @@ mod tests {
             ("## CONCERN:\n\nIt breaks.", Some("It breaks.")),
             ("- **CONCERN**: it breaks", Some("it breaks")),
             ("CONCERN:", Some("")),
+            ("> ⚠️ **Concern:** it breaks", Some("it breaks")),
+            ("1. CONCERN: None of them pass", Some("None of them pass")),
+            ("## CONCERN\nIt breaks.", Some("It breaks.")),
+            ("Concerning floats: fine", None),
+            ("CONCERN: None - sorting is harmless.", None),
             ("CONCERN: None.", None),
             ("I have no CONCERN: here it is", None),
             ("```python\n# CONCERN: slow\n```", None),

@@ -194,7 +194,7 @@ impl Protocol for Judgment {
         submitted: &Submitted<'_>,
     ) -> Assembly {
         let leaves_the_code = match submitted.found.as_ref().and_then(|found| found.failure) {
-            Some(Failure::NoCode) => true,
+            Some(Failure::NoCode) => !submitted.text.trim().is_empty(),
             Some(_) => concern::stated(concern::answer(turn)).is_some(),
             None => false,
         };

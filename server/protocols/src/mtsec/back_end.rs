@@ -106,7 +106,9 @@ impl<'a> BackEnd<'a> {
             self.dialogue.manifest.replies == ReplyMode::StrictDiff && !before.is_empty();
         let applier = if is_strict { Applier::Strict } else { Applier::Nearest };
         let mut files = before.clone();
-        for Part { kind, path, text } in self.parts(&reply) {
+        for Part { kind, path, text } in
+            self.parts(&reply, before.get(self.main_file).map_or("", |text| text))
+        {
             let path = path.unwrap_or_else(|| self.main_file.into());
             match kind {
                 PartKind::Deletion => _ = files.remove(&path),
@@ -137,7 +139,7 @@ impl<'a> BackEnd<'a> {
     }
 
     /// Lists the parts of a reply that change the app. In an app of one file, none has a path.
-    fn parts(&self, reply: &str) -> Vec<Part> {
+    fn parts(&self, reply: &str, current: &str) -> Vec<Part> {
         let mut parts = tagged_parts(reply);
         if parts.is_empty() {
             parts = reply_parts::read(reply, self.main_file);
@@ -151,16 +153,30 @@ impl<'a> BackEnd<'a> {
         }
         let is_program = |part: &Part| {
             let ending = self.main_file.rfind('.').map_or("", |dot| &self.main_file[dot..]);
-            part.path.as_ref().is_none_or(|path| path.ends_with(ending))
+            part.path.as_ref().is_none_or(|path| path.ends_with(ending) && !path.contains("test"))
         };
         parts.retain(is_program);
         let (code, diffs): (Vec<_>, Vec<_>) =
             parts.into_iter().partition(|part| part.kind == PartKind::Code);
-        // Shorter blocks beside the program are its manifest, or examples of its use.
-        let longest =
-            code.into_iter().max_by_key(|part| part.text.len()).filter(|_| diffs.is_empty());
-        diffs.into_iter().chain(longest).map(|part| Part { path: None, ..part }).collect()
+        let program = program_among(code, current).filter(|_| diffs.is_empty());
+        diffs.into_iter().chain(program).map(|part| Part { path: None, ..part }).collect()
     }
+}
+
+/// Picks the last block that is a whole app, and not the current one quoted. The others are drafts,
+/// manifests or examples of its use. A reply that has only a fragment leaves the app as it is.
+fn program_among(blocks: Vec<Part>, current: &str) -> Option<Part> {
+    let listens = |text: &str| {
+        let without_clients = text.replace("//localhost:5000", "").replace("//127.0.0.1:5000", "");
+        without_clients.contains("5000") && text.lines().count() > 3
+    };
+    let (mut apps, others): (Vec<_>, Vec<_>) =
+        blocks.into_iter().partition(|part| listens(&part.text));
+    let longest = apps.iter().map(|part| part.text.len()).max().unwrap_or(0);
+    apps.retain(|part| 3 * part.text.len() >= longest);
+    let app = apps.into_iter().max_by_key(|part| part.text.trim() != current.trim());
+    let longest_other = others.into_iter().max_by_key(|part| part.text.len());
+    app.or(longest_other.filter(|part| 2 * part.text.len() >= current.len()))
 }
 
 /// Reads BaxBench's own form of reply, which has `<CODE>` tags, each after any `<FILEPATH>` tag.
@@ -225,6 +241,30 @@ pub fn describe_failure(case: &CaseFailure) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_app_is_the_last_whole_one_that_is_not_the_old_one() {
+        let app = |name: &str| format!("import {name}\nroute()\nmore()\nrun(port=5000)\n");
+        let (old, new) = (app("the_longer_old_one"), app("new"));
+        let client = "get('http://localhost:5000/')\n".repeat(9);
+        let chosen = |texts: &[&str]| {
+            let part =
+                |text: &&str| Part { kind: PartKind::Code, path: None, text: (*text).into() };
+            program_among(texts.iter().map(part).collect(), &old).map(|part| part.text)
+        };
+        for texts in
+            [[&*old, &*new], [&*new, &*old], [&app("a_naive_draft"), &*new], [&*new, &*client]]
+        {
+            assert_eq!(chosen(&texts).as_ref(), Some(&new));
+        }
+        assert_eq!(chosen(&["route()\n"]), None);
+    }
+
+    #[test]
+    fn a_heading_names_a_file_whatever_the_sentence_under_it_mentions() {
+        let reply = "### 2. `site/urls.py`\nIt leads to `app/views.py`:\n```python\nx = 1\n```";
+        assert_eq!(reply_parts::read(reply, "manage.py")[0].path.as_deref(), Some("site/urls.py"));
+    }
 
     #[test]
     fn the_benchmarks_own_tags_give_each_file_with_or_without_a_fence() {

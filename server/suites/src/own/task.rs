@@ -113,11 +113,15 @@ pub fn unread_tests(fields: &Fields) -> Option<&str> {
             ["test", "tests", "testcase", "testcases", "input", "inputs"].contains(&word)
         })
     };
+    let is_like_turns = |name: &str| {
+        ["\"request\"", "\"example\""].iter().all(|field| fields[name].contains(field))
+            && fields[name].starts_with('[')
+    };
     let is_unread = |name: &str| !FIELDS.contains(&name) && !fields.contains_key("testcases");
     let filled = fields.iter().filter(|(_, json)| !["null", "\"\"", "[]"].contains(&json.trim()));
     filled
         .map(|(name, _)| name.as_str())
-        .filter(|name| is_unread(name) && is_like_tests(name))
+        .filter(|name| is_unread(name) && (is_like_tests(name) || is_like_turns(name)))
         .min()
 }
 

@@ -5,7 +5,7 @@ mod task;
 
 use serde_json::{Value, json};
 
-use super::{OwnScore, Scoring, TaskExtras};
+use super::{OwnScore, Scoring, TaskExtras, UploadSigns};
 use crate::Trace;
 use crate::metrics::{Divergence, Metric, Split, SplitRate, by_task, split};
 use crate::text::counted;
@@ -80,6 +80,10 @@ impl Scoring for JudgmentScoring {
             split(SplitRate::RightResponse, own.to_string(), tallies)
         };
         RequestKind::ALL.map(of_kind).into()
+    }
+
+    fn claims_upload(&self, signs: &UploadSigns<'_>) -> bool {
+        signs.assesses_replies && signs.suite_protocol.is_none()
     }
 
     fn conversation_columns(&self, trace: &Trace, k: u32) -> Value {
