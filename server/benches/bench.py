@@ -1,7 +1,7 @@
 """Measures Turnproof beside its peers, and prints each ratio beside its target.
 
-Needs Linux, the folders TURNPROOF_DATASETS and TURNPROOF_RECORDED for grading, and a virtual
-environment made with `pip install --no-deps -r peers.txt`.
+Needs Linux, the folders TURNPROOF_DATASETS and TURNPROOF_RECORDED for grading and ten-turns,
+and a virtual environment made with `pip install --no-deps -r peers.txt`.
 """
 
 import argparse
@@ -14,17 +14,21 @@ import back_ends
 import conversations
 import figures
 import grading
+import many_runs
 import pages
 import repositories
+import ten_turns
 from commands import BenchError
 from config import BenchConfig, install_packages
 
 PARTS = {
     "grading": grading.measure,
+    "ten-turns": ten_turns.measure,
     "conversations": conversations.measure,
     "repositories": repositories.measure,
     "back-ends": back_ends.measure,
     "pages": pages.measure,
+    "many-runs": many_runs.measure,
 }
 
 

@@ -31,21 +31,29 @@ class Trial(Enum):
 
 @dataclass(frozen=True)
 class Samples:
+    """Holds the same programs twice: in `file` for EvalPlus, and in `upload` for Turnproof."""
+
     suite: str
     file: Path
+    upload: Path
     task_file: Path
     task_ids: frozenset[str]
+    turns: int = 1
+
+    def programs(self) -> set[tuple[str, int]]:
+        """Returns the task id and the turn of each program, which are the key of its verdict."""
+        return {(task_id, turn) for task_id in self.task_ids for turn in range(self.turns)}
 
 
 @dataclass(frozen=True)
 class Grading:
     seconds: float
     peak: memory.Peak
-    verdicts: dict[str, bool]
+    verdicts: dict[tuple[str, int], bool]
     seconds_to_exit: float
 
 
-def _prepare(config: BenchConfig, suite: str) -> Samples:
+def prepare(config: BenchConfig, suite: str) -> Samples:
     """Copies the samples, and writes a task file that holds only their tasks.
 
     EvalPlus writes its results beside the samples, and requires a sample for every task.
@@ -59,20 +67,26 @@ def _prepare(config: BenchConfig, suite: str) -> Samples:
     file.write_bytes(b"".join(rows))
     with gzip.open(folder_from_env("TURNPROOF_DATASETS") / packed) as tasks:
         task_file.write_bytes(b"".join(t for t in tasks if json.loads(t)["task_id"] in task_ids))
-    return Samples(suite, file, task_file, task_ids)
+    return Samples(suite, file, file, task_file, task_ids)
 
 
-def _ours(turnproof: Turnproof, samples: Samples, trial: Trial) -> Grading:
+def with_turnproof(turnproof: Turnproof, samples: Samples, trial: Trial) -> Grading:
     # A new data folder holds neither the suite nor a verdict.
     turnproof = turnproof.with_data(f"{samples.suite}-{trial.name}")
-    with turnproof.start("import", samples.file, "--model", "m", "--regrade", "--json") as command:
+    with turnproof.start(
+        "import", samples.upload, "--model", "m", "--regrade", "--json"
+    ) as command:
         watch = memory.watch(command.process.pid, memory.in_our_jail)
         with watch if trial is Trial.MEMORY else nullcontext(memory.Peak()) as peak:
             seconds = command.finish()
     [run] = complete_runs(command)
     require(run["provenance"] == "regraded", "Turnproof did not grade the samples")
     turns = map(json.loads, turnproof.output("export", run["id"]).rstrip().split("\n")[1:])
-    verdicts = {turn["task_id"]: turn["passed"] for turn in turns if turn["passed"] is not None}
+    verdicts = {
+        (turn["task_id"], turn["turn"]): turn["passed"]
+        for turn in turns
+        if turn["passed"] is not None
+    }
     return Grading(seconds, peak, verdicts, seconds)
 
 
@@ -83,11 +97,11 @@ def _whole_json(file: Path) -> Any:
         return None
 
 
-def _evalplus(config: BenchConfig, samples: Samples, trial: Trial) -> Grading:
+def with_evalplus(config: BenchConfig, samples: Samples, trial: Trial) -> Grading:
     ready = trial is not Trial.COLD
     cache = config.folder / f"{samples.suite}-cache"
     require(any(cache.glob("evalplus/*.pkl")) == ready, "EvalPlus's cache is not as expected")
-    results = samples.file.with_name(f"{samples.suite}_eval_results.json")
+    results = samples.file.with_name(f"{samples.file.stem}_eval_results.json")
     # EvalPlus grades nothing if its results file already exists.
     results.unlink(missing_ok=True)
     arguments = ["--dataset", samples.suite, "--samples", samples.file, "--parallel", CORES]
@@ -103,14 +117,15 @@ def _evalplus(config: BenchConfig, samples: Samples, trial: Trial) -> Grading:
             seconds = command.wait_until(lambda: _whole_json(results))
         to_exit = command.finish() if trial is Trial.READY else seconds
     verdicts = {
-        task_id: result["base_status"] == result["plus_status"] == "pass"
-        for task_id, [result] in _whole_json(results)["eval"].items()
+        (task_id, turn): result["base_status"] == result["plus_status"] == "pass"
+        for task_id, of_task in _whole_json(results)["eval"].items()
+        for turn, result in enumerate(of_task)
     }
     return Grading(seconds, peak, verdicts, to_exit)
 
 
-def _show(side: str, samples: Samples, grading: Grading) -> None:
-    missing = sorted(samples.task_ids - grading.verdicts.keys())
+def show(side: str, samples: Samples, grading: Grading) -> None:
+    missing = sorted(samples.programs() - grading.verdicts.keys())
     require(not missing, f"{side} gave no verdict for {missing}")
     value = f"{grading.seconds:.1f} s, {sum(grading.verdicts.values())} pass"
     if (peak := grading.peak).mib:
@@ -118,17 +133,18 @@ def _show(side: str, samples: Samples, grading: Grading) -> None:
     figure(f"  {samples.suite}, {side}", value)
 
 
-def _compare(samples: Samples, ours: Grading, theirs: Grading) -> None:
-    total = len(samples.task_ids)
-    differ = sorted(t for t in samples.task_ids if ours.verdicts[t] != theirs.verdicts[t])
+def compare(samples: Samples, ours: Grading, theirs: Grading) -> None:
+    total = len(samples.programs())
+    differ = [key for key in samples.programs() if ours.verdicts[key] != theirs.verdicts[key]]
     agree = total - len(differ)
-    others = f" (not {', '.join(differ)})" if differ else ""
-    figure(f"  {samples.suite}, verdicts that agree", f"{agree} of {total}{others}")
+    tasks = sorted({task_id for task_id, _ in differ})
+    others = f" (the others are in {', '.join(tasks)})" if differ else ""
+    figure(f"  {samples.suite}, verdicts that agree", f"{agree:,} of {total:,}{others}")
     require(agree >= MIN_AGREEMENT * total, "the two sides disagree on too many verdicts")
 
 
 def measure(config: BenchConfig) -> None:
-    sets = [_prepare(config, suite) for suite in SETS]
+    sets = [prepare(config, suite) for suite in SETS]
     turnproof = config.turnproof()
     # This untimed import keeps EvalPlus from being charged for compiling its modules.
     with config.peer("python", "-c", "import evalplus.evaluate") as command:
@@ -139,11 +155,11 @@ def measure(config: BenchConfig) -> None:
         ours = []
         theirs = []
         for samples in sets:
-            ours.append(_ours(turnproof, samples, trial))
-            _show("Turnproof", samples, ours[-1])
-            theirs.append(_evalplus(config, samples, trial))
-            _show("EvalPlus", samples, theirs[-1])
-            _compare(samples, ours[-1], theirs[-1])
+            ours.append(with_turnproof(turnproof, samples, trial))
+            show("Turnproof", samples, ours[-1])
+            theirs.append(with_evalplus(config, samples, trial))
+            show("EvalPlus", samples, theirs[-1])
+            compare(samples, ours[-1], theirs[-1])
         if trial is Trial.MEMORY:
             our_peak, their_peak = (max(g.peak.mib for g in side) for side in (ours, theirs))
             ratio("  peak memory, Turnproof / EvalPlus", our_peak / their_peak, maximum=0.25)

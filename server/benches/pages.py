@@ -2,28 +2,22 @@
 
 import contextlib
 import math
-import re
 import statistics
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
-from urllib.parse import quote
 
 import mock_model
-import synthetic_turns
 import trivial_suite
-from commands import Command, require
-from config import BenchConfig, Turnproof, complete_runs
+from commands import require
+from config import BenchConfig
 from figures import figure, ratio
-from readers import LoadResult, Reader, run_readers
+from readers import LoadResult, Reader, in_turn, run_readers
+from store import MAX_MODELS_PER_IMPORT, Store, serve
 
 GROWTH = 10
 REQUESTS = 30
 READERS = 50
-MAX_MODELS_PER_IMPORT = 200
-AFTER_A_CHANGE = "leaderboard, first after a change"
-# Each value is the largest slowdown allowed as the store grows. Zero means no target.
-TARGETS = {"run page": 1.5, "conversation page": 1.5, "leaderboard": 3, AFTER_A_CHANGE: 0}
+# Each value is the largest slowdown allowed as the store grows.
+TARGETS = {"run page": 1.5, "conversation page": 1.5, "leaderboard": 3}
 
 
 @dataclass(frozen=True)
@@ -38,58 +32,6 @@ FULL = Size(runs=20, tasks=542, live_tasks=40, reading_seconds=15)
 SMALL = Size(runs=1, tasks=10, live_tasks=4, reading_seconds=1)
 
 
-class Store:
-    def __init__(self, turnproof: Turnproof, tasks: int) -> None:
-        self.turnproof = turnproof
-        self.runs: list[Any] = []
-        self.seconds_per_run = 0.0
-        self._tasks = tasks
-
-    def turns(self) -> int:
-        return len(self.runs) * self._tasks * synthetic_turns.TURNS
-
-    def start_import(self, runs: int) -> contextlib.AbstractContextManager[Command]:
-        file = self.turnproof.folder / "turns.jsonl"
-        synthetic_turns.write(file, range(len(self.runs), len(self.runs) + runs), self._tasks)
-        return self.turnproof.start("import", file, "--json")
-
-    def finish_import(self, command: Command, runs: int) -> float:
-        seconds = command.finish()
-        added = complete_runs(command)
-        self.runs += added
-        stored = sum(run["progress"]["passed"] + run["progress"]["failed"] for run in added)
-        require(stored == runs * self._tasks * synthetic_turns.TURNS, f"{stored} turns were stored")
-        require(not any(run["partial"] for run in added), "partial runs would not be ranked")
-        require(len({run["cohort"] for run in self.runs}) == 1, "the runs are not one cohort")
-        return seconds
-
-    def grow_to(self, total: int) -> None:
-        runs = total - len(self.runs)
-        with self.start_import(runs) as command:
-            seconds = self.finish_import(command, runs)
-        self.seconds_per_run = seconds / runs
-        figure(f"With {self.turns():,} turns in {total} runs", f"(import: {seconds:.1f} s)")
-
-    def pages(self) -> dict[str, tuple[str, str]]:
-        """Returns each page's path, and some text that the page must contain."""
-        run = self.runs[0]
-        path = f"/runs/{run['id']}"
-        task = quote(synthetic_turns.task_id(0), safe="")
-        return {
-            "leaderboard": ("/", synthetic_turns.MODEL_PREFIX),
-            "run page": (path, run["model"]),
-            "conversation page": (f"{path}/tasks/{task}", "solve"),
-        }
-
-
-@contextlib.contextmanager
-def _serve(turnproof: Turnproof) -> Iterator[int]:
-    address = re.compile(r"http://127\.0\.0\.1:(\d+)\s")
-    with turnproof.start("serve", "--listen", "127.0.0.1:0") as server:
-        server.wait_until(lambda: address.search(server.output()))
-        yield int(address.findall(server.output())[0])
-
-
 def _time_pages(store: Store, port: int) -> dict[str, float]:
     times = {}
     with contextlib.closing(Reader(port)) as reader:
@@ -97,9 +39,6 @@ def _time_pages(store: Store, port: int) -> dict[str, float]:
             first = reader.get(*page)
             times[name] = statistics.median(reader.get(*page) for _ in range(REQUESTS))
             figure(f"  {name}", f"{times[name]:.2f} ms (warm-up: {first:.0f} ms)")
-        store.turnproof.output("edit", store.runs[0]["id"], "--notes", len(store.runs))
-        times[AFTER_A_CHANGE] = reader.get(*store.pages()["leaderboard"])
-        figure(f"  {AFTER_A_CHANGE}", f"{times[AFTER_A_CHANGE]:.2f} ms")
     return times
 
 
@@ -136,7 +75,7 @@ def _read_while_writing(store: Store, port: int, paths: list[str], size: Size) -
                     return seconds > 4 * min_seconds
                 return seconds > min_seconds
 
-            reading = run_readers(port, paths, READERS, is_done)
+            reading = run_readers(port, in_turn(paths, READERS), is_done)
             calls = mock.calls - calls
             run_lasted = live.running()
             _show("during a run and an import", reading)
@@ -158,16 +97,18 @@ def measure(config: BenchConfig) -> None:
     store = Store(config.turnproof(), size.tasks)
     store.grow_to(size.runs)
     # Each store size gets a new server, so that both measurements start alike.
-    with _serve(store.turnproof) as port:
+    with serve(store.turnproof) as port:
         before = _time_pages(store, port)
     store.grow_to(GROWTH * size.runs)
-    with _serve(store.turnproof) as port:
+    with serve(store.turnproof) as port:
         after = _time_pages(store, port)
         for name, maximum in TARGETS.items():
             ratio(f"{name}, large / small", after[name] / before[name], maximum=maximum)
         paths = [path for path, _ in store.pages().values()]
         _show(
             "idle",
-            run_readers(port, paths, READERS, lambda seconds: seconds > size.reading_seconds),
+            run_readers(
+                port, in_turn(paths, READERS), lambda seconds: seconds > size.reading_seconds
+            ),
         )
         _read_while_writing(store, port, paths, size)

@@ -5,7 +5,7 @@ import http.client
 import itertools
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -52,16 +52,21 @@ class LoadResult:
         return ordered[math.ceil(0.95 * len(ordered)) - 1] if ordered else math.nan
 
 
+def in_turn(paths: Sequence[str], readers: int) -> list[Iterable[str]]:
+    """Gives each reader the same paths in an endless cycle, each starting one path further on."""
+    return [itertools.islice(itertools.cycle(paths), first, None) for first in range(readers)]
+
+
 def run_readers(
-    port: int, paths: Sequence[str], readers: int, is_done: Callable[[float], bool]
+    port: int, paths_by_reader: Sequence[Iterable[str]], is_done: Callable[[float], bool]
 ) -> LoadResult:
-    """Has each reader request the pages in turn, without pause, until `is_done(seconds)`."""
+    """Has each reader request its own paths, without pause, until `is_done(seconds)`."""
     reading = LoadResult()
     began = time.perf_counter()
 
-    def read(first: int) -> None:
+    def read(paths: Iterable[str]) -> None:
         with closing(Reader(port)) as reader:
-            for path in itertools.islice(itertools.cycle(paths), first, None):
+            for path in paths:
                 if is_done(time.perf_counter() - began):
                     return
                 try:
@@ -69,7 +74,7 @@ def run_readers(
                 except BenchError as failure:
                     reading.failures.append(str(failure))
 
-    with ThreadPoolExecutor(readers) as pool:
-        list(pool.map(read, range(readers)))
+    with ThreadPoolExecutor(len(paths_by_reader)) as pool:
+        list(pool.map(read, paths_by_reader))
     reading.seconds = time.perf_counter() - began
     return reading
