@@ -1,7 +1,7 @@
 //! Figures as text, the same on pages and on the command line. What is undefined is a dash.
 
 use turnproof_domain::stats::Interval;
-pub use turnproof_domain::text::{count, counted};
+pub use turnproof_domain::text::{count, counted, listed};
 
 pub const UNDEFINED: &str = "–";
 
@@ -91,6 +91,21 @@ fn money(amount: f64, decimals: usize) -> String {
     let digits = format!("{:.decimals$}", amount.abs());
     let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
     format!("${}.{:0<2}", count(whole.parse().unwrap_or(u64::MAX)), fraction.trim_end_matches('0'))
+}
+
+/// Formats a review's overall score, which is shown out of 100.
+pub fn score(share: Option<f64>) -> String {
+    defined(share, |share| format!("{:.1}", share * 100.0))
+}
+
+/// Formats a monthly amount, leaving out the cents where they would be false precision.
+pub fn monthly(amount: Option<f64>) -> String {
+    match amount {
+        Some(amount) if amount >= 100.0 || amount.fract() == 0.0 => {
+            format!("${}", count(amount.round() as u64))
+        }
+        _ => dollars(amount),
+    }
 }
 
 pub fn seconds(milliseconds: Option<f64>) -> String {

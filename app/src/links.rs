@@ -54,7 +54,7 @@ pub(crate) fn price(model: &str, price: Option<&Price>) -> String {
     with_query("/prices", &[&parameters[..], &of_tier].concat())
 }
 
-pub(crate) fn cohort(id: &str) -> String {
+pub fn cohort(id: &str) -> String {
     format!("/?cohort={id}")
 }
 
@@ -86,6 +86,19 @@ pub fn adding_repository(name: &str) -> String {
 
 pub fn comparison(a: &RunId, b: &RunId) -> String {
     format!("/compare?a={a}&b={b}")
+}
+
+/// Returns the address of a comparison of the first `k` turns, or of all.
+pub fn comparison_at(a: &RunId, b: &RunId, k: Option<u32>) -> String {
+    comparison(a, b) + &k.map(|k| format!("&k={k}")).unwrap_or_default()
+}
+
+pub fn model(name: &str) -> String {
+    format!("/models/{}", encode(name))
+}
+
+pub fn review(id: &str) -> String {
+    format!("/reviews/{id}")
 }
 
 pub fn side_by_side(a: &RunId, b: &RunId, key: &ConversationKey, turn: Option<u32>) -> String {
@@ -127,7 +140,7 @@ pub fn conversation(id: &RunId, key: &ConversationKey) -> String {
     within_conversation(id, key, "", None)
 }
 
-pub(crate) fn turn(id: &RunId, key: &ConversationKey, turn: u32) -> String {
+pub fn turn(id: &RunId, key: &ConversationKey, turn: u32) -> String {
     format!("{}#turn-{turn}", within_conversation(id, key, "", Some(turn)))
 }
 

@@ -141,8 +141,12 @@ pub fn provenance(provenance: Provenance) -> (&'static str, &'static str) {
 pub fn conversation(key: &ConversationKey) -> String {
     let variant = (!key.variant.is_empty()).then(|| format!(", {}", key.variant));
     let sample = (key.sample > 0).then(|| format!(", sample {}", key.sample));
-    let word = if key.task_id.parse::<u64>().is_ok() { "Task " } else { "" };
-    format!("{word}{}{}{}", key.task_id, variant.unwrap_or_default(), sample.unwrap_or_default())
+    format!("{}{}{}", task(&key.task_id), variant.unwrap_or_default(), sample.unwrap_or_default())
+}
+
+/// Names a task. A bare number would not read as a name.
+pub fn task(id: &str) -> String {
+    if id.parse::<u64>().is_ok() { format!("Task {id}") } else { id.into() }
 }
 
 pub fn tokens(usage: Usage) -> String {
@@ -316,4 +320,9 @@ pub fn capitalised(word: impl ToString) -> String {
     let word = word.to_string();
     let mut letters = word.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// Names the benchmark that a run is of.
+pub fn benchmark(run: &turnproof_domain::Run) -> &'static str {
+    run.manifest.published.map_or(run.manifest.protocol.scoring().title(), |source| source.title())
 }

@@ -8,10 +8,11 @@ test("the examples' chart answers the pointer and the keyboard, and downloads", 
   page,
 }) => {
   await page.goto("/");
+  await page.getByRole("link", { name: /^starter/ }).click();
   await expect(page.getByText("Runs marked Example")).toBeVisible();
   await expect(page.locator("html[data-hydrated]")).toBeAttached();
   await page.locator(".hover-turn").nth(3).hover();
-  await expect(page.locator(".tip")).toHaveText(/Turn 3(SmolLM2.*% \(\d+ of 20\)){2}/);
+  await expect(page.locator(".tip")).toHaveText(/Turn 3(\s*SmolLM2.*% \(\d+ of 20\)){2}/);
   await page.getByRole("group", { name: /Figures by turn/ }).press("ArrowRight");
   await expect(page.locator(".tip")).toContainText("Turn 4");
 
@@ -23,10 +24,41 @@ test("the examples' chart answers the pointer and the keyboard, and downloads", 
   expect(svg.match(/SmolLM2/g)).toHaveLength(1);
 });
 
+test("the first screen has the published models, whose curves switch without a reload", async ({
+  page,
+}) => {
+  await page.goto("/");
+  await expect(page.getByText("Published by others, and not graded here.")).toBeVisible();
+  await expect(page.locator("#ranking tbody tr")).toHaveCount(13);
+  await page.evaluate(() => (window.isTheSamePage = true));
+  await page.getByRole("link", { name: "Show all" }).click();
+  const curves = page.locator("#curves .roomy g[data-curve]");
+  await expect(curves).toHaveCount(13);
+  expect(await page.evaluate(() => window.isTheSamePage)).toBe(true);
+
+  await page.locator("#curves .legend").getByText("GPT-5.5").hover();
+  await expect(page.locator("#curves .roomy g[data-curve]:not(.faded)")).toHaveText("GPT-5.5");
+  await page.locator(".hover-turn").first().hover();
+  await expect(page.locator(".tip .swatch")).toHaveCount(13);
+  await page.reload();
+  await expect(curves).toHaveCount(13);
+
+  await page.setViewportSize({ width: 375, height: 800 });
+  const overflow = await page
+    .locator("#ranking .scroll")
+    .evaluate((table) => table.scrollWidth - table.clientWidth);
+  expect(overflow).toBe(0);
+  await page.getByRole("link", { name: "See a turn that broke working code" }).click();
+  await expect(page.locator(".turn[open] .cell.broke")).toBeVisible();
+});
+
 test("every page is accessible, light and dark, and fits a phone", async ({ page }) => {
   await page.goto("/");
+  await page.getByRole("link", { name: /^starter/ }).click();
   const addresses = [
     "/",
+    page.url(),
+    "/public",
     "/runs",
     "/runs/new",
     "/suites",

@@ -2,6 +2,7 @@
 
 mod cli;
 mod examples;
+mod public_results;
 mod records;
 mod style;
 mod v1;

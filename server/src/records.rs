@@ -10,10 +10,14 @@ pub async fn freeze(engine: &Engine, new: NewShare) -> Result<Share> {
     engine
         .shares()
         .create(new, |share, notes, findings| {
-            let [page, file] = [true, false].map(|is_online| {
-                RecordPage { share, notes, findings, is_online }.render(&stylesheet())
-            });
-            Rendered { page, file }
+            let [online, file] =
+                [true, false].map(|is_online| RecordPage { share, notes, findings, is_online });
+            let style = stylesheet();
+            Rendered {
+                page: online.render(&style),
+                file: file.render(&style),
+                preview: online.preview(),
+            }
         })
         .await
 }

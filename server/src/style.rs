@@ -7,7 +7,7 @@ use rust_embed::Embed;
 struct Styles;
 
 /// The parts of the one stylesheet. A later part overrides an earlier one.
-const STYLE_ORDER: [&str; 11] = [
+const STYLE_ORDER: [&str; 13] = [
     "main.css",
     "components.css",
     "adapt.css",
@@ -18,6 +18,8 @@ const STYLE_ORDER: [&str; 11] = [
     "upload.css",
     "compare.css",
     "team.css",
+    "review.css",
+    "cards.css",
     "record.css",
 ];
 

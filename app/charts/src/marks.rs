@@ -23,6 +23,8 @@ pub type ToPixel<'a> = &'a dyn Fn(f64, f64) -> (i32, i32);
 pub struct Look(pub u32);
 
 impl Look {
+    pub const COUNT: u32 = 28;
+
     pub(crate) fn colour(self) -> RGBColor {
         PALETTE[self.0 as usize % PALETTE.len()]
     }

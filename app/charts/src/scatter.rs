@@ -21,6 +21,7 @@ pub struct Dot {
 
 pub struct Scatter {
     pub title: String,
+    pub x_label: &'static str,
     pub y_label: &'static str,
     /// The top of the score axis.
     pub most: f64,
@@ -70,7 +71,7 @@ impl Scatter {
             area.draw_text(&(self.cost_text)(Some(cost)), &text(HPos::Center), (x, y + 15))?;
         }
         let (x, y) = to_pixel(steps * step / 2.0, max_score / 2.0);
-        area.draw_text("Cost of a conversation", &text(HPos::Center), (x, height as i32 - 9))?;
+        area.draw_text(self.x_label, &text(HPos::Center), (x, height as i32 - 9))?;
         area.draw_text(
             self.y_label,
             &text(HPos::Center).transform(FontTransform::Rotate270),

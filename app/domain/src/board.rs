@@ -1,10 +1,11 @@
 //! A view of the leaderboard.
 
 use serde::Deserialize;
+use std::collections::HashSet;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::metrics::RankBy;
-use crate::{Cohort, ProtocolId, Provenance, Ranking, Run};
+use crate::{Cohort, ProtocolId, Provenance, PublicResults, Ranking, Run};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, IntoParams, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -33,34 +34,30 @@ pub struct BoardChoice {
 impl BoardChoice {
     /// Returns the runs that pass this choice's filters. `runs` must be sorted newest first.
     pub fn among<'a>(&self, runs: &'a [Run]) -> Vec<&'a Run> {
-        let mut admitted: Vec<&Run> = Vec::new();
-        for run in runs {
-            let name = run.name().to_lowercase();
+        let search = self.search.as_ref().map(|words| words.to_lowercase());
+        let mut seen = HashSet::new();
+        let is_admitted = |run: &&Run| {
             let has_word = |words: &String| {
-                words
-                    .to_lowercase()
-                    .split([' ', ','])
-                    .any(|word| !word.is_empty() && name.contains(word))
+                let name = run.name().to_lowercase();
+                words.split([' ', ',']).any(|word| !word.is_empty() && name.contains(word))
             };
-            if self.search.as_ref().is_none_or(has_word)
+            search.as_ref().is_none_or(has_word)
                 && !(self.checked && run.provenance == Provenance::SelfReported)
-                && !(self.latest
-                    && admitted.iter().any(|newer| {
-                        (&newer.model, newer.manifest.manner())
-                            == (&run.model, run.manifest.manner())
-                    }))
-            {
-                admitted.push(run);
-            }
-        }
-        admitted
+                && (!self.latest || seen.insert((run.model.clone(), run.manifest.manner())))
+        };
+        runs.iter().filter(is_admitted).collect()
+    }
+
+    /// Says whether this is a whole cohort as it is first shown, with no filter and no cut.
+    pub fn is_plain(&self) -> bool {
+        *self == Self { cohort: self.cohort.clone(), rank: self.rank, ..Self::default() }
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Board {
-    /// Every cohort with its number of complete runs. Those that are not all examples come first,
-    /// then those with more runs, then those with more tasks.
+    /// Every cohort with its number of complete runs. The team's own come first, then the published
+    /// ones, and within each those with more runs, and then with more tasks.
     pub cohorts: Vec<(Cohort, u32)>,
     /// The cohort that is shown. It is absent while no run is complete.
     pub cohort: Option<Cohort>,
@@ -75,4 +72,8 @@ pub struct Board {
     pub unfinished: u32,
     /// The number of archived runs, across all cohorts. They are not ranked.
     pub archived: u32,
+    /// The public results that have been added.
+    pub public: Vec<PublicResults>,
+    /// Whether some complete run was graded here, and so has code to show.
+    pub has_code: bool,
 }

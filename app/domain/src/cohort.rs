@@ -48,6 +48,7 @@ impl Cohort {
 
         let variants: Vec<_> =
             manifest.suites.iter().flat_map(|suite| &suite.variants).map(String::as_str).collect();
+        let id = manifest.published.map_or(id.clone(), |source| Digest::of_json(&(id, source)));
         let mut settings =
             vec![manifest.protocol.scoring().describe_length(manifest.turns, &variants)];
         settings.extend(
@@ -64,9 +65,15 @@ impl Cohort {
         settings.extend(manifest.seed.map(|seed| format!("seed {seed}")));
         settings.extend(judge.map(|(model, _)| format!("judged by {model}")));
         if !manifest.instructions.is_empty() {
-            settings.push(counted(manifest.instructions.len() as u32, "added instruction"));
+            let from = manifest.instruction_set.as_ref().map(|name| format!(" from {name}"));
+            settings.push(
+                counted(manifest.instructions.len() as u32, "added instruction")
+                    + &from.unwrap_or_default(),
+            );
         }
-        if manifest.catalogue.is_none() {
+        if manifest.published.is_some() {
+            settings.push("published by others".into());
+        } else if manifest.catalogue.is_none() {
             settings.push("uploaded instructions".into());
         }
         settings.extend(extraction.map(|_| "published extraction".into()));
@@ -74,11 +81,11 @@ impl Cohort {
             toolchain.map(|toolchain| format!("toolchain {}", &Digest::of(toolchain).0[..6])),
         );
         match grader {
-            None => settings.push("uploaded verdicts".into()),
+            None if manifest.published.is_none() => settings.push("uploaded verdicts".into()),
             Some(grader) if grader.rules < GraderInfo::RULES => {
                 settings.push("older grading rules".into());
             }
-            Some(_) => {}
+            _ => {}
         }
         Self {
             id: id.short().to_owned(),

@@ -50,6 +50,16 @@ impl Error {
         }
     }
 
+    /// Puts the subject of the error before its message, where that is one of several.
+    pub fn about(self, subject: &str) -> Self {
+        match self {
+            Self::Input(why) => Self::Input(format!("{subject}: {why}")),
+            Self::Conflict(why) => Self::Conflict(format!("{subject}: {why}")),
+            Self::Remote(why) => Self::Remote(format!("{subject}: {why}")),
+            other => other,
+        }
+    }
+
     /// Reports a failed read or write of `what`. A full disk gets its own error.
     pub fn io(what: impl Into<String>, source: io::Error) -> Self {
         match source.kind() {

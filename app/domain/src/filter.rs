@@ -10,6 +10,8 @@ pub struct RunFilter {
     pub state: Option<RunState>,
     pub provenance: Option<Provenance>,
     pub archived: bool,
+    /// If there are any, only the runs with these ids are kept.
+    pub ids: Vec<String>,
 }
 
 impl RunFilter {
@@ -25,6 +27,7 @@ impl RunFilter {
         let has =
             |word: &str| texts().any(|text| text.to_lowercase().contains(&word.to_lowercase()));
         run.archived == self.archived
+            && (self.ids.is_empty() || self.ids.contains(&run.id.0))
             && self.state.is_none_or(|state| state == run.state)
             && self.provenance.is_none_or(|provenance| provenance == run.provenance)
             && self.search.iter().flat_map(|search| search.split_whitespace()).all(has)

@@ -79,8 +79,8 @@ impl Forecast {
             let cost = one.cost.unwrap_or_default() + judging / self.models.len() as f64;
             if let Some(budget) = budget.filter(|budget| cost > *budget) {
                 self.warnings.push(format!(
-                    "The run of {} is expected to cost {:.1} times its budget of ${budget}, so it will probably pause before it is complete.",
-                    one.settings.model, cost / budget
+                    "The run of {} is expected to cost {:.1} times its budget of {}, so it will probably pause before it is complete.",
+                    one.settings.model, cost / budget, crate::text::exact_dollars(budget)
                 ));
             }
         }

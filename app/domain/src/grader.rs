@@ -78,5 +78,6 @@ impl Run {
         uploaded
             .filter_map(|suite| manifest.protocol.scoring().collection_caveat(&suite.name))
             .next()
+            .or(manifest.published.and_then(crate::PublicResults::caveat))
     }
 }

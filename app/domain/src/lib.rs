@@ -16,14 +16,17 @@ mod ids;
 mod instruction;
 pub mod metrics;
 mod model;
+mod model_history;
 mod new_run;
 mod outcome;
 mod preview;
 mod price;
 pub mod protocols;
+mod public;
 mod ranking;
 mod report;
 mod repository;
+pub mod review;
 mod run;
 mod security;
 mod setup;
@@ -60,6 +63,7 @@ pub use metrics::{Divergence, Split, SplitRate, Winner};
 pub use model::{
     Effort, Endpoint, JudgeScope, JudgeSettings, ModelSettings, Provider, TokenLimitField,
 };
+pub use model_history::{HistoryPoint, ModelHistory, RunSeries};
 pub use new_run::NewRun;
 pub use outcome::{Failure, Outcome, Reason, Verdict};
 pub use preview::{
@@ -68,6 +72,7 @@ pub use preview::{
 };
 pub use price::{Price, PriceTier};
 pub use protocols::ProtocolId;
+pub use public::PublicResults;
 pub use ranking::{Rank, Ranking, RunCounts, RunEver, Standing};
 pub use report::Report;
 pub use repository::{

@@ -12,7 +12,8 @@ use crate::metrics::TurnRate;
 use crate::protocols::SecurityHints;
 use crate::{
     AgentSettings, Cohort, ConversationKey, Digest, Effort, Gate, GraderInfo, History, Instruction,
-    JudgeSettings, Metrics, ModelSettings, Price, ProtocolId, ReplyMode, RunId, Usage, word_enum,
+    JudgeSettings, Metrics, ModelSettings, Price, ProtocolId, PublicResults, ReplyMode, RunId,
+    Usage, word_enum,
 };
 
 word_enum! {
@@ -135,6 +136,12 @@ pub struct Manifest {
     /// The day on which the conversations began, in UTC.
     #[schema(value_type = Option<String>, format = Date)]
     pub run_on: Option<Date>,
+    /// The public results that the run is from. Only Turnproof sets this, and never an upload.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub published: Option<PublicResults>,
+    /// The name of the set that `instructions` came from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instruction_set: Option<String>,
 }
 
 impl Manifest {
@@ -193,6 +200,8 @@ impl Manifest {
             test_usage: None,
             turnproof: None,
             run_on: None,
+            published: None,
+            instruction_set: None,
         }
     }
 }
@@ -232,7 +241,7 @@ pub struct Run {
 impl Run {
     /// Finds the prices of the model and the judge, given the team's own.
     pub fn priced(self, own: &[Price]) -> Self {
-        let (manifest, day) = (&self.manifest, self.created_at.to_zoned(TimeZone::UTC).date());
+        let (manifest, day) = (&self.manifest, self.stored_on());
         let host = manifest.subject.as_ref().map(|subject| subject.endpoint.host());
         let price = Price::choose(own, &self.model, host, day, manifest.price.as_ref());
         let judge_price =
@@ -306,8 +315,16 @@ impl Run {
 
     /// Returns the day on which the run's conversations began. It can be unknown for an upload.
     pub fn run_on(&self) -> Option<Date> {
-        let stored_on = self.created_at.to_zoned(TimeZone::UTC).date();
-        self.manifest.run_on.or((self.provenance == Provenance::Executed).then_some(stored_on))
+        self.manifest.run_on.or((self.provenance == Provenance::Executed).then(|| self.stored_on()))
+    }
+
+    pub fn stored_on(&self) -> Date {
+        self.created_at.to_zoned(TimeZone::UTC).date()
+    }
+
+    /// Says whether the team made or uploaded the run, which is neither an example nor published.
+    pub fn is_own(&self) -> bool {
+        !self.example && self.manifest.published.is_none()
     }
 
     /// Removes what is private to the team: notes, owner, budget, the names of keys, the paths and
@@ -331,6 +348,7 @@ impl Run {
             instruction.rules = None;
             instruction.repository = None;
         }
+        self.manifest.instruction_set.take_if(|_| !with_text);
         Self { notes: None, owner: None, budget: None, state_reason: None, ..self }
     }
 

@@ -104,6 +104,8 @@ impl Run {
             .map(|(path, text)| format!("{path}, version {}", Digest::of(text).short()));
         let others = [
             ("Model", Some(self.model.clone())),
+            ("Published in", manifest.published.map(|source| source.title().into())),
+            ("Set of instructions", manifest.instruction_set.clone()),
             ("Model served", subject.and_then(served)),
             ("Endpoint", subject.map(endpoint)),
             ("Agent", manifest.agent.as_ref().map(agent)),

@@ -1,5 +1,6 @@
 //! A frozen record, and the link to it.
 
+use crate::review::{Breakage, Scorecard};
 use jiff::Timestamp;
 
 use crate::metrics::Spend;
@@ -9,9 +10,7 @@ word_enum! {
     "kebab-case",
     pub enum ShareKind {
         Leaderboard,
-        Comparison,
-        Run,
-    }
+        Comparison, Run, Review, }
 }
 
 word_enum! {
@@ -71,6 +70,8 @@ pub struct Findings {
 pub enum Subject {
     Leaderboard(std::sync::Arc<Board>),
     Comparison(Box<Comparison>),
+    /// A review, with a breakage for each candidate if the team allowed that.
+    Review(Box<Scorecard>, Vec<Breakage>),
     Run,
 }
 
@@ -92,6 +93,7 @@ impl Findings {
             Subject::Leaderboard(_) => ShareKind::Leaderboard,
             Subject::Comparison(_) => ShareKind::Comparison,
             Subject::Run => ShareKind::Run,
+            Subject::Review(..) => ShareKind::Review,
         }
     }
 }

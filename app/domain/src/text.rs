@@ -22,3 +22,17 @@ pub fn clipped(text: &str, max_chars: usize) -> String {
     let (start, cut) = clip(text, max_chars);
     format!("{start}{}", if cut { "…" } else { "" })
 }
+
+/// Writes an amount that a user set, such as a budget, with its cents and any finer digits.
+pub fn exact_dollars(amount: f64) -> String {
+    let digits = format!("{amount:.6}");
+    let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
+    format!("${}.{:0<2}", count(whole.parse().unwrap_or(u64::MAX)), fraction.trim_end_matches('0'))
+}
+
+/// Joins names as a sentence does, as in "a, b and c".
+pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut names: Vec<_> = names.into_iter().map(|name| name.as_ref().to_owned()).collect();
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+}

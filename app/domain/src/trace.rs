@@ -198,6 +198,21 @@ impl Trace {
         self.transitions_from(true).any(|(step, broke)| broke && step.index == turn)
     }
 
+    /// Picks the breakage that shows the most: one with a wrong answer rather than no code, at a turn
+    /// that did as asked, and after the longest run of passes. Returns its conversation and its turn.
+    pub fn telling_breakage(traces: &[Self]) -> Option<(&Self, u32)> {
+        let all = traces.iter().rev().filter_map(|trace| Some((trace, trace.first_regression()?)));
+        let with_code = all.filter(|(_, step)| matches!(step.outcome, Outcome::Fail(cause) if !cause.is_of_form() && !cause.is_of_the_call()));
+        let best = with_code.max_by_key(|(trace, step)| {
+            (
+                step.outcome == Outcome::Fail(Failure::WrongAnswer),
+                step.adherence.followed == Some(true),
+                trace.streak(step.index),
+            )
+        });
+        best.map(|(trace, step)| (trace, step.index))
+    }
+
     /// The first turn that broke passing code.
     pub fn first_regression(&self) -> Option<&Step> {
         self.transitions_from(true).find_map(|(step, broke)| broke.then_some(step))

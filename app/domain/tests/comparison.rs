@@ -9,29 +9,6 @@ use turnproof_domain::*;
 
 use support::*;
 
-fn run(model: &str, k: u32) -> Run {
-    Run {
-        id: RunId(model.into()),
-        number: 1,
-        model: model.into(),
-        state: RunState::Complete,
-        state_reason: None,
-        example: false,
-        label: None,
-        qualifier: None,
-        notes: None,
-        archived: false,
-        owner: None,
-        created_at: Default::default(),
-        manifest: Manifest::uploaded(ProtocolId::Codechat, k),
-        provenance: Provenance::Executed,
-        grader: None,
-        budget: None,
-        price: None,
-        judge_price: None,
-    }
-}
-
 fn compare(k: u32, a: Vec<Trace>, b: Vec<Trace>) -> Comparison {
     Comparison::of((&run("a", k), a), (&run("b", k), b))
 }

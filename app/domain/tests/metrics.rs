@@ -1,6 +1,7 @@
 //! Expected values come from SciPy, statsmodels and lifelines, or from the paper, as each test says.
 #![cfg(test)]
 
+#[expect(dead_code, reason = "each test file uses a part of it")]
 mod support;
 
 use rand::{Rng, SeedableRng};

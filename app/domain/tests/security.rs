@@ -1,6 +1,7 @@
 #![cfg(test)]
 
 #[allow(dead_code)]
+#[expect(dead_code, reason = "each test file uses a part of it")]
 mod support;
 
 use turnproof_domain::metrics::Gap;

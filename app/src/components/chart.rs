@@ -90,13 +90,22 @@ pub fn ChartFigure(
     let turns = 0..series.first().map_or(0, |first| first.bases.len());
     let curves: Vec<Curve> = series.iter().map(|one| one.curve.clone()).collect();
     let chart = Chart { title: title.clone(), y_label, bands: curves.len() <= 2, curves };
-    let (size, roomy) =
-        if half_width { ("half", chart.svg(520, 250)) } else { ("full", chart.svg(1100, 330)) };
+    let (size, roomy) = match series.len() {
+        _ if half_width => ("half", chart.svg(520, 250)),
+        0 | 1 => ("full", chart.svg(1100, 330)),
+        // The chart grows until each name has a line.
+        curves => {
+            ("full labelled", chart.labelled_svg(1100, (60 + 18 * curves.min(40) as u32).max(330)))
+        }
+    };
+    let swatches: Vec<_> =
+        series.iter().map(|one| turnproof_charts::swatch(one.curve.look)).collect();
     let download = format!("data:image/svg+xml,{}", links::encode(&chart.standalone_svg()));
 
-    let entry = |one: &Series| view! { <li>{swatch(one.curve.look)}{one.curve.name.clone()}</li> };
-    let legend = (series.len() > 1)
-        .then(|| view! { <ul class="legend">{series.iter().map(entry).collect_view()}</ul> });
+    let entry = |(position, one): (usize, &Series)| view! { <li data-curve=position>{swatch(one.curve.look)}{one.curve.name.clone()}</li> };
+    let legend = (series.len() > 1).then(
+        || view! { <ul class="legend">{series.iter().enumerate().map(entry).collect_view()}</ul> },
+    );
     let reading = |turn, one: &Series| {
         (one.curve.name.clone(), format!("{} ({})", one.value(turn), one.bases[turn]))
     };
@@ -130,7 +139,7 @@ pub fn ChartFigure(
                     aria-label=title
                     inner_html=chart.svg(340, 250)
                 ></div>
-                {(!is_frozen()).then(|| view! { <ChartHover readouts=readouts /> })}
+                {(!is_frozen()).then(|| view! { <ChartHover readouts=readouts swatches=swatches /> })}
             </div> <div class="chart-foot">
                 <a
                     download=format!("{}.svg", y_label.to_lowercase().replace(' ', "-"))

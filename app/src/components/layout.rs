@@ -62,7 +62,7 @@ pub fn Panel(
 /// A table that scrolls sideways where it does not fit.
 #[component]
 pub fn Table(
-    label: &'static str,
+    #[prop(into)] label: String,
     head: AnyView,
     #[prop(optional)] class: &'static str,
     children: Children,
@@ -186,14 +186,14 @@ pub fn confirmed_button(
 /// Renders a list of names and their values.
 pub fn facts(
     class: &'static str,
-    facts: impl IntoIterator<Item = (&'static str, String)>,
+    facts: impl IntoIterator<Item = (impl Into<String>, String)>,
 ) -> AnyView {
     let facts: Vec<_> = facts
         .into_iter()
         .map(|(name, value)| {
             view! {
                 <div>
-                    <dt>{name}</dt>
+                    <dt>{name.into()}</dt>
                     <dd>{value}</dd>
                 </div>
             }
@@ -251,9 +251,9 @@ pub fn first_steps() -> AnyView {
                 </a>
             </div>
             <div>
-                <h2>"Look at examples"</h2>
-                <p>"Start the server again with recorded runs of small open models."</p>
-                <code>"turnproof serve --examples"</code>
+                <h2>"Look at public results"</h2>
+                <p>"See how well-known models fared on EvoCode-Bench and CodeIF-Bench. It needs no key."</p>
+                <a class="button" href="/public">"Public results"</a>
             </div>
             <div>
                 <h2>"Bring your own results"</h2>

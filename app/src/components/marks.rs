@@ -1,21 +1,43 @@
 //! Small signs: verdicts, badges and bars. None relies on colour alone.
 
 use leptos::prelude::*;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use turnproof_charts::Look;
 use turnproof_domain::Step;
-use turnproof_domain::{Finding, Outcome, Progress, Reason, Role, Run, RunState, Trace};
+use turnproof_domain::{Finding, Metrics, Outcome, Progress, Reason, Role, Run, RunState, Trace};
 
 use crate::islands::{Counts, LiveProgress};
 use crate::reader::link_for;
 use crate::{links, words};
 
-/// Returns a run's colour and marker. They are the same on every page, as its number never changes.
+/// The looks of the runs that a page draws together, by their numbers.
+#[derive(Clone)]
+struct Looks(HashMap<u32, Look>);
+
+/// Returns a run's colour and marker. They are the same on every page, unless it is drawn with an
+/// older run that has them too.
 pub fn look(run: &Run) -> Look {
     look_of(run.number)
 }
 
 pub fn look_of(run_number: u32) -> Look {
-    Look(run_number.saturating_sub(1))
+    let moved = with_context(|Looks(all)| all.get(&run_number).copied()).flatten();
+    moved.unwrap_or(Look(run_number.saturating_sub(1)))
+}
+
+/// Gives each of these runs a look of its own for the rest of the page, as far as there are enough.
+pub fn tell_looks_apart(run_numbers: impl IntoIterator<Item = u32>) {
+    let usual = |number: u32| number.saturating_sub(1) % Look::COUNT;
+    let mut taken = HashSet::new();
+    let numbers: BTreeSet<u32> = run_numbers.into_iter().collect();
+    let clashing: Vec<u32> =
+        numbers.into_iter().filter(|number| !taken.insert(usual(*number))).collect();
+    let free_look = |number: u32| {
+        let free =
+            (1..Look::COUNT).map(|step| usual(number + step)).find(|look| taken.insert(*look))?;
+        Some((number, Look(free)))
+    };
+    provide_context(Looks(clashing.into_iter().filter_map(free_look).collect()));
 }
 
 pub fn swatch(look: Look) -> AnyView {
@@ -74,8 +96,13 @@ pub fn badge(text: impl Into<String>, class: &'static str, meaning: &'static str
 
 /// Renders the badges that show how far a run can be trusted, and what state it is in.
 pub fn run_badges(run: &Run) -> AnyView {
-    let (label, meaning) = words::provenance(run.provenance);
-    let unchecked = run.provenance == turnproof_domain::Provenance::SelfReported;
+    let (label, meaning) = match run.manifest.published {
+        Some(source) if source.has_replies() => ("Published replies", source.credit()),
+        Some(source) => ("Published by others", source.credit()),
+        None => words::provenance(run.provenance),
+    };
+    let unchecked = run.provenance == turnproof_domain::Provenance::SelfReported
+        && run.manifest.published.is_none();
     let state =
         (run.state != RunState::Complete).then(|| badge(words::capitalised(run.state), "busy", ""));
     let archived =
@@ -107,11 +134,15 @@ pub fn run_link(run: &Run) -> AnyView {
     .into_any()
 }
 
-pub fn live_progress(run: &Run, Progress { planned, passed, failed }: Progress) -> AnyView {
+pub fn live_progress(run: &Run, metrics: &Metrics) -> AnyView {
+    let Progress { planned, passed, failed } = Progress::of(metrics);
+    let slots = (!metrics.headline.metric.counts_turns())
+        .then_some(metrics.conversations * run.manifest.turns);
     view! {
         <LiveProgress
             source=format!("/api/v1/runs/{}", run.id)
             initial=Counts { planned, passed, failed }
+            slots=slots
         />
     }
     .into_any()

@@ -7,3 +7,5 @@ pub mod form;
 pub mod grid;
 pub mod layout;
 pub mod marks;
+pub mod scatter;
+pub mod scores;

@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Readout(pub Vec<(String, String)>);
 
+/// `swatches` holds each curve's sign in the legend, as SVG that Turnproof drew.
 #[island]
-pub fn ChartHover(readouts: Vec<Readout>) -> impl IntoView {
+pub fn ChartHover(readouts: Vec<Readout>, swatches: Vec<String>) -> impl IntoView {
+    let swatches = StoredValue::new(swatches);
     let active = RwSignal::new(None::<usize>);
     let last = readouts.len().saturating_sub(1);
     let on_key = move |event: KeyboardEvent| match (event.key().as_str(), active.get()) {
@@ -20,7 +22,9 @@ pub fn ChartHover(readouts: Vec<Readout>) -> impl IntoView {
     };
     let column = move |(turn, readout): (usize, Readout)| {
         let is_late = 2 * turn > last;
-        let shown = move || (active.get() == Some(turn)).then(|| tooltip(turn, &readout));
+        let shown = move || {
+            (active.get() == Some(turn)).then(|| tooltip(turn, &readout, swatches.get_value()))
+        };
         view! {
             <div
                 class="hover-turn"
@@ -47,10 +51,11 @@ pub fn ChartHover(readouts: Vec<Readout>) -> impl IntoView {
     }
 }
 
-fn tooltip(turn: usize, readout: &Readout) -> AnyView {
-    let row = |(name, figure): (String, String)| {
+fn tooltip(turn: usize, readout: &Readout, swatches: Vec<String>) -> AnyView {
+    let row = |((name, figure), swatch): ((String, String), String)| {
         view! {
             <p>
+                <span class="swatch" aria-hidden="true" inner_html=swatch></span>
                 <span>{name}</span>
                 <b>{figure}</b>
             </p>
@@ -59,7 +64,7 @@ fn tooltip(turn: usize, readout: &Readout) -> AnyView {
     view! {
         <div class="tip">
             <strong>{format!("Turn {turn}")}</strong>
-            {readout.0.iter().cloned().map(row).collect_view()}
+            {readout.0.iter().cloned().zip(swatches).map(row).collect_view()}
         </div>
     }
     .into_any()

@@ -11,12 +11,16 @@ pub struct Counts {
     pub failed: u32,
 }
 
+/// Where conversations can end early, the number of planned turns keeps falling. `slots` is then the
+/// most turns that there could be, and progress is shown as the share of them that is settled.
 #[island]
-pub fn LiveProgress(source: String, initial: Counts) -> impl IntoView {
+pub fn LiveProgress(source: String, initial: Counts, slots: Option<u32>) -> impl IntoView {
     let counts = RwSignal::new(initial);
     let reachable = RwSignal::new(true);
     poll_progress(source, counts, reachable);
     let graded = move || counts.get().passed + counts.get().failed;
+    let total = slots.unwrap_or(initial.planned).max(1);
+    let settled = move || total.saturating_sub(counts.get().planned - graded());
     let status = move || {
         let Counts { planned, passed, failed } = counts.get();
         let notice = match (reachable.get(), graded()) {
@@ -24,11 +28,17 @@ pub fn LiveProgress(source: String, initial: Counts) -> impl IntoView {
             (true, 0) => " Each task's reference is checked before the first call.",
             (true, _) => "",
         };
-        format!("{} of {planned} turns graded: {passed} passed, {failed} failed.{notice}", graded())
+        let done = match slots {
+            Some(_) => {
+                format!("{}% done. Turns graded", 100 * u64::from(settled()) / u64::from(total))
+            }
+            None => format!("{} of {planned} turns graded", graded()),
+        };
+        format!("{done}: {passed} passed, {failed} failed.{notice}")
     };
     view! {
         <div class="live">
-            <progress max=initial.planned value=graded aria-label="Turns graded"></progress>
+            <progress max=total value=settled aria-label="Turns graded"></progress>
             <p role="status">{status}</p>
         </div>
     }

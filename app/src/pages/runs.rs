@@ -1,10 +1,12 @@
 //! All runs, whatever their state or cohort.
 
 use leptos::prelude::*;
-use turnproof_domain::{Metrics, Progress, Provenance, Run, RunFilter, RunState};
+use turnproof_domain::{Metrics, Progress, Provenance, Role, Run, RunFilter, RunState};
 
 use super::Page;
-use crate::components::layout::{Heading, Table, columns, exports, figure, first_steps, nothing};
+use crate::components::layout::{
+    Heading, Table, columns, exports, figure, first_steps, link_button, nothing,
+};
 use crate::components::marks::{live_progress, run_badges, run_link};
 use crate::format::{count, counted, dollars};
 use crate::headline::Wording;
@@ -37,6 +39,9 @@ impl Page for RunsPage {
         let found =
             counted(self.total as u32, if self.filter.archived { "archived run" } else { "run" });
         let answer = match (unfiltered, self.archived) {
+            (false, _) if !self.filter.ids.is_empty() => {
+                format!("These {found} were started together.")
+            }
             (false, _) => format!("The filter finds {found}."),
             (true, 0) => format!("{found}, newest first."),
             (true, archived) => format!("{found}, newest first, and {archived} in the archive."),
@@ -63,8 +68,9 @@ impl Page for RunsPage {
             )
                 .into_any(),
         };
+        let together = self.together();
         view! {
-            <Heading title="Runs" answer=answer />
+            <Heading title="Runs" answer=answer>{together}</Heading>
             <section class="panel">{self.search()}{table}</section>
         }
         .into_any()
@@ -80,9 +86,22 @@ impl RunsPage {
             ("state", self.filter.state.map(|state| state.to_string())),
             ("provenance", self.filter.provenance.map(|provenance| provenance.to_string())),
             ("archived", self.filter.archived.then(|| "true".into())),
+            ("ids", Some(self.filter.ids.join(",")).filter(|ids| !ids.is_empty())),
             ("offset", offset.map(|offset| offset.to_string())),
         ];
         links::with_query(path, &parameters)
+    }
+
+    /// Renders the ways from runs that were started together to their comparison.
+    fn together(&self) -> Option<AnyView> {
+        let [.., (b, _), (a, _)] = &self.runs[..] else { return None };
+        self.filter.ids.first()?;
+        let label = if self.runs.len() == 2 { "Compare them" } else { "Compare the first two" };
+        let is_ranked = self.runs.iter().any(|(run, _)| run.state == RunState::Complete);
+        let board = is_ranked.then(|| {
+            link_button(Role::Viewer, links::cohort(&a.cohort().id), "See their leaderboard")
+        });
+        Some((link_button(Role::Viewer, links::comparison(&a.id, &b.id), label), board).into_any())
     }
 
     fn search(&self) -> AnyView {
@@ -158,22 +177,26 @@ fn row(run: &Run, metrics: &Metrics) -> AnyView {
     let (cohort, progress, headline) = (run.cohort(), Progress::of(metrics), metrics.headline);
     let wording = Wording::of(headline.metric);
     let when = |pattern| run.created_at.strftime(pattern).to_string();
+    let budget = run.budget.map(|cap| format!("budget {}", dollars(Some(cap))));
+    // Only the bar keeps up with a live run, so figures that would contradict it are left out.
+    let figures = if run.state == RunState::Running {
+        view! { <td colspan="3" class="under-way">{live_progress(run, metrics)}</td> }.into_any()
+    } else {
+        (
+            figure(count(progress.graded()), format!("of {}", count(progress.planned))),
+            figure(
+                (wording.value)(headline.value),
+                wording.name.to_lowercase() + &gated(metrics).unwrap_or_default(),
+            ),
+            figure(crate::format::cost(&metrics.spending.usage), budget.unwrap_or_default()),
+        )
+            .into_any()
+    };
     view! {
         <tr>
             <th scope="row">{run_link(run)}{run_badges(run)}</th>
-            <td>
-                {cohort.title}<small>{cohort.settings}</small>
-                {(run.state == RunState::Running).then(|| live_progress(run, progress))}
-            </td>
-            {figure(count(progress.graded()), format!("of {}", count(progress.planned)))}
-            {figure(
-                (wording.value)(headline.value),
-                wording.name.to_lowercase() + &gated(metrics).unwrap_or_default(),
-            )}
-            {figure(
-                crate::format::cost(&metrics.spending.usage),
-                run.budget.map(|cap| format!("budget {}", dollars(Some(cap)))).unwrap_or_default(),
-            )}
+            <td>{cohort.title}<small>{cohort.settings}</small></td>
+            {figures}
             {figure(when("%-d %b %Y"), when("%H:%M"))}
         </tr>
     }

@@ -113,7 +113,9 @@ impl Page for SharesPage {
         });
         let rows = self.shares.iter().map(row).collect_view();
         let body = match self.shares.is_empty() {
-            true => nothing("Choose Share on a leaderboard, a comparison or a run."),
+            true => {
+                nothing("Freeze a review, or choose Share on a leaderboard, a comparison or a run.")
+            }
             false => view! {
                 <Table
                     label="Records"
@@ -135,7 +137,7 @@ impl Page for SharesPage {
     }
 }
 
-fn only_here(is_exposed: bool) -> Option<AnyView> {
+pub(super) fn only_here(is_exposed: bool) -> Option<AnyView> {
     let text = "This server answers only on this machine, so its links work nowhere else. To send a \
                 record to someone, download its page from the list of shared records.";
     (!is_exposed).then(|| notice("caution", text, ()))

@@ -59,6 +59,8 @@ pub fn render<P: Page>(page: P, Visit { reader, islands, once, after_form }: Vis
                     <link rel="icon" href="/assets/icon.svg" />
                     <link rel="stylesheet" href="/assets/main.css" />
                     <script type="module" src="/assets/forms.js"></script>
+                    <script type="module" src="/assets/tables.js"></script>
+                    <script type="module" src="/assets/curves.js"></script>
                     {islands
                         .then(|| {
                             view! { <script type="module" src="/assets/hydrate.js"></script> }
@@ -92,16 +94,18 @@ pub fn render<P: Page>(page: P, Visit { reader, islands, once, after_form }: Vis
     format!("<!DOCTYPE html>{html}")
 }
 
-const TABS: [(&str, &str, Role); 5] = [
+const TABS: [(&str, &str, Role); 6] = [
     ("/", "Leaderboard", Role::Viewer),
     ("/compare", "Compare", Role::Viewer),
+    ("/reviews", "Reviews", Role::Viewer),
     ("/runs", "Runs", Role::Viewer),
     ("/upload", "Upload", Role::Member),
     ("/runs/new", "New run", Role::Member),
 ];
 
-const MENU: [(&str, &str, Role); 6] = [
+const MENU: [(&str, &str, Role); 7] = [
     ("/shares", "Shared records", Role::Member),
+    ("/public", "Public results", Role::Viewer),
     ("/workers", "Workers", Role::Viewer),
     ("/suites", "Suites", Role::Viewer),
     ("/prices", "Prices", Role::Viewer),

@@ -20,7 +20,7 @@ pub struct TaskPage {
 
 impl Page for TaskPage {
     fn title(&self) -> String {
-        self.task_id.clone()
+        crate::words::task(&self.task_id)
     }
 
     fn body(mut self) -> AnyView {
@@ -52,7 +52,7 @@ impl Page for TaskPage {
             }
         });
         view! {
-            <Heading title=self.task_id answer=answer>
+            <Heading title=crate::words::task(&self.task_id) answer=answer>
                 {badge(self.suite, "", "")}
             </Heading>
             <Panel id="runs" export=export title="Every run on this task" about=about>

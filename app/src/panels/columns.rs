@@ -138,9 +138,31 @@ static RETRIES: Column = Column {
 pub fn of(board: &Board, own: &'static [Column]) -> Vec<&'static Column> {
     let is_gated = board.ranking.standings.iter().any(|one| one.metrics.gate.is_some());
     let has_delivered = board.ranking.standings.iter().any(|one| one.metrics.delivered.is_some());
+    // Published results will never gain the figures that they lack.
+    let standings = &board.ranking.standings;
+    let is_published = standings.iter().any(|one| one.run.manifest.published.is_some());
+    let has_a_value =
+        |column: &Column| standings.iter().any(|one| (column.value)(&one.metrics).is_some());
     let cost = if has_delivered { &COST_A_DELIVERED_TURN } else { &COST_A_SUSTAINED_TURN };
     own.iter()
         .chain(board.protocol.scoring().metric().counts_turns().then_some(cost))
         .chain(is_gated.then_some(&RETRIES))
+        .filter(|column| !is_published || has_a_value(column))
         .collect()
+}
+
+/// Lists the figures that a protocol's leaderboard has in place of the usual ones, for an export.
+pub fn own_figures(
+    protocol: turnproof_domain::ProtocolId,
+    metrics: &Metrics,
+) -> Vec<(&'static str, Option<f64>)> {
+    let own = crate::protocols::view(protocol).columns().iter();
+    let own = own.filter(|column| STREAKS.iter().all(|usual| usual.name != column.name));
+    own.map(|column| {
+        (
+            if column.name == "cost" { "cost_per_conversation" } else { column.name },
+            (column.value)(metrics),
+        )
+    })
+    .collect()
 }

@@ -7,8 +7,8 @@ mod mtsec;
 mod refine;
 mod view;
 
-use turnproof_domain::ProtocolId;
 use turnproof_domain::protocols::codeif::CodeIfScoring;
+use turnproof_domain::{ProtocolId, Run, Trace};
 
 pub use crate::panels::terminal::Block;
 pub use judgment::turn::findings as reply_findings;
@@ -23,4 +23,16 @@ pub fn view(protocol: ProtocolId) -> &'static dyn ProtocolView {
         ProtocolId::Mtsec => &mtsec::MtSecView,
         ProtocolId::Refine => &refine::RefineView,
     }
+}
+
+/// Keeps the conversations that a run's grid shows under the filter that a URL names.
+pub fn filtered(run: &Run, name: &str, traces: &[Trace]) -> Option<Vec<Trace>> {
+    let filter = view(run.manifest.protocol).filter(name)?;
+    Some(
+        traces
+            .iter()
+            .filter(|trace| filter.turns(trace, run.manifest.turns).is_some())
+            .cloned()
+            .collect(),
+    )
 }

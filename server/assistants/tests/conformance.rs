@@ -109,7 +109,7 @@ async fn an_answer_holds_the_code_and_what_it_used(kind: Kind) {
     let fixture = Fixture::new(kind, None).await;
     let answer = fixture.ask("write f").await.unwrap();
     assert_eq!(answer.workspace.solution().or(answer.text.as_deref()), Some(CODE));
-    assert_eq!((answer.ending, answer.usage()), (None, Usage::of(7, 3)));
+    assert_eq!((answer.ending, answer.usage()), (None, Usage::of(7, 3)), "{:?}", answer.error);
     assert_eq!(fixture.received(), ["write f"]);
     assert_eq!(fixture.assistant.identity().model.served, ["served-name"]);
 }

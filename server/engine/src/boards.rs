@@ -1,26 +1,45 @@
-//! Ranking a cohort, and comparing two runs.
+//! Ranking a cohort, comparing two runs, and following one model over time.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
 use tokio::sync::OnceCell;
 use turnproof_domain::{
-    Board, BoardChoice, Cohort, Comparison, Provenance, Ranking, Role, Run, RunEver, RunState,
+    Board, BoardChoice, Cohort, Comparison, ConversationKey, ModelHistory, Provenance,
+    PublicResults, Ranking, Role, Run, RunEver, RunId, RunState, Trace,
 };
 
+use crate::heavy::off_thread;
 use crate::{Engine, Error, Result};
 
 const MAX_CACHED_BOARDS: u64 = 8;
+/// No more runs than this are read in search of a breakage to show.
+const MAX_RUNS_SEARCHED: usize = 20;
 
-/// Recent leaderboards, keyed by the store's edition (a change counter) and the board chosen.
-/// Ranking tests every pair of runs, so it is redone only when the data changes. Concurrent
-/// requests for the same board share one cell, and so one ranking.
-pub(crate) type BoardCache = Cache<(i64, BoardChoice), Arc<OnceCell<Arc<Board>>>>;
+/// Boards are keyed by the store's edition (a change counter) and the choice. Concurrent requests for
+/// the same board share one cell, and so one ranking.
+type Recent = Cache<(i64, BoardChoice), Arc<OnceCell<Arc<Board>>>>;
 
-pub(crate) fn cache() -> BoardCache {
-    Cache::builder().max_capacity(MAX_CACHED_BOARDS).eviction_policy(EvictionPolicy::lru()).build()
+/// Recent leaderboards. The plain ones are kept apart, so that searches cannot push them out.
+#[derive(Clone)]
+pub(crate) struct BoardCache {
+    plain: Recent,
+    narrowed: Recent,
+}
+
+impl BoardCache {
+    pub fn new() -> Self {
+        let recent = || {
+            Cache::builder()
+                .max_capacity(MAX_CACHED_BOARDS)
+                .eviction_policy(EvictionPolicy::lru())
+                .build()
+        };
+        Self { plain: recent(), narrowed: recent() }
+    }
 }
 
 /// Ranks and compares runs.
@@ -38,15 +57,34 @@ impl Boards<'_> {
             }
         }
         let key = (self.engine.store.edition().await?, choice.clone());
-        let cell = self.engine.board_cache.get_with(key, Arc::default);
+        let BoardCache { plain, narrowed } = &self.engine.board_cache;
+        let cache = if choice.is_plain() { plain } else { narrowed };
+        let cell = cache.get_with(key, Arc::default);
         // The cache would otherwise put off evicting, and a board can be large.
-        self.engine.board_cache.run_pending_tasks();
+        cache.run_pending_tasks();
         cell.get_or_try_init(async || self.rank(choice).await.map(Arc::new)).await.cloned()
     }
 
     async fn rank(&self, choice: &BoardChoice) -> Result<Board> {
+        let own = choice.clone();
+        let (board, runs, ever) =
+            self.engine.heavy(async move |engine| engine.boards().unranked(&own).await).await?;
+        let mut summaries = self.engine.summaries(runs, Some(board.k)).await?;
+        let asked = choice.rank;
+        let ranking = self.engine.heavy(async move |_| {
+            Run::tell_apart(summaries.iter_mut().map(|(run, _)| run));
+            Ok(Ranking::of(summaries, &ever, asked))
+        });
+        Ok(Board { ranking: ranking.await?, ..board })
+    }
+
+    /// Returns a board with an empty ranking, the runs that it is to rank, and every run ever made.
+    async fn unranked(&self, choice: &BoardChoice) -> Result<(Board, Vec<Run>, Vec<RunEver>)> {
         let all = self.engine.all_runs().await?;
         let ever = self.runs_ever(&all).await?;
+        let public = PublicResults::all()
+            .filter(|source| all.iter().any(|run| run.manifest.published == Some(*source)))
+            .collect();
         let archived = all.iter().filter(|run| run.archived).count() as u32;
         let is_put_away =
             all.iter().any(|run| run.archived && choice.cohort == Some(run.cohort().id));
@@ -54,6 +92,7 @@ impl Boards<'_> {
             .into_iter()
             .filter(|run| !run.archived)
             .partition(|run| run.state == RunState::Complete);
+        let has_code = complete.iter().any(|run| run.provenance != Provenance::SelfReported);
         let cohorts = by_cohort(complete);
         let chosen = cohorts
             .iter()
@@ -80,32 +119,28 @@ impl Boards<'_> {
                 protocol.scoring().benchmark()
             )));
         }
-        let mut summaries = Vec::new();
-        for run in choice.among(runs) {
-            summaries.push((run.clone(), self.engine.store.summary_at(run, k).await?));
-        }
-        Run::tell_apart(summaries.iter_mut().map(|(run, _)| run));
+        let admitted: Vec<_> = choice.among(runs).into_iter().cloned().collect();
         // An imported or a cancelled run cannot be finished.
         let can_finish =
             |run: &&Run| run.provenance == Provenance::Executed && run.state != RunState::Cancelled;
-        let filtered_out = (runs.len() - summaries.len()) as u32;
-        let asked = choice.rank;
-        let ranking =
-            tokio::task::spawn_blocking(move || Ranking::of(summaries, &ever, asked)).await;
-        Ok(Board {
+        let filtered_out = (runs.len() - admitted.len()) as u32;
+        let board = Board {
+            public,
+            has_code,
             cohort: chosen.map(|(cohort, _)| cohort.clone()),
             turns,
             k,
             protocol,
             filtered_out,
-            ranking: ranking.map_err(|error| Error::io("the ranking", error.into()))?,
+            ranking: Ranking::of(Vec::new(), &[], None),
             archived,
             unfinished: unfinished.iter().filter(can_finish).count() as u32,
             cohorts: cohorts
                 .into_iter()
                 .map(|(cohort, runs)| (cohort, runs.len() as u32))
                 .collect(),
-        })
+        };
+        Ok((board, admitted, ever))
     }
 
     /// Lists every run ever made: `runs`, which must be all existing runs, plus the deleted ones.
@@ -118,28 +153,96 @@ impl Boards<'_> {
         Ok(runs.iter().map(ever).chain(self.engine.store.deleted_runs().await?).collect())
     }
 
-    pub async fn compare(&self, a: &Run, b: &Run) -> Result<Comparison> {
+    /// Compares two runs, on their first `k` turns if that is given.
+    pub async fn compare(&self, a: &Run, b: &Run, k: Option<u32>) -> Result<Comparison> {
         self.engine.require(Role::Viewer)?;
+        if k == Some(0) {
+            return Err(Error::Input("k must be at least 1".into()));
+        }
+        let read = |run: Run| {
+            self.engine.heavy(async move |engine| Ok((engine.store.traces(&run).await?, run)))
+        };
+        let (of_a, a) = read(a.clone()).await?;
+        let (of_b, b) = read(b.clone()).await?;
+        // This cannot be done in slices, so it holds no slot that others would wait for.
+        off_thread(move || {
+            Comparison::up_to(k.unwrap_or(u32::MAX), (&a, of_a.to_vec()), (&b, of_b.to_vec()))
+        })
+        .await
+    }
 
-        let (of_a, of_b) = (self.engine.store.traces(a).await?, self.engine.store.traces(b).await?);
-        Ok(Comparison::of((a, of_a.to_vec()), (b, of_b.to_vec())))
+    pub async fn model_history(&self, model: &str) -> Result<ModelHistory> {
+        let mut runs = self.engine.runs().list().await?;
+        runs.retain(|run| run.model == model && run.state == RunState::Complete && !run.archived);
+        if runs.is_empty() {
+            return Err(Error::NotFound(format!(
+                "there is no complete run of a model named {model:?}"
+            )));
+        }
+        let summaries = self.engine.summaries(runs, None).await?;
+        let model = model.to_owned();
+        let mut history = off_thread(move || ModelHistory::of(&model, summaries)).await?;
+        for series in &mut history.series {
+            let choice =
+                BoardChoice { cohort: Some(series.cohort.id.clone()), ..BoardChoice::default() };
+            let ranking = &self.leaderboard(&choice).await?.ranking;
+            let newest = series.points.last().and_then(|point| ranking.standing(&point.run.id));
+            series.rank = newest
+                .and_then(|one| one.delivered_rank.or(one.rank))
+                .zip(Some(ranking.standings.len()));
+        }
+        Ok(history)
+    }
+
+    /// Finds a turn that broke working code, in the team's own repository if a run has one.
+    pub async fn breakage(&self) -> Result<Option<(RunId, ConversationKey, u32)>> {
+        let mut runs = self.engine.runs().list().await?;
+        runs.retain(|run| run.provenance != Provenance::SelfReported && !run.archived);
+        runs.sort_by_key(|run| {
+            Reverse((
+                run.manifest.protocol.scoring().edits_a_repository(),
+                run.is_own(),
+                !run.example,
+            ))
+        });
+        for run in runs.into_iter().take(MAX_RUNS_SEARCHED) {
+            if let Some((key, turn)) = self.breakage_in(&run).await? {
+                return Ok(Some((run.id, key, turn)));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(crate) async fn breakage_in(&self, run: &Run) -> Result<Option<(ConversationKey, u32)>> {
+        // Where replies are assessed, code that breaks with a warning is no fault.
+        if run.manifest.protocol.scoring().assesses_replies() {
+            return Ok(None);
+        }
+        let traces = self.engine.store.traces(run).await?;
+        Ok(Trace::telling_breakage(&traces).map(|(trace, turn)| (trace.key.clone(), turn)))
     }
 }
 
-/// Groups runs by cohort. Cohorts with a user's own runs sort before those with only examples, then
-/// by most runs, most tasks and newest.
+/// Groups runs by cohort, in the order that [`Board::cohorts`] describes.
 fn by_cohort(runs: Vec<Run>) -> Vec<(Cohort, Vec<Run>)> {
     let mut cohorts: Vec<(Cohort, Vec<Run>)> = Vec::new();
+    let mut positions = HashMap::new();
     for run in runs {
         let cohort = run.cohort();
-        match cohorts.iter_mut().find(|(known, _)| known.id == cohort.id) {
-            Some((_, runs)) => runs.push(run),
-            None => cohorts.push((cohort, vec![run])),
+        let position = *positions.entry(cohort.id.clone()).or_insert(cohorts.len());
+        if position == cohorts.len() {
+            cohorts.push((cohort, Vec::new()));
         }
+        cohorts[position].1.push(run);
     }
     cohorts.sort_by_key(|(_, runs)| {
         let tasks: u32 = runs[0].manifest.suites.iter().map(|suite| suite.tasks).sum();
-        Reverse((runs.iter().any(|run| !run.example), runs.len(), tasks))
+        Reverse((
+            runs.iter().any(Run::is_own),
+            runs.iter().any(|run| !run.example),
+            runs.len(),
+            tasks,
+        ))
     });
     cohorts
 }

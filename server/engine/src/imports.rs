@@ -70,7 +70,7 @@ impl Imports<'_> {
         if *warning_count as usize > warnings.len() {
             notices.push(format!("and {} more warnings", *warning_count as usize - warnings.len()));
         }
-        for run in survey.runs.iter().filter(|_| options.example) {
+        for run in survey.runs.iter().filter(|_| options.keeps_deletions) {
             if self.engine.store.is_deleted_example(&run.source).await? {
                 return Ok(Imported { runs: Vec::new(), notices, was_known: true });
             }
@@ -92,7 +92,7 @@ impl Imports<'_> {
                 let is_regraded = run.provenance == Provenance::Regraded && !options.regrade;
                 let since = if is_regraded { ", which has been regraded since" } else { "" };
                 notices.push(format!("{} had been imported before, as run {id}{since}", run.model));
-            } else if !run.example {
+            } else if !options.keeps_deletions {
                 self.engine.record_run("imported", &run, "").await?;
             }
             notices.extend(run.how_collected().map(String::from));

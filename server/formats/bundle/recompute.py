@@ -10,6 +10,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import scorecard
+
 TOKENS = ("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens")
 
 Row = dict[str, Any]
@@ -387,16 +389,26 @@ def cost_of_call(call: Row, price: Row) -> float:
     return float(total + read * price["input"] + written * price["output"]) / 1e6
 
 
+def is_answered(run: Run, row: Row) -> bool:
+    turned_away = row["cause"] in ("provider_error", "context_overflow", "refusal")
+    is_given = run.protocol == "refine" and row["turn"] == 0
+    has_counts = row.get("calls") or any(row[name] is not None for name in TOKENS[:2])
+    return bool(has_counts or not (row["skipped"] or turned_away or is_given))
+
+
+def requests(run: Run) -> int:
+    """The number of answers, with those that a gate rejected. A rollback is not an answer."""
+    answered = [row for row in run.rows if is_answered(run, row)]
+    return sum(len(row.get("rejected") or []) + (row.get("gate") != "rollback") for row in answered)
+
+
 def cost(run: Run, *, with_lost_calls: bool) -> float | None:
     if run.price is None:
         return None
     calls = list(run.lost_calls) if with_lost_calls else []
     answered = [call for call in run.lost_calls if call["is_confirmed"]]
     for row in run.rows:
-        turned_away = row["cause"] in ("provider_error", "context_overflow", "refusal")
-        is_given = run.protocol == "refine" and row["turn"] == 0
-        has_counts = row.get("calls") or any(row[name] is not None for name in TOKENS[:2])
-        if has_counts or not (row["skipped"] or turned_away or is_given):
+        if is_answered(run, row):
             calls += calls_of(row)
             answered.append(row)
     if any(call[name] is None for call in answered for name in TOKENS[:2]):
@@ -448,19 +460,45 @@ def compared(a: Figure, b: Figure, k: float) -> Row:
     return {"value": value, "low": low, "high": high, "verdict": verdict}
 
 
+def review_checks(figures: Row, runs: list[Run]) -> list[scorecard.Check]:
+    review = figures["review"]
+    by_file = {one["file"]: (one, run) for one, run in zip(figures["runs"], runs, strict=True)}
+
+    def score(cell: Row, column: Row) -> tuple[Figure, scorecard.Cell]:
+        stated, run = by_file[f"runs/{cell['run']}.jsonl"]
+        k = stated["mst"]["k"]
+        figure, low, high = headline(run, k, stated["headline"] | {"metric": column["metric"]})
+        is_judged = any(row["followed"] is not None for row in follow_ups(run.rows))
+        # A run with no judged follow-up has no delivered turns, unless none of them passed.
+        if column["metric"] == "delivered" and not is_judged and figure.best > 1:
+            figure, low, high = Figure(None, 0, 0, {}), None, None
+        most, spent = stated["headline"]["most"], cost(run, with_lost_calls=False)
+        bounds = (low, high, figure.worst, figure.best)
+        return figure, scorecard.Cell(figure.value, *bounds, most, spent, requests(run))
+
+    scores = [list(map(score, row["cells"], review["columns"])) for row in review["rows"]]
+
+    def gap(a: int, b: int, benchmark: int) -> Row:
+        (ours, cell), (theirs, _) = scores[a][benchmark], scores[b][benchmark]
+        return compared(ours, theirs, cell.most)
+
+    return scorecard.checks(review, [[cell for _, cell in row] for row in scores], gap)
+
+
 def main() -> int:
     figures = json.loads((HERE / "figures.json").read_text(encoding="utf-8"))
-    k = figures["runs"][0]["mst"]["k"]
+    lengths = [stated["mst"]["k"] for stated in figures["runs"]]
     files = [read(HERE / stated["file"]) for stated in figures["runs"]]
     if figures["comparison"]:
         a, b = ({pairing(header, row) for row in rows} for header, rows in files)
         shared = a & b
         files = [(head, [r for r in rows if pairing(head, r) in shared]) for head, rows in files]
-    runs = [load(header, rows, k) for header, rows in files]
+    runs = [load(*file, k) for file, k in zip(files, lengths, strict=True)]
     found = [
-        headline(run, k, one["headline"]) for run, one in zip(runs, figures["runs"], strict=True)
+        headline(run, one["mst"]["k"], one["headline"])
+        for run, one in zip(runs, figures["runs"], strict=True)
     ]
-    delivered = [delivered_turns(run, k) for run in runs]
+    delivered = list(map(delivered_turns, runs, lengths))
     if figures["comparison"] and not figures["comparison"]["shares_a_figure"]:
         found = delivered = [(Figure(None, 0, 0, {}), None, None)] * 2
 
@@ -498,6 +536,8 @@ def main() -> int:
                 (f"{prefix}difference {key}", gap.get(key), ours.get(key)) for key in INTERVAL
             ]
             checks.append((f"{prefix}verdict", stated[f"{prefix}verdict"], ours["verdict"]))
+    if figures["review"]:
+        checks += review_checks(figures, runs)
 
     wrong = 0
     for name, said, worked_out in checks:

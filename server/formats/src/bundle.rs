@@ -13,6 +13,8 @@ pub const RECORD: &str = "record.html";
 const README: &str = include_str!("../bundle/README.txt");
 const SCRIPT: &str = include_str!("../bundle/recompute.py");
 
+const SCORECARD_SCRIPT: &str = include_str!("../bundle/scorecard.py");
+
 pub struct BundleWriter(ZipWriter<Cursor<Vec<u8>>>);
 
 impl BundleWriter {
@@ -25,6 +27,7 @@ impl BundleWriter {
             (RECORD, record),
             ("figures.json", &figures),
             ("recompute.py", SCRIPT),
+            ("scorecard.py", SCORECARD_SCRIPT),
         ] {
             zip.start_file(name, SimpleFileOptions::default())?;
             zip.write_all(text.as_bytes())?;
@@ -54,7 +57,9 @@ fn figures(share: &Share, findings: &Findings) -> Value {
             (board.ranking.standings.iter().map(|one| &one.metrics).collect(), None)
         }
         Subject::Comparison(both) => (vec![&both.a.metrics, &both.b.metrics], Some(both)),
-        Subject::Run => (findings.runs.iter().map(|one| &one.metrics).collect(), None),
+        Subject::Run | Subject::Review(..) => {
+            (findings.runs.iter().map(|one| &one.metrics).collect(), None)
+        }
     };
     let runs = findings.runs.iter().zip(shown).map(|(one, metrics)| {
         json!({
@@ -69,6 +74,16 @@ fn figures(share: &Share, findings: &Findings) -> Value {
             "cost_per_sustained_turn": metrics.spending.cost_per_sustained_turn,
         })
     });
+    let review = match &findings.subject {
+        Subject::Review(scorecard, _) => Some(json!({
+            "criteria": scorecard.review.current().criteria,
+            "benchmarks": scorecard.review.plan.benchmarks,
+            "columns": scorecard.columns,
+            "rows": scorecard.rows,
+            "decision": scorecard.decision,
+        })),
+        _ => None,
+    };
     json!({
         "format": "turnproof-record",
         "version": 1,
@@ -76,6 +91,7 @@ fn figures(share: &Share, findings: &Findings) -> Value {
         "kind": share.kind,
         "created_at": share.created_at,
         "runs": runs.collect::<Value>(),
+        "review": review,
         "comparison": comparison.map(|both| json!({
             "shared_tasks": both.shared_tasks,
             "shares_a_figure": both.shares_a_figure,

@@ -47,7 +47,7 @@ pub async fn execute(engine: &Engine, args: Args, output: Output) -> Result<Exit
         engine.runs().get(&RunId(args.run.clone())).await?,
         engine.runs().get(&RunId(args.baseline.clone())).await?,
     );
-    let comparison = engine.boards().compare(&a, &b).await?;
+    let comparison = engine.boards().compare(&a, &b, None).await?;
     let Args { only_if_sure, across_cohorts, .. } = args;
     let tolerance =
         args.max_drop.map(|max_drop| Tolerance { max_drop, only_if_sure, across_cohorts });

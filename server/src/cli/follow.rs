@@ -18,7 +18,8 @@ use crate::v1::RunList;
 
 const REFRESH: Duration = Duration::from_secs(1);
 
-pub async fn follow(engine: &Engine, drivers: Vec<RunDriver>, output: Output) -> Result<ExitCode> {
+/// Drives the runs until they stop, with a progress bar, and returns them as they then stand.
+pub async fn drive(engine: &Engine, drivers: Vec<RunDriver>) -> Result<Vec<Run>> {
     let mut signals = Signals::listen()?;
     let started: Vec<Run> = drivers.iter().map(|driver| driver.run().clone()).collect();
     for run in &started {
@@ -39,11 +40,18 @@ pub async fn follow(engine: &Engine, drivers: Vec<RunDriver>, output: Output) ->
     }
     drop(meter);
 
-    let (mut runs, mut reports) = (Vec::new(), Vec::new());
+    let mut runs = Vec::new();
     for run in started {
-        let run = engine.runs().get(&run.id).await?;
+        runs.push(engine.runs().get(&run.id).await?);
+    }
+    Ok(runs)
+}
+
+pub async fn follow(engine: &Engine, drivers: Vec<RunDriver>, output: Output) -> Result<ExitCode> {
+    let runs = drive(engine, drivers).await?;
+    let mut reports = Vec::new();
+    for run in &runs {
         reports.push(engine.runs().report(run.clone()).await?);
-        runs.push(run);
     }
     let text = || reports.iter().map(report::text).collect::<Vec<_>>().join("\n\n");
     output.either(&RunList::of(engine, runs, Vec::new()).await?, text)?;

@@ -14,8 +14,10 @@ mod models;
 mod operations;
 mod output;
 mod price;
+mod public;
 mod renewal;
 mod report;
+mod review;
 mod run;
 mod runs;
 mod serve;
@@ -111,6 +113,12 @@ enum Command {
     Report { run: String },
     /// Say which of two runs keeps code working longer, or check one against a baseline
     Compare(compare::Args),
+    /// Put candidates through several benchmarks, and weigh them by criteria set beforehand
+    #[command(subcommand)]
+    Review(review::Command),
+    /// List or add the results that others have published
+    #[command(subcommand)]
+    Public(public::Command),
     /// Guard a repository's own tests against regressions
     #[command(subcommand)]
     Gate(gate::Command),
@@ -232,6 +240,8 @@ impl Cli {
             Command::Pause { run } => runs::pause(&open().await?, &RunId(run), output).await,
             Command::Cancel { run } => runs::cancel(&open().await?, &RunId(run), output).await,
             Command::Compare(args) => compare::execute(&open().await?, args, output).await,
+            Command::Review(command) => review::execute(&open().await?, command, output).await,
+            Command::Public(command) => public::execute(&open().await?, command, output).await,
             Command::Share(command) => share::execute(&open().await?, command, output).await,
             Command::User(command) => accounts::user(&open().await?, command, output).await,
             Command::Token(command) => accounts::token(&open().await?, command, output).await,

@@ -243,10 +243,12 @@ pub async fn repeat(engine: &Engine, args: RepeatArgs, output: Output) -> Result
     launch(engine, request, args.spending, output).await
 }
 
+pub fn new_budget(given: Option<NumberOrNone>) -> NewBudget {
+    given.map_or(NewBudget::Keep, |given| given.0.map_or(NewBudget::Remove, NewBudget::Dollars))
+}
+
 pub async fn resume(engine: &Engine, args: ResumeArgs, output: Output) -> Result<ExitCode> {
-    let budget = args
-        .budget
-        .map_or(NewBudget::Keep, |given| given.0.map_or(NewBudget::Remove, NewBudget::Dollars));
+    let budget = new_budget(args.budget);
     for id in &args.runs {
         engine.runs().get(&RunId(id.clone())).await?;
     }
@@ -272,7 +274,15 @@ async fn launch(
         return Ok(ExitCode::SUCCESS);
     }
     eprintln!("{}", printable(&expectation(&plan.forecast)));
-    if is_paid && !args.yes && stdin().is_terminal() && stderr().is_terminal() {
+    if is_paid && !args.yes {
+        confirm()?;
+    }
+    follow(engine, engine.runs().start(plan).await?, output).await
+}
+
+/// On a terminal, asks whether to start spending.
+pub fn confirm() -> Result<()> {
+    if stdin().is_terminal() && stderr().is_terminal() {
         eprint!("Start? [y/N] ");
         let mut answer = String::new();
         stdin().read_line(&mut answer)?;
@@ -280,7 +290,7 @@ async fn launch(
             return Err(turnproof_domain::Error::Conflict("nothing was started".into()).into());
         }
     }
-    follow(engine, engine.runs().start(plan).await?, output).await
+    Ok(())
 }
 
 fn expectation(forecast: &Forecast) -> String {

@@ -49,8 +49,10 @@ pub struct EditArgs {
 
 pub async fn list(engine: &Engine, args: ListArgs, output: Output) -> Result<ExitCode> {
     let ListArgs { search, state, provenance, archived } = args;
-    let (filter, mut runs) =
-        (RunFilter { search, state, provenance, archived }, engine.runs().list().await?);
+    let (filter, mut runs) = (
+        RunFilter { search, state, provenance, archived, ids: Vec::new() },
+        engine.runs().list().await?,
+    );
     runs.retain(|run| filter.admits(run));
     show(engine, runs, Vec::new(), output).await
 }
@@ -123,7 +125,13 @@ pub async fn show(
             name,
             run.suites.join(",") + if run.partial { " (partial)" } else { "" },
             run.state.to_string(),
-            if run.example { "example".into() } else { run.provenance.to_string() },
+            if run.example {
+                "example".into()
+            } else if run.published.is_some() {
+                "published".into()
+            } else {
+                run.provenance.to_string()
+            },
             format!("{} of {}", run.progress.graded(), run.progress.planned),
             (Wording::of(run.headline.metric).value)(run.headline.value),
             format::dollars_at_least(run.cost, run.cost_is_lower_bound),

@@ -20,7 +20,7 @@ pub struct Args {
     /// Port 0 takes any free one. Any but a loopback address needs an admin
     #[arg(long, default_value = "127.0.0.1:3000", env = "TURNPROOF_LISTEN", value_parser = address, value_name = "ADDRESS")]
     listen: SocketAddr,
-    /// Add the recorded runs of small models, and grade them
+    /// Add EvoCode-Bench's published verdicts, and the recorded runs of two small models
     #[arg(long)]
     examples: bool,
     /// A model server that the browser may use; can be repeated

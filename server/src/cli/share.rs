@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use serde_json::json;
 use turnproof_app::format::day;
-use turnproof_domain::{BoardChoice, Error, RunId};
+use turnproof_domain::{BoardChoice, Error, RunId, Share};
 use turnproof_engine::{BUNDLE, Engine, NewShare, RECORD};
 
 use super::output::{Output, table};
@@ -43,7 +43,7 @@ pub enum Command {
 }
 
 pub async fn execute(engine: &Engine, command: Command, output: Output) -> Result<ExitCode> {
-    let origin = std::env::var("TURNPROOF_PUBLIC_URL").unwrap_or_default();
+    let origin = origin();
     match command {
         Command::Create { runs, cohort, title, notes, transcripts, expires_in_days } => {
             let leaderboard =
@@ -55,12 +55,9 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
                 notes,
                 transcripts,
                 expires_in_days,
+                ..NewShare::default()
             };
-            let made = ShareBrief::of(freeze(engine, new).await?, &origin);
-            output.either(&made, || {
-                let place = if origin.is_empty() { " on your server" } else { "" };
-                format!("Record {} is ready. Open {}{place}", made.share.id, made.url)
-            })?;
+            announce(freeze(engine, new).await?, output)?;
         }
         Command::List => {
             let list = ShareList::of(engine, &origin).await?;
@@ -102,4 +99,16 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn origin() -> String {
+    std::env::var("TURNPROOF_PUBLIC_URL").unwrap_or_default()
+}
+
+/// Prints a new record's link.
+pub fn announce(share: Share, output: Output) -> std::io::Result<()> {
+    let origin = origin();
+    let made = ShareBrief::of(share, &origin);
+    let place = if origin.is_empty() { " on your server" } else { "" };
+    output.either(&made, || format!("Record {} is ready. Open {}{place}", made.share.id, made.url))
 }

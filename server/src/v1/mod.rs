@@ -7,6 +7,7 @@
 mod accounts;
 mod conversation;
 mod lists;
+mod reviews;
 mod runs;
 mod shares;
 
@@ -16,5 +17,6 @@ pub use lists::{
     AddedInstructions, AgentList, EndpointList, InstructionSetList, PriceList, SuiteDetail,
     SuiteList,
 };
+pub use reviews::{Amount, NewBenchmark, NewCandidate, NewReview, ReviewList, suite_protocols};
 pub use runs::{Annotation, RunBrief, RunList};
 pub use shares::{NewShare, ShareBrief, ShareList};

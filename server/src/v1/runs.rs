@@ -40,6 +40,9 @@ pub struct RunBrief {
     pub suites: Vec<String>,
     pub provenance: Provenance,
     pub example: bool,
+    /// The public results that the run is from. It is left out for any other run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub published: Option<turnproof_domain::PublicResults>,
     pub label: Option<String>,
     pub notes: Option<String>,
     pub archived: bool,
@@ -80,6 +83,7 @@ impl RunBrief {
             suites: run.manifest.suites.into_iter().map(|suite| suite.name).collect(),
             provenance: run.provenance,
             example: run.example,
+            published: run.manifest.published,
             progress: Progress::of(&metrics),
             headline: metrics.headline,
             mst: metrics.mst.value,

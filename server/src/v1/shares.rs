@@ -28,7 +28,7 @@ impl From<NewShare> for turnproof_engine::NewShare {
     fn from(
         NewShare { runs, leaderboard, title, notes, transcripts, expires_in_days }: NewShare,
     ) -> Self {
-        Self { runs, leaderboard, title, notes, transcripts, expires_in_days }
+        Self { runs, leaderboard, title, notes, transcripts, expires_in_days, ..Self::default() }
     }
 }
 

@@ -11,19 +11,23 @@ use super::parameters::Parameters;
 use super::{App, Result};
 
 pub async fn show(app: App, Query(asked): Query<Parameters>) -> Result<Html<String>> {
-    let [a, b] = ["a", "b"].map(|side| asked.text(side).map(RunId));
+    let [mut a, mut b] = ["a", "b"].map(|side| asked.text(side).map(RunId));
+    let k = asked.parsed("k")?;
     let mut compared = None;
     if let Some((a, b)) = a.as_ref().zip(b.as_ref()) {
         let mut a = app.engine.runs().get(a).await?;
         let mut b = app.engine.runs().get(b).await?;
         Run::tell_apart([&mut a, &mut b]);
-        let both = app.engine.boards().compare(&a, &b).await?;
+        let both = app.engine.boards().compare(&a, &b, k).await?;
         compared = Some((a, b, both));
+    }
+    if let Some((first, second, _)) = &compared {
+        (a, b) = (Some(first.id.clone()), Some(second.id.clone()));
     }
     let mut runs = app.engine.runs().list().await?;
     runs.retain(|run| !run.archived || [&a, &b].iter().any(|id| id.as_ref() == Some(&run.id)));
     Run::tell_apart(&mut runs);
-    Ok(app.html(ComparePage { runs, a, b, compared }))
+    app.large_html(ComparePage { runs, a, b, k, compared }).await
 }
 
 pub async fn side_by_side(

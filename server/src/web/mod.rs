@@ -17,8 +17,10 @@ mod pages;
 mod parameters;
 mod prices;
 mod problem;
+mod public;
 mod regrading;
 mod repositories;
+mod reviews;
 mod routes;
 mod rules;
 mod run_form;
@@ -43,9 +45,10 @@ use turnproof_app::after_form::AfterForm;
 use turnproof_app::pages::{Page, Visit, render};
 use turnproof_app::reader::Reader;
 use turnproof_assistants::Endpoints;
-use turnproof_domain::{Extraction, Run, RunId, User};
+use turnproof_domain::{Extraction, Role, Run, RunId, User};
 use turnproof_engine::{Actor, Engine, random_text};
 
+use crate::v1::AgentList;
 use access::{Limits, Visitor};
 use problem::{Problem, Result};
 
@@ -73,6 +76,7 @@ struct Server {
     requests: monitoring::Requests,
     regradings: regrading::Regradings,
     additions: repositories::Additions,
+    public_additions: public::Additions,
     repeats: forms::Repeats,
     notices: forms::Notices,
     /// The routes, for showing a refused form's page again.
@@ -133,6 +137,18 @@ impl App {
         Ok(tokio::task::spawn_blocking(move || self.html(page)).await?)
     }
 
+    /// Returns the path of `turnproof.toml`, if the visitor is an admin.
+    fn settings_file(&self) -> Option<String> {
+        let path = std::path::absolute(self.engine.data_dir().join("turnproof.toml")).ok()?;
+        (self.visitor.reader.role() == Some(Role::Admin)).then(|| path.display().to_string())
+    }
+
+    /// Lists the names of the agents that are installed.
+    fn agents(&self) -> Result<Vec<String>> {
+        let all = AgentList::of(&self.engine)?.agents.into_iter();
+        Ok(all.filter(|agent| agent.installed).map(|agent| agent.name).collect())
+    }
+
     fn user(&self) -> Result<&User> {
         match &self.visitor.reader {
             Reader::SignedIn(user) => Ok(user),
@@ -170,6 +186,7 @@ pub fn router(
         requests: Default::default(),
         regradings: Default::default(),
         additions: Default::default(),
+        public_additions: Default::default(),
         repeats: Default::default(),
         notices: Default::default(),
         pages: Arc::default(),

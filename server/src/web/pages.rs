@@ -7,7 +7,8 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use serde::Deserialize;
 use turnproof_app::links;
 use turnproof_app::pages::{
-    ConversationPage, LeaderboardPage, RunPage, RunQuery, RunsPage, TaskPage, WorkersPage,
+    ConversationPage, LeaderboardPage, ModelPage, RunPage, RunQuery, RunsPage, TaskPage,
+    WorkersPage,
 };
 use turnproof_domain::{RunId, RunState, Summary};
 use turnproof_engine::Annotation;
@@ -152,4 +153,16 @@ pub async fn task(
 
 pub async fn workers(app: App) -> Result<Html<String>> {
     Ok(app.html(WorkersPage { workers: app.engine.workers().await? }))
+}
+
+pub async fn model(app: App, Path(name): Path<String>) -> Result<Html<String>> {
+    Ok(app.html(ModelPage { history: app.engine.boards().model_history(&name).await? }))
+}
+
+pub async fn breakage(app: App) -> Result<Redirect> {
+    let found = app.engine.boards().breakage().await?;
+    let (run, key, turn) = found.ok_or_else(|| {
+        Problem::not_found("no recent run that was graded here has broken working code")
+    })?;
+    Ok(Redirect::to(&links::turn(&run, &key, turn)))
 }

@@ -130,6 +130,7 @@ impl Parameters {
             state,
             provenance,
             archived: self.flag("archived")?,
+            ids: self.all("ids").flat_map(|ids| ids.split(',')).map(Into::into).collect(),
         })
     }
 

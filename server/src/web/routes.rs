@@ -4,14 +4,14 @@ use super::rules::Need::{Admin, Leaderboard, Link, Member, Nothing, Person, View
 use super::rules::Pace::{Quick, Slow, Upload};
 use super::rules::{Routes, Rule};
 use super::{
-    accounts, api, assets, compare, definitions, monitoring, pages, prices, regrading,
-    repositories, run_form, shares, sign_in, upload,
+    accounts, api, assets, compare, definitions, monitoring, pages, prices, public, regrading,
+    repositories, reviews, run_form, shares, sign_in, upload,
 };
 use utoipa_axum::routes;
 
 pub(super) fn all() -> Routes {
     let mut routes = Routes::new(api::PREFIX, api::empty_document());
-    for group in [open, explorer, forms, team, api_reads, api_changes] {
+    for group in [open, explorer, forms, reviewing, team, api_reads, api_changes] {
         group(&mut routes);
     }
     routes
@@ -42,6 +42,9 @@ fn explorer(routes: &mut Routes) {
     routes.add("GET /runs/{id}/tasks/{task}", Viewer, Quick, pages::conversation);
     routes.add("GET /runs/{id}/tasks/{task}/reply", Viewer, Quick, pages::reply);
     routes.add("GET /tasks/{task}", Viewer, Quick, pages::task);
+    routes.add("GET /models/{*name}", Viewer, Quick, pages::model);
+    routes.add("GET /breakage", Viewer, Quick, pages::breakage);
+    routes.add("GET /public", Viewer, Quick, public::show);
     routes.add("GET /suites", Viewer, Quick, definitions::show);
     routes.add("GET /suites/{name}", Viewer, Quick, definitions::suite);
     routes.add("GET /prices", Viewer, Quick, prices::show);
@@ -74,6 +77,7 @@ fn forms(routes: &mut Routes) {
         Quick,
         definitions::remove_instructions,
     );
+    routes.add("POST /public/{name}", Member, Quick, public::add);
     routes.add("POST /prices", Member, Quick, prices::set);
     routes.add("POST /prices/remove", Member, Quick, prices::remove);
     routes.add("GET /shares", Member, Quick, shares::list);
@@ -81,6 +85,26 @@ fn forms(routes: &mut Routes) {
     routes.add("POST /shares/new", Member, Slow, shares::create);
     routes.add("POST /shares/{id}/revoke", Member, Quick, shares::revoke);
     routes.add("POST /shares/{id}/delete", Member, Quick, shares::delete);
+}
+
+fn reviewing(routes: &mut Routes) {
+    routes.add("GET /reviews", Viewer, Quick, reviews::list);
+    routes.add("GET /reviews/new", Member, Quick, reviews::new::show);
+    routes.add("POST /reviews/new", Member, Quick, reviews::new::submit);
+    routes.add("GET /reviews/{id}", Viewer, Quick, reviews::show);
+    routes.add("POST /reviews/{id}/estimate", Member, Slow, reviews::estimate);
+    routes.add("POST /reviews/{id}/start", Member, Slow, reviews::start);
+    routes.add("POST /reviews/{id}/pause", Member, Quick, reviews::pause);
+    routes.add("POST /reviews/{id}/attach", Member, Quick, reviews::attach);
+    routes.add("POST /reviews/{id}/criteria", Member, Quick, reviews::change_criteria);
+    routes.add("POST /reviews/{id}/sign", Member, Quick, reviews::sign);
+    routes.add("POST /reviews/{id}/freeze", Member, Slow, reviews::freeze_review);
+    routes.add("POST /reviews/{id}/delete", Member, Quick, reviews::delete);
+    routes.api(routes!(api::reviews::list), Viewer, Quick);
+    routes.api(routes!(api::reviews::show), Viewer, Quick);
+    routes.api(routes!(api::reviews::create), Member, Quick);
+    routes.api(routes!(api::reviews::check), Member, Slow);
+    routes.api(routes!(api::reviews::run), Member, Slow);
 }
 
 fn team(routes: &mut Routes) {

@@ -16,7 +16,6 @@ use turnproof_suites::KnownSuite;
 
 use super::new_run::{self, NewJudge, NewModel, NewRun};
 use super::{App, Problem, Result};
-use crate::v1::AgentList;
 
 pub async fn show(app: App, Query(chosen): Query<Vec<(String, String)>>) -> Result<Html<String>> {
     if let Some(typed) = app.after_form.typed_for("/runs/new") {
@@ -65,8 +64,12 @@ pub async fn submit(app: App, Form(fields): Form<Vec<(String, String)>>) -> Resu
     let form = Typed(fields);
     let (status, state) = match act(&app, &form).await {
         Ok(Acted::Started(runs)) => {
-            let address =
-                if let [only] = &runs[..] { links::run(&only.id) } else { "/runs".into() };
+            let ids: Vec<_> = runs.iter().map(|run| &*run.id.0).collect();
+            let address = if let [only] = &runs[..] {
+                links::run(&only.id)
+            } else {
+                format!("/runs?ids={}", ids.join(","))
+            };
             return Ok(Redirect::to(&address).into_response());
         }
         Ok(Acted::Stayed(state)) => (StatusCode::OK, state),
@@ -185,12 +188,8 @@ async fn page(app: &App, form: Typed, state: FormState) -> Result<Html<String>> 
             .collect(),
         suites: super::definitions::suite_choices(app).await?,
         instruction_sets: sets.into_iter().map(|(name, _)| name).collect(),
-        agents: AgentList::of(&app.engine)?
-            .agents
-            .into_iter()
-            .filter(|agent| agent.installed)
-            .map(|agent| agent.name)
-            .collect(),
+        agents: app.agents()?,
+        settings_file: app.settings_file(),
         repeated: repeated(app, &form).await?,
 
         default_concurrency: RunRequest::DEFAULT_CONCURRENCY,

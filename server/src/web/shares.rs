@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use turnproof_app::links;
 use turnproof_app::pages::{NewSharePage, SharesPage, SideBySidePage, Typed, render_shared};
 use turnproof_domain::{RunId, Share};
-use turnproof_engine::{BUNDLE, NewShare, PAGE, RECORD};
+use turnproof_engine::{BUNDLE, NewShare, PAGE, PREVIEW, RECORD};
 
 use super::access::RECORD_POLICY;
 use super::lookup::Which;
@@ -54,7 +54,7 @@ async fn subject(app: &App, asked: &Parameters) -> Result<(NewShare, String)> {
     let (title, kind) =
         (names.join(" against "), if runs.len() == 1 { "run" } else { "comparison" });
     Ok((
-        NewShare { runs, title: title.clone(), ..NewShare::default() },
+        NewShare { runs, k: asked.parsed("k")?, title: title.clone(), ..NewShare::default() },
         format!("the {kind} of {title}"),
     ))
 }
@@ -130,7 +130,11 @@ fn sealed(document: String) -> Response {
 pub async fn record(app: App, Path(token): Path<String>) -> Result<Response> {
     let page =
         app.engine.shares().file(&opened(&app, &token).await?, PAGE).await?.ok_or_else(gone)?;
-    Ok(sealed(String::from_utf8_lossy(&page).into_owned()))
+    // A preview's address must be absolute, and the server can have moved since the record was made.
+    let origin = url::Url::parse(&app.visitor.origin).map(|url| url.origin().ascii_serialization());
+    let origin = origin.unwrap_or_default().replace(['"', '&'], "");
+    let image = format!("{}/{PREVIEW}", links::shared(&token));
+    Ok(sealed(String::from_utf8_lossy(&page).replacen(&image, &format!("{origin}{image}"), 1)))
 }
 
 pub async fn file(app: App, Path((token, name)): Path<(String, String)>) -> Result<Response> {
@@ -141,6 +145,7 @@ pub async fn download(app: &App, share: &Share, name: &str) -> Result<Response> 
     let kind = match name {
         RECORD => "text/html; charset=utf-8",
         BUNDLE => "application/zip",
+        PREVIEW => "image/png",
         _ => {
             return Err(Problem::not_found(format!(
                 "a record has the files {RECORD} and {BUNDLE}"
@@ -148,7 +153,11 @@ pub async fn download(app: &App, share: &Share, name: &str) -> Result<Response> 
         }
     };
     let content = app.engine.shares().file(share, name).await?.ok_or_else(gone)?;
-    let disposition = format!("attachment; filename=\"turnproof-{}-{name}\"", share.id);
+    let disposition = format!(
+        "{}; filename=\"turnproof-{}-{name}\"",
+        if name == PREVIEW { "inline" } else { "attachment" },
+        share.id
+    );
     Ok(([(CONTENT_TYPE, kind), (CONTENT_DISPOSITION, &disposition)], content).into_response())
 }
 

@@ -14,6 +14,7 @@ mod overlays;
 mod prices;
 mod repositories;
 
+mod reviews;
 mod runs;
 mod shares;
 mod shown;
@@ -43,7 +44,8 @@ pub use suites::StoredSuite;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
 /// The name of the folder of lock files, beside the database.
 pub const LOCKS: &str = "locks";
-const READERS: u32 = 4;
+/// The connections for reading, beside one for each core, which heavy work can keep busy.
+const SPARE_READERS: u32 = 3;
 static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 
 #[derive(Debug, thiserror::Error)]
@@ -118,7 +120,9 @@ impl Store {
             .max_lifetime(None)
             .connect_with(options.clone())
             .await?;
-        let reader = pool(READERS).connect_lazy_with(options.pragma("query_only", "ON"));
+        let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
+        let reader =
+            pool(cores + SPARE_READERS).connect_lazy_with(options.pragma("query_only", "ON"));
         let store = Self {
             reader,
             writer,

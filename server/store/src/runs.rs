@@ -28,6 +28,14 @@ impl Store {
         })
     }
 
+    /// Lists the runs that have this id, this label, or an id that begins with it.
+    pub async fn runs_named(&self, name: &str) -> Result<Vec<RunId>> {
+        let query = sqlx::query_scalar(
+            "SELECT id FROM runs WHERE NOT draft AND (label = ?1 OR instr(id, ?1) = 1)",
+        );
+        Ok(query.bind(name).fetch_all(&self.reader).await?)
+    }
+
     /// Lists the runs, newest first.
     pub async fn runs(&self) -> Result<Vec<Run>> {
         let query = sqlx::query_as(
@@ -81,7 +89,10 @@ impl Store {
         let mut db = self.write().await?;
         sqlx::query(
             "INSERT INTO deleted_runs (id, model, cohort, deleted_at, example_source)
-             VALUES (?1, ?2, ?3, ?4, (SELECT source FROM runs WHERE id = ?1 AND example))",
+             VALUES (?1, ?2, ?3, ?4, (
+                 SELECT source FROM runs
+                 WHERE id = ?1 AND (example OR manifest ->> 'published' IS NOT NULL)
+             ))",
         )
         .bind(&run.id)
         .bind(&run.model)

@@ -58,8 +58,16 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    pub async fn publish_share(&self, share: &Share, files: &[(&str, &[u8])]) -> Result<()> {
+    /// Stores a record's files and opens its link. If it is of a review, that is frozen with it.
+    pub async fn publish_share(
+        &self,
+        share: &Share,
+        files: &[(&str, &[u8])],
+        review: Option<&str>,
+    ) -> Result<()> {
         let mut db = self.write().await?;
+        let query = sqlx::query("UPDATE reviews SET record = ? WHERE id = ?");
+        query.bind(&share.id).bind(review).execute(&mut *db).await?;
         for (name, content) in files {
             let query =
                 sqlx::query("INSERT INTO share_files (share, name, content) VALUES (?, ?, ?)");

@@ -5,6 +5,9 @@ use turnproof_domain::{Run, Summary};
 
 use crate::{Error, Result, Store, traces};
 
+/// For a run with more turns than this, only the cut that was asked for is summarised.
+const MAX_TURNS_FOR_ALL_CUTS: u32 = 16;
+
 impl Store {
     /// Returns a counter that goes up whenever a leaderboard could change.
     pub async fn edition(&self) -> Result<i64> {
@@ -33,33 +36,50 @@ impl Store {
             Some(Json(summary)) if !summary.reaches_a_tier(run) => return Ok(summary.for_run(run)),
             other => other,
         };
-        let traces: Vec<_> = traces::read(&mut db, run, None)
-            .await?
-            .into_iter()
-            .map(|trace| trace.cut_to(k))
-            .collect();
+        let whole = traces::read(&mut db, run, None).await?;
+        let cut_to = |k: u32| whole.iter().map(|trace| trace.clone().cut_to(k)).collect::<Vec<_>>();
+        let traces = cut_to(k);
         if let Some(Json(summary)) = stored {
             return Ok(summary.for_run_by_call(run, &traces));
         }
         let protocol = traces::protocol(&mut db, run).await?;
         drop(db);
+
+        // Reading the rows is the slow part, and a reader who tries one cut will try others.
+        let turns = run.manifest.turns;
+        let other_cuts =
+            (1..turns).filter(|other| k < turns && turns <= MAX_TURNS_FOR_ALL_CUTS && *other != k);
+        let mut summaries: Vec<_> =
+            other_cuts.map(|k| (k, Summary::of(&cut_to(k), protocol, k))).collect();
         let summary = Summary::of(&traces, protocol, k);
-        let stored = sqlx::query(
-            "REPLACE INTO summaries (grading, k, revision, version, summary)
-             SELECT id, ?, revision, ?, ? FROM gradings WHERE id = ? AND revision = ?",
-        )
-        .bind(k)
-        .bind(Summary::VERSION)
-        .bind(Json(&summary))
-        .bind(grading)
-        .bind(revision)
-        .execute(&self.writer)
-        .await
-        .map_err(Error::from);
-        match stored {
+        summaries.push((k, summary.clone()));
+        match self.store_summaries(grading, revision, &summaries).await {
             // The stored summary is only a cache, so a full disk must not fail the read.
-            Ok(_) | Err(Error::DiskFull) => Ok(summary.for_run_by_call(run, &traces)),
+            Ok(()) | Err(Error::DiskFull) => Ok(summary.for_run_by_call(run, &traces)),
             Err(error) => Err(error),
         }
+    }
+
+    async fn store_summaries(
+        &self,
+        grading: i64,
+        revision: i64,
+        summaries: &[(u32, Summary)],
+    ) -> Result<()> {
+        let mut db = self.write().await?;
+        for (k, summary) in summaries {
+            sqlx::query(
+                "REPLACE INTO summaries (grading, k, revision, version, summary)
+                 SELECT id, ?, revision, ?, ? FROM gradings WHERE id = ? AND revision = ?",
+            )
+            .bind(k)
+            .bind(Summary::VERSION)
+            .bind(Json(summary))
+            .bind(grading)
+            .bind(revision)
+            .execute(&mut *db)
+            .await?;
+        }
+        Ok(db.commit().await?)
     }
 }

@@ -11,7 +11,7 @@ pub mod own;
 pub mod repository;
 mod selection;
 
-pub use codeif::chosen_projects;
+pub use codeif::{PUBLISHED_REPLIES, PublishedReplies, chosen_projects};
 pub use download::download;
 pub use known::{KnownSuite, Parts};
 pub use mtsec::{Derivation, Derived, derive_turns};

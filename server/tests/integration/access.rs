@@ -73,6 +73,7 @@ async fn every_route_admits_just_those_whom_its_rule_names() {
                 let path = (path.replace("{id}", if method == "GET" { &run } else { "none" }))
                     .replace("{token}", if *who == "link holder" { &link } else { "none" })
                     .replace("{task}", "t")
+                    .replace("{*name}", "m")
                     .replace("{file}", "bundle.zip");
                 let response = server
                     .request(method.parse().unwrap(), &path)

@@ -241,7 +241,7 @@ async fn changing_a_finished_runs_price_and_a_budget_below_the_estimate_each_giv
         app.run(&mock, &format!("{ONE_TASK} --dry-run --budget {budget}")).await.json()["warnings"]
             .to_string()
     };
-    assert!(warnings("0.1").await.contains("2.0 times its budget of $0.1"));
+    assert!(warnings("0.1").await.contains("2.0 times its budget of $0.10,"));
     assert_eq!(warnings("0.25").await, "[]");
 }
 

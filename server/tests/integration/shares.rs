@@ -135,7 +135,7 @@ async fn an_expired_link_is_as_if_it_never_was() {
             expires_at: Some(end.parse().unwrap()),
         };
         store.draft_share(&share).await.unwrap();
-        store.publish_share(&share, &[("page.html", b"a page")]).await.unwrap();
+        store.publish_share(&share, &[("page.html", b"a page")], None).await.unwrap();
         assert_eq!(server.get(&format!("/s/{token}")).await.0, status);
     }
     assert_eq!(server.get("/s/past").await, server.get("/s/never").await);

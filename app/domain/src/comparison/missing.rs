@@ -33,6 +33,9 @@ impl Missing {
     ) -> [Self; 2] {
         let conversations = first.metrics.headline.open + second.metrics.headline.open;
         let extremes = [false, true].map(|a_passes| {
+            if conversations == 0 && protocol.scoring().metric().counts_turns() {
+                return [first.clone(), second.clone()];
+            }
             Summary::for_comparison([
                 Summary::assuming(a, protocol, k, a_passes),
                 Summary::assuming(b, protocol, k, !a_passes),

@@ -92,14 +92,25 @@ impl Comparison {
         Some(a.manifest.protocol).filter(|ours| *ours == b.manifest.protocol).unwrap_or_default()
     }
 
-    pub fn of((a, a_traces): (&Run, Vec<Trace>), (b, b_traces): (&Run, Vec<Trace>)) -> Self {
+    pub fn of(a: (&Run, Vec<Trace>), b: (&Run, Vec<Trace>)) -> Self {
+        Self::up_to(u32::MAX, a, b)
+    }
+
+    /// Compares the first `max_turns` turns alone, unless the protocol judges only how a conversation ends.
+    pub fn up_to(
+        max_turns: u32,
+        (a, a_traces): (&Run, Vec<Trace>),
+        (b, b_traces): (&Run, Vec<Trace>),
+    ) -> Self {
         let protocol = Self::protocol_for(a, b);
         let scoring = protocol.scoring();
         // A conversation that is judged by its own last turn must not be cut short.
-        let k = if scoring.judges_the_end() { u32::max } else { u32::min }(
-            a.manifest.turns,
-            b.manifest.turns,
-        );
+        let lengths = (a.manifest.turns, b.manifest.turns);
+        let k = if scoring.judges_the_end() {
+            lengths.0.max(lengths.1)
+        } else {
+            lengths.0.min(lengths.1).min(max_turns)
+        };
         let [a_tasks, b_tasks] = [&a_traces, &b_traces].map(|traces| tasks(traces));
         let unit = |trace: &Trace| (task(trace), scoring.pairing(trace, k));
         let [a_units, b_units] =
@@ -176,6 +187,10 @@ impl Comparison {
             b: side(1, b_tasks.len(), second),
         };
         both.warnings = warnings::all(a, b, &both);
+        let shortest = lengths.0.min(lengths.1);
+        both.warnings.extend(
+            (k < shortest).then(|| format!("This uses only the first {k} of {shortest} turns.")),
+        );
         both
     }
 

@@ -28,7 +28,9 @@ pub fn all(a: &Run, b: &Run, both: &Comparison) -> Vec<String> {
             warnings
                 .push(format!("The run of {name} is {}, so its figures are partial.", run.state));
         }
-        if run.provenance == Provenance::SelfReported {
+        if let Some(source) = run.manifest.published {
+            warnings.push(source.credit().into());
+        } else if run.provenance == Provenance::SelfReported {
             warnings.push(format!(
                 "The verdicts of {name} were uploaded, and have not been checked here."
             ));
@@ -41,6 +43,7 @@ pub fn all(a: &Run, b: &Run, both: &Comparison) -> Vec<String> {
         warnings.extend(run.advice_to_regrade());
     }
     warnings.extend(a.how_collected().or(b.how_collected()).map(String::from));
-    warnings.dedup();
+    let mut seen = std::collections::HashSet::new();
+    warnings.retain(|text| seen.insert(text.clone()));
     warnings
 }

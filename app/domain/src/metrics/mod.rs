@@ -5,6 +5,7 @@
 pub(crate) mod adherence;
 pub(crate) mod delivered;
 mod divergence;
+mod drift;
 mod form;
 mod gap;
 pub(crate) mod gate;
@@ -23,6 +24,7 @@ mod winner;
 pub use adherence::{AdherenceMetrics, Agreement, Contingency};
 pub use delivered::Delivered;
 pub use divergence::Divergence;
+pub use drift::Drift;
 pub use form::{FormFailures, TurnRef};
 pub use gap::Gap;
 pub use gate::GateMetrics;

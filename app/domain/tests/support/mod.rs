@@ -36,3 +36,26 @@ pub fn close(actual: impl Into<Option<f64>>, expected: f64) {
     let actual = actual.into().unwrap();
     assert!((actual - expected).abs() < 1e-6, "{actual} is not {expected}");
 }
+
+pub fn run(model: &str, k: u32) -> Run {
+    Run {
+        id: RunId(model.into()),
+        number: 1,
+        model: model.into(),
+        state: RunState::Complete,
+        state_reason: None,
+        example: false,
+        label: None,
+        qualifier: None,
+        notes: None,
+        archived: false,
+        owner: None,
+        created_at: Default::default(),
+        manifest: Manifest::uploaded(ProtocolId::Codechat, k),
+        provenance: Provenance::Executed,
+        grader: None,
+        budget: None,
+        price: None,
+        judge_price: None,
+    }
+}

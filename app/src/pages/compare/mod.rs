@@ -4,6 +4,7 @@ mod differences;
 mod divergences;
 mod evidence;
 
+use crate::components::marks::tell_looks_apart;
 use leptos::prelude::*;
 use turnproof_domain::{Comparison, Role, Run, RunId};
 
@@ -19,6 +20,8 @@ pub struct ComparePage {
     pub runs: Vec<Run>,
     pub a: Option<RunId>,
     pub b: Option<RunId>,
+    /// The number of turns to compare, if that is not all.
+    pub k: Option<u32>,
     /// The two runs and their comparison, once both are chosen.
     pub compared: Option<(Run, Run, Comparison)>,
 }
@@ -51,13 +54,22 @@ impl Page for ComparePage {
                 }.into_any(),
             };
         };
+        tell_looks_apart([a.number, b.number]);
         let link = |key: &_, turn| Some(links::side_by_side(&a.id, &b.id, key, Some(turn)));
         let evidence = Evidence { a, b, both, link: &link };
         let form = cautions::form_failures(&evidence.doubted_for_form(), cautions::live_turn);
         let cites_form = form.is_some();
         let evidence = (both.shared_tasks > 0).then(|| evidence.all());
-        let share =
-            link_button(Role::Member, format!("/shares/new?runs={},{}", a.id, b.id), "Share");
+        let share = link_button(
+            Role::Member,
+            format!(
+                "/shares/new?runs={},{}{}",
+                a.id,
+                b.id,
+                self.k.map(|k| format!("&k={k}")).unwrap_or_default()
+            ),
+            "Share",
+        );
         view! {
             <Heading title=title answer=verdict::headline(both) cites_form=cites_form>
                 {picker}
@@ -82,7 +94,8 @@ impl ComparePage {
             first.is_some_and(|first| first.manifest.gate.is_some() && first.is_twin_of(run))
         });
         let peer = twin
-            .or(others().find(|run| first.is_some_and(|first| first.cohort() == run.cohort())))
+            .or(others()
+                .find(|run| first.is_some_and(|first| first.cohort().id == run.cohort().id)))
             .or(others().next());
         let select = |name: &'static str, label: &'static str, chosen: Option<&RunId>| {
             view! {
@@ -96,6 +109,7 @@ impl ComparePage {
                 {select("a", "Run A", first.map(|run| &run.id))}
                 <span>"against"</span>
                 {select("b", "Run B", self.b.as_ref().or(peer.map(|run| &run.id)))}
+                {self.k.map(|k| crate::components::form::hidden("k", k))}
                 <button class="button">"Compare"</button>
             </form>
         }
@@ -104,7 +118,7 @@ impl ComparePage {
 
     /// Renders the runs as options, grouped by cohort, since only those compare like for like.
     fn options(&self, chosen: Option<&RunId>) -> AnyView {
-        let mut groups: Vec<(_, Vec<AnyView>)> = Vec::new();
+        let mut groups: Vec<(turnproof_domain::Cohort, Vec<AnyView>)> = Vec::new();
         for run in &self.runs {
             let text = format!("{}, {}", run.name(), day(run.created_at));
             let option = view! {
@@ -114,7 +128,7 @@ impl ComparePage {
             }
             .into_any();
             let cohort = run.cohort();
-            match groups.iter_mut().find(|(known, _)| *known == cohort) {
+            match groups.iter_mut().find(|(known, _)| known.id == cohort.id) {
                 Some((_, options)) => options.push(option),
                 None => groups.push((cohort, vec![option])),
             }

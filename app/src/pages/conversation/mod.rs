@@ -8,6 +8,8 @@ mod side_by_side;
 mod timeline;
 mod turn;
 
+pub(super) use turn::evidence as turn_evidence;
+
 use leptos::prelude::*;
 use turnproof_domain::{CheckResult, Conversation, Run, RunState, Trace};
 

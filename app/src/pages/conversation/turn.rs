@@ -79,6 +79,11 @@ pub fn body(earlier: &[GradedTurn], graded: &GradedTurn, download: Option<String
         .into_any()
 }
 
+/// Renders what was asked at a turn, what changed and which tests failed, without the reply.
+pub fn evidence(earlier: &[GradedTurn], graded: &GradedTurn) -> AnyView {
+    (request(graded), files::all(earlier, graded), checks::section(earlier, graded)).into_any()
+}
+
 fn attempt(earlier: &[GradedTurn], graded: &GradedTurn, download: Option<String>) -> AnyView {
     let said = graded.turn.feedback.as_ref().map(|text| {
         view! {

@@ -25,7 +25,8 @@ pub fn of(ranking: &Ranking) -> String {
 }
 
 fn name(standing: &Standing) -> String {
-    let unchecked = standing.run.provenance == Provenance::SelfReported;
+    let unchecked = standing.run.provenance == Provenance::SelfReported
+        && standing.run.manifest.published.is_none();
     format!("{}{}", standing.run.name(), if unchecked { " (self-reported)" } else { "" })
 }
 

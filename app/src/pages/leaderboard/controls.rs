@@ -1,40 +1,63 @@
 //! The leaderboard's controls for choosing the cohort, the number of turns and the runs.
 
 use leptos::prelude::*;
-use turnproof_domain::Cohort;
+use turnproof_domain::{Cohort, PublicResults, Role};
+
 use turnproof_domain::metrics::RankBy;
 
 use super::LeaderboardPage;
 use crate::components::form::hidden;
+use crate::components::layout::link_button;
 use crate::format::counted;
 use crate::links;
+use crate::reader::may;
 
-pub fn picker(page: &LeaderboardPage, chosen: &Cohort) -> AnyView {
-    let (name, cohorts) = (format!("{} · {}", chosen.title, chosen.settings), &page.board.cohorts);
-    if cohorts.len() < 2 {
-        return view! { <span>{name}</span> }.into_any();
-    }
+/// Any further cohorts are in a menu.
+const MAX_COHORT_TABS: usize = 8;
+
+/// Renders a link to each cohort's leaderboard, if there is more than one.
+pub fn cohorts(page: &LeaderboardPage, chosen: &Cohort) -> Option<AnyView> {
+    let all = &page.board.cohorts;
+    all.get(1)?;
     let choice = |(cohort, runs): &(Cohort, u32)| {
         view! {
-            <a
-                href=links::cohort(&cohort.id)
-                aria-current=(cohort.id == chosen.id).then_some("true")
-            >
+            <a href=links::cohort(&cohort.id) aria-current=(cohort.id == chosen.id).then_some("true")>
                 {cohort.title.clone()}
                 <small>{format!("{} · {}", counted(*runs, "run"), cohort.settings)}</small>
             </a>
         }
     };
-    view! {
-        <details class="picker">
-            <summary class="button">{name}</summary>
-            <nav aria-label="Cohorts">{cohorts.iter().map(choice).collect_view()}</nav>
-        </details>
-        <span title="Only runs with the same tasks and protocol are ranked together.">
-            {format!("One of {} cohorts", cohorts.len())}
-        </span>
+    let (first, rest) = all.split_at(all.len().min(MAX_COHORT_TABS));
+    let menu = rest.first().map(|_| {
+        view! {
+            <details class="picker">
+                <summary class="button">{format!("{} more", rest.len())}</summary>
+                <div>{rest.iter().map(choice).collect_view()}</div>
+            </details>
+        }
+    });
+    let tabs = first.iter().map(choice).collect_view();
+    Some(view! { <nav class="cohorts" aria-label="Leaderboards">{tabs}{menu}</nav> }.into_any())
+}
+
+/// Renders the next steps for a newcomer, until the team has runs of its own on this leaderboard.
+pub fn ways_in(page: &LeaderboardPage) -> Option<AnyView> {
+    let board = &page.board;
+    if !may(Role::Viewer) || board.ranking.standings.iter().any(|one| one.run.is_own()) {
+        return None;
     }
-    .into_any()
+    let breakage = board.has_code.then(|| {
+        link_button(Role::Viewer, "/breakage".into(), "See a turn that broke working code")
+    });
+    let missing = PublicResults::all().filter(|source| !board.public.contains(source));
+    let steps = view! {
+        <div class="ways-in">
+            {breakage}
+            {missing.map(crate::pages::public::add_button).collect_view()}
+            {link_button(Role::Admin, "/repositories".into(), "Measure on your own repository")}
+        </div>
+    };
+    Some(steps.into_any())
 }
 
 pub fn filters(page: &LeaderboardPage) -> AnyView {
@@ -71,6 +94,8 @@ pub fn filters(page: &LeaderboardPage) -> AnyView {
     view! {
         <form class="search field filters" action="/" role="search">
             {choice.cohort.as_ref().map(|id| hidden("cohort", id))}
+            {page.sort.as_ref().map(|column| hidden("sort", column))}
+            {page.show.as_ref().map(|ids| hidden("show", ids))}
             <input
                 type="search"
                 name="search"

@@ -5,11 +5,12 @@ mod controls;
 mod cost;
 mod table;
 
+use crate::components::marks::tell_looks_apart;
 use std::sync::Arc;
 
 use leptos::prelude::*;
 use turnproof_domain::metrics::{FormFailures, Metric, RankBy};
-use turnproof_domain::{Board, BoardChoice, Role, Run, Standing};
+use turnproof_domain::{Board, BoardChoice, PublicResults, Role, Run, Standing};
 
 use super::Page;
 use crate::components::cautions;
@@ -84,18 +85,27 @@ impl Page for LeaderboardPage {
         let compare = standings.first().zip(standings.get(1)).map(|(a, b)| {
             link_button(
                 Role::Viewer,
-                links::comparison(&a.run.id, &b.run.id),
+                links::comparison_at(&a.run.id, &b.run.id, self.choice.k),
                 "Compare the top two",
             )
         });
         let share = standings.first().map(|_| {
             link_button(Role::Member, links::board("/shares/new", &self.choice, &[]), "Share")
         });
-        let (picker, filters, evidence) = (
-            controls::picker(&self, &cohort),
-            controls::filters(&self),
-            standings.first().map(|_| self.evidence()),
-        );
+        let review = standings.get(1).filter(|_| standings[0].run.manifest.suites.len() == 1);
+        let review = review.map(|_| {
+            link_button(
+                Role::Member,
+                format!("/reviews/new?cohort={}", cohort.id),
+                "Start a review",
+            )
+        });
+        let (cohorts, ways_in) = (controls::cohorts(&self, &cohort), controls::ways_in(&self));
+        let filters = controls::filters(&self);
+        let evidence = standings.first().map(|_| self.evidence());
+        let credit = self.published().map(|source| notice("", source.credit(), ()));
+        // EvoCode-Bench is scored as streaks are, and has nothing to do with the paper on those.
+        let papers = self.view().published().filter(|_| self.published().is_none());
         let form = cautions::form_failures(&self.doubted_for_form(), cautions::live_turn);
         let cites_form = form.is_some();
         let warnings = self.warnings().into_iter().map(|text| notice("caution", text, ()));
@@ -107,9 +117,12 @@ impl Page for LeaderboardPage {
         });
         view! {
             <Heading title=question answer=self.answer() cites_form=cites_form>
-                {picker}
-                <span class="actions">{compare}{share}</span>
+                <span>{format!("{} · {}", cohort.title, cohort.settings)}</span>
+                <span class="actions">{compare}{review}{share}</span>
             </Heading>
+            {cohorts}
+            {ways_in}
+            {credit}
             {warnings.collect_view()}
             {form}
             {outdated}
@@ -117,14 +130,20 @@ impl Page for LeaderboardPage {
             {unfinished}
             {filters}
             {evidence}
-            {self.view().published()}
+            {papers}
         }
         .into_any()
     }
 }
 
 impl LeaderboardPage {
+    fn published(&self) -> Option<PublicResults> {
+        self.board.ranking.standings.first()?.run.manifest.published
+    }
+
     pub(super) fn evidence(&self) -> AnyView {
+        let drawn = if self.has_curves() { self.shown() } else { self.standings() };
+        tell_looks_apart(drawn.iter().map(|one| one.run.number));
         let first = if self.has_curves() {
             Some(self.chart())
         } else {
@@ -248,6 +267,34 @@ impl LeaderboardPage {
         (!is_frozen()).then(|| links::board("/", &self.choice, &view))
     }
 
+    /// Says how many of the runs are on the chart, with links to draw more or fewer.
+    fn curve_choice(&self) -> Option<AnyView> {
+        let (shown, all) = (self.shown().len(), self.board.ranking.standings.len());
+        if shown == all && all <= CURVES_AT_FIRST {
+            return None;
+        }
+        let link = |runs: &[&Standing], text: String| {
+            let ids: Vec<_> = runs.iter().map(|one| &*one.run.id.0).collect();
+            let is_a_change = runs.len() != shown;
+            let href = self.link(Some(ids.join(",")), None).filter(|_| is_a_change)?;
+            Some(view! { <a href=href + "#curves" data-swap="">{text}</a> })
+        };
+        let listed = self.standings();
+        let more = link(
+            &listed,
+            if listed.len() == all {
+                "Show all".into()
+            } else {
+                format!("Show the {} on this page", listed.len())
+            },
+        );
+        let first: Vec<_> = self.board.ranking.standings.iter().take(CURVES_AT_FIRST).collect();
+        let fewer = link(&first, format!("Show the top {CURVES_AT_FIRST}"))
+            .filter(|_| all > CURVES_AT_FIRST);
+        let text = format!("{shown} of {} are drawn.", counted(all as u32, "run"));
+        Some(view! { <div class="curve-choice"><span>{text}</span>{more}{fewer}</div> }.into_any())
+    }
+
     fn chart(&self) -> AnyView {
         let series: Vec<_> =
             self.shown().iter().map(|one| self.view().curve(&one.run, &one.metrics)).collect();
@@ -258,12 +305,14 @@ impl LeaderboardPage {
             "{label} by turn on {}",
             self.board.cohort.as_ref().map_or("", |cohort| &cohort.title)
         );
+        let choice = self.curve_choice();
         let chart = match series.is_empty() {
             true => nothing("No run is on the chart. Add one from the table below."),
             false => view! { <ChartFigure title=title y_label=label series=series /> }.into_any(),
         };
         view! {
             <Panel id="curves" title=format!("{label}, turn by turn") about=about>
+                {choice}
                 {chart}
             </Panel>
         }

@@ -1,20 +1,24 @@
 //! The leaderboard's table of ranked runs.
 
+use crate::components::scores::headline_figure;
 use leptos::prelude::*;
 use turnproof_domain::metrics::{Headline, Metric, RankBy};
 use turnproof_domain::{BoardChoice, Progress, Rank, Role, Standing};
 
 use super::LeaderboardPage;
 use crate::components::layout::{Panel, Table, columns, facts, figure, pager};
-use crate::components::marks::{badge, bar, run_badges, run_link};
-use crate::format::{UNDEFINED, count, range};
+use crate::components::marks::{badge, run_badges, run_link};
+use crate::format::{UNDEFINED, count};
 use crate::headline::Wording;
 use crate::panels::columns::Column;
-use crate::reader::{is_frozen, may};
+use crate::reader::{is_frozen, link_for, may};
 use crate::{links, protocols, words};
 
 const KEY: [(&str, &str); 2] = [
-    ("Rank", "A range where runs cannot be told apart: paired by task, with Holm's correction."),
+    (
+        "Rank",
+        "The place by score. Under it are the places that the run could hold, where it cannot be told from others: paired by task, with Holm's correction.",
+    ),
     (
         "Runs",
         "All that the model has had here, deleted ones too, so that one picked from many shows.",
@@ -98,11 +102,19 @@ pub fn panel(page: &LeaderboardPage) -> AnyView {
 
 fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
     let Standing { run, metrics, run_counts, .. } = standing;
-    let rank = match standing.rank_by(page.board.ranking.by) {
-        Some(Rank { best, worst }) if best == worst => best.to_string(),
-        Some(Rank { best, worst }) => format!("{best}–{worst}"),
-        None => UNDEFINED.into(),
+    let ranking = &page.board.ranking;
+    let place =
+        ranking.standings.iter().position(|one| one.run.id == run.id).unwrap_or_default() + 1;
+    let rank = match standing.rank_by(ranking.by) {
+        Some(Rank { best, worst }) => {
+            let range =
+                (best != worst).then(|| view! { <small>{format!("{best}–{worst}")}</small> });
+            view! { <b>{place}</b>{range} }.into_any()
+        }
+        None => UNDEFINED.into_any(),
     };
+    let on_chart =
+        page.shown().iter().position(|one| one.run.id == run.id).filter(|_| page.has_curves());
     let progress = Progress::of(metrics);
     let does_less = standing.out_delivered_by.as_ref().map(|_| {
         badge("Does less", "caution", "A run with no higher MST delivers clearly more turns.")
@@ -111,12 +123,14 @@ fn row(page: &LeaderboardPage, standing: &Standing) -> AnyView {
     let cap = cap.map(|most| view! { <small class="cap">{format!("Replies up to {} tokens", count(most))}</small> });
     let missing = progress.planned - progress.graded();
     view! {
-        <tr>
+        <tr data-curve=on_chart>
             <td class="rank">{rank}</td>
             <th scope="row">
                 {run_link(run)}{run_badges(run)}{does_less}{cap}
                 <small class="cap" class:picked=run_counts.unranked != 0>
-                    {words::run_counts(*run_counts)}
+                    <a href=link_for(Role::Viewer, links::model(&run.model)) title="This model over time">
+                        {words::run_counts(*run_counts)}
+                    </a>
                 </small>
             </th>
             {page.figures().iter().map(|figure| score(metrics.figure(*figure))).collect_view()}
@@ -141,22 +155,7 @@ fn score(figure: Option<Headline>) -> AnyView {
         return view! { <td class="mst">{UNDEFINED}<small>"No follow-up was judged"</small></td> }
             .into_any();
     };
-    let show = Wording::of(figure.metric).value;
-    let share = |value: Option<f64>| value.map(|value| value / figure.most);
-    let interval = range(figure.low, figure.high, show);
-    let basis = match (figure.metric.counts_turns(), figure.low) {
-        (true, Some(_)) => format!("of {} ({interval})", figure.most),
-        (true, None) => format!("of {}", figure.most),
-        (false, _) => interval,
-    };
-    view! {
-        <td class="mst">
-            <b>{show(figure.value)}</b>
-            {bar(share(figure.value), share(figure.low).zip(share(figure.high)))}
-            <small>{basis}</small>
-        </td>
-    }
-    .into_any()
+    view! { <td class="mst">{headline_figure(figure, None)}</td> }.into_any()
 }
 
 fn cell(column: &Column, Standing { run, metrics, .. }: &Standing) -> AnyView {
@@ -185,7 +184,7 @@ fn curve(page: &LeaderboardPage, standing: &Standing) -> AnyView {
     let toggle = page.link(Some(ids.join(",")), None).map(|href| {
         view! {
             <small>
-                <a href=href>{label}</a>
+                <a href=href + "#curves" data-swap=standing.run.id.to_string()>{label}</a>
             </small>
         }
     });

@@ -148,10 +148,7 @@ fn models(page: &NewRunPage) -> AnyView {
         let (number, hints) = match row {
             0 => (
                 String::new(),
-                [
-                    "A vendor appears when its key is set. List others in turnproof.toml.",
-                    "Its name, as that server knows it.",
-                ],
+                ["A vendor appears when its key is set.", "Its name, as that server knows it."],
             ),
             _ => (format!(" {}", row + 1), ["", ""]),
         };
@@ -179,6 +176,7 @@ fn models(page: &NewRunPage) -> AnyView {
             <legend>"The models"</legend>
             <div class="fields two">{(0..rows).map(row).collect_view()}</div>
             {add}
+            {super::endpoint_help(page.settings_file.as_deref())}
         </fieldset>
     }
     .into_any()

@@ -30,6 +30,8 @@ pub enum FormState {
 pub struct NewRunPage {
     /// The name and host of each endpoint.
     pub endpoints: Vec<(String, String)>,
+    /// The path of `turnproof.toml`, if the reader may know it.
+    pub settings_file: Option<String>,
     pub suites: Vec<SuiteChoice>,
     pub instruction_sets: Vec<String>,
     /// The names of the installed agents.
@@ -136,4 +138,21 @@ impl Page for NewRunPage {
         }
         .into_any()
     }
+}
+
+pub(super) fn endpoint_help(settings_file: Option<&str>) -> AnyView {
+    let place = settings_file.unwrap_or("turnproof.toml, in the server's data folder").to_owned();
+    view! {
+        <details class="example">
+            <summary>"How to add an endpoint"</summary>
+            <p>
+                "OpenAI, Anthropic and Gemini appear when the server starts with " <code>"OPENAI_API_KEY"</code> ", "
+                <code>"ANTHROPIC_API_KEY"</code> " or " <code>"GEMINI_API_KEY"</code>
+                " set. For any other, whoever runs the server adds these lines to " <b class="paths">{place}</b>
+                " and restarts it. The provider can also be openai-responses, azure, anthropic or gemini."
+            </p>
+            <pre>{include_str!("endpoint.toml")}</pre>
+        </details>
+    }
+    .into_any()
 }

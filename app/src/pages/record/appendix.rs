@@ -1,22 +1,23 @@
 //! A record's appendix: the caveats, the method and the provenance.
 
 use std::collections::BTreeSet;
+use turnproof_domain::review::Benchmark;
 
 use leptos::prelude::*;
-use turnproof_domain::metrics::Metric;
+
 use turnproof_domain::{
     Board, ConversationKey, Frozen, Progress, Provenance, RunState, Setting, Subject,
 };
 
-use super::RecordPage;
+use super::{RecordPage, method};
 use crate::components::layout::{Panel, Table, columns, facts};
 use crate::format::{count, count_of, counted};
 use crate::headline::Wording;
-use crate::protocols::{self, Method};
+use crate::protocols;
 use crate::words;
 
 pub fn all(record: &RecordPage<'_>) -> AnyView {
-    (caveats(record), method(record), provenance(record), transcripts(record)).into_any()
+    (caveats(record), method::panel(record), provenance(record), transcripts(record)).into_any()
 }
 
 /// Describes how the person who shared a leaderboard narrowed it.
@@ -33,18 +34,26 @@ pub fn choices(board: &Board) -> Vec<String> {
     filtered.into_iter().chain(cut).collect()
 }
 
-fn caveats_of(Frozen { run, metrics, run_counts, .. }: &Frozen) -> Vec<String> {
+fn caveats_of(
+    Frozen { run, metrics, run_counts, .. }: &Frozen,
+    is_in_a_review: bool,
+) -> Vec<String> {
+    let is_published = run.manifest.published.is_some();
+    // Each candidate of a review has runs on its other benchmarks, which are no second tries.
+    let other_tries =
+        if is_in_a_review { run_counts.here } else { run_counts.here + run_counts.elsewhere };
     let (progress, headline, show) =
         (Progress::of(metrics), metrics.headline, Wording::of(metrics.headline.metric).value);
     let cap = run.manifest.subject.as_ref().and_then(|subject| subject.max_tokens);
     let cut_off = metrics.failures.get(&turnproof_domain::Failure::Truncated);
     let found = [
-        (run.provenance == Provenance::SelfReported)
+        (run.provenance == Provenance::SelfReported && !is_published)
             .then(|| words::provenance(run.provenance).1.into()),
         (run.state != RunState::Complete).then(|| format!("The run is {}.", run.state)),
         run.needs_regrading()
             .then(|| "It was graded by rules that have since been corrected.".into()),
-        run.run_on().is_none().then(|| "Its upload does not state when it was run.".into()),
+        (run.run_on().is_none() && !is_published)
+            .then(|| "Its upload does not state when it was run.".into()),
         run.example.then(|| "It is a recorded example of a small open model.".into()),
         (progress.graded() < progress.planned).then(|| {
             format!(
@@ -63,12 +72,16 @@ fn caveats_of(Frozen { run, metrics, run_counts, .. }: &Frozen) -> Vec<String> {
                 counted(*failed, "turn")
             )
         }),
-        (run_counts.here + run_counts.elsewhere > 1)
-            .then(|| format!("The model has had {}.", words::run_counts(*run_counts))),
+        (other_tries > 1).then(|| format!("The model has had {}.", words::run_counts(*run_counts))),
         words::cut_histories(&run.manifest, &metrics.spending),
         words::gate(metrics),
     ];
-    found.into_iter().flatten().map(|text| format!("{}: {text}", run.name())).collect()
+    let name = if is_in_a_review {
+        format!("{} on {}", run.name(), run.cohort().title)
+    } else {
+        run.name()
+    };
+    found.into_iter().flatten().map(|text| format!("{name}: {text}")).collect()
 }
 
 fn caveats(record: &RecordPage<'_>) -> AnyView {
@@ -83,11 +96,19 @@ fn caveats(record: &RecordPage<'_>) -> AnyView {
              may differ.",
         ),
     ];
-    let mut own: Vec<_> = runs
-        .iter()
-        .map(|one| protocols::view(one.run.manifest.protocol).caveat(&one.run).map(String::from))
-        .collect();
-    own.dedup();
+    let is_a_review = matches!(record.findings.subject, Subject::Review(..));
+    let of_benchmark = |one: &Frozen| {
+        let collected = one.run.how_collected().filter(|_| is_a_review);
+        let credit = one
+            .run
+            .manifest
+            .published
+            .map(|source| source.credit())
+            .filter(|_| matches!(record.findings.subject, Subject::Run));
+        [protocols::view(one.run.manifest.protocol).caveat(&one.run), collected, credit]
+    };
+    let own: BTreeSet<_> = runs.iter().flat_map(of_benchmark).flatten().collect();
+    let own = own.into_iter().map(|text| Some(text.to_owned()));
     let last = [
         any(
             |one| one.metrics.spending.usage.cost.is_some(),
@@ -100,8 +121,10 @@ fn caveats(record: &RecordPage<'_>) -> AnyView {
                 .into(),
         ),
     ];
-    let all =
-        runs.iter().flat_map(caveats_of).chain(first.into_iter().chain(own).chain(last).flatten());
+    let all = runs
+        .iter()
+        .flat_map(|one| caveats_of(one, is_a_review))
+        .chain(first.into_iter().chain(own).chain(last).flatten());
     let items = all.map(|text| view! { <li>{text}</li> }).collect_view();
     view! {
         <Panel id="caveats" title="Caveats" about="What these figures do not show.">
@@ -111,71 +134,38 @@ fn caveats(record: &RecordPage<'_>) -> AnyView {
     .into_any()
 }
 
-fn method(record: &RecordPage<'_>) -> AnyView {
-    let protocol = record.findings.runs[0].run.manifest.protocol;
-    let Method { conversations, source } = protocols::view(protocol).method();
-    let wording = Wording::of(match &record.findings.subject {
-        Subject::Comparison(both) => both.metric,
-        _ => protocol.scoring().metric(),
-    });
-    let mut steps = vec![
-        ("Conversations", conversations),
-        (
-            "Verdicts",
-            "A turn passes if its code passes all the task's original tests. An outage leaves a \
-             turn without a verdict, which never counts as a failure.",
-        ),
-        (wording.name, wording.about),
-    ];
-    let has_delivered = record.findings.runs.iter().any(|one| one.metrics.delivered.is_some());
-    let delivered = Wording::of(Metric::Delivered);
-    let beside = if wording.name == delivered.name { Wording::of(Metric::Mst) } else { delivered };
-    steps.extend(has_delivered.then_some((beside.name, beside.about)));
-    steps.extend(match record.findings.subject {
-        Subject::Comparison(_) if has_delivered => Some((
-            "The verdict",
-            "Each gap is paired by task, with a t interval. Nobody wins if that holds zero, or if \
-             the missing verdicts could reverse the order. A run that is clearly behind on \
-             delivered turns wins nothing.",
-        )),
-        Subject::Comparison(_) => Some((
-            "The verdict",
-            "The gap is paired by task, with a t interval. Nobody wins if that holds zero, or if \
-             the missing verdicts could reverse the order.",
-        )),
-        Subject::Leaderboard(_) => Some((
-            "Ranks",
-            "Each pair of runs gets a t test paired by task, with Holm's correction. A rank is \
-             the range of places that those tests leave open.",
-        )),
-        Subject::Run => None,
-    });
-    steps.push((
-        "Checking it",
-        "The bundle that goes with this record holds every turn's verdict, and a script that \
-         recomputes the main figures offline.",
-    ));
-    let steps = facts("facts", steps.into_iter().map(|(name, text)| (name, text.into())));
+fn provenance(record: &RecordPage<'_>) -> AnyView {
+    let runs = &record.findings.runs;
+    let groups = match &record.findings.subject {
+        Subject::Review(card, _) => {
+            let group = |benchmark: &Benchmark| {
+                let own: Vec<_> = runs.iter().filter(|one| benchmark.covers(&one.run)).collect();
+                view! { <section class="change"><h3>{benchmark.suite.clone()}</h3>{setups(&benchmark.suite, &own)}</section> }
+            };
+            card.review.plan.benchmarks.iter().map(group).collect_view().into_any()
+        }
+        _ => setups("this record", &Vec::from_iter(runs)),
+    };
     view! {
-        <Panel id="method" title="Method" about=source>
-            {steps}
+        <Panel id="provenance" title="Provenance" about="What the runs share, and then what is particular to each.">
+            {groups}
         </Panel>
     }
     .into_any()
 }
 
 /// Renders the settings that all the runs share, once, and then those that differ.
-fn provenance(record: &RecordPage<'_>) -> AnyView {
-    let runs = &record.findings.runs;
+fn setups(subject: &str, runs: &[&Frozen]) -> AnyView {
     let setups: Vec<Vec<Setting>> = runs.iter().map(|one| one.run.setup()).collect();
     let is_shared = |position: &usize| {
         setups.iter().all(|setup| setup[*position].value == setups[0][*position].value)
     };
-    let (shared, differing): (Vec<_>, Vec<_>) = (0..setups[0].len()).partition(is_shared);
+    let (shared, differing): (Vec<_>, Vec<_>) =
+        (0..setups.first().map_or(0, Vec::len)).partition(is_shared);
     let fact =
         |setting: &Setting| Some((setting.name, words::clipped(setting.value.as_ref()?, 1000)));
     let common = facts("facts", shared.iter().filter_map(|position| fact(&setups[0][*position])));
-    let row = |(one, setup): (&Frozen, &Vec<Setting>)| {
+    let row = |(one, setup): (&&Frozen, &Vec<Setting>)| {
         let judge =
             (one.judge_usage.calls > 0).then(|| ("The judge used", words::spend(&one.judge_usage)));
         let own = [("Run", one.run.id.to_string())]
@@ -183,7 +173,7 @@ fn provenance(record: &RecordPage<'_>) -> AnyView {
             .chain(differing.iter().filter_map(|position| fact(&setup[*position])))
             .chain(judge);
         view! {
-            <tr>
+            <tr id=format!("run-{}", one.run.id)>
                 <th scope="row">{one.run.name()}</th>
                 <td>{facts("key", own)}</td>
             </tr>
@@ -191,16 +181,10 @@ fn provenance(record: &RecordPage<'_>) -> AnyView {
     };
     let rows = runs.iter().zip(&setups).map(row).collect_view();
     view! {
-        <Panel
-            id="provenance"
-            title="Provenance"
-            about="What the runs share, and then what is particular to each."
-        >
-            {common}
-            <Table label="Runs" head=columns(["Run", "Its own set-up"]) class="dense own-setup">
-                {rows}
-            </Table>
-        </Panel>
+        {common}
+        <Table label=format!("Runs of {subject}") head=columns(["Run", "Its own set-up"]) class="dense own-setup">
+            {rows}
+        </Table>
     }
     .into_any()
 }

@@ -1,18 +1,21 @@
-//! A decision record: a leaderboard, a comparison or a run, laid out for a review. It has no
+//! A decision record: a review, a leaderboard, a comparison or a run. It has no
 //! script, carries its own style, and links to nothing but its own parts.
 
 mod appendix;
+mod method;
+mod preview;
 
+use crate::components::marks::tell_looks_apart;
 use leptos::prelude::*;
 use turnproof_domain::{BoardChoice, ConversationKey, Findings, Run, Share, Subject};
 
 use super::compare::Evidence;
-use super::{LeaderboardPage, Page, RunPage, RunQuery};
+use super::{LeaderboardPage, Page, RunPage, RunQuery, review};
 use crate::components::cautions;
 use crate::components::layout::{Heading, notice};
 use crate::format::{day, time};
 use crate::reader::Reader;
-use crate::{links, verdict};
+use crate::{links, recommendation, verdict};
 
 /// The most curves on a record's chart, which is the number of colours.
 const MAX_CURVES: usize = 7;
@@ -36,7 +39,18 @@ struct Content {
 
 impl RecordPage<'_> {
     pub fn render(&self, style: &str) -> String {
-        document(&self.share.title, style, || self.body())
+        let image =
+            self.is_online.then(|| format!("{}/preview.png", links::shared(&self.share.token)));
+        document(&self.share.title, style, image, || self.body())
+    }
+
+    /// Draws the image that goes with the record's link.
+    pub fn preview(&self) -> Vec<u8> {
+        let answer = Owner::new().with(|| {
+            provide_context(Reader::OfRecord);
+            self.content().answer
+        });
+        preview::of(self, answer).png()
     }
 
     fn transcript(&self, key: &ConversationKey, turn: Option<u32>) -> Option<String> {
@@ -55,6 +69,9 @@ impl RecordPage<'_> {
                     .map(|one| &*one.run.id.0)
                     .collect::<Vec<_>>()
                     .join(",");
+                let credit = Vec::from_iter(
+                    runs[0].run.manifest.published.map(|source| source.credit().to_owned()),
+                );
                 let page = LeaderboardPage {
                     board: board.clone(),
                     page: None,
@@ -64,12 +81,13 @@ impl RecordPage<'_> {
                 };
                 Content {
                     answer: page.answer(),
-                    warnings: [page.warnings(), appendix::choices(board)].concat(),
+                    warnings: [page.warnings(), appendix::choices(board), credit].concat(),
                     form: cautions::form_failures(&page.doubted_for_form(), link),
                     evidence: page.evidence(),
                 }
             }
             Subject::Comparison(both) => {
+                tell_looks_apart(runs.iter().map(|one| one.run.number));
                 let evidence = Evidence {
                     a: &runs[0].run,
                     b: &runs[1].run,
@@ -83,6 +101,12 @@ impl RecordPage<'_> {
                     evidence: (both.shared_tasks > 0).then(|| evidence.all()).into_any(),
                 }
             }
+            Subject::Review(card, breakages) => Content {
+                answer: recommendation::answer(card),
+                warnings: recommendation::warnings(card),
+                form: None,
+                evidence: review::evidence(card, breakages),
+            },
             Subject::Run => {
                 let (run, metrics, judge_usage) =
                     (runs[0].run.clone(), runs[0].metrics.clone(), runs[0].judge_usage);
@@ -146,12 +170,17 @@ impl RecordPage<'_> {
                 </section>
             }
         });
+        let signatures = match &self.findings.subject {
+            Subject::Review(card, _) => Some(review::signatures(card)),
+            _ => None,
+        };
         let body = view! {
             <Heading title=share.title.clone() answer=answer.clone() cites_form=cites_form>
                 {cost.map(|text| view! { <p class="cost">{text}</p> })}
                 <span>{made}</span>
                 {downloads}
             </Heading>
+            {signatures}
             {warnings.into_iter().map(|text| notice("caution", text, ())).collect_view()}
             {form}
             {notes}
@@ -165,11 +194,16 @@ impl RecordPage<'_> {
 /// A page within a record, such as a transcript.
 pub fn render_shared(page: impl Page, style: &str) -> String {
     let title = page.title();
-    document(&title.clone(), style, || (title, page.body()))
+    document(&title.clone(), style, None, || (title, page.body()))
 }
 
 /// Renders a record's HTML document. `content` gives the text for a link's preview, and the body.
-fn document(title: &str, style: &str, content: impl FnOnce() -> (String, AnyView)) -> String {
+fn document(
+    title: &str,
+    style: &str,
+    image: Option<String>,
+    content: impl FnOnce() -> (String, AnyView),
+) -> String {
     let html = Owner::new().with(|| {
         provide_context(Reader::OfRecord);
         let (description, body) = content();
@@ -179,6 +213,8 @@ fn document(title: &str, style: &str, content: impl FnOnce() -> (String, AnyView
             ("og:title", title),
             ("og:description", &description),
         ];
+        let card = if image.is_some() { "summary_large_image" } else { "summary" };
+        let preview = preview.into_iter().chain(image.as_deref().map(|path| ("og:image", path)));
         let preview = preview.map(|(name, value)| {
             leptos::html::meta().attr("property", name).content(value.to_owned())
         });
@@ -188,7 +224,7 @@ fn document(title: &str, style: &str, content: impl FnOnce() -> (String, AnyView
                     <meta charset="utf-8" />
                     <meta name="viewport" content="width=device-width, initial-scale=1" />
                     <meta name="robots" content="noindex" />
-                    <meta name="twitter:card" content="summary" />
+                    <meta name="twitter:card" content=card />
                     {preview.collect_view()}
                     <title>{format!("{title} · Turnproof")}</title>
                     <link rel="icon" href="data:," />

@@ -83,7 +83,7 @@ pub fn panel(page: &RunPage) -> AnyView {
     view! {
         <Panel
             id="conversations"
-            export=page.figures().table("conversations")
+            export=links::with_query(&page.figures().table("conversations"), &[("show", filter.name())])
             title="Every conversation"
             about=about
         >
@@ -94,6 +94,13 @@ pub fn panel(page: &RunPage) -> AnyView {
         </Panel>
     }
     .into_any()
+}
+
+/// Names a filter. An instruction is named by its words, since its id means nothing to a reader.
+fn label(page: &RunPage, filter: &Filter) -> String {
+    let Filter::BrokeByInstruction(key) = filter else { return filter.label() };
+    let known = page.metrics.regression.by_instruction.iter().find(|one| one.key == *key);
+    Filter::BrokeByInstruction(known.map_or(key, |one| &one.text).replace('`', "")).label()
 }
 
 fn chips(page: &RunPage, chosen: &Filter, sort: Option<&String>) -> AnyView {
@@ -112,7 +119,7 @@ fn chips(page: &RunPage, chosen: &Filter, sort: Option<&String>) -> AnyView {
                     href=page.figures().grid_link(filter, sort.cloned(), None)
                     aria-current=(filter == chosen).then_some("true")
                 >
-                    {filter.label()}
+                    {label(page, filter)}
                     <span>{count(matching as u64)}</span>
                 </a>
             }

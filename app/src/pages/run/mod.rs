@@ -2,6 +2,7 @@
 
 mod conversations;
 mod disputes;
+mod instructions;
 mod manage;
 mod manifest;
 mod spending;
@@ -60,6 +61,12 @@ impl Page for RunPage {
         let board = (self.run.state == RunState::Complete).then(|| links::cohort(&cohort.id));
         let export = move |format| format!("/api/v1/runs/{id}/export?format={format}");
         let badges = run_badges(&self.run);
+        let mut trail = vec![("Runs".into(), "/runs".into())];
+        let is_ranked = self.run.state == RunState::Complete && !self.run.archived;
+        trail.extend(
+            is_ranked
+                .then(|| (format!("{} over time", self.run.model), links::model(&self.run.model))),
+        );
         let repeat =
             self.run.manifest.subject.as_ref().map(|_| format!("/runs/new?repeat={}", self.run.id));
         let actions = (
@@ -73,7 +80,7 @@ impl Page for RunPage {
             <Heading
                 title=self.run.name()
                 answer=self.answer()
-                trail=vec![("Runs".into(), "/runs".into())]
+                trail=trail
             >
                 {badges}
                 <a href=board>{format!("{} · {}", cohort.title, cohort.settings)}</a>
@@ -89,6 +96,7 @@ impl Page for RunPage {
             {status::notices(&self)}
             {evidence}
             {testing::panel(&self.figures())}
+            {instructions::panel(&self)}
             {disputes::panel(&self)}
             {conversations::panel(&self)}
             {spending::panel(&self)}

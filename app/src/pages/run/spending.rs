@@ -73,7 +73,7 @@ fn answer(page: &RunPage) -> String {
     let cost =
         match (spending.usage.cost, spending.cost_per_sustained_turn.zip(spending.sustained_turns))
         {
-            (Some(_), Some((each, turns))) if page.metrics.headline.metric.counts_turns() => {
+            (Some(_), Some((each, turns @ 2..))) if page.metrics.headline.metric.counts_turns() => {
                 format!(
                     "The model's calls cost {}: {} for each of its {}.",
                     format::cost(&spending.usage),

@@ -116,7 +116,7 @@ fn state(page: &RunPage) -> Option<AnyView> {
         RunState::Running => {
             let live = view! {
                 <div class="notice">
-                    {live_progress(run, progress)} <a class="button" href=links::run(&run.id)>
+                    {live_progress(run, &page.metrics)} <a class="button" href=links::run(&run.id)>
                         "Refresh figures"
                     </a> {action("pause", "Pause")} {cancel(run)}
                 </div>
@@ -165,6 +165,9 @@ fn cancel(run: &Run) -> AnyView {
 }
 
 fn provenance(page: &RunPage) -> Option<AnyView> {
+    if let Some(source) = page.run.manifest.published {
+        return Some(notice("", source.credit(), ()));
+    }
     if page.run.provenance == Provenance::SelfReported {
         let regrade = page
             .regrading

@@ -1,5 +1,6 @@
 //! The panels that show whether a model keeps following earlier instructions.
 
+use super::filter::{FORGOT, MISSED, UNMET};
 use leptos::prelude::*;
 use turnproof_charts::Look;
 use turnproof_domain::metrics::Mean;
@@ -53,16 +54,18 @@ pub fn answer(page: &RunFigures<'_>, following: &Following) -> Option<String> {
 
 fn tiles(page: &RunFigures<'_>, following: &Following) -> AnyView {
     let (headline, wording) = (page.metrics.headline, Wording::of(page.metrics.headline.metric));
-    let rates = RATES.map(|(name, meaning, pick)| {
-        let mean = pick(&following.overall);
-        tile(
-            name,
-            percent(mean.value),
-            range(mean.low, mean.high, percent),
-            format!("{meaning}. The mean over turns, and {}", counted(mean.tasks, "task")),
-            page.link(&Filter::All),
-        )
-    });
+    let view = crate::protocols::view(page.run.manifest.protocol);
+    let rates =
+        RATES.into_iter().zip([MISSED, UNMET, FORGOT]).map(|((name, meaning, pick), filter)| {
+            let mean = pick(&following.overall);
+            tile(
+                name,
+                percent(mean.value),
+                range(mean.low, mean.high, percent),
+                format!("{meaning}. The mean over turns, and {}", counted(mean.tasks, "task")),
+                view.filter(filter).and_then(|filter| page.link(&filter)),
+            )
+        });
     let first = page.metrics.turns.first().map(|turn| {
         tile(
             "First draft",
@@ -86,7 +89,7 @@ fn tiles(page: &RunFigures<'_>, following: &Following) -> AnyView {
     view! {
         <section class="tiles" aria-label="Headline figures">
             {lead}
-            {rates}
+            {rates.collect_view()}
             {first}
         </section>
     }

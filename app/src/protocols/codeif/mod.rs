@@ -1,6 +1,7 @@
 //! CodeIF-Bench's pages, which show where each instruction stands.
 
 mod columns;
+mod filter;
 mod following;
 mod ledger;
 mod terminal;
@@ -14,7 +15,7 @@ use crate::components::chart::Series;
 use crate::components::marks::look;
 use crate::format::{count_of, counted};
 use crate::panels::columns::Column;
-use crate::panels::{RunFigures, breakdown, gate, overview};
+use crate::panels::{Filter, RunFigures, breakdown, gate, overview};
 
 pub struct CodeIfView(pub CodeIfScoring);
 
@@ -86,6 +87,24 @@ impl ProtocolView for CodeIfView {
             .iter()
             .flat_map(|all| terminal::report(metrics, all))
             .collect()
+    }
+
+    fn filter(&self, name: &str) -> Option<Filter> {
+        filter::named(name, self.0).or_else(|| Filter::named(name))
+    }
+
+    fn usual_filters(&self) -> Vec<Filter> {
+        let own = [filter::FORGOT, filter::MISSED].into_iter().filter_map(|name| self.filter(name));
+        own.chain([Filter::Broke, Filter::Recovered]).collect()
+    }
+
+    fn story(&self, trace: &Trace, k: u32) -> String {
+        let turns = Ledger::of(trace, self.0, k).turns;
+        let lapse = turns.iter().position(|entries| entries.iter().any(Entry::is_forgotten));
+        match lapse.filter(|_| trace.streak(k) == trace.length(k)) {
+            Some(turn) => format!("Forgot an instruction at turn {turn}"),
+            None => crate::panels::streaks::story(trace, k),
+        }
     }
 
     fn grid_score(&self, trace: &Trace, k: u32) -> Option<String> {

@@ -67,7 +67,11 @@ impl ProtocolView for JudgmentView {
     }
 
     fn terminal_report(&self, metrics: &Metrics) -> Vec<Block> {
-        let Some(own) = &metrics.judgment else { return Vec::new() };
+        let Some(own) = metrics.judgment.as_ref().filter(|own| own.score.value.is_some()) else {
+            return vec![Block::Text(
+                "No conversation is complete, so there is no score yet.".into(),
+            )];
+        };
         let row = |(name, rate): (&str, Rate)| {
             [
                 name.into(),

@@ -128,8 +128,10 @@ impl BudgetShare {
                     state.models[self.model].in_flight += 1;
                     decision = Some(Ok(Reservation(self)));
                 } else if is_idle {
-                    decision =
-                        Some(Err(format!("another call could take it over its budget of ${cap}")));
+                    decision = Some(Err(format!(
+                        "another call could take it over its budget of {}",
+                        turnproof_domain::text::exact_dollars(*cap)
+                    )));
                 }
                 false
             });

@@ -11,7 +11,7 @@ use turnproof_protocols::gate::objection;
 use turnproof_protocols::{Dialogue, Next, history};
 
 use super::RunDriver;
-use crate::grading::{Choice, TurnGrader, Ungradable};
+use turnproof_grading::{Choice, TurnGrader, Ungradable};
 
 pub enum End {
     Finished,

@@ -11,8 +11,8 @@ use turnproof_runtimes::RuntimeSet;
 use turnproof_store::Store;
 
 use super::Runs;
-use crate::grading::Judge;
 use crate::{Engine, Error, Result};
+use turnproof_grading::Judge;
 
 pub struct RunDriver {
     pub(super) store: Store,

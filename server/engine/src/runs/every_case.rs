@@ -11,6 +11,7 @@ impl Runs<'_> {
     /// result with a different outcome, as a slow program may give, is not stored.
     pub async fn run_every_case(&self, id: &RunId, key: &ConversationKey) -> Result<()> {
         self.engine.require(Role::Member)?;
+        let id = &self.resolve(id).await?;
 
         let _lock = self.engine.store.lock(id).await?;
         let run = self.engine.store.existing_run(id).await?;

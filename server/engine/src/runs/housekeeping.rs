@@ -18,6 +18,7 @@ pub struct Annotation {
 impl Runs<'_> {
     pub async fn annotate(&self, id: &RunId, change: Annotation) -> Result<Run> {
         self.engine.require(Role::Member)?;
+        let id = &self.resolve(id).await?;
 
         let mut run = self.get(id).await?;
         let before = run.clone();
@@ -49,6 +50,7 @@ impl Runs<'_> {
     /// Removes a run for good, with its replies. Records that were shared keep their own copies.
     pub async fn delete(&self, id: &RunId) -> Result<()> {
         self.engine.require(Role::Member)?;
+        let id = &self.resolve(id).await?;
 
         let run = self.engine.store.existing_run(id).await?;
         if !self.engine.actor.has_rights_of(run.owner.as_deref()) {

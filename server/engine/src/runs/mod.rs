@@ -29,6 +29,7 @@ use crate::{Engine, Error, Result};
 pub use driver::RunDriver;
 pub use housekeeping::Annotation;
 pub use plan::Plan;
+pub(crate) use request::check_budget;
 pub use request::{Design, NewDesign, RunRequest};
 
 /// A call that the meter admitted just before a run was stopped has left within this time.
@@ -40,6 +41,17 @@ pub enum NewBudget {
     Keep,
     Remove,
     Dollars(f64),
+}
+
+impl NewBudget {
+    /// Returns the budget that holds after this change to `earlier`.
+    pub(crate) fn or(self, earlier: Option<f64>) -> Option<f64> {
+        match self {
+            Self::Keep => earlier,
+            Self::Remove => None,
+            Self::Dollars(dollars) => Some(dollars),
+        }
+    }
 }
 
 /// Starts, reads, regrades and deletes runs.
@@ -115,6 +127,7 @@ impl Runs<'_> {
     /// run begun with another grader is regraded first, so that all turns are graded alike.
     pub async fn resume(&self, id: &RunId, budget: NewBudget) -> Result<RunDriver> {
         self.engine.require(Role::Member)?;
+        let id = &self.resolve(id).await?;
 
         let refuse = |why: &str| Err(Error::Conflict(format!("run {id} {why}")));
         if self.engine.store.existing_run(id).await?.provenance != Provenance::Executed {
@@ -142,11 +155,7 @@ impl Runs<'_> {
             run = self.engine.store.existing_run(id).await?;
             self.engine.record_run("regraded", &run, ", to resume it").await?;
         }
-        let budget = match budget {
-            NewBudget::Keep => run.budget,
-            NewBudget::Remove => None,
-            NewBudget::Dollars(dollars) => Some(dollars),
-        };
+        let budget = budget.or(run.budget);
         request::check_budget(budget)?;
         let was = run.state;
         let resumed = Run { budget, state: RunState::Running, state_reason: None, ..run };
@@ -165,6 +174,7 @@ impl Runs<'_> {
     /// Pauses a run. Its driver sends nothing more, but stores the replies already in flight.
     pub async fn pause(&self, id: &RunId) -> Result<Run> {
         self.engine.require(Role::Member)?;
+        let id = &self.resolve(id).await?;
 
         let run = self.engine.store.existing_run(id).await?;
         // A run paused by a server shutdown resumes on restart, unless it is paused again here.
@@ -203,6 +213,7 @@ impl Runs<'_> {
     /// Stops a run permanently. What has been stored is kept.
     pub async fn cancel(&self, id: &RunId) -> Result<Run> {
         self.engine.require(Role::Member)?;
+        let id = &self.resolve(id).await?;
 
         let run = self.engine.store.existing_run(id).await?;
         if run.state == RunState::Complete {
@@ -223,6 +234,6 @@ impl Runs<'_> {
 fn budget_in_words(budget: Option<f64>) -> String {
     budget.map_or_else(
         || ", with no budget".into(),
-        |dollars| format!(", with a budget of ${dollars}"),
+        |dollars| format!(", with a budget of {}", turnproof_domain::text::exact_dollars(dollars)),
     )
 }

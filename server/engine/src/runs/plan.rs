@@ -23,7 +23,7 @@ pub struct Plan {
     pub forecast: Forecast,
     pub(super) layout: Layout,
     /// The request, with the model settings as the test calls adjusted them.
-    pub(super) request: RunRequest,
+    pub(crate) request: RunRequest,
     /// What each test call used, in the order of the request's models.
     pub(super) tests: Vec<Usage>,
 }
@@ -43,9 +43,7 @@ impl Runs<'_> {
 
         request.validate()?;
         let mut layout = match &request.design {
-            Design::SameAs(id) => {
-                self.layout_of(&self.engine.store.existing_run(id).await?).await?
-            }
+            Design::SameAs(id) => self.layout_of(&self.get(id).await?).await?,
             Design::New(design) => self.layout(design, request.judge.is_some()).await?,
         };
         layout.manifest.history = request.history;
@@ -148,6 +146,7 @@ impl Runs<'_> {
         manifest.suites = suites.iter().map(used).collect();
         manifest.instructions =
             self.engine.suites().instructions_for_run(instructions.as_deref()).await?;
+        manifest.instruction_set.clone_from(instructions);
         let protocol = for_run(&manifest);
         manifest.catalogue = Some(protocol.prompt_digest());
         let tasks =

@@ -12,10 +12,30 @@ use turnproof_formats::export::{ExportFormat, RunTable, TableRow, Texts, TurnFil
 use super::Runs;
 
 impl Runs<'_> {
-    pub async fn get(&self, id: &RunId) -> Result<Run> {
+    /// Returns the run that has this id or label, or whose id begins with it.
+    pub async fn get(&self, name: &RunId) -> Result<Run> {
         self.engine.require(Role::Viewer)?;
+        let run = match self.engine.store.run(name).await? {
+            Some(run) => run,
+            None => self.engine.store.existing_run(&self.resolve(name).await?).await?,
+        };
+        self.engine.notice_stopped(run).await
+    }
 
-        self.engine.notice_stopped(self.engine.store.existing_run(id).await?).await
+    /// Returns the id of the run that [`Self::get`] would find. A name that fits no run comes back as it is.
+    pub(crate) async fn resolve(&self, name: &RunId) -> Result<RunId> {
+        let ids = self.engine.store.runs_named(&name.0).await?;
+        match &ids[..] {
+            _ if ids.is_empty() || name.0.is_empty() || ids.contains(name) => Ok(name.clone()),
+            [only] => Ok(only.clone()),
+            _ => Err(Error::Input(format!(
+                "{:?} could be any of {} runs, such as {} or {}; give more of its id",
+                name.0,
+                ids.len(),
+                ids[0],
+                ids[1]
+            ))),
+        }
     }
 
     pub async fn report(&self, run: Run) -> Result<Report> {

@@ -10,8 +10,8 @@ use turnproof_runtimes::{RuntimeSet, run_all};
 use turnproof_store::{GradingId, Store};
 
 use super::Runs;
-use crate::grading::{TurnGrader, Ungradable};
 use crate::{Error, Result};
+use turnproof_grading::{TurnGrader, Ungradable};
 
 impl Runs<'_> {
     /// Grades a run's replies again. The old grading stays current until the new one is complete.
@@ -23,6 +23,7 @@ impl Runs<'_> {
         on_progress: OnProgress<'_>,
     ) -> Result<Run> {
         self.engine.require(Role::Member)?;
+        let id = &self.resolve(id).await?;
 
         let before = self.get(id).await?;
         let _lock = self.engine.store.lock(id).await?;

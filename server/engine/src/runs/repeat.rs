@@ -75,6 +75,7 @@ impl Runs<'_> {
             samples: earlier.samples,
             catalogue: earlier.catalogue,
             instructions: earlier.instructions,
+            instruction_set: earlier.instruction_set,
             context: earlier.context,
             hints: earlier.hints,
             ..Manifest::uploaded(earlier.protocol, earlier.turns)

@@ -172,7 +172,7 @@ impl RunRequest {
     }
 }
 
-pub(super) fn check_budget(budget: Option<f64>) -> Result<()> {
+pub(crate) fn check_budget(budget: Option<f64>) -> Result<()> {
     match budget.is_none_or(|dollars| dollars.is_finite() && dollars > 0.0) {
         true => Ok(()),
         false => Err(Error::Input("the budget must be a number of dollars above 0".into())),

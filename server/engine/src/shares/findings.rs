@@ -5,7 +5,7 @@ use std::fs::File;
 use turnproof_domain::{Findings, Frozen, Run, RunCounts, RunId, Subject};
 use turnproof_suites::KnownSuite;
 
-use super::{NewShare, Shares};
+use super::{NewShare, ReviewRecord, Shares};
 use crate::{Error, Result};
 
 impl Shares<'_> {
@@ -15,18 +15,31 @@ impl Shares<'_> {
         let ranked = |board: &turnproof_domain::Board| -> Vec<RunId> {
             board.ranking.standings.iter().map(|one| one.run.id.clone()).collect()
         };
+        let (mut runs, mut locks) = (Vec::new(), Vec::new());
+        let reviews = self.engine.reviews();
         let ids = match (&new.leaderboard, &new.runs[..]) {
-            (Some(choice), []) => ranked(self.engine.boards().leaderboard(choice).await?.as_ref()),
-            (None, [a, b]) if a == b => {
-                return Err(Error::Input("choose two different runs".into()));
+            (None, []) if let Some(ReviewRecord { id, .. }) = &new.review => {
+                let (mut review, lock) = reviews.open(id).await?;
+                locks.push(lock);
+                review.runs.sort_by_key(|one| (one.candidate, one.benchmark));
+                review.runs.into_iter().map(|one| one.run).collect()
             }
-            (None, [_] | [_, _]) => new.runs.clone(),
+            (Some(choice), []) => ranked(self.engine.boards().leaderboard(choice).await?.as_ref()),
+            (None, [_] | [_, _]) => {
+                let mut ids = Vec::new();
+                for name in &new.runs {
+                    ids.push(self.engine.runs().resolve(name).await?);
+                }
+                if ids.first() == ids.get(1) {
+                    return Err(Error::Input("choose two different runs".into()));
+                }
+                ids
+            }
             _ => return Err(Error::Input("share one run, two runs or a leaderboard".into())),
         };
         if ids.is_empty() {
-            return Err(Error::Conflict("that leaderboard has no runs".into()));
+            return Err(Error::Conflict("there is no run to share there".into()));
         }
-        let (mut runs, mut locks) = (Vec::new(), Vec::new());
         let ever = self.engine.boards().runs_ever(&self.engine.all_runs().await?).await?;
         for id in &ids {
             self.engine.store.existing_run(id).await?;
@@ -54,6 +67,17 @@ impl Shares<'_> {
         }
         Run::tell_apart(runs.iter_mut().map(|one| &mut one.run));
         let subject = match (&new.leaderboard, &runs[..]) {
+            (None, _) if let Some(ReviewRecord { id, breakages }) = &new.review => {
+                let scorecard = reviews.scorecard(id).await?;
+                if scorecard.signatures().next().is_none() {
+                    return Err(Error::Conflict(
+                        "nobody has signed the scorecard as it now stands; sign it first".into(),
+                    ));
+                }
+                let breakages =
+                    if *breakages { reviews.breakages(&scorecard).await? } else { Vec::new() };
+                Subject::Review(scorecard.into(), breakages)
+            }
             (Some(choice), _) => {
                 let board = self.engine.boards().leaderboard(choice).await?;
                 if ranked(&board) != ids {
@@ -63,9 +87,9 @@ impl Shares<'_> {
                 }
                 Subject::Leaderboard(board)
             }
-            (None, [a, b]) => {
-                Subject::Comparison(self.engine.boards().compare(&a.run, &b.run).await?.into())
-            }
+            (None, [a, b]) => Subject::Comparison(
+                self.engine.boards().compare(&a.run, &b.run, new.k).await?.into(),
+            ),
             (None, _) => Subject::Run,
         };
         Ok((Findings { runs, subject }, locks))

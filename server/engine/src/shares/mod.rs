@@ -1,4 +1,4 @@
-//! Freezing a leaderboard, a comparison or a run as a record, with a link that needs no account.
+//! Freezing a review, a leaderboard, a comparison or a run as a record, with a link that needs no account.
 
 mod findings;
 
@@ -19,6 +19,7 @@ pub use turnproof_formats::bundle::RECORD;
 pub const PAGE: &str = "page.html";
 
 pub const BUNDLE: &str = "bundle.zip";
+pub const PREVIEW: &str = "preview.png";
 const TRANSCRIPTS_TO_A_TRANSACTION: usize = 50;
 
 #[derive(Debug, Default)]
@@ -27,6 +28,10 @@ pub struct NewShare {
     pub runs: Vec<RunId>,
     /// The leaderboard to share, instead of `runs`.
     pub leaderboard: Option<BoardChoice>,
+    /// The review to freeze, instead of either.
+    pub review: Option<ReviewRecord>,
+    /// Two runs are compared on only this many turns, if it is given.
+    pub k: Option<u32>,
     pub title: String,
     pub notes: Option<String>,
     /// Whether readers get the prompts, replies, code and failing tests too.
@@ -35,12 +40,21 @@ pub struct NewShare {
     pub expires_in_days: Option<u32>,
 }
 
+#[derive(Debug)]
+pub struct ReviewRecord {
+    pub id: String,
+    /// Whether readers see one turn at which each candidate broke the code.
+    pub breakages: bool,
+}
+
 /// A record's HTML. It is stored rendered, so that a later version of Turnproof cannot change it.
 pub struct Rendered {
     /// The page that the record's link opens.
     pub page: String,
     /// The standalone page for downloading, with no link back to the server.
     pub file: String,
+    /// The PNG image that chat and mail programs show beside the link.
+    pub preview: Vec<u8>,
 }
 
 /// Makes and opens records.
@@ -72,7 +86,7 @@ impl Shares<'_> {
             created_at: Timestamp::now(),
             expires_at,
         };
-        let Rendered { page, file } = render(&share, notes.as_deref(), &findings);
+        let Rendered { page, file, preview } = render(&share, notes.as_deref(), &findings);
         let bundle = self.bundle(&share, &findings, &file).await?;
         let lock = self.engine.store.try_lock(&share.id)?;
         let stored = async {
@@ -80,8 +94,14 @@ impl Shares<'_> {
             if share.transcripts {
                 self.copy_transcripts(&share, &findings).await?;
             }
-            let files = [(PAGE, page.as_bytes()), (RECORD, file.as_bytes()), (BUNDLE, &bundle)];
-            Ok::<_, Error>(self.engine.store.publish_share(&share, &files).await?)
+            let files = [
+                (PAGE, page.as_bytes()),
+                (RECORD, file.as_bytes()),
+                (BUNDLE, &bundle),
+                (PREVIEW, &preview),
+            ];
+            let review = new.review.as_ref().map(|review| &*review.id);
+            Ok::<_, Error>(self.engine.store.publish_share(&share, &files, review).await?)
         };
         let stored = stored.await;
         drop(lock);

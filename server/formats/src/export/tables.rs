@@ -6,7 +6,7 @@ use turnproof_domain::metrics::{Contingency, InstructionRegression, Regression, 
 use turnproof_domain::protocols::Judgment;
 use turnproof_domain::protocols::{Security, SecurityTable};
 use turnproof_domain::stats::Rate;
-use turnproof_domain::{Metrics, Run, Trace};
+use turnproof_domain::{Metrics, Outcome, Reason, Run, Trace};
 use utoipa::ToSchema;
 
 use super::{TableRow, table_row};
@@ -141,7 +141,16 @@ fn conversation(run: &Run, metrics: &Metrics, trace: &Trace) -> TableRow {
     let k = run.manifest.turns;
     let mut row = table_row(json!(trace.key));
     row.extend(table_row(run.manifest.protocol.scoring().conversation_columns(trace, k)));
-    row.extend((0..k).map(|turn| (format!("turn_{turn}"), json!(trace.outcome(turn).verdict()))));
+    row.extend((0..k).map(|turn| {
+        (
+            format!("turn_{turn}"),
+            json!(
+                Some(trace.outcome(turn))
+                    .filter(|outcome| *outcome != Outcome::Ungraded(Reason::Over))
+                    .map(Outcome::verdict)
+            ),
+        )
+    }));
     row.extend(metrics.delivered.map(|_| ("delivered".to_owned(), json!(trace.delivered(k)))));
     row
 }

@@ -19,6 +19,7 @@ mod table;
 mod upload;
 
 use std::collections::{BTreeMap, BTreeSet};
+use turnproof_domain::PublicResults;
 use turnproof_domain::TaskFacets;
 
 use turnproof_domain::{Digest, Extraction, Preview, ProtocolId, RowId, Target};
@@ -47,6 +48,10 @@ pub struct ImportOptions {
     pub extraction: Option<Extraction>,
     /// Whether to mark the runs as the examples that ship with Turnproof.
     pub example: bool,
+    /// The public results that the files are.
+    pub published: Option<PublicResults>,
+    /// Whether nothing is imported if a run from the same files has been deleted.
+    pub keeps_deletions: bool,
     /// The suites that Turnproof knows by name. The engine fills this in.
     pub known_suites: Vec<SuiteHint>,
 }
@@ -107,6 +112,8 @@ fn source(contents: &[&Digest], preview: &Preview, options: &ImportOptions) -> D
     // used.
     let source = (options.extraction)
         .map_or(source.clone(), |extraction| Digest::of_json(&(source, extraction)));
+    let source =
+        options.published.map_or(source.clone(), |results| Digest::of_json(&(source, results)));
     if options.table == TableChoices::default() && options.pass_reward.is_none() {
         return source;
     }

@@ -341,6 +341,8 @@ fn surveyed(
         || Manifest::uploaded(guess_protocol(&turns, shift, length, options), length),
         |header| header.manifest.clone(),
     );
+    // An upload cannot pass itself off as someone else's published results.
+    manifest.published = options.published;
     let conversations: Vec<_> = turns.keys().cloned().collect();
     // Count tasks from the rows, so that an export with tasks cut out is not ranked with whole
     // ones.

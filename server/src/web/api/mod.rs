@@ -1,9 +1,10 @@
-//! `/api/v1`: everything that the pages can do.
+//! `/api/v1`: what the pages can do, but for signing a review.
 
 pub mod accounts;
 pub mod imports;
 pub mod overview;
 pub mod prices;
+pub mod reviews;
 pub mod runs;
 pub mod shares;
 pub mod tables;

@@ -9,8 +9,8 @@ use serde::Serialize;
 use turnproof_domain::metrics::{Delivered, Headline, Mst, TurnRate};
 use turnproof_domain::protocols::{Following, Security};
 use turnproof_domain::{
-    BoardChoice, Cohort, Comparison, ConversationKey, Outcome, Provenance, Rank, Run, RunCounts,
-    RunId, Standing, Trace, Workers,
+    BoardChoice, Cohort, Comparison, ConversationKey, Outcome, Provenance, PublicResults, Rank,
+    Run, RunCounts, RunId, Standing, Trace, Workers,
 };
 use utoipa::ToSchema;
 
@@ -34,6 +34,9 @@ struct Entry {
     model: String,
     provenance: Provenance,
     example: bool,
+    /// The public results that the run is from. It is left out for any other run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    published: Option<PublicResults>,
     label: Option<String>,
     /// By the headline figure.
     rank: Option<Rank>,
@@ -85,6 +88,7 @@ pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Js
         model: run.model,
         provenance: run.provenance,
         example: run.example,
+        published: run.manifest.published,
         rank,
         headline: metrics.headline,
         instruction_following: metrics.instruction_following,
@@ -103,13 +107,17 @@ pub async fn leaderboard(app: App, Query(asked): Query<Parameters>) -> Result<Js
 }
 
 /// Two runs, paired on the tasks that both have.
-#[utoipa::path(get, path = "/compare", tag = "overview", params(("a" = String, Query), ("b" = String, Query)), responses((status = OK, body = Comparison)))]
+#[utoipa::path(get, path = "/compare", tag = "overview", params(("a" = String, Query), ("b" = String, Query), ("k" = Option<u32>, Query, description = "Compare the first k turns alone.")), responses((status = OK, body = Comparison)))]
 pub async fn compare(app: App, Query(asked): Query<Parameters>) -> Result<Json<Comparison>> {
     let (a, b) = (RunId(asked.required("a")?), RunId(asked.required("b")?));
     Ok(Json(
         app.engine
             .boards()
-            .compare(&app.engine.runs().get(&a).await?, &app.engine.runs().get(&b).await?)
+            .compare(
+                &app.engine.runs().get(&a).await?,
+                &app.engine.runs().get(&b).await?,
+                asked.parsed("k")?,
+            )
             .await?,
     ))
 }

@@ -3,7 +3,8 @@
 use axum::extract::{Path, Query};
 use axum::response::Response;
 use serde_json::json;
-use turnproof_domain::{BoardChoice, Metrics, Progress, Run, RunId};
+use turnproof_app::{own_figures, protocols};
+use turnproof_domain::{BoardChoice, Error, Metrics, Progress, Run, RunId};
 use turnproof_formats::export::{RunTable, TableRow, table_row};
 
 use crate::web::download::Download;
@@ -96,8 +97,7 @@ pub async fn leaderboard(
             run_row(&one.run, &one.metrics),
             table_row(tries),
             delivered_columns(&one.metrics),
-            table_row(delivered_rank),
-        ];
+            table_row(delivered_rank), own_figures(board.protocol, &one.metrics).into_iter().map(|(name, value)| (name.into(), json!(value))).collect(), ];
         parts.into_iter().flatten().collect()
     });
     Ok(download.table("leaderboard", &rows.collect::<Vec<_>>()))
@@ -109,16 +109,27 @@ pub async fn leaderboard(
     path = "/runs/{id}/tables/{table}",
     tag = "tables",
     operation_id = "export_table",
-    params(("id" = String, Path), ("table" = RunTable, Path), Download),
+    params(("id" = String, Path), ("table" = RunTable, Path), ("show" = Option<String>, Query, description = "For `conversations`: one of the run page's filters, as its address names it."), Download),
     responses((status = OK, content(("application/jsonl"), ("text/csv"))))
 )]
 pub async fn run(
     app: App,
     Path((id, table)): Path<(RunId, RunTable)>,
+    Query(asked): Query<Parameters>,
     Query(download): Query<Download>,
 ) -> Result<Response> {
     let run = app.engine.runs().get(&id).await?;
-    Ok(download.table(&format!("{}-{table}", run.id), &app.engine.runs().table(&run, table).await?))
+    let runs = app.engine.runs();
+    let rows = match asked.text("show").filter(|_| table.needs_traces()) {
+        Some(name) => {
+            let shown = protocols::filtered(&run, &name, &runs.traces(&run).await?);
+            let shown =
+                shown.ok_or_else(|| Error::Input(format!("there is no filter named {name:?}")))?;
+            table.rows(&run, &runs.metrics(&run).await?, &shown)
+        }
+        None => runs.table(&run, table).await?,
+    };
+    Ok(download.table(&format!("{}-{table}", run.id), &rows))
 }
 
 /// One task across runs, with a row for each turn.

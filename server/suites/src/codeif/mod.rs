@@ -12,9 +12,10 @@ use crate::download::Release;
 use crate::known::{Loading, Source};
 
 pub use projects::chosen_projects;
+pub use replies::{PUBLISHED_REPLIES, PublishedReplies};
 
 macro_rules! release {
-    ($commit:literal, $path:literal, $name:literal, $digest:literal) => {
+    ($commit:literal, $path:expr, $name:literal, $digest:literal) => {
         Release {
             url: concat!(
                 "https://raw.githubusercontent.com/zhu-zhu-ding/CodeIF-Bench/",
@@ -30,6 +31,9 @@ macro_rules! release {
         release!("34750fb340eb8c26e77e0093a6ea55b813dfd720", $path, $name, $digest)
     };
 }
+
+// This module uses the macro above, so it must follow it.
+mod replies;
 
 const JULY_MBPP: Release = release!(
     "data/L_1_part_1.jsonl",

@@ -1,7 +1,7 @@
 //! A team's own tasks and instructions, which are accepted only if all of them work.
 
 mod instructions;
-mod judgment;
+mod scripted_turns;
 mod suite;
 mod task;
 

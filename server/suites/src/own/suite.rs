@@ -148,7 +148,7 @@ fn read_task(fields: &Fields) -> Result<Task, String> {
     } else {
         let task = own_task::task(id, entry_point, fields)?;
         match fields.get("turn").filter(|json| json.starts_with(['[', '{'])) {
-            Some(turns) => super::judgment::with_turns(task, turns),
+            Some(turns) => super::scripted_turns::with_turns(task, turns),
             None => Ok(task),
         }
     }

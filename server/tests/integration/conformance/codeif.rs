@@ -179,3 +179,32 @@ async fn repository_tasks_of_each_level_pass_with_their_reference_and_fail_with_
         .collect();
     assert!(prompts[0] > 10 * prompts[1], "{prompts:?}");
 }
+
+#[tokio::test]
+#[ignore = "needs the conformance data; see docs/method.md"]
+async fn the_published_replies_are_checked_by_digest_and_graded_here() {
+    let datasets = folder("TURNPROOF_DATASETS", "codeif-l1-mbpp-2025-02.jsonl");
+    let recorded = folder("TURNPROOF_RECORDED", "codeif/gpt-4o/base.jsonl").join("codeif/gpt-4o");
+    let app = Turnproof { env: vec![("TURNPROOF_DATASETS", ".".into())], ..Turnproof::new() };
+    let copy = |from: std::path::PathBuf, name| app.save(name, std::fs::read(from).unwrap());
+    copy(datasets.join("codeif-l1-mbpp-2025-02.jsonl"), "codeif-l1-mbpp-2025-02.jsonl");
+    copy(recorded.join("base.jsonl"), "gpt4o01.jsonl");
+    copy(recorded.join("base.jsonl"), "gpt4o_n.jsonl");
+    let add = "public add codeif-bench --models gpt-4o --json";
+    app.call(add).await.assert_refused(2, "gpt4o_n.jsonl is damaged");
+
+    copy(recorded.join("multi-turn.jsonl"), "gpt4o_n.jsonl");
+    let id = app.call(add).await.id();
+    let report = app.report(&id).await;
+    assert_eq!(
+        pick(&report, "provenance manifest/published headline/metric conversations"),
+        json!(["regraded", "codeif-bench", "final_ca", 50])
+    );
+    assert_eq!(app.call(add).await.id(), id);
+
+    let server = app.serve("").await;
+    let forgot = server.page(&format!("/runs/{id}?show=forgot")).await;
+    assert!(forgot.contains("Forgot an instruction at turn") && !forgot.contains("Never broke"));
+    let ranking = server.json("/api/v1/leaderboard/export?format=jsonl").await;
+    assert_eq!(ranking["ifr"], report["instruction_following"]["overall"]["ifr"]["value"]);
+}

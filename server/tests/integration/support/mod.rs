@@ -157,7 +157,12 @@ impl Turnproof {
     /// Shares the runs, and has the bundle's own script work their figures out again.
     pub async fn assert_recomputes(&self, runs: &str) {
         let record = self.call(&format!("share create {runs} --title t --json")).await.json();
-        let (id, folder) = (record["id"].as_str().unwrap(), self.folder.path());
+        self.unpack_and_recompute(record["id"].as_str().unwrap()).await;
+    }
+
+    /// Unpacks a record's bundle, runs its script, and returns its folder.
+    pub async fn unpack_and_recompute(&self, id: &str) -> std::path::PathBuf {
+        let folder = self.folder.path();
         self.call(&format!("share save {id} {id}.zip")).await;
         zip::ZipArchive::new(std::fs::File::open(folder.join(format!("{id}.zip"))).unwrap())
             .unwrap()
@@ -169,6 +174,7 @@ impl Turnproof {
             .await
             .unwrap();
         assert!(output.status.success(), "{output:?}");
+        folder.join(id)
     }
 
     /// Shares the runs, and gives the record's page.

@@ -1,14 +1,17 @@
 //! One cohort's runs in order of their headline figure, with ranks no sharper than the evidence.
 
+mod pair_tests;
+
 use std::collections::HashMap;
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::metrics::{Gap, Metric, RankBy, Score};
+use crate::metrics::{Gap, Metric, RankBy};
 use crate::{Metrics, Run, RunId, Summary, Winner};
 
-const ALPHA: f64 = 0.05;
+use pair_tests::{Contestant, PairTests};
+
 /// Equal figures can differ by this much, having been summed in another order.
 const ROUNDING: f64 = 1e-9;
 
@@ -38,10 +41,12 @@ pub struct RunEver {
 }
 
 impl RunCounts {
-    pub fn of(run: &Run, all: &[RunEver]) -> Self {
+    pub fn of<'a>(run: &Run, all: impl IntoIterator<Item = &'a RunEver>) -> Self {
         let cohort = run.cohort().id;
-        let (here, elsewhere): (Vec<_>, Vec<_>) =
-            all.iter().filter(|one| one.model == run.model).partition(|one| one.cohort == cohort);
+        let (here, elsewhere): (Vec<_>, Vec<_>) = all
+            .into_iter()
+            .filter(|one| one.model == run.model)
+            .partition(|one| one.cohort == cohort);
         Self {
             here: here.len() as u32,
             unranked: here.iter().filter(|one| !one.is_ranked).count() as u32,
@@ -88,9 +93,7 @@ impl Ranking {
     /// headline figure.
     pub fn of(mut runs: Vec<(Run, Summary)>, all: &[RunEver], asked: Option<RankBy>) -> Self {
         sort(&mut runs, RankBy::Delivered);
-        let out_delivered: HashMap<RunId, RunId> = (runs.iter())
-            .filter_map(|(run, summary)| Some((run.id.clone(), out_delivering(summary, &runs)?)))
-            .collect();
+        let out_delivered = out_delivered(&runs);
         let top = runs.iter().map(|(_, one)| value(one, RankBy::Mst)).fold(f64::MIN, f64::max);
         let is_misleading = runs.iter().any(|(run, summary)| {
             value(summary, RankBy::Mst) >= top - ROUNDING && out_delivered.contains_key(&run.id)
@@ -112,6 +115,10 @@ impl Ranking {
             PairTests::of(runs.iter().map(|(_, summary)| summary.scores.by(figure)).collect())
         });
         let shown = if by == RankBy::Mst { &on_headline } else { &on_delivered };
+        let mut by_model: HashMap<&str, Vec<&RunEver>> = HashMap::new();
+        for one in all {
+            by_model.entry(&one.model).or_default().push(one);
+        }
         let standing = |(position, (run, summary)): (usize, &(Run, Summary))| {
             let forgiven = summary.forgiven.as_ref().and_then(|scores| scores.by(by));
             Standing {
@@ -119,7 +126,10 @@ impl Ranking {
                 metrics: summary.metrics.clone(),
                 rank: on_headline.ranks[position],
                 delivered_rank: on_delivered.ranks[position],
-                run_counts: RunCounts::of(run, all),
+                run_counts: RunCounts::of(
+                    run,
+                    by_model.get(&*run.model).into_iter().flatten().copied(),
+                ),
                 out_delivered_by: out_delivered.get(&run.id).cloned(),
                 hangs_on_form: forgiven
                     .is_some_and(|score| shown.rank_with(position, score) != shown.ranks[position]),
@@ -142,70 +152,24 @@ fn sort(runs: &mut [(Run, Summary)], figure: RankBy) {
     runs.sort_by(|(_, a), (_, b)| value(b, figure).total_cmp(&value(a, figure)));
 }
 
-/// Finds the first run that is clearly ahead of `ours` on Delivered and no higher on MST. It uses
-/// the Compare page's test, uncorrected for the number of runs, so that the leaderboard never names
-/// a winner that Compare would refuse.
-fn out_delivering(ours: &Summary, runs: &[(Run, Summary)]) -> Option<RunId> {
-    let found = runs.iter().find(|(_, theirs)| {
-        value(theirs, RankBy::Mst) <= value(ours, RankBy::Mst) + ROUNDING
-            && value(theirs, RankBy::Delivered) > value(ours, RankBy::Delivered)
-            && Winner::on(&ours.scores, &theirs.scores, RankBy::Delivered) == Winner::B
+/// Finds, for each run, the first that is clearly ahead of it on Delivered and no higher on MST. It
+/// uses the Compare page's test, uncorrected for the number of runs, so that the leaderboard never
+/// names a winner that Compare would refuse. `runs` must be in order of Delivered.
+fn out_delivered(runs: &[(Run, Summary)]) -> HashMap<RunId, RunId> {
+    let judged = runs.iter().filter_map(|(run, summary)| {
+        Some((run, summary, Contestant::new(summary.scores.by(RankBy::Delivered)?)))
     });
-    found.map(|(run, _)| run.id.clone())
-}
-
-/// A paired test of every two runs on one figure, with Holm's correction for their number.
-struct PairTests<'a> {
-    scores: Vec<Option<&'a Score>>,
-    /// Holm's procedure tells a pair apart if its p-value is at most this.
-    threshold: f64,
-    ranks: Vec<Option<Rank>>,
-}
-
-impl<'a> PairTests<'a> {
-    fn of(scores: Vec<Option<&'a Score>>) -> Self {
-        let ranked: Vec<(usize, &Score)> =
-            scores.iter().enumerate().filter_map(|(at, score)| Some((at, (*score)?))).collect();
-        let mut pairs = Vec::new();
-        for (position, (first, a)) in ranked.iter().enumerate() {
-            for (second, b) in &ranked[position + 1..] {
-                pairs.push((p_above(a, b), *first, *second));
-                pairs.push((p_above(b, a), *second, *first));
-            }
-        }
-        // Each pair is listed in both orders, of which at most one can be significant.
-        let mut untold = pairs.len() / 2;
-        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let widest = Rank { best: 1, worst: ranked.len() as u32 };
-        let mut ranks = vec![widest; scores.len()];
-        for (p, above, below) in pairs {
-            if p > ALPHA / untold.max(1) as f64 {
-                break;
-            }
-            ranks[above].worst -= 1;
-            ranks[below].best += 1;
-            untold -= 1;
-        }
-        let ranks = ranks.into_iter().zip(&scores).map(|(rank, score)| score.and(Some(rank)));
-        Self { threshold: ALPHA / untold.max(1) as f64, ranks: ranks.collect(), scores }
+    let judged: Vec<_> = judged.collect();
+    let mut found = HashMap::new();
+    for (position, (run, ours, own)) in judged.iter().enumerate() {
+        let ahead = judged[..position].iter().find(|(_, theirs, other)| {
+            value(theirs, RankBy::Mst) <= value(ours, RankBy::Mst) + ROUNDING
+                && other.may_be_clearly_above(own)
+                && Winner::on(&ours.scores, &theirs.scores, RankBy::Delivered) == Winner::B
+        });
+        found.extend(ahead.map(|(ahead, ..)| (run.id.clone(), ahead.id.clone())));
     }
-
-    /// The rank that a run would have with another score.
-    fn rank_with(&self, position: usize, ours: &Score) -> Option<Rank> {
-        let others = self.scores.iter().enumerate().filter(|(other, _)| *other != position);
-        let mut rank = Rank { best: 1, worst: 1 };
-        for theirs in others.filter_map(|(_, score)| *score) {
-            rank.best += u32::from(p_above(theirs, ours) <= self.threshold);
-            rank.worst += u32::from(p_above(ours, theirs) > self.threshold);
-        }
-        Some(rank)
-    }
-}
-
-/// The p-value of `a` standing above `b`. It is 1 if the missing verdicts could reverse that order.
-fn p_above(a: &Score, b: &Score) -> f64 {
-    let gap = a.headline.surely_above(&b.headline).then(|| Gap::paired(a, b)).flatten();
-    gap.and_then(|gap| gap.p).unwrap_or(1.0)
+    found
 }
 
 impl Rank {

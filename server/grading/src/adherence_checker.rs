@@ -2,15 +2,13 @@
 
 use turnproof_assistants::{Assistant, Fault, Request};
 use turnproof_domain::{
-    Adherence, Decider, Digest, Ending, Instruction, JudgeScope, Outcome, Reason, Run, TurnGrade,
-    Workspace,
+    Adherence, Decider, Digest, Ending, Error, Instruction, JudgeScope, Outcome, Reason, Result,
+    Run, TurnGrade, Workspace,
 };
 use turnproof_protocols::instructions::{is_refuted, judge};
 use turnproof_protocols::{Dialogue, Message, Protocol, Ruling};
 use turnproof_runtimes::{PreparedTask, RuntimeFault};
 use turnproof_store::Store;
-
-use crate::{Error, Result};
 
 pub struct Judge {
     pub model: Box<dyn Assistant>,

@@ -1,5 +1,5 @@
 //! Grading one turn: the runtime decides correctness, and a test, a rule or a judge decides
-//! adherence. Live runs and regrading both use this module.
+//! adherence. Live runs and regrading both use this crate.
 
 mod adherence_checker;
 mod program;
