@@ -1,6 +1,7 @@
 CREATE TABLE reviews (
     id           TEXT PRIMARY KEY,
     title        TEXT NOT NULL,
+    owner        TEXT, -- NULL where nobody had to sign in
     plan         TEXT NOT NULL, -- JSON: the candidates and the benchmarks
     budget       REAL, -- US dollars
     written_off  REAL NOT NULL DEFAULT 0, -- the cost of cancelled runs that others have replaced

@@ -80,9 +80,21 @@ pub fn answer(card: &Scorecard) -> String {
     let higher: Vec<_> = card.order().into_iter().filter(is_ruled_out).collect();
     match higher.len() {
         0 => finding,
-        1 => format!("{finding} {} scores higher, but fails a must-have.", names(card, &higher)),
+        1 => format!(
+            "{finding} {} scores higher, but fails the must-have on {}.",
+            names(card, &higher),
+            failed_must_haves(card, higher[0])
+        ),
         _ => format!("{finding} {} score higher, but fail a must-have.", names(card, &higher)),
     }
+}
+
+fn failed_must_haves(card: &Scorecard, candidate: usize) -> String {
+    let row = &card.rows[candidate];
+    let failed =
+        row.cells.iter().enumerate().filter(|(_, cell)| cell.must_have == Some(MustHave::NotMet));
+    let cost = (row.cost.must_have == Some(MustHave::NotMet)).then_some("cost");
+    listed(failed.map(|(benchmark, _)| suite(card, benchmark)).chain(cost))
 }
 
 fn lead(card: &Scorecard, leader: usize) -> String {
@@ -121,7 +133,10 @@ fn what_would_settle(card: &Scorecard, leader: usize) -> String {
     costs.sort_by(|a, b| a.0.total_cmp(&b.0));
     match costs[..] {
         [(least, name), (next, _), ..] if least < next => {
-            format!("{tasks} Of these, {name} costs least, at {} a month.", monthly(Some(least)))
+            format!(
+                "{tasks} Of the closest candidates, {name} costs least, at {} a month.",
+                monthly(Some(least))
+            )
         }
         _ => tasks,
     }
@@ -167,6 +182,11 @@ pub fn weighting(card: &Scorecard) -> Vec<String> {
         sentences.insert(0, "Another weighting would change who leads.".into());
         return sentences;
     }
+    let is_level =
+        |rival: &usize| card.rows[*rival].behind_by.is_some_and(|gap| gap.value.abs() < 1e-9);
+    if card.decision.rivals.iter().any(is_level) {
+        return vec!["The leaders are level on every benchmark that has a weight.".into()];
+    }
     let unclear = listed(card.unclear_alone.iter().map(|benchmark| suite(card, *benchmark)));
     sentences.push(format!("No weighting would put another candidate ahead of {leader}, since none that qualifies beats it on any benchmark."));
     sentences.extend((!unclear.is_empty()).then(|| {
@@ -203,8 +223,17 @@ pub fn warnings(card: &Scorecard) -> Vec<String> {
             }));
         }
     }
-    let unjudged =
-        card.columns.iter().enumerate().filter(|(_, column)| column.metric == Metric::Mst);
+    // Up to 1, MST holds no follow-up that could have been ignored.
+    let is_above_1 = |benchmark: usize| {
+        card.rows
+            .iter()
+            .any(|row| row.cells[benchmark].headline.and_then(|figure| figure.value) > Some(1.0))
+    };
+    let unjudged = card
+        .columns
+        .iter()
+        .enumerate()
+        .filter(|(benchmark, column)| column.metric == Metric::Mst && is_above_1(*benchmark));
     warnings.extend(unjudged.map(|(benchmark, _)| format!("No follow-up on {} was judged, so its figure does not show whether a candidate did as asked.", suite(card, benchmark))));
     let runs = || card.cells().filter_map(|cell| cell.run.as_ref());
     let unchecked = runs()

@@ -87,6 +87,7 @@ test("three candidates go through a review, from its criteria to a stranger read
   page,
   browser,
   baseURL,
+  troubles,
 }) => {
   test.slow();
   const file = { name: "talks.jsonl", mimeType: "text/plain", buffer: Buffer.from(talks()) };
@@ -121,6 +122,7 @@ test("three candidates go through a review, from its criteria to a stranger read
   await expect(field("Model 4")).toBeVisible();
   await field("Seats").press("Enter");
   await expect(page.getByRole("alert")).toContainText("a share, such as 80%");
+  expect(troubles.splice(0)).toEqual([expect.stringContaining("400")]);
   await field("Must-have on benchmark 3").fill("40%");
   await page.getByRole("button", { name: "Set the criteria" }).click();
   await expect(page.locator(".answer")).toContainText("nothing has been run yet");
@@ -144,9 +146,9 @@ test("three candidates go through a review, from its criteria to a stranger read
   const rows = page.locator(".scorecard tbody tr");
   // A request is 1,000 tokens in at $2 a million, and 100 out at $10.
   await expect(rows).toHaveText([
-    /^steady.*✓ Met.*\$60\$0.003 a request/s,
-    /^shaky.*Undecided/s,
-    /^idle.*✕ Not met.*\$950by the seat/s,
+    /steady.*✓ Met.*\$60\$0.003 a request/s,
+    /shaky.*Undecided/s,
+    /idle.*✕ Not met.*\$950by the seat/s,
   ]);
 
   await field("Your name").fill("Signer One");

@@ -1,4 +1,4 @@
-"""Grades a whole ten-turn run on HumanEval+ with Turnproof and with EvalPlus.
+"""Grades a whole ten-turn run on HumanEval+ and MBPP+ with Turnproof and with EvalPlus.
 
 Turn 0 of each task is a recorded program, and each follow-up is a seeded edit of the turn before.
 """
@@ -99,34 +99,43 @@ def _write_run(first: Samples, conversations: dict[str, list[Turn]]) -> Samples:
         for number, turn in enumerate(turns)
     ]
     file = _write_rows(
-        first.file.with_name("samples.jsonl"),
+        first.file.with_name(f"{first.suite}-samples.jsonl"),
         ({"task_id": task_id, "solution": code} for task_id, _, code in programs),
     )
     upload = _write_rows(
-        first.file.with_name("turns.jsonl"),
+        first.file.with_name(f"{first.suite}-turns.jsonl"),
         ({"task_id": task_id, "turn": turn, "code": code} for task_id, turn, code in programs),
     )
     return replace(first, file=file, upload=upload, turns=TURNS)
 
 
-def measure(config: BenchConfig) -> None:
-    first = grading.prepare(config, "humaneval")
+def _conversations(first: Samples) -> dict[str, list[Turn]]:
     rows = map(json.loads, first.file.read_bytes().splitlines())
-    conversations = {row["task_id"]: conversation(row["task_id"], row["solution"]) for row in rows}
-    run = _write_run(first, conversations)
-    figure("Programs", f"{len(run.programs()):,} ({len(conversations)} tasks by {TURNS} turns)")
-    _show_change("Follow-ups whose syntax tree changed", conversations.values(), syntax_tree)
-    _show_change("Follow-ups that changed in substance", conversations.values(), normalised_tree)
+    return {row["task_id"]: conversation(row["task_id"], row["solution"]) for row in rows}
+
+
+def measure(config: BenchConfig) -> None:
+    firsts = [grading.prepare(config, suite) for suite in grading.SETS]
+    by_suite = [_conversations(first) for first in firsts]
+    every = [turns for conversations in by_suite for turns in conversations.values()]
+    figure("Programs", f"{TURNS * len(every):,} ({len(every)} tasks by {TURNS} turns)")
+    _show_change("Follow-ups whose syntax tree changed", every, syntax_tree)
+    _show_change("Follow-ups that changed in substance", every, normalised_tree)
 
     turnproof = config.turnproof()
-    # These untimed passes grade only turn 0, and leave each side's expected values in its cache.
-    grading.with_turnproof(turnproof, first, Trial.COLD)
-    grading.with_evalplus(config, first, Trial.COLD)
-
+    our_time = their_time = 0.0
     figure(Trial.READY.value, "")
-    ours = grading.with_turnproof(turnproof, run, Trial.READY)
-    grading.show("Turnproof", run, ours)
-    theirs = grading.with_evalplus(config, run, Trial.READY)
-    grading.show("EvalPlus", run, theirs)
-    grading.compare(run, ours, theirs)
-    ratio("  time, EvalPlus / Turnproof", theirs.seconds / ours.seconds, minimum=MIN_SPEED_UP)
+    for first, conversations in zip(firsts, by_suite, strict=True):
+        # These untimed passes grade only turn 0, and leave each side's expected values cached.
+        grading.with_turnproof(turnproof, first, Trial.COLD)
+        grading.with_evalplus(config, first, Trial.COLD)
+        run = _write_run(first, conversations)
+        ours = grading.with_turnproof(turnproof, run, Trial.READY)
+        grading.show("Turnproof", run, ours)
+        theirs = grading.with_evalplus(config, run, Trial.READY)
+        grading.show("EvalPlus", run, theirs)
+        grading.compare(run, ours, theirs)
+        our_time += ours.seconds
+        their_time += theirs.seconds
+    figure("  both sets", f"Turnproof {our_time:.1f} s, EvalPlus {their_time:.1f} s")
+    ratio("  time, EvalPlus / Turnproof", their_time / our_time, minimum=MIN_SPEED_UP)

@@ -82,15 +82,15 @@ impl Preview {
             (MARGIN, 44),
         )?;
         write(canvas, &self.title, &text(48, FontStyle::Bold, &INK), (88, right), 1)?;
-        write(canvas, &self.answer, &text(30, FontStyle::Normal, &INK), (160, right), 3)?;
+        write(canvas, &self.answer, &text(27, FontStyle::Normal, &INK), (154, right), 4)?;
 
         let more = self.bars.len().saturating_sub(MAX_BARS);
         let caption = if more > 0 {
-            format!("{}; {more} more in the record", self.caption)
+            format!("{}; {more} more inside", self.caption)
         } else {
             self.caption.clone()
         };
-        write(canvas, &caption, &text(23, FontStyle::Normal, &TEXT), (306, right), 1)?;
+        write(canvas, &caption, &text(21, FontStyle::Normal, &TEXT), (314, right), 1)?;
         let across = |share: f64| 540 + (share.clamp(0.0, 1.0) * 480.0) as i32;
         for (bar, top) in self.bars.iter().take(MAX_BARS).zip((354..).step_by(50)) {
             write(
@@ -143,7 +143,7 @@ fn write(
             rest = later.trim_start();
             line.to_owned()
         };
-        canvas.draw_text(&line, style, (MARGIN, top + number * 40))?;
+        canvas.draw_text(&line, style, (MARGIN, top + number * 35))?;
     }
     Ok(())
 }

@@ -53,9 +53,9 @@ impl Error {
     /// Puts the subject of the error before its message, where that is one of several.
     pub fn about(self, subject: &str) -> Self {
         match self {
-            Self::Input(why) => Self::Input(format!("{subject}: {why}")),
-            Self::Conflict(why) => Self::Conflict(format!("{subject}: {why}")),
-            Self::Remote(why) => Self::Remote(format!("{subject}: {why}")),
+            Self::Input(why) => Self::Input(format!("for {subject}: {why}")),
+            Self::Conflict(why) => Self::Conflict(format!("for {subject}: {why}")),
+            Self::Remote(why) => Self::Remote(format!("for {subject}: {why}")),
             other => other,
         }
     }

@@ -348,7 +348,7 @@ impl Run {
             instruction.rules = None;
             instruction.repository = None;
         }
-        self.manifest.instruction_set.take_if(|_| !with_text);
+
         Self { notes: None, owner: None, budget: None, state_reason: None, ..self }
     }
 

@@ -41,8 +41,12 @@ impl Run {
             0 => String::new(),
             count => format!(", with {count} of the team's own"),
         };
+        let protocol = match manifest.published.filter(|source| !source.has_replies()) {
+            Some(source) => format!("{}'s own", source.title()),
+            None => manifest.protocol.to_string(),
+        };
         let defining = [
-            ("Protocol", Some(manifest.protocol.to_string())),
+            ("Protocol", Some(protocol)),
             (TASKS, Some(suites.join("; "))),
             ("Turns", Some(manifest.turns.to_string())),
             (

@@ -40,6 +40,7 @@ fn results(all: Vec<Vec<Vec<Trace>>>, change: impl Fn(&mut Criteria)) -> ReviewR
     let review = Review {
         id: "r".into(),
         title: "t".into(),
+        owner: None,
         plan: ReviewPlan {
             candidates: (0..candidates).map(candidate).collect(),
             benchmarks: (0..benchmarks).map(benchmark).collect(),

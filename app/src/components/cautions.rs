@@ -43,3 +43,10 @@ pub fn regrading(run: &Run) -> Option<AnyView> {
     let button = post_button(format!("{}/grade", links::run(&run.id)), "Regrade");
     Some(notice("caution", run.advice_to_regrade()?, button))
 }
+
+/// Renders warnings as one notice, so that several do not push the evidence off the screen.
+pub fn together(warnings: Vec<String>) -> Option<AnyView> {
+    warnings.first()?;
+    let lines = warnings.into_iter().map(|text| view! { <p>{text}</p> }).collect_view();
+    Some(view! { <div class="notice caution stacked">{lines}</div> }.into_any())
+}

@@ -61,6 +61,12 @@ impl Series {
         Self { curve: Curve { name, look, points }, bases }
     }
 
+    pub fn up_to(mut self, turns: usize) -> Self {
+        self.curve.points.truncate(turns);
+        self.bases.truncate(turns);
+        self
+    }
+
     pub fn named(mut self, name: &str) -> Self {
         self.curve.name = name.into();
         self

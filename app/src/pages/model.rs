@@ -71,6 +71,8 @@ impl ModelPage {
         let runs = counted(self.points().count() as u32, "complete run");
         if self.points().any(|(_, point)| point.since_previous.is_some()) {
             format!("No drop is beyond chance in its {runs}.")
+        } else if self.points().count() == 1 {
+            "It has one complete run, so nothing shows yet whether it has changed.".into()
         } else {
             format!(
                 "It has {runs}, and no two on the same tasks, so nothing shows yet whether it has changed."
@@ -130,8 +132,8 @@ fn series(series: &RunSeries) -> Option<AnyView> {
     });
     let panel = view! {
         <section class="panel">
-            <h2>{format!("{benchmark}: {}", series.cohort.title)}</h2>
-            <p class="about">{format!("{}{}.", crate::words::capitalised(&series.cohort.settings), rank.unwrap_or_default())}</p>
+            <h2>{series.cohort.title.clone()}</h2>
+            <p class="about">{format!("{benchmark}: {}{}.", series.cohort.settings, rank.unwrap_or_default())}</p>
             <Table label=format!("Runs up to {}", newest.run.id) head=head class="wide">{rows}</Table>
             <div class="actions below">
                 {link_button(Role::Viewer, links::cohort(&series.cohort.id), "Leaderboard")}{repeat}

@@ -139,7 +139,7 @@ impl Page for SharesPage {
 
 pub(super) fn only_here(is_exposed: bool) -> Option<AnyView> {
     let text = "This server answers only on this machine, so its links work nowhere else. To send a \
-                record to someone, download its page from the list of shared records.";
+                record to someone, download its page.";
     (!is_exposed).then(|| notice("caution", text, ()))
 }
 

@@ -103,7 +103,9 @@ const TABS: [(&str, &str, Role); 6] = [
     ("/runs/new", "New run", Role::Member),
 ];
 
-const MENU: [(&str, &str, Role); 7] = [
+/// A phone has no room for the Upload tab, so there the styles show it here instead.
+const MENU: [(&str, &str, Role); 8] = [
+    ("/upload", "Upload", Role::Member),
     ("/shares", "Shared records", Role::Member),
     ("/public", "Public results", Role::Viewer),
     ("/workers", "Workers", Role::Viewer),

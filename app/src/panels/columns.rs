@@ -150,19 +150,3 @@ pub fn of(board: &Board, own: &'static [Column]) -> Vec<&'static Column> {
         .filter(|column| !is_published || has_a_value(column))
         .collect()
 }
-
-/// Lists the figures that a protocol's leaderboard has in place of the usual ones, for an export.
-pub fn own_figures(
-    protocol: turnproof_domain::ProtocolId,
-    metrics: &Metrics,
-) -> Vec<(&'static str, Option<f64>)> {
-    let own = crate::protocols::view(protocol).columns().iter();
-    let own = own.filter(|column| STREAKS.iter().all(|usual| usual.name != column.name));
-    own.map(|column| {
-        (
-            if column.name == "cost" { "cost_per_conversation" } else { column.name },
-            (column.value)(metrics),
-        )
-    })
-    .collect()
-}

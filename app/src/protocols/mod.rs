@@ -8,8 +8,9 @@ mod refine;
 mod view;
 
 use turnproof_domain::protocols::codeif::CodeIfScoring;
-use turnproof_domain::{ProtocolId, Run, Trace};
+use turnproof_domain::{Metrics, ProtocolId, Run, Trace};
 
+use crate::panels::columns::{self, Column};
 pub use crate::panels::terminal::Block;
 pub use judgment::turn::findings as reply_findings;
 pub use view::{ConversationSummary, Method, ProtocolView};
@@ -35,4 +36,13 @@ pub fn filtered(run: &Run, name: &str, traces: &[Trace]) -> Option<Vec<Trace>> {
             .cloned()
             .collect(),
     )
+}
+
+/// Lists the figures that a protocol's leaderboard has in place of the usual ones, for an export.
+pub fn own_figures(protocol: ProtocolId, metrics: &Metrics) -> Vec<(&'static str, Option<f64>)> {
+    let is_usual = |column: &Column| columns::STREAKS.iter().any(|usual| usual.name == column.name);
+    let own = view(protocol).columns().iter().filter(|column| !is_usual(column));
+    let name =
+        |column: &Column| if column.name == "cost" { "cost_per_conversation" } else { column.name };
+    own.map(|column| (name(column), (column.value)(metrics))).collect()
 }

@@ -86,7 +86,14 @@ impl Fixture {
 
     async fn ask(&self, text: &str) -> Result<Answer, Fault> {
         let messages = vec![Message::new(Role::User, text)];
-        self.assistant.answer(Request { messages, latest: text.into(), ..Request::default() }).await
+        self.assistant
+            .answer(Request {
+                messages,
+                latest: text.into(),
+                main_file: turnproof_domain::SOLUTION,
+                ..Request::default()
+            })
+            .await
     }
 
     fn received(&self) -> Vec<String> {

@@ -23,7 +23,7 @@ pub async fn drive(engine: &Engine, drivers: Vec<RunDriver>) -> Result<Vec<Run>>
     let mut signals = Signals::listen()?;
     let started: Vec<Run> = drivers.iter().map(|driver| driver.run().clone()).collect();
     for run in &started {
-        eprintln!("Run {}: {} on {}", run.id, run.model, run.cohort().title);
+        eprintln!("Run {}: {} on {}", run.id, run.name(), run.cohort().title);
     }
     let meter = ProgressMeter::new("turns");
     let mut driving = try_join_all(drivers.into_iter().map(|driver| tokio::spawn(driver.drive())));

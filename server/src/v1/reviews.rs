@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use turnproof_assistants::Endpoints;
 use turnproof_domain::review::{Benchmark, Candidate, Criteria, Review, ReviewPlan, Scorecard};
-use turnproof_domain::{Effort, Error, ProtocolId, Result, RunId};
+use turnproof_domain::{Effort, Error, ProtocolId, Provider, Result, RunId};
 use turnproof_engine::Engine;
 use turnproof_suites::KnownSuite;
 use utoipa::ToSchema;
@@ -108,8 +108,14 @@ impl NewReview {
             self.candidates
         {
             if let Some(name) = &endpoint {
-                endpoints.named(name)?;
-                agent.as_ref().map(|name| engine.config()?.agent(name)).transpose()?;
+                // Whoever sets the criteria need not have a vendor's key.
+                let provider = endpoints
+                    .named(name)
+                    .map(|one| one.provider)
+                    .or_else(|error| name.parse::<Provider>().map_err(|_| error))?;
+                if let Some(agent) = &agent {
+                    engine.config()?.agent(agent)?.check_format(provider)?;
+                }
             }
             attached.extend(runs.into_iter().map(|run| (plan.candidates.len(), run)));
             plan.candidates.push(Candidate {

@@ -56,6 +56,7 @@ impl Store {
         if role.is_none() {
             // Rename the owner, so that a later account with this name does not inherit anything.
             for disown in [
+                "UPDATE reviews SET owner = owner || ' (removed)' WHERE owner = ? COLLATE NOCASE",
                 "UPDATE runs SET owner = owner || ' (removed)' WHERE owner = ? COLLATE NOCASE",
                 "UPDATE shares SET created_by = created_by || ' (removed)' WHERE created_by = ? COLLATE NOCASE",
             ] {

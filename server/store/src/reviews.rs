@@ -9,6 +9,7 @@ use crate::{Result, Store};
 #[derive(FromRow)]
 struct ReviewRow {
     title: String,
+    owner: Option<String>,
     #[sqlx(json)]
     plan: ReviewPlan,
     budget: Option<f64>,
@@ -21,9 +22,10 @@ impl Store {
     pub async fn add_review(&self, review: &Review) -> Result<()> {
         let mut db = self.write().await?;
         let query = sqlx::query(
-            "INSERT INTO reviews (id, title, plan, budget, repeats) VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO reviews (id, title, owner, plan, budget, repeats) VALUES (?, ?, ?, ?, ?, ?)",
         );
-        let query = query.bind(&review.id).bind(&review.title).bind(Json(&review.plan));
+        let query =
+            query.bind(&review.id).bind(&review.title).bind(&review.owner).bind(Json(&review.plan));
         query.bind(review.budget).bind(&review.repeats).execute(&mut *db).await?;
         insert_criteria(&mut db, &review.id, review.current()).await?;
         for run in &review.runs {
@@ -42,7 +44,7 @@ impl Store {
     pub async fn review(&self, id: &str) -> Result<Option<Review>> {
         let mut db = self.reader.begin().await?;
         let query = sqlx::query_as("SELECT * FROM reviews WHERE id = ?").bind(id);
-        let Some(ReviewRow { title, plan, budget, repeats, record }) =
+        let Some(ReviewRow { title, owner, plan, budget, repeats, record }) =
             query.fetch_optional(&mut *db).await?
         else {
             return Ok(None);
@@ -61,6 +63,7 @@ impl Store {
         Ok(Some(Review {
             id: id.into(),
             title,
+            owner,
             plan,
             budget,
             repeats,

@@ -219,6 +219,10 @@ async fn a_review_that_could_mislead_is_refused_with_the_cause_and_nothing_is_st
         (format!("{right}[[benchmark]]\nsuite = 'theirs'"), "no suite named"),
         (format!("max_monthly_cost = 5\n{right}"), "needs the number of seats"),
         (format!("{right}[[candidate]]\nmodel = 'c'\nendpoint = 'nowhere'"), "no endpoint named"),
+        (
+            format!("{right}[[candidate]]\nmodel = 'c'\nendpoint = 'anthropic'\nagent = 'codex'"),
+            "does not speak",
+        ),
     ] {
         create(&app, &file, "").await.assert_refused(2, why);
     }

@@ -214,7 +214,7 @@ fn tasks(traces: &[Trace]) -> BTreeSet<TaskName> {
 
 /// Estimates how many tasks would settle an undecided gap, rounded up to two significant digits. It
 /// assumes that the standard error falls with the square root of the number of tasks.
-fn tasks_to_settle(gap: Gap) -> Option<u32> {
+pub(crate) fn tasks_to_settle(gap: Gap) -> Option<u32> {
     let (low, high) = gap.low.zip(gap.high)?;
     if gap.value.abs() < 1e-9 || Winner::of(gap.low, gap.high) != Winner::Undecided {
         return None;

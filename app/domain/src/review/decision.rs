@@ -4,6 +4,7 @@
 //! most that it could be. Margins of error are combined as the root of the sum of their squares
 //! (Zou and Donner's MOVER), which errs on the wide side for few tasks.
 
+use crate::comparison::tasks_to_settle;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -172,6 +173,11 @@ impl Weighing<'_> {
         if !close.is_empty() {
             let needed = |one: &usize| {
                 let lead = self.lead(leader, *one).filter(|lead| lead.value > ROUNDING)?;
+                // With one benchmark this is a comparison, and must ask for as many tasks as that does.
+                if let Some(only) = self.criteria.shares().iter().position(|share| *share == 1.0) {
+                    let (gap, _) = self.gap(leader, *one, only)?;
+                    return Some(f64::from(tasks_to_settle(gap)?) / f64::from(gap.tasks));
+                }
                 Some((FOR_80_PERCENT_POWER * (lead.value - lead.low?) / lead.value).powi(2))
             };
             let times_the_tasks =

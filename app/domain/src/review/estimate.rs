@@ -13,7 +13,7 @@ pub struct ReviewEstimate {
     pub runs: Vec<PlannedRun>,
     /// The number of paused runs that will go on.
     pub resumed: u32,
-    /// The expected cost of the new runs in US dollars. It is unknown if any price is.
+    /// The expected cost from here on, in US dollars. It is unknown if any run's is.
     pub cost: Option<f64>,
     /// What is left of the review's budget.
     pub budget_left: Option<f64>,

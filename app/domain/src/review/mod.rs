@@ -22,6 +22,8 @@ pub use scorecard::{Breakage, Cell, CellState, ReviewResults, ScoreColumn, Score
 pub struct Review {
     pub id: String,
     pub title: String,
+    /// The account that made the review.
+    pub owner: Option<String>,
     #[serde(flatten)]
     pub plan: ReviewPlan,
     /// The most that the runs which the review starts may cost together, in US dollars.

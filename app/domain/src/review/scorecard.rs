@@ -1,5 +1,6 @@
 //! A review's results: candidates by benchmarks, and what follows from them.
 
+use crate::stats::Rate;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -84,6 +85,10 @@ pub struct Cell {
     /// The figure, once the run is complete.
     pub headline: Option<Headline>,
     pub must_have: Option<MustHave>,
+    /// Of the follow-ups to passing code, those that broke it. It is absent unless turns are scored.
+    pub broke: Option<Rate>,
+    /// Of an agent's turns that changed the code, those after which it ran the tests.
+    pub ran_tests: Option<Rate>,
     /// The change since the same candidate's run in the earlier review, on the same tasks.
     pub since_earlier: Option<Drift>,
 }
@@ -222,6 +227,8 @@ impl Scorecard {
 
         let cell = |candidate: usize, benchmark: usize| {
             let stored = results.runs[candidate][benchmark].as_ref();
+            let metrics =
+                results.complete(candidate, benchmark).map(|(_, summary)| &summary.metrics);
             let since_earlier = || {
                 let (before, old) = results.counterpart(earlier?, candidate, benchmark)?;
                 let (run, new) = results.complete(candidate, benchmark)?;
@@ -240,6 +247,10 @@ impl Scorecard {
                 headline: weighing.candidates[candidate].scores[benchmark]
                     .map(|score| score.headline),
                 must_have: weighing.must_have(candidate, benchmark),
+                broke: metrics
+                    .filter(|all| all.headline.metric.counts_turns())
+                    .map(|all| all.regression.overall),
+                ran_tests: metrics.and_then(|all| Some(all.test_habits?.ran_tests)),
                 since_earlier: since_earlier(),
             }
         };
@@ -286,6 +297,12 @@ impl Scorecard {
 
     pub fn cells(&self) -> impl Iterator<Item = &Cell> {
         self.rows.iter().flat_map(|row| &row.cells)
+    }
+
+    /// Returns what the runs that the review started have cost, if there are any and that is known.
+    pub fn cost(&self) -> Option<f64> {
+        let own = || self.cells().filter(|cell| !cell.attached && cell.run.is_some());
+        own().next().and(own().map(|cell| cell.cost).sum())
     }
 
     /// Lists the signatures that were given on the scorecard as it now stands.

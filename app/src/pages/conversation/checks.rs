@@ -112,12 +112,14 @@ fn summary(check: &CheckResult) -> AnyView {
         (Outcome::Fail(_), ..) => "could not run".into(),
         (outcome, ..) => words::outcome(outcome).to_lowercase(),
     };
+    let name = words::clipped(&check.key, 60);
+    let name = if name.ends_with("tests") { name } else { format!("{name} tests") };
     view! {
         <li>
             <span class=format!("cell {class}") aria-hidden="true">
                 {sign}
             </span>
-            {format!("{} tests: {text}", words::capitalised(words::clipped(&check.key, 60)))}
+            {format!("{}: {text}", words::capitalised(name))}
         </li>
     }
     .into_any()

@@ -81,11 +81,16 @@ fn finding(ranking: &Ranking) -> String {
         return format!("{leader} {does} {value}. No other run is ranked here yet.");
     };
     let (rival, other) = (name(second), (wording.value)(theirs.value));
+    // A figure right after a name that ends in a number would read as part of it.
+    let and_rival = if rival.ends_with(|last: char| last.is_ascii_digit()) {
+        format!("{rival} averages {other}")
+    } else {
+        format!("{rival} {other}")
+    };
     let is_clear = first.rank_by(ranking.by).is_some_and(|rank| rank.worst == 1);
     if ours.open + theirs.open > 0 && !ours.surely_above(theirs) {
         return format!(
-            "Missing verdicts leave it open: on those there are, {leader} averages {value} and \
-             {rival} {other}."
+            "Missing verdicts leave it open: on those there are, {leader} averages {value} and {and_rival}."
         );
     }
     let gap = ranking.lead.filter(|lead| lead.low.is_some() && (is_clear || ranked.len() == 2));
@@ -105,8 +110,7 @@ fn finding(ranking: &Ranking) -> String {
         let among =
             if ranked.len() > 2 { format!(" among {} runs", ranked.len()) } else { String::new() };
         format!(
-            "These tasks are too few to name a winner{on}{among}: {leader} averages {value} and \
-             {rival} {other}."
+            "These tasks are too few to name a winner{on}{among}: {leader} averages {value} and {and_rival}."
         )
     };
     verdict + &gap.unwrap_or_default()

@@ -9,12 +9,12 @@ use crate::components::marks::tell_looks_apart;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use turnproof_domain::metrics::{FormFailures, Metric, RankBy};
+use turnproof_domain::metrics::{FormFailures, Metric, RankBy, TurnRate};
 use turnproof_domain::{Board, BoardChoice, PublicResults, Role, Run, Standing};
 
 use super::Page;
 use crate::components::cautions;
-use crate::components::chart::ChartFigure;
+use crate::components::chart::{ChartFigure, Series};
 use crate::components::layout::{Heading, Panel, first_steps, link_button, nothing, notice};
 use crate::format::counted;
 use crate::headline::Wording;
@@ -103,12 +103,22 @@ impl Page for LeaderboardPage {
         let (cohorts, ways_in) = (controls::cohorts(&self, &cohort), controls::ways_in(&self));
         let filters = controls::filters(&self);
         let evidence = standings.first().map(|_| self.evidence());
-        let credit = self.published().map(|source| notice("", source.credit(), ()));
+        let credit = self.published().map(|source| {
+            notice("", format!("{} {}", source.credit(), source.caveat().unwrap_or_default()), ())
+        });
+        let name = cohorts
+            .is_none()
+            .then(|| view! { <span>{format!("{} · {}", cohort.title, cohort.settings)}</span> });
         // EvoCode-Bench is scored as streaks are, and has nothing to do with the paper on those.
         let papers = self.view().published().filter(|_| self.published().is_none());
         let form = cautions::form_failures(&self.doubted_for_form(), cautions::live_turn);
         let cites_form = form.is_some();
-        let warnings = self.warnings().into_iter().map(|text| notice("caution", text, ()));
+        let in_credit = self.published().and_then(PublicResults::caveat);
+        let warnings = self
+            .warnings()
+            .into_iter()
+            .filter(|text| Some(&**text) != in_credit)
+            .map(|text| notice("caution", text, ()));
         let outdated = standings.iter().any(|one| one.run.needs_regrading()).then(|| {
             let text = "These runs were graded by older rules, which misread some replies and \
                         counted unused code as following an instruction. Regrade each from its \
@@ -117,7 +127,7 @@ impl Page for LeaderboardPage {
         });
         view! {
             <Heading title=question answer=self.answer() cites_form=cites_form>
-                <span>{format!("{} · {}", cohort.title, cohort.settings)}</span>
+                {name}
                 <span class="actions">{compare}{review}{share}</span>
             </Heading>
             {cohorts}
@@ -267,6 +277,29 @@ impl LeaderboardPage {
         (!is_frozen()).then(|| links::board("/", &self.choice, &view))
     }
 
+    /// Returns the number of turns that at least a quarter of the conversations reach. Beyond that a
+    /// curve would rest on a few tasks, and its swings would look like a finding.
+    fn turns_drawn(&self) -> usize {
+        let reached = |one: &Standing| {
+            let is_common =
+                |turn: &&TurnRate| 4 * (turn.graded + turn.ungraded) >= one.metrics.conversations;
+            one.metrics.turns.iter().take_while(is_common).count()
+        };
+        self.board
+            .ranking
+            .standings
+            .iter()
+            .take(RUNS_PER_PAGE)
+            .map(reached)
+            .max()
+            .unwrap_or_default()
+            .max(1)
+    }
+
+    fn curve(&self, standing: &Standing) -> Series {
+        self.view().curve(&standing.run, &standing.metrics).up_to(self.turns_drawn())
+    }
+
     /// Says how many of the runs are on the chart, with links to draw more or fewer.
     fn curve_choice(&self) -> Option<AnyView> {
         let (shown, all) = (self.shown().len(), self.board.ranking.standings.len());
@@ -296,11 +329,14 @@ impl LeaderboardPage {
     }
 
     fn chart(&self) -> AnyView {
-        let series: Vec<_> =
-            self.shown().iter().map(|one| self.view().curve(&one.run, &one.metrics)).collect();
+        let series: Vec<_> = self.shown().iter().map(|one| self.curve(one)).collect();
         let bands = if series.len() <= 2 { " Bands are 95% intervals." } else { "" };
         let (label, about) = self.view().curve_words();
-        let about = format!("{about}{bands}");
+        let turns = self.turns_drawn();
+        let end = (turns < self.board.k as usize).then(|| {
+            format!(" The curves stop at turn {}, since too few go on longer.", turns - 1)
+        });
+        let about = format!("{about}{}{bands}", end.unwrap_or_default());
         let title = format!(
             "{label} by turn on {}",
             self.board.cohort.as_ref().map_or("", |cohort| &cohort.title)

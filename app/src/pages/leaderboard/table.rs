@@ -12,7 +12,7 @@ use crate::format::{UNDEFINED, count};
 use crate::headline::Wording;
 use crate::panels::columns::Column;
 use crate::reader::{is_frozen, link_for, may};
-use crate::{links, protocols, words};
+use crate::{links, words};
 
 const KEY: [(&str, &str); 2] = [
     (
@@ -188,11 +188,7 @@ fn curve(page: &LeaderboardPage, standing: &Standing) -> AnyView {
             </small>
         }
     });
-    let sparkline = turnproof_charts::sparkline(
-        &protocols::view(standing.run.manifest.protocol)
-            .curve(&standing.run, &standing.metrics)
-            .curve,
-    );
+    let sparkline = turnproof_charts::sparkline(&page.curve(standing).curve);
     view! {
         <td class="spark">
             <span aria-hidden="true" inner_html=sparkline></span>

@@ -37,14 +37,14 @@ fn of_review(card: &Scorecard) -> AnyView {
     let steps = [
         (
             "The recommendation",
-            "The highest scorer that fails no must-have is recommended only if it meets them all, and is clearly ahead of every other such candidate however the missing verdicts turn out. Each gap is paired by task, and the benchmarks' margins are combined as the root of the sum of their squares.",
+            "The highest scorer that fails no must-have is recommended only if it meets them all, and is clearly ahead of every other such candidate however the missing verdicts turn out. Each gap is paired by task, and the benchmarks' margins are combined as the root of the sum of their squares. A leaderboard allows for every pair of runs, so it can be less sure.",
         ),
         CHECKING,
     ];
     let steps = (0..card.columns.len())
         .filter_map(of_benchmark)
         .chain(steps.map(|(name, text)| (name, text.into())));
-    let steps = facts("facts", steps);
+    let steps = facts("facts prose", steps);
     view! { <Panel id="method" title="Method" about="How each benchmark is run, and how they are put together.">{steps}</Panel> }.into_any()
 }
 

@@ -12,7 +12,7 @@ use turnproof_domain::{BoardChoice, ConversationKey, Findings, Run, Share, Subje
 use super::compare::Evidence;
 use super::{LeaderboardPage, Page, RunPage, RunQuery, review};
 use crate::components::cautions;
-use crate::components::layout::{Heading, notice};
+use crate::components::layout::Heading;
 use crate::format::{day, time};
 use crate::reader::Reader;
 use crate::{links, recommendation, verdict};
@@ -181,7 +181,7 @@ impl RecordPage<'_> {
                 {downloads}
             </Heading>
             {signatures}
-            {warnings.into_iter().map(|text| notice("caution", text, ())).collect_view()}
+            {cautions::together(warnings)}
             {form}
             {notes}
             {evidence}

@@ -2,6 +2,7 @@
 
 use turnproof_charts::{Preview, PreviewBar};
 use turnproof_domain::metrics::Headline;
+use turnproof_domain::review::MustHave;
 use turnproof_domain::{Run, Subject};
 
 use super::RecordPage;
@@ -19,7 +20,11 @@ pub fn of(record: &RecordPage<'_>, answer: String) -> Preview {
                 let overall = row.overall?;
                 let interval = overall.low.zip(overall.high);
                 Some(PreviewBar {
-                    name: row.name.clone(),
+                    name: format!(
+                        "{}{}",
+                        if row.has(MustHave::NotMet) { "✕ " } else { "" },
+                        row.name
+                    ),
                     look: candidate_look(candidate),
                     share: overall.value,
                     interval,
@@ -27,7 +32,23 @@ pub fn of(record: &RecordPage<'_>, answer: String) -> Preview {
                 })
             };
             let bars = card.order().into_iter().filter_map(bar).collect();
-            return preview(record, answer, "Overall score out of 100", bars);
+            let has_failures = card.rows.iter().any(|row| row.has(MustHave::NotMet));
+            let was_changed = card.review.criteria.iter().any(|version| version.after_results);
+            let answer = if was_changed {
+                format!("The criteria were changed later. {answer}")
+            } else {
+                answer
+            };
+            return preview(
+                record,
+                answer,
+                if has_failures {
+                    "Overall score (✕ fails a must-have)"
+                } else {
+                    "Overall score"
+                },
+                bars,
+            );
         }
         Subject::Leaderboard(board) => {
             let standings = board.ranking.standings.iter();
@@ -64,10 +85,9 @@ fn preview(
     figure: &str,
     bars: Vec<PreviewBar>,
 ) -> Preview {
-    Preview {
-        title: record.share.title.clone(),
-        answer,
-        caption: format!("{figure}, with 95% intervals"),
-        bars,
-    }
+    let published = record.findings.runs.iter().find_map(|one| one.run.manifest.published);
+    let credit =
+        published.map(|source| format!(", from results that {} published", source.title()));
+    let caption = format!("{figure}, with 95% intervals{}", credit.unwrap_or_default());
+    Preview { title: record.share.title.clone(), answer, caption, bars }
 }

@@ -3,13 +3,15 @@
 use leptos::prelude::*;
 use turnproof_charts::{Dot, Scatter};
 use turnproof_domain::Role;
-use turnproof_domain::review::{Breakage, CostBasis, CriteriaVersion, DecisionKind, Scorecard};
+use turnproof_domain::review::{
+    Breakage, CostBasis, CriteriaVersion, DecisionKind, ScoreRow, Scorecard,
+};
 
 use super::scorecard::{self, candidate_look};
 use crate::components::layout::{Panel, facts};
 use crate::components::marks::{badge, swatch};
 use crate::components::scatter::ScatterFigure;
-use crate::format::{counted, listed, monthly, score, time};
+use crate::format::{counted, dollars, listed, monthly, score, time};
 use crate::pages::conversation::turn_evidence;
 use crate::reader::link_for;
 use crate::{links, recommendation, words};
@@ -30,6 +32,7 @@ fn points(items: Vec<String>) -> AnyView {
 }
 
 fn weighting(card: &Scorecard) -> Option<AnyView> {
+    card.columns.get(1)?;
     let mut sentences = recommendation::weighting(card).into_iter();
     let (answer, details) = (sentences.next()?, points(sentences.collect()));
     let panel = view! {
@@ -62,22 +65,30 @@ fn cost(card: &Scorecard) -> Option<AnyView> {
     let left_out = (card.rows.len() - dots.len()) as u32;
     let about = [
         Some("Higher and further left is better. The lines are 95% intervals.".to_owned()),
-        has(CostBasis::OwnRepository).then(|| "A cost by use is your requests a month, at what one cost on your own repository.".into()),
-        has(CostBasis::AllBenchmarks).then(|| "A cost by use is your requests a month, at what one cost in these runs. Their tasks are small, so real work will cost more.".into()),
+        has(CostBasis::OwnRepository).then(|| "Without a seat price, each request is priced at what one cost on your own repository.".into()),
+        has(CostBasis::AllBenchmarks).then(|| "Without a seat price, each request is priced at what one cost in these runs. Their tasks are small, so real work will cost more.".into()),
         (left_out > 0).then(|| format!("It leaves out {} whose cost or score is unknown.", counted(left_out, "candidate"))),
     ];
     let about = about.into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let highest =
+        dots.iter().map(|dot| dot.interval.map_or(dot.score, |(_, high)| high)).fold(0.0, f64::max);
+    let most = ((highest * 5.0).ceil() / 5.0).clamp(0.2, 1.0);
     let title = "Quality against cost";
     let chart = Scatter {
         title: title.into(),
         x_label: "Cost a month",
         y_label: "Overall score",
-        most: 1.0,
+        most,
         score_text: |share| format!("{:.0}", share * 100.0),
         dots,
         cost_text: monthly,
     };
     Some(view! { <Panel id="cost" title=title about=about><ScatterFigure chart=chart show=score /></Panel> }.into_any())
+}
+
+/// Names the account behind some criteria. A name with a space is a place, and no account.
+pub fn by(version: &CriteriaVersion) -> String {
+    if version.by.contains(' ') { String::new() } else { format!(" by {}", version.by) }
 }
 
 fn criteria(card: &Scorecard) -> AnyView {
@@ -93,7 +104,7 @@ fn criteria(card: &Scorecard) -> AnyView {
         };
         view! {
             <section class="change">
-                <h3>{format!("Changed on {} by {} ", time(after.at), after.by)}{when}</h3>
+                <h3>{format!("Changed on {}{} ", time(after.at), by(after))}{when}</h3>
                 {points(recommendation::changes(card, &before.criteria, &after.criteria))}
                 {after.reason.clone().map(|reason| view! { <blockquote class="notes">{reason}</blockquote> })}
             </section>
@@ -101,7 +112,13 @@ fn criteria(card: &Scorecard) -> AnyView {
     };
     let changes = versions.windows(2).map(change).collect_view();
     let since = if versions.len() == 1 { ", and never changed" } else { "" };
-    let about = format!("Set on {} by {}{since}.", time(versions[0].at), versions[0].by);
+    let cost = card.cost().map(|cost| format!(" The review's runs cost {}.", dollars(Some(cost))));
+    let about = format!(
+        "Set on {}{}{since}.{}",
+        time(versions[0].at),
+        by(&versions[0]),
+        cost.unwrap_or_default()
+    );
     view! { <Panel id="criteria" title="Criteria" about=about>{stated}{changes}</Panel> }.into_any()
 }
 
@@ -119,12 +136,12 @@ fn breakages_panel(card: &Scorecard, breakages: &[Breakage]) -> Option<AnyView> 
         })
     };
     let all = breakages.iter().filter_map(one).collect_view();
-    let without = (0..card.rows.len())
-        .filter(|candidate| breakages.iter().all(|one| one.candidate != *candidate));
-    let without = listed(without.map(|candidate| &card.rows[candidate].name));
-    let none = (!without.is_empty()).then(|| format!(" No such turn is stored for {without}."));
+    let has_broken =
+        |row: &ScoreRow| row.cells.iter().any(|cell| cell.broke.is_none_or(|rate| rate.count > 0));
+    let unbroken = listed(card.rows.iter().filter(|row| !has_broken(row)).map(|row| &row.name));
+    let none = (!unbroken.is_empty()).then(|| format!(" No turn by {unbroken} did that."));
     let about = format!(
-        "One turn at which each candidate broke working code. It is an example, and no measure of how often.{}",
+        "One turn for each candidate that broke working code. It is an example, and no measure of how often.{}",
         none.unwrap_or_default()
     );
     Some(

@@ -61,7 +61,7 @@ pub fn weighing(form: &Typed, row: usize, benchmark: &str) -> AnyView {
             &field_name("at_least", row),
             &format!("Must-have on {benchmark}"),
             Kind::Text,
-            "None; or 6.5, or 80%",
+            "None",
             "",
         ),
     )

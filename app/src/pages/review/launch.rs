@@ -17,12 +17,8 @@ pub fn panel(page: &ReviewPage) -> Option<AnyView> {
     if let Some((estimate, budget)) = &page.estimate {
         return Some(estimated(page, estimate, budget));
     }
+    let spent = card.cost().map(|cost| format!(" They have cost {} so far.", dollars(Some(cost))));
     if page.is_running() {
-        let own = card.cells().filter(|cell| !cell.attached && cell.run.is_some());
-        let spent = own
-            .map(|cell| cell.cost)
-            .sum::<Option<f64>>()
-            .map(|cost| format!(" They have cost {} so far.", dollars(Some(cost))));
         let text = format!(
             "The runs are under way, and this page keeps up with them.{}",
             spent.unwrap_or_default()
@@ -39,13 +35,28 @@ pub fn panel(page: &ReviewPage) -> Option<AnyView> {
     if form.0.is_empty() {
         form.0.extend(card.review.budget.map(|budget| ("budget".into(), budget.to_string())));
     }
-    let about = "The estimate makes one short call for each, and starts nothing.";
+    let (title, about, label) = if card.cells().any(|cell| cell.state == CellState::Paused) {
+        (
+            "Paused".into(),
+            format!(
+                "The runs go on from where they stopped, and no turn is paid for twice.{}",
+                spent.unwrap_or_default()
+            ),
+            "Go on…",
+        )
+    } else {
+        (
+            format!("{} to go", counted(left, "run")),
+            "The estimate makes one short call for each, and starts nothing.".into(),
+            "Check and estimate",
+        )
+    };
     let (action, attach) = (page.action("estimate"), attach(page));
     let panel = view! {
-        <Panel id="launch" title=format!("{} to go", counted(left, "run")) about=about>
+        <Panel id="launch" title=title about=about>
             <form class="fields row" method="post" action=action>
                 {optional(&form, "budget", "Budget for the review, in US dollars", Kind::Amount, "None", "")}
-                <div><button class="button primary">"Check and estimate"</button></div>
+                <div><button class="button primary">{label}</button></div>
                 {once()}
             </form>
             {attach}
@@ -78,13 +89,13 @@ fn estimated(page: &ReviewPage, estimate: &ReviewEstimate, budget: &str) -> AnyV
         })
     };
     let rows = estimate.runs.iter().filter_map(row).collect_view();
-    let head = columns(["Candidate", "Suite", ">Conversations", ">Turns", ">Cost"]);
+    let head = columns(["Candidate", "Suite", ">Conversations", ">Requests", ">Cost"]);
     let table = estimate
         .runs
         .first()
         .map(|_| view! { <Table label="Estimate" head=head class="wide dense">{rows}</Table> });
     let totals = [
-        estimate.runs.first().map(|_| ("Expected cost", dollars(estimate.cost))),
+        Some(("Expected cost from here", dollars(estimate.cost))),
         (estimate.resumed > 0).then(|| ("Paused runs that go on", count(estimate.resumed))),
         Some((
             "Left of the budget",
@@ -92,11 +103,15 @@ fn estimated(page: &ReviewPage, estimate: &ReviewEstimate, budget: &str) -> AnyV
         )),
     ];
     let warnings = estimate.warnings.iter().map(|text| notice("caution", text, ())).collect_view();
-    let label = format!("Start {}", counted(estimate.runs.len() as u32 + estimate.resumed, "run"));
+    let label = format!(
+        "{} {}",
+        if estimate.runs.is_empty() { "Go on with" } else { "Start" },
+        counted(estimate.runs.len() as u32 + estimate.resumed, "run")
+    );
     let (action, back, budget) =
         (page.action("start"), links::review(&card.review.id), hidden("budget", budget));
     view! {
-        <Panel id="launch" title="What will this cost?" about="The checks passed. Nothing has started.">
+        <Panel id="launch" title="What will this cost?" about="The checks passed. Nothing more is spent until you say so.">
             <div class="stack-up">
                 {warnings}
                 {table}

@@ -8,6 +8,7 @@ mod new;
 mod scorecard;
 mod signing;
 
+use crate::components::cautions;
 use leptos::prelude::*;
 use turnproof_domain::review::{Breakage, CellState, ReviewEstimate, Scorecard};
 use turnproof_domain::{Role, Run, Share};
@@ -15,7 +16,7 @@ use turnproof_domain::{Role, Run, Share};
 use super::Page;
 use crate::after_form::typed_for;
 use crate::components::form::{Field, Kind, once};
-use crate::components::layout::{Heading, confirmed_button, link_button, notice};
+use crate::components::layout::{Heading, confirmed_button, link_button};
 use crate::format::day;
 use crate::reader::{has_rights_of, may};
 use crate::{links, recommendation};
@@ -53,23 +54,26 @@ impl Page for ReviewPage {
 
     fn body(self) -> AnyView {
         let review = &self.card.review;
-        let made =
-            format!("Criteria set on {} by {}", day(review.criteria[0].at), review.criteria[0].by);
+        let made = format!(
+            "Criteria set on {}{}",
+            day(review.criteria[0].at),
+            evidence::by(&review.criteria[0])
+        );
         let earlier = review
             .repeats
             .as_ref()
             .map(|id| view! { <a href=links::review(id)>"The earlier review"</a> });
-        let repeat = link_button(
-            Role::Member,
-            format!("/reviews/new?repeats={}", review.id),
-            "Repeat at renewal",
-        );
-        let delete = has_rights_of(Some(&review.criteria[0].by)).then(|| {
+        let label = if review.runs.is_empty() {
+            "Copy, with other candidates"
+        } else {
+            "Repeat at renewal"
+        };
+        let repeat =
+            link_button(Role::Member, format!("/reviews/new?repeats={}", review.id), label);
+        let delete = has_rights_of(review.owner.as_deref()).then(|| {
             confirmed_button(self.action("delete"), "Delete…", "Delete it, and keep its runs")
         });
-        let warnings = recommendation::warnings(&self.card)
-            .into_iter()
-            .map(|text| notice("caution", text, ()));
+        let warnings = cautions::together(recommendation::warnings(&self.card));
         view! {
             <Heading title=self.title() answer=recommendation::answer(&self.card) trail=vec![("Reviews".into(), "/reviews".into())]>
                 <span>{made}</span>
@@ -77,7 +81,7 @@ impl Page for ReviewPage {
                 <span class="actions">{repeat}{delete}</span>
             </Heading>
             {signing::frozen(&self)}
-            {warnings.collect_view()}
+            {warnings}
             {launch::panel(&self)}
             {evidence(&self.card, &self.breakages)}
             {self.criteria_form()}

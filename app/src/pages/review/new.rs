@@ -15,7 +15,8 @@ use crate::words;
 const ROWS_AT_FIRST: usize = 3;
 
 pub struct NewReviewPage {
-    pub endpoints: Vec<String>,
+    /// Each endpoint's name, and the text that it is offered by.
+    pub endpoints: Vec<(String, String)>,
     /// The path of `turnproof.toml`, if the reader may know it.
     pub settings_file: Option<String>,
     pub agents: Vec<String>,
@@ -67,7 +68,7 @@ impl Page for NewReviewPage {
                 </fieldset>
                 <fieldset class="panel">
                     <legend>"The benchmarks, and your criteria"</legend>
-                    <p class="about">"Only the weights' proportions matter. A must-have is the least that the benchmark's figure may be: a number of turns out of 10, or a share."</p>
+                    <p class="about">"Only the weights' proportions matter. A must-have is the least that the benchmark's figure may be: a number of turns out of 10, such as 6.5, or a share, such as 80%."</p>
                     {benchmarks}
                 </fieldset>
                 <fieldset class="panel">
@@ -121,7 +122,8 @@ impl NewReviewPage {
         let label = |text: &str| format!("{text} {}", row + 1);
         let select =
             |name, text, choices| form.select(&field_name(name, row), &label(text), choices, "");
-        let mut endpoints = choices("None: attach existing runs", self.endpoints.clone());
+        let mut endpoints =
+            [choices("None: attach existing runs", []), self.endpoints.clone()].concat();
         let is_attached = form.get(&field_name("model", row)).is_some()
             && form.get(&field_name("endpoint", row)).is_none();
         endpoints.rotate_left(usize::from(!is_attached));

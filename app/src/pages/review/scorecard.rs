@@ -3,7 +3,9 @@
 use leptos::prelude::*;
 use turnproof_charts::Look;
 use turnproof_domain::Role;
+use turnproof_domain::metrics::Metric;
 use turnproof_domain::review::{Cell, CellState, DecisionKind, MustHave, Scorecard};
+use turnproof_domain::stats::Rate;
 
 use crate::components::layout::{Panel, Table, columns};
 use crate::components::marks::{badge, bar, swatch};
@@ -22,20 +24,12 @@ pub fn panel(card: &Scorecard) -> AnyView {
     let criteria = &card.review.current().criteria;
     let has_costs = criteria.seats.is_some();
     let benchmark = |position: usize| {
-        let (column, wording) =
-            (&card.columns[position], Wording::of(card.columns[position].metric));
-        let least = criteria.at_least[position].map(|least| view! { <small>{format!("Must be {} or more", (wording.value)(Some(least)))}</small> });
-        view! {
-            <th scope="col">
-                <b>{recommendation::suite(card, position).to_owned()}</b>
-                <small>{format!("{}, weight {:.0}%", wording.name, column.share * 100.0)}</small>
-                {least}
-            </th>
-        }
+        let (name, details) = heading(card, position);
+        let details =
+            details.into_iter().map(|text| view! { <small>{text}</small> }).collect_view();
+        view! { <th scope="col"><b>{name}</b>{details}</th> }
     };
-    let limit = criteria
-        .max_monthly_cost
-        .map(|most| view! { <small>{format!("Must be {} or less", monthly(Some(most)))}</small> });
+    let limit = cost_limit(card).map(|text| view! { <small>{text}</small> });
     let head = (
         columns(["Candidate"]),
         view! { <th scope="col"><b>"Overall"</b><small>"Out of 100"</small></th> },
@@ -44,13 +38,36 @@ pub fn panel(card: &Scorecard) -> AnyView {
     );
     let rows =
         card.order().into_iter().map(|candidate| row(card, candidate, has_costs)).collect_view();
-    let about = "The overall score is the weighted mean of the figures, each as a share of its best possible. Under each is its 95% interval. A must-have is met or missed only if the whole interval says so.";
+    let about = "The overall score is the weighted mean of the figures, each as a share of its full scale. Under each is its 95% interval. A must-have is met or missed only if the whole interval says so.";
     view! {
         <Panel id="scorecard" title="Scorecard" about=about>
             <Table label="Candidates by benchmarks" head=head.into_any() class="wide scorecard cards">{rows}</Table>
         </Panel>
     }
     .into_any()
+}
+
+/// Returns a benchmark's name, and the lines that say what its figures mean.
+fn heading(card: &Scorecard, benchmark: usize) -> (String, Vec<String>) {
+    let (column, wording) = (&card.columns[benchmark], Wording::of(card.columns[benchmark].metric));
+    let least = card.review.current().criteria.at_least[benchmark];
+    let details = [
+        Some(format!("{}, weight {:.0}%", wording.name, column.share * 100.0)),
+        (column.metric == Metric::Delivered).then(|| "Doing nothing gets at most 1".into()),
+        least.map(|least| format!("Must be {} or more", (wording.value)(Some(least)))),
+    ];
+    let name = column
+        .cohort
+        .as_ref()
+        .map_or(recommendation::suite(card, benchmark), |cohort| &cohort.title);
+    (name.into(), details.into_iter().flatten().collect())
+}
+
+fn cost_limit(card: &Scorecard) -> Option<String> {
+    Some(format!(
+        "Must be {} or less",
+        monthly(Some(card.review.current().criteria.max_monthly_cost?))
+    ))
 }
 
 fn row(card: &Scorecard, candidate: usize, has_costs: bool) -> AnyView {
@@ -79,11 +96,17 @@ fn row(card: &Scorecard, candidate: usize, has_costs: bool) -> AnyView {
         None => UNDEFINED.into_any(),
     };
     let cells = row.cells.iter().enumerate().map(|(benchmark, own)| {
-        view! { <td class="mst" data-label=recommendation::suite(card, benchmark).to_owned()>{cell(own)}</td> }
-    });
+        // A phone shows no headings, so each cell carries its own.
+let (name, details) = heading(card, benchmark);
+let label = format!("{name}. {}", details.join(". "));
+let leader = card.decision.leader.filter(|leader| *leader != candidate).and_then(|leader| card.rows[leader].cells[benchmark].run_id.as_ref());
+let compare = leader.zip(own.run_id.as_ref()).and_then(|(a, b)| link_for(Role::Viewer, links::comparison(a, b)));
+let compare = compare.map(|href| view! { <small class="screen-only"><a href=href>"Compare with the leader"</a></small> });
+view! { <td class="mst" data-label=label>{cell(own)}{compare}</td> }
+});
     let cost = has_costs.then(|| {
         view! {
-            <td class="num" data-label="Cost a month">
+            <td class="num" data-label=format!("Cost a month. {}", cost_limit(card).unwrap_or_default())>
                 {monthly(row.cost.dollars)}
                 <small>{recommendation::cost_basis(&row.cost)}</small>
                 {row.cost.must_have.map(must_have)}
@@ -96,7 +119,7 @@ fn row(card: &Scorecard, candidate: usize, has_costs: bool) -> AnyView {
                 <a class="run-link" href=history>{swatch(candidate_look(candidate))}<span>{row.name.clone()}</span></a>
                 {standing.map(|standing| view! { <span class="badges">{standing}</span> })}
             </th>
-            <td class="mst" data-label="Overall">{overall}</td>
+            <td class="mst" data-label="Overall, out of 100">{overall}</td>
             {cells.collect_view()}
             {cost}
         </tr>
@@ -139,9 +162,15 @@ fn cell(cell: &Cell) -> AnyView {
         let [gap, interval] = drift_in_words(drift);
         view! { <small class="lines">{format!("{gap} since the earlier review ({interval})")}</small> }
     });
+    let fact = |words: &str, rate: Option<Rate>| {
+        let rate = rate.filter(|rate| rate.of > 0)?;
+        Some(view! { <small>{format!("{words} {}", count_of(rate.count, rate.of))}</small> })
+    };
     let is_drop = cell.since_earlier.is_some_and(|drift| drift.is_drop);
     view! {
         {headline_figure(figure, Some(evidence))}
+        {fact("Turns that broke it:", cell.broke)}
+        {fact("Edits that it tested:", cell.ran_tests)}
         {drift}
         <span class="badges">
             {cell.must_have.map(must_have)}

@@ -21,7 +21,7 @@ pub fn signatures(card: &Scorecard) -> AnyView {
             .map_or("with no account".into(), |account| format!("signed in as {account}"));
         view! {
             <li>
-                <b>{name.clone()}</b>
+                "Signed by " <b>{name.clone()}</b>
                 {position.as_ref().map(|position| format!(", {position}"))}
                 <small>{format!("{}, {account}", time(*at))}</small>
             </li>

@@ -2,7 +2,7 @@
 
 use turnproof_domain::{Run, Trace};
 
-use super::{Method, ProtocolView};
+use super::{ConversationSummary, Method, ProtocolView};
 use crate::format::{count_of, counted, percent, turns};
 use crate::panels::RunFigures;
 use crate::panels::columns::{self, Column};
@@ -61,6 +61,20 @@ impl ProtocolView for RefineView {
             0 => story,
             ignored => format!("{story}; ignored {}", counted(ignored, "request")),
         }
+    }
+
+    fn conversation(&self, run: &Run, trace: &Trace) -> ConversationSummary {
+        let k = run.manifest.turns;
+        let mut summary = ConversationSummary::of_streak(run, trace);
+        let ignored = trace.streak(k) - trace.delivered(k);
+        if ignored > 0 {
+            summary.answer += &format!(
+                " It ignored {}, and so delivered {}.",
+                counted(ignored, "request"),
+                counted(trace.delivered(k), "turn")
+            );
+        }
+        summary
     }
 
     fn task_answer(&self, conversations: &[(Run, Trace)]) -> Option<String> {

@@ -99,11 +99,7 @@ impl Agent {
             ))
         })?;
         let provider = subject.endpoint.provider;
-        if spec.providers.as_ref().is_some_and(|spoken| !spoken.contains(&provider)) {
-            return Err(Error::Input(format!(
-                "the agent {name} does not speak the {provider} format"
-            )));
-        }
+        spec.check_format(provider)?;
         let secrets = [
             Some(data_dir.to_owned()),
             Some(cache_dir()),

@@ -36,6 +36,20 @@ pub struct AgentSpec {
 }
 
 impl AgentSpec {
+    /// Fails unless the agent can call a model in this format.
+    pub fn check_format(&self, provider: Provider) -> crate::Result<()> {
+        let Some(spoken) = self.providers.as_ref().filter(|spoken| !spoken.contains(&provider))
+        else {
+            return Ok(());
+        };
+        let spoken: Vec<_> = spoken.iter().map(Provider::to_string).collect();
+        Err(crate::Error::Input(format!(
+            "the agent {} does not speak the {provider} format; choose an endpoint in the {} format",
+            self.name,
+            spoken.join(" or ")
+        )))
+    }
+
     /// Fills in what this leaves out from a preset.
     pub(crate) fn over(self, mut preset: Self) -> Self {
         preset.env.extend(self.env);

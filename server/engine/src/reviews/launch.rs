@@ -108,7 +108,8 @@ impl Reviews<'_> {
 
         let estimate = &mut launch.estimate;
         estimate.resumed = launch.paused.len() as u32;
-        estimate.cost = estimate.runs.iter().map(|run| run.forecast.cost).sum();
+        let resumed = launch.paused.iter().map(|run| Some(run.need).filter(|need| *need > 0.0));
+        estimate.cost = estimate.runs.iter().map(|run| run.forecast.cost).chain(resumed).sum();
         estimate.budget_left = budget.map(|budget| budget - committed);
         match estimate.budget_left {
             Some(left) if left <= 0.0 => {

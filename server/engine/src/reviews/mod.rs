@@ -45,16 +45,16 @@ impl Reviews<'_> {
             self.get(earlier).await?;
         }
         let criteria = vec![self.version(criteria, None, false)];
-        let (runs, signatures) = (Vec::new(), Vec::new());
         let mut review = Review {
             id: random_text::<6>(),
             title,
+            owner: self.engine.owner().map(Into::into),
             plan,
             budget,
             repeats,
             criteria,
-            runs,
-            signatures,
+            runs: Vec::new(),
+            signatures: Vec::new(),
             record: None,
         };
         self.place(&mut review, attached).await?;
@@ -260,7 +260,7 @@ impl Reviews<'_> {
     pub async fn delete(&self, id: &str) -> Result<()> {
         self.engine.require(Role::Member)?;
         let review = self.get(id).await?;
-        if !self.engine.actor.has_rights_of(Some(&review.criteria[0].by)) {
+        if !self.engine.actor.has_rights_of(review.owner.as_deref()) {
             return Err(Error::Forbidden(
                 "only an admin or whoever made a review can delete it".into(),
             ));

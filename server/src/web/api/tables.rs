@@ -3,7 +3,7 @@
 use axum::extract::{Path, Query};
 use axum::response::Response;
 use serde_json::json;
-use turnproof_app::{own_figures, protocols};
+use turnproof_app::protocols::{self, own_figures};
 use turnproof_domain::{BoardChoice, Error, Metrics, Progress, Run, RunId};
 use turnproof_formats::export::{RunTable, TableRow, table_row};
 

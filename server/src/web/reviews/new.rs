@@ -28,7 +28,12 @@ pub async fn show(app: App, Query(asked): Query<Parameters>) -> Result<Html<Stri
 
 async fn page(app: &App, form: Typed) -> Result<Html<String>> {
     Ok(app.html(NewReviewPage {
-        endpoints: app.server.endpoints.iter().map(|(name, _)| name.clone()).collect(),
+        endpoints: app
+            .server
+            .endpoints
+            .iter()
+            .map(|(name, one)| (name.clone(), format!("{name} ({} format)", one.provider)))
+            .collect(),
         settings_file: app.settings_file(),
         agents: app.agents()?,
         suites: suite_protocols(&app.engine).await?,
@@ -40,10 +45,14 @@ async fn page(app: &App, form: Typed) -> Result<Html<String>> {
 async fn repeating(app: &App, id: &str) -> Result<Typed> {
     let earlier = app.engine.reviews().get(id).await?;
     let mut form = criteria_form(&earlier);
-    form.0.extend([
-        ("title".into(), format!("{}, at renewal", earlier.title)),
-        ("repeats".into(), id.into()),
-    ]);
+    if earlier.runs.is_empty() {
+        form.0.push(("title".into(), earlier.title.clone()));
+    } else {
+        form.0.extend([
+            ("title".into(), format!("{}, at renewal", earlier.title)),
+            ("repeats".into(), id.into()),
+        ]);
+    }
     form.0.extend(earlier.budget.map(|budget| ("budget".into(), budget.to_string())));
     fill(&mut form, &earlier.plan);
     Ok(form)

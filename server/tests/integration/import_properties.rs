@@ -1,5 +1,3 @@
-#![cfg(test)]
-
 use proptest::collection::{btree_map, vec};
 use proptest::option;
 use proptest::prelude::*;

@@ -1,5 +1,4 @@
 //! The services check their actor's role themselves, whatever a route has checked.
-#![cfg(test)]
 
 use turnproof_domain::{Error, Result, Role, User};
 use turnproof_engine::{Actor, Annotation, Engine};
