@@ -16,12 +16,12 @@ CONFORMANCE := $(if $(and $(TURNPROOF_DATASETS),$(TURNPROOF_RECORDED)),--include
 # Pass more options with ARGS, as in: make run ARGS="--listen 127.0.0.1:4000"
 run:
 	@bash scripts/setup.sh run
-	$(WITH_TOOLS) exec cargo run --locked -- serve --examples $(ARGS)
+	$(WITH_TOOLS) exec cargo run --locked -- serve --examples --public-results $(ARGS)
 
 # Serves as `run` does, and rebuilds and restarts on a change. CSS and scripts need only a reload.
 dev:
 	@bash scripts/setup.sh dev
-	$(WITH_TOOLS) exec "$$TURNPROOF_TOOLS/python/bin/watchfiles" --target-type command 'cargo run -- serve --examples $(ARGS)' app server migrations Cargo.toml
+	$(WITH_TOOLS) exec "$$TURNPROOF_TOOLS/python/bin/watchfiles" --target-type command 'cargo run -- serve --examples --public-results $(ARGS)' app server migrations Cargo.toml
 
 test:
 	@bash scripts/setup.sh test

@@ -83,9 +83,13 @@ export const test = base.extend({
       "--endpoint",
       `mock=${model.url}`,
     ];
-    const server = spawn(PROGRAM, ["serve", ...options, ...(examples ? ["--examples"] : [])], {
-      stdio: ["ignore", "pipe", "ignore"],
-    });
+    const server = spawn(
+      PROGRAM,
+      ["serve", ...options, ...(examples ? ["--examples", "--public-results"] : [])],
+      {
+        stdio: ["ignore", "pipe", "ignore"],
+      },
+    );
     const [line] = await once(createInterface(server.stdout), "line");
     await use(line.split(" ").at(-1));
     server.kill();

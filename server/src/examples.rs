@@ -7,11 +7,10 @@ use turnproof_formats::import::{ImportOptions, Upload};
 
 static EXPORTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/example_runs");
 
-/// Imports the published verdicts and the example runs that are missing, and grades any that the current rules have not
+/// Imports the example runs that are missing, and grades any that the current rules have not
 /// graded. On a host that cannot grade, they keep their recorded verdicts and show as
 /// self-reported.
 pub async fn add(engine: &Engine, on_progress: OnProgress<'_>) -> Result<()> {
-    crate::public_results::add_shipped(engine, true).await?;
     let options =
         ImportOptions { example: true, keeps_deletions: true, ..ImportOptions::default() };
     let mut exports: Vec<_> =

@@ -13,16 +13,19 @@ use url::Url;
 
 use super::output::ProgressMeter;
 use super::signals::Signals;
-use crate::{examples, web};
+use crate::{examples, public_results, web};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Port 0 takes any free one. Any but a loopback address needs an admin
     #[arg(long, default_value = "127.0.0.1:3000", env = "TURNPROOF_LISTEN", value_parser = address, value_name = "ADDRESS")]
     listen: SocketAddr,
-    /// Add EvoCode-Bench's published verdicts, and the recorded runs of two small models
+    /// Add the recorded runs of small models, and grade them
     #[arg(long)]
     examples: bool,
+    /// Add EvoCode-Bench's published verdicts for 13 models, which need no download
+    #[arg(long)]
+    public_results: bool,
     /// A model server that the browser may use; can be repeated
     #[arg(long, value_parser = named_endpoint, value_name = "NAME=URL")]
     endpoint: Vec<EndpointSpec>,
@@ -99,6 +102,9 @@ pub async fn serve(engine: Engine, args: Args) -> Result<ExitCode> {
     // Listing the workers also tells them what this server expects of them.
     if let Err(error) = engine.workers().await {
         tracing::warn!("{error}");
+    }
+    if args.public_results {
+        public_results::add_shipped(&engine, true).await?;
     }
     if args.examples {
         let meter = ProgressMeter::new("conversations");

@@ -32,7 +32,7 @@ async fn a_deleted_published_run_comes_back_only_when_it_is_asked_for() {
     let app = Turnproof::new();
     let id = app.call("public add evocode-bench --json").await.id();
     app.call(&format!("delete {id}")).await.assert_refused(0, "");
-    let server = app.serve("--examples").await;
+    let server = app.serve("--examples --public-results").await;
     assert!(server.page("/public").await.contains("12 of 13 models"));
     let turn = server.request(Method::GET, "/breakage").send().await.unwrap();
     assert!(

@@ -106,9 +106,12 @@ impl Page for LeaderboardPage {
         let credit = self.published().map(|source| {
             notice("", format!("{} {}", source.credit(), source.caveat().unwrap_or_default()), ())
         });
-        let name = cohorts
-            .is_none()
-            .then(|| view! { <span>{format!("{} · {}", cohort.title, cohort.settings)}</span> });
+        let name = match self.board.cohorts.len() {
+            1 => format!("{} · {}", cohort.title, cohort.settings),
+            count => format!(
+                "One of {count} cohorts. Only runs with the same tasks and settings are ranked together."
+            ),
+        };
         // EvoCode-Bench is scored as streaks are, and has nothing to do with the paper on those.
         let papers = self.view().published().filter(|_| self.published().is_none());
         let form = cautions::form_failures(&self.doubted_for_form(), cautions::live_turn);
@@ -127,7 +130,7 @@ impl Page for LeaderboardPage {
         });
         view! {
             <Heading title=question answer=self.answer() cites_form=cites_form>
-                {name}
+                <span>{name}</span>
                 <span class="actions">{compare}{review}{share}</span>
             </Heading>
             {cohorts}
