@@ -52,6 +52,21 @@ test("the first screen has the published models, whose curves switch without a r
   await expect(page.locator(".turn[open] .cell.broke")).toBeVisible();
 });
 
+test("a leaderboard's runs become a review, and are marked as attached", async ({ page }) => {
+  await page.goto("/");
+  await page.getByRole("link", { name: "Start a review" }).click();
+  await page.getByLabel("Title").fill("Published models");
+  await page
+    .getByLabel(/^Attach its run/)
+    .last()
+    .uncheck();
+  await page.getByRole("button", { name: "Set the criteria" }).click();
+  await expect(page.locator(".answer")).toContainText("12 of 13 runs are complete");
+  await page.getByRole("button", { name: "Attach", exact: true }).click();
+  await expect(page.locator(".answer")).toContainText("Opus-4.8-xhigh is recommended");
+  await expect(page.locator("#scorecard").getByText("Attached")).toHaveCount(13);
+});
+
 test("every page is accessible, light and dark, and fits a phone", async ({ page }) => {
   await page.goto("/");
   await page.getByRole("link", { name: /^starter/ }).click();

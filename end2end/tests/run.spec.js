@@ -65,6 +65,7 @@ test("two models start together, pause at their budgets, and are raised or cance
   await expect(page.locator("#estimate")).toContainText(/Calls in all20Expected cost\$\d/);
   await page.getByRole("button", { name: "Start" }).click();
   await expect(page.locator(".badge", { hasText: "Paused" })).toHaveCount(2);
+  await expect(page.getByRole("link", { name: "Compare them" })).toBeVisible();
 
   await page.getByRole("link", { name: "mock-b" }).click();
   await expect(page.getByText("Paused with 3 of 10 turns graded")).toContainText("budget of $0.03");

@@ -145,6 +145,9 @@ async fn own_instructions_are_asked_judged_by_their_rules_and_make_their_own_coh
     rows.retain(|row| row["instruction"].as_str().unwrap().starts_with("Ours"));
     assert!(!rows.is_empty() && rows.iter().all(|row| row["followed"] == true));
     assert_ne!(app.report(&id).await["cohort"], app.report(&plain).await["cohort"]);
+    let page = app.serve("").await.page(&format!("/runs/{id}")).await;
+    let (_, own) = page.split_once("Your instructions: ours").unwrap();
+    assert_eq!(own.split_once("</table>").unwrap().0.matches(">1 of 1<").count(), rows.len());
 
     app.save("ours.toml", entry(0).replace("after.comments", "after.coments"));
     app.call("instructions add ours.toml").await.assert_refused(2, "coments");

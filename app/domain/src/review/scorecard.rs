@@ -229,6 +229,8 @@ impl Scorecard {
             let stored = results.runs[candidate][benchmark].as_ref();
             let metrics =
                 results.complete(candidate, benchmark).map(|(_, summary)| &summary.metrics);
+            // Published rounds add requirements, so a failure after a pass need not be a break.
+            let is_published = stored.is_some_and(|(run, _)| run.manifest.published.is_some());
             let since_earlier = || {
                 let (before, old) = results.counterpart(earlier?, candidate, benchmark)?;
                 let (run, new) = results.complete(candidate, benchmark)?;
@@ -248,7 +250,7 @@ impl Scorecard {
                     .map(|score| score.headline),
                 must_have: weighing.must_have(candidate, benchmark),
                 broke: metrics
-                    .filter(|all| all.headline.metric.counts_turns())
+                    .filter(|all| all.headline.metric.counts_turns() && !is_published)
                     .map(|all| all.regression.overall),
                 ran_tests: metrics.and_then(|all| Some(all.test_habits?.ran_tests)),
                 since_earlier: since_earlier(),

@@ -110,11 +110,24 @@ impl NewReviewPage {
         (rows.collect_view(), add).into_any()
     }
 
-    /// Keeps a value that the form has no field for.
-    fn kept(&self, name: &str, row: usize) -> Option<AnyView> {
-        let name = field_name(name, row);
+    /// Keeps the settings of a benchmark that the form has no fields for.
+    fn design(&self, row: usize) -> Option<AnyView> {
+        let name = field_name("design", row);
         let value = self.form.get(&name)?.to_owned();
         Some(view! { <input type="hidden" name=name value=value /> }.into_any())
+    }
+
+    /// Offers the run that a candidate came with from a leaderboard.
+    fn attachment(&self, row: usize) -> Option<AnyView> {
+        let name = field_name("run", row);
+        let run = self.form.get(&name)?.to_owned();
+        let tick = view! {
+            <label class="tick whole-row">
+                <input type="checkbox" name=name value=run.clone() checked />
+                {format!("Attach its run {run}")}
+            </label>
+        };
+        Some(tick.into_any())
     }
 
     fn candidate(&self, row: usize) -> AnyView {
@@ -122,8 +135,7 @@ impl NewReviewPage {
         let label = |text: &str| format!("{text} {}", row + 1);
         let select =
             |name, text, choices| form.select(&field_name(name, row), &label(text), choices, "");
-        let mut endpoints =
-            [choices("None: attach existing runs", []), self.endpoints.clone()].concat();
+        let mut endpoints = [choices("Attach runs only", []), self.endpoints.clone()].concat();
         let is_attached = form.get(&field_name("model", row)).is_some()
             && form.get(&field_name("endpoint", row)).is_none();
         endpoints.rotate_left(usize::from(!is_attached));
@@ -142,7 +154,7 @@ impl NewReviewPage {
                 choices("Its own", Effort::ALL.map(|effort| effort.to_string())),
             ),
             fields::seat_price(form, row, &label("Seat price")),
-            self.kept("run", row),
+            self.attachment(row),
         )
             .into_any()
     }
@@ -167,7 +179,7 @@ impl NewReviewPage {
                 "",
             ),
             fields::weighing(&self.form, row, &name),
-            self.kept("design", row),
+            self.design(row),
         )
             .into_any()
     }
