@@ -109,6 +109,10 @@ def with_evalplus(config: BenchConfig, samples: Samples, trial: Trial) -> Gradin
         f"{samples.suite.upper()}_OVERRIDE_PATH": str(samples.task_file),
         "XDG_CACHE_HOME": str(cache),
     }
+    if samples.turns > 1:
+        # EvalPlus's 4 GiB limit includes what a candidate inherits from it. Over many samples its
+        # own process outgrows that, and right programs then fail for want of a thread's stack.
+        env["EVALPLUS_MAX_MEMORY_BYTES"] = str(16 << 30)
     with config.peer("python", "-m", "evalplus.evaluate", *arguments, **env) as command:
         watch = memory.watch(command.process.pid, memory.in_evalplus_guard)
         with watch if trial is Trial.MEMORY else nullcontext(memory.Peak()) as peak:
