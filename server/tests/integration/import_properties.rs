@@ -95,7 +95,7 @@ fn samples() -> Vec<Vec<u8>> {
         "../turns.xlsx",
     ];
     let read = |name| {
-        std::fs::read(format!("{}/../tests/data/tools/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+        std::fs::read(format!("{}/tests/data/tools/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
     };
     let header = json!({
         "format": "turnproof-run", "version": 1, "model": "m", "state": "paused", "provenance": "executed",

@@ -112,10 +112,10 @@ async fn own_tasks(
             file.name
         )));
     }
-    if tasks
-        .windows(2)
-        .any(|pair| pair[0].extras.judgment.is_some() != pair[1].extras.judgment.is_some())
-    {
+    if tasks.windows(2).any(|pair| {
+        pair[0].extras.scripted_turns().next().is_some()
+            != pair[1].extras.scripted_turns().next().is_some()
+    }) {
         return Err(Error::Input(format!(
             "{} has tasks with turns and tasks without, which take different protocols; make two suites",
             file.name
