@@ -9,6 +9,7 @@ mod compare;
 mod definitions;
 mod download;
 mod forms;
+mod jobs;
 mod listener;
 mod lookup;
 mod monitoring;

@@ -1,8 +1,5 @@
 //! Regrading from a run's page, which goes on in the background.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
 use axum::extract::Path;
 use axum::response::Redirect;
 use turnproof_app::links;
@@ -10,21 +7,15 @@ use turnproof_app::pages::Regrading;
 use turnproof_domain::{Provenance, Run, RunId};
 use turnproof_suites::KnownSuite;
 
+use super::jobs::Jobs;
 use super::{App, BRIEF, Result};
 
 /// The regradings that are in progress or have failed, by run id.
-#[derive(Clone, Default)]
-pub struct Regradings(Arc<Mutex<HashMap<String, Regrading>>>);
-
-impl Regradings {
-    fn all(&self) -> MutexGuard<'_, HashMap<String, Regrading>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+pub type Regradings = Jobs<String, Regrading>;
 
 pub async fn of(app: &App, run: &Run) -> Result<Regrading> {
-    if let Some(known) = app.server.regradings.all().get(&run.id.0) {
-        return Ok(known.clone());
+    if let Some(known) = app.server.regradings.get(&run.id.0) {
+        return Ok(known);
     }
     if !app.engine.runs().has_replies(run).await? {
         return Ok(Regrading::Impossible);
@@ -40,20 +31,19 @@ pub async fn of(app: &App, run: &Run) -> Result<Regrading> {
     Ok(lacking.map_or(Regrading::Possible, |used| Regrading::LacksSuite(used.name.clone())))
 }
 
-pub async fn begin(app: App, Path(id): Path<RunId>) -> Result<Redirect> {
-    let back = Redirect::to(&links::run(&app.engine.runs().get(&id).await?.id));
+pub async fn begin(app: App, Path(name): Path<RunId>) -> Result<Redirect> {
+    let id = app.engine.runs().get(&name).await?.id;
+    let back = Redirect::to(&links::run(&id));
+    let is_under_way = |state: &Regrading| matches!(state, Regrading::UnderWay { .. });
+    if !app.server.regradings.begin(&id.0, Regrading::UnderWay { done: 0, total: 0 }, is_under_way)
     {
-        let mut all = app.server.regradings.all();
-        if matches!(all.get(&id.0), Some(Regrading::UnderWay { .. })) {
-            return Ok(back);
-        }
-        all.insert(id.0.clone(), Regrading::UnderWay { done: 0, total: 0 });
+        return Ok(back);
     }
     let work = tokio::spawn(async move {
-        let reach = |stage| drop(app.server.regradings.all().insert(id.0.clone(), stage));
+        let reach = |stage| app.server.regradings.set(&id.0, stage);
         let on_progress = |done, total| reach(Regrading::UnderWay { done, total });
         match app.engine.runs().regrade(&id, None, &on_progress).await {
-            Ok(_) => drop(app.server.regradings.all().remove(&id.0)),
+            Ok(_) => app.server.regradings.remove(&id.0),
             Err(error) => reach(Regrading::Failed(error.to_string())),
         }
     });

@@ -1,8 +1,6 @@
 //! Adding a repository from the browser, which goes on in the background.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use axum::extract::{Path, Request};
 use axum::response::{IntoResponse, Redirect, Response};
@@ -14,6 +12,7 @@ use turnproof_engine::{Replacing, RepositorySource};
 use turnproof_suites::own::check_suite_name;
 use turnproof_suites::repository::{DEFAULT_TASKS, MAX_ARCHIVE_BYTES, RepositoryOptions};
 
+use super::jobs::Jobs;
 use super::parameters::Parameters;
 use super::spool::Spool;
 use super::{App, Result};
@@ -22,21 +21,10 @@ use super::{App, Result};
 const MAX_AT_ONCE: usize = 2;
 
 /// The repositories that are being added or could not be, by the name of their suite.
-#[derive(Clone, Default)]
-pub struct Additions(Arc<Mutex<HashMap<String, Adding>>>);
+pub type Additions = Jobs<String, Adding>;
 
-impl Additions {
-    fn all(&self) -> MutexGuard<'_, HashMap<String, Adding>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn under_way(&self) -> Vec<String> {
-        let all = self.all();
-        all.iter()
-            .filter(|(_, state)| matches!(state, Adding::UnderWay { .. }))
-            .map(|(name, _)| name.clone())
-            .collect()
-    }
+fn is_under_way(state: &Adding) -> bool {
+    matches!(state, Adding::UnderWay { .. })
 }
 
 pub async fn form(app: App) -> Result<Response> {
@@ -51,7 +39,7 @@ pub async fn form(app: App) -> Result<Response> {
         folders,
         default_tasks: DEFAULT_TASKS,
         max_bytes: MAX_ARCHIVE_BYTES,
-        under_way: app.server.additions.under_way(),
+        under_way: app.server.additions.keys_where(is_under_way),
     };
     Ok(app.html(page).into_response())
 }
@@ -91,25 +79,23 @@ pub async fn begin(app: App, request: Request) -> Result<Redirect> {
     };
     let name = options.name.clone();
     let progress = Redirect::to(&links::adding_repository(&name));
-    let under_way = app.server.additions.under_way();
-    if under_way.contains(&name) {
-        return Ok(progress);
-    } else if under_way.len() >= MAX_AT_ONCE {
+    let under_way = app.server.additions.keys_where(is_under_way);
+    if under_way.len() >= MAX_AT_ONCE && !under_way.contains(&name) {
         return Err(Error::Conflict(format!(
             "{} are still being added; wait for one to end",
             under_way.join(" and ")
         ))
         .into());
     }
-    app.server
-        .additions
-        .all()
-        .insert(name.clone(), Adding::UnderWay { stage: "Starting", done: 0, total: 0 });
+    let starting = Adding::UnderWay { stage: "Starting", done: 0, total: 0 };
+    if !app.server.additions.begin(&name, starting, is_under_way) {
+        return Ok(progress);
+    }
     tokio::spawn(async move {
-        let reach = |state| drop(app.server.additions.all().insert(name.clone(), state));
+        let reach = |state| app.server.additions.set(&name, state);
         let on_stage = |stage, done, total| reach(Adding::UnderWay { stage, done, total });
         match app.engine.suites().add_repository(source, &options, replacing, &on_stage).await {
-            Ok(_) => drop(app.server.additions.all().remove(&name)),
+            Ok(_) => app.server.additions.remove(&name),
             Err(error) => reach(Adding::Failed(error.to_string())),
         }
         drop(spool);
@@ -118,8 +104,7 @@ pub async fn begin(app: App, request: Request) -> Result<Redirect> {
 }
 
 pub async fn progress(app: App, Path(name): Path<String>) -> Result<Response> {
-    let state = app.server.additions.all().get(&name).cloned();
-    if let Some(state) = state {
+    if let Some(state) = app.server.additions.get(&name) {
         return Ok(app.html(AddingRepositoryPage { name, state }).into_response());
     }
     if app.engine.suites().list().await?.iter().all(|suite| suite.name != name) {

@@ -1,23 +1,20 @@
 //! Uploading in the browser: receive, preview, import.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use turnproof_formats::import::ACCEPTED;
-
 use axum::Form;
 use axum::extract::{Path, Query, Request};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use turnproof_app::after_form::AfterForm;
 use turnproof_app::links;
 use turnproof_app::pages::{ImportingPage, PreviewPage, Typed, UploadPage};
-use turnproof_formats::import::{MAX_FILE_BYTES, Upload};
+use turnproof_formats::import::{ACCEPTED, MAX_FILE_BYTES, Upload};
 
+use super::jobs::Jobs;
 use super::parameters::Parameters;
 use super::spool::{self, Spool};
 use super::{App, BRIEF, Result};
 
 #[derive(Clone)]
-enum Stage {
+pub enum Stage {
     Working {
         done: usize,
         total: usize,
@@ -28,14 +25,7 @@ enum Stage {
 }
 
 /// The imports that this server has begun, by their uploads' tokens.
-#[derive(Clone, Default)]
-pub struct Imports(Arc<Mutex<HashMap<String, Stage>>>);
-
-impl Imports {
-    fn stages(&self) -> MutexGuard<'_, HashMap<String, Stage>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+pub type Imports = Jobs<String, Stage>;
 
 pub async fn start(app: App) -> Html<String> {
     app.html(UploadPage { max_bytes: MAX_FILE_BYTES, formats: ACCEPTED })
@@ -62,8 +52,7 @@ pub async fn show(
 ) -> Result<Response> {
     let refused = app.after_form.typed_for(&format!("/upload/{token}"));
     let asked = refused.map_or_else(|| asked.changed(), |typed| Parameters(typed.0));
-    let stage = app.server.imports.stages().get(&token).cloned();
-    let (asked, failure) = match stage {
+    let (asked, failure) = match app.server.imports.get(&token) {
         Some(Stage::Working { done, total }) => {
             return Ok(app.html(ImportingPage { done, total }).into_response());
         }
@@ -88,17 +77,14 @@ pub async fn import(
     Form(asked): Form<Parameters>,
 ) -> Result<Redirect> {
     let back = Redirect::to(&format!("/upload/{}", links::encode(&token)));
-    // A second click must not start a second import.
-    if matches!(
-        app.server.imports.stages().get(&token),
-        Some(Stage::Working { .. } | Stage::Done(_))
-    ) {
+    let options = asked.import_options()?;
+    let has_not_failed = |stage: &Stage| !matches!(stage, Stage::Failed(..));
+    if !app.server.imports.begin(&token, Stage::Working { done: 0, total: 0 }, has_not_failed) {
         return Ok(back);
     }
-    let (files, options) = (files_by_name(&app, &token)?, asked.import_options()?);
-    app.server.imports.stages().insert(token.clone(), Stage::Working { done: 0, total: 0 });
+    let files = files_by_name(&app, &token).inspect_err(|_| app.server.imports.remove(&token))?;
     let work = tokio::spawn(async move {
-        let reach = |stage| drop(app.server.imports.stages().insert(token.clone(), stage));
+        let reach = |stage| app.server.imports.set(&token, stage);
         let imported = app
             .engine
             .imports()

@@ -180,6 +180,18 @@ async fn regrading_goes_on_in_the_background_and_is_offered_only_where_it_can_wo
 }
 
 #[tokio::test]
+async fn a_regrading_that_was_asked_for_by_a_prefix_shows_its_failure_on_the_runs_page() {
+    let app = Turnproof::new();
+    let row = json!({"model": "m", "suite": "starter", "task_id": "Starter/999", "turn": 0, "code": RIGHT});
+    let id = app.import(&[row], "").await.id();
+    let server = app.serve("").await;
+    let page = async || server.page(&format!("/runs/{id}")).await;
+    assert!(!page().await.contains("has no task"));
+    assert_eq!(status(server.form(&format!("/runs/{}/grade", &id[..6]), "")).await, 303);
+    until(async || page().await.contains("has no task")).await;
+}
+
+#[tokio::test]
 async fn a_page_says_when_runs_are_archived_and_when_a_link_works_only_here() {
     let app = Turnproof::new();
     let imported = app.import(&verdicts("m", "t", "P"), "").await;
