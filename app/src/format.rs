@@ -2,6 +2,7 @@
 
 use turnproof_domain::stats::Interval;
 pub use turnproof_domain::text::{count, counted, listed};
+use turnproof_domain::text::{exact_dollars, money};
 
 pub const UNDEFINED: &str = "–";
 
@@ -84,13 +85,7 @@ pub fn cost(spend: &turnproof_domain::metrics::Spend) -> String {
 
 /// Formats a price with up to six decimals, so that it reads as it was entered.
 pub fn price(amount: Option<f64>) -> String {
-    defined(amount, |amount| money(amount, 6))
-}
-
-fn money(amount: f64, decimals: usize) -> String {
-    let digits = format!("{:.decimals$}", amount.abs());
-    let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
-    format!("${}.{:0<2}", count(whole.parse().unwrap_or(u64::MAX)), fraction.trim_end_matches('0'))
+    defined(amount, exact_dollars)
 }
 
 /// Formats a review's overall score, which is shown out of 100.

@@ -1,7 +1,9 @@
 //! A view of the leaderboard.
 
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
 use serde::Deserialize;
-use std::collections::HashSet;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::metrics::RankBy;
@@ -76,4 +78,30 @@ pub struct Board {
     pub public: Vec<PublicResults>,
     /// Whether some complete run was graded here, and so has code to show.
     pub has_code: bool,
+}
+
+impl Board {
+    /// Groups runs by cohort, in the order that [`Board::cohorts`] describes.
+    pub fn by_cohort(runs: Vec<Run>) -> Vec<(Cohort, Vec<Run>)> {
+        let mut cohorts: Vec<(Cohort, Vec<Run>)> = Vec::new();
+        let mut positions = HashMap::new();
+        for run in runs {
+            let cohort = run.cohort();
+            let position = *positions.entry(cohort.id.clone()).or_insert(cohorts.len());
+            if position == cohorts.len() {
+                cohorts.push((cohort, Vec::new()));
+            }
+            cohorts[position].1.push(run);
+        }
+        cohorts.sort_by_key(|(_, runs)| {
+            let tasks: u32 = runs[0].manifest.suites.iter().map(|suite| suite.tasks).sum();
+            Reverse((
+                runs.iter().any(Run::is_own),
+                runs.iter().any(|run| !run.example),
+                runs.len(),
+                tasks,
+            ))
+        });
+        cohorts
+    }
 }

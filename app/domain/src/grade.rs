@@ -86,7 +86,8 @@ pub struct FoundCode {
     /// Why the code cannot be run, if it cannot.
     pub failure: Option<Failure>,
     pub detail: Option<String>,
-    /// A digest that is the same for programs which differ only in comments and layout.
+    /// A digest that is the same for programs which differ only in comments, layout, docstrings
+    /// and the names of local variables.
     pub ast_digest: Option<String>,
 }
 

@@ -25,7 +25,12 @@ pub fn clipped(text: &str, max_chars: usize) -> String {
 
 /// Writes an amount that a user set, such as a budget, with its cents and any finer digits.
 pub fn exact_dollars(amount: f64) -> String {
-    let digits = format!("{amount:.6}");
+    money(amount, 6)
+}
+
+/// Writes dollars with their cents, and with any finer digits up to `decimals` places.
+pub fn money(amount: f64, decimals: usize) -> String {
+    let digits = format!("{:.decimals$}", amount.abs());
     let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
     format!("${}.{:0<2}", count(whole.parse().unwrap_or(u64::MAX)), fraction.trim_end_matches('0'))
 }

@@ -1,15 +1,14 @@
 //! Ranking a cohort, comparing two runs, and following one model over time.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
 use tokio::sync::OnceCell;
 use turnproof_domain::{
-    Board, BoardChoice, Cohort, Comparison, ConversationKey, ModelHistory, Provenance,
-    PublicResults, Ranking, Role, Run, RunEver, RunId, RunState, Trace,
+    Board, BoardChoice, Comparison, ConversationKey, ModelHistory, Provenance, PublicResults,
+    Ranking, Role, Run, RunEver, RunId, RunState, Trace,
 };
 
 use crate::heavy::off_thread;
@@ -93,7 +92,7 @@ impl Boards<'_> {
             .filter(|run| !run.archived)
             .partition(|run| run.state == RunState::Complete);
         let has_code = complete.iter().any(|run| run.provenance != Provenance::SelfReported);
-        let cohorts = by_cohort(complete);
+        let cohorts = Board::by_cohort(complete);
         let chosen = cohorts
             .iter()
             .find(|(cohort, _)| choice.cohort.as_ref().is_none_or(|id| *id == cohort.id));
@@ -221,28 +220,4 @@ impl Boards<'_> {
         let traces = self.engine.store.traces(run).await?;
         Ok(Trace::telling_breakage(&traces).map(|(trace, turn)| (trace.key.clone(), turn)))
     }
-}
-
-/// Groups runs by cohort, in the order that [`Board::cohorts`] describes.
-fn by_cohort(runs: Vec<Run>) -> Vec<(Cohort, Vec<Run>)> {
-    let mut cohorts: Vec<(Cohort, Vec<Run>)> = Vec::new();
-    let mut positions = HashMap::new();
-    for run in runs {
-        let cohort = run.cohort();
-        let position = *positions.entry(cohort.id.clone()).or_insert(cohorts.len());
-        if position == cohorts.len() {
-            cohorts.push((cohort, Vec::new()));
-        }
-        cohorts[position].1.push(run);
-    }
-    cohorts.sort_by_key(|(_, runs)| {
-        let tasks: u32 = runs[0].manifest.suites.iter().map(|suite| suite.tasks).sum();
-        Reverse((
-            runs.iter().any(Run::is_own),
-            runs.iter().any(|run| !run.example),
-            runs.len(),
-            tasks,
-        ))
-    });
-    cohorts
 }

@@ -53,10 +53,13 @@ impl Engine {
         while !waiting.is_empty() {
             let slice = async move |engine: Self| {
                 let began = Instant::now();
-                while let Some(run) = waiting.pop_front_if(|_| began.elapsed() < TIME_SLICE) {
+                while let Some(run) = waiting.pop_front() {
                     let summary =
                         engine.store.summary_at(&run, k.unwrap_or(run.manifest.turns)).await?;
                     done.push((run, summary));
+                    if began.elapsed() > TIME_SLICE {
+                        break;
+                    }
                 }
                 Ok((waiting, done))
             };

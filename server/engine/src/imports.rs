@@ -1,12 +1,13 @@
 //! Importing results. The files are checked first, and stored only if they have no errors.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::io;
 use std::sync::Arc;
 
 use tokio::sync::mpsc;
 use turnproof_domain::{
-    Error, NewRun, OnProgress, Preview, Provenance, Result, Role, Run, RunId, Suite,
+    Digest, Error, NewRun, OnProgress, Preview, Provenance, Result, Role, Run, RunId, Suite,
 };
 use turnproof_formats::import::{
     ImportOptions, ImportedTurn, Prompts, Survey, Upload, passed_over_notices, prompt_key,
@@ -20,6 +21,9 @@ use crate::Engine;
 const ERRORS_IN_A_MESSAGE: usize = 5;
 /// How many turns one transaction stores: few enough that a live run never waits long to write.
 const BATCH: usize = 256;
+
+/// The suites that an upload's runs use. A suite can be large, so runs that use the same share them.
+type LoadedSuites = HashMap<Vec<(String, Option<Digest>)>, Vec<Suite>>;
 
 #[derive(Debug)]
 pub struct Imported {
@@ -76,13 +80,12 @@ impl Imports<'_> {
             }
         }
         notices.extend(passed_over_notices(&survey.preview));
-        if options.regrade {
-            for (run, has_replies) in survey.runs.iter().map(|one| (&one.new, one.has_replies)) {
-                self.check_gradable(run, has_replies).await?;
-            }
+        let mut suites = LoadedSuites::new();
+        for run in survey.runs.iter().filter(|_| options.regrade) {
+            self.check_gradable(&run.new, run.has_replies, &mut suites).await?;
         }
 
-        let stored = self.write(&survey, options, on_progress).await;
+        let stored = self.write(&survey, options, &suites, on_progress).await;
         self.engine.sweep().await?;
         let (mut runs, mut was_known) = (Vec::new(), true);
         for (id, surveyed) in stored?.iter().zip(&survey.runs) {
@@ -144,17 +147,27 @@ impl Imports<'_> {
             .map_err(reader_stopped)
     }
 
-    /// Checks that an upload can be regraded, before anything is stored.
-    async fn check_gradable(&self, run: &NewRun, has_replies: bool) -> Result<()> {
+    /// Checks that an upload can be regraded, before anything is stored, and loads its suites.
+    async fn check_gradable(
+        &self,
+        run: &NewRun,
+        has_replies: bool,
+        loaded: &mut LoadedSuites,
+    ) -> Result<()> {
         if !has_replies {
             return Err(Error::Input(format!(
                 "no row of {} has a \"reply\" or \"code\" to regrade",
                 run.model
             )));
         }
-        let suites = self.engine.suites().used_by(&run.manifest.suites).await?;
-        run.conversations.iter().try_for_each(|key| Suite::task_of(&suites, key).map(drop))?;
-        self.engine.runtimes.start_for(&suites).await.map(drop)
+        let suites = match loaded.entry(suite_versions(run)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(self.engine.suites().used_by(&run.manifest.suites).await?)
+            }
+        };
+        run.conversations.iter().try_for_each(|key| Suite::task_of(suites, key).map(drop))?;
+        self.engine.runtimes.start_for(suites).await.map(drop)
     }
 
     /// Stores the surveyed runs and returns their ids; a run imported before keeps its earlier id.
@@ -163,6 +176,7 @@ impl Imports<'_> {
         &self,
         survey: &Arc<Survey>,
         options: &ImportOptions,
+        suites: &LoadedSuites,
         on_progress: OnProgress<'_>,
     ) -> Result<Vec<RunId>> {
         let mut earlier = Vec::new();
@@ -205,14 +219,9 @@ impl Imports<'_> {
             ));
         }
         for run in survey.runs.iter().filter(|_| regrade) {
-            self.engine
-                .runs()
-                .grade_stored(
-                    self.engine.store.existing_run(&run.new.id).await?,
-                    extraction,
-                    on_progress,
-                )
-                .await?;
+            let stored = self.engine.store.existing_run(&run.new.id).await?;
+            let suites = &suites[&suite_versions(&run.new)];
+            self.engine.runs().grade_stored(stored, suites, extraction, on_progress).await?;
         }
         let whole: Vec<_> = drafts
             .iter()
@@ -221,6 +230,10 @@ impl Imports<'_> {
             .collect();
         Ok(self.engine.store.publish(&whole).await?)
     }
+}
+
+fn suite_versions(run: &NewRun) -> Vec<(String, Option<Digest>)> {
+    run.manifest.suites.iter().map(|used| (used.name.clone(), used.digest.clone())).collect()
 }
 
 fn reader_stopped(error: tokio::task::JoinError) -> Error {

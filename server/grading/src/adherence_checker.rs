@@ -2,8 +2,8 @@
 
 use turnproof_assistants::{Assistant, Fault, Request};
 use turnproof_domain::{
-    Adherence, Decider, Digest, Ending, Error, Instruction, JudgeScope, Outcome, Reason, Result,
-    Run, TurnGrade, Workspace,
+    Adherence, Decider, Digest, Ending, Error, Instruction, JudgeScope, Outcome, Provenance,
+    Reason, Result, Run, TurnGrade, Workspace,
 };
 use turnproof_protocols::instructions::{is_refuted, judge};
 use turnproof_protocols::{Dialogue, Message, Protocol, Ruling};
@@ -155,5 +155,20 @@ impl AdherenceChecker<'_> {
             JudgeAnswer::Unreadable | JudgeAnswer::Unreachable(_) => None,
         };
         Ok(Adherence { rule_opinion: by_rule, ..Adherence::decided(followed, Decider::Judge) })
+    }
+}
+
+/// Merges the new adherence verdict with the earlier one. A judge's verdict is kept, since
+/// regrading calls no model. An upload's verdict is kept if no rule can replace it.
+pub fn reconcile(by_rule: Adherence, earlier: Adherence, run: &Run) -> Adherence {
+    match (earlier.decided_by, by_rule.decided_by) {
+        (Some(Decider::Judge), _) if run.manifest.judge.is_some() => {
+            Adherence { rule_opinion: by_rule.followed, ..earlier }
+        }
+        (_, Some(_)) => by_rule,
+        (Some(_), None) if run.provenance == Provenance::Executed => by_rule,
+        // No rule confirms this verdict, so credit it to the upload, whatever decider it named.
+        (Some(_), None) => Adherence::decided(earlier.followed, Decider::Upload),
+        (None, None) => earlier,
     }
 }

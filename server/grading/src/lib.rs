@@ -5,5 +5,5 @@ mod adherence_checker;
 mod program;
 mod turn;
 
-pub use adherence_checker::{AdherenceChecker, Choice, Judge};
+pub use adherence_checker::{AdherenceChecker, Choice, Judge, reconcile};
 pub use turn::{TurnGrader, Ungradable};

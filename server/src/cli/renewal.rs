@@ -3,10 +3,8 @@
 
 use serde::Serialize;
 use turnproof_domain::metrics::{Gap, Metric};
+use turnproof_domain::stats::ROUNDING;
 use turnproof_domain::{Comparison, Error, Missing, Provenance, Result, Run, RunState};
-
-/// The allowance for floating-point error, so that a drop of exactly the margin passes.
-const ROUNDING: f64 = 1e-9;
 
 #[derive(Clone, Copy)]
 pub struct Tolerance {

@@ -74,9 +74,14 @@ impl Store {
         }))
     }
 
-    /// Returns whether a review has ever had a run, and the cost of those that it has replaced.
-    pub async fn review_past(&self, id: &str) -> Result<(bool, f64)> {
-        let query = sqlx::query_as("SELECT has_had_runs, written_off FROM reviews WHERE id = ?");
+    pub async fn review_has_had_runs(&self, id: &str) -> Result<bool> {
+        let query = sqlx::query_scalar("SELECT has_had_runs FROM reviews WHERE id = ?");
+        Ok(query.bind(id).fetch_one(&self.reader).await?)
+    }
+
+    /// Returns the cost of the cancelled runs that a review has replaced.
+    pub async fn review_written_off(&self, id: &str) -> Result<f64> {
+        let query = sqlx::query_scalar("SELECT written_off FROM reviews WHERE id = ?");
         Ok(query.bind(id).fetch_one(&self.reader).await?)
     }
 

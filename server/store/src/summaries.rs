@@ -1,7 +1,7 @@
 //! Cached summaries of runs, which a leaderboard reads instead of every turn.
 
 use sqlx::types::Json;
-use turnproof_domain::{Run, Summary};
+use turnproof_domain::{Run, Summary, Trace};
 
 use crate::{Error, Result, Store, traces};
 
@@ -37,10 +37,8 @@ impl Store {
             other => other,
         };
         let whole = traces::read(&mut db, run, None).await?;
-        let cut_to = |k: u32| whole.iter().map(|trace| trace.clone().cut_to(k)).collect::<Vec<_>>();
-        let traces = cut_to(k);
         if let Some(Json(summary)) = stored {
-            return Ok(summary.for_run_by_call(run, &traces));
+            return Ok(summary.for_run_by_call(run, &cut_to(whole, k)));
         }
         let protocol = traces::protocol(&mut db, run).await?;
         drop(db);
@@ -50,7 +48,8 @@ impl Store {
         let other_cuts =
             (1..turns).filter(|other| k < turns && turns <= MAX_TURNS_FOR_ALL_CUTS && *other != k);
         let mut summaries: Vec<_> =
-            other_cuts.map(|k| (k, Summary::of(&cut_to(k), protocol, k))).collect();
+            other_cuts.map(|k| (k, Summary::of(&cut_to(whole.clone(), k), protocol, k))).collect();
+        let traces = cut_to(whole, k);
         let summary = Summary::of(&traces, protocol, k);
         summaries.push((k, summary.clone()));
         match self.store_summaries(grading, revision, &summaries).await {
@@ -82,4 +81,8 @@ impl Store {
         }
         Ok(db.commit().await?)
     }
+}
+
+fn cut_to(traces: Vec<Trace>, k: u32) -> Vec<Trace> {
+    traces.into_iter().map(|trace| trace.cut_to(k)).collect()
 }

@@ -2,7 +2,6 @@
 
 mod missing;
 mod remedy;
-
 mod warnings;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,13 +10,12 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::metrics::{Divergence, Gap, Metric, RankBy, Split, Winner};
+use crate::stats::FOR_80_PERCENT_POWER;
 use crate::{Metrics, ProtocolId, Run, RunId, SetupDifference, Summary, Trace};
 
 pub use missing::Missing;
 pub use remedy::Remedy;
 
-/// The sum of the normal distribution's 97.5th and 80th percentiles.
-const FOR_80_PERCENT_POWER: f64 = 2.801_585;
 /// With fewer tasks than this, even winning every task by the same margin is not significant.
 const MIN_DECISIVE_TASKS: u32 = 6;
 

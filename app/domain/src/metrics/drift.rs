@@ -4,8 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Gap, Metric, RankBy, Scores};
-
-const ALPHA: f64 = 0.05;
+use crate::stats::ALPHA;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]
 pub struct Drift {

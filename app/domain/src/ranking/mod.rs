@@ -8,12 +8,10 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::metrics::{Gap, Metric, RankBy};
+use crate::stats::ROUNDING;
 use crate::{Metrics, Run, RunId, Summary, Winner};
 
 use pair_tests::{Contestant, PairTests};
-
-/// Equal figures can differ by this much, having been summed in another order.
-const ROUNDING: f64 = 1e-9;
 
 /// The places that a run could hold, given the runs that it can be told apart from.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]

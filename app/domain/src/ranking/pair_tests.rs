@@ -7,8 +7,8 @@ use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use super::Rank;
 use crate::metrics::{Gap, Score};
+use crate::stats::ALPHA;
 
-const ALPHA: f64 = 0.05;
 /// No t statistic below this is significant at 5%.
 const MIN_SIGNIFICANT_T: f64 = 1.95;
 /// A statistic this near a critical value, as a share of it, gets the exact test.

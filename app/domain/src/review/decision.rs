@@ -4,18 +4,14 @@
 //! most that it could be. Margins of error are combined as the root of the sum of their squares
 //! (Zou and Donner's MOVER), which errs on the wide side for few tasks.
 
-use crate::comparison::tasks_to_settle;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Criteria, MustHave};
+use crate::comparison::tasks_to_settle;
 use crate::metrics::{Gap, Score};
+use crate::stats::{FOR_80_PERCENT_POWER, ROUNDING, Z_95};
 use crate::word_enum;
-
-/// How much wider than a 95% margin a gap must be for a test to find it four times in five.
-const FOR_80_PERCENT_POWER: f64 = 2.801_585 / 1.959_964;
-/// Equal scores can differ by this much, having been summed in another order.
-const ROUNDING: f64 = 1e-9;
 
 word_enum! {
     "snake_case",
@@ -178,7 +174,8 @@ impl Weighing<'_> {
                     let (gap, _) = self.gap(leader, *one, only)?;
                     return Some(f64::from(tasks_to_settle(gap)?) / f64::from(gap.tasks));
                 }
-                Some((FOR_80_PERCENT_POWER * (lead.value - lead.low?) / lead.value).powi(2))
+                let standard_error = (lead.value - lead.low?) / Z_95;
+                Some((FOR_80_PERCENT_POWER * standard_error / lead.value).powi(2))
             };
             let times_the_tasks =
                 close.iter().map(needed).try_fold(0.0, |most: f64, one| Some(most.max(one?)));

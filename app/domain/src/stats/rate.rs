@@ -3,10 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Interval;
-
-/// The normal distribution's 97.5th percentile.
-const Z: f64 = 1.959_963_984_540_054;
+use super::{Interval, Z_95 as Z};
 
 /// Successes out of trials, within one cluster.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

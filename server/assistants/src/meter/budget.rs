@@ -7,9 +7,7 @@ use std::sync::Arc;
 use tokio::sync::watch;
 use turnproof_domain::Price;
 use turnproof_domain::metrics::Call;
-
-/// The tolerance for floating-point error in sums of prices.
-const ROUNDING: f64 = 1e-9;
+use turnproof_domain::stats::ROUNDING;
 
 pub struct Budget {
     cap: f64,

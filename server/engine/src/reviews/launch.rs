@@ -7,12 +7,12 @@ use turnproof_domain::review::{
     PlannedRun, ReviewEstimate, ReviewResults, ReviewRun, divide_budget,
 };
 use turnproof_domain::text::exact_dollars;
-use turnproof_domain::{Error, ModelSettings, Progress, Result, Run, RunId, RunState};
+use turnproof_domain::{Error, Metrics, ModelSettings, Progress, Result, Run, RunId, RunState};
 use turnproof_protocols::Options;
 use turnproof_suites::Selection;
 
 use super::Reviews;
-use crate::runs::check_budget;
+use crate::runs::{check_budget, has_todays_prompts};
 use crate::{Design, NewBudget, NewDesign, Plan, RunDriver, RunRequest};
 
 /// A review's remaining runs, checked and ready to start. Nobody can change the review meanwhile.
@@ -33,6 +33,55 @@ struct PausedRun {
     need: f64,
 }
 
+impl ReviewLaunch {
+    /// Completes the estimate. `committed` is what earlier runs have spent or may still spend.
+    fn with_totals(mut self, committed: f64, mut warnings: Vec<String>) -> Result<Self> {
+        if self.plans.is_empty() && self.paused.is_empty() {
+            return Err(Error::Conflict(
+                format!("this review has no run to start. {}", warnings.join(" "))
+                    .trim_end_matches([' ', '.'])
+                    .into(),
+            ));
+        }
+
+        let estimate = &mut self.estimate;
+        estimate.resumed = self.paused.len() as u32;
+        let resumed = self.paused.iter().map(|run| Some(run.need).filter(|need| *need > 0.0));
+        estimate.cost = estimate.runs.iter().map(|run| run.forecast.cost).chain(resumed).sum();
+        estimate.budget_left = self.budget.map(|budget| budget - committed);
+        match estimate.budget_left {
+            Some(left) if left <= 0.0 => {
+                return Err(Error::Input(format!(
+                    "the runs so far take {}, which is all of the budget; raise it",
+                    exact_dollars(committed)
+                )));
+            }
+            Some(left) if estimate.cost > Some(left) => warnings.push(
+                "The runs are expected to cost more than the budget, so some will probably pause."
+                    .into(),
+            ),
+            _ => {}
+        }
+        for warning in warnings {
+            if !estimate.warnings.contains(&warning) {
+                estimate.warnings.push(warning);
+            }
+        }
+        Ok(self)
+    }
+}
+
+impl PausedRun {
+    fn of(run: &Run, metrics: &Metrics, spent: f64) -> Option<Self> {
+        let progress = Progress::of(metrics);
+        (run.state == RunState::Paused).then(|| {
+            let turns_left = f64::from(progress.planned - progress.graded());
+            let need = spent * turns_left / f64::from(progress.graded().max(1));
+            Self { id: run.id.clone(), spent, need }
+        })
+    }
+}
+
 impl Reviews<'_> {
     /// Checks each run that the review lacks, as a single run is checked, and estimates them all.
     pub async fn plan(
@@ -47,7 +96,7 @@ impl Reviews<'_> {
         let earlier = self.earlier_results(&review).await?;
         let results = self.results(review).await?;
         let plan = &results.review.plan;
-        let (_, mut committed) = self.engine.store.review_past(id).await?;
+        let mut committed = self.engine.store.review_written_off(id).await?;
         let mut launch = ReviewLaunch {
             estimate: ReviewEstimate::default(),
             id: id.into(),
@@ -68,12 +117,7 @@ impl Reviews<'_> {
                     spent = summary.metrics.spending.usage.cost_with(&judge).unwrap_or_default();
                     let reserved = run.budget.filter(|_| run.state == RunState::Running);
                     committed += spent.max(reserved.unwrap_or_default());
-                    if run.state == RunState::Paused {
-                        let progress = Progress::of(&summary.metrics);
-                        let need = spent * f64::from(progress.planned - progress.graded())
-                            / f64::from(progress.graded().max(1));
-                        launch.paused.push(PausedRun { id: run.id.clone(), spent, need });
-                    }
+                    launch.paused.extend(PausedRun::of(run, &summary.metrics, spent));
                 }
                 if cell.as_ref().is_some_and(|(run, _)| run.state != RunState::Cancelled) {
                     continue;
@@ -98,38 +142,7 @@ impl Reviews<'_> {
                 launch.plans.push((planned, spent));
             }
         }
-        if launch.plans.is_empty() && launch.paused.is_empty() {
-            return Err(Error::Conflict(
-                format!("this review has no run to start. {}", warnings.join(" "))
-                    .trim_end_matches([' ', '.'])
-                    .into(),
-            ));
-        }
-
-        let estimate = &mut launch.estimate;
-        estimate.resumed = launch.paused.len() as u32;
-        let resumed = launch.paused.iter().map(|run| Some(run.need).filter(|need| *need > 0.0));
-        estimate.cost = estimate.runs.iter().map(|run| run.forecast.cost).chain(resumed).sum();
-        estimate.budget_left = budget.map(|budget| budget - committed);
-        match estimate.budget_left {
-            Some(left) if left <= 0.0 => {
-                return Err(Error::Input(format!(
-                    "the runs so far take {}, which is all of the budget; raise it",
-                    exact_dollars(committed)
-                )));
-            }
-            Some(left) if estimate.cost > Some(left) => warnings.push(
-                "The runs are expected to cost more than the budget, so some will probably pause."
-                    .into(),
-            ),
-            _ => {}
-        }
-        for warning in warnings {
-            if !estimate.warnings.contains(&warning) {
-                estimate.warnings.push(warning);
-            }
-        }
-        Ok(launch)
+        launch.with_totals(committed, warnings)
     }
 
     /// Stores the new runs and resumes the paused ones. They share what is left of the budget.
@@ -183,7 +196,8 @@ fn request(
 
     let in_earlier = || {
         let position = earlier?.review.plan.benchmarks.iter().position(|other| other == tasks)?;
-        earlier?.pattern(position).filter(|run| is_repeatable(run))
+        let run = earlier?.pattern(position)?;
+        (run.manifest.subject.is_some() && has_todays_prompts(&run.manifest)).then_some(run)
     };
     let mut request = match results.pattern(benchmark).or_else(in_earlier) {
         Some(run) => {
@@ -216,10 +230,4 @@ fn request(
     };
     request.agent.clone_from(&own.agent);
     Ok(Some(request))
-}
-
-fn is_repeatable(run: &Run) -> bool {
-    run.manifest.subject.is_some()
-        && run.manifest.catalogue
-            == Some(turnproof_protocols::for_run(&run.manifest).prompt_digest())
 }

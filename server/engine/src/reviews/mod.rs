@@ -214,7 +214,7 @@ impl Reviews<'_> {
     ) -> Result<()> {
         let (review, _lock) = self.open(id).await?;
         criteria.validate(&review.plan)?;
-        let (has_had_runs, _) = self.engine.store.review_past(id).await?;
+        let has_had_runs = self.engine.store.review_has_had_runs(id).await?;
         let reason = checked_notes(reason)?;
         if criteria == review.current().criteria {
             return Err(Error::Input("these are the criteria that the review has already".into()));

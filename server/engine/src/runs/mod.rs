@@ -29,6 +29,7 @@ use crate::{Engine, Error, Result};
 pub use driver::RunDriver;
 pub use housekeeping::Annotation;
 pub use plan::Plan;
+pub(crate) use repeat::has_todays_prompts;
 pub(crate) use request::check_budget;
 pub use request::{Design, NewDesign, RunRequest};
 
@@ -151,7 +152,7 @@ impl Runs<'_> {
             != Some(self.engine.runtimes.start_for(&suites).await?.grader_info(run.extraction()))
         {
             tracing::info!("run {id} began with another grader, so its replies are graded again");
-            self.grade_stored(run, None, &|_, _| ()).await?;
+            self.grade_stored(run, &suites, None, &|_, _| ()).await?;
             run = self.engine.store.existing_run(id).await?;
             self.engine.record_run("regraded", &run, ", to resume it").await?;
         }

@@ -11,7 +11,7 @@ use turnproof_store::{GradingId, Store};
 
 use super::Runs;
 use crate::{Error, Result};
-use turnproof_grading::{TurnGrader, Ungradable};
+use turnproof_grading::{TurnGrader, Ungradable, reconcile};
 
 impl Runs<'_> {
     /// Grades a run's replies again. The old grading stays current until the new one is complete.
@@ -33,22 +33,23 @@ impl Runs<'_> {
         // Clear the cached results, so that regrading runs the tests again.
         let suites = self.engine.suites().used_by(&before.manifest.suites).await?;
         self.engine.runtimes.start_for(&suites).await?.forget_results();
-        self.grade_stored(self.engine.store.existing_run(id).await?, extraction, on_progress)
-            .await?;
+        let run = self.engine.store.existing_run(id).await?;
+        self.grade_stored(run, &suites, extraction, on_progress).await?;
         self.engine.record_run("regraded", &before, "").await?;
         self.engine.store.existing_run(id).await
     }
 
-    /// Grades a run's stored replies as a new grading. The caller must hold the run's lock.
+    /// Grades a run's stored replies as a new grading, on the suites that it uses. The caller must
+    /// hold the run's lock.
     pub(crate) async fn grade_stored(
         &self,
         run: Run,
+        suites: &[Suite],
         extraction: Option<Extraction>,
         on_progress: OnProgress<'_>,
     ) -> Result<()> {
         let mut manifest = run.manifest.clone();
-        let suites = self.engine.suites().used_by(&manifest.suites).await?;
-        for (used, suite) in manifest.suites.iter_mut().zip(&suites) {
+        for (used, suite) in manifest.suites.iter_mut().zip(suites) {
             used.digest = Some(suite.digest.clone());
             used.of = Some(suite.tasks.len() as u32);
         }
@@ -62,9 +63,9 @@ impl Runs<'_> {
         // Tasks missing from their suite get no verdicts. It is an error if all are missing.
         let (keys, unknown): (Vec<_>, Vec<_>) =
             (self.engine.store.conversation_keys(&run).await?.into_iter())
-                .partition(|key| Suite::task_of(&suites, key).is_ok());
+                .partition(|key| Suite::task_of(suites, key).is_ok());
         match unknown.first() {
-            Some(key) if keys.is_empty() => drop(Suite::task_of(&suites, key)?),
+            Some(key) if keys.is_empty() => drop(Suite::task_of(suites, key)?),
             Some(key) => tracing::warn!(
                 "conversations about tasks that their suite lacks, such as {:?}, get no verdicts: {}",
                 key.task_id,
@@ -72,7 +73,7 @@ impl Runs<'_> {
             ),
             None => {}
         }
-        for (used, suite) in manifest.suites.iter_mut().zip(&suites) {
+        for (used, suite) in manifest.suites.iter_mut().zip(suites) {
             used.strength = suite.strength(&keys);
         }
         let protocol = turnproof_protocols::for_run(&manifest);
@@ -84,7 +85,7 @@ impl Runs<'_> {
             Provenance::Executed => Provenance::Executed,
             Provenance::Regraded | Provenance::SelfReported => Provenance::Regraded,
         };
-        let runtimes = self.engine.runtimes.start_for(&suites).await?;
+        let runtimes = self.engine.runtimes.start_for(suites).await?;
         let grader = runtimes.grader_info(extraction.unwrap_or(run.extraction()));
         let grading = self.engine.store.draft_grading(&run, provenance, &grader).await?;
 
@@ -94,13 +95,13 @@ impl Runs<'_> {
             run: &run,
             grading,
             protocol: &*protocol,
-            suites: &suites,
+            suites,
             runtimes: &runtimes,
         };
         // Grade the slowest tasks first, so that the end does not wait on one slow task.
         let mut ordered = Vec::new();
         for same in keys.chunk_by(|a, b| (&a.suite, &a.task_id) == (&b.suite, &b.task_id)) {
-            let task = Suite::task_of(&suites, &same[0])?;
+            let task = Suite::task_of(suites, &same[0])?;
             ordered.push((runtimes.for_task(task)?.expected_seconds(task), same));
         }
         ordered.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -198,20 +199,5 @@ impl Regrading<'_> {
             so_far.push(GradedTurn::new(turn, Some(grade)));
         }
         Ok(())
-    }
-}
-
-/// Merges the new adherence verdict with the earlier one. A judge's verdict is kept, since
-/// regrading calls no model. An upload's verdict is kept if no rule can replace it.
-fn reconcile(by_rule: Adherence, earlier: Adherence, run: &Run) -> Adherence {
-    match (earlier.decided_by, by_rule.decided_by) {
-        (Some(Decider::Judge), _) if run.manifest.judge.is_some() => {
-            Adherence { rule_opinion: by_rule.followed, ..earlier }
-        }
-        (_, Some(_)) => by_rule,
-        (Some(_), None) if run.provenance == Provenance::Executed => by_rule,
-        // No rule confirms this verdict, so credit it to the upload, whatever decider it named.
-        (Some(_), None) => Adherence::decided(earlier.followed, Decider::Upload),
-        (None, None) => earlier,
     }
 }

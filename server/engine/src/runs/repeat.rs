@@ -52,8 +52,7 @@ impl RunRequest {
 impl Runs<'_> {
     pub(super) async fn layout_of(&self, run: &Run) -> Result<Layout> {
         let earlier = run.manifest.clone();
-
-        if earlier.catalogue != Some(turnproof_protocols::for_run(&earlier).prompt_digest()) {
+        if !has_todays_prompts(&earlier) {
             return Err(unrepeatable(run, "it did not use this Turnproof's instructions"));
         }
         let used = earlier.suites;
@@ -82,6 +81,10 @@ impl Runs<'_> {
         };
         Ok(Layout { suites, keys: self.engine.store.conversation_keys(run).await?, manifest })
     }
+}
+
+pub(crate) fn has_todays_prompts(manifest: &Manifest) -> bool {
+    manifest.catalogue == Some(turnproof_protocols::for_run(manifest).prompt_digest())
 }
 
 fn unrepeatable(run: &Run, why: &str) -> Error {
