@@ -39,8 +39,8 @@ impl Here {
         })
     }
 
-    /// Runs a job. If it reports a failure and the installed packages turn out to be damaged, they
-    /// are installed again and the job is repeated.
+    /// Runs a job. If it uses a package and reports a failure, and the installed packages turn out to
+    /// be damaged, they are installed again and the job is repeated.
     pub async fn run(
         &self,
         job: Job<'_>,
@@ -54,7 +54,7 @@ impl Here {
                 .filter(|one| !one.are_projects)
                 .is_some_and(|one| mounted != inode(packages) || one.damage().is_some())
         };
-        if !(reports_a_failure(&answered[0]) && is_damaged()) {
+        if !(names_a_package(job[1]) && reports_a_failure(&answered[0]) && is_damaged()) {
             return Ok(answered);
         }
         {
@@ -111,6 +111,13 @@ impl Here {
         let stream = zygote.fork().await.map_err(|error| Error::Fault(error.to_string()))?;
         Ok(Supervisor { stream, mounted: zygote.mounted })
     }
+}
+
+/// Says whether a request's code could import a pinned package. Looking for damage takes as long as
+/// a small check, so it is not done for code that cannot be affected.
+fn names_a_package(request: &[u8]) -> bool {
+    let request = String::from_utf8_lossy(request);
+    Packages::pinned().any(|name| request.contains(name))
 }
 
 /// Says whether the answer reports a failed check, or rejects the task's own code.

@@ -7,7 +7,7 @@ use sqlx::types::Json;
 use turnproof_domain::{ConversationKey, GraderInfo, Manifest, Provenance, Run, Turn, TurnGrade};
 
 use crate::columns::intern;
-use crate::{Result, Store, overlays, turns, workspaces};
+use crate::{Result, Store, overlays, workspaces};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GradingId(pub(crate) i64);
@@ -79,9 +79,16 @@ impl Store {
         grade: &TurnGrade,
     ) -> Result<()> {
         let mut db = self.write().await?;
-        let (conversation, id) = sqlx::query_as( "SELECT conversation, id FROM turns WHERE conversation = ? AND turn = ? AND attempt = ?",
+        let (conversation, id) = sqlx::query_as(
+            "SELECT conversation, turns.id FROM conversations JOIN turns ON conversation = conversations.id
+             WHERE run = ? AND suite = ? AND task_id = ? AND variant = ? AND sample = ?
+               AND turn = ? AND attempt = ?",
         )
-        .bind(turns::find(&mut db, run, key).await?)
+        .bind(run.number)
+        .bind(&key.suite)
+        .bind(&key.task_id)
+        .bind(&key.variant)
+        .bind(key.sample)
         .bind(turn.index)
         .bind(turn.attempt)
         .fetch_one(&mut *db)
@@ -120,6 +127,15 @@ pub(crate) async fn insert(
 pub(crate) async fn count_a_write(db: &mut SqliteConnection, grading: GradingId) -> Result<()> {
     let query = sqlx::query("UPDATE gradings SET revision = revision + 1 WHERE id = ?");
     query.bind(grading.0).execute(db).await?;
+    Ok(())
+}
+
+/// Does as [`count_a_write`] does, for whichever grading is the run's current one.
+pub(crate) async fn count_a_write_to_current(db: &mut SqliteConnection, run: &Run) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE gradings SET revision = revision + 1 WHERE run = ? AND standing = 'current'",
+    );
+    query.bind(run.number).execute(db).await?;
     Ok(())
 }
 
@@ -171,7 +187,8 @@ pub(crate) async fn insert_grade(
         .bind(&check.detail)
         .bind(check.total_cases)
         .bind(&check.bitmap)
-        .bind(Json(&check.failures)).bind(intern(db, names.as_deref()).await?)
+        .bind(Json(&check.failures))
+        .bind(intern(db, names.as_deref()).await?)
         .execute(&mut *db)
         .await?;
     }

@@ -110,8 +110,13 @@ impl Store {
             .journal_mode(SqliteJournalMode::Wal)
             .foreign_keys(true)
             .busy_timeout(BUSY_TIMEOUT);
-        let pool =
-            |size| SqlitePoolOptions::new().max_connections(size).acquire_timeout(BUSY_TIMEOUT);
+        // A connection to a file cannot drop, and testing one costs as much as a small query.
+        let pool = |size| {
+            SqlitePoolOptions::new()
+                .max_connections(size)
+                .acquire_timeout(BUSY_TIMEOUT)
+                .test_before_acquire(false)
+        };
         // Keep one connection open. SQLite removes the WAL index when the last one closes, and
         // could not create it again on a full disk.
         let writer = pool(1)

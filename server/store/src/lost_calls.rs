@@ -25,7 +25,7 @@ impl Store {
         );
         let id =
             query.bind(conversation).bind(turn).bind(run.number).fetch_optional(&mut *db).await?;
-        count_a_write(&mut db, run).await?;
+        gradings::count_a_write_to_current(&mut db, run).await?;
         db.commit().await?;
         Ok(id)
     }
@@ -44,7 +44,7 @@ impl Store {
                 cache_write_tokens = ?, reasoning_tokens = ?, is_confirmed = ? WHERE id = ?",
         );
         columns::bind_usage(query, usage).bind(is_confirmed).bind(id).execute(&mut *db).await?;
-        count_a_write(&mut db, run).await?;
+        gradings::count_a_write_to_current(&mut db, run).await?;
         Ok(db.commit().await?)
     }
 
@@ -52,7 +52,7 @@ impl Store {
     pub async fn forget_call(&self, run: &Run, id: i64) -> Result<()> {
         let mut db = self.write().await?;
         remove(&mut db, &[id]).await?;
-        count_a_write(&mut db, run).await?;
+        gradings::count_a_write_to_current(&mut db, run).await?;
         Ok(db.commit().await?)
     }
 
@@ -61,11 +61,6 @@ impl Store {
             sqlx::query_as("SELECT * FROM lost_calls WHERE run = ? AND +conversation IS NULL");
         Ok(query.bind(run.number).fetch_all(&self.reader).await?)
     }
-}
-
-async fn count_a_write(db: &mut SqliteConnection, run: &Run) -> Result<()> {
-    let grading = gradings::current(db, run).await?;
-    gradings::count_a_write(db, grading).await
 }
 
 pub(crate) async fn remove(db: &mut SqliteConnection, ids: &[i64]) -> Result<()> {

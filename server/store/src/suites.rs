@@ -32,7 +32,8 @@ impl Store {
         )
         .bind(&suite.name)
         .bind(&suite.digest)
-        .bind(Json(&suite.left_out)).bind(repository)
+        .bind(Json(&suite.left_out))
+        .bind(repository)
         .fetch_one(&mut *db)
         .await?;
         for task in suite.tasks.iter().filter(|_| !has_tasks) {
@@ -46,7 +47,8 @@ impl Store {
             .bind(&task.entry_point)
             .bind(&task.reference)
             .bind(Json(&task.checks))
-            .bind(Json(&task.extras)).bind(repository.is_none().then_some(Json(&task.kind)))
+            .bind(Json(&task.extras))
+            .bind(repository.is_none().then_some(Json(&task.kind)))
             .execute(&mut *db)
             .await?;
         }

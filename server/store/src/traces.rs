@@ -75,7 +75,8 @@ pub(crate) async fn read(
     task_id: Option<&str>,
 ) -> Result<Vec<Trace>> {
     let (grading, protocol) = (gradings::current(db, run).await?, protocol(db, run).await?);
-    let query = sqlx::query_as::<_, StepRow>( "SELECT suite, task_id, variant, sample, t.turn, kind, instruction_id, scope, operation, gate, ending,
+    let query = sqlx::query_as::<_, StepRow>(
+        "SELECT suite, task_id, variant, sample, t.turn, kind, instruction_id, scope, operation, gate, ending,
                 input_tokens, output_tokens, cached_tokens, cache_write_tokens, reasoning_tokens,
                 latency_ms, claim, verdict, cause, followed, decided_by, rule_opinion,
                 level, planned_turns, cwe, family, calls, conduct, visible_tests_passed,

@@ -43,8 +43,7 @@ impl Store {
         let conversation = find(&mut db, run, key).await?.ok_or(sqlx::Error::RowNotFound)?;
         insert(&mut db, conversation, turn).await?;
         lost_calls::remove(&mut db, calls).await?;
-        let grading = gradings::current(&mut db, run).await?;
-        gradings::count_a_write(&mut db, grading).await?;
+        gradings::count_a_write_to_current(&mut db, run).await?;
         Ok(db.commit().await?)
     }
 

@@ -10,6 +10,7 @@ from typing import Any
 
 _FIXED_SIZE_TYPES = frozenset({type(None), bool, float})
 _INT64_LIMIT = 1 << 63
+_MIN_LONG_LIST = 8
 _MAX_SHOWN_CHARS = 400
 
 
@@ -41,6 +42,16 @@ def encode(value: Any, max_items: int) -> Any:
     return _encode(value, max_items)
 
 
+def _need_no_walk(items: list[Any]) -> bool:
+    """Returns whether a long list holds only scalars of one fixed size, without a Python loop."""
+    if len(items) < _MIN_LONG_LIST:
+        return False
+    kinds = set(map(type, items))
+    if kinds == {int}:
+        return bool(min(items) > -_INT64_LIMIT and max(items) < _INT64_LIMIT)
+    return kinds <= _FIXED_SIZE_TYPES
+
+
 def _encode(value: object, max_items: int) -> Any:
     remaining = max_items
 
@@ -52,7 +63,8 @@ def _encode(value: object, max_items: int) -> Any:
 
     def each(items: abc.Collection[Any]) -> list[Any]:
         spend(len(items))
-        return [walk(item) for item in items]
+        members = list(items)
+        return members if _need_no_walk(members) else [walk(item) for item in members]
 
     def walk(item: Any) -> Any:
         kind = type(item)

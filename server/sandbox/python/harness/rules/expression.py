@@ -51,6 +51,7 @@ def compile_applies(rule: str) -> Term:
     return _compile(rule, _resolve_in_applies)
 
 
+@cache
 def compile_followed(rule: str, frozen: str | None = None) -> Term:
     """Checks a `followed` rule and returns its evaluator.
 
