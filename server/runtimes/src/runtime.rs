@@ -75,7 +75,7 @@ pub struct CheckOptions<'a> {
     /// Whether a large check goes on past its first failure.
     pub every_case: bool,
     /// The digest that [`PreparedTask::extract`] gave for this program. With it, a program that
-    /// differs from an earlier one only in comments and layout need not be run again.
+    /// differs from an earlier one only in how it reads need not be run again.
     pub ast_digest: Option<&'a str>,
 }
 

@@ -107,8 +107,8 @@ pub struct Extraction {
     pub status: ExtractionStatus,
     pub code: Option<String>,
     pub detail: Option<String>,
-    /// A digest shared by programs that differ only in comments and layout, provided that their
-    /// behaviour cannot depend on those.
+    /// A digest shared by programs that differ only in comments, layout, docstrings and the names of
+    /// local variables, provided that their behaviour cannot depend on those.
     pub ast_digest: Option<String>,
 }
 

@@ -127,7 +127,11 @@ pub async fn execute(engine: &Engine, command: Command, output: Output) -> Resul
                     ),
                 };
             output.either(&added, || {
-                format!("{} is ready, with {} tasks.{left_out}", added.name, added.tasks)
+                format!(
+                    "{} is ready, with {}.{left_out}",
+                    added.name,
+                    counted(added.tasks as u32, "task")
+                )
             })?;
             Ok(ExitCode::SUCCESS)
         }

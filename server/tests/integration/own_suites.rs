@@ -69,6 +69,24 @@ async fn test_code_that_sees_the_layout_is_run_again_when_only_a_comment_changes
 }
 
 #[tokio::test]
+async fn a_failure_that_names_a_variable_is_not_reused_after_a_renaming() {
+    let app = Turnproof::new();
+    let task = json!({"task_id": "t", "prompt": "p", "entry_point": "f", "reference": "def f(n): return n", "inputs": [[0]]});
+    app.save("names.jsonl", task.to_string());
+    assert_eq!(app.call("suite add names.jsonl").await.stdout, "names is ready, with 1 task.\n");
+    let names = [(0, "before"), (1, "after")];
+    let rows = names.map(|(turn, name)| {
+        let code = format!("def f(n):\n    if n:\n        {name} = n\n    return {name}\n");
+        json!({"task_id": "t", "turn": turn, "code": code})
+    });
+    let id = app.import(&rows, "--model m --suite names --regrade").await.id();
+    let conversation = app.serve("").await.page(&format!("/api/v1/runs/{id}/tasks/t")).await;
+    for (_, name) in names {
+        assert!(conversation.contains(&format!("variable '{name}'")), "{conversation}");
+    }
+}
+
+#[tokio::test]
 async fn each_broken_task_gets_its_own_message_and_nothing_is_added() {
     let broken = [
         ("", "it has nothing to check"),

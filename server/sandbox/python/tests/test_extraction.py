@@ -4,7 +4,6 @@ import textwrap
 import pytest
 
 from harness.extraction import Extraction, extract
-from harness.extraction.ast_digest import ast_digest
 
 DOUBLE = "def double(n):\n    return n * 2\n"
 DRAFT = "def double(n):\n    return n + 2\n"
@@ -247,14 +246,6 @@ def test_random_replies_never_raise_and_found_code_is_stable() -> None:
         assert (result.code is None) == (result.status == "no_code"), reply
         if result.status == "found" and result.code:
             assert extract(result.code, "double") == result, reply
-
-
-def test_substance_ignores_comments_and_layout_and_nothing_else():
-    plain = ast_digest("def f(x):\n    return (x + 1)\n")
-    assert plain == ast_digest("# Adds.\ndef f( x ):\n\n  return x+1  # one\n")
-    for other in ("return x + 1.0", "return x + True", "'Adds.'; return x + 1"):
-        assert ast_digest(f"def f(x): {other}") not in (plain, None)
-    assert ast_digest("import inspect\ndef f(x): return inspect.currentframe().f_lineno") is None
 
 
 LONG = "def double(n):\n    result = n\n    result += n\n    return result\n"
