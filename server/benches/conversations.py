@@ -2,20 +2,22 @@
 
 import json
 import shutil
+import tempfile
+from functools import partial
 from pathlib import Path
 
+import alternation
 import mock_model
 import trivial_suite
 from commands import require
-from config import BenchConfig
+from config import BenchConfig, Turnproof
 from figures import figure, ratio
 
 CONCURRENCY = 16
+ROUNDS = 3
 
 
-def _ours(config: BenchConfig, tasks: int) -> float:
-    turnproof = config.turnproof()
-    trivial_suite.add(turnproof, tasks)
+def _ours(turnproof: Turnproof, tasks: int) -> float:
     with mock_model.serve() as mock:
         with trivial_suite.start_run(turnproof, mock, CONCURRENCY) as command:
             seconds = command.finish()
@@ -27,7 +29,7 @@ def _ours(config: BenchConfig, tasks: int) -> float:
 def _inspect(config: BenchConfig, tasks: int, turns: int) -> float:
     # Inspect AI accepts a task file only by a relative path.
     file = Path(shutil.copy(Path(__file__).with_name("inspect_task.py"), config.folder))
-    logs = config.folder / f"inspect-{tasks}-{turns}"
+    logs = Path(tempfile.mkdtemp(dir=config.folder))
     arguments = ["eval", file.name, "-T", f"tasks={tasks}", "-T", f"turns={turns}"]
     arguments += ["--model", "openai-api/mock/m", "--max-connections", str(CONCURRENCY)]
     arguments += ["--display", "none", "--log-dir", str(logs)]
@@ -43,15 +45,17 @@ def _inspect(config: BenchConfig, tasks: int, turns: int) -> float:
     log = json.loads(dump.output())
     require(log["status"] == "success", f"Inspect AI's log has the status {log['status']}")
     require(log["results"]["completed_samples"] == tasks, "Inspect AI left samples unfinished")
+    figure("Inspect AI, with no scorer", f"{seconds:.1f} s ({tasks * turns:,} calls)")
     return seconds
 
 
 def measure(config: BenchConfig) -> None:
     tasks = 3 if config.small else 100
-    turns = trivial_suite.TURNS
-    ours = _ours(config, tasks)
-    # The warm-up comes first, so that the timed run is not charged for compiling modules.
-    figure("Inspect AI, warming up with one call", f"{_inspect(config, 1, 1):.1f} s")
-    theirs = _inspect(config, tasks, turns)
-    figure("Inspect AI, with no scorer", f"{theirs:.1f} s ({tasks * turns:,} calls)")
+    turnproof = config.turnproof()
+    trivial_suite.add(turnproof, tasks)
+    # This warm-up keeps Inspect AI from being charged for compiling its modules.
+    _inspect(config, 1, 1)
+    sides = partial(_ours, turnproof, tasks), partial(_inspect, config, tasks, trivial_suite.TURNS)
+    ours, theirs = alternation.medians(ROUNDS, sides)
+    figure("medians", f"Turnproof {ours:.1f} s, Inspect AI {theirs:.1f} s")
     ratio("time, Turnproof / Inspect AI", ours / theirs, maximum=0.5)

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import uuid
 from contextlib import nullcontext
 from dataclasses import dataclass
 from enum import Enum
@@ -20,6 +21,8 @@ SETS = {
 }
 # A few verdicts differ by design (docs/method.md). Many would mean that one side is broken.
 MIN_AGREEMENT = 0.95
+# A shared host's speed drifts, so the trial that has a target alternates the sides this often.
+ROUNDS = 3
 
 
 class Trial(Enum):
@@ -72,7 +75,7 @@ def prepare(config: BenchConfig, suite: str) -> Samples:
 
 def with_turnproof(turnproof: Turnproof, samples: Samples, trial: Trial) -> Grading:
     # A new data folder holds neither the suite nor a verdict.
-    turnproof = turnproof.with_data(f"{samples.suite}-{trial.name}")
+    turnproof = turnproof.with_data(str(uuid.uuid4()))
     with turnproof.start(
         "import", samples.upload, "--model", "m", "--regrade", "--json"
     ) as command:
@@ -158,7 +161,8 @@ def measure(config: BenchConfig) -> None:
         figure(trial.value, "")
         ours = []
         theirs = []
-        for samples in sets:
+        rounds = ROUNDS if trial is Trial.READY else 1
+        for samples in sets * rounds:
             ours.append(with_turnproof(turnproof, samples, trial))
             show("Turnproof", samples, ours[-1])
             theirs.append(with_evalplus(config, samples, trial))
@@ -168,10 +172,10 @@ def measure(config: BenchConfig) -> None:
             our_peak, their_peak = (max(g.peak.mib for g in side) for side in (ours, theirs))
             ratio("  peak memory, Turnproof / EvalPlus", our_peak / their_peak, maximum=0.25)
             continue
-        our_time, their_time = (sum(g.seconds for g in side) for side in (ours, theirs))
+        our_time, their_time = (sum(g.seconds for g in side) / rounds for side in (ours, theirs))
         figure("  both sets", f"Turnproof {our_time:.1f} s, EvalPlus {their_time:.1f} s")
         minimum = 3 if trial is Trial.READY else 0
         ratio("  time, EvalPlus / Turnproof", their_time / our_time, minimum=minimum)
         if trial is Trial.READY:
-            to_exit = sum(grading.seconds_to_exit for grading in theirs)
+            to_exit = sum(grading.seconds_to_exit for grading in theirs) / rounds
             ratio(f"  the same, to EvalPlus's exit at {to_exit:.1f} s", to_exit / our_time)

@@ -6,9 +6,13 @@ import random
 import statistics
 import sys
 import time
+import uuid
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
+import alternation
 import searchers
 from commands import require, start
 from config import BenchConfig
@@ -37,36 +41,33 @@ FULL = Size(runs=50, tasks=164, compared_tasks=542, idle_seconds=5, loaded_secon
 SMALL = Size(runs=3, tasks=10, compared_tasks=10, idle_seconds=0.5, loaded_seconds=2)
 
 
-def _time_ranking(store: Store, port: int) -> float:
-    times = []
-    with closing(Reader(port)) as reader:
-        # This request stores any summary that is missing, so that the others time only ranking.
-        reader.get("/", MODEL_PREFIX)
-    for change in range(REQUESTS):
-        notes = f"Change {change} with {len(store.runs)} runs"
-        store.turnproof.output("edit", store.runs[0]["id"], "--notes", notes)
-        with closing(Reader(port)) as reader:
-            times.append(reader.get("/", MODEL_PREFIX))
-    median = statistics.median(times)
-    figure("  leaderboard, first after a change", f"{median:.2f} ms")
-    return median
+def _rank_after_a_change(store: Store, reader: Reader) -> float:
+    store.turnproof.output("edit", store.runs[0]["id"], "--notes", uuid.uuid4())
+    return reader.get("/", MODEL_PREFIX)
 
 
-def _time_compare(store: Store, port: int) -> float:
+def _compare(store: Store, reader: Reader) -> float:
     a, b = store.runs[:2]
-    page = (f"/compare?a={a['id']}&b={b['id']}", b["model"])
-    with closing(Reader(port)) as reader:
-        first = reader.get(*page)
-        median = statistics.median(reader.get(*page) for _ in range(REQUESTS))
-    figure("  compare", f"{median:.2f} ms (warm-up: {first:.0f} ms)")
-    return median
+    return reader.get(f"/compare?a={a['id']}&b={b['id']}", b["model"])
 
 
-def _time_compare_of_tasks(config: BenchConfig, tasks: int) -> float:
+def _time_growth(
+    name: str, request: Callable[[Store, Reader], float], small: Store, large: Store
+) -> None:
+    with serve(small.turnproof) as small_reader, serve(large.turnproof) as large_reader:
+        requests = [partial(request, large, large_reader), partial(request, small, small_reader)]
+        # The first request stores any summary that is missing, so that the others do not time that.
+        for warm_up in requests:
+            warm_up()
+        after, before = alternation.medians(REQUESTS, requests)
+    figure(name, f"{before:.1f} and {after:.1f} ms")
+    ratio("  large / small", after / before, maximum=MAX_SLOWDOWN_FROM_GROWTH)
+
+
+def _two_runs(config: BenchConfig, tasks: int) -> Store:
     store = Store(config.turnproof(f"{tasks}-tasks"), tasks)
     store.grow_to(2)
-    with serve(store.turnproof) as port:
-        return _time_compare(store, port)
+    return store
 
 
 def _time_each_k(port: int) -> None:
@@ -128,27 +129,18 @@ def _read_while_searching(store: Store, port: int, size: Size) -> None:
     ratio("plain page, loaded / idle", loaded / idle, maximum=MAX_SLOWDOWN_FROM_LOAD)
 
 
-def _growth_ratio(name: str, unit: str, count: int, slowdown: float) -> None:
-    sizes = f"{GROWTH * count:,} {unit} / {count:,} {unit}"
-    ratio(f"{name}, {sizes}", slowdown, maximum=MAX_SLOWDOWN_FROM_GROWTH)
-
-
 def measure(config: BenchConfig) -> None:
     size = SMALL if config.small else FULL
     store = Store(config.turnproof(), size.tasks)
     store.grow_to(size.runs)
-    # Each store size gets a new server, so that both measurements start alike.
-    with serve(store.turnproof) as port:
-        ranking = _time_ranking(store, port)
-        compare = _time_compare(store, port)
+    small = store.copy()
     store.grow_to(GROWTH * size.runs)
-    with serve(store.turnproof) as port:
-        large_ranking = _time_ranking(store, port)
-        large_compare = _time_compare(store, port)
-        _growth_ratio("ranking", "runs", size.runs, large_ranking / ranking)
-        _growth_ratio("compare", "runs", size.runs, large_compare / compare)
-        _read_while_searching(store, port, size)
+    sizes = f"with {len(small.runs)} and {len(store.runs)} runs"
+    _time_growth(f"Ranking after a change, {sizes}", _rank_after_a_change, small, store)
+    _time_growth(f"Compare, {sizes}", _compare, small, store)
+    with serve(store.turnproof) as reader:
+        _read_while_searching(store, reader.port, size)
 
-    few_tasks = _time_compare_of_tasks(config, size.compared_tasks)
-    many_tasks = _time_compare_of_tasks(config, GROWTH * size.compared_tasks)
-    _growth_ratio("compare", "tasks", size.compared_tasks, many_tasks / few_tasks)
+    few, many = size.compared_tasks, GROWTH * size.compared_tasks
+    stores = _two_runs(config, few), _two_runs(config, many)
+    _time_growth(f"Compare, of {few:,} and {many:,} tasks", _compare, *stores)

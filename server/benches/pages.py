@@ -1,10 +1,10 @@
 """Times the pages as the store grows tenfold, and then under many readers while it is written."""
 
-import contextlib
 import math
-import statistics
 from dataclasses import dataclass
+from functools import partial
 
+import alternation
 import mock_model
 import trivial_suite
 from commands import require
@@ -32,14 +32,14 @@ FULL = Size(runs=20, tasks=542, live_tasks=40, reading_seconds=15)
 SMALL = Size(runs=1, tasks=10, live_tasks=4, reading_seconds=1)
 
 
-def _time_pages(store: Store, port: int) -> dict[str, float]:
-    times = {}
-    with contextlib.closing(Reader(port)) as reader:
-        for name, page in store.pages().items():
-            first = reader.get(*page)
-            times[name] = statistics.median(reader.get(*page) for _ in range(REQUESTS))
-            figure(f"  {name}", f"{times[name]:.2f} ms (warm-up: {first:.0f} ms)")
-    return times
+def _time_pages(store: Store, small: Reader, large: Reader) -> None:
+    for name, page in store.pages().items():
+        requests = [partial(reader.get, *page) for reader in (small, large)]
+        first = [request() for request in requests]
+        before, after = alternation.medians(REQUESTS, requests)
+        warm_up = f"(warm-up: {first[0]:.0f} and {first[1]:.0f} ms)"
+        figure(f"{name}, small and large", f"{before:.2f} and {after:.2f} ms {warm_up}")
+        ratio("  large / small", after / before, maximum=TARGETS[name])
 
 
 def _show(name: str, reading: LoadResult) -> None:
@@ -96,14 +96,11 @@ def measure(config: BenchConfig) -> None:
     size = SMALL if config.small else FULL
     store = Store(config.turnproof(), size.tasks)
     store.grow_to(size.runs)
-    # Each store size gets a new server, so that both measurements start alike.
-    with serve(store.turnproof) as port:
-        before = _time_pages(store, port)
+    small = store.copy()
     store.grow_to(GROWTH * size.runs)
-    with serve(store.turnproof) as port:
-        after = _time_pages(store, port)
-        for name, maximum in TARGETS.items():
-            ratio(f"{name}, large / small", after[name] / before[name], maximum=maximum)
+    with serve(small.turnproof) as small_reader, serve(store.turnproof) as reader:
+        _time_pages(store, small_reader, reader)
+        port = reader.port
         paths = [path for path, _ in store.pages().values()]
         _show(
             "idle",

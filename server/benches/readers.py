@@ -15,6 +15,7 @@ from commands import BenchError, require
 
 class Reader:
     def __init__(self, port: int) -> None:
+        self.port = port
         # This timeout is longer than the server's own limit on a request.
         self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=150)
 

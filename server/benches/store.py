@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import shutil
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
@@ -10,6 +11,7 @@ import synthetic_turns
 from commands import Command, require
 from config import Turnproof, complete_runs
 from figures import figure
+from readers import Reader
 
 MAX_MODELS_PER_IMPORT = 200
 
@@ -23,6 +25,14 @@ class Store:
 
     def turns(self) -> int:
         return len(self.runs) * self._tasks * synthetic_turns.TURNS
+
+    def copy(self) -> "Store":
+        """Returns a store with the same runs, which stays as it is while this one grows."""
+        other = Store(self.turnproof.with_data(f"{len(self.runs)}-runs"), self._tasks)
+        other.runs = list(self.runs)
+        folder = self.turnproof.folder
+        shutil.copytree(folder / self.turnproof.data, folder / other.turnproof.data)
+        return other
 
     def start_import(self, runs: int) -> contextlib.AbstractContextManager[Command]:
         file = self.turnproof.folder / "turns.jsonl"
@@ -61,8 +71,10 @@ class Store:
 
 
 @contextlib.contextmanager
-def serve(turnproof: Turnproof) -> Iterator[int]:
+def serve(turnproof: Turnproof) -> Iterator[Reader]:
+    """Starts a server, and gives one reader of it."""
     address = re.compile(r"http://127\.0\.0\.1:(\d+)\s")
     with turnproof.start("serve", "--listen", "127.0.0.1:0") as server:
         server.wait_until(lambda: address.search(server.output()))
-        yield int(address.findall(server.output())[0])
+        with contextlib.closing(Reader(int(address.findall(server.output())[0]))) as reader:
+            yield reader
