@@ -62,7 +62,8 @@ async fn each_kind_of_runaway_candidate_fails_its_own_turn_alone() {
     let app = shop().await;
     let answers = [
         "import os\nwhile True:\n    try: os.fork()\n    except OSError: pass",
-        "held = []\nwhile True: held.append(b'x' * (1 << 26))",
+        // Each of 32 processes holds the same 256 MiB. Filling 4 GiB would race the time limit.
+        "import os, time\nheld = b'x' * (1 << 28)\nfor _ in range(5): os.fork()\ntime.sleep(3600)",
         "while True: pass",
         "import itertools\nfor name in itertools.count(): open(f'/tmp/{name}', 'wb').write(bytes(1 << 27))",
         "import glob, os\nfor path in glob.glob('/var/cache/turnproof/**/*.pyc', recursive=True): open(path, 'w')\nopen('tests/test_money.py', 'w')\nos._exit(0)",
