@@ -47,7 +47,7 @@ impl PublicResults {
     /// Says where these figures mean something else than those of a run made here.
     pub fn caveat(self) -> Option<&'static str> {
         (self == Self::EvocodeBench).then_some(
-            "Each of its rounds adds requirements and tests, so a failure after a pass is not always a regression. A round with no published result is left as missing here, where its authors score it as failed.",
+            "Each round of EvoCode-Bench adds requirements and tests, so a failure after a pass is not always a regression. A round with no published result is left as missing here, where its authors score it as failed.",
         )
     }
 

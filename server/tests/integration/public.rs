@@ -74,3 +74,13 @@ async fn a_review_of_the_13_published_models_recomputes_and_its_link_has_a_pictu
         .assert_refused(0, "");
     assert_eq!(status(picture()).await, 404);
 }
+
+#[tokio::test]
+async fn a_double_click_in_the_browser_adds_each_published_model_once() {
+    let app = Turnproof::new();
+    let server = app.serve("").await;
+    let click = || status(server.form("/public/evocode-bench", ""));
+    assert_eq!(tokio::join!(click(), click()), (303, 303));
+    until(async || server.page("/public").await.contains("13 of 13 models")).await;
+    assert_eq!(app.runs().await.len(), 13);
+}

@@ -56,12 +56,17 @@ fn caveats_of(
             .then(|| "Its upload does not state when it was run.".into()),
         run.example.then(|| "It is a recorded example of a small open model.".into()),
         (progress.graded() < progress.planned).then(|| {
+            let [worst, best] = [headline.worst, headline.best].map(show);
+            let effect = if headline.worst.is_some() && worst == best {
+                format!("Its figure would be {worst} however the rest turned out.")
+            } else {
+                format!(
+                    "Its figure would be {worst} if the rest failed, and {best} if they passed."
+                )
+            };
             format!(
-                "{} turns have a verdict. Its figure would be {} if the rest failed, and {} if \
-                 they passed.",
-                count_of(progress.graded(), progress.planned),
-                show(headline.worst),
-                show(headline.best)
+                "{} turns have a verdict. {effect}",
+                count_of(progress.graded(), progress.planned)
             )
         }),
         words::left_open(&headline).filter(|_| progress.graded() == progress.planned),

@@ -68,7 +68,7 @@ impl Page for NewReviewPage {
                 </fieldset>
                 <fieldset class="panel">
                     <legend>"The benchmarks, and your criteria"</legend>
-                    <p class="about">"Only the weights' proportions matter. A must-have is the least that the benchmark's figure may be: a number of turns out of 10, such as 6.5, or a share, such as 80%."</p>
+                    <p class="about">"Only the weights' proportions matter. A must-have is the least that the benchmark's figure may be: a number of turns, such as 6.5, or a share, such as 80%."</p>
                     {benchmarks}
                 </fieldset>
                 <fieldset class="panel">

@@ -38,7 +38,7 @@ pub fn panel(card: &Scorecard) -> AnyView {
     );
     let rows =
         card.order().into_iter().map(|candidate| row(card, candidate, has_costs)).collect_view();
-    let about = "The overall score is the weighted mean of the figures, each as a share of its full scale. Under each is its 95% interval. A must-have is met or missed only if the whole interval says so.";
+    let about = "The overall score is the weighted mean of the figures, each as a share of its full scale. Under each is its 95% interval. A must-have is met or missed only if the whole interval says so, however any missing verdicts turn out.";
     view! {
         <Panel id="scorecard" title="Scorecard" about=about>
             <Table label="Candidates by benchmarks" head=head.into_any() class="wide scorecard cards">{rows}</Table>
@@ -105,8 +105,9 @@ let compare = compare.map(|href| view! { <small class="screen-only"><a href=href
 view! { <td class="mst" data-label=label>{cell(own)}{compare}</td> }
 });
     let cost = has_costs.then(|| {
+        let limit = cost_limit(card).map(|limit| format!(". {limit}")).unwrap_or_default();
         view! {
-            <td class="num" data-label=format!("Cost a month. {}", cost_limit(card).unwrap_or_default())>
+            <td class="num" data-label=format!("Cost a month{limit}")>
                 {monthly(row.cost.dollars)}
                 <small>{recommendation::cost_basis(&row.cost)}</small>
                 {row.cost.must_have.map(must_have)}
