@@ -41,13 +41,20 @@ impl Store {
     pub async fn add_user(&self, name: &str, role: Role, hash: Option<&str>) -> Result<bool> {
         let query =
             sqlx::query("INSERT OR IGNORE INTO users (name, role, password) VALUES (?, ?, ?)");
-        Ok(query.bind(name).bind(role).bind(hash).execute(&self.writer).await?.rows_affected() > 0)
+        Ok(query
+            .bind(name)
+            .bind(role)
+            .bind(hash)
+            .execute(&mut *self.writer.acquire().await?)
+            .await?
+            .rows_affected()
+            > 0)
     }
 
     /// Sets a user's role, or removes the user if `role` is `None`. Returns false, and changes
     /// nothing, if that would leave users but no admin.
     pub async fn set_role(&self, name: &str, role: Option<Role>) -> Result<bool> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         let query = match role {
             Some(role) => sqlx::query("UPDATE users SET role = ? WHERE name = ?").bind(role),
             None => sqlx::query("DELETE FROM users WHERE name = ?"),
@@ -74,7 +81,7 @@ impl Store {
 
     /// Sets a user's password hash, and signs the user out everywhere.
     pub async fn set_password(&self, name: &str, hash: &str) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         sqlx::query("UPDATE users SET password = ? WHERE name = ?")
             .bind(hash)
             .bind(name)
@@ -93,7 +100,7 @@ impl Store {
         digest: &Digest,
         token: &Token,
     ) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         sqlx::query(
             "DELETE FROM credentials WHERE kind = 'cookie' AND unixepoch(expires_at) < unixepoch()",
         )
@@ -135,7 +142,10 @@ impl Store {
     }
 
     pub async fn remove_credential(&self, id: &str) -> Result<()> {
-        sqlx::query("DELETE FROM credentials WHERE id = ?").bind(id).execute(&self.writer).await?;
+        sqlx::query("DELETE FROM credentials WHERE id = ?")
+            .bind(id)
+            .execute(&mut *self.writer.acquire().await?)
+            .await?;
         Ok(())
     }
 }

@@ -53,7 +53,7 @@ impl Store {
             let folder = path.with_file_name(BACKUPS);
             self.back_up(&dated_backup(&folder, &format!("schema-{version}"))).await?;
         }
-        migrations.run(&self.writer).await.map_err(Error::Migration)
+        migrations.run(&mut *self.writer.acquire().await?).await.map_err(Error::Migration)
     }
 }
 

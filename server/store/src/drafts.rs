@@ -24,7 +24,7 @@ pub struct Draft {
 
 impl Store {
     pub async fn draft_run(&self, run: &NewRun, owner: Option<&str>) -> Result<Draft> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         let number = sqlx::query_scalar(
             "INSERT INTO runs (id, model, state, state_reason, example, owner, manifest, created_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING number",
@@ -70,7 +70,7 @@ impl Store {
         &self,
         batch: &[(&Draft, &ConversationKey, &GradedTurn)],
     ) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         for (draft, key, graded) in batch {
             let conversation = *draft.conversations.get(key).ok_or(sqlx::Error::RowNotFound)?;
             for attempt in graded.attempts() {
@@ -91,7 +91,7 @@ impl Store {
     /// and returns their ids. If another run has that digest, the draft stays unpublished and that
     /// run's id is returned instead.
     pub async fn publish(&self, drafts: &[(&Draft, Option<&Digest>)]) -> Result<Vec<RunId>> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         let mut ids = Vec::new();
         for (draft, source) in drafts {
             let query = sqlx::query_scalar("SELECT id FROM runs WHERE source = ?").bind(source);

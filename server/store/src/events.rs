@@ -15,7 +15,7 @@ impl Store {
             .bind(actor)
             .bind(action)
             .bind(subject)
-            .execute(&self.writer)
+            .execute(&mut *self.writer.acquire().await?)
             .await?;
         Ok(())
     }

@@ -7,7 +7,7 @@ use sqlx::types::Json;
 use turnproof_domain::{ConversationKey, GraderInfo, Manifest, Provenance, Run, Turn, TurnGrade};
 
 use crate::columns::intern;
-use crate::{Result, Store, overlays, workspaces};
+use crate::{Result, Store, overlays, turns, workspaces};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GradingId(pub(crate) i64);
@@ -38,7 +38,7 @@ impl Store {
         provenance: Provenance,
         grader: &GraderInfo,
     ) -> Result<GradingId> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         let abandoned = sqlx::query("DELETE FROM gradings WHERE run = ? AND standing = 'draft'");
         abandoned.bind(run.number).execute(&mut *db).await?;
         let grading = insert(&mut db, run.number, provenance, Some(grader)).await?;
@@ -53,7 +53,7 @@ impl Store {
         grading: GradingId,
         manifest: &Manifest,
     ) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         sqlx::query(
             "UPDATE gradings SET standing = 'superseded' WHERE run = ? AND standing = 'current'",
         )
@@ -69,7 +69,8 @@ impl Store {
         Ok(db.commit().await?)
     }
 
-    /// Stores a turn's grade, in place of any that this grading has for it.
+    /// Stores a turn's grade, in place of any that this grading has for it. If a power cut undoes
+    /// this, the turn is graded again when its run is resumed.
     pub async fn save_grade(
         &self,
         run: &Run,
@@ -78,21 +79,17 @@ impl Store {
         turn: &Turn,
         grade: &TurnGrade,
     ) -> Result<()> {
-        let mut db = self.write().await?;
-        let (conversation, id) = sqlx::query_as(
-            "SELECT conversation, turns.id FROM conversations JOIN turns ON conversation = conversations.id
-             WHERE run = ? AND suite = ? AND task_id = ? AND variant = ? AND sample = ?
-               AND turn = ? AND attempt = ?",
-        )
-        .bind(run.number)
-        .bind(&key.suite)
-        .bind(&key.task_id)
-        .bind(&key.variant)
-        .bind(key.sample)
-        .bind(turn.index)
-        .bind(turn.attempt)
-        .fetch_one(&mut *db)
-        .await?;
+        let mut db = self.writer.begin_unsynced().await?;
+        let conversation = turns::find(&mut db, run, key).await?.ok_or(sqlx::Error::RowNotFound)?;
+        let query = sqlx::query_scalar(
+            "SELECT id FROM turns WHERE conversation = ? AND turn = ? AND attempt = ?",
+        );
+        let id = query
+            .bind(conversation)
+            .bind(turn.index)
+            .bind(turn.attempt)
+            .fetch_one(&mut *db)
+            .await?;
         let earlier = sqlx::query("DELETE FROM turn_grades WHERE turn = ? AND grading = ?");
         earlier.bind(id).bind(grading.0).execute(&mut *db).await?;
         insert_grade(&mut db, grading, conversation, id, grade).await?;

@@ -25,7 +25,7 @@ impl Store {
         usage: Usage,
         calls: &[i64],
     ) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         let query = sqlx::query(
             "INSERT INTO judge_calls (
                 run, question, reply,

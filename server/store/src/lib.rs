@@ -13,7 +13,6 @@ mod lost_calls;
 mod overlays;
 mod prices;
 mod repositories;
-
 mod reviews;
 mod runs;
 mod shares;
@@ -25,14 +24,14 @@ mod traces;
 mod turn_rows;
 mod turns;
 mod workspaces;
+mod writer;
 
 use std::path::{Path, PathBuf};
-
 use std::time::Duration;
 
+use sqlx::SqlitePool;
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions};
-use sqlx::{Sqlite, SqlitePool, Transaction};
 
 pub use accounts::CredentialKind;
 pub use backups::{BACKUPS, dated_backup};
@@ -90,7 +89,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Clone)]
 pub struct Store {
     reader: SqlitePool,
-    writer: SqlitePool,
+    writer: writer::Writer,
     recent_traces: traces::TraceCache,
     /// The folder of lock files. The caller that opens the store must create it.
     locks: PathBuf,
@@ -111,23 +110,13 @@ impl Store {
             .foreign_keys(true)
             .busy_timeout(BUSY_TIMEOUT);
         // A connection to a file cannot drop, and testing one costs as much as a small query.
-        let pool = |size| {
-            SqlitePoolOptions::new()
-                .max_connections(size)
-                .acquire_timeout(BUSY_TIMEOUT)
-                .test_before_acquire(false)
-        };
-        // Keep one connection open. SQLite removes the WAL index when the last one closes, and
-        // could not create it again on a full disk.
-        let writer = pool(1)
-            .min_connections(1)
-            .idle_timeout(None)
-            .max_lifetime(None)
-            .connect_with(options.clone())
-            .await?;
+        let pool =
+            SqlitePoolOptions::new().acquire_timeout(BUSY_TIMEOUT).test_before_acquire(false);
+        let writer = writer::Writer::connect(pool.clone(), options.clone()).await?;
         let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
-        let reader =
-            pool(cores + SPARE_READERS).connect_lazy_with(options.pragma("query_only", "ON"));
+        let reader = pool
+            .max_connections(cores + SPARE_READERS)
+            .connect_lazy_with(options.pragma("query_only", "ON"));
         let store = Self {
             reader,
             writer,
@@ -136,11 +125,5 @@ impl Store {
         };
         store.migrate(path, migrations).await?;
         Ok(store)
-    }
-
-    /// Begins a transaction that takes the write lock at once. One that began as a read could fail
-    /// on its first write instead of waiting.
-    async fn write(&self) -> Result<Transaction<'static, Sqlite>> {
-        Ok(self.writer.begin_with("BEGIN IMMEDIATE").await?)
     }
 }

@@ -14,7 +14,7 @@ impl Store {
         key: Option<&ConversationKey>,
         turn: u32,
     ) -> Result<Option<i64>> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         let conversation = match key {
             Some(key) => turns::find(&mut db, run, key).await?,
             None => None,
@@ -30,7 +30,8 @@ impl Store {
         Ok(id)
     }
 
-    /// Stores what a call used. `is_confirmed` says whether its answer arrived whole.
+    /// Stores what a call used. `is_confirmed` says whether its answer arrived whole. If a power cut
+    /// undoes this, the call stays stored as unconfirmed.
     pub async fn settle_call(
         &self,
         run: &Run,
@@ -38,7 +39,7 @@ impl Store {
         usage: Usage,
         is_confirmed: bool,
     ) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin_unsynced().await?;
         let query = sqlx::query(
             "UPDATE lost_calls SET input_tokens = ?, output_tokens = ?, cached_tokens = ?,
                 cache_write_tokens = ?, reasoning_tokens = ?, is_confirmed = ? WHERE id = ?",
@@ -50,7 +51,7 @@ impl Store {
 
     /// Removes a call that was not billed.
     pub async fn forget_call(&self, run: &Run, id: i64) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         remove(&mut db, &[id]).await?;
         gradings::count_a_write_to_current(&mut db, run).await?;
         Ok(db.commit().await?)

@@ -29,7 +29,7 @@ impl Store {
         .bind(price.cache_write)
         .bind(price.output)
         .bind(Json(&price.tiers))
-        .execute(&self.writer)
+        .execute(&mut *self.writer.acquire().await?)
         .await?;
         Ok(())
     }
@@ -43,7 +43,7 @@ impl Store {
 
     /// Stores list prices, each in place of any for the same model and host.
     pub async fn load_prices(&self, prices: &[Price]) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         for price in prices {
             let query =
                 sqlx::query("REPLACE INTO list_prices (host, model, price) VALUES (?, ?, ?)");
@@ -56,7 +56,7 @@ impl Store {
     pub async fn remove_price(&self, model: &str, host: Option<&str>, date: Date) -> Result<bool> {
         let query = sqlx::query("DELETE FROM prices WHERE model = ? AND host = ? AND date = ?");
         let query = query.bind(model).bind(host.unwrap_or_default()).bind(date.to_string());
-        Ok(query.execute(&self.writer).await?.rows_affected() > 0)
+        Ok(query.execute(&mut *self.writer.acquire().await?).await?.rows_affected() > 0)
     }
 }
 

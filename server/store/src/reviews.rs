@@ -20,7 +20,7 @@ struct ReviewRow {
 impl Store {
     /// Stores a new review with its criteria and its runs.
     pub async fn add_review(&self, review: &Review) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         let query = sqlx::query(
             "INSERT INTO reviews (id, title, owner, plan, budget, repeats) VALUES (?, ?, ?, ?, ?, ?)",
         );
@@ -91,25 +91,28 @@ impl Store {
 
     /// Puts a run in its cell. `written_off` is the cost of the cancelled run that it replaces.
     pub async fn add_review_run(&self, id: &str, run: &ReviewRun, written_off: f64) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         insert_run(&mut db, id, run, written_off).await?;
         Ok(db.commit().await?)
     }
 
     pub async fn add_signature(&self, id: &str, signature: &Signature) -> Result<()> {
         let query = sqlx::query("INSERT INTO review_signatures (review, signature) VALUES (?, ?)");
-        query.bind(id).bind(Json(signature)).execute(&self.writer).await?;
+        query.bind(id).bind(Json(signature)).execute(&mut *self.writer.acquire().await?).await?;
         Ok(())
     }
 
     pub async fn set_review_budget(&self, id: &str, budget: Option<f64>) -> Result<()> {
         let query = sqlx::query("UPDATE reviews SET budget = ? WHERE id = ?");
-        query.bind(budget).bind(id).execute(&self.writer).await?;
+        query.bind(budget).bind(id).execute(&mut *self.writer.acquire().await?).await?;
         Ok(())
     }
 
     pub async fn delete_review(&self, id: &str) -> Result<()> {
-        sqlx::query("DELETE FROM reviews WHERE id = ?").bind(id).execute(&self.writer).await?;
+        sqlx::query("DELETE FROM reviews WHERE id = ?")
+            .bind(id)
+            .execute(&mut *self.writer.acquire().await?)
+            .await?;
         Ok(())
     }
 }

@@ -74,7 +74,7 @@ impl Store {
             .bind(run.archived != before.archived)
             .bind(run.archived)
             .bind(&run.id)
-            .execute(&self.writer)
+            .execute(&mut *self.writer.acquire().await?)
             .await?;
         Ok(())
     }
@@ -86,7 +86,7 @@ impl Store {
 
     /// Deletes a run, leaving only a note that the model had a run in that cohort.
     pub async fn delete_run(&self, run: &Run) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         sqlx::query(
             "INSERT INTO deleted_runs (id, model, cohort, deleted_at, example_source)
              VALUES (?1, ?2, ?3, ?4, (
@@ -105,7 +105,7 @@ impl Store {
     }
 
     pub async fn delete_drafts(&self, ids: &[RunId]) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         delete(&mut db, ids).await?;
         Ok(db.commit().await?)
     }
@@ -122,7 +122,7 @@ impl Store {
 
     pub async fn set_manifest(&self, id: &RunId, manifest: &Manifest) -> Result<()> {
         let query = sqlx::query("UPDATE runs SET manifest = ? WHERE id = ?");
-        query.bind(Json(manifest)).bind(id).execute(&self.writer).await?;
+        query.bind(Json(manifest)).bind(id).execute(&mut *self.writer.acquire().await?).await?;
         Ok(())
     }
 }

@@ -16,12 +16,12 @@ impl Store {
 
     pub async fn delete_draft_share(&self, id: &str) -> Result<()> {
         let query = sqlx::query("DELETE FROM shares WHERE id = ? AND draft");
-        query.bind(id).execute(&self.writer).await?;
+        query.bind(id).execute(&mut *self.writer.acquire().await?).await?;
         Ok(())
     }
 
     pub async fn draft_share(&self, share: &Share) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         sqlx::query(
             "INSERT INTO shares (id, token, kind, title, transcripts, created_by, created_at, expires_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -40,7 +40,7 @@ impl Store {
     }
 
     pub async fn add_transcripts(&self, share: &Share, transcripts: &[Transcript]) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         for one in transcripts {
             sqlx::query(
                 "INSERT INTO share_transcripts (share, task_id, run_name, run_number, turns, conversation)
@@ -65,7 +65,7 @@ impl Store {
         files: &[(&str, &[u8])],
         review: Option<&str>,
     ) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         let query = sqlx::query("UPDATE reviews SET record = ? WHERE id = ?");
         query.bind(&share.id).bind(review).execute(&mut *db).await?;
         for (name, content) in files {
@@ -125,7 +125,7 @@ impl Store {
     pub async fn revoke_share(&self, share: &Share) -> Result<()> {
         sqlx::query("UPDATE shares SET revoked = 1 WHERE id = ?")
             .bind(&share.id)
-            .execute(&self.writer)
+            .execute(&mut *self.writer.acquire().await?)
             .await?;
         Ok(())
     }
@@ -133,7 +133,7 @@ impl Store {
     pub async fn delete_share(&self, share: &Share) -> Result<()> {
         sqlx::query("DELETE FROM shares WHERE id = ?")
             .bind(&share.id)
-            .execute(&self.writer)
+            .execute(&mut *self.writer.acquire().await?)
             .await?;
         Ok(())
     }

@@ -29,7 +29,7 @@ impl Store {
         .bind(reason)
         .bind(id)
         .bind(from)
-        .execute(&self.writer)
+        .execute(&mut *self.writer.acquire().await?)
         .await?;
         Ok(done.rows_affected() > 0)
     }
@@ -40,7 +40,7 @@ impl Store {
             "UPDATE runs SET state = iif(completed, 'complete', 'paused'), state_reason = ?
              WHERE id = ? AND state = 'running'",
         );
-        query.bind(reason).bind(id).execute(&self.writer).await?;
+        query.bind(reason).bind(id).execute(&mut *self.writer.acquire().await?).await?;
         Ok(())
     }
 
@@ -48,7 +48,7 @@ impl Store {
     pub async fn keep_going(&self, id: &RunId) -> Result<()> {
         let query =
             sqlx::query("UPDATE runs SET keep_going = 1 WHERE id = ? AND state = 'running'");
-        query.bind(id).execute(&self.writer).await?;
+        query.bind(id).execute(&mut *self.writer.acquire().await?).await?;
         Ok(())
     }
 
@@ -59,7 +59,7 @@ impl Store {
 
     pub async fn set_budget(&self, id: &RunId, budget: Option<f64>) -> Result<()> {
         let query = sqlx::query("UPDATE runs SET budget = ? WHERE id = ?");
-        query.bind(budget).bind(id).execute(&self.writer).await?;
+        query.bind(budget).bind(id).execute(&mut *self.writer.acquire().await?).await?;
         Ok(())
     }
 }

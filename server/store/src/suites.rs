@@ -19,7 +19,7 @@ pub struct StoredSuite {
 impl Store {
     /// Stores a suite, and makes it the current version of its name.
     pub async fn add_suite(&self, suite: &Suite) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         let repository = match suite.repository() {
             Some(repository) => Some(repositories::insert(&mut db, repository).await?),
             None => None,
@@ -58,7 +58,7 @@ impl Store {
     /// Hides a suite, and returns whether it existed. Each version can still be read by its digest.
     pub async fn remove_suite(&self, name: &str) -> Result<bool> {
         let query = sqlx::query("UPDATE suites SET removed = 1 WHERE name = ? AND NOT removed");
-        Ok(query.bind(name).execute(&self.writer).await?.rows_affected() > 0)
+        Ok(query.bind(name).execute(&mut *self.writer.acquire().await?).await?.rows_affected() > 0)
     }
 
     /// Lists the newest suite of each name, without its tasks.
@@ -107,14 +107,18 @@ impl Store {
         let query = sqlx::query(
             "INSERT OR REPLACE INTO instruction_sets (name, instructions) VALUES (?, ?)",
         );
-        query.bind(name).bind(Json(instructions)).execute(&self.writer).await?;
+        query
+            .bind(name)
+            .bind(Json(instructions))
+            .execute(&mut *self.writer.acquire().await?)
+            .await?;
         Ok(())
     }
 
     /// Removes a set of instructions, and returns whether it existed.
     pub async fn remove_instructions(&self, name: &str) -> Result<bool> {
         let query = sqlx::query("DELETE FROM instruction_sets WHERE name = ?");
-        Ok(query.bind(name).execute(&self.writer).await?.rows_affected() > 0)
+        Ok(query.bind(name).execute(&mut *self.writer.acquire().await?).await?.rows_affected() > 0)
     }
 
     pub async fn instruction_sets(&self) -> Result<Vec<(String, Vec<Instruction>)>> {

@@ -65,7 +65,7 @@ impl Store {
         revision: i64,
         summaries: &[(u32, Summary)],
     ) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         for (k, summary) in summaries {
             sqlx::query(
                 "REPLACE INTO summaries (grading, k, revision, version, summary)

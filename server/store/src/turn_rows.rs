@@ -41,6 +41,11 @@ pub struct TurnRow {
 }
 
 impl TurnRow {
+    /// Says whether the turn refers to any of its conversation's [`Revisions`].
+    pub fn has_files(&self) -> bool {
+        self.workspace.is_some() || self.overlay.is_some()
+    }
+
     pub fn into_turn(self, revisions: &Revisions) -> Turn {
         let others = match self.workspace {
             Some(revision) => revisions.files_at(revision),
@@ -90,6 +95,11 @@ pub struct GradeRow {
 }
 
 impl GradeRow {
+    /// Says whether the grade refers to any of its conversation's [`Revisions`].
+    pub fn has_files(&self) -> bool {
+        self.workspace.is_some() || self.overlay.is_some()
+    }
+
     pub fn into_grade(self, turn: &Turn, revisions: &Revisions) -> TurnGrade {
         let workspace = match (self.program, self.workspace) {
             (program, Some(revision)) => {

@@ -39,7 +39,7 @@ impl Store {
         turn: &Turn,
         calls: &[i64],
     ) -> Result<()> {
-        let mut db = self.write().await?;
+        let mut db = self.writer.begin().await?;
         let conversation = find(&mut db, run, key).await?.ok_or(sqlx::Error::RowNotFound)?;
         insert(&mut db, conversation, turn).await?;
         lost_calls::remove(&mut db, calls).await?;
@@ -70,7 +70,6 @@ impl Store {
             None => gradings::current(&mut db, run).await?,
         };
 
-        let revisions = Revisions::read(&mut db, id).await?;
         let mut grades = read_grades(&mut db, id, grading).await?;
         let rows: Vec<TurnRow> = sqlx::query_as(
             "SELECT id, turn, attempt, kind, instruction_id, scope, operation, gate, workspace, ending,
@@ -87,6 +86,10 @@ impl Store {
         .bind(id)
         .fetch_all(&mut *db)
         .await?;
+        let has_files =
+            rows.iter().any(TurnRow::has_files) || grades.values().any(GradeRow::has_files);
+        let revisions =
+            if has_files { Revisions::read(&mut db, id).await? } else { Revisions::default() };
         let mut turns: Vec<GradedTurn> = Vec::new();
         for row in rows {
             let grade = grades.remove(&row.id);

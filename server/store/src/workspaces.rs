@@ -57,6 +57,7 @@ pub async fn insert(
 }
 
 /// All the revisions of one conversation's files.
+#[derive(Default)]
 pub struct Revisions {
     changes: Vec<Change>,
     overlays: HashMap<i64, Overlay>,

@@ -7,11 +7,12 @@ use turnproof_domain::{
     Adherence, ConversationKey, Decider, Ending, Error, GradedTurn, Result, Suite, Task, Turn,
     TurnGrade, TurnKind,
 };
+use turnproof_grading::{Choice, TurnGrader, Ungradable};
 use turnproof_protocols::gate::objection;
 use turnproof_protocols::{Dialogue, Next, history};
+use turnproof_store::GradingId;
 
 use super::RunDriver;
-use turnproof_grading::{Choice, TurnGrader, Ungradable};
 
 pub enum End {
     Finished,
@@ -24,6 +25,7 @@ struct Conversation<'a> {
     key: &'a ConversationKey,
     task: &'a Task,
     grader: TurnGrader<'a>,
+    grading: GradingId,
     so_far: Vec<GradedTurn>,
 }
 
@@ -40,7 +42,9 @@ impl RunDriver {
             gate: self.run.manifest.gate,
             shown: BTreeMap::new(),
         };
-        Conversation { driver: self, key, task, grader, so_far: Vec::new() }.hold().await
+        // The driver holds the run's lock, so no other grading can become the current one.
+        let grading = self.store.current_grading(&self.run).await?;
+        Conversation { driver: self, key, task, grader, grading, so_far: Vec::new() }.hold().await
     }
 }
 
@@ -203,7 +207,7 @@ impl Conversation<'_> {
         let planned_turns = protocol.planned_turns(&self.dialogue());
         if let Some(GradedTurn { turn, grade: Some(grade), .. }) = self.so_far.last_mut() {
             grade.facets.planned_turns = planned_turns;
-            store.save_grade(run, store.current_grading(run).await?, self.key, turn, grade).await?;
+            store.save_grade(run, self.grading, self.key, turn, grade).await?;
         }
         Ok(())
     }
