@@ -61,3 +61,11 @@ async fn no_query_but_the_sweep_after_a_deletion_reads_a_whole_large_table() {
     assert_eq!(scanning, ["DELETE FROM texts WHERE id IN ("]);
     assert_eq!(sorting, [false], "a run's rows come in the order of its indexes");
 }
+
+/// The plans above are made with no values bound, and this makes them the ones that really run.
+#[tokio::test]
+async fn sqlite_is_built_to_plan_a_query_once_for_all_values() {
+    let mut db = SqliteConnection::connect("sqlite::memory:").await.unwrap();
+    let query = sqlx::query_scalar::<_, bool>("SELECT sqlite_compileoption_used('ENABLE_QPSG')");
+    assert!(query.fetch_one(&mut db).await.unwrap(), "see .cargo/config.toml");
+}
