@@ -16,9 +16,9 @@ from .isolation.confine import LARGE_SCRATCH, SCRATCH, IsolationConfig
 
 # Candidates often import these modules. Loading them once makes them free in every fork.
 PRELOADED_MODULES = (
-    "bisect", "cmath", "collections", "copy", "dataclasses", "decimal", "enum", "fractions",
-    "functools", "hashlib", "heapq", "itertools", "logging", "math", "operator", "re", "string",
-    "typing",
+    "bisect", "cmath", "collections", "concurrent.futures.thread", "copy", "dataclasses", "decimal",
+    "enum", "fractions", "functools", "hashlib", "heapq", "itertools", "logging", "math",
+    "operator", "re", "string", "typing",
 )  # fmt: skip
 
 
