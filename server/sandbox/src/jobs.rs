@@ -80,8 +80,9 @@ pub struct Examination {
     /// For each case that ran, whether it passed.
     pub passed: Vec<bool>,
     pub failures: Vec<FailedCase>,
-    /// Whether it is certain that no failure came from a timeout, a lack of memory or a crash, any
-    /// of which the host can cause.
+    /// Whether any program with the same AST digest would fail in the same way. That is not certain
+    /// after a timeout, a lack of memory or a crash, which the host can cause, nor after an error
+    /// that quotes a local variable's name.
     #[serde(default)]
     pub settled: bool,
 }

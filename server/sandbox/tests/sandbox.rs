@@ -277,9 +277,14 @@ async fn an_exhaustive_check_goes_on_after_a_failure_and_another_stops() {
 }
 
 #[tokio::test]
-async fn a_check_is_unsettled_if_any_case_failed_in_a_way_that_the_host_can_cause() {
+async fn a_check_is_unsettled_if_any_failure_depends_on_the_host_or_on_a_local_name() {
     let (sandbox, spec) = (sandbox().await, spec("def f(n): return n", "[[1], [2]]"));
-    for (last, settled) in [("1 / 0", true), ("os._exit(0)", false), ("[0] * 10**12", false)] {
+    for (last, settled) in [
+        ("1 / 0", true),
+        ("os._exit(0)", false),
+        ("[0] * 10**12", false),
+        ("(later, later := 1)", false),
+    ] {
         let program = format!("import os\ndef f(n): return 0 if n == 1 else {last}");
         let examined = examine(&sandbox, spec, &program).await;
         assert_eq!((examined.cause.unwrap(), examined.settled), ("wrong_answer".into(), settled));

@@ -80,9 +80,7 @@ impl PreparedFunction<'_> {
                     (sandbox.run_tests(program, &self.task.entry_point, &test.source).await, true)
                 }
             };
-            let would_repeat = examined
-                .as_ref()
-                .is_ok_and(|it| (it.cause.is_none() || it.settled) && !names_a_variable(it));
+            let would_repeat = examined.as_ref().is_ok_and(|it| it.cause.is_none() || it.settled);
             let unchecked = |why: String| CheckResult {
                 detail: Some(why),
                 ..CheckResult::bare(
@@ -140,17 +138,10 @@ pub fn project_spec(test: &ProjectTest) -> Result<ProjectSpec<'_>, Error> {
     })
 }
 
-fn messages(examined: &Examination) -> impl Iterator<Item = &String> {
-    examined.detail.iter().chain(examined.failures.iter().map(|case| &case.actual))
-}
-
-/// Says whether a failure quotes a variable's name, which programs with one digest need not share.
-fn names_a_variable(examined: &Examination) -> bool {
-    messages(examined).any(|message| message.contains("variable '"))
-}
-
 fn wanted_a_package(examined: &Examination) -> bool {
-    messages(examined).any(|message| {
+    let mut messages =
+        examined.detail.iter().chain(examined.failures.iter().map(|case| &case.actual));
+    messages.any(|message| {
         Packages::pinned().any(|name| message.contains(&format!("No module named '{name}'")))
     })
 }

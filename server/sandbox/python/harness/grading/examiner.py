@@ -134,7 +134,7 @@ def _examine_once(
 
     runner = _CaseRunner(test, cases, new_jail)
     passed: list[bool] = []
-    causes: set[str] = set()
+    settled = True
     for index, case in enumerate(cases):
         try:
             runner.run(session, case)
@@ -147,12 +147,12 @@ def _examine_once(
             cause = stop.cause
             actual = str(stop)
             can_continue = isinstance(stop, Raised)
+            settled &= stop.is_repeatable if isinstance(stop, Raised) else cause == "wrong_answer"
             expected = "<a large value>" if case.digest else show(decode(case.expected))
         else:
             passed.append(True)
             continue
         passed.append(False)
-        causes.add(cause)
         report["cause"] = report["cause"] or cause
         if len(report["failures"]) < MAX_FAILURES_SHOWN:
             call = test["entry_point"] + show_arguments(case.arguments)
@@ -160,4 +160,4 @@ def _examine_once(
             report["failures"].append(failure)
         if not (can_continue and test["exhaustive"]):
             break
-    return report | {"passed": passed, "settled": causes <= {"wrong_answer", "exception"}}
+    return report | {"passed": passed, "settled": settled}

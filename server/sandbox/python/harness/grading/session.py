@@ -21,6 +21,8 @@ class Raised(Stopped):
     def __init__(self, name: object, message: object, when: str = "") -> None:
         text = f"raised {name}{when}: {message}" if message else f"raised {name}{when}"
         super().__init__("out_of_memory" if name == "MemoryError" else "exception", clip(text))
+        # The host can cause a lack of memory, and the other error's message names a local variable.
+        self.is_repeatable = name not in ("MemoryError", "UnboundLocalError")
 
 
 @dataclass
