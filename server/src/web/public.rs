@@ -10,14 +10,18 @@ use super::jobs::Jobs;
 use super::{App, BRIEF, Result};
 use crate::public_results;
 
-/// For the results that are being added, the models that are done, or why that failed.
-pub type Additions = Jobs<PublicResults, std::result::Result<usize, String>>;
+/// The number of models that have been added so far, or why the addition failed.
+type Stage = std::result::Result<usize, String>;
+pub type Additions = Jobs<PublicResults, Stage>;
 
 pub async fn show(app: App) -> Result<Html<String>> {
+    // The progress is read first, so that an addition that ends meanwhile shows all of its runs.
+    let progress: Vec<_> = PublicResults::all()
+        .map(|source| (source, app.server.public_additions.get(&source)))
+        .collect();
     let runs = app.engine.runs().list().await?;
-    let state = |source| {
+    let state = |(source, progress): (PublicResults, Option<Stage>)| {
         let own = || runs.iter().filter(move |run| run.manifest.published == Some(source));
-        let progress = app.server.public_additions.get(&source);
         let state = PublicState {
             models: own().count() as u32,
             cohort: own().find(|run| !run.archived).map(|run| run.cohort().id),
@@ -26,7 +30,7 @@ pub async fn show(app: App) -> Result<Html<String>> {
         };
         (source, state)
     };
-    Ok(app.html(PublicPage { all: PublicResults::all().map(state).collect() }))
+    Ok(app.html(PublicPage { all: progress.into_iter().map(state).collect() }))
 }
 
 pub async fn add(app: App, Path(source): Path<PublicResults>) -> Result<Redirect> {
