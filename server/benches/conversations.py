@@ -26,7 +26,7 @@ def _ours(turnproof: Turnproof, tasks: int) -> float:
     return seconds
 
 
-def _inspect(config: BenchConfig, tasks: int, turns: int) -> float:
+def _inspect(config: BenchConfig, tasks: int, turns: int, label: str = "with no scorer") -> float:
     # Inspect AI accepts a task file only by a relative path.
     file = Path(shutil.copy(Path(__file__).with_name("inspect_task.py"), config.folder))
     logs = Path(tempfile.mkdtemp(dir=config.folder))
@@ -45,7 +45,7 @@ def _inspect(config: BenchConfig, tasks: int, turns: int) -> float:
     log = json.loads(dump.output())
     require(log["status"] == "success", f"Inspect AI's log has the status {log['status']}")
     require(log["results"]["completed_samples"] == tasks, "Inspect AI left samples unfinished")
-    figure("Inspect AI, with no scorer", f"{seconds:.1f} s ({tasks * turns:,} calls)")
+    figure(f"Inspect AI, {label}", f"{seconds:.1f} s ({tasks * turns:,} calls)")
     return seconds
 
 
@@ -54,7 +54,7 @@ def measure(config: BenchConfig) -> None:
     turnproof = config.turnproof()
     trivial_suite.add(turnproof, tasks)
     # This warm-up keeps Inspect AI from being charged for compiling its modules.
-    _inspect(config, 1, 1)
+    _inspect(config, 1, 1, "warming up")
     sides = partial(_ours, turnproof, tasks), partial(_inspect, config, tasks, trivial_suite.TURNS)
     ours, theirs = alternation.medians(ROUNDS, sides)
     figure("medians", f"Turnproof {ours:.1f} s, Inspect AI {theirs:.1f} s")

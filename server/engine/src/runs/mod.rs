@@ -139,9 +139,7 @@ impl Runs<'_> {
         if run.state == RunState::Cancelled {
             return refuse("was cancelled; repeat it to start afresh");
         }
-        if run.manifest.catalogue
-            != Some(turnproof_protocols::for_run(&run.manifest).prompt_digest())
-        {
+        if !repeat::has_todays_prompts(&run.manifest) {
             return refuse(
                 "began with another version of the instructions; resume it with the Turnproof \
                  that started it, or start a new run",
