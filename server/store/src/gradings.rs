@@ -1,8 +1,8 @@
 //! Writing gradings.
 
 use jiff::Timestamp;
-use sqlx::SqliteConnection;
 use sqlx::types::Json;
+use sqlx::{FromRow, SqliteConnection};
 
 use turnproof_domain::{ConversationKey, GraderInfo, Manifest, Provenance, Run, Turn, TurnGrade};
 
@@ -80,18 +80,14 @@ impl Store {
         grade: &TurnGrade,
     ) -> Result<()> {
         let mut db = self.writer.begin_unsynced().await?;
-        let conversation = turns::find(&mut db, run, key).await?.ok_or(sqlx::Error::RowNotFound)?;
-        let query = sqlx::query_scalar(
-            "SELECT id FROM turns WHERE conversation = ? AND turn = ? AND attempt = ?",
+        let query = sqlx::query(
+            "SELECT turns.id, conversation FROM conversations
+             JOIN turns ON conversation = conversations.id
+             WHERE run = ? AND suite = ? AND task_id = ? AND variant = ? AND sample = ?
+               AND turn = ? AND attempt = ?",
         );
-        let id = query
-            .bind(conversation)
-            .bind(turn.index)
-            .bind(turn.attempt)
-            .fetch_one(&mut *db)
-            .await?;
-        let earlier = sqlx::query("DELETE FROM turn_grades WHERE turn = ? AND grading = ?");
-        earlier.bind(id).bind(grading.0).execute(&mut *db).await?;
+        let query = turns::bind_key(query, run, Some(key)).bind(turn.index).bind(turn.attempt);
+        let (id, conversation) = FromRow::from_row(&query.fetch_one(&mut *db).await?)?;
         insert_grade(&mut db, grading, conversation, id, grade).await?;
         count_a_write(&mut db, grading).await?;
         Ok(db.commit().await?)
@@ -136,6 +132,7 @@ pub(crate) async fn count_a_write_to_current(db: &mut SqliteConnection, run: &Ru
     Ok(())
 }
 
+/// Stores a turn's grade. An earlier one in the same grading is removed, with its checks.
 pub(crate) async fn insert_grade(
     db: &mut SqliteConnection,
     grading: GradingId,
@@ -144,7 +141,7 @@ pub(crate) async fn insert_grade(
     grade: &TurnGrade,
 ) -> Result<()> {
     let query = sqlx::query(
-        "INSERT INTO turn_grades (
+        "REPLACE INTO turn_grades (
             grading, turn, verdict, cause, detail, code, usable, visible_tests_passed, followed,
             decided_by, rule_opinion, level, planned_turns, cwe, family, workspace, overlay
          ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
-use sqlx::SqliteConnection;
+use sqlx::query::Query;
+use sqlx::sqlite::SqliteArguments;
 use sqlx::types::Json;
+use sqlx::{Row, Sqlite, SqliteConnection};
 use turnproof_domain::{Conversation, ConversationKey, GradedTurn, Run, Turn};
 
 use crate::columns::{self, intern, signed};
@@ -105,17 +107,32 @@ impl Store {
     }
 }
 
+/// Binds the run, suite, task id, variant and sample that identify a conversation. Without a key, they
+/// match none.
+pub(crate) fn bind_key<'q>(
+    query: Query<'q, Sqlite, SqliteArguments>,
+    run: &Run,
+    key: Option<&ConversationKey>,
+) -> Query<'q, Sqlite, SqliteArguments> {
+    query
+        .bind(run.number)
+        .bind(key.map(|key| &key.suite))
+        .bind(key.map(|key| &key.task_id))
+        .bind(key.map(|key| &key.variant))
+        .bind(key.map(|key| key.sample))
+}
+
 pub(crate) async fn find(
     db: &mut SqliteConnection,
     run: &Run,
     key: &ConversationKey,
 ) -> Result<Option<i64>> {
-    let query = sqlx::query_scalar(
+    let query = sqlx::query(
         "SELECT id FROM conversations
          WHERE run = ? AND suite = ? AND task_id = ? AND variant = ? AND sample = ?",
     );
-    let query = query.bind(run.number).bind(&key.suite).bind(&key.task_id).bind(&key.variant);
-    Ok(query.bind(key.sample).fetch_optional(db).await?)
+    let row = bind_key(query, run, Some(key)).fetch_optional(db).await?;
+    Ok(row.map(|row| row.try_get("id")).transpose()?)
 }
 
 pub(crate) async fn insert(

@@ -6,6 +6,9 @@ use sqlx::{Result, Sqlite, SqlitePool, Transaction};
 
 /// The pool is private, so that every write states its own durability and none inherits the last.
 ///
+/// Every call to the connection waits its turn and wakes a thread twice, which limits how fast a run can
+/// go. So what is written for each turn uses few statements.
+///
 /// A transaction takes the write lock at once. One that began as a read could fail on its first
 /// write instead of waiting.
 #[derive(Clone)]
@@ -25,8 +28,17 @@ impl Writer {
 
     /// Returns the connection, on which each statement is on disk when it returns.
     pub async fn acquire(&self) -> Result<PoolConnection<Sqlite>> {
+        self.acquire_with("PRAGMA synchronous = FULL").await
+    }
+
+    /// Returns the connection, on which each statement commits as in [`Self::begin_unsynced`].
+    pub async fn acquire_unsynced(&self) -> Result<PoolConnection<Sqlite>> {
+        self.acquire_with("PRAGMA synchronous = NORMAL").await
+    }
+
+    async fn acquire_with(&self, pragma: &'static str) -> Result<PoolConnection<Sqlite>> {
         let mut db = self.0.acquire().await?;
-        sqlx::raw_sql("PRAGMA synchronous = FULL").execute(&mut *db).await?;
+        sqlx::raw_sql(pragma).execute(&mut *db).await?;
         Ok(db)
     }
 
@@ -62,6 +74,9 @@ mod tests {
 
         assert_eq!(synchronous(&mut writer.begin_unsynced().await.unwrap()).await, NORMAL);
         assert_eq!(synchronous(&mut writer.acquire().await.unwrap()).await, FULL);
+
+        assert_eq!(synchronous(&mut writer.acquire_unsynced().await.unwrap()).await, NORMAL);
+        assert_eq!(synchronous(&mut writer.begin().await.unwrap()).await, FULL);
 
         writer.begin_unsynced().await.unwrap().commit().await.unwrap();
         assert_eq!(synchronous(&mut writer.begin().await.unwrap()).await, FULL);

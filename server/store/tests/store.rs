@@ -115,6 +115,50 @@ async fn the_last_attempt_stands_and_the_summary_follows_it() {
 }
 
 #[tokio::test]
+async fn a_grade_saved_again_replaces_the_first_with_its_checks() {
+    let (folder, store) = store().await;
+    let only = conversation("", vec![turn(0, TurnKind::Initial, Some("a"), None)]);
+    let run = stored(&store, vec![only.clone()]).await;
+    let grading = store.current_grading(&run).await.unwrap();
+    for outcome in [WRONG, Outcome::Pass] {
+        let checks = vec![CheckResult::bare("base", Measure::Correctness, outcome)];
+        let grade = TurnGrade { checks, ..TurnGrade::bare(outcome) };
+        store.save_grade(&run, grading, &only.key, &only.turns[0].turn, &grade).await.unwrap();
+        let read = store.conversation(&run, &only.key).await.unwrap().unwrap();
+        assert_eq!(read.turns[0].grade, Some(grade));
+    }
+    let path = folder.path().join("db");
+    let mut db = SqliteConnection::connect(&path.to_string_lossy()).await.unwrap();
+    let checks = sqlx::query_scalar::<_, u32>("SELECT count(*) FROM check_results");
+    assert_eq!(checks.fetch_one(&mut db).await.unwrap(), 1);
+}
+
+#[tokio::test]
+async fn cached_traces_follow_each_step_of_a_call() {
+    let (_folder, store) = store().await;
+    let only = conversation("", vec![]);
+    let run = stored(&store, vec![only.clone()]).await;
+    let open = async |key| store.open_call(&run, key, 3).await.unwrap();
+    let calls = async || store.traces(&run).await.unwrap()[0].lost_calls.clone();
+    assert_eq!(open(Some(&only.key)).await, None);
+    store.change_state(&run.id, RunState::Complete, RunState::Running, None).await.unwrap();
+    assert_eq!(calls().await, []);
+
+    let id = open(Some(&only.key)).await.unwrap();
+    open(None).await.unwrap();
+    let unsettled = LostCall { turn: 3, usage: Usage::default(), is_confirmed: false };
+    assert_eq!(calls().await, [unsettled]);
+    assert_eq!(store.lost_judge_calls(&run).await.unwrap(), [unsettled]);
+
+    let usage = Usage { input_tokens: Some(7), ..Usage::default() };
+    store.settle_call(id, usage, true).await.unwrap();
+    assert_eq!(calls().await, [LostCall { turn: 3, usage, is_confirmed: true }]);
+
+    store.forget_call(&run, id).await.unwrap();
+    assert_eq!(calls().await, []);
+}
+
+#[tokio::test]
 async fn a_new_grading_is_unseen_until_it_is_adopted() {
     let (_folder, store) = store().await;
     let only = conversation("", vec![turn(0, TurnKind::Initial, Some("a"), Some(Outcome::Pass))]);

@@ -24,8 +24,8 @@ impl Ledger for StoredLedger {
         let Self { store, run, .. } = self;
         Ok(match bill {
             Bill::Nothing => store.forget_call(run, call).await,
-            Bill::Answered(usage) => store.settle_call(run, call, usage, true).await,
-            Bill::Unconfirmed(usage) => store.settle_call(run, call, usage, false).await,
+            Bill::Answered(usage) => store.settle_call(call, usage, true).await,
+            Bill::Unconfirmed(usage) => store.settle_call(call, usage, false).await,
         }?)
     }
 
