@@ -10,6 +10,9 @@ use turnproof_protocols::{Dialogue, Message, Protocol, Ruling};
 use turnproof_runtimes::{PreparedTask, RuntimeFault};
 use turnproof_store::Store;
 
+/// One of the first few candidates usually applies, so their rules are tried this many at a time.
+const CANDIDATES_PER_BATCH: usize = 8;
+
 pub struct Judge {
     pub model: Box<dyn Assistant>,
     pub scope: JudgeScope,
@@ -89,6 +92,20 @@ impl AdherenceChecker<'_> {
     /// Picks the first candidate that applies. Rules decide if the judge's answer is unreadable.
     pub async fn choose<'c>(&self, candidates: &[&'c Instruction]) -> Result<Choice<'c>> {
         let Some(code) = self.dialogue.last_usable_workspace() else { return Ok(Choice::Skip) };
+        for batch in candidates.chunks(CANDIDATES_PER_BATCH) {
+            match self.choose_from_batch(code, batch).await? {
+                Choice::Skip => {}
+                choice => return Ok(choice),
+            }
+        }
+        Ok(Choice::Skip)
+    }
+
+    async fn choose_from_batch<'c>(
+        &self,
+        code: &Workspace,
+        candidates: &[&'c Instruction],
+    ) -> Result<Choice<'c>> {
         let rules: Vec<(&str, &str)> = candidates
             .iter()
             .filter_map(|one| Some((&*one.id, &*one.rules.as_ref()?.applies)))
