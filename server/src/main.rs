@@ -10,6 +10,10 @@ mod web;
 
 use std::process::ExitCode;
 
+/// Rendering a page makes many small allocations, for which the system's allocator is slow.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[tokio::main]
 async fn main() -> ExitCode {
     cli::Cli::from_arguments().execute().await
